@@ -41,8 +41,8 @@ bpf_language = -target bpf -mcpu=v3 -std=gnu11 -Isrc \
 compile = $(CC) $(language) $(warnings) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 link = $(CC) -pthread $(CFLAGS) $(if $(SANITIZE),$(sanitizers)) -Wl,--as-needed $(LDFLAGS)
 
-left_out := $(addprefix src/kernel/,$(if $(NO_BPF),engine.c engine_load.c engine_attach.c engine_why.c engine_tags.c,engine_absent.c))
-sources := $(filter-out $(left_out),$(wildcard src/*/*.c ui/*.c))
+left_out := $(addprefix src/kernel/engine/,$(if $(NO_BPF),engine.c engine_load.c engine_attach.c engine_causes.c engine_tags.c,engine_absent.c))
+sources := $(filter-out $(left_out),$(filter-out %.bpf.c,$(sort $(shell find src ui -name '*.c'))))
 objects := $(sources:%.c=$(BUILD)/%.o)
 unit_objects := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 examples := $(patsubst docs/examples/%.c,$(BUILD)/examples/%,$(wildcard docs/examples/*.c))
@@ -239,18 +239,18 @@ $(BUILD)/generated/syscall_names.h: GNUmakefile | have-packages
 		-e 's/^#define __NR_\([a-z0-9_]*\) .*/{ __NR_\1, "\1" },/p' | LC_ALL=C sort >$@
 	@test -s $@
 
-$(BUILD)/src/kernel/syscalls.o $(BUILD)/src/kernel/syscalls.tidy: $(BUILD)/generated/syscall_names.h
+$(BUILD)/src/kernel/resolve/syscalls.o $(BUILD)/src/kernel/resolve/syscalls.tidy: $(BUILD)/generated/syscall_names.h
 
 # -g is not optional: it makes the BTF by which the object is fitted to the running kernel.
-$(BUILD)/generated/engine.bpf.o: $(wildcard src/kernel/bpf/*) | have-packages
+$(BUILD)/generated/engine.bpf.o: $(wildcard src/kernel/engine/bpf/*) | have-packages
 	@mkdir -p $(@D)
 	$(call say,BPF,$@)$(CLANG) $(bpf_language) -Wall -Wextra $(if $(WERROR),-Werror) -O2 -g \
-		-fdebug-compilation-dir=. -c -o $@ src/kernel/bpf/engine.bpf.c
+		-fdebug-compilation-dir=. -c -o $@ src/kernel/engine/bpf/engine.bpf.c
 
-$(BUILD)/src/kernel/engine_load.o: $(BUILD)/generated/engine.bpf.o
+$(BUILD)/src/kernel/engine/engine_load.o: $(BUILD)/generated/engine.bpf.o
 # Link-time optimisation would part the assembly that embeds it from the code that uses it.
-$(BUILD)/src/kernel/engine_load.o: private override CFLAGS += -fno-lto
-$(BUILD)/src/kernel/bpf/%.tidy: language = $(bpf_language)
+$(BUILD)/src/kernel/engine/engine_load.o: private override CFLAGS += -fno-lto
+$(BUILD)/src/kernel/engine/bpf/%.tidy: language = $(bpf_language)
 
 # Programs to be measured bind their symbols at start, so that no window holds a lazy binding.
 define program

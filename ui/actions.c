@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "ui/replay.h"
-#include "ui/table.h"
 #include "ui/terminal.h"
 #include "ui/ui.h"
+#include "ui/widgets/table.h"
 
 enum {
 	SIDEWAYS_STEP = 16

@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/losses.h"
-#include "ui/amount.h"
 #include "ui/replay.h"
 #include "ui/ui.h"
+#include "ui/widgets/amount.h"
 
 enum {
 	TARGET_LEAST = 8, /* cells that the target keeps, whatever else must go */

@@ -2,8 +2,8 @@
 #include "ui/help.h"
 
 #include "base/text.h"
-#include "ui/pager.h"
 #include "ui/ui.h"
+#include "ui/widgets/pager.h"
 
 static const struct {
 	const char *mark, *meaning;

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "ui/replay.h"
-#include "ui/table.h"
 #include "ui/ui.h"
+#include "ui/widgets/table.h"
 
 enum {
 	WHEEL_LINES = 3,

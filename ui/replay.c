@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/windows.h"
-#include "ui/amount.h"
+#include "ui/widgets/amount.h"
 
 /* More than this between two frames is a suspension, or a speed that the reader cannot keep. */
 #define LONGEST_FRAME_NS (500 * NS_PER_MS)

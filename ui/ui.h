@@ -7,7 +7,7 @@
 #include "explain/explain.h"
 #include "ui/host.h"
 #include "ui/keys.h"
-#include "ui/list.h"
+#include "ui/widgets/list.h"
 
 struct ui;
 

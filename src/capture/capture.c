@@ -9,11 +9,11 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "capture/calibrate.h"
 #include "capture/collector.h"
+#include "capture/control/calibrate.h"
 #include "event/builtin.h"
-#include "kernel/fallback.h"
-#include "kernel/procfs.h"
+#include "kernel/host/procfs.h"
+#include "kernel/perf/fallback.h"
 
 /* Over a minute of 1 ms readings of eight events, or 100,000 windows. */
 enum {

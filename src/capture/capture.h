@@ -7,14 +7,14 @@
 
 #include "base/error.h"
 #include "base/queue.h"
-#include "capture/channel.h"
-#include "capture/sampling.h"
+#include "capture/control/channel.h"
+#include "capture/sample/profile_plan.h"
 #include "event/event.h"
-#include "kernel/launch.h"
-#include "kernel/plan.h"
-#include "kernel/process.h"
-#include "kernel/target.h"
-#include "model/record.h"
+#include "kernel/host/launch.h"
+#include "kernel/host/self.h"
+#include "kernel/perf/target.h"
+#include "kernel/resolve/window_plan.h"
+#include "stream/record.h"
 
 enum tallies {
 	TALLIES_NONE,

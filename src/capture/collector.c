@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "capture/ending.h"
 #include "capture/readings.h"
-#include "kernel/cpu.h"
+#include "kernel/host/cpu.h"
 
 #define SWEEP_NS (250 * NS_PER_MS) /* between freeings of dead tasks' places in the engine */
 #define FIRST_REFRESH_NS (100 * NS_PER_MS) /* so that the first screen is not empty for long */

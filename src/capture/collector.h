@@ -7,11 +7,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/loop.h"
 #include "capture/capture.h"
-#include "capture/control.h"
-#include "capture/loop.h"
-#include "capture/scanner.h"
-#include "kernel/launch.h"
+#include "capture/control/control.h"
+#include "capture/task_scan.h"
+#include "kernel/host/launch.h"
 
 enum request_type {
 	REQUEST_STOP,

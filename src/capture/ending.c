@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "capture/readings.h"
-#include "kernel/procfs.h"
+#include "kernel/host/procfs.h"
 
 #define GRACE_NS (2 * NS_PER_S)    /* for the command to act on a signal */
 #define PATROL_NS (10 * NS_PER_MS) /* between looks at tasks that have no pidfd */

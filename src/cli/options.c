@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/selection.h"
+#include "cli/event_choice.h"
 
 #define FIELD(name) offsetof(struct settings, name)
 #define BOTH (FRONT_LIVE | FRONT_STAT | FRONT_RECORD)

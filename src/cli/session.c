@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/selection.h"
+#include "cli/event_choice.h"
 #include "model/losses.h"
 #include "output/export.h"
 

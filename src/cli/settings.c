@@ -7,11 +7,11 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/narrowing.h"
-#include "cli/selection.h"
-#include "kernel/cpu.h"
-#include "kernel/probe.h"
-#include "kernel/procfs.h"
+#include "cli/engine_choice.h"
+#include "cli/event_choice.h"
+#include "kernel/host/cpu.h"
+#include "kernel/host/procfs.h"
+#include "kernel/perf/negotiate.h"
 
 static int refuse(struct error *error, const char *cause, const char *remedy)
 {

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "capture/capture.h"
-#include "kernel/resolve.h"
+#include "kernel/resolve/resolve.h"
 #include "output/stat.h"
 
 #define EVTOP_VERSION "0.1.0"

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "model/record.h"
+#include "stream/record.h"
 
 enum {
 	LOSS_KINDS = sizeof(struct losses) / sizeof(uint64_t)

@@ -9,12 +9,12 @@
 
 #include "base/alloc.h"
 #include "model/profile.h"
-#include "model/record.h"
 #include "model/sites.h"
 #include "model/span.h"
-#include "model/tallies.h"
+#include "model/task_counts.h"
 #include "model/tasks.h"
 #include "model/windows.h"
+#include "stream/record.h"
 
 enum {
 	HISTORY_LENGTH = 120

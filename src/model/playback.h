@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "model/record.h"
+#include "stream/record.h"
 
 enum landmark {
 	LANDMARK_STEP, /* a reading that ends an interval of the view */

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "base/intern.h"
-#include "model/record.h"
+#include "stream/record.h"
 
 enum {
 	PROFILE_SPOTS_MAX = 1 << 20, /* samples anywhere else count as PROFILE_OVERFLOW */

@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "event/cause.h"
-#include "model/record.h"
+#include "stream/record.h"
 
 enum {
 	SITE_STACK_MAX = 16384 /* bytes of a stack that are kept */

@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "model/histogram.h"
-#include "model/record.h"
+#include "stream/record.h"
 
 enum {
 	WINDOW_ROWS_MAX = 10000, /* further whole-target names share the row WINDOW_OVERFLOW */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "output/sheet.h"
+#include "base/buffer.h"
 #include "output/stat.h"
 
 void appendix_write(sheet *to, const struct stat_layout *layout, const struct model *model);

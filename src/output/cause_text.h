@@ -1,7 +1,7 @@
 /* The part of the appendix that says why each event happened. */
 #pragma once
 
-#include "output/ledger.h"
+#include "output/text_table.h"
 
 /* `start` is where the appendix began. Writes nothing unless causes were asked for. */
 void cause_text_write(const struct ledger *ledger, size_t start);

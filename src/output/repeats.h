@@ -1,7 +1,7 @@
 /* The mean and spread of each value over repeated runs. */
 #pragma once
 
-#include "output/grid.h"
+#include "output/aggregate.h"
 
 struct series {
 	uint64_t count;

@@ -1,9 +1,9 @@
 /* One line of perf stat's output, in each format. Nothing here allocates or prints a double. */
 #pragma once
 
+#include "base/buffer.h"
 #include "model/metric.h"
-#include "output/grid.h"
-#include "output/sheet.h"
+#include "output/aggregate.h"
 
 struct row {
 	const char *stamp; /* the interval's time, or "summary"; NULL for none */

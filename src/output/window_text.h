@@ -1,7 +1,7 @@
 /* The window table, as the appendix shows it. */
 #pragma once
 
-#include "output/ledger.h"
+#include "output/text_table.h"
 
 /* `start` is where the appendix began. */
 void window_text_write(struct ledger *ledger, size_t start);

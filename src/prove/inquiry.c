@@ -4,7 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "base/text.h"
-#include "kernel/procfs.h"
+#include "kernel/host/procfs.h"
 #include "prove/matcher.h"
 #include "prove/prove.h"
 

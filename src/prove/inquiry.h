@@ -2,8 +2,8 @@
 #pragma once
 
 #include "explain/evidence.h"
-#include "kernel/resolve.h"
-#include "kernel/target.h"
+#include "kernel/perf/target.h"
+#include "kernel/resolve/resolve.h"
 
 struct inquiry;
 

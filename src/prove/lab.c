@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "kernel/access.h"
-#include "kernel/perf.h"
+#include "kernel/host/access.h"
+#include "kernel/perf/perf.h"
 
 static void look_up(struct instrument *instrument, struct machine *machine, const char *name)
 {

@@ -4,8 +4,8 @@
 #include <linux/perf_event.h>
 
 #include "explain/evidence.h"
-#include "kernel/kallsyms.h"
-#include "kernel/resolve.h"
+#include "kernel/resolve/resolve.h"
+#include "kernel/symbol/kallsyms.h"
 #include "prove/figure.h"
 
 struct instrument {

@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "kernel/cpu.h"
-#include "kernel/perf.h"
+#include "kernel/host/cpu.h"
+#include "kernel/perf/perf.h"
 
 /* Every hit on the machine is tested against each thread's filter. */
 enum {

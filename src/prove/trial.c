@@ -16,7 +16,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "kernel/perf.h"
+#include "kernel/perf/perf.h"
 
 struct gauge {
 	enum figure figure;

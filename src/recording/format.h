@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "model/record.h"
+#include "stream/record.h"
 
 #define RECORDING_DEFAULT_PATH "evtop.data"
 

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "model/record.h"
+#include "stream/record.h"
 
 struct writer;
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "output/ledger.h"
+#include "output/text_table.h"
 #include "report/pass.h"
 
 struct process_count {

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "model/losses.h"
-#include "report/json.h"
+#include "output/json.h"
 
 /* Every object has these three, so that a script can sort and split without looking further. */
 static sheet *begin(struct report *report, const char *type, uint64_t time_ns, int32_t pid)

@@ -1,8 +1,8 @@
 /* What the formats share while a recording is being read. */
 #pragma once
 
+#include "base/buffer.h"
 #include "output/exporter.h"
-#include "output/sheet.h"
 #include "report/report.h"
 
 struct report {

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "report/json.h"
+#include "output/json.h"
 
 /* What covers the whole target goes to a process of its own, with an id that no real one has. */
 enum {

@@ -1,5 +1,5 @@
 /* What follows -e, through the parser and on to the events of the machine that run.sh describes. */
-#include "kernel/resolve.h"
+#include "kernel/resolve/resolve.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* Bytes on the control channel. The byte 0xff stands for the channel running empty. */
-#include "capture/protocol.h"
+#include "capture/control/protocol.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check(const struct command *command)

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "event/cause.h"
-#include "kernel/engine_config.h"
+#include "kernel/engine/engine_config.h"
 #include "tests/unit/suites.h"
 
 #define FRAMES(...) (const char *[]){ __VA_ARGS__ }, ARRAY_LEN(((const char *[]){ __VA_ARGS__ }))

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "kernel/decoder.h"
+#include "kernel/resolve/tracepoint_decode.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/tree.h"
 

@@ -6,7 +6,7 @@
 #include "prove/prove.h"
 #include "tests/unit/feed.h"
 #include "tests/unit/suites.h"
-#include "ui/compare.h"
+#include "ui/views/compare.h"
 
 struct rendering {
 	char text[16384];

@@ -9,8 +9,8 @@
 
 #include "base/text.h"
 #include "event/window_spec.h"
-#include "kernel/locate.h"
-#include "kernel/plan.h"
+#include "kernel/resolve/window_plan.h"
+#include "kernel/symbol/libraries.h"
 #include "tests/unit/suites.h"
 
 static const struct {

@@ -1,7 +1,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "kernel/procfs.h"
+#include "kernel/host/procfs.h"
 #include "tests/unit/suites.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "capture/protocol.h"
+#include "capture/control/protocol.h"
 #include "tests/unit/suites.h"
 
 struct heard {

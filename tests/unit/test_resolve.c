@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "event/builtin.h"
-#include "kernel/machine.h"
+#include "kernel/resolve/machine.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/tree.h"
 

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "capture/sieve.h"
-#include "kernel/demangle.h"
+#include "capture/sample/profile_filter.h"
+#include "kernel/symbol/demangle.h"
 #include "model/model.h"
 #include "model/windows.h"
 #include "tests/unit/suites.h"

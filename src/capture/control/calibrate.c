@@ -1,0 +1,126 @@
+#include "capture/control/calibrate.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "capture/control/protocol.h"
+#include "capture/count/counter_set.h"
+
+enum {
+	ROUNDS = 15,
+	WARM_UP = 2
+};
+
+struct rehearsal {
+	int commands[2], acks[2];
+};
+
+static void *play_client(void *context)
+{
+	const struct rehearsal *rehearsal = context;
+	const pid_t tid = gettid();
+	char ack[PROTOCOL_ACK_SIZE];
+
+	while (write(rehearsal->commands[1], &tid, sizeof(tid)) == sizeof(tid) &&
+	       read(rehearsal->acks[0], ack, sizeof(ack)) == sizeof(ack))
+		;
+	return NULL;
+}
+
+/* Acks the last command, waits for the next, and reads as the collector would. */
+static bool serve(const struct rehearsal *rehearsal, struct batch *batch, uint64_t *now_ns)
+{
+	const struct launch no_command = { 0 };
+	pid_t tid;
+
+	if (write(rehearsal->acks[1], PROTOCOL_ACK, PROTOCOL_ACK_SIZE) != PROTOCOL_ACK_SIZE ||
+	    read(rehearsal->commands[0], &tid, sizeof(tid)) != sizeof(tid))
+		return false;
+	*now_ns = clock_now();
+	batch_read(batch, &no_command, *now_ns);
+	return true;
+}
+
+static int compare_counts(const void *a, const void *b)
+{
+	const struct count *left = a, *right = b;
+
+	return (left->value > right->value) - (left->value < right->value);
+}
+
+static void rehearse(const struct rehearsal *rehearsal, struct batch *batch,
+		     const struct stream *stream)
+{
+	const size_t events = batch->events.len;
+	/* A row for each event, and a last one for the wall time. */
+	struct count(*rounds)[ROUNDS] = alloc_array(events + 1, sizeof(*rounds));
+	struct count *counts = alloc_array(events, sizeof(*counts));
+	struct record_window record = { .head.type = RECORD_EMPTY_WINDOW };
+	uint64_t before_ns = 0, now_ns = 0;
+	int round = -WARM_UP;
+
+	for (; round < ROUNDS && serve(rehearsal, batch, &now_ns); round++, before_ns = now_ns) {
+		for (size_t i = 0; i < events; i++) {
+			if (round >= 0)
+				rounds[i][round] = count_since(batch->counts[i], counts[i]);
+			counts[i] = batch->counts[i];
+		}
+		if (round >= 0)
+			rounds[events][round].value = now_ns - before_ns;
+	}
+	for (size_t i = 0; i <= events; i++)
+		qsort(rounds[i], ROUNDS, sizeof(struct count), compare_counts);
+	for (size_t i = 0; i < events; i++)
+		counts[i] = status_has_value(batch->events.at[i].info.status)
+				    ? rounds[i][ROUNDS / 2]
+				    : (struct count){ 0, 1, 0 };
+	record.head.time_ns = rounds[events][ROUNDS / 2].value;
+	if (round == ROUNDS)
+		stream_put(stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), counts,
+			   events * sizeof(*counts));
+	free(counts);
+	free(rounds);
+}
+
+static void measure(const struct rehearsal *rehearsal, const event_list *events,
+		    const struct stream *stream)
+{
+	struct target client = { .scope = SCOPE_THREADS };
+	event_list copies = *events;
+	struct error ignored;
+	struct batch *batch;
+	pid_t tid;
+
+	if (read(rehearsal->commands[0], &tid, sizeof(tid)) != sizeof(tid))
+		return;
+	ids_add(&client.ids, tid);
+	VEC_UNSHARE(copies);
+	VEC_EACH(event, copies)
+		event->info.cgroup[0] = '\0';
+	if (!batch_open(&batch, &copies, &client, &ignored)) {
+		batch->counters.held_elsewhere = true;
+		rehearse(rehearsal, batch, stream);
+		batch_free(batch);
+	}
+	VEC_FREE(copies);
+	VEC_FREE(client.ids);
+}
+
+void calibrate(const event_list *events, const struct stream *stream)
+{
+	struct rehearsal rehearsal = { { -1, -1 }, { -1, -1 } };
+	pthread_t client;
+
+	if (pipe2(rehearsal.commands, O_CLOEXEC) == 0 && pipe2(rehearsal.acks, O_CLOEXEC) == 0 &&
+	    pthread_create(&client, NULL, play_client, &rehearsal) == 0) {
+		measure(&rehearsal, events, stream);
+		file_close(&rehearsal.acks[1]);
+		pthread_join(client, NULL);
+	}
+	for (size_t end = 0; end < 2; end++) {
+		file_close(&rehearsal.commands[end]);
+		file_close(&rehearsal.acks[end]);
+	}
+}

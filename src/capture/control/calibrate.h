@@ -1,0 +1,11 @@
+/* Measures what an empty control window holds, so that the figure can stand beside real ones. */
+#pragma once
+
+#include "event/event.h"
+#include "stream/stream.h"
+
+/*
+ * A thread of evtop plays the client, over real pipes and with the same events, and the medians
+ * go to the stream. Nothing is told if that cannot be done.
+ */
+void calibrate(const event_list *events, const struct stream *stream);

@@ -1,0 +1,179 @@
+#include "capture/control/gate.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "model/windows.h"
+
+void gate_open_window(struct gate *gate, struct open_window *window, const char *name)
+{
+	TEXT_COPY(window->name, name);
+	window->start_ns = gate->meter->read_ns;
+	meter_sum(gate->meter, &window->base);
+}
+
+/* Sets gate->sums to what the window holds. */
+static void measure(struct gate *gate, const struct open_window *window)
+{
+	meter_sum(gate->meter, &gate->sums);
+	for (size_t id = 0; id < window->base.len; id++)
+		gate->sums.at[id] = count_since(gate->sums.at[id], window->base.at[id]);
+}
+
+void gate_close_window(struct gate *gate, const struct open_window *window, enum window_kind kind,
+		       uint16_t flags)
+{
+	struct record_window record = {
+		.head = { .type = RECORD_WINDOW, .flags = flags, .time_ns = gate->meter->read_ns },
+		.start_ns = window->start_ns,
+		.kind = kind,
+	};
+
+	TEXT_COPY(record.name, window->name);
+	measure(gate, window);
+	gate->lost += !stream_put(gate->meter->stream, flags ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
+				  &record.head, sizeof(record), gate->sums.at,
+				  gate->sums.len * sizeof(struct count));
+}
+
+static void close_unnamed(struct gate *gate, uint16_t flags)
+{
+	if (gate->has_unnamed)
+		gate_close_window(gate, &gate->unnamed, WINDOW_CONTROL, flags);
+	gate->has_unnamed = false;
+}
+
+static enum edge_type state_for_samples(const struct gate *gate)
+{
+	const struct meter *meter = gate->meter;
+
+	if (!(gate->sampled ? meter->gauges.at[gate->sampled - 1].on : meter_is_on(meter)))
+		return EDGE_CLOSED;
+	return gate->has_unnamed ? EDGE_OPEN_AS_WINDOW : EDGE_OPEN;
+}
+
+void gate_tell(struct gate *gate)
+{
+	if (gate->profiler)
+		profiler_edge(gate->profiler, state_for_samples(gate), gate->meter->read_ns);
+	if (!gate->shown)
+		return;
+	const struct open_window *innermost =
+		gate->depth ? &gate->named[gate->depth - 1] : &gate->unnamed;
+	struct record_gate record = {
+		.head = { .type = RECORD_GATE, .time_ns = gate->meter->read_ns },
+		.gate = { .depth = (uint32_t)gate->depth + gate->has_unnamed,
+			  .open = meter_is_on(gate->meter) },
+	};
+
+	if (record.gate.depth) {
+		TEXT_COPY(record.gate.name, innermost->name);
+		record.gate.start_ns = innermost->start_ns;
+	}
+	measure(gate, innermost);
+	stream_put(gate->meter->stream, QUEUE_DROPPABLE, &record.head, sizeof(record),
+		   gate->sums.at, gate->sums.len * sizeof(struct count));
+}
+
+static void open_unnamed(struct gate *gate, bool as_window)
+{
+	if (!gate->enabled && as_window) {
+		gate_open_window(gate, &gate->unnamed, WINDOW_UNNAMED);
+		gate->has_unnamed = true;
+	}
+	gate->enabled = true;
+}
+
+void gate_start_open(struct gate *gate, bool as_window)
+{
+	open_unnamed(gate, as_window);
+}
+
+void gate_enable(struct gate *gate, const char *event, bool as_window)
+{
+	meter_read(gate->meter);
+	meter_switch(gate->meter, event, true);
+	/* Inside a named window, it only takes back a `disable`. */
+	if (!gate->paused)
+		open_unnamed(gate, as_window);
+	gate->paused = false;
+	gate_tell(gate);
+}
+
+void gate_disable(struct gate *gate, const char *event)
+{
+	meter_read(gate->meter);
+	meter_switch(gate->meter, event, false);
+	if (!meter_is_on(gate->meter)) {
+		close_unnamed(gate, 0);
+		gate->enabled = false;
+		gate->paused = gate->depth > 0;
+	}
+	gate_tell(gate);
+}
+
+int gate_begin(struct gate *gate, const char *name, struct error *error)
+{
+	struct open_window *window = &gate->named[gate->depth];
+
+	if (gate->depth == GATE_DEPTH_MAX) {
+		gate->refused++;
+		return error_set(error, EOVERFLOW, "'begin %s' nests deeper than %d windows", name,
+				 GATE_DEPTH_MAX);
+	}
+	meter_read(gate->meter);
+	/* Events that were switched off by name stay off. */
+	if (!meter_is_on(gate->meter))
+		meter_switch(gate->meter, NULL, true);
+	gate_open_window(gate, window, name);
+	profiler_begin(gate->profiler, WINDOW_CONTROL, 0, name, window->start_ns);
+	window->was_paused = gate->paused;
+	gate->paused = false;
+	gate->depth++;
+	gate_tell(gate);
+	return 0;
+}
+
+int gate_end(struct gate *gate, const char *name, struct error *error)
+{
+	const struct open_window *window;
+	bool on;
+
+	if (gate->refused) {
+		gate->refused--;
+		return 0;
+	}
+	if (!gate->depth)
+		return error_set(error, EINVAL, "'end' came with no named window open");
+	window = &gate->named[gate->depth - 1];
+	if (*name && !text_equal(name, window->name))
+		return error_set(error, EINVAL, "'end %s' came while '%s' is the innermost window",
+				 name, window->name);
+	meter_read(gate->meter);
+	gate_close_window(gate, window, WINDOW_CONTROL, 0);
+	profiler_end(gate->profiler, WINDOW_CONTROL, 0, gate->meter->read_ns);
+	gate->depth--;
+	gate->paused = window->was_paused && !gate->enabled;
+	on = gate->enabled || (gate->depth && !gate->paused);
+	if (on != meter_is_on(gate->meter))
+		meter_switch(gate->meter, NULL, on);
+	gate_tell(gate);
+	return 0;
+}
+
+void gate_finish(struct gate *gate)
+{
+	while (gate->depth)
+		gate_close_window(gate, &gate->named[--gate->depth], WINDOW_CONTROL,
+				  WINDOW_UNFINISHED);
+	close_unnamed(gate, WINDOW_UNFINISHED);
+	gate_tell(gate);
+}
+
+void gate_free(struct gate *gate)
+{
+	for (size_t i = 0; i < GATE_DEPTH_MAX; i++)
+		VEC_FREE(gate->named[i].base);
+	VEC_FREE(gate->unnamed.base);
+	VEC_FREE(gate->sums);
+}

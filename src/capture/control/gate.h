@@ -1,0 +1,63 @@
+/*
+ * Control windows. `enable` and `disable` open and close the unnamed one; `begin` and `end` nest
+ * named ones. The latest of the four decides whether events are counted, except that `end` goes
+ * back to what held before its `begin`.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "capture/count/accumulator.h"
+#include "capture/sample/profiler.h"
+
+enum {
+	GATE_DEPTH_MAX = 64
+};
+
+struct open_window {
+	char name[WINDOW_NAME_SIZE];
+	uint64_t start_ns;
+	count_list base; /* the totals when it opened */
+	bool was_paused; /* before it opened */
+};
+
+/* Set `meter` and `shown` on a zeroed one. */
+struct gate {
+	struct meter *meter;
+	struct profiler *profiler; /* or NULL; borrowed */
+	size_t sampled; /* plus one: the event that samples are switched with, if not with any */
+	bool shown;     /* someone watches its state, and not only its closed windows */
+	bool enabled;   /* by `enable`, or from the start */
+	bool paused;    /* by `disable` inside a named window */
+	bool has_unnamed;
+	struct open_window unnamed;
+	struct open_window named[GATE_DEPTH_MAX];
+	size_t depth;
+	uint64_t refused; /* `begin`s beyond the deepest, whose `end`s are still to come */
+	uint64_t lost;    /* windows that found the queue full */
+	count_list sums;
+};
+
+/* Starts out open. With `as_window`, that first stretch is an instance of the unnamed window. */
+void gate_start_open(struct gate *gate, bool as_window);
+
+/* `event` names one event, or is NULL for all. */
+void gate_enable(struct gate *gate, const char *event, bool as_window);
+void gate_disable(struct gate *gate, const char *event);
+int gate_begin(struct gate *gate, const char *name, struct error *error);
+/* `name` is empty, or must be the innermost window's. */
+int gate_end(struct gate *gate, const char *name, struct error *error);
+
+/* The edges of any window over the whole target, at the meter's latest reading. */
+void gate_open_window(struct gate *gate, struct open_window *window, const char *name);
+void gate_close_window(struct gate *gate, const struct open_window *window, enum window_kind kind,
+		       uint16_t flags);
+
+/* Tells its state as of the meter's latest reading to the profiler and, if shown, the stream. */
+void gate_tell(struct gate *gate);
+
+/* Closes what is still open as unfinished, at the meter's latest reading. */
+void gate_finish(struct gate *gate);
+void gate_free(struct gate *gate);

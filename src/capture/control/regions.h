@@ -1,0 +1,28 @@
+/*
+ * Regions whose markers come over a control channel, for want of BPF. They nest thread by thread,
+ * but each holds what the whole target counted while it was open.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/file.h"
+#include "capture/control/gate.h"
+
+struct region_stack;
+
+/* Set `gate` and `globs` on a zeroed one. */
+struct regions {
+	struct gate *gate;
+	const name_list *globs;
+	VEC(struct region_stack) threads; /* those that are in a region */
+	size_t open;                      /* regions that a glob selects */
+	uint64_t lost_edges;
+};
+
+void regions_begin(struct regions *regions, uint32_t tid, const char *name);
+void regions_end(struct regions *regions, uint32_t tid);
+
+/* Closes what is still open as unfinished, at the meter's latest reading. */
+void regions_finish(struct regions *regions);
+void regions_free(struct regions *regions);

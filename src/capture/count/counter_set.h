@@ -1,0 +1,40 @@
+/*
+ * Events that were opened together on one target. Whatever their source, they are read as counts
+ * that only ever grow.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+#include "capture/count/proc_usage.h"
+#include "capture/count/switch_records.h"
+#include "event/event.h"
+#include "kernel/host/launch.h"
+#include "kernel/perf/counters.h"
+#include "kernel/perf/target.h"
+#include "stream/record.h"
+
+struct batch {
+	event_list events;
+	struct target target;
+	VEC(struct slot) slots;
+	struct counters counters;
+	struct switches switches;
+	struct usage usage;
+	struct figures *figures; /* by slot; room for reading those two */
+	struct count *counts;    /* [event * slots.len + slot], as last read */
+	id_set cpus;             /* for DETAIL_CPU */
+	id_set threads;          /* that have counters of their own */
+};
+
+/* Copies the events and the target. */
+int batch_open(struct batch **opened, const event_list *events, const struct target *target,
+	       struct error *error);
+void batch_free(struct batch *batch);
+
+/* `launch` is the command, if any, and `now_ns` the time since the run began. */
+void batch_read(struct batch *batch, const struct launch *launch, uint64_t now_ns);
+
+/* Counts again on a CPU that has come online. */
+void batch_welcome_cpu(struct batch *batch, int cpu);

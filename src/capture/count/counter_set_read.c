@@ -1,0 +1,161 @@
+/* Reads a batch from each of its sources, and combines what they give. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "capture/count/counter_set.h"
+#include "event/builtin.h"
+#include "kernel/host/procfs.h"
+
+static uint64_t tool_value(enum tool_event tool, const struct launch *launch, uint64_t now_ns)
+{
+	struct proc_stat stat = { 0 };
+
+	if (tool == TOOL_DURATION)
+		return now_ns;
+	if (launch->reaped)
+		return clock_from_timeval(tool == TOOL_USER_TIME ? launch->usage.ru_utime
+								 : launch->usage.ru_stime);
+	procfs_stat(launch->pid, 0, &stat);
+	return tool == TOOL_USER_TIME ? stat.user_ns + stat.child_user_ns
+				      : stat.system_ns + stat.child_system_ns;
+}
+
+/* The parts of an event on one task take turns, as it moves between core types; others add up. */
+static void merge_part(struct count *whole, struct count part, bool on_task)
+{
+	const uint64_t enabled_ns = MAX(whole->enabled_ns, part.enabled_ns);
+
+	count_add(whole, part);
+	if (on_task)
+		whole->enabled_ns = enabled_ns;
+}
+
+/*
+ * A task's counter on one CPU is also "enabled" while the task runs on another. What is really
+ * lost to multiplexing shows only in the sum over all CPUs. The readings are not simultaneous, so
+ * a small gap is no sign of it.
+ */
+static void discount_other_cpus(const struct event *event, struct count *counts, size_t cpus)
+{
+	uint64_t enabled_ns = 0, running_ns = 0;
+	double stretch = 1;
+
+	for (size_t i = 0; i < cpus; i++) {
+		enabled_ns = MAX(enabled_ns, counts[i].enabled_ns);
+		running_ns += counts[i].running_ns;
+	}
+	if (!event_is_software(event) && running_ns < enabled_ns - enabled_ns / 100) {
+		if (!running_ns)
+			return;
+		stretch = (double)enabled_ns / (double)running_ns;
+	}
+	for (size_t i = 0; i < cpus; i++)
+		counts[i].enabled_ns = stretch == 1
+					       ? counts[i].running_ns
+					       : (uint64_t)((double)counts[i].running_ns * stretch);
+}
+
+static void take_figures(struct batch *batch, enum event_source source, uint64_t now_ns)
+{
+	const size_t slots = batch->slots.len;
+
+	for (size_t i = 0; i < batch->events.len; i++)
+		for (size_t slot = 0; batch->events.at[i].info.source == source && slot < slots;
+		     slot++)
+			batch->counts[i * slots + slot] =
+				(struct count){ fallback_value(&batch->events.at[i],
+							       &batch->figures[slot]),
+						now_ns, now_ns };
+	memset(batch->figures, 0, slots * sizeof(*batch->figures));
+}
+
+static void read_switches(struct batch *batch, uint64_t now_ns)
+{
+	switches_drain(&batch->switches);
+	VEC_EACH(writer, batch->switches.writers)
+		for (size_t i = 0; i < FIGURES; i++)
+			batch->figures[writer->slot].of[i] += writer->figures.of[i];
+	take_figures(batch, SOURCE_SWITCH_RECORDS, now_ns);
+	VEC_EACH(event, batch->events)
+		if (batch->switches.lost && event->info.source == SOURCE_SWITCH_RECORDS)
+			event_mark(
+				event, STATUS_SCALED,
+				"estimated: some of the kernel's switch records were lost. Use sudo for an exact count");
+}
+
+/* The margin covers the faults before the exec, which only rusage has. */
+static void compare_with_rusage(struct event *event, uint64_t faults, const struct rusage *usage)
+{
+	const uint64_t charged = (uint64_t)(usage->ru_minflt + usage->ru_majflt);
+
+	if (event->info.source == SOURCE_PERF && event->info.status == STATUS_COUNTED &&
+	    !event->info.modes && charged > faults + faults / 10 + 500)
+		event_remark(
+			&event->info,
+			"time(1) reports more: it includes pages mapped with no trap, as by "
+			"MAP_POPULATE or mlock, and setuid children, which perf cannot follow");
+}
+
+void batch_welcome_cpu(struct batch *batch, int cpu)
+{
+	char remark[64];
+
+	if (batch->target.scope != SCOPE_CPUS || !ids_contain(&batch->cpus, cpu) ||
+	    counters_reopen(&batch->counters, cpu, ids_position(&batch->cpus, cpu)))
+		return;
+	TEXT_FORMAT(remark, "CPU %d was offline for a time", cpu);
+	VEC_EACH(event, batch->events)
+		if (event_needs_counter(event))
+			event_remark(&event->info, remark);
+}
+
+/* For where the kernel does not announce CPUs. A cgroup's counters stall whenever it is idle. */
+static void revive_stalled(struct batch *batch)
+{
+	bool always_runs = false;
+
+	VEC_EACH(event, batch->events)
+		always_runs |= event_needs_counter(event) && !event->info.cgroup[0] &&
+			       !event->cpus[0] && !event->info.removed;
+	for (size_t i = 0; always_runs && i < batch->counters.sites.len; i++)
+		if (batch->counters.sites.at[i].stalled)
+			batch_welcome_cpu(batch, batch->counters.sites.at[i].place.cpu);
+}
+
+void batch_read(struct batch *batch, const struct launch *launch, uint64_t now_ns)
+{
+	const bool on_task = batch->target.scope != SCOPE_CPUS;
+	const size_t slots = batch->slots.len;
+
+	memset(batch->counts, 0, batch->events.len * slots * sizeof(*batch->counts));
+	counters_read(&batch->counters, batch->counts, slots);
+	if (!on_task)
+		revive_stalled(batch);
+	if (batch->switches.writers.len)
+		read_switches(batch, now_ns);
+	if (batch->usage.needs) {
+		usage_read(&batch->usage, launch, batch->figures);
+		take_figures(batch, SOURCE_PROC, now_ns);
+	}
+	/* Backwards, so that parts come before the event that they make up. */
+	for (size_t i = batch->events.len; i-- > 0;) {
+		const struct event *event = &batch->events.at[i];
+		struct count *counts = &batch->counts[i * slots];
+
+		if (event->info.kind == EVENT_TOOL && status_has_value(event->info.status))
+			*counts = (struct count){ tool_value((enum tool_event)event->attr.config,
+							     launch, now_ns),
+						  now_ns, now_ns };
+		else if (event->info.role == ROLE_PART)
+			for (size_t slot = 0; slot < slots; slot++)
+				merge_part(&batch->counts[event->info.parent * slots + slot],
+					   counts[slot], on_task);
+		else if (on_task && batch->cpus.len && event->info.source == SOURCE_PERF)
+			discount_other_cpus(event, counts, slots);
+		else if (launch->reaped && batch->target.scope == SCOPE_HELD &&
+			 batch->target.inherit && event_is(event, PERF_COUNT_SW_PAGE_FAULTS))
+			compare_with_rusage(&batch->events.at[i], counts->value, &launch->usage);
+	}
+}

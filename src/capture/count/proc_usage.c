@@ -1,0 +1,190 @@
+/*
+ * CPU time and faults are read per process, which includes its dead threads, and a process that
+ * has been waited for lives on in its parent's figures for children. Switches exist only per
+ * thread, until rusage gives their total at the end.
+ */
+#include "capture/count/proc_usage.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+struct usage_process {
+	pid_t pid, parent;
+	bool gone;
+	struct figures own;
+	struct figures children; /* what it has waited for, or at least what was seen of them */
+};
+
+static void add_figures(struct figures *sum, const struct figures *more)
+{
+	for (size_t i = 0; i < FIGURES; i++)
+		sum->of[i] += more->of[i];
+}
+
+static void raise_figures(struct figures *figures, const struct figures *floor)
+{
+	for (size_t i = 0; i < FIGURES; i++)
+		figures->of[i] = MAX(figures->of[i], floor->of[i]);
+}
+
+void usage_open(struct usage *usage, const struct target *target, unsigned needs)
+{
+	*usage = (struct usage){ .target = target,
+				 .needs = needs,
+				 .part_of_run = target->scope != SCOPE_HELD };
+	census_processes_of(&target->ids, &usage->pids);
+	if (target->scope != SCOPE_THREADS && target->inherit && target->detail != DETAIL_THREAD)
+		return;
+	VEC_EACH(id, target->ids) {
+		if (target->scope == SCOPE_THREADS)
+			ids_add(&usage->threads, *id);
+		else
+			procfs_threads(*id, &usage->threads);
+	}
+}
+
+void usage_close(struct usage *usage)
+{
+	VEC_FREE(usage->pids);
+	VEC_FREE(usage->threads);
+	VEC_FREE(usage->census.threads);
+	VEC_FREE(usage->processes);
+}
+
+static bool read_process(pid_t pid, struct usage_process *process)
+{
+	struct proc_stat stat;
+	struct timespec time;
+	clockid_t clock;
+
+	if (procfs_stat(pid, 0, &stat))
+		return false;
+	*process = (struct usage_process){ .pid = pid, .parent = stat.parent };
+	process->own.of[TASK_CPU_NS] =
+		clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time)
+			? stat.user_ns + stat.system_ns
+			: clock_from_timespec(time);
+	process->own.of[TASK_MINOR_FAULTS] = stat.minor_faults;
+	process->own.of[TASK_MAJOR_FAULTS] = stat.major_faults;
+	process->children.of[TASK_CPU_NS] = stat.child_user_ns + stat.child_system_ns;
+	process->children.of[TASK_MINOR_FAULTS] = stat.child_minor_faults;
+	process->children.of[TASK_MAJOR_FAULTS] = stat.child_major_faults;
+	return true;
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+	return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+static struct usage_process *find(const struct usage *usage, pid_t pid)
+{
+	return usage->processes.len ? bsearch(&pid, usage->processes.at, usage->processes.len,
+					      sizeof(struct usage_process), compare_pids)
+				    : NULL;
+}
+
+/* What was seen of a process that has gone is now owed by its nearest ancestor. */
+static void bequeath(struct usage *usage, const struct usage_process *process)
+{
+	struct usage_process *heir = find(usage, process->parent);
+
+	for (size_t steps = usage->processes.len; heir && heir->gone && steps; steps--)
+		heir = find(usage, heir->parent);
+	struct figures *estate = heir && !heir->gone ? &heir->children : &usage->departed;
+
+	add_figures(estate, &process->own);
+	add_figures(estate, &process->children);
+}
+
+static void read_processes(struct usage *usage, struct figures *sum)
+{
+	__typeof__(usage->processes) now = { 0 };
+	struct usage_process process;
+
+	VEC_EACH(pid, usage->pids)
+		if (read_process(*pid, &process))
+			*VEC_PUSH(now) = process;
+	/* One that has gone since may have been read twice: by itself, and in its parent. */
+	usage->pids.len = 0;
+	VEC_EACH(fresh, now)
+		if (getpgid(fresh->pid) >= 0)
+			ids_add(&usage->pids, fresh->pid);
+	VEC_EACH(old, usage->processes)
+		old->gone = !ids_contain(&usage->pids, old->pid);
+	VEC_EACH(old, usage->processes)
+		if (old->gone)
+			bequeath(usage, old);
+	*sum = usage->departed;
+	size_t kept = 0;
+
+	VEC_EACH(fresh, now) {
+		const struct usage_process *old = find(usage, fresh->pid);
+
+		if (!ids_contain(&usage->pids, fresh->pid))
+			continue;
+		if (old)
+			raise_figures(&fresh->children, &old->children);
+		add_figures(sum, &fresh->own);
+		add_figures(sum, &fresh->children);
+		now.at[kept++] = *fresh;
+	}
+	now.len = kept;
+	VEC_FREE(usage->processes);
+	usage->processes = now;
+}
+
+static void read_threads(struct usage *usage, struct figures *figures)
+{
+	census_take(&usage->census, &usage->pids, &usage->threads);
+	if (usage->target->detail != DETAIL_THREAD) {
+		memcpy(figures->of, usage->census.totals, sizeof(usage->census.totals));
+		return;
+	}
+	VEC_EACH(thread, usage->census.threads)
+		memcpy(figures[ids_position(&usage->threads, thread->sample.tid)].of,
+		       thread->sample.figures, sizeof(thread->sample.figures));
+}
+
+static void raise_to_rusage(const struct usage *usage, const struct rusage *last,
+			    struct figures *figures)
+{
+	struct figures floor = { {
+		[TASK_CPU_NS] =
+			clock_from_timeval(last->ru_utime) + clock_from_timeval(last->ru_stime),
+		[TASK_MINOR_FAULTS] = (uint64_t)last->ru_minflt,
+		[TASK_MAJOR_FAULTS] = (uint64_t)last->ru_majflt,
+	} };
+
+	/* The switches that no reading saw may have happened while nothing was to be counted. */
+	if (!usage->part_of_run) {
+		floor.of[TASK_VOLUNTARY] = (uint64_t)last->ru_nvcsw;
+		floor.of[TASK_PREEMPTED] = (uint64_t)last->ru_nivcsw;
+	}
+	raise_figures(figures, &floor);
+}
+
+void usage_read(struct usage *usage, const struct launch *launch, struct figures *figures)
+{
+	if (usage->threads.len) {
+		read_threads(usage, figures);
+		return;
+	}
+	if (usage->target->only_own) {
+		procfs_processes(&usage->pids, true);
+		ids_remove(&usage->pids, getpid());
+	} else {
+		procfs_descendants(&usage->pids);
+	}
+	read_processes(usage, figures);
+	if (usage->needs & (FIGURE_VOLUNTARY | FIGURE_PREEMPTED))
+		census_take(&usage->census, &usage->pids, NULL);
+	figures->of[TASK_VOLUNTARY] = usage->census.totals[TASK_VOLUNTARY];
+	figures->of[TASK_PREEMPTED] = usage->census.totals[TASK_PREEMPTED];
+	if (launch->reaped && ids_contain(&usage->target->ids, launch->pid))
+		raise_to_rusage(usage, &launch->usage, figures);
+}

@@ -1,0 +1,41 @@
+/*
+ * For --why: finds the cause of a switch, a fault or a migration, and its site in the program, by
+ * unwinding and naming its stacks. It numbers the sites, and tells the stream of each new one.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "event/cause.h"
+#include "kernel/engine/bpf/shared.h"
+#include "kernel/symbol/address_space.h"
+#include "kernel/symbol/dwarf.h"
+#include "kernel/symbol/kallsyms.h"
+#include "stream/stream.h"
+
+struct known_site;
+
+/* Set `stream` on a zeroed one. Each function below returns a site's number. */
+struct sleuth {
+	const struct stream *stream;
+	struct spaces spaces;
+	struct symbols symbols;
+	struct kallsyms kallsyms;
+	struct known_site *known;
+	VEC(struct known_site *) numbered;
+	VEC(uint64_t) untold; /* hits, by site */
+};
+
+/* A migration has the place of the switch before it: `origin` is that site plus one, or 0. */
+uint32_t sleuth_place_snapshot(struct sleuth *sleuth, const struct why_snapshot *snapshot,
+			       uint32_t origin);
+
+/* A fault in user mode, as perf samples it for a user without privilege. */
+uint32_t sleuth_place_fault(struct sleuth *sleuth, pid_t pid, uint64_t ip, uint64_t address,
+			    uint64_t time_ns);
+
+uint32_t sleuth_place_unknown(struct sleuth *sleuth, enum subject subject);
+
+/* Tells the stream of the untold hits. Those that it drops stay untold. */
+void sleuth_tell_hits(struct sleuth *sleuth, enum queue_priority priority);
+void sleuth_free(struct sleuth *sleuth);

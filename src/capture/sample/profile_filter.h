@@ -1,0 +1,37 @@
+/*
+ * For the profiler: filters perf's samples. It keeps those inside the windows, names their frames,
+ * and puts them on the stream as records.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "capture/sample/window_stack.h"
+#include "kernel/perf/ring_set.h"
+#include "kernel/symbol/symbolizer.h"
+#include "kernel/symbol/thread_names.h"
+
+typedef VEC(struct edge) edge_list;
+
+struct sieve {
+	const struct stream *stream;
+	uint64_t period; /* 0 if each sample has its own */
+	bool chains;
+	VEC(struct open_rows) tagged; /* for each ring */
+	edge_list edges;              /* still to be followed, in order of time */
+	size_t followed;
+	uint64_t passed_ns; /* CLOCK_MONOTONIC, of the latest sample */
+	struct scopes scopes;
+	struct namer namer;
+	struct comms comms;
+	uint64_t lost, throttles, dropped; /* another thread may read these */
+};
+
+/*
+ * Takes the tap's entries up to that time, by which `edges` must be complete. Unless it is the
+ * `last` time, it may stop at a sample in generated code, to give a JIT time to name it.
+ */
+void sieve_pass(struct sieve *sieve, struct tap *tap, uint64_t until_ns, bool last);
+
+void sieve_free(struct sieve *sieve);

@@ -1,0 +1,36 @@
+/* What one trace samples, and how each of its hits becomes a line. */
+#pragma once
+
+#include "capture/sample/sampler.h"
+#include "event/event.h"
+#include "kernel/perf/negotiate.h"
+#include "kernel/resolve/tracepoint_decode.h"
+#include "model/trace.h"
+
+struct trace_request {
+	struct event event;
+	bool resolved; /* otherwise only event.info is filled in */
+	/* The tracepoints that fire beside it: static strings, or NULL. */
+	const char *siblings[TRACE_SOURCES - 1];
+	bool hook_first; /* it fires before them */
+};
+
+/* Set up the decoder on a zeroed one. */
+struct trace_plan {
+	struct decoder decoder;
+	event_list events;          /* those that can be sampled */
+	struct trace_status status; /* their names, and what is left out */
+	bool hook_first;
+	struct probe probe;
+};
+
+/* Tries the events. If none is left, the note says why. */
+void trace_plan_make(struct trace_plan *plan, const struct trace_request *request,
+		     struct machine *machine, const struct target *target);
+void trace_plan_free(struct trace_plan *plan);
+
+void trace_plan_remark(struct trace_plan *plan, const char *subject, const struct error *why);
+
+/* Fills in all but the time. */
+void trace_plan_describe(const struct trace_plan *plan, const struct hit *hit,
+			 struct trace_line *line);

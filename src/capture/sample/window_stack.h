@@ -1,0 +1,54 @@
+/*
+ * Follows the edges of windows in order of time, to say what a sample is inside of. It numbers
+ * each nesting of windows, and tells the stream of each new one.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/intern.h"
+#include "kernel/engine/engine.h"
+#include "stream/stream.h"
+
+enum edge_type {
+	EDGE_CLOSED,
+	EDGE_OPEN,
+	EDGE_OPEN_AS_WINDOW, /* the unnamed one */
+	EDGE_BEGIN,
+	EDGE_END,
+};
+
+struct edge {
+	uint64_t time_ns; /* into the run */
+	enum edge_type type;
+	/* For the last two types: */
+	enum window_kind kind;
+	uint32_t tid; /* for a region */
+	char name[WINDOW_NAME_SIZE];
+};
+
+/* What the latest tag on a CPU said: the engine's rows, outermost first. */
+struct open_rows {
+	uint32_t count;
+	uint32_t rows[ENGINE_PLACES];
+};
+
+/* Set the first three on a zeroed one. */
+struct scopes {
+	const struct stream *stream;
+	const struct engine *engine; /* if it keeps the --in windows */
+	bool narrowed;
+	enum edge_type gate;
+	VEC(struct edge) windows; /* those that are open, in the order in which they began */
+	struct intern known;
+};
+
+void scopes_follow(struct scopes *scopes, const struct edge *edge);
+void scopes_read_tag(const struct scopes *scopes, const void *tag, struct open_rows *open);
+
+/* Whether a sample of that thread counts now. */
+bool scopes_admit(const struct scopes *scopes, pid_t tid, const struct open_rows *open);
+uint32_t scopes_number(struct scopes *scopes, pid_t tid, const struct open_rows *open);
+
+void scopes_free(struct scopes *scopes);

@@ -1,0 +1,192 @@
+/* evtop explain: what an event counts, and where in the kernel that happens. */
+#include <errno.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/operand.h"
+#include "explain/compose.h"
+#include "kernel/perf/negotiate.h"
+#include "output/page.h"
+#include "prove/prove.h"
+
+static const char help[] =
+	"Usage: evtop explain [EVENT] [--prove]\n"
+	"\n"
+	"Tells what an event counts, where the kernel counts it, and how it relates to its\n"
+	"nearest tracepoint or software event. EVENT is written as for -e. With no event,\n"
+	"gives an overview of software events and tracepoints.\n"
+	"\n"
+	"With --prove, runs small experiments on this kernel instead: those that measure the\n"
+	"event, or all. The exit status is 1 if a prediction fails.\n"
+	"\n"
+	"  evtop explain context-switches\n"
+	"  evtop explain sched:sched_switch\n"
+	"  evtop explain page-faults --prove\n";
+
+/*
+ * Learns whether the events can be counted here; if that fails, they are explained all the same.
+ * Tracepoints are not tried, because closing one is slow.
+ */
+static void try_events(event_list *events)
+{
+	struct target target = { .scope = SCOPE_THREADS };
+	struct probe probe = { 0 };
+	event_list tried = *events;
+	struct error ignored;
+
+	VEC_UNSHARE(tried);
+	VEC_EACH(event, tried) {
+		if (event->info.kind == EVENT_TRACEPOINT)
+			event->info.status = STATUS_UNSUPPORTED;
+		if (event->cpu_only && !probe_cpu_wide(&ignored))
+			target.scope = SCOPE_CPUS;
+	}
+	probe_events(&probe, &tried, &target, &ignored);
+	probe_close(&probe, false);
+	for (size_t i = 0; i < events->len; i++)
+		if (events->at[i].info.kind != EVENT_TRACEPOINT)
+			events->at[i].info = tried.at[i].info;
+	VEC_FREE(tried);
+}
+
+/* `*lab` is made when it is first needed. */
+static void capture_stacks(struct lab **lab, struct machine *machine, const char *event,
+			   struct findings *findings)
+{
+	const struct experiment *experiment;
+
+	for (size_t i = 0; (experiment = experiment_for_stack(i)); i++) {
+		if (findings->stacks[i].tracepoint || !prove_stack_concerns(experiment, event))
+			continue;
+		if (!*lab)
+			*lab = lab_new(machine);
+		findings->stacks[i] = prove_stack(*lab, experiment);
+	}
+}
+
+static void write_event(struct page *page, struct machine *machine, const struct event_info *info,
+			const struct findings *findings)
+{
+	struct explain_subject subject = { .info = info, .findings = findings };
+	struct tracepoint_format format = { 0 };
+	struct error ignored;
+
+	if (info->kind == EVENT_TRACEPOINT &&
+	    !resolve_tracepoint_format(machine, info->canonical, &format, &ignored))
+		subject.format = &format;
+	explain_event(page, &subject);
+	VEC_FREE(format.fields);
+}
+
+static int explain(struct machine *machine, event_list *events, struct findings *findings,
+		   struct error *error)
+{
+	struct page page = page_for(stdout);
+	struct lab *lab = NULL;
+	int code;
+
+	if (events->len)
+		try_events(events);
+	else
+		explain_overview(&page);
+	VEC_EACH(event, *events) {
+		if (event->info.role != ROLE_MAIN)
+			continue;
+		capture_stacks(&lab, machine, event->info.canonical, findings);
+		write_event(&page, machine, &event->info, findings);
+	}
+	code = page_print(&page, stdout, error);
+	page_free(&page);
+	if (lab)
+		lab_free(lab);
+	return code;
+}
+
+static bool is_wanted(const struct experiment *experiment, const event_list *events)
+{
+	VEC_EACH(event, *events)
+		if (experiment_concerns(experiment, event->info.canonical))
+			return true;
+	return !events->len;
+}
+
+/* Each is printed as it ends. */
+static int print_proof(const struct proof *proof, struct error *error)
+{
+	struct page page = page_for(stdout);
+	int code;
+
+	evidence_write_proof(&page, proof);
+	compose_line(&page);
+	code = page_print(&page, stdout, error);
+	page_free(&page);
+	return code;
+}
+
+static int prove(struct machine *machine, const event_list *events, struct findings *findings,
+		 struct error *error)
+{
+	const uint64_t deadline_ns = clock_now() + PROVE_BUDGET_NS;
+	const struct experiment *experiment;
+	struct lab *lab = lab_new(machine);
+	struct page page = page_for(stdout);
+	size_t count = 0;
+	int code = 0;
+
+	for (size_t i = 0; !code && (experiment = experiment_at(i)); i++)
+		if (is_wanted(experiment, events)) {
+			findings->proofs[count] = prove_run(lab, experiment, deadline_ns);
+			code = print_proof(&findings->proofs[count++], error);
+		}
+	lab_free(lab);
+	if (!count) {
+		error_describe(error, "no experiment measures %s", events->at[0].info.name);
+		error_advise(error, "They cover faults, switches, migrations and CPU time. "
+				    "To run all: evtop explain --prove");
+		return -ENOENT;
+	}
+	const bool failed = evidence_write_score(&page, findings) > 0;
+
+	if (!code)
+		code = page_print(&page, stdout, error);
+	page_free(&page);
+	return code ? code : failed;
+}
+
+/* Takes every --prove before a -- out of the arguments. */
+static bool take_prove(int *argc, char **argv)
+{
+	const int given = *argc;
+	bool options = true;
+
+	*argc = 1;
+	for (int i = 1; i < given; i++) {
+		options &= !text_equal(argv[i], "--");
+		if (!options || !text_equal(argv[i], "--prove"))
+			argv[(*argc)++] = argv[i];
+	}
+	return *argc < given;
+}
+
+int command_explain(int argc, char **argv, struct error *error)
+{
+	const bool proving = take_prove(&argc, argv);
+	event_list events = { 0 };
+	const char *list;
+	int code = operand_parse(argc, argv, help, &list, error);
+
+	if (code)
+		return code == OPERAND_HELPED ? 0 : code;
+	struct machine *machine = machine_new("");
+	struct findings *findings = alloc_array(1, sizeof(*findings));
+
+	if (list)
+		code = resolve_events(machine, list, &events, error);
+	if (!code)
+		code = proving ? prove(machine, &events, findings, error)
+			       : explain(machine, &events, findings, error);
+	free(findings);
+	VEC_FREE(events);
+	machine_free(machine);
+	return code;
+}

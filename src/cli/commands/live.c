@@ -1,0 +1,332 @@
+/* The live view's side of the program: the view runs on this thread, and the model on another. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "capture/sample/tracer.h"
+#include "cli/commands.h"
+#include "cli/session.h"
+#include "explain/origin.h"
+#include "kernel/perf/negotiate.h"
+#include "prove/inquiry.h"
+#include "ui/host.h"
+
+#define DEFAULT_REFRESH_NS NS_PER_S
+#define FASTEST_REFRESH_NS (QUEUE_BATCH_MS * NS_PER_MS)
+
+struct live {
+	struct session session;
+	struct catalog catalog;
+	struct inquiry *inquiry; /* from the first question on */
+	struct tracer *tracer;
+};
+
+static struct session *session_of(void *context)
+{
+	return &((struct live *)context)->session;
+}
+
+static const struct model *hold_model(void *context)
+{
+	pthread_mutex_lock(&session_of(context)->lock);
+	return &session_of(context)->model;
+}
+
+static void release_model(void *context)
+{
+	pthread_mutex_unlock(&session_of(context)->lock);
+}
+
+static void toggle_gate(void *context)
+{
+	capture_toggle_gate(session_of(context)->capture);
+}
+
+static void set_refresh(void *context, uint64_t period_ns)
+{
+	capture_set_refresh(session_of(context)->capture, MAX(period_ns, FASTEST_REFRESH_NS));
+}
+
+static int check_running(void *context, struct error *error)
+{
+	const bool ended = hold_model(context)->ended;
+
+	release_model(context);
+	return ended ? error_set(error, ESRCH, "the run has ended") : 0;
+}
+
+static int add_event(void *context, const char *name, struct error *error)
+{
+	const struct settings *settings = session_of(context)->settings;
+	event_list events = { 0 };
+	int code = check_running(context, error);
+
+	if (!code)
+		code = resolve_events(settings->machine, name, &events, error);
+	VEC_EACH(event, events)
+		TEXT_COPY(event->info.cgroup, settings->capture.events.at[0].info.cgroup);
+	if (!code)
+		code = capture_add_events(session_of(context)->capture, &events, error);
+	VEC_FREE(events);
+	return code;
+}
+
+static void remove_event(void *context, size_t id)
+{
+	capture_remove_event(session_of(context)->capture, id);
+}
+
+static int split_event(void *context, size_t id, struct error *error)
+{
+	const int code = check_running(context, error);
+
+	return code ? code : capture_split_event(session_of(context)->capture, id, error);
+}
+
+static int ask_why(void *context, struct error *error)
+{
+	const int code = check_running(context, error);
+
+	return code ? code : capture_ask_why(session_of(context)->capture, error);
+}
+
+static const struct catalog *catalog(void *context)
+{
+	struct live *live = context;
+
+	if (!live->catalog.entries.len)
+		probe_catalog(live->session.settings->machine, &live->catalog);
+	return &live->catalog;
+}
+
+static int tracepoint_format(void *context, const char *name, struct tracepoint_format *format,
+			     struct error *error)
+{
+	return resolve_tracepoint_format(session_of(context)->settings->machine, name, format,
+					 error);
+}
+
+static void inquire(void *context, const char *event, bool prove, struct findings *findings)
+{
+	struct live *live = context;
+	const struct settings *settings = live->session.settings;
+
+	if (!live->inquiry) {
+		const struct model *model = hold_model(context);
+		struct target target = settings->capture.target;
+		int32_t command = model->run.pid;
+
+		if (model->ended)
+			target.ids = (id_set){ 0 };
+		else if (target.scope == SCOPE_HELD)
+			target.ids = (id_set){ .at = &command, .len = command > 0 };
+		release_model(context);
+		live->inquiry = inquiry_start(settings->machine, &target, live->session.changed_fd);
+	}
+	if (live->inquiry)
+		inquiry_ask(live->inquiry, event, prove, findings);
+	else
+		findings->obstacle = "evtop could not start a thread";
+}
+
+static void find_siblings(struct trace_request *request)
+{
+	const struct origin *origin = origin_find(request->event.info.canonical);
+	const struct site *site = origin ? origin_site(origin, origin_architecture()) : NULL;
+
+	if (!site || !site->tracepoints[0])
+		return;
+	for (size_t i = 0; i < ARRAY_LEN(request->siblings); i++)
+		request->siblings[i] = site->tracepoints[i];
+	for (const struct step *step = site->path; step->calls && step->style != PAGE_TRACEPOINT;
+	     step++)
+		request->hook_first |= step->style == PAGE_HOOK;
+}
+
+static int start_trace(void *context, size_t id, const struct event_info *info, struct error *error)
+{
+	const event_list *typed = &session_of(context)->settings->capture.events;
+	struct trace_request request = { .event.info = *info };
+	const int code = check_running(context, error);
+
+	/* Only an event from the command line has more to it than its name: a filter. */
+	request.resolved = id < typed->len && text_equal(typed->at[id].info.name, info->name);
+	if (request.resolved)
+		request.event = typed->at[id];
+	else
+		TEXT_COPY(request.event.info.cgroup, typed->at[0].info.cgroup);
+	find_siblings(&request);
+	return code ? code : tracer_start(((struct live *)context)->tracer, &request, error);
+}
+
+static void stop_trace(void *context)
+{
+	tracer_stop(((struct live *)context)->tracer);
+}
+
+static void read_trace(void *context, struct trace_status *status, struct trace_log *log)
+{
+	tracer_read(((struct live *)context)->tracer, status, log);
+}
+
+/* A file with no name: the command can neither block on it nor get SIGPIPE, even if evtop dies. */
+static int open_command_output(void)
+{
+	const char *folder = getenv("TMPDIR");
+	int fd =
+		open(folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_APPEND | O_CLOEXEC, 0600);
+
+	if (fd < 0 && (fd = memfd_create("evtop-output", MFD_CLOEXEC)) >= 0)
+		fcntl(fd, F_SETFL, O_APPEND);
+	return fd;
+}
+
+static void print_command_output(int fd)
+{
+	char bytes[BUFSIZ];
+	off_t at = 0;
+
+	for (ssize_t size; fd >= 0 && (size = pread(fd, bytes, sizeof(bytes), at)) > 0; at += size)
+		fwrite(bytes, 1, (size_t)size, stdout);
+	fflush(stdout);
+	clearerr(stdout); /* the terminal may be gone, and that was no failure of the run's */
+}
+
+static void print_summary(const struct session *session)
+{
+	const struct stat_layout layout = { .rows = session->settings->layout.rows };
+	struct stat_printer *printer = stat_printer_new(&layout, stderr);
+
+	stat_add_run(printer, &session->model);
+	stat_print_totals(printer, &session->model);
+	stat_printer_free(printer);
+}
+
+static void *consume(void *session)
+{
+	pthread_setname_np(pthread_self(), "evtop-model");
+	session_consume(session);
+	return NULL;
+}
+
+static int show(struct live *live, struct error *error)
+{
+	struct session *session = &live->session;
+	const struct settings *settings = session->settings;
+	const struct ui_host host = {
+		.context = live,
+		.hold_model = hold_model,
+		.release_model = release_model,
+		.toggle_gate = toggle_gate,
+		.set_refresh = set_refresh,
+		.add_event = add_event,
+		.remove_event = remove_event,
+		.split_event = split_event,
+		.ask_why = ask_why,
+		.catalog = catalog,
+		.tracepoint_format = tracepoint_format,
+		.inquire = inquire,
+		.start_trace = start_trace,
+		.stop_trace = stop_trace,
+		.read_trace = read_trace,
+		.changed_fd = session->changed_fd,
+		.quit_fd = capture_quit_fd(session->capture),
+		.output_fd = settings->capture.output_fd,
+		.refresh_ns = settings->capture.refresh_ns,
+		.mouse = settings->mouse,
+	};
+	pthread_t consumer;
+	const int failure = pthread_create(&consumer, NULL, consume, session);
+	const int code =
+		failure ? error_set(error, failure, "cannot start a thread") : ui_run(&host, error);
+
+	capture_stop(session->capture);
+	if (failure)
+		session_consume(session);
+	else
+		pthread_join(consumer, NULL);
+	inquiry_stop(live->inquiry);
+	print_command_output(host.output_fd);
+	if (session->counts.stream != stderr && !settings->quiet)
+		print_summary(session);
+	if (session->model.run.pid && !session->model.end.reaped)
+		fprintf(stderr, "evtop: %s\n", TEXT_SAFE(session->model.warning));
+	return code ? code : session_exit_status(session);
+}
+
+/* -I sets the pace of the log if there is one, and otherwise of the screen. */
+static void choose_pace(struct settings *settings, bool logging)
+{
+	struct capture_options *capture = &settings->capture;
+
+	capture->interactive = true;
+	capture->refresh_ns = logging || !capture->interval_ns
+				      ? DEFAULT_REFRESH_NS
+				      : MAX(capture->interval_ns, FASTEST_REFRESH_NS);
+	if (logging)
+		return;
+	settings->layout.intervals = false;
+	if (!capture->interval_count)
+		capture->interval_ns = 0;
+}
+
+static int run(struct settings *settings, struct error *error)
+{
+	struct live live = { 0 };
+	struct session *session = &live.session;
+	int status = settings_complete(settings, error);
+
+	if (status)
+		return status;
+	choose_pace(settings, (settings->output_path && !text_equal(settings->output_path, "-")) ||
+				      settings->log_fd >= 0);
+	status = session_open(session, settings, error);
+	ui_block_signals();
+	session->changed_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (settings->capture.command)
+		settings->capture.output_fd = open_command_output();
+	if (!status && (session->changed_fd < 0 ||
+			(settings->capture.command && settings->capture.output_fd < 0)))
+		status = error_from_errno(error, "cannot set up the live view");
+	if (!status && !(status = session_start(session, error))) {
+		live.tracer = tracer_new(capture_running_target(session->capture),
+					 capture_start_ns(session->capture), session->changed_fd);
+		status = show(&live, error);
+		tracer_free(live.tracer);
+	}
+	status = session_close(session, status, error);
+	file_close(&session->changed_fd);
+	file_close(&settings->capture.output_fd);
+	catalog_free(&live.catalog);
+	return status;
+}
+
+static int run_without_terminal(struct settings *settings, struct error *error)
+{
+	struct capture_options *capture = &settings->capture;
+
+	/* With nothing to end it, the run would print nothing until it was interrupted. */
+	if (!capture->command && !capture->interval_ns && !capture->timeout_ns && !settings->pids &&
+	    !settings->tids)
+		capture->interval_ns = DEFAULT_REFRESH_NS;
+	settings->layout.summary |= settings->layout.format == STAT_TEXT;
+	return stat_run(settings, error);
+}
+
+int command_live(int argc, char **argv, struct error *error)
+{
+	struct settings settings;
+	int status = settings_parse(&settings, FRONT_LIVE, argc, argv, error);
+
+	if (!status && !settings.answered)
+		status = ui_has_terminal() ? run(&settings, error)
+					   : run_without_terminal(&settings, error);
+	settings_free(&settings);
+	return status;
+}

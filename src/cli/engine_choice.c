@@ -1,0 +1,115 @@
+#include "cli/engine_choice.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "kernel/engine/engine.h"
+
+static int check_engine(const struct settings *settings, struct error *error)
+{
+	bool cgroups = settings->cgroups;
+
+	VEC_EACH(event, settings->capture.events)
+		cgroups |= event->info.cgroup[0] != '\0';
+	if (cgroups)
+		return error_set(error, ENOTSUP,
+				 "the BPF engine does not follow cgroups, and -G was given");
+	return engine_check(error);
+}
+
+bool narrowing_can_tally(const struct settings *settings, struct error *error)
+{
+	size_t counted = 0;
+
+	VEC_EACH(event, settings->capture.events)
+		counted += event->info.role == ROLE_MAIN && event->info.kind != EVENT_TOOL;
+	if (settings->repeats != 1)
+		error_describe(error, "-r cannot average tasks that differ from run to run");
+	else if (counted > ENGINE_LANES)
+		error_describe(error, "the BPF engine counts at most %d events, and %zu were given",
+			       ENGINE_LANES, counted);
+	else
+		return !check_engine(settings, error);
+	return false;
+}
+
+static int resolve_plan(struct settings *settings, struct error *error)
+{
+	struct capture_options *capture = &settings->capture;
+	const bool attached = capture->kind == TARGET_PROCESSES || capture->kind == TARGET_THREADS;
+	const char *typed = capture->command ? capture->command[0] : NULL;
+	const char *program = capture->outlook.path[0] ? capture->outlook.path : typed;
+	const struct plan_subject subject = {
+		.command = attached ? NULL : program,
+		.pid = attached ? capture->target.ids.at[0] : 0,
+	};
+	int code = 0;
+
+	for (size_t i = 0; i < settings->windows.len && !code; i++)
+		code = plan_add(&capture->plan, settings->machine, settings->windows.at[i],
+				&subject, error);
+	return code;
+}
+
+static int check_why(struct settings *settings, struct error *error)
+{
+	struct capture_options *capture = &settings->capture;
+	bool explicable = false;
+	struct error why;
+
+	VEC_EACH(event, capture->events)
+		explicable |= event_is(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+			      event_is(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+			      event_is(event, PERF_COUNT_SW_PAGE_FAULTS) ||
+			      event_is(event, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+			      event_is(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	if (!explicable) {
+		error_describe(
+			error,
+			"--why explains the software events for switches, faults and migrations, and none of those is counted");
+		error_advise(error, "Add -e context-switches,page-faults,cpu-migrations.");
+		return -EINVAL;
+	}
+	if (settings->repeats != 1)
+		return error_set(error, EINVAL, "--why explains one run, and cannot go with -r");
+	capture->why_by_engine = !check_engine(settings, &why);
+	if (!capture->why_by_engine || settings->layout.rows == ROWS_TOTAL ||
+	    capture->tallies == TALLIES_AS_ROWS)
+		return 0;
+	error_describe(error,
+		       "causes follow tasks from CPU to CPU, so --why cannot have those rows");
+	error_advise(error, "Use -C to explain some CPUs.");
+	return -EINVAL;
+}
+
+int narrowing_complete(struct settings *settings, struct error *error)
+{
+	struct capture_options *capture = &settings->capture;
+	const enum stat_rows rows = settings->layout.rows;
+	struct error why;
+	int code;
+
+	if (settings->front == FRONT_LIVE && capture->tallies == TALLIES_NONE &&
+	    capture->target.detail != DETAIL_THREAD && !check_engine(settings, &why))
+		capture->tallies = TALLIES_IF_POSSIBLE;
+	if (capture->why && (code = check_why(settings, error)))
+		return code;
+	if (!settings->windows.len)
+		return 0;
+	if (rows != ROWS_TOTAL && capture->tallies != TALLIES_AS_ROWS) {
+		error_describe(
+			error,
+			"windows follow tasks from CPU to CPU, so --in cannot have those rows");
+		error_advise(error, "With BPF, it can have --per-process or --per-thread.");
+		return -EINVAL;
+	}
+	if ((code = resolve_plan(settings, error)) || !(code = check_engine(settings, &why)))
+		return code;
+	capture->regions_by_channel =
+		!capture->plan.syscalls.len && !capture->plan.probes.len && capture->command;
+	if (capture->regions_by_channel)
+		return 0;
+	error_describe(error, "--in %s needs BPF, but %s", settings->windows.at[0], why.cause);
+	error_advise(error, "%s", why.remedy);
+	return code;
+}

@@ -1,0 +1,200 @@
+#include "cli/event_choice.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/nearest.h"
+#include "base/text.h"
+#include "explain/explain.h"
+
+int selection_filter(event_list *events, const char *filter, struct error *error)
+{
+	if (!events->len) {
+		error_describe(error, "--filter has no event before it");
+		error_advise(
+			error,
+			"Put it after a tracepoint: -e sched:sched_switch --filter 'prev_state == 0'");
+		return -EINVAL;
+	}
+	VEC_EACH(event, *events) {
+		if (event->item != events->at[events->len - 1].item)
+			continue;
+		if (event->info.kind != EVENT_TRACEPOINT) {
+			error_describe(error, "%s takes no filter: a %s has no fields",
+				       event->info.name, event_kind_name(event->info.kind));
+			error_advise(error, "Filter a tracepoint%s%s.",
+				     explain_sibling(event->info.canonical, 0) ? ", such as " : "",
+				     explain_sibling(event->info.canonical, 0)
+					     ? explain_sibling(event->info.canonical, 0)
+					     : "");
+			return -EINVAL;
+		}
+		char *joined = event->filter[0]
+				       ? alloc_printf("(%s) && (%s)", event->filter, filter)
+				       : alloc_string(filter);
+		const bool fits = strlen(joined) < sizeof(event->filter);
+
+		TEXT_COPY(event->filter, joined);
+		free(joined);
+		event->info.filtered = true;
+		if (!fits || !*filter)
+			return error_set(error, EINVAL, "a filter must have from 1 to %zu bytes",
+					 sizeof(event->filter) - 1);
+	}
+	return 0;
+}
+
+int selection_cgroups(struct settings *settings, const char *list, struct error *error)
+{
+	event_list *events = &settings->capture.events;
+	const bool one_for_all = !strchr(list, ',');
+	char *copy = alloc_string(list), *rest = copy;
+	const char *name = "";
+	int code = 0;
+
+	for (; settings->cgroups_given < events->len && !code; settings->cgroups_given++) {
+		struct event_info *info = &events->at[settings->cgroups_given].info;
+
+		if (info->role == ROLE_MAIN && !rest)
+			break;
+		if (info->role == ROLE_MAIN)
+			name = one_for_all ? list : strsep(&rest, ",");
+		if (strlen(name) >= sizeof(info->cgroup))
+			code = error_set(error, ENAMETOOLONG,
+					 "a cgroup's name may have %zu bytes at most",
+					 sizeof(info->cgroup) - 1);
+		TEXT_COPY(info->cgroup, name);
+	}
+	if (!code && !one_for_all && rest && *rest) {
+		code = error_set(error, EINVAL,
+				 "-G names more cgroups than there are events before it");
+		error_advise(error,
+			     "To count one event in two cgroups, name it twice: -e cs,cs -G a,b");
+	}
+	free(copy);
+	return code;
+}
+
+/* A sibling that this kernel does not have is left out. */
+static int add_default(struct settings *settings, const char *name, struct error *error)
+{
+	event_list *events = &settings->capture.events;
+	int code = resolve_events(settings->machine, name, events, error);
+	const char *sibling;
+
+	for (size_t i = 0;
+	     !code && settings->front == FRONT_LIVE && (sibling = explain_sibling(name, i)); i++) {
+		code = resolve_events(settings->machine, sibling, events, error);
+		code = code == -ENOENT ? 0 : code;
+	}
+	return code;
+}
+
+/* The first event that perf knows if they were `chosen`, or else the cycles among the defaults. */
+static int choose_sampled(struct settings *settings, bool chosen, struct error *error)
+{
+	struct sampling_spec *spec = &settings->capture.sampling;
+	const event_list *events = &settings->capture.events;
+	const bool asked = spec->frequency || spec->period || spec->chains;
+
+	if ((spec->frequency && spec->period) || (asked && settings->no_samples)) {
+		error_describe(
+			error,
+			settings->no_samples
+				? "-F, -c and -g are for samples, and --no-samples takes none"
+				: "-F and -c both say how often to sample");
+		error_advise(error, "Keep one of them.");
+		return -EINVAL;
+	}
+	spec->chosen = chosen;
+	while (spec->event < events->len &&
+	       (chosen ? events->at[spec->event].info.kind == EVENT_TOOL
+		       : !event_answers_to(&events->at[spec->event].info, "cycles")))
+		spec->event++;
+	spec->on = !settings->no_samples && (asked || settings->record_path);
+	return 0;
+}
+
+int selection_complete(struct settings *settings, struct error *error)
+{
+	static const char *const details[] = {
+		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+		"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
+		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
+	};
+	const char *const defaults[] = {
+		settings->capture.target.scope == SCOPE_CPUS ? "cpu-clock" : "task-clock",
+		"context-switches",
+		"cpu-migrations",
+		"page-faults",
+		"cycles,instructions,branches,branch-misses",
+	};
+	const bool chosen = settings->capture.events.len;
+	int code = 0;
+
+	for (size_t i = 0; !chosen && i < ARRAY_LEN(defaults) && !code; i++)
+		code = add_default(settings, defaults[i], error);
+	for (size_t i = 0; i < settings->detail && i < ARRAY_LEN(details) && !code; i++)
+		code = resolve_events(settings->machine, details[i], &settings->capture.events,
+				      error);
+	if (!code)
+		code = choose_sampled(settings, chosen, error);
+	return code || !settings->cgroups ? code
+					  : selection_cgroups(settings, settings->cgroups, error);
+}
+
+/* Finds the first word that stands where a field should, and is none. */
+static bool find_stranger(const char *filter, const struct tracepoint_format *format, char *word,
+			  size_t size)
+{
+	static const char name_bytes[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
+	for (const char *at = filter; at;) {
+		const char *and = strstr(at, "&&"), *either = strstr(at, "||");
+		bool known;
+
+		at += strspn(at, " \t(!");
+		text_format(word, size, "%.*s", (int)strspn(at, name_bytes), at);
+		/* The kernel gives every tracepoint these two. */
+		known = !isalpha((unsigned char)*word) || strcasecmp(word, "comm") == 0 ||
+			strcasecmp(word, "cpu") == 0;
+		VEC_EACH(field, format->fields)
+			known |= text_equal(field->name, word);
+		if (!known)
+			return true;
+		at = and&&(!either || and < either) ? and+2 : either ? either + 2 : NULL;
+	}
+	return false;
+}
+
+void selection_advise_filter(const struct settings *settings, struct error *error)
+{
+	VEC_EACH(event, settings->capture.events) {
+		struct tracepoint_format format = { 0 };
+		char word[64], fields[400] = "Its fields:";
+		struct nearest nearest = { .word = word };
+		struct error ignored;
+
+		if (!event->filter[0] || !strstr(error->cause, event->info.name) ||
+		    resolve_tracepoint_format(settings->machine, event->info.canonical, &format,
+					      &ignored))
+			continue;
+		const bool misspelt = find_stranger(event->filter, &format, word, sizeof(word));
+
+		VEC_EACH(field, format.fields) {
+			if (misspelt)
+				nearest_offer(&nearest, field->name);
+			if (!field->common)
+				TEXT_APPEND(fields, " %s", field->name);
+		}
+		VEC_FREE(format.fields);
+		if (misspelt)
+			TEXT_APPEND(error->cause, ": it has no field '%s'", word);
+		else
+			TEXT_APPEND(fields, ". Write FIELD == VALUE, and join with && or ||.");
+		nearest_advise(&nearest, error, fields);
+		return;
+	}
+}

@@ -1,0 +1,262 @@
+#include "kernel/engine/engine.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "kernel/engine/engine_bpf.h"
+#include "kernel/engine/engine_config.h"
+#include "kernel/host/access.h"
+#include "kernel/host/cpu.h"
+#include "kernel/host/procfs.h"
+#include "kernel/perf/negotiate.h"
+#include "kernel/perf/perf.h"
+
+int engine_check(struct error *error)
+{
+	const struct access access = access_inspect();
+
+#if !defined(__x86_64__) && !defined(__aarch64__)
+	return error_set(error, ENOTSUP, "evtop's BPF engine knows only x86-64 and arm64");
+#endif
+	if (!access.bpf || !access.perfmon) {
+		error_describe(error, "this user has neither root nor CAP_BPF with CAP_PERFMON");
+		error_advise(
+			error, "%s",
+			geteuid()
+				? "Use sudo, or give evtop those two with setcap."
+				: "In a container, start it with: --cap-add PERFMON --cap-add BPF");
+		return -EPERM;
+	}
+	if (!lazy_load(LIBBPF)) {
+		error_describe(error, LIBBPF " is not installed");
+		error_advise(error, "On Debian: sudo apt-get install libbpf1");
+		return -ENOENT;
+	}
+	const int code = probe_cpu_wide(error);
+
+	return code ? code : access_check_btf(error);
+}
+
+/* Tracepoints are left untried, since opening one would put its hook before the engine's. */
+static int probe_all_but_tracepoints(struct engine *engine, struct error *error)
+{
+	const struct target cpus = { .scope = SCOPE_CPUS };
+	struct probe probe = { 0 };
+	int code;
+
+	VEC_EACH(event, engine->events) {
+		event->group = 0;
+		if (event->attr.type == PERF_TYPE_TRACEPOINT)
+			event->info.source = SOURCE_BPF;
+	}
+	code = probe_events(&probe, &engine->events, &cpus, error);
+	probe_close(&probe, false);
+	return code;
+}
+
+/* On a hybrid CPU, the lane holds whichever part of the event that core has. */
+static const struct event *event_for_cpu(const struct engine *engine, size_t lane, int cpu)
+{
+	const struct event *event = &engine->events.at[engine->lane_events[lane]];
+	const struct event *end = engine->events.at + engine->events.len;
+
+	if (!event->merged)
+		return event_serves(event, cpu) ? event : NULL;
+	for (event++; event < end && event->info.role == ROLE_PART; event++)
+		if (status_has_value(event->info.status) && event_serves(event, cpu))
+			return event;
+	return NULL;
+}
+
+static int open_counter(struct engine *engine, size_t lane, int cpu, struct error *error)
+{
+	const struct event *event = event_for_cpu(engine, lane, cpu);
+	const uint32_t index = (uint32_t)((size_t)cpu * engine->config.lanes + lane);
+	struct perf_event_attr attr;
+	int fd;
+
+	if (!event || engine->config.lane_kinds[lane] > LANE_MIGRATIONS)
+		return 0;
+	attr = event->attr;
+	attr.pinned = !event_is_software(event);
+	fd = perf_open_event(event, &attr, (struct perf_place){ -1, cpu }, -1);
+	if (fd == -ENODEV) /* offline */
+		return 0;
+	if (fd == -EBADMSG)
+		return probe_refuse_filter(event, error);
+	if (fd < 0)
+		return error_set(error, -fd, "cannot count %s on CPU %d: %s", event->info.name, cpu,
+				 strerror(-fd));
+	if (attr.type == PERF_TYPE_TRACEPOINT)
+		*VEC_PUSH(engine->slow_fds) = fd;
+	else
+		*VEC_PUSH(engine->fds) = fd;
+	if (LAZY(bpf_map_update_elem)(engine_map(engine, "counters"), &index, &fd, BPF_ANY))
+		return error_from_errno(error, "BPF cannot read %s", event->info.name);
+	return 0;
+}
+
+static int open_counters(struct engine *engine, int cpu, struct error *error)
+{
+	int code = 0;
+
+	for (size_t lane = 0; lane < engine->config.lanes && !code; lane++)
+		code = open_counter(engine, lane, cpu, error);
+	return code;
+}
+
+/* Returns the ids for the map `wanted`. */
+static id_set choose_tasks(struct engine *engine, const struct target *target)
+{
+	struct engine_config *config = &engine->config;
+	id_set wanted = { 0 };
+
+	config->inherit = target->inherit;
+	if (target->scope == SCOPE_CPUS) {
+		config->follow = FOLLOW_ALL;
+	} else if (target->scope == SCOPE_HELD) {
+		config->follow = FOLLOW_HELD;
+		config->held_pid = (uint32_t)target->ids.at[0];
+	} else {
+		config->follow = target->scope == SCOPE_THREADS || !target->inherit
+					 ? FOLLOW_THREADS
+					 : FOLLOW_PROCESSES;
+		VEC_EACH(id, target->ids) {
+			ids_add(&wanted, *id);
+			if (target->scope != SCOPE_THREADS && !target->inherit)
+				procfs_threads(*id, &wanted);
+		}
+	}
+	return wanted;
+}
+
+/*
+ * Hooks on one tracepoint run in the order in which they were added. Entry goes before the
+ * counters, and exit and the switch after them, so that a counted hit falls on the right side.
+ */
+static int attach_all(struct engine *engine, struct error *error)
+{
+	static const char *const later[] = {
+		"sched_process_exit", "sched_switch", "sched_exit_tp", "sched_process_fork",
+		"sched_process_exec", "task_rename",  "sys_exit"
+	};
+	int code = engine_attach_hook(engine, "sys_enter", error);
+
+	for (size_t i = 0; i < engine->cpus.len && !code; i++)
+		code = open_counters(engine, engine->cpus.at[i], error);
+	for (size_t i = 0; i < ARRAY_LEN(later) && !code; i++)
+		code = engine_attach_hook(engine, later[i], error);
+	return code;
+}
+
+static int start(struct engine *engine, const struct target *target, size_t rows,
+		 struct error *error)
+{
+	id_set wanted = choose_tasks(engine, target);
+	int code = engine_load(engine, rows, wanted.len, error);
+
+	for (size_t i = 0; i < wanted.len && !code; i++)
+		LAZY(bpf_map_update_elem)
+	(engine_map(engine, "wanted"), &wanted.at[i], &wanted.at[i], BPF_ANY);
+	VEC_FREE(wanted);
+	if (!code && engine_run(engine, "enlist", -1, ENLIST_NAMESPACE, 0))
+		code = error_set(error, ENOTSUP, "this kernel cannot run a BPF program on request");
+	if (code || (code = attach_all(engine, error)))
+		return code;
+	((struct engine_state *)engine_at(&engine->state, 0))->ready = 1;
+	engine_rehearse(engine);
+	return engine_attach_probes(engine, error);
+}
+
+int engine_open(struct engine **opened, const event_list *events, const struct target *target,
+		const struct plan *plan, unsigned duties, struct error *error)
+{
+	struct engine *engine = alloc_array(1, sizeof(*engine));
+	size_t rows;
+	int code;
+
+	engine->plan = plan;
+	engine->config.has_why = (duties & ENGINE_WHY) != 0;
+	engine->config.has_tags = (duties & ENGINE_TAGS) != 0;
+	engine->events = *events;
+	VEC_UNSHARE(engine->events);
+	if (target->scope == SCOPE_CPUS) {
+		engine->cpus = target->ids;
+		VEC_UNSHARE(engine->cpus);
+	} else {
+		engine->cpus = cpu_present();
+	}
+	if ((code = probe_all_but_tracepoints(engine, error)) ||
+	    (code = engine_assign_lanes(engine, duties & ENGINE_COMPLETE, error)) ||
+	    (code = engine_lay_out(&engine->config, plan, &rows, error)) ||
+	    (code = start(engine, target, rows, error))) {
+		engine_free(engine);
+		return code;
+	}
+	*opened = engine;
+	return 0;
+}
+
+void engine_stop(struct engine *engine)
+{
+	if (engine->state.at)
+		((struct engine_state *)engine_at(&engine->state, 0))->ready = 0;
+	VEC_EACH(fd, engine->fds)
+		close(*fd);
+	VEC_FREE(engine->fds);
+}
+
+void engine_free(struct engine *engine)
+{
+	if (!engine)
+		return;
+	engine_stop(engine);
+	engine_end_why(engine);
+	engine_unload(engine);
+	perf_close_in_background(engine->slow_fds.at, engine->slow_fds.len);
+	VEC_FREE(engine->slow_fds);
+	VEC_FREE(engine->events);
+	VEC_FREE(engine->cpus);
+	free(engine);
+}
+
+static void flush_cpu(const struct engine *engine, int cpu)
+{
+	enum {
+		TRIES = 16
+	};
+
+	for (int tries = 0; tries < TRIES; tries++)
+		if (engine_run(engine, "flush", cpu, engine->open ? FLUSH_OPEN : FLUSH_CLOSED, 0) <=
+		    0)
+			break;
+}
+
+void engine_flush(struct engine *engine, bool open)
+{
+	struct engine_state *state = engine_at(&engine->state, 0);
+
+	state->epoch += open && !engine->open;
+	engine->open = open;
+	VEC_EACH(cpu, engine->cpus)
+		flush_cpu(engine, *cpu);
+}
+
+void engine_release_slot(const struct engine *engine, uint32_t slot)
+{
+	memset(engine_at(&engine->tasks, slot), 0, engine->tasks.size);
+	if (engine->config.places)
+		memset(engine_at(&engine->windows, (size_t)slot * engine->config.places), 0,
+		       engine->windows.size * engine->config.places);
+	LAZY(bpf_map_update_elem)(engine_map(engine, "free_slots"), NULL, &slot, BPF_ANY);
+}
+
+void engine_welcome_cpu(struct engine *engine, int cpu)
+{
+	struct error ignored;
+
+	if (ids_contain(&engine->cpus, cpu) && !open_counters(engine, cpu, &ignored))
+		flush_cpu(engine, cpu);
+}

@@ -1,0 +1,134 @@
+#include "kernel/engine/engine_config.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "base/text.h"
+
+_Static_assert(1 + PLAN_PROBES_MAX + ENGINE_REGION_DEPTH <= ENGINE_PLACES, "a tag holds them all");
+
+static const uint16_t plain_syscalls[] = {
+	SYS_futex,      SYS_nanosleep,   SYS_clock_nanosleep, SYS_ppoll,
+	SYS_pselect6,   SYS_epoll_pwait, SYS_wait4,
+#ifdef SYS_epoll_wait
+	SYS_epoll_wait, SYS_poll,        SYS_select,
+#endif
+};
+
+static enum lane_kind kind_of(const struct event *event)
+{
+	if (event_is(event, PERF_COUNT_SW_TASK_CLOCK) || event_is(event, PERF_COUNT_SW_CPU_CLOCK))
+		return LANE_CLOCK;
+	if (event->attr.exclude_kernel)
+		return LANE_COUNTER;
+	if (event_is(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	    (text_equal(event->info.canonical, "sched:sched_switch") && !event->filter[0]))
+		return LANE_SWITCHES;
+	return event_is(event, PERF_COUNT_SW_CPU_MIGRATIONS) ? LANE_MIGRATIONS : LANE_COUNTER;
+}
+
+int engine_assign_lanes(struct engine *engine, bool complete, struct error *error)
+{
+	struct engine_config *config = &engine->config;
+
+	for (size_t i = 0; i < engine->events.len; i++) {
+		struct event *event = &engine->events.at[i];
+
+		if (event->info.role != ROLE_MAIN || event->info.kind == EVENT_TOOL ||
+		    !status_has_value(event->info.status))
+			continue;
+		if (event->cpu_only || (event->merged && event[1].cpu_only)) {
+			event_mark(event, STATUS_UNSUPPORTED,
+				   "its PMU counts for a socket, and cannot tell tasks apart");
+		} else if (event_is(event, PERF_COUNT_SW_CGROUP_SWITCHES)) {
+			event_mark(event, STATUS_UNSUPPORTED,
+				   "it fires between two tasks, and cannot be given to either");
+		} else if (config->lanes < ENGINE_LANES) {
+			engine->lane_events[config->lanes] = i;
+			config->lane_kinds[config->lanes++] = (uint8_t)kind_of(event);
+		} else if (complete) {
+			error_describe(error,
+				       "at most %d events can be counted per task or inside --in",
+				       ENGINE_LANES);
+			error_advise(error,
+				     "'%s' is the first too many. Count the rest in another run.",
+				     event->info.name);
+			return -E2BIG;
+		}
+	}
+	return 0;
+}
+
+/* The length of the part of a glob that matches one character. */
+static size_t token_length(const char *glob)
+{
+	const char *end = *glob == '[' && glob[1] ? strchr(glob + 2, ']') : NULL;
+
+	return end ? (size_t)(end - glob) + 1 : *glob == '\\' && glob[1] ? 2 : 1;
+}
+
+/* Bit N of the automaton's state says that the name so far matches a glob up to position N. */
+static int compile_globs(struct engine_config *config, const name_list *globs, struct error *error)
+{
+	uint64_t position = 1;
+
+	VEC_EACH(glob, *globs) {
+		config->glob_start |= position;
+		for (const char *at = *glob; *at && position; at += token_length(at)) {
+			char token[ENGINE_NAME_SIZE];
+
+			if (*at == '*') {
+				config->glob_stars |= position;
+				continue;
+			}
+			text_format(token, sizeof(token), "%.*s", (int)token_length(at), at);
+			for (int byte = 1; byte < 256; byte++)
+				if (*at == '?' || (!token[1] && (unsigned char)*at == byte) ||
+				    (token[1] && !fnmatch(token, (char[]){ (char)byte, 0 }, 0)))
+					config->glob_steps[byte] |= position;
+			position <<= 1;
+		}
+		if (!position) {
+			error_describe(error, "the names after region: are too long together");
+			error_advise(
+				error,
+				"They may have about 60 characters in all. Shorten them with *.");
+			return -E2BIG;
+		}
+		config->glob_accept |= position;
+		position <<= 1;
+	}
+	return 0;
+}
+
+int engine_lay_out(struct engine_config *config, const struct plan *plan, size_t *rows,
+		   struct error *error)
+{
+	uint32_t row = 0;
+
+	config->prctl_number = SYS_prctl;
+	config->yield_number = SYS_sched_yield;
+	for (size_t i = 0; i < ARRAY_LEN(plain_syscalls); i++)
+		config->plain_syscalls[plain_syscalls[i]] = 1;
+	config->has_syscalls = plan->syscalls.len != 0;
+	config->has_regions = plan->regions.len != 0;
+	config->narrowed = config->has_syscalls || config->has_regions || plan->probes.len;
+	config->probe_place = config->has_syscalls;
+	config->region_place = config->probe_place + (uint32_t)plan->probes.len;
+	config->places = config->region_place + (config->has_regions ? ENGINE_REGION_DEPTH : 0);
+	VEC_EACH(syscall, plan->syscalls) {
+		if (syscall->number >= ENGINE_SYSCALLS)
+			return error_set(error, ERANGE,
+					 "the number of %s is beyond the engine's table",
+					 syscall->name);
+		config->syscall_rows[syscall->number] = (uint16_t)++row;
+	}
+	if (plan->all_syscalls)
+		config->foreign_row = ++row;
+	config->probe_row = row;
+	config->region_row = row + (uint32_t)plan->probes.len;
+	*rows = config->region_row + (config->has_regions ? ENGINE_REGIONS + 1U : 0) + REHEARSALS;
+	return compile_globs(config, &plan->regions, error);
+}

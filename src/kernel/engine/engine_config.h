@@ -1,0 +1,11 @@
+/* Works out the engine's configuration. Pure. */
+#pragma once
+
+#include "kernel/engine/engine.h"
+
+/* Gives lanes to engine->events, which must have been probed. */
+int engine_assign_lanes(struct engine *engine, bool complete, struct error *error);
+
+/* Lays out places and rows. Sets *rows to how many there are. */
+int engine_lay_out(struct engine_config *config, const struct plan *plan, size_t *rows,
+		   struct error *error);

@@ -1,0 +1,211 @@
+/* The window rows and instances that the engine keeps, as records. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "kernel/engine/engine_reader.h"
+#include "model/windows.h"
+
+#define COLUMN_WORDS (sizeof(struct row_column) / sizeof(uint64_t))
+
+enum window_kind harvest_describe_row(const struct engine *engine, size_t row, char *name,
+				      size_t size)
+{
+	static const enum window_kind rehearsed[] = {
+		[REHEARSE_SYSCALL] = WINDOW_SYSCALL,
+		[REHEARSE_FUNCTION] = WINDOW_FUNC,
+		[REHEARSE_REGION] = WINDOW_REGION,
+	};
+	const struct engine_config *config = &engine->config;
+	const struct plan *plan = engine->plan;
+	const struct engine_row *head = engine_at(&engine->rows, row);
+
+	if (row >= engine->rows.count - REHEARSALS)
+		return rehearsed[row - (engine->rows.count - REHEARSALS)];
+	if (row < config->probe_row) {
+		text_copy(name, size,
+			  row < plan->syscalls.len ? plan->syscalls.at[row].name : "(32-bit)");
+		return WINDOW_SYSCALL;
+	}
+	if (row < config->region_row) {
+		text_copy(name, size, plan->probes.at[row - config->probe_row].name);
+		return plan->probes.at[row - config->probe_row].path ? WINDOW_FUNC : WINDOW_TP;
+	}
+	text_copy(name, MIN(size, sizeof(head->name)),
+		  row - config->region_row < ENGINE_REGIONS ? head->name : WINDOW_OVERFLOW);
+	return WINDOW_REGION;
+}
+
+static uint64_t bucket_floor(size_t bucket)
+{
+	return bucket < 32 ? bucket : (16 + (uint64_t)bucket % 16) << (bucket / 16 - 1);
+}
+
+static void add_bucket(struct harvest *harvest, uint64_t value, uint64_t count)
+{
+	*VEC_PUSH(harvest->words) = value;
+	*VEC_PUSH(harvest->words) = count;
+}
+
+/*
+ * While the engine runs, a window may be in the buckets and not yet in `count`; those are left out.
+ */
+static void add_column(struct harvest *harvest, const volatile struct engine_column *column,
+		       uint64_t event, uint64_t count)
+{
+	struct row_column head = { event,       column->total,      ~column->inverted_min,
+				   column->max, column->unfinished, 0 };
+	const size_t at = harvest->words.len;
+	uint64_t buckets[ENGINE_BUCKETS] = { 0 }, left = count;
+
+	VEC_RESIZE(harvest->words, at + COLUMN_WORDS);
+	for (size_t i = 1; i < ENGINE_BUCKETS && head.max && left; i++) {
+		const uint64_t seen = column->buckets[i];
+
+		buckets[i] = MIN(seen, left);
+		left -= buckets[i];
+	}
+	buckets[0] = left;
+	if (left || !count)
+		head.min = 0;
+	for (size_t i = 0, seen = 0; i < ENGINE_BUCKETS; i++) {
+		if (!buckets[i])
+			continue;
+		seen += buckets[i];
+		add_bucket(harvest, i && seen == count ? head.max : MAX(bucket_floor(i), head.min),
+			   buckets[i]);
+		head.buckets++;
+	}
+	memcpy(&harvest->words.at[at], &head, sizeof(head));
+}
+
+static bool is_broken(const struct engine *engine, size_t lane)
+{
+	return ((const volatile struct engine_state *)engine_at(&engine->state, 0))->broken &
+	       1U << lane;
+}
+
+static void tell_row(struct harvest *harvest, size_t row)
+{
+	const struct engine *engine = harvest->engine;
+	const struct engine_row *head = engine_at(&engine->rows, row);
+	const size_t first = row * (engine->config.lanes + 1);
+	struct record_row record = {
+		.head = { .type = RECORD_ROW,
+			  .flags = row >= engine->rows.count - REHEARSALS ? ROW_EMPTY : 0 },
+		.count = __atomic_load_n(&head->count, __ATOMIC_ACQUIRE),
+		.unfinished = __atomic_load_n(&head->unfinished, __ATOMIC_ACQUIRE),
+	};
+	const uint64_t mark = record.count + record.unfinished;
+
+	if (!mark || (mark == harvest->row_marks.at[row] && !harvest->finished))
+		return;
+	record.head.time_ns = stream_now(harvest->stream);
+	record.kind = harvest_describe_row(engine, row, record.name, sizeof(record.name));
+	harvest->words.len = 0;
+	add_column(harvest, engine_at(&engine->columns, first), ROW_WALL_TIME, record.count);
+	for (size_t lane = 0; lane < engine->config.lanes; lane++)
+		if (!is_broken(engine, lane))
+			add_column(harvest, engine_at(&engine->columns, first + 1 + lane),
+				   engine->lane_events[lane], record.count);
+	if (stream_put(harvest->stream, harvest->finished ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
+		       &record.head, sizeof(record), harvest->words.at,
+		       harvest->words.len * sizeof(uint64_t)))
+		harvest->row_marks.at[row] = mark;
+}
+
+static uint64_t into_run(const struct harvest *harvest, uint64_t time_ns)
+{
+	return time_ns - MIN(time_ns, harvest->stream->start_ns);
+}
+
+static void tell_instance(struct harvest *harvest, uint64_t number, struct count *counts)
+{
+	const struct engine *engine = harvest->engine;
+	const struct engine_instance *instance =
+		engine_at(&engine->instances, (number - 1) % ENGINE_INSTANCES);
+	struct record_window record = { .head.type = RECORD_INSTANCE };
+
+	if (__atomic_load_n(&instance->number, __ATOMIC_ACQUIRE) != number)
+		return;
+	const uint32_t row = instance->row;
+
+	record.head.time_ns = into_run(harvest, instance->end_ns);
+	record.start_ns = into_run(harvest, instance->start_ns);
+	record.pid = instance->pid;
+	record.tid = instance->tid;
+	for (size_t lane = 0; lane < engine->config.lanes; lane++)
+		counts[engine->lane_events[lane]] =
+			(struct count){ instance->values[lane], 1, !is_broken(engine, lane) };
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	if (__atomic_load_n(&instance->number, __ATOMIC_RELAXED) != number)
+		return; /* overwritten meanwhile */
+	for (size_t id = 0; id < engine->events.len; id++)
+		if (engine->events.at[id].info.kind == EVENT_TOOL)
+			counts[id] = (struct count){ 0, 1, 0 };
+	record.kind = harvest_describe_row(engine, row, record.name, sizeof(record.name));
+	stream_put(harvest->stream, QUEUE_DROPPABLE, &record.head, sizeof(record), counts,
+		   engine->events.len * sizeof(*counts));
+}
+
+static void tell_instances(struct harvest *harvest)
+{
+	const struct engine *engine = harvest->engine;
+	const struct engine_state *state = engine_at(&engine->state, 0);
+	const uint64_t written = __atomic_load_n(&state->instances, __ATOMIC_ACQUIRE);
+	struct count *counts = alloc_array(engine->events.len, sizeof(*counts));
+
+	if (written - harvest->instances > ENGINE_INSTANCES)
+		harvest->instances = written - ENGINE_INSTANCES;
+	while (harvest->instances < written)
+		tell_instance(harvest, ++harvest->instances, counts);
+	free(counts);
+}
+
+void harvest_rows(struct harvest *harvest)
+{
+	if (!harvest->engine)
+		return;
+	harvest->skipped_runs = engine_skipped_runs(harvest->engine);
+	if (!harvest->engine->config.narrowed)
+		return;
+	VEC_RESIZE(harvest->row_marks, harvest->engine->rows.count);
+	for (size_t row = 0; row < harvest->row_marks.len; row++)
+		tell_row(harvest, row);
+	tell_instances(harvest);
+}
+
+/* Does for a window that the run's end has cut short what the engine does when a task exits. */
+static void abandon(const struct engine *engine, const struct engine_task *task,
+		    const struct engine_window *window, uint64_t now_ns)
+{
+	const struct engine_state *state = engine_at(&engine->state, 0);
+
+	if (!window->row || (!window->gate_was_open && window->epoch == state->epoch))
+		return;
+	struct engine_column *columns =
+		engine_at(&engine->columns, (window->row - 1) * (size_t)(engine->config.lanes + 1));
+
+	((struct engine_row *)engine_at(&engine->rows, window->row - 1))->unfinished++;
+	columns[0].unfinished += now_ns - MIN(now_ns, window->start_ns);
+	for (size_t lane = 0; lane < engine->config.lanes; lane++)
+		columns[1 + lane].unfinished += task->lanes[lane].total - window->values[lane];
+}
+
+void harvest_finish(struct harvest *harvest)
+{
+	struct engine *engine = harvest->engine;
+	const uint64_t now_ns = clock_now();
+
+	if (!engine)
+		return;
+	engine_stop(engine);
+
+	for (size_t slot = 0; slot < harvest->tasks.len; slot++)
+		for (size_t place = 0; place < engine->config.places; place++)
+			abandon(engine, engine_at(&engine->tasks, slot),
+				engine_at(&engine->windows, slot * engine->config.places + place),
+				now_ns);
+	harvest_rows(harvest);
+}

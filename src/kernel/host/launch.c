@@ -1,0 +1,188 @@
+#include "kernel/host/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "kernel/symbol/libraries.h"
+
+static bool escapes_perf(const char *path)
+{
+	struct statvfs mount;
+	struct stat file;
+
+	if (stat(path, &file) || statvfs(path, &mount))
+		return false;
+	if (access(path, R_OK))
+		return true;
+	if ((mount.f_flag & ST_NOSUID) || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) > 0)
+		return false;
+	return ((file.st_mode & S_ISUID) && file.st_uid != geteuid()) ||
+	       ((file.st_mode & S_ISGID) && file.st_gid != getegid()) ||
+	       (geteuid() && getxattr(path, "security.capability", NULL, 0) > 0);
+}
+
+static void look(struct launch_outlook *outlook, const char *name)
+{
+	if (locate_as_exec(name, X_OK, outlook->path))
+		outlook->escapes_perf = escapes_perf(outlook->path);
+	else
+		outlook->path[0] = '\0';
+}
+
+int launch_foresee(struct launch_outlook *outlook, const char *name, const struct user *user,
+		   struct error *error)
+{
+	struct {
+		int code;
+		struct launch_outlook outlook;
+	} answer = { 0 };
+	int link[2];
+	pid_t pid;
+
+	*outlook = answer.outlook;
+	if (!user) {
+		look(outlook, name);
+		return 0;
+	}
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0)
+		return error_from_errno(error, "cannot start '%s'", name);
+	if ((pid = fork()) == 0) {
+		if (!(answer.code = user_become(user)))
+			look(&answer.outlook, name);
+		send(link[1], &answer, sizeof(answer), MSG_NOSIGNAL);
+		_exit(0);
+	}
+	answer.code = pid < 0 ? -errno : -ECHILD;
+	close(link[1]);
+	if (pid > 0) {
+		recv(link[0], &answer, sizeof(answer), 0);
+		waitpid(pid, NULL, 0);
+	}
+	close(link[0]);
+	*outlook = answer.outlook;
+	if (!answer.code)
+		return 0;
+	error_describe(error, "cannot become the user %s: %s", user->name, strerror(-answer.code));
+	error_advise(error, "That takes root with CAP_SETUID and CAP_SETGID, and in a user "
+			    "namespace, ids that are mapped.");
+	return answer.code;
+}
+
+static void leave_terminal(int output_fd)
+{
+	setsid();
+	if (isatty(STDIN_FILENO))
+		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (isatty(fd))
+			dup2(output_fd, fd);
+}
+
+static _Noreturn void run_child(const struct launch_plan *plan, int link)
+{
+	char go;
+	int code;
+
+	VEC_EACH(variable, plan->environment)
+		putenv(*variable);
+	VEC_EACH(fd, plan->passed)
+		fcntl(*fd, F_SETFD, 0);
+	if (plan->output_fd >= 0)
+		leave_terminal(plan->output_fd);
+	/* If evtop gives up or dies first, this reads nothing and the command never runs. */
+	if (read(link, &go, 1) != 1)
+		_exit(EXIT_FAILURE);
+	process_restore(plan->origin);
+	if (!(code = plan->user ? -user_become(plan->user) : 0)) {
+		execvp(plan->argv[0], plan->argv);
+		code = errno;
+	}
+	send(link, &code, sizeof(code), MSG_NOSIGNAL);
+	_exit(EXIT_FAILURE);
+}
+
+int launch_prepare(struct launch *launch, const struct launch_plan *plan, struct error *error)
+{
+	int link[2], code = 0;
+	pid_t pid;
+
+	if (plan->user && (code = user_give(plan->user, plan->output_fd, error)))
+		return code;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) < 0)
+		return error_from_errno(error, "cannot start '%s'", plan->argv[0]);
+	pid = fork();
+	if (pid == 0) {
+		close(link[0]);
+		run_child(plan, link[1]);
+	}
+	if (pid < 0) {
+		code = error_from_errno(error, "cannot start '%s'", plan->argv[0]);
+		close(link[0]);
+	} else {
+		*launch = (struct launch){ .pid = pid,
+					   .link = link[0],
+					   .user = plan->user,
+					   .own_group = plan->output_fd >= 0 };
+	}
+	close(link[1]);
+	return code;
+}
+
+int launch_release(struct launch *launch, const char *name, struct error *error)
+{
+	char path[PATH_MAX];
+	int code;
+
+	if (send(launch->link, "", 1, MSG_NOSIGNAL) != 1 ||
+	    read(launch->link, &code, sizeof(code)) != sizeof(code)) {
+		file_close(&launch->link);
+		return 0;
+	}
+	launch_cancel(launch);
+	/* A folder in PATH that may not be searched gives EACCES for any name. */
+	if (code == EACCES && !strchr(name, '/') && !locate_as_exec(name, F_OK, path))
+		code = ENOENT;
+	error_describe(error, "cannot run '%s': %s", name,
+		       code == ENOENT && !strchr(name, '/') ? "command not found" : strerror(code));
+	if (code == ENOENT && !strchr(name, '/') && access(name, X_OK) == 0)
+		error_advise(error, "It is in this folder but not in PATH: write ./%s", name);
+	else if (code == EACCES)
+		error_advise(error, "It must be a file that %s%s may execute.",
+			     launch->user ? "the user " : "you",
+			     launch->user ? launch->user->name : "");
+	return -code;
+}
+
+void launch_cancel(struct launch *launch)
+{
+	if (!launch->pid || launch->link < 0)
+		return;
+	file_close(&launch->link);
+	kill(launch->pid, SIGKILL);
+	waitpid(launch->pid, NULL, 0);
+	launch->pid = 0;
+}
+
+bool launch_reap(struct launch *launch)
+{
+	if (launch->pid && !launch->reaped)
+		launch->reaped = wait4(launch->pid, &launch->status, WNOHANG, &launch->usage) > 0;
+	return launch->reaped;
+}
+
+void launch_signal(const struct launch *launch, int signal)
+{
+	/* Until it is reaped, its id cannot be given to another process. */
+	if (launch->pid && !launch->reaped)
+		kill(launch->own_group ? -launch->pid : launch->pid, signal);
+}

@@ -1,0 +1,226 @@
+#include "kernel/host/procfs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+/* Field numbers of /proc/PID/stat, as proc(5) has them. */
+enum {
+	FIELD_PARENT = 4,
+	FIELD_MINOR = 10,
+	FIELD_CHILD_MINOR,
+	FIELD_MAJOR,
+	FIELD_CHILD_MAJOR,
+	FIELD_USER,
+	FIELD_SYSTEM,
+	FIELD_CHILD_USER,
+	FIELD_CHILD_SYSTEM,
+	FIELD_THREADS = 20,
+
+	FIELD_CPU = 39,
+};
+
+static int read_task_file(char *to, size_t size, pid_t pid, pid_t tid, const char *name)
+{
+	const int code = tid ? file_read(to, size, "/proc/%d/task/%d/%s", pid, tid, name)
+			     : file_read(to, size, "/proc/%d/%s", pid, name);
+
+	return code == -ENOENT ? -ESRCH : code;
+}
+
+int procfs_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
+{
+	const uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+	uint64_t fields[FIELD_CPU + 1] = { 0 };
+	char text[1024], *name, *at;
+	const int code = read_task_file(text, sizeof(text), pid, tid, "stat");
+
+	if (code)
+		return code;
+	/* The name may hold anything, brackets too, but nothing after it does. */
+	name = strchr(text, '(');
+	at = strrchr(text, ')');
+	if (!name || !at || strlen(at) < 4)
+		return -ESRCH;
+	*at = '\0';
+	*stat = (struct proc_stat){ .state = at[2] };
+	TEXT_COPY(stat->comm, name + 1);
+	at += 3;
+	for (size_t field = FIELD_PARENT; field <= FIELD_CPU; field++)
+		fields[field] = strtoull(at, &at, 10);
+	stat->parent = (pid_t)fields[FIELD_PARENT];
+	stat->cpu = (int)fields[FIELD_CPU];
+	stat->threads = fields[FIELD_THREADS];
+
+	stat->minor_faults = fields[FIELD_MINOR];
+	stat->major_faults = fields[FIELD_MAJOR];
+	stat->user_ns = fields[FIELD_USER] * tick_ns;
+	stat->system_ns = fields[FIELD_SYSTEM] * tick_ns;
+	stat->child_minor_faults = fields[FIELD_CHILD_MINOR];
+	stat->child_major_faults = fields[FIELD_CHILD_MAJOR];
+	stat->child_user_ns = fields[FIELD_CHILD_USER] * tick_ns;
+	stat->child_system_ns = fields[FIELD_CHILD_SYSTEM] * tick_ns;
+	return 0;
+}
+
+/* `key` starts with a newline, which the kernel escapes in the task's name. */
+static uint64_t status_field(const char *status, const char *key)
+{
+	const char *at = strstr(status, key);
+
+	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
+}
+
+int procfs_turns(pid_t pid, pid_t tid, struct proc_turns *turns)
+{
+	char text[96], *at;
+	const int code = read_task_file(text, sizeof(text), pid, tid, "schedstat");
+
+	if (code)
+		return code;
+	turns->cpu_ns = strtoull(text, &at, 10);
+	at = strrchr(at, ' ');
+	turns->turns = at ? strtoull(at, NULL, 10) : 0;
+	return 0;
+}
+
+int procfs_sample(pid_t pid, pid_t tid, struct task_sample *sample)
+{
+	struct proc_turns turns;
+	struct proc_stat stat;
+	char status[16384];
+	int code = procfs_stat(pid, tid, &stat);
+
+	if (code || (code = read_task_file(status, sizeof(status), pid, tid, "status")))
+		return code;
+	*sample = (struct task_sample){
+		.pid = pid, .tid = tid, .cpu = stat.cpu, .state = stat.state
+	};
+	TEXT_COPY(sample->comm, stat.comm);
+	/* A kernel without scheduler statistics has only the figure in clock ticks. */
+	if (procfs_turns(pid, tid, &turns) || !turns.cpu_ns)
+		turns.cpu_ns = stat.user_ns + stat.system_ns;
+	sample->figures[TASK_CPU_NS] = turns.cpu_ns;
+	sample->figures[TASK_VOLUNTARY] = status_field(status, "\nvoluntary_ctxt_switches:");
+	sample->figures[TASK_PREEMPTED] = status_field(status, "\nnonvoluntary_ctxt_switches:");
+	sample->figures[TASK_MINOR_FAULTS] = stat.minor_faults;
+	sample->figures[TASK_MAJOR_FAULTS] = stat.major_faults;
+
+	return 0;
+}
+
+pid_t procfs_process_of(pid_t tid)
+{
+	char status[512];
+	const pid_t pid = read_task_file(status, sizeof(status), tid, 0, "status")
+				  ? 0
+				  : (pid_t)status_field(status, "\nTgid:");
+
+	return pid ? pid : -ESRCH;
+}
+
+bool procfs_is_running(pid_t tid)
+{
+	struct proc_stat stat;
+
+	return !procfs_stat(tid, tid, &stat) && stat.state != 'Z' && stat.state != 'X';
+}
+
+static void add_numbered(const char *path, id_set *ids, bool only_own)
+{
+	DIR *directory = opendir(path);
+	const uid_t user = geteuid();
+	struct stat status;
+	uint64_t id;
+
+	if (!directory)
+		return;
+	for (const struct dirent *entry; (entry = readdir(directory));)
+		if (text_to_u64(entry->d_name, &id) &&
+		    (!only_own || (!fstatat(dirfd(directory), entry->d_name, &status, 0) &&
+				   status.st_uid == user)))
+			ids_add(ids, (int32_t)id);
+	closedir(directory);
+}
+
+void procfs_threads(pid_t pid, id_set *tids)
+{
+	char path[32];
+
+	TEXT_FORMAT(path, "/proc/%d/task", pid);
+	add_numbered(path, tids, false);
+}
+
+void procfs_processes(id_set *pids, bool only_own)
+{
+	add_numbered("/proc", pids, only_own);
+}
+
+/* One read gives a page of the list at most, which is only some hundreds of children. */
+static void add_children(pid_t pid, id_set *children)
+{
+	id_set tids = { 0 };
+	char path[64], *word = NULL;
+	size_t size = 0;
+	uint64_t child;
+
+	procfs_threads(pid, &tids);
+	VEC_EACH(tid, tids) {
+		FILE *list;
+
+		TEXT_FORMAT(path, "/proc/%d/task/%d/children", pid, *tid);
+		if (!(list = fopen(path, "re")))
+			continue;
+		while (getdelim(&word, &size, ' ', list) > 0)
+			if (text_to_u64(text_trim(word), &child))
+				ids_add(children, (int32_t)child);
+		fclose(list);
+	}
+	free(word);
+	VEC_FREE(tids);
+}
+
+/* For kernels without the `children` file: it has to read every process. */
+static void add_children_by_parent(const id_set *parents, id_set *children)
+{
+	id_set all = { 0 };
+	struct proc_stat stat;
+
+	procfs_processes(&all, false);
+	VEC_EACH(pid, all)
+		if (!procfs_stat(*pid, *pid, &stat) && ids_contain(parents, stat.parent))
+			ids_add(children, *pid);
+	VEC_FREE(all);
+}
+
+void procfs_descendants(id_set *pids)
+{
+	const bool listed = file_exists("/proc/thread-self/children");
+	id_set generation = *pids;
+
+	VEC_UNSHARE(generation);
+	while (generation.len) {
+		id_set children = { 0 };
+
+		if (!listed)
+			add_children_by_parent(&generation, &children);
+		for (size_t i = 0; listed && i < generation.len; i++)
+			add_children(generation.at[i], &children);
+		generation.len = 0;
+		VEC_EACH(child, children)
+			if (!ids_contain(pids, *child)) {
+				ids_add(pids, *child);
+				ids_add(&generation, *child);
+			}
+		VEC_FREE(children);
+	}
+	VEC_FREE(generation);
+}

@@ -1,0 +1,82 @@
+#include "kernel/host/self.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+void process_prepare(struct process_origin *origin)
+{
+	static const int handled[] = {
+		SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD, SIGPIPE, SIGXFSZ
+	};
+	struct rlimit raised;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ARRAY_LEN(handled); i++)
+		sigaddset(&signals, handled[i]);
+	sigprocmask(SIG_BLOCK, &signals, &origin->blocked);
+	/* Were SIGCHLD ignored, the kernel would throw away the command's exit status. */
+	origin->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+	getrlimit(RLIMIT_NOFILE, &origin->files);
+	raised = (struct rlimit){ origin->files.rlim_max, origin->files.rlim_max };
+	setrlimit(RLIMIT_NOFILE, &raised);
+}
+
+void process_restore(const struct process_origin *origin)
+{
+	if (origin->ignores_children)
+		signal(SIGCHLD, SIG_IGN);
+	setrlimit(RLIMIT_NOFILE, &origin->files);
+	sigprocmask(SIG_SETMASK, &origin->blocked, NULL);
+}
+
+bool process_ignores(int signal)
+{
+	struct sigaction action;
+
+	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+static void close_from_to(unsigned first, unsigned last)
+{
+	struct rlimit files;
+
+	if (close_range(first, last, 0) == 0 || getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	for (unsigned fd = first; fd <= last && fd < files.rlim_cur; fd++)
+		close((int)fd);
+}
+
+int process_drop_capabilities(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { { 0 } };
+
+	return syscall(SYS_capset, &header, none) ? -errno : 0;
+}
+
+void process_become_helper(const char *name, const id_set *kept)
+{
+	unsigned next = 0;
+	sigset_t terminate;
+
+	prctl(PR_SET_NAME, name);
+	/* Capabilities from the program's file would hide its /proc/PID/fd from the command. */
+	if (geteuid() && !process_drop_capabilities())
+		prctl(PR_SET_DUMPABLE, 1);
+	/* Its own session keeps it from the terminal's signals, which are meant for evtop. */
+	setsid();
+	VEC_EACH(fd, *kept) {
+		if ((unsigned)*fd > next)
+			close_from_to(next, (unsigned)*fd - 1);
+		next = (unsigned)*fd + 1;
+	}
+	close_from_to(next, UINT_MAX);
+	sigemptyset(&terminate);
+	sigaddset(&terminate, SIGTERM);
+	sigprocmask(SIG_UNBLOCK, &terminate, NULL);
+}

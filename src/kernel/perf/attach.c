@@ -1,0 +1,378 @@
+/*
+ * A thread that is born during the attach has inherited its parent's counters, or some, or none,
+ * and /proc tells neither that nor who its parent is. Opening it may count it twice; skipping it
+ * may miss it. So a thread that may be spawning gets two witnesses, one opened before its counters
+ * and one after. They are inherited like the counters, and report whoever runs with them:
+ *
+ *   seen by both          it has every counter
+ *   seen by neither       it has none, and gets its own
+ *   seen by the first     it has some: its ancestor is closed, which strips it, and opened again
+ *
+ * Witnesses cost a descriptor per CPU, so threads start without. One that has not run cannot have
+ * spawned, and never needs them.
+ */
+#include "kernel/perf/attach.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <uthash.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "kernel/host/access.h"
+#include "kernel/host/cpu.h"
+#include "kernel/host/procfs.h"
+#include "kernel/perf/perf.h"
+#include "kernel/perf/ring.h"
+
+#define PATIENCE_NS (5 * NS_PER_S)
+#define PAUSE_NS NS_PER_MS
+
+enum {
+	RING_PAGES = 64
+};
+
+enum witness {
+	WITNESS_FIRST = 1,
+	WITNESS_LAST = 2,
+};
+
+struct witness_fd {
+	int fd;
+	uint64_t id;
+};
+
+struct thread {
+	UT_hash_handle hh;
+	pid_t tid;
+	/*
+	 * Not inherited. It tells whether the thread has run, and keeps the kernel from swapping
+	 * the thread's perf context with its child's, after which no member could join a group.
+	 */
+	int anchor;
+	bool ran;    /* while it had the anchor */
+	bool opened; /* false for one that could not be: a zombie, or another user's */
+	VEC(struct witness_fd) witnesses; /* all the first ones, then all the last ones */
+	id_set seen[2];                   /* by each */
+};
+
+struct attacher {
+	const struct target *target;
+	const struct attach_client *client;
+	struct thread *threads;
+	VEC(struct thread *) witnessed;
+	struct rings rings;
+	bool evidence_lost;
+	size_t listed;
+	struct error *error;
+};
+
+static bool note_sighting(void *context, const struct ring *ring,
+			  const struct perf_event_header *header)
+{
+	struct attacher *attacher = context;
+	const struct {
+		struct perf_event_header header;
+		uint32_t pid, tid;
+		uint64_t id;
+	} *record = (const void *)header;
+	const size_t cpus = attacher->rings.each.len,
+		     cpu = (size_t)(ring - attacher->rings.each.at);
+
+	attacher->evidence_lost |= header->type == PERF_RECORD_LOST;
+	if (header->type != PERF_RECORD_SWITCH)
+		return true;
+	VEC_EACH(thread, attacher->witnessed)
+		for (size_t i = cpu; i < (*thread)->witnesses.len; i += cpus)
+			if ((*thread)->witnesses.at[i].id == record->id) {
+				ids_add(&(*thread)->seen[i / cpus], (int32_t)record->tid);
+				return true;
+			}
+	return true;
+}
+
+static int add_witness(struct attacher *attacher, struct thread *thread)
+{
+	struct perf_event_attr attr = perf_dummy();
+
+	attr.inherit = attr.context_switch = attr.sample_id_all = 1;
+	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_ID;
+	VEC_EACH(ring, attacher->rings.each) {
+		struct witness_fd witness = { .fd = ring_add_writer(ring, attr, thread->tid) };
+
+		if (witness.fd < 0)
+			return witness.fd;
+		ioctl(witness.fd, PERF_EVENT_IOC_ID, &witness.id);
+		*VEC_PUSH(thread->witnesses) = witness;
+	}
+	return 0;
+}
+
+static void dismiss_witnesses(struct attacher *attacher, struct thread *thread)
+{
+	for (size_t i = attacher->witnessed.len; i-- > 0;)
+		if (attacher->witnessed.at[i] == thread)
+			attacher->witnessed.at[i] =
+				attacher->witnessed.at[--attacher->witnessed.len];
+	VEC_EACH(witness, thread->witnesses)
+		close(witness->fd);
+	VEC_FREE(thread->witnesses);
+	VEC_FREE(thread->seen[0]);
+	VEC_FREE(thread->seen[1]);
+	file_close(&thread->anchor);
+}
+
+static void close_thread(struct attacher *attacher, struct thread *thread)
+{
+	if (thread->opened)
+		attacher->client->close(attacher->client->context, thread->tid);
+	thread->opened = false;
+	dismiss_witnesses(attacher, thread);
+}
+
+static bool anchor_has_run(const struct thread *thread)
+{
+	struct {
+		uint64_t value, running_ns;
+	} reading;
+
+	return read(thread->anchor, &reading, sizeof(reading)) < 0 || reading.running_ns;
+}
+
+static int open_counters(struct attacher *attacher, struct thread *thread, bool witnessed)
+{
+	struct perf_event_attr attr = perf_dummy();
+	int code;
+
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+	thread->anchor = perf_open(&attr, (struct perf_place){ thread->tid, -1 }, -1);
+	if (thread->anchor < 0)
+		return thread->anchor;
+	if (witnessed) {
+		*VEC_PUSH(attacher->witnessed) = thread;
+		if ((code = add_witness(attacher, thread)))
+			return code;
+	}
+	if ((code = attacher->client->open(attacher->client->context, thread->tid)))
+		return code;
+	thread->opened = true;
+	if (witnessed)
+		return add_witness(attacher, thread);
+	if (attacher->client->has_run) {
+		thread->ran = anchor_has_run(thread);
+		file_close(&thread->anchor);
+	}
+	return 0;
+}
+
+/* Opens the thread afresh. Its exit is no error. */
+static int open_thread(struct attacher *attacher, struct thread *thread, bool witnessed)
+{
+	int code = 0;
+
+	if (witnessed && !attacher->rings.each.len) {
+		id_set cpus = cpu_online();
+
+		code = rings_open(&attacher->rings, &cpus, RING_PAGES, attacher->error);
+		VEC_FREE(cpus);
+		if (code)
+			return code;
+	}
+	close_thread(attacher, thread);
+	code = open_counters(attacher, thread, witnessed);
+	rings_drain(&attacher->rings, note_sighting, attacher);
+	if (!code)
+		return 0;
+	close_thread(attacher, thread);
+	if (code == -EMFILE)
+		return access_explain_files(
+			attacher->listed * (attacher->client->files + !attacher->client->has_run) +
+				(attacher->witnessed.len + 1) * 2 * attacher->rings.each.len,
+			attacher->listed, "thread", attacher->error);
+	if (code == -ESRCH || !procfs_is_running(thread->tid) ||
+	    (attacher->target->best_effort && code == -EACCES))
+		return 0;
+	return access_explain_task(thread->tid, -code, attacher->error);
+}
+
+static int add_thread(struct attacher *attacher, pid_t tid, bool witnessed)
+{
+	struct thread *thread = alloc_array(1, sizeof(*thread));
+
+	thread->tid = tid;
+	thread->anchor = -1;
+	HASH_ADD_INT(attacher->threads, tid, thread);
+	return open_thread(attacher, thread, witnessed);
+}
+
+/* The target's threads that have no counters of their own. */
+static id_set list_strangers(struct attacher *attacher)
+{
+	id_set ids = attacher->target->ids, tids = { 0 }, strangers = { 0 };
+	const struct thread *known;
+
+	VEC_UNSHARE(ids);
+	if (attacher->target->scope == SCOPE_TREE)
+		procfs_descendants(&ids);
+	VEC_EACH(id, ids) {
+		if (attacher->target->scope == SCOPE_THREADS)
+			ids_add(&tids, *id);
+		else
+			procfs_threads(*id, &tids);
+	}
+	VEC_EACH(tid, tids) {
+		HASH_FIND_INT(attacher->threads, tid, known);
+		if (!known)
+			ids_add(&strangers, *tid);
+	}
+	attacher->listed = tids.len;
+	VEC_FREE(ids);
+	VEC_FREE(tids);
+	return strangers;
+}
+
+static bool has_run_unwitnessed(const struct attach_client *client, const struct thread *thread)
+{
+	if (!thread->opened || thread->witnesses.len)
+		return false;
+	return client->has_run ? thread->ran || client->has_run(client->context, thread->tid)
+			       : anchor_has_run(thread);
+}
+
+static unsigned sightings(const struct attacher *attacher, pid_t tid, struct thread **ancestor)
+{
+	VEC_EACH(thread, attacher->witnessed) {
+		const unsigned seen = (ids_contain(&(*thread)->seen[0], tid) ? WITNESS_FIRST : 0) |
+				      (ids_contain(&(*thread)->seen[1], tid) ? WITNESS_LAST : 0);
+
+		*ancestor = *thread;
+		if (seen)
+			return seen;
+	}
+	return 0;
+}
+
+/* Whether witnesses would have seen it by now, had it any. */
+static bool has_run(pid_t tid)
+{
+	struct task_sample sample;
+
+	return !procfs_sample(tid, tid, &sample) &&
+	       (sample.figures[TASK_CPU_NS] || sample.figures[TASK_VOLUNTARY] ||
+		sample.figures[TASK_PREEMPTED]);
+}
+
+/* Reopens the threads whose offspring cannot be judged. Returns how many, or -errno. */
+static int reopen_doubtful(struct attacher *attacher)
+{
+	const bool lost = attacher->evidence_lost;
+	int reopened = 0;
+
+	attacher->evidence_lost = false;
+	for (struct thread *thread = attacher->threads; thread; thread = thread->hh.next)
+		if (has_run_unwitnessed(attacher->client, thread) ||
+		    (lost && thread->witnesses.len)) {
+			const int code = open_thread(attacher, thread, true);
+
+			if (code)
+				return code;
+			reopened++;
+		}
+	return reopened;
+}
+
+/*
+ * Acts on the evidence about one stranger. Returns 1 if it is not known to be covered, or -errno.
+ */
+static int judge(struct attacher *attacher, pid_t tid, bool *stale)
+{
+	struct thread *ancestor;
+	int code;
+
+	if (sightings(attacher, tid, &ancestor) & WITNESS_LAST)
+		return 0;
+	if (!has_run(tid))
+		return 1;
+	rings_drain(&attacher->rings, note_sighting, attacher);
+	const unsigned seen = sightings(attacher, tid, &ancestor);
+
+	if (seen & WITNESS_LAST)
+		return 0;
+	*stale = attacher->evidence_lost;
+	if (*stale)
+		return 1;
+	code = seen ? open_thread(attacher, ancestor, true) : add_thread(attacher, tid, true);
+	return code ? code : 1;
+}
+
+/* Returns how many threads were not yet known to be covered, or -errno. */
+static int settle_round(struct attacher *attacher)
+{
+	id_set strangers = list_strangers(attacher);
+	int unsettled = strangers.len ? reopen_doubtful(attacher) : 0;
+	bool stale = unsettled != 0;
+
+	/* Gives the newest time to run, and the short-lived time to go away. */
+	if (strangers.len)
+		clock_sleep(PAUSE_NS);
+	rings_drain(&attacher->rings, note_sighting, attacher);
+	for (size_t i = 0; i < strangers.len && !stale && unsettled >= 0; i++) {
+		const int verdict = judge(attacher, strangers.at[i], &stale);
+
+		/* One that is gone matters no more, but it may have left a child for the next
+		 * round. */
+		unsettled = verdict < 0 ? verdict : unsettled + verdict;
+	}
+	VEC_FREE(strangers);
+	return unsettled;
+}
+
+static int settle(struct attacher *attacher, bool *settled)
+{
+	const uint64_t deadline = clock_now() + PATIENCE_NS;
+
+	/* The second clean round catches a child that was half made during the first. */
+	for (int clean = 0; clean < 2;) {
+		const int unsettled = settle_round(attacher);
+
+		if (unsettled < 0)
+			return unsettled;
+		clean = unsettled ? 0 : clean + 1;
+		if (clean == 1)
+			clock_sleep(PAUSE_NS);
+		if (unsettled && clock_now() > deadline) {
+			*settled = false;
+			break;
+		}
+	}
+	return 0;
+}
+
+int attach(const struct target *target, const struct attach_client *client, bool *settled,
+	   struct error *error)
+{
+	struct attacher attacher = { .target = target, .client = client, .error = error };
+	id_set first = list_strangers(&attacher);
+	struct thread *thread;
+	int code = 0;
+
+	*settled = true;
+	for (size_t i = 0; i < first.len && !code; i++)
+		code = add_thread(&attacher, first.at[i], false);
+	VEC_FREE(first);
+	if (!code && target->inherit && target->scope != SCOPE_THREADS)
+		code = settle(&attacher, settled);
+	thread = attacher.threads;
+	HASH_CLEAR(hh, attacher.threads);
+	while (thread) {
+		struct thread *next = thread->hh.next;
+
+		dismiss_witnesses(&attacher, thread);
+		free(thread);
+		thread = next;
+	}
+	VEC_FREE(attacher.witnessed);
+	rings_close(&attacher.rings);
+	return code;
+}

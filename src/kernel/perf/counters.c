@@ -1,0 +1,296 @@
+#include "kernel/perf/counters.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define WITH_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+/* The kernel refuses a group whose reading would be larger than this. */
+enum {
+	GROUP_READING_WORDS = 16 * 1024 / sizeof(uint64_t)
+};
+
+static struct group *group_of(struct counters *counters, const struct event *event)
+{
+	VEC_EACH(group, counters->groups)
+		if (counters->events->at[group->members.at[0]].group == event->group)
+			return group;
+	return VEC_PUSH(counters->groups);
+}
+
+void counters_init(struct counters *counters, event_list *events, const struct target *target)
+{
+	*counters = (struct counters){
+		.events = events,
+		.inherit = target->inherit && target->scope != SCOPE_CPUS,
+		.on_exec = target->scope == SCOPE_HELD,
+	};
+	for (size_t i = 0; i < events->len; i++)
+		if (event_needs_counter(&events->at[i])) {
+			struct group *group = group_of(counters, &events->at[i]);
+
+			*VEC_PUSH(group->members) = i;
+		}
+}
+
+/*
+ * While a child is half forked or half gone, reading an inherited group fails with ECHILD. So that
+ * every event can then be read alone, a member that counts nothing does the group's reading.
+ */
+static bool has_own_reader(const struct counters *counters, const struct group *group)
+{
+	return counters->inherit && group->members.len > 1;
+}
+
+size_t counters_site_files(const struct counters *counters)
+{
+	size_t files = 0;
+
+	VEC_EACH(group, counters->groups)
+		files += group->members.len + has_own_reader(counters, group);
+	return files;
+}
+
+static int open_group(struct counters *counters, struct site *site, size_t index)
+{
+	const struct group *group = &counters->groups.at[index];
+	const bool own_reader = has_own_reader(counters, group);
+	struct perf_event_attr attr;
+	int leader = -1;
+
+	VEC_EACH(member, group->members)
+		if (!event_serves(&counters->events->at[*member], site->place.cpu))
+			return 0;
+	VEC_EACH(member, group->members) {
+		const struct event *event = &counters->events->at[*member];
+		int fd;
+
+		attr = event->attr;
+		attr.inherit = counters->inherit;
+		attr.read_format = WITH_TIMES;
+		if (leader >= 0) {
+			attr.pinned = attr.exclusive = 0;
+		} else {
+			attr.disabled = 1;
+			attr.enable_on_exec = counters->on_exec;
+			attr.read_format |=
+				!own_reader && group->members.len > 1 ? PERF_FORMAT_GROUP : 0;
+		}
+		fd = perf_open_event(event, &attr, site->place, leader);
+		if (fd < 0)
+			return fd;
+		site->counters[*member].fd = fd;
+		leader = leader < 0 ? fd : leader;
+	}
+	site->readers[index] = leader;
+	if (own_reader) {
+		attr = perf_dummy();
+		attr.inherit = 1;
+		attr.read_format = WITH_TIMES | PERF_FORMAT_GROUP;
+		site->readers[index] = perf_open(&attr, site->place, leader);
+		if (site->readers[index] < 0)
+			return site->readers[index];
+	}
+	/* Enabled only now: a member that joins a running group may wait for the next switch. */
+	return counters->on_exec || ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) == 0 ? 0 : -errno;
+}
+
+static void close_site(const struct counters *counters, struct site *site)
+{
+	for (size_t i = 0; i < counters->groups.len; i++)
+		if (has_own_reader(counters, &counters->groups.at[i]))
+			file_close(&site->readers[i]);
+	for (size_t i = counters->events->len; i-- > 0;)
+		file_close(&site->counters[i].fd);
+	free(site->counters);
+	free(site->readers);
+}
+
+int counters_open(struct counters *counters, struct perf_place place)
+{
+	struct site site = {
+		.place = place,
+		.counters = alloc_array(counters->events->len, sizeof(*site.counters)),
+		.readers = alloc_array(counters->groups.len, sizeof(*site.readers)),
+	};
+	int code = 0;
+
+	for (size_t i = 0; i < counters->events->len; i++)
+		site.counters[i].fd = -1;
+	for (size_t i = 0; i < counters->groups.len; i++)
+		site.readers[i] = -1;
+	for (size_t i = 0; i < counters->groups.len && !code; i++)
+		code = open_group(counters, &site, i);
+	if (code)
+		close_site(counters, &site);
+	else
+		*VEC_PUSH(counters->sites) = site;
+	return code;
+}
+
+void counters_close_thread(struct counters *counters, pid_t tid)
+{
+	for (size_t i = counters->sites.len; i-- > 0;)
+		if (counters->sites.at[i].place.tid == tid) {
+			close_site(counters, &counters->sites.at[i]);
+			counters->sites.at[i] = counters->sites.at[--counters->sites.len];
+		}
+}
+
+static void keep(struct counter *counter, struct count count)
+{
+	counter->last.value = MAX(counter->last.value, count.value);
+	counter->last.enabled_ns = count.enabled_ns;
+	counter->last.running_ns = count.running_ns;
+}
+
+/* False when the kernel has put the counter in its error state, which reads as end of file. */
+static bool read_alone(struct counter *counter)
+{
+	struct count count;
+	const ssize_t size = read(counter->fd, &count, sizeof(count));
+
+	if (size == sizeof(count))
+		keep(counter, count);
+	return size != 0;
+}
+
+static bool read_group(const struct group *group, struct site *site, int reader)
+{
+	enum {
+		NUMBER,
+		ENABLED,
+		RUNNING,
+		VALUES
+	};
+	uint64_t words[GROUP_READING_WORDS];
+	const ssize_t size = group->members.len > 1 ? read(reader, words, sizeof(words)) : -1;
+	bool sound = size != 0;
+
+	for (size_t i = 0; i < group->members.len && sound; i++) {
+		struct counter *counter = &site->counters[group->members.at[i]];
+
+		/* A CPU that goes offline breaks its groups up. */
+		if (size < 0 || (i && i >= words[NUMBER]))
+			sound = read_alone(counter);
+		else
+			keep(counter,
+			     (struct count){ words[VALUES + i], words[ENABLED], words[RUNNING] });
+	}
+	return sound;
+}
+
+static void read_site(struct counters *counters, struct site *site)
+{
+	uint64_t enabled_ns = 0;
+
+	for (size_t i = 0; i < counters->groups.len; i++) {
+		const struct group *group = &counters->groups.at[i];
+		const bool sound =
+			site->readers[i] < 0 || read_group(group, site, site->readers[i]);
+
+		enabled_ns += site->counters[group->members.at[0]].last.enabled_ns;
+		for (size_t member = 0; !sound && member < group->members.len; member++)
+			counters_mark_crowded_out(&counters->events->at[group->members.at[member]]);
+	}
+	site->stalled = enabled_ns && enabled_ns == site->enabled_ns;
+	site->enabled_ns = enabled_ns;
+}
+
+void counters_read(struct counters *counters, struct count *counts, size_t slots)
+{
+	VEC_EACH(site, counters->sites) {
+		read_site(counters, site);
+		for (size_t i = 0; i < counters->events->len; i++) {
+			count_add(&counts[i * slots + site->slot], site->counters[i].earlier);
+			count_add(&counts[i * slots + site->slot], site->counters[i].last);
+		}
+	}
+}
+
+bool counters_have_run(struct counters *counters, pid_t tid)
+{
+	VEC_EACH(site, counters->sites)
+		if (site->place.tid == tid) {
+			read_site(counters, site);
+			if (site->enabled_ns)
+				return true;
+		}
+	return false;
+}
+
+int counters_reopen(struct counters *counters, int cpu, size_t slot)
+{
+	const int code = counters_open(counters, (struct perf_place){ -1, cpu });
+	struct site *fresh;
+
+	if (code)
+		return code;
+	fresh = &counters->sites.at[counters->sites.len - 1];
+	fresh->slot = slot;
+	for (struct site *old = counters->sites.at; old < fresh; old++) {
+		if (old->place.cpu != cpu)
+			continue;
+		read_site(counters, old);
+		for (size_t i = 0; i < counters->events->len; i++) {
+			fresh->counters[i].earlier = old->counters[i].earlier;
+			count_add(&fresh->counters[i].earlier, old->counters[i].last);
+		}
+		close_site(counters, old);
+		*old = *fresh;
+		counters->sites.len--;
+		break;
+	}
+	return 0;
+}
+
+void counters_stop(const struct counters *counters, size_t event)
+{
+	VEC_EACH(group, counters->groups)
+		if (group->members.len > 1 && group->members.at[0] == event)
+			return;
+	VEC_EACH(site, counters->sites)
+		if (site->counters[event].fd >= 0)
+			ioctl(site->counters[event].fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* One counter of each tracepoint is enough to put off its slow last close. */
+static void hand_off_tracepoints(struct counters *counters)
+{
+	VEC(int) fds = { 0 };
+
+	const bool slow = counters->sites.len && !counters->held_elsewhere;
+
+	for (size_t i = 0; slow && i < counters->events->len; i++) {
+		int *fd = &counters->sites.at[0].counters[i].fd;
+
+		if (*fd >= 0 && counters->events->at[i].attr.type == PERF_TYPE_TRACEPOINT) {
+			ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+			*VEC_PUSH(fds) = *fd;
+			*fd = -1;
+		}
+	}
+	VEC_EACH(site, counters->sites)
+		close_site(counters, site);
+	perf_close_in_background(fds.at, fds.len);
+	VEC_FREE(fds);
+}
+
+void counters_free(struct counters *counters)
+{
+	if (counters->events)
+		hand_off_tracepoints(counters);
+	VEC_FREE(counters->sites);
+	VEC_EACH(group, counters->groups)
+		VEC_FREE(group->members);
+	VEC_FREE(counters->groups);
+}
+
+void counters_mark_crowded_out(struct event *event)
+{
+	event_mark(event, STATUS_UNSCHEDULED, "it is pinned, and the PMU had no counter to spare");
+}

@@ -1,0 +1,112 @@
+#include "kernel/perf/ring.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "kernel/perf/perf.h"
+
+static size_t mapping_size(const struct rings *rings)
+{
+	return rings->data_size + (size_t)getpagesize();
+}
+
+/* The ring belongs to an event of evtop's own, so that it outlives any task that writes to it. */
+static int open_ring(struct rings *rings, int cpu)
+{
+	struct perf_event_attr attr = perf_dummy();
+	void *memory;
+	int fd, code;
+
+	attr.disabled = attr.watermark = attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	attr.wakeup_watermark = (uint32_t)(rings->data_size / 4);
+	fd = perf_open(&attr, (struct perf_place){ getpid(), cpu }, -1);
+	if (fd < 0)
+		return fd;
+	memory = mmap(NULL, mapping_size(rings), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED) {
+		code = -errno;
+		close(fd);
+		return code;
+	}
+	*VEC_PUSH(rings->each) = (struct ring){ cpu, fd, memory };
+	return 0;
+}
+
+int rings_open(struct rings *rings, const id_set *cpus, size_t pages, struct error *error)
+{
+	int code = 0;
+
+	for (; pages; pages /= 2) {
+		rings->data_size = pages * (size_t)getpagesize();
+		code = 0;
+		for (size_t i = 0; i < cpus->len && !code; i++)
+			code = open_ring(rings, cpus->at[i]);
+		if (!code)
+			return 0;
+		rings_close(rings);
+		if (code != -EPERM && code != -ENOMEM)
+			break;
+	}
+	error_describe(error, "cannot map a perf ring buffer: %s", strerror(-code));
+	if (code == -EPERM)
+		error_advise(error, RING_REMEDY);
+	return code;
+}
+
+void rings_close(struct rings *rings)
+{
+	VEC_EACH(ring, rings->each) {
+		munmap(ring->header, mapping_size(rings));
+		close(ring->fd);
+	}
+	VEC_FREE(rings->each);
+}
+
+int ring_add_writer(const struct ring *ring, struct perf_event_attr attr, pid_t tid)
+{
+	int fd, code;
+
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	fd = perf_open(&attr, (struct perf_place){ tid, ring->cpu }, -1);
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0)
+		return fd;
+	code = -errno;
+	close(fd);
+	return code;
+}
+
+static void drain(const struct ring *ring, size_t size, ring_visitor *visit, void *context)
+{
+	const unsigned char *data = (unsigned char *)ring->header + ring->header->data_offset;
+	const uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->header->data_tail;
+	bool more = true;
+
+	while (more && tail < head) {
+		const size_t at = tail & (size - 1);
+		const struct perf_event_header *record = (const void *)(data + at);
+		unsigned char *joined = NULL;
+
+		if (at + record->size > size) {
+			joined = alloc_array(1, record->size);
+			memcpy(joined, data + at, size - at);
+			memcpy(joined + (size - at), data, record->size - (size - at));
+		}
+		more = visit(context, ring, joined ? (const void *)joined : record);
+		tail += more ? record->size : 0;
+		free(joined);
+	}
+	__atomic_store_n(&ring->header->data_tail, tail, __ATOMIC_RELEASE);
+}
+
+void rings_drain(const struct rings *rings, ring_visitor *visit, void *context)
+{
+	VEC_EACH(ring, rings->each)
+		drain(ring, rings->data_size, visit, context);
+}

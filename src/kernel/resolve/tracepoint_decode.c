@@ -1,0 +1,190 @@
+#include "kernel/resolve/tracepoint_decode.h"
+
+#include <errno.h>
+#include <string.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+/* kallsyms gives no sizes. An address this far past a function's start is in something else. */
+#define LONGEST_FUNCTION (UINT64_C(1) << 18)
+#define UNPRINTABLE ((int)TEP_EVENT_FL_FAILED)
+
+static char *name_function(void *context, unsigned long long *address, char **module)
+{
+	struct kallsyms *kallsyms = context;
+	const struct kernel_symbol *symbol = kallsyms_symbol(kallsyms, *address);
+
+	if (!symbol || *address - symbol->address > LONGEST_FUNCTION)
+		return NULL;
+	*address = symbol->address;
+	*module = NULL;
+	return kallsyms->names.at + symbol->name;
+}
+
+/* Some records hold only the address of a constant string, which this file spells out. */
+static void learn_strings(struct decoder *decoder)
+{
+	struct tracefs_instance *top = tracefs_instance_alloc(decoder->tracefs->path, NULL);
+	char *text = top ? tracefs_instance_file_read(top, "printk_formats", NULL) : NULL;
+
+	if (text)
+		tep_parse_printk_formats(decoder->parser, text);
+	free(text);
+	tracefs_instance_free(top);
+}
+
+static int start(struct decoder *decoder, struct error *error)
+{
+	const enum tep_endian order = tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN;
+	const int code = tracefs_reach(decoder->tracefs, error);
+
+	if (code)
+		return code;
+	decoder->parser = tep_alloc();
+	if (!decoder->parser)
+		return error_set(error, ENOMEM, "cannot start libtraceevent");
+	tep_set_long_size(decoder->parser, sizeof(long));
+	tep_set_page_size(decoder->parser, getpagesize());
+	tep_set_file_bigendian(decoder->parser, order);
+	tep_set_function_resolver(decoder->parser, name_function, decoder->kallsyms);
+	learn_strings(decoder);
+	return 0;
+}
+
+/*
+ * Two things that libtraceevent parses and then gets wrong. It divides without looking, so a field
+ * that is 0 would end evtop with SIGFPE. And a conversion that it lacks, such as %c, leaves its
+ * argument to the next one, so that all later values stand under the wrong names.
+ */
+static bool misleads_library(const char *format)
+{
+	bool quoted = false;
+
+	for (const char *at = format; *at; at++) {
+		if (*at == '\\' && at[1]) {
+			at++;
+		} else if (*at == '"') {
+			quoted = !quoted;
+		} else if (quoted && *at == '%') {
+			at += 1 + strspn(at + 1, "#-.*0123456789hlLzZ");
+			if (!*at || !strchr("%diuoxXps", *at))
+				return true;
+		} else if (!quoted && (*at == '/' || *at == '%')) {
+			const char *divisor = at + 1 + strspn(at + 1, " (");
+
+			if (*divisor < '1' || *divisor > '9')
+				return true;
+		}
+	}
+	return false;
+}
+
+int decoder_learn(struct decoder *decoder, const char *name, struct error *error)
+{
+	const int code = decoder->parser ? 0 : start(decoder, error);
+	struct tep_event *event;
+	const char *format;
+	char *text;
+
+	if (code)
+		return code;
+	event = tracefs_parse(decoder->tracefs, name, decoder->parser, &text);
+	format = event ? strstr(text, "\nprint fmt:") : NULL;
+	if (format && misleads_library(format))
+		event->flags |= UNPRINTABLE;
+	free(text);
+	return event ? event->id : error_set(error, EIO, "cannot read the format of %s", name);
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	tep_free(decoder->parser);
+	decoder->parser = NULL;
+}
+
+static struct tep_record wrap(struct raw_record record)
+{
+	return (struct tep_record){ .data = (void *)record.bytes, .size = (int)record.size };
+}
+
+static struct tep_event *event_of(const struct decoder *decoder, struct raw_record record)
+{
+	struct tep_record wrapped = wrap(record);
+
+	if (!decoder->parser || !tep_get_events_count(decoder->parser) ||
+	    record.size < sizeof(uint64_t))
+		return NULL;
+	return tep_find_event_by_record(decoder->parser, &wrapped);
+}
+
+int decoder_id(const struct decoder *decoder, struct raw_record record)
+{
+	const struct tep_event *event = event_of(decoder, record);
+
+	return event ? event->id : -1;
+}
+
+static bool holds(struct raw_record record, const struct tep_format_field *field)
+{
+	return (size_t)field->offset + (size_t)field->size <= record.size;
+}
+
+bool decoder_field(const struct decoder *decoder, struct raw_record record, const char *name,
+		   uint64_t *value)
+{
+	struct tep_event *event = event_of(decoder, record);
+	struct tep_format_field *field = event ? tep_find_field(event, name) : NULL;
+	unsigned long long number;
+
+	if (!field || !holds(record, field) || tep_read_number_field(field, record.bytes, &number))
+		return false;
+	*value = number;
+	return true;
+}
+
+static void print_fields(struct trace_seq *text, const struct tep_event *event,
+			 struct raw_record record)
+{
+	for (struct tep_format_field *field = event->format.fields; field; field = field->next) {
+		if (!holds(record, field))
+			continue;
+		trace_seq_printf(text, "%s%s=", text->len ? " " : "", field->name);
+		tep_print_field_content(text, (void *)record.bytes, (int)record.size, field);
+	}
+}
+
+static void copy_text(char *to, size_t size, const struct trace_seq *text)
+{
+	static const char cut[] = "...";
+	size_t length = text->len;
+
+	while (length && strchr(" \n", text->buffer[length - 1]))
+		length--;
+	text_format(to, size, "%.*s", (int)length, text->buffer);
+	if (length >= size && size >= sizeof(cut))
+		memcpy(to + size - sizeof(cut), cut, sizeof(cut));
+}
+
+void decoder_print(const struct decoder *decoder, struct raw_record record, char *to, size_t size)
+{
+	const struct tep_event *event = event_of(decoder, record);
+	struct tep_record wrapped = wrap(record);
+	struct trace_seq text;
+
+	if (!event) {
+		text_format(to, size, "(%zu bytes of an unknown format)", record.size);
+		return;
+	}
+	trace_seq_init(&text);
+	if (!(event->flags & UNPRINTABLE))
+		tep_print_event(decoder->parser, &text, &wrapped, "%s", TEP_PRINT_INFO);
+	/* Some formats are found wanting only when they are used. */
+	if (event->flags & UNPRINTABLE) {
+		trace_seq_reset(&text);
+		print_fields(&text, event, record);
+	}
+	copy_text(to, size, &text);
+	trace_seq_destroy(&text);
+}

@@ -1,0 +1,36 @@
+/* Turns the raw records of tracepoints into text, by the formats that the kernel publishes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "kernel/resolve/tracefs.h"
+#include "kernel/symbol/kallsyms.h"
+
+/* Set the first two, which are borrowed, on a zeroed one. */
+struct decoder {
+	struct tracefs *tracefs;
+	struct kallsyms *kallsyms;
+	struct tep_handle *parser;
+};
+
+struct raw_record {
+	const void *bytes;
+	size_t size;
+};
+
+/* Learns the format of SYSTEM:NAME. Returns its id, or -errno. */
+int decoder_learn(struct decoder *decoder, const char *name, struct error *error);
+void decoder_free(struct decoder *decoder);
+
+/* The id of the record's tracepoint, or -1 if that was not learnt. */
+int decoder_id(const struct decoder *decoder, struct raw_record record);
+bool decoder_field(const struct decoder *decoder, struct raw_record record, const char *name,
+		   uint64_t *value);
+
+/*
+ * Writes the record as its print format says, or else field by field. The text may hold any byte,
+ * and ends in "..." if it was cut.
+ */
+void decoder_print(const struct decoder *decoder, struct raw_record record, char *to, size_t size);

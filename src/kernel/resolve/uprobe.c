@@ -1,0 +1,280 @@
+#include "kernel/resolve/uprobe.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <link.h>
+#include <string.h>
+
+#include "base/nearest.h"
+#include "base/text.h"
+#include "kernel/symbol/elf_file.h"
+#include "kernel/symbol/libraries.h"
+
+#define USE_A_REGION "Probe its caller, or mark the stretch and use --in region."
+
+/* The linker's name for evtop's own ELF header. */
+extern const ElfW(Ehdr) __ehdr_start;
+
+struct search {
+	const char *name;
+	struct plan_probe *probe;
+	name_list *warnings;
+	struct error *error;
+	struct nearest nearest;
+	bool stripped; /* the first file is */
+};
+
+/*
+ * A return probe swaps the function's return address for one of the kernel's, so it breaks code
+ * that has none, or that looks at it. These are patterns for the names of such code.
+ */
+static const struct {
+	const char *pattern, *reason;
+} unsafe[] = {
+	{ "setjmp", "returns twice" },
+	{ "_setjmp", "returns twice" },
+	{ "__sigsetjmp", "returns twice" },
+	{ "sigsetjmp", "returns twice" },
+	{ "getcontext", "returns twice" },
+	{ "vfork", "returns twice" },
+	{ "__vfork", "returns twice" },
+	{ "swapcontext", "changes stacks" },
+	{ "dlsym", "looks at its return address" },
+	{ "dlvsym", "looks at its return address" },
+	{ "dlopen", "looks at its return address" },
+	{ "dlmopen", "looks at its return address" },
+	{ "_start", "is jumped to, not called" },
+	{ "__restore_rt", "is jumped to, not called" },
+	{ "_dl_runtime_resolve*", "is jumped to, not called" },
+	{ "*.cold", "is jumped to, not called" },
+	{ "*.cold.*", "is jumped to, not called" },
+};
+
+/* A symbol that gives away a language whose errors unwind the stack. */
+static const struct {
+	const char *symbol, *what;
+} unwinders[] = {
+	{ "rust_eh_personality", "a Rust panic" },
+	{ "__gxx_personality_v0", "a C++ exception" },
+	{ "__cxa_throw", "a C++ exception" },
+};
+
+/* Whether the symbol is `name` in some version, or a compiler's whole copy of it. */
+static bool is_named(const struct symbol *symbol, const char *name)
+{
+	static const char *const suffixes[] = { "@", ".constprop.", ".isra.", ".lto_priv.",
+						".llvm." };
+	const char *rest;
+
+	if (!text_starts_with(symbol->name, name))
+		return false;
+	rest = symbol->name + strlen(name);
+	for (size_t i = 0; i < ARRAY_LEN(suffixes); i++)
+		if (text_starts_with(rest, suffixes[i]))
+			return !strstr(rest, ".cold") && !strstr(rest, ".part.");
+	return !*rest;
+}
+
+static bool is_function(const struct symbol *symbol)
+{
+	return symbol->defined && (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC);
+}
+
+/* By address, so that an alias is refused too. */
+static int check_safe(const struct search *search, const symbol_list *symbols, uint64_t address)
+{
+	VEC_EACH(symbol, *symbols) {
+		if (symbol->address != address || !is_function(symbol))
+			continue;
+		for (size_t i = 0; i < ARRAY_LEN(unsafe); i++) {
+			if (fnmatch(unsafe[i].pattern, symbol->name, 0) != 0)
+				continue;
+			error_describe(search->error,
+				       "'%s' %s: a probe on its return would break the program",
+				       search->name, unsafe[i].reason);
+			error_advise(search->error, USE_A_REGION);
+			return -ENOTSUP;
+		}
+	}
+	return 0;
+}
+
+static int check_file(const struct binary *binary, struct error *error)
+{
+	const uint16_t machine = binary->header.e_machine;
+
+	if (machine != __ehdr_start.e_machine &&
+	    !(machine == EM_386 && __ehdr_start.e_machine == EM_X86_64))
+		return error_set(error, ENOEXEC, "'%s' is built for another architecture",
+				 binary->path);
+	if (!binary_has_section(binary, ".go.buildinfo") &&
+	    !binary_has_section(binary, ".gopclntab"))
+		return 0;
+	error_describe(
+		error,
+		"'%s' is a Go program, which moves its stacks: a probe on a return would crash it",
+		binary->path);
+	error_advise(error, "Use --in syscall:NAME, or a control window: see --gated.");
+	return -ENOTSUP;
+}
+
+static void warn_of_unwinding(const struct search *search, const struct binary *binary,
+			      const symbol_list *symbols)
+{
+	for (size_t i = 0; i < ARRAY_LEN(unwinders); i++) {
+		VEC_EACH(symbol, *symbols) {
+			if (!is_named(symbol, unwinders[i].symbol))
+				continue;
+			*VEC_PUSH(*search->warnings) = alloc_printf(
+				"%s that passes through '%s' would end the program: '%s' cannot be "
+				"unwound past a probe. A region has no such risk.",
+				unwinders[i].what, search->name, binary->path);
+			return;
+		}
+	}
+}
+
+static int refuse_indirect(const struct search *search, const struct binary *binary)
+{
+	error_describe(
+		search->error,
+		"'%s' in '%s' is an IFUNC: it only picks, at start-up, the variant that suits the CPU",
+		search->name, binary->path);
+	error_advise(
+		search->error,
+		"Name that variant (nm on the library's debug file lists them), or probe the caller.");
+	return -ENOTSUP;
+}
+
+static void add_offset(struct plan_probe *probe, uint64_t offset)
+{
+	VEC_EACH(known, probe->offsets)
+		if (*known == offset)
+			return;
+	*VEC_PUSH(probe->offsets) = offset;
+}
+
+static int collect(struct search *search, const struct binary *binary, const symbol_list *symbols)
+{
+	VEC_EACH(symbol, *symbols) {
+		uint64_t offset;
+		int code;
+
+		if (!is_function(symbol))
+			continue;
+		if (!is_named(symbol, search->name)) {
+			nearest_offer(&search->nearest, symbol->name);
+			continue;
+		}
+		if (symbol->type == STT_GNU_IFUNC)
+			return refuse_indirect(search, binary);
+		if ((code = check_safe(search, symbols, symbol->address)))
+			return code;
+		if (binary_code_offset(binary, symbol->address, &offset))
+			add_offset(search->probe, offset);
+	}
+	return 0;
+}
+
+/* Only the first file has to be readable: the others are its libraries. */
+static int search_file(struct search *search, const char *path, bool first)
+{
+	symbol_list symbols = { 0 };
+	struct binary binary;
+	int code = binary_open(&binary, path, search->error);
+
+	if (code)
+		return first ? code : 0;
+	if (!binary_symbols(&binary, &symbols) && first)
+		search->stripped = true;
+	code = collect(search, &binary, &symbols);
+	if (!code && search->probe->offsets.len && !(code = check_file(&binary, search->error))) {
+		search->probe->path = alloc_string(path);
+		warn_of_unwinding(search, &binary, &symbols);
+	}
+	VEC_FREE(symbols);
+	binary_close(&binary);
+	return code;
+}
+
+static int refuse_name(const struct search *search, const name_list *files)
+{
+	error_describe(search->error, "no function '%s' in '%s'%s%s", search->name, files->at[0],
+		       search->stripped ? ", which is stripped" : "",
+		       files->len > 1 ? ", nor in its libraries" : "");
+	nearest_advise(
+		&search->nearest, search->error,
+		search->stripped
+			? "Use a build that has its symbols, or install its debug package."
+			: "A function that was inlined everywhere has no symbol, and a C++ or Rust "
+			  "one goes by its mangled name: nm lists them.");
+	return -ENOENT;
+}
+
+static name_list files_of(const struct plan_subject *subject)
+{
+	char *program = subject->command ? locate_program(subject->command) : NULL;
+	name_list files = { 0 };
+
+	if (program)
+		files = locate_for_program(program);
+	else if (subject->pid)
+		files = locate_for_process(subject->pid);
+	free(program);
+	return files;
+}
+
+/* The subject's own copy comes first, since it need not be the system's. */
+static char *find_binary(const char *name, const name_list *subject_files)
+{
+	char *path;
+
+	VEC_EACH(file, *subject_files)
+		if (!strchr(name, '/') && locate_answers_to(*file, name))
+			return alloc_string(*file);
+	if ((path = locate_program(name)) || (path = locate_library(name)))
+		return path;
+	return file_exists("%s", name) ? alloc_printf("./%s", name) : NULL;
+}
+
+static int choose_files(const char *binary, const char *name, const struct plan_subject *subject,
+			name_list *files, struct error *error)
+{
+	*files = files_of(subject);
+	if (binary) {
+		char *path = find_binary(binary, files);
+
+		name_list_free(files);
+		if (path)
+			*VEC_PUSH(*files) = path;
+	}
+	if (files->len)
+		return 0;
+	if (binary || subject->command) {
+		error_describe(error, "cannot look for '%s': there is no program or library '%s'",
+			       name, binary ? binary : subject->command);
+		error_advise(error, "Give its path.");
+	} else {
+		error_describe(error, "there is no command or process in which to look for '%s'",
+			       name);
+		error_advise(error, "Say where it is: func:BINARY:%s", name);
+	}
+	return -ENOENT;
+}
+
+int function_find(const char *binary, const char *name, const struct plan_subject *subject,
+		  struct plan_probe *probe, name_list *warnings, struct error *error)
+{
+	struct search search = { name, probe, warnings, error, .nearest.word = name };
+	name_list files;
+	int code = choose_files(binary, name, subject, &files, error);
+
+	for (size_t i = 0; i < files.len && !code && !probe->path; i++)
+		code = search_file(&search, files.at[i], i == 0);
+	if (!code && !probe->path)
+		code = refuse_name(&search, &files);
+	if (code)
+		VEC_FREE(probe->offsets);
+	name_list_free(&files);
+	return code;
+}

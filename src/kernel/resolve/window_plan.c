@@ -1,0 +1,170 @@
+#include "kernel/resolve/window_plan.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/nearest.h"
+#include "base/text.h"
+#include "event/window_spec.h"
+#include "kernel/resolve/syscalls.h"
+#include "kernel/resolve/uprobe.h"
+
+static void add_syscall(struct plan *plan, const struct plan_syscall *call)
+{
+	VEC_EACH(known, plan->syscalls)
+		if (known->number == call->number)
+			return;
+	*VEC_PUSH(plan->syscalls) = *call;
+}
+
+/* A number without a name answers only to `*` and to its own label, so that `sys*` means names. */
+static int add_syscalls(struct plan *plan, const char *pattern, struct error *error)
+{
+	struct nearest nearest = { .word = pattern };
+	const bool all = text_equal(pattern, "*");
+	bool found = false;
+
+	for (uint32_t number = 0; number < PLAN_SYSCALLS; number++) {
+		const char *name = syscalls_name(number);
+		struct plan_syscall call = { .number = number };
+		bool wanted;
+
+		TEXT_FORMAT(call.name, "syscall_%u", number);
+		wanted = all || text_equal(pattern, call.name);
+		if (name) {
+			TEXT_COPY(call.name, name);
+			nearest_offer(&nearest, name);
+			wanted |= fnmatch(pattern, name, 0) == 0;
+		}
+		if (wanted)
+			add_syscall(plan, &call);
+		found |= wanted;
+	}
+	plan->all_syscalls |= all;
+	if (found)
+		return 0;
+	error_describe(error,
+		       text_is_glob(pattern) ? "no syscall matches '%s'" : "unknown syscall '%s'",
+		       pattern);
+	nearest_advise(&nearest, error, "--in 'syscall:*' shows those that a program makes.");
+	return -ENOENT;
+}
+
+static void free_probe(struct plan_probe *probe)
+{
+	free(probe->path);
+	VEC_FREE(probe->offsets);
+}
+
+static bool same_probe(const struct plan_probe *a, const struct plan_probe *b)
+{
+	if (!a->path || !b->path)
+		return !a->path && !b->path && a->start_id == b->start_id && a->end_id == b->end_id;
+	return text_equal(a->path, b->path) && a->offsets.at[0] == b->offsets.at[0];
+}
+
+/* Takes over the probe. */
+static int add_probe(struct plan *plan, struct plan_probe *probe, struct error *error)
+{
+	VEC_EACH(known, plan->probes) {
+		if (same_probe(known, probe)) {
+			free_probe(probe);
+			return 0;
+		}
+		/* Rows go by name, and these are two functions. */
+		if (probe->path && text_equal(known->name, probe->name))
+			TEXT_FORMAT(probe->name, "%s:%s", basename(probe->path), known->name);
+	}
+	if (plan->probes.len < PLAN_PROBES_MAX) {
+		*VEC_PUSH(plan->probes) = *probe;
+		return 0;
+	}
+	free_probe(probe);
+	return error_set(error, E2BIG, "--in takes at most %d functions and pairs of tracepoints",
+			 PLAN_PROBES_MAX);
+}
+
+static int add_function(struct plan *plan, const char *binary, const char *name,
+			const struct plan_subject *subject, struct error *error)
+{
+	struct plan_probe probe = { 0 };
+	const int code = function_find(binary, name, subject, &probe, &plan->warnings, error);
+
+	TEXT_COPY(probe.name, name);
+	return code ? code : add_probe(plan, &probe, error);
+}
+
+static int find_tracepoint(struct machine *machine, const char *name, uint32_t *id,
+			   struct error *error)
+{
+	event_list events = { 0 };
+	int code = resolve_events(machine, name, &events, error);
+	const struct event *event = events.at;
+
+	if (code)
+		return code;
+	if (event->info.kind != EVENT_TRACEPOINT || event->modifiers[0])
+		code = error_set(error, EINVAL, "--in: '%s' is not the plain name of a tracepoint",
+				 name);
+	else if (event->info.status != STATUS_COUNTED)
+		code = error_set(error, event->info.status == STATUS_DENIED ? EACCES : ENODEV,
+				 "cannot look up '%s': %s", name, event->info.note);
+	*id = (uint32_t)event->attr.config;
+	VEC_FREE(events);
+	return code;
+}
+
+static int add_pair(struct plan *plan, struct machine *machine, const char *start, const char *end,
+		    struct error *error)
+{
+	struct plan_probe probe = { 0 };
+	int code = find_tracepoint(machine, start, &probe.start_id, error);
+
+	if (code || (code = find_tracepoint(machine, end, &probe.end_id, error)))
+		return code;
+	if (probe.start_id == probe.end_id)
+		return error_set(error, EINVAL, "--in: a window cannot both open and close at '%s'",
+				 start);
+	TEXT_FORMAT(probe.name, "%s..%s", strchr(start, ':') + 1, strchr(end, ':') + 1);
+	return add_probe(plan, &probe, error);
+}
+
+int plan_add(struct plan *plan, struct machine *machine, const char *text,
+	     const struct plan_subject *subject, struct error *error)
+{
+	struct window_spec spec;
+	int code = window_spec_parse(text, &spec, error);
+
+	for (size_t i = 0; i < spec.names.len && !code; i++) {
+		const char *name = spec.names.at[i];
+
+		switch (spec.kind) {
+		case SPEC_SYSCALL:
+			code = add_syscalls(plan, name, error);
+			break;
+		case SPEC_FUNCTION:
+			code = add_function(plan, spec.binary, name, subject, error);
+			break;
+		case SPEC_TRACEPOINTS:
+			code = add_pair(plan, machine, name, spec.names.at[++i], error);
+			break;
+		case SPEC_REGION:
+			*VEC_PUSH(plan->regions) = alloc_string(name);
+			break;
+		}
+	}
+	window_spec_free(&spec);
+	return code;
+}
+
+void plan_free(struct plan *plan)
+{
+	VEC_EACH(probe, plan->probes)
+		free_probe(probe);
+	VEC_FREE(plan->probes);
+	VEC_FREE(plan->syscalls);
+	name_list_free(&plan->regions);
+	name_list_free(&plan->warnings);
+	plan->all_syscalls = false;
+}

@@ -1,0 +1,323 @@
+#include "kernel/symbol/libraries.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "kernel/symbol/elf_file.h"
+
+#define SYSTEM_LIBRARIES "/lib64:/usr/lib64:/lib:/usr/lib:/usr/local/lib"
+
+/* /etc/ld.so.cache, as glibc has written it since 2.32. Strings are offsets into the file. */
+#define CACHE_MAGIC "glibc-ld.so.cache1.1"
+
+struct cache_header {
+	char magic[sizeof(CACHE_MAGIC) - 1];
+	uint32_t count;
+	uint32_t unused[6];
+};
+
+struct cache_entry {
+	uint32_t flags, name, path, unused;
+	uint64_t hardware; /* non-zero for a build that only some CPUs can run */
+};
+
+static bool same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+/* Takes over `path`. */
+static void add_file(name_list *files, char *path)
+{
+	bool known = !path;
+
+	for (size_t i = 0; i < files->len && !known; i++)
+		known = same_file(files->at[i], path);
+	if (known)
+		free(path);
+	else
+		*VEC_PUSH(*files) = path;
+}
+
+/* Appends the folders of a search path. `owner` is the file whose folder $ORIGIN stands for. */
+static void add_folders(name_list *folders, const char *list, const char *owner)
+{
+	char origin[PATH_MAX] = "";
+
+	if (owner && realpath(owner, origin))
+		*strrchr(origin, '/') = '\0';
+	while (list) {
+		const char *end = strchrnul(list, ':');
+		const size_t skipped = text_starts_with(list, "$ORIGIN")     ? strlen("$ORIGIN")
+				       : text_starts_with(list, "${ORIGIN}") ? strlen("${ORIGIN}")
+									     : 0;
+
+		*VEC_PUSH(*folders) =
+			alloc_printf("%s%.*s",
+				     skipped       ? origin
+				     : end == list ? "."
+						   : "",
+				     (int)(end - list - (ptrdiff_t)skipped), list + skipped);
+		list = *end ? end + 1 : NULL;
+	}
+}
+
+static bool grants(const char *path, int mode)
+{
+	struct stat file;
+
+	return access(path, mode) == 0 && stat(path, &file) == 0 &&
+	       (mode == F_OK || S_ISREG(file.st_mode));
+}
+
+bool locate_as_exec(const char *name, int mode, char path[PATH_MAX])
+{
+	const char *folders = getenv("PATH");
+
+	if (strchr(name, '/')) {
+		text_copy(path, PATH_MAX, name);
+		return grants(path, mode);
+	}
+	for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
+		const int length = (int)strcspn(at, ":");
+
+		text_format(path, PATH_MAX, "%.*s%s/%s", length, at, length ? "" : ".", name);
+		if (grants(path, mode))
+			return true;
+		at += length;
+		if (!*at)
+			return false;
+	}
+}
+
+char *locate_program(const char *name)
+{
+	char path[PATH_MAX];
+
+	if (strchr(name, '/'))
+		return alloc_string(name);
+	return locate_as_exec(name, X_OK, path) ? alloc_string(path) : NULL;
+}
+
+bool locate_answers_to(const char *path, const char *name)
+{
+	const char *rest = basename(path);
+
+	if (!text_starts_with(rest, name))
+		return false;
+	rest += strlen(name);
+	if (strstr(name, ".so"))
+		return !*rest || *rest == '.';
+	return !*rest || text_starts_with(rest, ".so") ||
+	       (rest[0] == '-' && isdigit((unsigned char)rest[1]) && strstr(rest, ".so"));
+}
+
+/* EM_NONE if it is not a binary. */
+static uint16_t machine_of(const char *path)
+{
+	struct binary binary;
+	struct error ignored;
+	uint16_t machine;
+
+	if (binary_open(&binary, path, &ignored))
+		return EM_NONE;
+	machine = binary.header.e_machine;
+	binary_close(&binary);
+	return machine;
+}
+
+static char *search_cache(const char *name, uint16_t machine)
+{
+	FILE *file = fopen("/etc/ld.so.cache", "re");
+	struct cache_header header;
+	struct cache_entry entry;
+	char *path = NULL, *found = NULL;
+	size_t size = 0;
+
+	if (!file)
+		return NULL;
+	if (fread(&header, sizeof(header), 1, file) != 1 ||
+	    memcmp(header.magic, CACHE_MAGIC, sizeof(header.magic)) != 0)
+		header.count = 0;
+	for (size_t i = 0; i < header.count && !found; i++) {
+		if (fseek(file, (long)(sizeof(header) + i * sizeof(entry)), SEEK_SET) < 0 ||
+		    fread(&entry, sizeof(entry), 1, file) != 1 ||
+		    fseek(file, (long)entry.path, SEEK_SET) < 0 ||
+		    getdelim(&path, &size, 0, file) < 0)
+			break;
+		if (!entry.hardware && locate_answers_to(path, name) && machine_of(path) == machine)
+			found = alloc_string(path);
+	}
+	free(path);
+	fclose(file);
+	return found;
+}
+
+/* Empties `folders`. */
+static char *search_folders(name_list *folders, const char *name, uint16_t machine)
+{
+	char *found = NULL;
+
+	for (size_t i = 0; i < folders->len && !found; i++) {
+		name_list entries = file_list("%s", folders->at[i]);
+
+		VEC_EACH(entry, entries) {
+			char path[PATH_MAX];
+
+			TEXT_FORMAT(path, "%s/%s", folders->at[i], *entry);
+			if (!found && locate_answers_to(path, name) && machine_of(path) == machine)
+				found = alloc_string(path);
+		}
+		name_list_free(&entries);
+	}
+	name_list_free(folders);
+	return found;
+}
+
+/* Returns whether it has such an entry. */
+static bool add_own_folders(name_list *folders, const struct binary *binary, int64_t tag)
+{
+	name_list lists = binary_dynamic_strings(binary, tag);
+	const bool any = lists.len > 0;
+
+	VEC_EACH(list, lists)
+		add_folders(folders, *list, binary->path);
+	name_list_free(&lists);
+	return any;
+}
+
+/* `user` needs the library, on behalf of `program`. */
+static char *search_library(const char *name, const struct binary *user,
+			    const struct binary *program)
+{
+	const uint16_t machine = program->header.e_machine;
+	name_list folders = { 0 }, late = { 0 };
+	char *found;
+
+	if (strchr(name, '/'))
+		return alloc_string(name);
+	if (!add_own_folders(&late, user, DT_RUNPATH)) {
+		add_own_folders(&folders, user, DT_RPATH);
+		add_own_folders(&folders, program, DT_RPATH);
+	}
+	add_folders(&folders, getenv("LD_LIBRARY_PATH"), program->path);
+	VEC_EACH(folder, late)
+		*VEC_PUSH(folders) = *folder;
+	VEC_FREE(late);
+	found = search_folders(&folders, name, machine);
+	if (found || (found = search_cache(name, machine)))
+		return found;
+	add_folders(&folders, SYSTEM_LIBRARIES, NULL);
+	return search_folders(&folders, name, machine);
+}
+
+char *locate_library(const char *name)
+{
+	name_list own = locate_for_process(getpid());
+	struct binary self;
+	struct error ignored;
+	char *found = NULL;
+
+	if (own.len && !binary_open(&self, own.at[0], &ignored)) {
+		found = search_library(name, &self, &self);
+		binary_close(&self);
+	}
+	/* Where there is no cache, only the loader knows its folders, and this is what it found. */
+	VEC_EACH(path, own)
+		if (!found && locate_answers_to(*path, name))
+			found = alloc_string(*path);
+	name_list_free(&own);
+	return found;
+}
+
+static void add_preloaded(name_list *files, const struct binary *program)
+{
+	const char *variable = getenv("LD_PRELOAD");
+	char *list = alloc_string(variable ? variable : ""), *rest = list;
+	const char *name;
+
+	while ((name = strsep(&rest, ": ")))
+		if (*name)
+			add_file(files, search_library(name, program, program));
+	free(list);
+}
+
+name_list locate_for_program(const char *path)
+{
+	struct binary program, user;
+	name_list files = { 0 };
+	struct error ignored;
+
+	*VEC_PUSH(files) = alloc_string(path);
+	if (binary_open(&program, path, &ignored))
+		return files;
+	add_preloaded(&files, &program);
+	for (size_t i = 0; i < files.len; i++) {
+		name_list needed;
+
+		if (binary_open(&user, files.at[i], &ignored))
+			continue;
+		needed = binary_dynamic_strings(&user, DT_NEEDED);
+		VEC_EACH(name, needed) {
+			char *found = search_library(*name, &user, &program);
+
+			add_file(&files, found ? found : locate_library(*name));
+		}
+		name_list_free(&needed);
+		binary_close(&user);
+	}
+	binary_close(&program);
+	return files;
+}
+
+/*
+ * A process may see other mounts than evtop, or hold a file that has since been replaced. `link`
+ * always leads to the right file; its plain path reads better, and lasts longer than the process.
+ */
+static char *plainest_path(pid_t pid, const char *path, const char *link)
+{
+	char rooted[PATH_MAX];
+
+	TEXT_FORMAT(rooted, "/proc/%d/root%s", pid, path);
+	if (!*path || access(rooted, F_OK) < 0)
+		return alloc_string(link);
+	return alloc_string(same_file(rooted, path) ? path : rooted);
+}
+
+name_list locate_for_process(pid_t pid)
+{
+	char link[96], path[PATH_MAX] = "", *line = NULL;
+	name_list files = { 0 };
+	size_t size = 0;
+	FILE *maps;
+
+	TEXT_FORMAT(link, "/proc/%d/exe", pid);
+	if (readlink(link, path, sizeof(path) - 1) < 0)
+		path[0] = '\0';
+	add_file(&files, plainest_path(pid, path, link));
+	TEXT_FORMAT(path, "/proc/%d/maps", pid);
+	maps = fopen(path, "re");
+	if (!maps)
+		return files;
+	while (getline(&line, &size, maps) > 0) {
+		char *file = strchr(line, '/'), *rest;
+		const unsigned long start = strtoul(line, &rest, 16);
+		const unsigned long end = strtoul(rest + 1, &rest, 16);
+
+		if (!file || rest[3] != 'x')
+			continue;
+		TEXT_FORMAT(link, "/proc/%d/map_files/%lx-%lx", pid, start, end);
+		add_file(&files, plainest_path(pid, text_trim(file), link));
+	}
+	free(line);
+	fclose(maps);
+	return files;
+}

@@ -1,0 +1,335 @@
+#include "model/task_counts.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+
+/* Leads to the latest task that had those ids. */
+struct tally_index {
+	UT_hash_handle hh;
+	uint64_t key;
+	size_t position;
+};
+
+static const struct tally no_remainder = { .comm = TALLY_REMAINDER_NAME };
+
+static uint64_t key_of(int32_t pid, int32_t tid)
+{
+	return (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid;
+}
+
+/* It depends on where the program was loaded, so that a file cannot bring ids that all collide. */
+static unsigned hash_of(uint64_t key)
+{
+	const uint64_t mixed = (key ^ (uintptr_t)&no_remainder) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return (unsigned)((mixed ^ mixed >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
+static struct tally_index *look_up(const struct tally_set *set, int32_t pid, int32_t tid)
+{
+	const uint64_t key = key_of(pid, tid);
+	struct tally_index *entry;
+
+	HASH_FIND_BYHASHVALUE(hh, set->index, &key, sizeof(key), hash_of(key), entry);
+	return entry;
+}
+
+static void index_row(struct tally_set *set, size_t position)
+{
+	const struct tally *row = &set->rows.at[position];
+	struct tally_index *entry = look_up(set, row->pid, row->tid);
+
+	if (!entry) {
+		entry = alloc_array(1, sizeof(*entry));
+		entry->key = key_of(row->pid, row->tid);
+		HASH_ADD_BYHASHVALUE(hh, set->index, key, sizeof(entry->key), hash_of(entry->key),
+				     entry);
+	}
+	entry->position = position;
+}
+
+const struct tally *tallies_find(const struct tally_set *set, int32_t pid, int32_t tid)
+{
+	const struct tally_index *entry = look_up(set, pid, tid);
+
+	return entry ? &set->rows.at[entry->position] : NULL;
+}
+
+/* Readies a row to be added to. */
+static struct tally *touch(struct tally_set *set, size_t position, size_t columns)
+{
+	struct tally *row = &set->rows.at[position];
+
+	if (row->cells.len < columns)
+		VEC_RESIZE(row->cells, columns);
+	for (enum span span = 0; span < SPANS; span++) {
+		if (!row->is_pending[span])
+			*VEC_PUSH(set->pending[span]) = position;
+		row->is_pending[span] = true;
+	}
+	return row;
+}
+
+static void fold(struct tally_set *set, size_t position)
+{
+	struct tally *row = &set->rows.at[position];
+	struct tally *remainder = touch(set, TALLY_REMAINDER, row->cells.len);
+	struct tally_index *entry = look_up(set, row->pid, row->tid);
+
+	for (size_t column = 0; column < row->cells.len; column++) {
+		struct tally_cell *from = &row->cells.at[column],
+				  *to = &remainder->cells.at[column];
+
+		for (enum span span = 0; span < SPANS; span++) {
+			to->spans[span] += from->spans[span];
+			to->pending[span] += from->pending[span];
+		}
+	}
+	VEC_FREE(row->cells);
+	if (entry && entry->position == position) {
+		HASH_DEL(set->index, entry);
+		free(entry);
+	}
+}
+
+/* A position for one more task. If all rows are of live tasks, that is the remainder's. */
+static size_t make_room(struct tally_set *set)
+{
+	if (set->rows.len <= TALLY_ROWS_MAX) {
+		(void)VEC_PUSH(set->rows);
+		return set->rows.len - 1;
+	}
+	while (set->first_queued) {
+		const size_t position = set->first_queued;
+		struct tally *row = &set->rows.at[position];
+
+		set->first_queued = row->next_queued;
+		row->is_queued = false;
+		if (!row->live) {
+			fold(set, position);
+			set->folded++;
+			return position;
+		}
+	}
+	return TALLY_REMAINDER;
+}
+
+static size_t admit(struct tally_set *set, int32_t pid, int32_t tid)
+{
+	const size_t position = make_room(set);
+	struct tally *row = &set->rows.at[position];
+	struct tally fresh = { .pid = pid, .tid = tid, .serial = ++set->serials };
+
+	if (position == TALLY_REMAINDER)
+		return position;
+	/* The lists of pending rows go by position. */
+	memcpy(fresh.is_pending, row->is_pending, sizeof(fresh.is_pending));
+	*row = fresh;
+	index_row(set, position);
+	return position;
+}
+
+static void enqueue(struct tally_set *set, struct tally *row)
+{
+	const size_t position = (size_t)(row - set->rows.at);
+
+	if (row->is_queued)
+		return;
+	row->is_queued = true;
+	row->next_queued = 0;
+	*(set->first_queued ? &set->rows.at[set->last_queued].next_queued : &set->first_queued) =
+		position;
+	set->last_queued = position;
+}
+
+/* A task runs on for a moment after it has exited, so its last counts may come late. */
+static bool is_same_thread(const struct tally *thread, const struct tally_head *head,
+			   uint64_t time_ns)
+{
+	return !thread->exited || thread->exited_ns == time_ns ||
+	       (head->exited && text_equal(thread->comm, head->comm));
+}
+
+static size_t process_for(struct tally_set *set, int32_t pid, uint64_t time_ns)
+{
+	const struct tally_index *known = look_up(set, pid, pid);
+
+	if (known && (!set->rows.at[known->position].exited ||
+		      set->rows.at[known->position].exited_ns == time_ns))
+		return known->position;
+	return admit(set, pid, pid);
+}
+
+static size_t thread_for(struct tally_table *table, const struct tally_head *head, uint64_t time_ns)
+{
+	const struct tally_index *known = look_up(&table->threads, head->pid, head->tid);
+	struct tally *thread, *process;
+	size_t position;
+
+	if (known && is_same_thread(&table->threads.rows.at[known->position], head, time_ns))
+		return known->position;
+	position = admit(&table->threads, head->pid, head->tid);
+	if (position == TALLY_REMAINDER) {
+		/* It comes here with each of its tallies, and exits only once. */
+		table->threads.folded += head->exited != 0;
+		return position;
+	}
+	thread = &table->threads.rows.at[position];
+	thread->process = process_for(&table->processes, head->pid, time_ns);
+	process = &table->processes.rows.at[thread->process];
+	thread->process_serial = process->serial;
+	process->exited = false;
+	process->threads++;
+	process->live++;
+	return position;
+}
+
+/* Takes in the thread's name and its exit, and what they mean for its process. */
+static void describe(struct tally_table *table, struct tally *thread, const struct tally_head *head,
+		     uint64_t time_ns)
+{
+	struct tally *process = &table->processes.rows.at[tallies_process_of(table, thread)];
+	const bool exits = head->exited && !thread->exited, leads = thread->tid == thread->pid;
+
+	TEXT_COPY(thread->comm, head->comm);
+	if (exits) {
+		thread->exited = true;
+		thread->exited_ns = time_ns;
+		enqueue(&table->threads, thread);
+	}
+	if (!process->pid)
+		return;
+	if (leads || !process->comm[0])
+		TEXT_COPY(process->comm, head->comm);
+	if (leads)
+		process->leader_exited = thread->exited;
+	if (!exits || --process->live)
+		return;
+	/*
+	 * A main thread that counted nothing is never heard of, so its exit cannot be waited for.
+	 */
+	enqueue(&table->processes, process);
+	process->exited = process->leader_exited;
+	process->exited_ns = time_ns;
+}
+
+static void count(struct tally_set *set, size_t position, const uint64_t *values, size_t columns)
+{
+	struct tally *row = touch(set, position, columns);
+
+	for (size_t column = 0; column < columns; column++)
+		for (enum span span = 0; span < SPANS; span++)
+			row->cells.at[column].pending[span] += values[column];
+}
+
+void tallies_add(struct tally_table *table, const struct tally_head *head, const uint64_t *values,
+		 uint64_t time_ns)
+{
+	size_t position;
+	struct tally *thread;
+
+	if (!table->threads.rows.len) {
+		*VEC_PUSH(table->threads.rows) = no_remainder;
+		*VEC_PUSH(table->processes.rows) = no_remainder;
+	}
+	position = head->tid ? thread_for(table, head, time_ns) : TALLY_REMAINDER;
+	thread = &table->threads.rows.at[position];
+	if (position != TALLY_REMAINDER)
+		describe(table, thread, head, time_ns);
+	count(&table->threads, position, values, table->columns);
+	count(&table->processes, tallies_process_of(table, thread), values, table->columns);
+}
+
+static void end_span(struct tally_set *set, enum span span)
+{
+	const position_list spare = set->changed[span];
+
+	if (span != SPAN_RUN)
+		VEC_EACH(position, set->changed[span])
+			VEC_EACH(cell, set->rows.at[*position].cells)
+				cell->spans[span] = 0;
+	VEC_EACH(position, set->pending[span]) {
+		struct tally *row = &set->rows.at[*position];
+
+		row->is_pending[span] = false;
+		VEC_EACH(cell, row->cells) {
+			cell->spans[span] =
+				(span == SPAN_RUN ? cell->spans[span] : 0) + cell->pending[span];
+			cell->pending[span] = 0;
+		}
+	}
+	set->changed[span] = set->pending[span];
+	set->pending[span] = spare;
+	set->pending[span].len = 0;
+}
+
+void tallies_end_span(struct tally_table *table, enum span span)
+{
+	end_span(&table->threads, span);
+	end_span(&table->processes, span);
+}
+
+const struct tally *tallies_remainder(const struct tally_set *set)
+{
+	return set->rows.len ? &set->rows.at[TALLY_REMAINDER] : &no_remainder;
+}
+
+struct tally_cell tally_cell(const struct tally *tally, size_t column)
+{
+	return column < tally->cells.len ? tally->cells.at[column] : (struct tally_cell){ 0 };
+}
+
+bool tally_is_zero(const struct tally *tally, enum span span)
+{
+	VEC_EACH(cell, tally->cells)
+		if (cell->spans[span])
+			return false;
+	return true;
+}
+
+size_t tallies_process_of(const struct tally_table *table, const struct tally *thread)
+{
+	return table->processes.rows.at[thread->process].serial == thread->process_serial
+		       ? thread->process
+		       : TALLY_REMAINDER;
+}
+
+static void unshare_set(struct tally_set *set)
+{
+	const struct tally_index *entry = set->index;
+
+	VEC_UNSHARE(set->rows);
+	VEC_EACH(row, set->rows)
+		VEC_UNSHARE(row->cells);
+	for (enum span span = 0; span < SPANS; span++) {
+		VEC_UNSHARE(set->changed[span]);
+		VEC_UNSHARE(set->pending[span]);
+	}
+	for (set->index = NULL; entry; entry = entry->hh.next)
+		index_row(set, entry->position);
+}
+
+void tallies_unshare(struct tally_table *table)
+{
+	unshare_set(&table->threads);
+	unshare_set(&table->processes);
+}
+
+static void free_set(struct tally_set *set)
+{
+	HASH_RELEASE(set->index, free);
+	VEC_EACH(row, set->rows)
+		VEC_FREE(row->cells);
+	VEC_FREE(set->rows);
+	for (enum span span = 0; span < SPANS; span++) {
+		VEC_FREE(set->changed[span]);
+		VEC_FREE(set->pending[span]);
+	}
+}
+
+void tallies_free(struct tally_table *table)
+{
+	free_set(&table->threads);
+	free_set(&table->processes);
+	*table = (struct tally_table){ 0 };
+}

@@ -1,0 +1,83 @@
+/*
+ * Exact counts by thread and by process. Adding to them and ending a span cost in proportion to
+ * the tasks that changed, however many the table holds.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/alloc.h"
+#include "model/span.h"
+#include "stream/record.h"
+
+enum {
+	TALLY_ROWS_MAX = 100000, /* past this, the first to have exited joins the remainder */
+	TALLY_COLUMNS_MAX = 64,
+	TALLY_REMAINDER = 0, /* its position in a set */
+};
+
+#define TALLY_REMAINDER_NAME "(remainder)"
+
+struct tally_cell {
+	uint64_t spans[SPANS];
+	uint64_t pending[SPANS]; /* for the span that the next such reading ends */
+};
+
+/* A thread, a process (whose tid is its pid), or the remainder (whose ids are 0). */
+struct tally {
+	int32_t pid, tid;
+	char comm[16];   /* the latest; untrusted */
+	uint64_t serial; /* in order of appearance: ids and positions are both reused */
+	bool exited;
+	uint64_t exited_ns;
+	VEC(struct tally_cell) cells; /* by column; use tally_cell() */
+
+	size_t process;          /* of a thread: its position, as long as */
+	uint64_t process_serial; /* the row there has this serial */
+	size_t threads, live;    /* of a process */
+	bool leader_exited;
+
+	bool is_pending[SPANS], is_queued;
+	size_t next_queued;
+};
+
+typedef VEC(size_t) position_list;
+
+struct tally_index;
+
+struct tally_set {
+	VEC(struct tally) rows;       /* empty, or the remainder and then the tasks */
+	position_list changed[SPANS]; /* in each span; for the run, since the reading before */
+	position_list pending[SPANS];
+	uint64_t folded; /* how many tasks have joined the remainder */
+	uint64_t serials;
+	size_t first_queued, last_queued; /* those that exited, oldest first; 0 for none */
+	struct tally_index *index;
+};
+
+/* A zeroed one is empty. Both sets add up to the same counts. */
+struct tally_table {
+	struct tally_set threads, processes;
+	size_t columns;
+};
+
+/* `values` has one for each of the table's columns. */
+void tallies_add(struct tally_table *table, const struct tally_head *head, const uint64_t *values,
+		 uint64_t time_ns);
+void tallies_end_span(struct tally_table *table, enum span span);
+
+/* The latest task that had those ids, or NULL. */
+const struct tally *tallies_find(const struct tally_set *set, int32_t pid, int32_t tid);
+/* Even of a set that is still empty. */
+const struct tally *tallies_remainder(const struct tally_set *set);
+
+struct tally_cell tally_cell(const struct tally *tally, size_t column);
+bool tally_is_zero(const struct tally *tally, enum span span);
+
+/* The position of a thread's process, which is the remainder once that was folded. */
+size_t tallies_process_of(const struct tally_table *table, const struct tally *thread);
+
+/* Gives a table that was copied by assignment its own memory. */
+void tallies_unshare(struct tally_table *table);
+void tallies_free(struct tally_table *table);

@@ -1,0 +1,60 @@
+#include "output/json.h"
+
+#include <string.h>
+
+#include "base/number.h"
+
+static void put_key(sheet *to, const char *key)
+{
+	if (to->len && !strchr("{[\n", to->at[to->len - 1]))
+		sheet_put(to, ",");
+	if (!key)
+		return;
+	sheet_put(to, "\"");
+	sheet_put_json(to, key);
+	sheet_put(to, "\":");
+}
+
+void put_raw(sheet *to, const char *key, const char *json)
+{
+	put_key(to, key);
+	sheet_put(to, json);
+}
+
+void put_number(sheet *to, const char *key, uint64_t number)
+{
+	put_raw(to, key, number_plain(number).text);
+}
+
+void put_number_if(sheet *to, const char *key, bool known, uint64_t number)
+{
+	put_raw(to, key, known ? number_plain(number).text : "null");
+}
+
+void put_bool(sheet *to, const char *key, bool truth)
+{
+	put_raw(to, key, truth ? "true" : "false");
+}
+
+void put_text(sheet *to, const char *key, const char *text)
+{
+	put_raw(to, key, text ? "\"" : "null");
+	if (!text)
+		return;
+	sheet_put_json(to, text);
+	sheet_put(to, "\"");
+}
+
+void put_window_values(struct report *report, const struct record_window *window)
+{
+	for (size_t id = 0; id < RECORD_ITEMS(window, counts); id++) {
+		const struct model_event *event = &report->model->events.at[id];
+		const struct value value = model_interpret(&event->info, window->counts[id]);
+		const char *key = report_key(report, id);
+		const bool partial = event->added_ns > window->start_ns || event->info.removed;
+
+		if (*key && !partial)
+			put_number_if(&report->sheet, key, status_has_value(value.status),
+				      value.number);
+	}
+}

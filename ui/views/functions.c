@@ -1,0 +1,294 @@
+/* The Functions view: where the samples fell, in one window or in the whole run. */
+#include "ui/views/functions.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "ui/widgets/amount.h"
+#include "ui/widgets/chart.h"
+#include "ui/widgets/table.h"
+
+enum {
+	SHARE,
+	BAR,
+	SAMPLES,
+	FUNCTION,
+	OBJECT,
+	COMMAND,
+	COLUMNS
+};
+
+static const struct column columns[COLUMNS] = {
+	[SHARE] = { "SHARE", 6, 0, ORDER_NONE, false, 0 },
+	[BAR] = { "", 10, 3, ORDER_NONE, true, 0 },
+	[SAMPLES] = { "SAMPLES", 8, 4, ORDER_NONE, false, 0 },
+	[FUNCTION] = { "FUNCTION", 20, 0, ORDER_NONE, true, 60 },
+	[OBJECT] = { "OBJECT", 14, 1, ORDER_NONE, true, 20 },
+	[COMMAND] = { "COMMAND", 12, 2, ORDER_NONE, true, 3 },
+};
+
+enum {
+	WIDE = 120,
+	ROOMY_HEIGHT = 12,
+	NOTE_LINES = 3,
+	DETAIL_LINES = 3,
+};
+
+struct functions {
+	struct list list;
+	char shown[WINDOW_NAME_SIZE];
+	int step; /* the way to move among the windows at the next draw */
+};
+
+void functions_open(struct ui *ui, const char *window)
+{
+	ui_show(ui, VIEW_FUNCTIONS);
+	TEXT_COPY(ui->window, window);
+}
+
+static bool has_many_commands(const struct model *model)
+{
+	return model->run.kind > TARGET_THREADS;
+}
+
+static uint64_t hash(uint64_t sum, const char *text)
+{
+	do
+		sum = (sum ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+	while (*text++);
+	return sum;
+}
+
+static void fill(struct list *list, const struct model *model, const struct ranking *ranking,
+		 int width)
+{
+	table_define(list, columns, COLUMNS);
+	if (!has_many_commands(model))
+		list->columns[COMMAND].width = 0;
+	if (width >= WIDE) {
+		list->columns[BAR].width *= 2;
+		list->columns[OBJECT].width *= 2;
+	}
+	list->rows.len = 0;
+	VEC_EACH(hot, ranking->rows) {
+		const struct sampled_frame *frame = &hot->frame;
+		const uint64_t key = hash(
+			hash(hash(1U + frame->kernel, frame->function), frame->path), hot->comm);
+		char label[2 * SYMBOL_TEXT_MAX + 32] = "";
+
+		if (*list->search || *list->filter)
+			TEXT_FORMAT(label, "%s %s %s", frame->function, frame->object, hot->comm);
+		if (list_admits(list, label))
+			list_add(list, (struct row){ .key = key, .label = label, .item = hot });
+	}
+}
+
+static void draw_rows(const struct list *list, const struct ranking *ranking)
+{
+	for (int line = 0; list_row(list, line); line++) {
+		const struct hot_function *hot = list_row(list, line)->item;
+		const enum ink ink = hot->frame.kernel ? INK_TRACEPOINT : INK_CODE;
+		struct cells cells = table_cells(list, line);
+
+		pen_right(&cells.at[SHARE], INK_TEXT,
+			  number_share(hot->heat.period, ranking->total.period).text);
+		chart_bar(cells.at[BAR], INK_CHART, (double)hot->heat.period,
+			  (double)ranking->total.period);
+		draw_count(cells.at[SAMPLES], hot->heat.samples);
+		pen_text(&cells.at[FUNCTION], ink, hot->frame.function);
+		pen_text(&cells.at[OBJECT], INK_DIM, hot->frame.object);
+		pen_text(&cells.at[COMMAND], INK_TEXT, hot->comm);
+	}
+}
+
+static const char *why_empty(const char *window)
+{
+	if (!window)
+		return " No sample has been taken so far.";
+	return text_equal(window, WINDOW_OVERFLOW)
+		       ? " This row stands for many names, and samples are kept by name."
+		       : " No sample has fallen inside this window so far.";
+}
+
+static bool has_losses(const struct losses *lost)
+{
+	return lost->samples || lost->dropped_samples || lost->throttles;
+}
+
+void functions_draw_hottest(struct area area, const struct model *model, const char *window)
+{
+	struct ranking ranking = profile_rank(&model->profile, window, has_many_commands(model));
+	struct list list = { .text = true };
+	char title[WINDOW_NAME_SIZE + 16], remark[96];
+
+	TEXT_FORMAT(title, "Hottest in %s", window);
+	TEXT_FORMAT(remark, "%s sample%s%s; Enter shows all",
+		    number_grouped(ranking.total.samples).text,
+		    ranking.total.samples == 1 ? "" : "s",
+		    has_losses(&model->lost) ? ", with losses" : "");
+	area_rule(&area, title, ranking.rows.len ? remark : "");
+	ranking.rows.len = MIN(ranking.rows.len, (size_t)area.height);
+	fill(&list, model, &ranking, area.width);
+	/* Every line is wanted for a row, so the columns are laid out where no titles fit. */
+	table_settle(&list, (struct area){ .width = area.width });
+	list_settle(&list, area);
+	draw_rows(&list, &ranking);
+	if (!ranking.rows.len)
+		area_prose(&area, INK_DIM, why_empty(window));
+	VEC_FREE(list.rows);
+	VEC_FREE(ranking.rows);
+}
+
+/* Goes round the whole run, the windows that have closed, and those that only have samples. */
+static void choose_window(struct ui *ui, const struct model *model, int step)
+{
+	const struct profile *profile = &model->profile;
+	struct intern names = { 0 };
+	size_t at;
+
+	intern_add(&names, "", 0);
+	VEC_EACH(row, model->windows.rows)
+		intern_add(&names, row->name, strlen(row->name));
+	VEC_EACH(scope, profile->scopes)
+		intern_add(&names, intern_key(&profile->names, scope->name),
+			   intern_size(&profile->names, scope->name));
+	at = intern_add(&names, ui->window, strlen(ui->window));
+	at = (at + (step < 0 ? names.ends.len - 1 : 1)) % names.ends.len;
+	TEXT_COPY(ui->window, intern_key(&names, (uint32_t)at));
+	intern_free(&names);
+}
+
+static void draw_note(struct area *area, enum ink ink, const char *text)
+{
+	const int lines = MIN(area_prose_height(area_inset(*area), text), NOTE_LINES);
+	struct area place = area_inset(area_take_top(area, MIN(lines, area->height / 3)));
+
+	area_prose(&place, ink, text);
+}
+
+static void draw_losses(struct area *area, const struct losses *lost)
+{
+	const struct {
+		const char *what;
+		uint64_t count;
+	} kinds[] = {
+		{ "lost by the kernel", lost->samples },
+		{ "dropped by evtop", lost->dropped_samples },
+		{ "pauses by throttling", lost->throttles },
+	};
+	char text[256] = "Shares may be off. In the run:";
+	const char *comma = "";
+
+	for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
+		if (!kinds[i].count)
+			continue;
+		TEXT_APPEND(text, "%s %s %s", comma, number_grouped(kinds[i].count).text,
+			    kinds[i].what);
+		comma = ",";
+	}
+	draw_note(area, INK_ERROR, text);
+}
+
+static void draw_source(struct area *area, const struct model *model, struct heat total, bool whole)
+{
+	const struct profile *profile = &model->profile;
+	char text[EVENT_NAME_SIZE + 160];
+
+	TEXT_FORMAT(text, "%s sample%s of %s, %s %s%s", number_grouped(total.samples).text,
+		    total.samples == 1 ? "" : "s", profile->event,
+		    profile->frequency ? "at" : "one in",
+		    number_grouped(profile->frequency | profile->period).text,
+		    profile->frequency ? " Hz" : "");
+	if (!whole && total.samples)
+		TEXT_APPEND(text, "; %s of the run's",
+			    number_share(total.period, profile->total.period).text);
+	draw_note(area, INK_TEXT, text);
+	if (has_losses(&model->lost))
+		draw_losses(area, &model->lost);
+	if (*profile->note && area->height >= ROOMY_HEIGHT)
+		draw_note(area, INK_DIM, profile->note);
+}
+
+/* The selected row in full, since its columns may have cut it. */
+static void draw_detail(struct area area, const struct hot_function *hot)
+{
+	char text[2 * SYMBOL_TEXT_MAX + 16];
+
+	area_rule(&area, "Details", hot->frame.kernel ? "kernel mode" : "user mode");
+	area = area_inset(area);
+	TEXT_FORMAT(text, "%s in %s", hot->frame.function, hot->frame.path);
+	area_prose(&area, INK_TEXT, text);
+}
+
+static void draw_absence(const struct ui *ui, const struct profile *profile, struct area area)
+{
+	area_rule(&area, profile->sampled ? "Nothing could be sampled" : "No samples", "");
+	area = area_inset(area);
+	area_prose(
+		&area, profile->sampled ? INK_WARNING : INK_TEXT,
+		profile->sampled ? profile->note
+		: ui_is_replay(ui)
+			? "Samples show which functions a window spent its time in, and this run was recorded without them. evtop record takes them unless it is given --no-samples."
+			: "Samples show which functions a window spent its time in, and this run takes none. Start evtop with -F 1000 for that many a second, or with --record FILE.");
+}
+
+static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
+{
+	struct functions *view = state;
+	struct list *list = &view->list;
+	char title[WINDOW_NAME_SIZE + 32], hint[32];
+	struct ranking ranking;
+	struct area detail;
+	const char *window;
+
+	if (view->step)
+		choose_window(ui, model, view->step);
+	view->step = 0;
+	if (!text_equal(view->shown, ui->window)) {
+		TEXT_COPY(view->shown, ui->window);
+		list->chosen = false;
+		list->cursor = 0;
+	}
+	list->rows.len = 0;
+	if (!*model->profile.event) {
+		draw_absence(ui, &model->profile, area);
+		return;
+	}
+	window = *ui->window ? ui->window : NULL;
+	ranking = profile_rank(&model->profile, window, has_many_commands(model));
+	TEXT_FORMAT(title, "Hottest in %s", window ? window : "the whole run");
+	TEXT_FORMAT(hint, "%s another window", area.theme->glyphs->sideways);
+	area_rule(&area, title, model->windows.rows.len || model->profile.scopes.len ? hint : "");
+	draw_source(&area, model, ranking.total, !window);
+	detail = area_take_bottom(&area, area.height >= ROOMY_HEIGHT ? DETAIL_LINES : 0);
+	fill(list, model, &ranking, area.width);
+	table_settle(list, area);
+	draw_rows(list, &ranking);
+	area = list->area;
+	if (list_current(list))
+		draw_detail(detail, list_current(list)->item);
+	else
+		area_prose(&area, INK_DIM,
+			   ranking.rows.len ? " No function matches." : why_empty(window));
+	VEC_FREE(ranking.rows);
+}
+
+static bool act(struct ui *ui, void *state, int action)
+{
+	struct functions *view = state;
+
+	(void)ui;
+	if (action != ACTION_LEFT && action != ACTION_RIGHT)
+		return false;
+	view->step = action == ACTION_RIGHT ? 1 : -1;
+	return true;
+}
+
+const struct view functions_view = {
+	.name = "Functions",
+	.state_size = sizeof(struct functions),
+	.list = ui_first_list,
+	.draw = draw,
+	.act = act,
+};

@@ -1,0 +1,20 @@
+/* One window name in detail: its latest instances, and how an event is spread over them. */
+#pragma once
+
+#include "model/model.h"
+#include "ui/widgets/list.h"
+
+/* Newest first. The events after `event` get the columns that there is room for. */
+void instances_draw(struct list *list, struct area area, const struct model *model,
+		    const struct window_row *window, size_t event, bool focused);
+
+void instances_draw_histogram(struct area area, const struct model *model,
+			      const struct window_row *window, size_t event);
+
+/* For a row that lists no instances: a line for each event. */
+void instances_draw_summary(struct area area, const struct model *model,
+			    const struct window_row *window);
+
+/* Why window_column() has nothing for that event. */
+const char *instances_reason(const struct window_row *window, const struct event_info *info,
+			     size_t event);

@@ -1,0 +1,56 @@
+/* The Tasks view: a top of processes, which open into their threads. */
+#include "ui/views/tasks.h"
+
+struct tasks {
+	struct tree tree;
+	bool started, tallied, rates;
+};
+
+static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
+{
+	struct tasks *view = state;
+
+	if (!view->started || view->tallied != model->run.tallied) {
+		view->started = true;
+		view->tallied = model->run.tallied;
+		view->tree.all_open = model->run.kind <= TARGET_THREADS;
+		/* Of a program, the question is who counted most; of a machine, who is busy now. */
+		view->tree.list.sort =
+			view->tallied && view->tree.all_open ? TREE_COLUMNS : TREE_LOAD;
+	}
+	view->tree.ended = model->ended;
+	if (view->tallied)
+		tasks_draw_tallied(&view->tree, model, &ui->baseline, view->rates, area);
+	else
+		tasks_draw_scanned(&view->tree, model, &ui->baseline, area);
+}
+
+static bool act(struct ui *ui, void *state, int action)
+{
+	struct tasks *view = state;
+
+	if (action == ACTION_RATES && !view->tallied)
+		ui_notify(ui, INK_WARNING,
+			  "The figures from /proc have their rates beside them, on a wide screen.");
+	else if (action == ACTION_RATES)
+		view->rates = !view->rates;
+	else if (view->tallied && (action == ACTION_SORT_LEFT || action == ACTION_SORT_RIGHT))
+		table_shift_sort(&view->tree.list, action == ACTION_SORT_LEFT ? -1 : 1, true);
+	else
+		return tree_act(&view->tree, action);
+	return true;
+}
+
+static void release(void *state)
+{
+	VEC_FREE(((struct tasks *)state)->tree.toggled);
+}
+
+const struct view tasks_view = {
+	.name = "Tasks",
+	.state_size = sizeof(struct tasks),
+	.list = ui_first_list,
+	.draw = draw,
+	.act = act,
+	.release = release,
+};

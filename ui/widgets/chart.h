@@ -1,0 +1,21 @@
+/* Sparklines, bars and charts. All start from zero, and anything above zero leaves a mark. */
+#pragma once
+
+#include <stddef.h>
+
+#include "ui/widgets/pen.h"
+
+struct series {
+	const double *values; /* oldest first; negative where there is no value */
+	size_t length;
+};
+
+/* The newest values that fit in `width` cells, and the largest of them. */
+struct series series_tail(struct series series, int width);
+double series_peak(struct series series);
+
+/* These put the newest value at the right edge. */
+void chart_sparkline(struct pen pen, enum ink ink, struct series series);
+void chart_columns(struct area area, enum ink ink, struct series series);
+
+void chart_bar(struct pen pen, enum ink ink, double part, double whole);
