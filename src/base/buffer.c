@@ -9,8 +9,8 @@ enum {
 	SAFE_SIZE = 4096 /* holds the longest untrusted text, a command line, fully escaped */
 };
 
-/* Lengthens the sheet and returns the new part. */
-static inline char *extend(sheet *to, size_t length)
+/* Lengthens the buffer and returns the new part. */
+static inline char *extend(buffer *to, size_t length)
 {
 	if (!to->at || to->len + length > to->cap)
 		to->at = alloc_grow(to->at, to->len, &to->cap, to->len + length + 1, 1);
@@ -18,7 +18,7 @@ static inline char *extend(sheet *to, size_t length)
 	return to->at + to->len - length;
 }
 
-void sheet_put(sheet *to, const char *text)
+void buffer_put(buffer *to, const char *text)
 {
 	/* Fields are a few bytes long, too short to be worth a call each to strlen and memcpy. */
 	while (*text) {
@@ -33,28 +33,28 @@ void sheet_put(sheet *to, const char *text)
 	}
 }
 
-void sheet_pad_to(sheet *to, size_t length)
+void buffer_pad_to(buffer *to, size_t length)
 {
 	const size_t missing = length > to->len ? length - to->len : 0;
 
 	memset(extend(to, missing), ' ', missing);
 }
 
-void sheet_left(sheet *to, const char *text, size_t width)
+void buffer_left(buffer *to, const char *text, size_t width)
 {
 	const size_t end = to->len + width;
 
-	sheet_put(to, text);
-	sheet_pad_to(to, end);
+	buffer_put(to, text);
+	buffer_pad_to(to, end);
 }
 
-void sheet_right(sheet *to, const char *text, size_t width)
+void buffer_right(buffer *to, const char *text, size_t width)
 {
-	sheet_pad_to(to, to->len + width - strnlen(text, width));
-	sheet_put(to, text);
+	buffer_pad_to(to, to->len + width - strnlen(text, width));
+	buffer_put(to, text);
 }
 
-void sheet_printf(sheet *to, const char *format, ...)
+void buffer_printf(buffer *to, const char *format, ...)
 {
 	char text[SAFE_SIZE];
 	va_list args;
@@ -62,10 +62,10 @@ void sheet_printf(sheet *to, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	sheet_put(to, text);
+	buffer_put(to, text);
 }
 
-void sheet_put_safe(sheet *to, const char *text, const char *reserved)
+void buffer_put_safe(buffer *to, const char *text, const char *reserved)
 {
 	bool ascii = false;
 	char safe[SAFE_SIZE];
@@ -74,7 +74,7 @@ void sheet_put_safe(sheet *to, const char *text, const char *reserved)
 	while (*plain >= ' ' && *plain <= '~' && !(*reserved && strchr(reserved, *plain)))
 		plain++;
 	if (!*plain) {
-		sheet_put(to, text);
+		buffer_put(to, text);
 		return;
 	}
 	/* Escaping only some bytes of a character would leave invalid UTF-8. */
@@ -82,12 +82,12 @@ void sheet_put_safe(sheet *to, const char *text, const char *reserved)
 		ascii |= (unsigned char)*at > 127;
 	for (const char *at = text_safe(safe, sizeof(safe), text, ascii); *at; at++)
 		if (*reserved && strchr(reserved, *at))
-			sheet_printf(to, "\\x%02x", (unsigned char)*at);
+			buffer_printf(to, "\\x%02x", (unsigned char)*at);
 		else
 			*extend(to, 1) = *at;
 }
 
-void sheet_put_json(sheet *to, const char *text)
+void buffer_put_json(buffer *to, const char *text)
 {
 	char safe[SAFE_SIZE];
 
@@ -98,7 +98,7 @@ void sheet_put_json(sheet *to, const char *text)
 	}
 }
 
-void sheet_write(sheet *from, FILE *out)
+void buffer_write(buffer *from, FILE *out)
 {
 	if (from->len)
 		fwrite(from->at, 1, from->len, out);

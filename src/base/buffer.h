@@ -1,5 +1,5 @@
 /*
- * Text that is built in memory and written at once. A zeroed sheet is empty; free with VEC_FREE().
+ * Text that is built in memory and written at once. A zeroed buffer is empty; free with VEC_FREE().
  */
 #pragma once
 
@@ -7,22 +7,22 @@
 
 #include "base/alloc.h"
 
-typedef VEC(char) sheet;
+typedef VEC(char) buffer;
 
-void sheet_put(sheet *to, const char *text);
+void buffer_put(buffer *to, const char *text);
 /* Pad with spaces to at least `width` bytes. */
-void sheet_left(sheet *to, const char *text, size_t width);
-void sheet_right(sheet *to, const char *text, size_t width);
-/* Adds spaces until the sheet is `length` bytes long. */
-void sheet_pad_to(sheet *to, size_t length);
+void buffer_left(buffer *to, const char *text, size_t width);
+void buffer_right(buffer *to, const char *text, size_t width);
+/* Adds spaces until the buffer is `length` bytes long. */
+void buffer_pad_to(buffer *to, size_t length);
 
 /* Too slow for interval rows. */
-void sheet_printf(sheet *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void buffer_printf(buffer *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Untrusted text as text_safe() gives it, with any byte of `reserved` also written as \xNN. */
-void sheet_put_safe(sheet *to, const char *text, const char *reserved);
+void buffer_put_safe(buffer *to, const char *text, const char *reserved);
 /* Untrusted text as text_safe() gives it, fit to stand between JSON's quotes. */
-void sheet_put_json(sheet *to, const char *text);
+void buffer_put_json(buffer *to, const char *text);
 
-/* Writes the sheet and empties it. */
-void sheet_write(sheet *from, FILE *out);
+/* Writes the buffer and empties it. */
+void buffer_write(buffer *from, FILE *out);

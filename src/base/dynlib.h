@@ -7,10 +7,10 @@
 #include <dlfcn.h>
 #include <stdbool.h>
 
-static inline bool lazy_load(const char *library)
+static inline bool dynlib_load(const char *library)
 {
 	return dlopen(library, RTLD_LAZY | RTLD_GLOBAL | RTLD_NODELETE) != NULL;
 }
 
-/* The function, with its own type. lazy_load() must have succeeded. */
-#define LAZY(function) ((__typeof__(&(function)))dlsym(RTLD_DEFAULT, #function))
+/* The function, with its own type. dynlib_load() must have succeeded. */
+#define DYNLIB(function) ((__typeof__(&(function)))dlsym(RTLD_DEFAULT, #function))

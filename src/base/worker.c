@@ -4,52 +4,52 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-static struct pollfd *finisher(const struct poller *poller)
+static struct pollfd *finisher(const struct worker *worker)
 {
-	return &poller->watched.at[poller->watched.len - 1];
+	return &worker->watched.at[worker->watched.len - 1];
 }
 
-void poller_watch(struct poller *poller, int fd)
+void worker_watch(struct worker *worker, int fd)
 {
-	*VEC_PUSH(poller->watched) = (struct pollfd){ .fd = fd, .events = POLLIN };
+	*VEC_PUSH(worker->watched) = (struct pollfd){ .fd = fd, .events = POLLIN };
 }
 
-void poller_watch_rings(struct poller *poller, const struct rings *rings)
+void worker_watch_rings(struct worker *worker, const struct rings *rings)
 {
 	VEC_EACH(ring, rings->each)
-		poller_watch(poller, ring->fd);
+		worker_watch(worker, ring->fd);
 }
 
-bool poller_start(struct poller *poller, void *(*run)(void *context), void *context)
+bool worker_start(struct worker *worker, void *(*run)(void *context), void *context)
 {
 	const int fd = eventfd(0, EFD_CLOEXEC);
 	int failure;
 
 	if (fd < 0)
 		return false;
-	poller_watch(poller, fd);
-	failure = pthread_create(&poller->thread, NULL, run, context);
+	worker_watch(worker, fd);
+	failure = pthread_create(&worker->thread, NULL, run, context);
 	if (failure) {
 		close(fd);
 		errno = failure;
 	}
-	poller->running = !failure;
-	return poller->running;
+	worker->running = !failure;
+	return worker->running;
 }
 
-bool poller_wait(struct poller *poller, int most_ms)
+bool worker_wait(struct worker *worker, int most_ms)
 {
-	poll(poller->watched.at, poller->watched.len, most_ms);
-	return !finisher(poller)->revents;
+	poll(worker->watched.at, worker->watched.len, most_ms);
+	return !finisher(worker)->revents;
 }
 
-void poller_finish(struct poller *poller)
+void worker_finish(struct worker *worker)
 {
-	if (poller->running) {
-		eventfd_write(finisher(poller)->fd, 1);
-		pthread_join(poller->thread, NULL);
-		close(finisher(poller)->fd);
+	if (worker->running) {
+		eventfd_write(finisher(worker)->fd, 1);
+		pthread_join(worker->thread, NULL);
+		close(finisher(worker)->fd);
 	}
-	poller->running = false;
-	VEC_FREE(poller->watched);
+	worker->running = false;
+	VEC_FREE(worker->watched);
 }

@@ -38,8 +38,8 @@ static void tell_run(const struct collector *collector)
 			.pid = collector->launch.pid,
 			.kind = (uint8_t)options->kind,
 			.controlled = options->channel.kind != CHANNEL_NONE,
-			.narrowed = collector->meter.narrowed,
-			.tallied = collector->meter.harvest.tallies,
+			.narrowed = collector->accumulator.narrowed,
+			.by_task = collector->accumulator.reader.task_counts,
 		},
 	};
 
@@ -78,32 +78,34 @@ static int hold_command(struct collector *collector, struct error *error)
 static int open_engine(struct collector *collector, struct error *error)
 {
 	const struct capture_options *options = collector->options;
-	const struct plan *plan = &options->plan;
-	struct meter *meter = &collector->meter;
+	const struct window_plan *plan = &options->plan;
+	struct accumulator *accumulator = &collector->accumulator;
 	int code;
 
-	meter->narrowed = plan->syscalls.len || plan->probes.len || plan->regions.len;
-	meter->fed = (meter->narrowed && !options->regions_by_channel) ||
-		     options->tallies == TALLIES_AS_ROWS ||
-		     (options->why_by_engine && !options->interactive);
-	if (!meter->fed && options->tallies == TALLIES_NONE && !options->why_by_engine)
+	accumulator->narrowed = plan->syscalls.len || plan->probes.len || plan->regions.len;
+	accumulator->fed = (accumulator->narrowed && !options->regions_by_channel) ||
+			   options->task_counts == TASK_COUNTS_AS_ROWS ||
+			   (options->why_by_engine && !options->interactive);
+	if (!accumulator->fed && options->task_counts == TASK_COUNTS_NONE &&
+	    !options->why_by_engine)
 		return 0;
-	code = engine_open(&meter->harvest.engine, &options->events, &collector->target, plan,
-			   (meter->fed ? ENGINE_COMPLETE : 0U) |
-				   (meter->narrowed && options->sampling.on ? ENGINE_TAGS : 0U) |
-				   (options->why || options->interactive ? ENGINE_WHY : 0U),
-			   error);
-	meter->harvest.stream = &collector->stream;
-	meter->harvest.tallies = !code && options->tallies != TALLIES_NONE;
-	return meter->fed ? code : 0;
+	code = engine_open(
+		&accumulator->reader.engine, &options->events, &collector->target, plan,
+		(accumulator->fed ? ENGINE_COMPLETE : 0U) |
+			(accumulator->narrowed && options->sampling.on ? ENGINE_TAGS : 0U) |
+			(options->why || options->interactive ? ENGINE_WHY : 0U),
+		error);
+	accumulator->reader.stream = &collector->stream;
+	accumulator->reader.task_counts = !code && options->task_counts != TASK_COUNTS_NONE;
+	return accumulator->fed ? code : 0;
 }
 
 /* Rows for tasks need no counters besides the engine's. */
 static const event_list *events_to_open(const struct collector *collector)
 {
-	struct engine *engine = collector->meter.harvest.engine;
+	struct engine *engine = collector->accumulator.reader.engine;
 
-	if (!collector->meter.fed || collector->meter.narrowed)
+	if (!collector->accumulator.fed || collector->accumulator.narrowed)
 		return &collector->options->events;
 	VEC_EACH(event, engine->events)
 		if (event->info.kind != EVENT_TOOL)
@@ -112,17 +114,16 @@ static const event_list *events_to_open(const struct collector *collector)
 }
 
 /* On success, the events have the next ids. */
-static int open_batch(struct capture *capture, const event_list *events,
-		      const struct target *target, struct batch **batch, struct error *error)
+static int open_set(struct capture *capture, const event_list *events, const struct target *target,
+		    struct counter_set **set, struct error *error)
 {
-	const int code = batch_open(batch, events, target, error);
+	const int code = counter_set_open(set, events, target, error);
 
 	if (code)
 		return code;
-	for (size_t i = 0; i < (*batch)->events.len; i++)
-		*VEC_PUSH(capture->events) =
-			i < events->len ? events->at[i] : (*batch)->events.at[i];
-	VEC_EACH(event, (*batch)->events)
+	for (size_t i = 0; i < (*set)->events.len; i++)
+		*VEC_PUSH(capture->events) = i < events->len ? events->at[i] : (*set)->events.at[i];
+	VEC_EACH(event, (*set)->events)
 		if (event->info.kind == EVENT_TOOL && event->attr.config != TOOL_DURATION &&
 		    !capture->collector.launch.pid)
 			event_mark(event, STATUS_UNSUPPORTED,
@@ -131,9 +132,9 @@ static int open_batch(struct capture *capture, const event_list *events,
 }
 
 /* They would stop at the exec, and pass for a count of 0. */
-static void disown_counters(struct batch *batch)
+static void disown_counters(struct counter_set *set)
 {
-	VEC_EACH(event, batch->events)
+	VEC_EACH(event, set->events)
 		if (status_has_value(event->info.status) && event->info.kind != EVENT_TOOL &&
 		    event->info.source != SOURCE_PROC)
 			event_mark(event, STATUS_DENIED,
@@ -169,42 +170,43 @@ static int open_counters(struct capture *capture, struct error *error)
 {
 	struct collector *collector = &capture->collector;
 	const struct capture_options *options = collector->options;
-	struct batch *batch;
+	struct counter_set *set;
 	const int code =
-		open_batch(capture, events_to_open(collector), &collector->target, &batch, error);
+		open_set(capture, events_to_open(collector), &collector->target, &set, error);
 
 	if (code)
 		return code;
 	if (options->kind == TARGET_COMMAND && options->outlook.escapes_perf)
-		disown_counters(batch);
+		disown_counters(set);
 	tell_run(collector);
-	collector_add_batch(collector, batch, !options->closed);
-	meter_tell(&collector->meter);
+	collector_add_set(collector, set, !options->closed);
+	accumulator_tell(&collector->accumulator);
 	VEC_EACH(warning, options->plan.warnings)
 		stream_say(&collector->stream, MESSAGE_WARNING, "%s", *warning);
 	/* Figures from /proc do cover them. */
 	if (options->kind == TARGET_PROCESSES && collector->target.inherit &&
-	    !fallback_needs(&batch->events, SOURCE_PROC))
+	    !fallback_needs(&set->events, SOURCE_PROC))
 		warn_of_children(collector);
-	if (collector->meter.harvest.tallies &&
+	if (collector->accumulator.reader.task_counts &&
 	    (options->kind == TARGET_PROCESSES || options->kind == TARGET_THREADS))
-		harvest_introduce(&collector->meter.harvest, &collector->target);
+		engine_reader_introduce(&collector->accumulator.reader, &collector->target);
 	if ((options->channel.kind != CHANNEL_NONE || options->regions_by_channel) &&
-	    !(collector->meter.fed && collector->meter.narrowed))
+	    !(collector->accumulator.fed && collector->accumulator.narrowed))
 		calibrate(&options->events, &collector->stream);
 	return 0;
 }
 
-static int start_why(struct capture *capture, const struct target *target, struct why **why,
+static int start_why(struct capture *capture, const struct target *target, struct causes **causes,
 		     struct error *error)
 {
 	const struct collector *collector = &capture->collector;
-	const int code = collector->options->regions_by_channel
-				 ? error_set(error, ENOTSUP,
-					     "without BPF, causes cannot be narrowed to regions")
-				 : why_start(why, collector->meter.harvest.engine, target,
-					     !capture->started && !collector->options->closed,
-					     &collector->stream, error);
+	const int code =
+		collector->options->regions_by_channel
+			? error_set(error, ENOTSUP,
+				    "without BPF, causes cannot be narrowed to regions")
+			: causes_start(causes, collector->accumulator.reader.engine, target,
+				       !capture->started && !collector->options->closed,
+				       &collector->stream, error);
 
 	capture->asked_why = !code;
 	return code;
@@ -213,11 +215,11 @@ static int start_why(struct capture *capture, const struct target *target, struc
 static void start_profiler(struct collector *collector)
 {
 	const struct capture_options *options = collector->options;
-	const struct meter *meter = &collector->meter;
+	const struct accumulator *accumulator = &collector->accumulator;
 
-	collector->profiler = collector->gate.profiler =
-		profiler_start(options, &collector->target,
-			       meter->narrowed ? meter->harvest.engine : NULL, &collector->stream);
+	collector->profiler = collector->gate.profiler = profiler_start(
+		options, &collector->target,
+		accumulator->narrowed ? accumulator->reader.engine : NULL, &collector->stream);
 	collector->gate.sampled = options->sampling.chosen ? options->sampling.event + 1 : 0;
 }
 
@@ -232,9 +234,9 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 	collector->target = options->target;
 	VEC_UNSHARE(collector->target.ids);
 	collector->stream.queue = queue_new(QUEUE_LIMIT);
-	collector->meter.stream = &collector->stream;
-	collector->meter.launch = &collector->launch;
-	collector->gate.meter = &collector->meter;
+	collector->accumulator.stream = &collector->stream;
+	collector->accumulator.launch = &collector->launch;
+	collector->gate.accumulator = &collector->accumulator;
 	collector->gate.shown = options->refresh_ns != 0;
 	collector->control.gate = &collector->gate;
 	collector->regions =
@@ -252,8 +254,8 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 	if (code || (code = open_engine(collector, error)) ||
 	    (code = collector_prepare(collector, error)) ||
 	    (code = open_counters(capture, error)) ||
-	    (options->why &&
-	     (code = start_why(capture, &collector->target, &collector->meter.why, error)))) {
+	    (options->why && (code = start_why(capture, &collector->target,
+					       &collector->accumulator.causes, error)))) {
 		capture_free(capture);
 		return code;
 	}
@@ -269,9 +271,9 @@ int capture_start(struct capture *capture, struct error *error)
 	const struct capture_options *options = collector->options;
 	int code;
 
-	meter_restart(&collector->meter);
+	accumulator_restart(&collector->accumulator);
 	collector->stream.start_ns = clock_now();
-	meter_sync_engine(&collector->meter);
+	accumulator_sync_engine(&collector->accumulator);
 	if (!options->closed)
 		gate_start_open(&collector->gate, options->channel.kind != CHANNEL_NONE);
 	else
@@ -281,7 +283,7 @@ int capture_start(struct capture *capture, struct error *error)
 	    (code = launch_release(&collector->launch, options->command[0], error)))
 		return code;
 	if (options->refresh_ns)
-		collector->scanner = scanner_start(&collector->target, &collector->stream);
+		collector->task_scan = task_scan_start(&collector->target, &collector->stream);
 	errno = pthread_create(&capture->thread, NULL, collector_run, collector);
 	capture->started = !errno;
 	if (capture->started)
@@ -295,8 +297,8 @@ static void post(const struct capture *capture, struct request request)
 {
 	if (write(capture->collector.requests[1], &request, sizeof(request)) == sizeof(request))
 		return;
-	batch_free(request.batch);
-	why_free(request.why);
+	counter_set_free(request.set);
+	causes_free(request.causes);
 }
 
 void capture_free(struct capture *capture)
@@ -308,7 +310,7 @@ void capture_free(struct capture *capture)
 		pthread_join(capture->thread, NULL);
 	}
 	profiler_free(collector->profiler);
-	scanner_stop(collector->scanner);
+	task_scan_stop(collector->task_scan);
 	launch_cancel(&collector->launch);
 	loop_close(&collector->loop);
 	channel_close(&collector->control.channel);
@@ -318,7 +320,7 @@ void capture_free(struct capture *capture)
 	file_close(&collector->requests[1]);
 	file_close(&collector->quit_fd);
 	gate_free(&collector->gate);
-	meter_free(&collector->meter);
+	accumulator_free(&collector->accumulator);
 	queue_free(collector->stream.queue);
 	VEC_FREE(collector->target.ids);
 	VEC_FREE(collector->patrolled);
@@ -361,8 +363,8 @@ struct target capture_running_target(const struct capture *capture)
 {
 	struct target target = capture->collector.target;
 
-	if (target.scope == SCOPE_HELD)
-		target.scope = target.inherit ? SCOPE_TREE : SCOPE_THREADS;
+	if (target.ids_kind == IDS_HELD)
+		target.ids_kind = target.inherit ? IDS_TREE : IDS_THREADS;
 	return target;
 }
 
@@ -371,29 +373,29 @@ uint64_t capture_start_ns(const struct capture *capture)
 	return capture->collector.stream.start_ns;
 }
 
-static int add_batch(struct capture *capture, const event_list *events, bool by_cpu,
-		     struct error *error)
+static int add_set(struct capture *capture, const event_list *events, bool by_cpu,
+		   struct error *error)
 {
 	struct target target = capture_running_target(capture);
-	struct batch *batch;
+	struct counter_set *set;
 	int code;
 
 	if (by_cpu)
 		target.detail = DETAIL_CPU;
-	if (target.detail == DETAIL_THREAD || capture->collector.meter.fed ||
-	    capture->collector.meter.narrowed)
+	if (target.detail == DETAIL_THREAD || capture->collector.accumulator.fed ||
+	    capture->collector.accumulator.narrowed)
 		return error_set(
 			error, EINVAL,
 			"with --in or rows for tasks, the counters are fixed at the start");
-	code = open_batch(capture, events, &target, &batch, error);
+	code = open_set(capture, events, &target, &set, error);
 	if (!code)
-		post(capture, (struct request){ .type = REQUEST_ADD, .batch = batch });
+		post(capture, (struct request){ .type = REQUEST_ADD, .set = set });
 	return code;
 }
 
 int capture_add_events(struct capture *capture, const event_list *events, struct error *error)
 {
-	return add_batch(capture, events, false, error);
+	return add_set(capture, events, false, error);
 }
 
 int capture_split_event(struct capture *capture, size_t id, struct error *error)
@@ -412,7 +414,7 @@ int capture_split_event(struct capture *capture, size_t id, struct error *error)
 		event->info.role = i == id ? ROLE_SPLIT : ROLE_PART;
 		event->info.parent = i == id ? (uint32_t)id : 0;
 	}
-	code = add_batch(capture, &twin, true, error);
+	code = add_set(capture, &twin, true, error);
 	VEC_FREE(twin);
 	return code;
 }
@@ -420,10 +422,10 @@ int capture_split_event(struct capture *capture, size_t id, struct error *error)
 int capture_ask_why(struct capture *capture, struct error *error)
 {
 	const struct target target = capture_running_target(capture);
-	struct why *why = NULL;
-	const int code = capture->asked_why ? 0 : start_why(capture, &target, &why, error);
+	struct causes *causes = NULL;
+	const int code = capture->asked_why ? 0 : start_why(capture, &target, &causes, error);
 
-	if (why)
-		post(capture, (struct request){ .type = REQUEST_WHY, .why = why });
+	if (causes)
+		post(capture, (struct request){ .type = REQUEST_WHY, .causes = causes });
 	return code;
 }

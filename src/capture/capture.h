@@ -16,10 +16,10 @@
 #include "kernel/resolve/window_plan.h"
 #include "stream/record.h"
 
-enum tallies {
-	TALLIES_NONE,
-	TALLIES_IF_POSSIBLE, /* beside the totals, which stay perf's */
-	TALLIES_AS_ROWS,     /* the totals are their sum */
+enum task_counts {
+	TASK_COUNTS_NONE,
+	TASK_COUNTS_IF_POSSIBLE, /* beside the totals, which stay perf's */
+	TASK_COUNTS_AS_ROWS,     /* the totals are their sum */
 };
 
 struct capture_options {
@@ -30,13 +30,13 @@ struct capture_options {
 	char *const *command; /* or NULL */
 	struct user *user;    /* whom it runs as, or NULL */
 	struct launch_outlook outlook;
-	const struct process_origin *origin;
+	const struct self_origin *origin;
 	int output_fd; /* as in struct launch_plan */
 	struct channel_spec channel;
-	struct plan plan;
+	struct window_plan plan;
 	bool regions_by_channel; /* the plan has only regions, and there is no engine for them */
-	enum tallies tallies;
-	struct sampling_spec sampling;
+	enum task_counts task_counts;
+	struct profile_spec sampling;
 	bool why;
 	bool why_by_engine;
 	bool closed;             /* at the start */

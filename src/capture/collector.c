@@ -67,7 +67,7 @@ static void on_refresh(void *context, struct loop_source *timer)
 	(void)timer;
 	readings_take(collector, READING_REFRESH);
 	if (!options->interactive) {
-		const uint64_t now_ns = collector->meter.read_ns;
+		const uint64_t now_ns = collector->accumulator.read_ns;
 
 		pace_recording(collector, now_ns);
 		/* Scanning /proc costs far more than a reading, so it thins out at once. */
@@ -76,7 +76,7 @@ static void on_refresh(void *context, struct loop_source *timer)
 		collector->scan_due_ns =
 			MIN(2 * now_ns, (now_ns / options->refresh_ns + 1) * options->refresh_ns);
 	}
-	scanner_poke(collector->scanner);
+	task_scan_poke(collector->task_scan);
 }
 
 static void on_pulse(void *context, struct loop_source *timer)
@@ -93,8 +93,8 @@ static void on_sweep(void *context, struct loop_source *timer)
 	struct collector *collector = context;
 
 	(void)timer;
-	if (collector->meter.harvest.engine)
-		harvest_tasks(&collector->meter.harvest, false);
+	if (collector->accumulator.reader.engine)
+		engine_reader_tasks(&collector->accumulator.reader, false);
 }
 
 static void on_sampling(void *context, struct loop_source *timer)
@@ -119,8 +119,8 @@ static void on_ring(void *context, struct loop_source *source)
 	const struct collector *collector = context;
 
 	(void)source;
-	VEC_EACH(batch, collector->meter.batches)
-		switches_drain(&(*batch)->switches);
+	VEC_EACH(set, collector->accumulator.sets)
+		switch_records_drain(&(*set)->switches);
 }
 
 static void on_device(void *context, struct loop_source *source)
@@ -128,40 +128,41 @@ static void on_device(void *context, struct loop_source *source)
 	const struct collector *collector = context;
 	const int cpu = cpu_read_arrival(source->fd);
 
-	for (size_t i = 0; cpu >= 0 && i < collector->meter.batches.len; i++)
-		batch_welcome_cpu(collector->meter.batches.at[i], cpu);
-	if (cpu >= 0 && collector->meter.harvest.engine && collector->phase == PHASE_COUNTING)
-		engine_welcome_cpu(collector->meter.harvest.engine, cpu);
+	for (size_t i = 0; cpu >= 0 && i < collector->accumulator.sets.len; i++)
+		counter_set_welcome_cpu(collector->accumulator.sets.at[i], cpu);
+	if (cpu >= 0 && collector->accumulator.reader.engine && collector->phase == PHASE_COUNTING)
+		engine_add_cpu(collector->accumulator.reader.engine, cpu);
 	if (cpu >= 0)
-		profiler_welcome_cpu(collector->profiler, cpu);
+		profiler_add_cpu(collector->profiler, cpu);
 }
 
-void collector_add_batch(struct collector *collector, struct batch *batch, bool on)
+void collector_add_set(struct collector *collector, struct counter_set *set, bool on)
 {
-	meter_add(&collector->meter, batch, on);
-	VEC_EACH(ring, batch->switches.rings.each)
+	accumulator_add(&collector->accumulator, set, on);
+	VEC_EACH(ring, set->switches.rings.each)
 		loop_watch(&collector->loop, ring->fd, false, on_ring);
 }
 
 static void change_events(struct collector *collector, const struct request *request)
 {
-	struct meter *meter = &collector->meter;
+	struct accumulator *accumulator = &collector->accumulator;
 
-	meter_read(meter);
-	if (request->batch) {
-		batch_read(request->batch, &collector->launch, meter->read_ns);
-		collector_add_batch(collector, request->batch, meter_is_on(meter));
-	} else if (request->number < meter->gauges.len) {
-		meter_remove(meter, request->number);
+	accumulator_read(accumulator);
+	if (request->set) {
+		counter_set_read(request->set, &collector->launch, accumulator->read_ns);
+		collector_add_set(collector, request->set, accumulator_is_on(accumulator));
+	} else if (request->number < accumulator->entries.len) {
+		accumulator_remove(accumulator, request->number);
 	}
-	meter_tell(meter);
+	accumulator_tell(accumulator);
 	gate_tell(&collector->gate);
 }
 
-static void take_why(struct collector *collector, struct why *why)
+static void take_why(struct collector *collector, struct causes *causes)
 {
-	collector->meter.why = why;
-	why_set_open(why, collector->phase == PHASE_COUNTING && meter_is_on(&collector->meter));
+	collector->accumulator.causes = causes;
+	causes_set_open(causes, collector->phase == PHASE_COUNTING &&
+					accumulator_is_on(&collector->accumulator));
 }
 
 static void on_request(void *context, struct loop_source *source)
@@ -174,16 +175,16 @@ static void on_request(void *context, struct loop_source *source)
 	if (request.type == REQUEST_LEAVE)
 		collector->phase = PHASE_LEFT;
 	else if (request.type == REQUEST_WHY)
-		take_why(collector, request.why);
+		take_why(collector, request.causes);
 	else if (collector->phase != PHASE_COUNTING)
-		batch_free(request.batch);
+		counter_set_free(request.set);
 	else if (request.type == REQUEST_STOP)
 		ending_begin(collector, END_REQUESTED, SIGTERM);
 	else if (request.type == REQUEST_REFRESH)
 		set_refresh(collector, clock_now() + request.number, request.number);
 	else if (request.type != REQUEST_TOGGLE)
 		change_events(collector, &request);
-	else if (meter_is_on(&collector->meter))
+	else if (accumulator_is_on(&collector->accumulator))
 		gate_disable(&collector->gate, NULL);
 	else
 		gate_enable(&collector->gate, NULL, true);
@@ -192,8 +193,8 @@ static void on_request(void *context, struct loop_source *source)
 int collector_prepare(struct collector *collector, struct error *error)
 {
 	const struct capture_options *options = collector->options;
-	const bool engine = collector->meter.harvest.engine;
-	const int devices = engine || collector->target.scope == SCOPE_CPUS ? cpu_watch() : -1;
+	const bool engine = collector->accumulator.reader.engine;
+	const int devices = engine || collector->target.ids_kind == IDS_CPUS ? cpu_watch() : -1;
 	struct loop *loop = &collector->loop;
 
 	if (collector->control.channel.fd >= 0)

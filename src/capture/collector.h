@@ -26,8 +26,8 @@ enum request_type {
 struct request {
 	enum request_type type;
 	uint64_t number;
-	struct batch *batch; /* handed over */
-	struct why *why;     /* likewise */
+	struct counter_set *set; /* handed over */
+	struct causes *causes;   /* likewise */
 };
 
 enum phase {
@@ -42,13 +42,13 @@ struct collector {
 	struct target target;
 	struct stream stream;
 	struct launch launch;
-	struct meter meter;
+	struct accumulator accumulator;
 	struct gate gate;
 	struct control control;
 	struct control markers; /* a channel of their own, so that a program never mistakes whose
 				   ack it reads */
 	struct regions regions;
-	struct scanner *scanner;
+	struct task_scan *task_scan;
 	struct profiler *profiler; /* or NULL */
 	struct loop_source *sampling;
 	struct loop loop;
@@ -69,8 +69,8 @@ struct collector {
 /* Sets up the loop. All else must be open. */
 int collector_prepare(struct collector *collector, struct error *error);
 
-/* Takes over the batch. */
-void collector_add_batch(struct collector *collector, struct batch *batch, bool on);
+/* Takes over the counter set. */
+void collector_add_set(struct collector *collector, struct counter_set *set, bool on);
 
 /* The thread's function. */
 void *collector_run(void *context);

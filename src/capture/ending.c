@@ -18,7 +18,7 @@ static void tell_end(struct collector *collector)
 {
 	const struct launch *launch = &collector->launch;
 	struct record_end record = {
-		.head = { .type = RECORD_END, .time_ns = collector->meter.read_ns },
+		.head = { .type = RECORD_END, .time_ns = collector->accumulator.read_ns },
 		.end = { .reason = collector->reason,
 			 .reaped = launch->reaped,
 			 .terminated = collector->last_signal != 0 },
@@ -35,7 +35,7 @@ static void tell_end(struct collector *collector)
 			   launch->pid);
 	}
 	loop_schedule(collector->deadline, 0, 0);
-	why_finish(collector->meter.why);
+	causes_finish(collector->accumulator.causes);
 	profiler_finish(collector->profiler);
 	readings_tell_losses(collector, QUEUE_ESSENTIAL);
 	stream_put(&collector->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
@@ -56,12 +56,12 @@ void ending_begin(struct collector *collector, enum end_reason reason, int signa
 		return;
 	control_finish(&collector->control);
 	control_finish(&collector->markers);
-	collector->meter.harvest.finished = true;
-	why_set_open(collector->meter.why, false);
-	if (collector->meter.harvest.engine)
-		engine_flush(collector->meter.harvest.engine, false);
+	collector->accumulator.reader.finished = true;
+	causes_set_open(collector->accumulator.causes, false);
+	if (collector->accumulator.reader.engine)
+		engine_flush(collector->accumulator.reader.engine, false);
 	readings_take(collector, READING_INTERVAL | READING_REFRESH | READING_FINAL);
-	profiler_stop(collector->profiler, collector->meter.read_ns);
+	profiler_stop(collector->profiler, collector->accumulator.read_ns);
 	regions_finish(&collector->regions);
 	gate_finish(&collector->gate);
 	collector->phase = PHASE_ENDING;
@@ -92,7 +92,7 @@ static void on_child(struct collector *collector)
 {
 	/* Reaping takes the command's last figures out of /proc. */
 	if (collector->phase == PHASE_COUNTING)
-		meter_read(&collector->meter);
+		accumulator_read(&collector->accumulator);
 	if (!launch_reap(&collector->launch))
 		return;
 	if (collector->phase == PHASE_ENDING)
@@ -136,7 +136,7 @@ static void on_signal(void *context, struct loop_source *source)
 	/* Ctrl-C has reached the command too, and what it means is for the command to say. */
 	if (info.ssi_code == SI_KERNEL && number != SIGHUP && launch->pid && !launch->own_group)
 		return;
-	ending_begin(collector, END_SIGNALLED, process_ignores(number) ? SIGTERM : number);
+	ending_begin(collector, END_SIGNALLED, self_ignores(number) ? SIGTERM : number);
 }
 
 static void check_attached(struct collector *collector)
@@ -159,7 +159,7 @@ static bool is_alive(const struct collector *collector, pid_t id)
 	struct proc_stat stat;
 
 	/* A process lives on in its other threads when its first one has exited. */
-	return procfs_is_running(id) || (collector->target.scope != SCOPE_THREADS &&
+	return procfs_is_running(id) || (collector->target.ids_kind != IDS_THREADS &&
 					 !procfs_stat(id, id, &stat) && stat.threads > 1);
 }
 
@@ -183,7 +183,7 @@ static int open_signals(void)
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGQUIT);
 	sigaddset(&signals, SIGTERM);
-	if (!process_ignores(SIGHUP)) /* as under nohup */
+	if (!self_ignores(SIGHUP)) /* as under nohup */
 		sigaddset(&signals, SIGHUP);
 	return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 }

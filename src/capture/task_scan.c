@@ -11,7 +11,7 @@
 /* However short the refresh, /proc is scanned no more often than this. */
 #define LEAST_PERIOD_NS (100 * NS_PER_MS)
 
-struct scanner {
+struct task_scan {
 	const struct target *target;
 	const struct stream *stream;
 
@@ -20,97 +20,97 @@ struct scanner {
 	atomic_bool stopping;
 	uint64_t poked_ns;
 	id_set pids; /* remembered, since an orphan is no longer anybody's descendant */
-	struct census census;
+	struct thread_scan scan;
 };
 
-static void scan_all(struct scanner *scanner, bool first)
+static void scan_all(struct task_scan *scan, bool first)
 {
-	const struct target *target = scanner->target;
+	const struct target *target = scan->target;
 
-	if (target->only_own || target->scope == SCOPE_CPUS)
-		procfs_processes(&scanner->pids, target->only_own);
-	else if (target->scope == SCOPE_HELD && target->inherit)
-		procfs_descendants(&scanner->pids);
-	census_take(&scanner->census, &scanner->pids,
-		    target->scope == SCOPE_THREADS ? &target->ids : NULL);
-	scanner->pids.len = 0;
-	VEC_EACH(thread, scanner->census.threads) {
-		ids_add(&scanner->pids, thread->sample.pid);
+	if (target->only_own || target->ids_kind == IDS_CPUS)
+		procfs_processes(&scan->pids, target->only_own);
+	else if (target->ids_kind == IDS_HELD && target->inherit)
+		procfs_descendants(&scan->pids);
+	thread_scan_take(&scan->scan, &scan->pids,
+			 target->ids_kind == IDS_THREADS ? &target->ids : NULL);
+	scan->pids.len = 0;
+	VEC_EACH(thread, scan->scan.threads) {
+		ids_add(&scan->pids, thread->sample.pid);
 		if (first)
 			memcpy(thread->base, thread->sample.figures, sizeof(thread->base));
 	}
 }
 
-static void tell(const struct scanner *scanner)
+static void tell(const struct task_scan *scan)
 {
-	struct record head = { .type = RECORD_TASKS, .time_ns = stream_now(scanner->stream) };
-	const struct target *target = scanner->target;
+	struct record head = { .type = RECORD_TASKS, .time_ns = stream_now(scan->stream) };
+	const struct target *target = scan->target;
 	VEC(struct task_sample) tasks = { 0 };
 
-	VEC_EACH(thread, scanner->census.threads) {
+	VEC_EACH(thread, scan->scan.threads) {
 		struct task_sample task = thread->sample;
 
 		for (size_t i = 0; i < TASK_FIGURES; i++)
 			task.figures[i] -= task.figures[i] < thread->base[i] ? 0 : thread->base[i];
-		if (target->scope != SCOPE_CPUS || ids_contain(&target->ids, task.cpu))
+		if (target->ids_kind != IDS_CPUS || ids_contain(&target->ids, task.cpu))
 			*VEC_PUSH(tasks) = task;
 	}
-	stream_put(scanner->stream, QUEUE_DROPPABLE, &head, sizeof(head), tasks.at,
+	stream_put(scan->stream, QUEUE_DROPPABLE, &head, sizeof(head), tasks.at,
 		   tasks.len * sizeof(*tasks.at));
 	VEC_FREE(tasks);
 }
 
 static void *run(void *context)
 {
-	struct scanner *scanner = context;
+	struct task_scan *scan = context;
 
 	pthread_setname_np(pthread_self(), "evtop-tasks");
 	/* A launched command has no past to subtract. */
-	for (bool first = scanner->target->scope != SCOPE_HELD; !scanner->stopping; first = false) {
-		scan_all(scanner, first);
-		tell(scanner);
-		sem_wait(&scanner->poked);
-		while (sem_trywait(&scanner->poked) == 0)
+	for (bool first = scan->target->ids_kind != IDS_HELD; !scan->stopping; first = false) {
+		scan_all(scan, first);
+		tell(scan);
+		sem_wait(&scan->poked);
+		while (sem_trywait(&scan->poked) == 0)
 			;
 	}
 	return NULL;
 }
 
-struct scanner *scanner_start(const struct target *target, const struct stream *stream)
+struct task_scan *task_scan_start(const struct target *target, const struct stream *stream)
 {
-	struct scanner *scanner = alloc_array(1, sizeof(*scanner));
+	struct task_scan *scan = alloc_array(1, sizeof(*scan));
 
-	scanner->target = target;
-	scanner->stream = stream;
-	if (target->scope != SCOPE_CPUS)
-		census_processes_of(&target->ids, &scanner->pids);
-	sem_init(&scanner->poked, 0, 0);
-	if (pthread_create(&scanner->thread, NULL, run, scanner) == 0)
-		return scanner;
-	VEC_FREE(scanner->pids);
-	free(scanner);
+	scan->target = target;
+	scan->stream = stream;
+	if (target->ids_kind != IDS_CPUS)
+		thread_scan_processes_of(&target->ids, &scan->pids);
+	sem_init(&scan->poked, 0, 0);
+	if (pthread_create(&scan->thread, NULL, run, scan) == 0)
+		return scan;
+	VEC_FREE(scan->pids);
+	free(scan);
 	return NULL;
 }
 
-void scanner_poke(struct scanner *scanner)
+void task_scan_poke(struct task_scan *scan)
 {
 	const uint64_t now_ns = clock_now();
 
-	if (!scanner || now_ns - scanner->poked_ns < LEAST_PERIOD_NS - LEAST_PERIOD_NS / 10)
+	if (!scan || now_ns - scan->poked_ns < LEAST_PERIOD_NS - LEAST_PERIOD_NS / 10)
 		return;
-	scanner->poked_ns = now_ns;
-	sem_post(&scanner->poked);
+	scan->poked_ns = now_ns;
+	sem_post(&scan->poked);
 }
 
-void scanner_stop(struct scanner *scanner)
+void task_scan_stop(struct task_scan *scan)
 {
-	if (!scanner)
+	if (!scan)
 		return;
-	scanner->stopping = true;
-	sem_post(&scanner->poked);
-	pthread_join(scanner->thread, NULL);
-	sem_destroy(&scanner->poked);
-	VEC_FREE(scanner->pids);
-	VEC_FREE(scanner->census.threads);
-	free(scanner);
+	scan->stopping = true;
+	sem_post(&scan->poked);
+	pthread_join(scan->thread, NULL);
+	sem_destroy(&scan->poked);
+	VEC_FREE(scan->pids);
+	VEC_FREE(scan->scan.threads);
+	free(scan);
 }

@@ -4,11 +4,11 @@
 #include "kernel/perf/target.h"
 #include "stream/stream.h"
 
-struct scanner;
+struct task_scan;
 
 /* Borrows both.  NULL if it cannot start. */
-struct scanner *scanner_start(const struct target *target, const struct stream *stream);
+struct task_scan *task_scan_start(const struct target *target, const struct stream *stream);
 
 /* Asks for a RECORD_TASKS. Never waits. */
-void scanner_poke(struct scanner *scanner);
-void scanner_stop(struct scanner *scanner);
+void task_scan_poke(struct task_scan *scan);
+void task_scan_stop(struct task_scan *scan);

@@ -17,7 +17,7 @@ static int check_engine(const struct settings *settings, struct error *error)
 	return engine_check(error);
 }
 
-bool narrowing_can_tally(const struct settings *settings, struct error *error)
+bool engine_choice_can_count_tasks(const struct settings *settings, struct error *error)
 {
 	size_t counted = 0;
 
@@ -39,15 +39,15 @@ static int resolve_plan(struct settings *settings, struct error *error)
 	const bool attached = capture->kind == TARGET_PROCESSES || capture->kind == TARGET_THREADS;
 	const char *typed = capture->command ? capture->command[0] : NULL;
 	const char *program = capture->outlook.path[0] ? capture->outlook.path : typed;
-	const struct plan_subject subject = {
+	const struct window_plan_subject subject = {
 		.command = attached ? NULL : program,
 		.pid = attached ? capture->target.ids.at[0] : 0,
 	};
 	int code = 0;
 
 	for (size_t i = 0; i < settings->windows.len && !code; i++)
-		code = plan_add(&capture->plan, settings->machine, settings->windows.at[i],
-				&subject, error);
+		code = window_plan_add(&capture->plan, settings->machine, settings->windows.at[i],
+				       &subject, error);
 	return code;
 }
 
@@ -74,7 +74,7 @@ static int check_why(struct settings *settings, struct error *error)
 		return error_set(error, EINVAL, "--why explains one run, and cannot go with -r");
 	capture->why_by_engine = !check_engine(settings, &why);
 	if (!capture->why_by_engine || settings->layout.rows == ROWS_TOTAL ||
-	    capture->tallies == TALLIES_AS_ROWS)
+	    capture->task_counts == TASK_COUNTS_AS_ROWS)
 		return 0;
 	error_describe(error,
 		       "causes follow tasks from CPU to CPU, so --why cannot have those rows");
@@ -82,21 +82,21 @@ static int check_why(struct settings *settings, struct error *error)
 	return -EINVAL;
 }
 
-int narrowing_complete(struct settings *settings, struct error *error)
+int engine_choice_complete(struct settings *settings, struct error *error)
 {
 	struct capture_options *capture = &settings->capture;
 	const enum stat_rows rows = settings->layout.rows;
 	struct error why;
 	int code;
 
-	if (settings->front == FRONT_LIVE && capture->tallies == TALLIES_NONE &&
+	if (settings->front == FRONT_LIVE && capture->task_counts == TASK_COUNTS_NONE &&
 	    capture->target.detail != DETAIL_THREAD && !check_engine(settings, &why))
-		capture->tallies = TALLIES_IF_POSSIBLE;
+		capture->task_counts = TASK_COUNTS_IF_POSSIBLE;
 	if (capture->why && (code = check_why(settings, error)))
 		return code;
 	if (!settings->windows.len)
 		return 0;
-	if (rows != ROWS_TOTAL && capture->tallies != TALLIES_AS_ROWS) {
+	if (rows != ROWS_TOTAL && capture->task_counts != TASK_COUNTS_AS_ROWS) {
 		error_describe(
 			error,
 			"windows follow tasks from CPU to CPU, so --in cannot have those rows");

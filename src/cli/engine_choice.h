@@ -6,7 +6,7 @@
 #include "cli/settings.h"
 
 /* Whether rows for tasks can come from the engine. */
-bool narrowing_can_tally(const struct settings *settings, struct error *error);
+bool engine_choice_can_count_tasks(const struct settings *settings, struct error *error);
 
 /* Resolves the --in options. The target must be known. */
-int narrowing_complete(struct settings *settings, struct error *error);
+int engine_choice_complete(struct settings *settings, struct error *error);

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "explain/explain.h"
 
-int selection_filter(event_list *events, const char *filter, struct error *error)
+int event_choice_filter(event_list *events, const char *filter, struct error *error)
 {
 	if (!events->len) {
 		error_describe(error, "--filter has no event before it");
@@ -45,7 +45,7 @@ int selection_filter(event_list *events, const char *filter, struct error *error
 	return 0;
 }
 
-int selection_cgroups(struct settings *settings, const char *list, struct error *error)
+int event_choice_cgroups(struct settings *settings, const char *list, struct error *error)
 {
 	event_list *events = &settings->capture.events;
 	const bool one_for_all = !strchr(list, ',');
@@ -94,7 +94,7 @@ static int add_default(struct settings *settings, const char *name, struct error
 /* The first event that perf knows if they were `chosen`, or else the cycles among the defaults. */
 static int choose_sampled(struct settings *settings, bool chosen, struct error *error)
 {
-	struct sampling_spec *spec = &settings->capture.sampling;
+	struct profile_spec *spec = &settings->capture.sampling;
 	const event_list *events = &settings->capture.events;
 	const bool asked = spec->frequency || spec->period || spec->chains;
 
@@ -116,7 +116,7 @@ static int choose_sampled(struct settings *settings, bool chosen, struct error *
 	return 0;
 }
 
-int selection_complete(struct settings *settings, struct error *error)
+int event_choice_complete(struct settings *settings, struct error *error)
 {
 	static const char *const details[] = {
 		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
@@ -124,7 +124,7 @@ int selection_complete(struct settings *settings, struct error *error)
 		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 	};
 	const char *const defaults[] = {
-		settings->capture.target.scope == SCOPE_CPUS ? "cpu-clock" : "task-clock",
+		settings->capture.target.ids_kind == IDS_CPUS ? "cpu-clock" : "task-clock",
 		"context-switches",
 		"cpu-migrations",
 		"page-faults",
@@ -140,8 +140,9 @@ int selection_complete(struct settings *settings, struct error *error)
 				      error);
 	if (!code)
 		code = choose_sampled(settings, chosen, error);
-	return code || !settings->cgroups ? code
-					  : selection_cgroups(settings, settings->cgroups, error);
+	return code || !settings->cgroups
+		       ? code
+		       : event_choice_cgroups(settings, settings->cgroups, error);
 }
 
 /* Finds the first word that stands where a field should, and is none. */
@@ -169,7 +170,7 @@ static bool find_stranger(const char *filter, const struct tracepoint_format *fo
 	return false;
 }
 
-void selection_advise_filter(const struct settings *settings, struct error *error)
+void event_choice_advise_filter(const struct settings *settings, struct error *error)
 {
 	VEC_EACH(event, settings->capture.events) {
 		struct tracepoint_format format = { 0 };

@@ -121,13 +121,13 @@ HANDLER(add_events)
 
 HANDLER(add_filter)
 {
-	return selection_filter(&settings->capture.events, text, error);
+	return event_choice_filter(&settings->capture.events, text, error);
 }
 
 HANDLER(add_cgroups)
 {
 	if (settings->capture.events.len)
-		return selection_cgroups(settings, text, error);
+		return event_choice_cgroups(settings, text, error);
 	settings->cgroups = text;
 	return 0;
 }

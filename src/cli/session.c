@@ -34,7 +34,7 @@ int session_open(struct session *session, struct settings *settings, struct erro
 	if (code)
 		return code;
 	session->printer = stat_printer_new(&settings->layout, session->counts.stream);
-	process_prepare(&session->origin);
+	self_prepare(&session->origin);
 	settings->capture.origin = &session->origin;
 	return 0;
 }
@@ -51,7 +51,7 @@ int session_start(struct session *session, struct error *error)
 	model_free(&session->model);
 	code = capture_open(&session->capture, &settings->capture, error);
 	if (code == -EBADMSG)
-		selection_advise_filter(settings, error);
+		event_choice_advise_filter(settings, error);
 	if (code)
 		return code;
 	code = capture_start(session->capture, error);

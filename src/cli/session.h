@@ -10,7 +10,7 @@
 
 struct session {
 	struct settings *settings;
-	struct process_origin origin;
+	struct self_origin origin;
 	struct outfile counts, export;
 	struct recorder recorder;
 	bool recording_failed;

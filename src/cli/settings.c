@@ -56,7 +56,7 @@ static int choose_tasks(struct settings *settings, struct error *error)
 	int code = 0;
 
 	capture->kind = settings->pids ? TARGET_PROCESSES : TARGET_THREADS;
-	capture->target.scope = settings->pids ? SCOPE_PROCESSES : SCOPE_THREADS;
+	capture->target.ids_kind = settings->pids ? IDS_PROCESSES : IDS_THREADS;
 	settings->target_text = alloc_string(list);
 	if (!ids_parse(&capture->target.ids, list) || !capture->target.ids.at[0]) {
 		error_describe(error, "'%s' is not a list of task ids", list);
@@ -88,7 +88,7 @@ static int check_cpus(const char *list, id_set *cpus, struct error *error)
 
 static void choose_every_process(struct capture_options *capture, bool only_own)
 {
-	capture->target.scope = SCOPE_PROCESSES;
+	capture->target.ids_kind = IDS_PROCESSES;
 	capture->target.best_effort = true;
 	capture->target.only_own = only_own;
 	procfs_processes(&capture->target.ids, only_own);
@@ -105,17 +105,17 @@ static int choose_cpus(struct settings *settings, struct error *error)
 	settings->target_text = alloc_string(settings->cpus ? settings->cpus : "");
 	if (settings->cpus && (code = check_cpus(settings->cpus, &capture->target.ids, error)))
 		return code;
-	code = probe_cpu_wide(error);
+	code = negotiate_cpu_wide(error);
 	if (code && implied && settings->front == FRONT_LIVE) {
 		capture->kind = TARGET_OWN;
 		choose_every_process(capture, true);
 		return 0;
 	}
-	if (wants_tasks(settings) && capture->tallies == TALLIES_NONE && !settings->cpus) {
+	if (wants_tasks(settings) && capture->task_counts == TASK_COUNTS_NONE && !settings->cpus) {
 		choose_every_process(capture, false);
 		return code;
 	}
-	capture->target.scope = SCOPE_CPUS;
+	capture->target.ids_kind = IDS_CPUS;
 	capture->target.detail = DETAIL_CPU;
 	if (!settings->cpus)
 		capture->target.ids = cpu_present();
@@ -127,7 +127,7 @@ static void choose_command(struct settings *settings)
 	char text[sizeof(((struct run_info *)NULL)->target)] = "";
 
 	settings->capture.kind = TARGET_COMMAND;
-	settings->capture.target.scope = SCOPE_HELD;
+	settings->capture.target.ids_kind = IDS_HELD;
 	for (char *const *word = settings->capture.command; *word; word++)
 		TEXT_APPEND(text, "%s%s", text[0] ? " " : "", *word);
 	settings->target_text = alloc_string(text);
@@ -159,11 +159,12 @@ static int check_rows(struct settings *settings, const struct error *why, struct
 	const enum stat_rows rows = settings->layout.rows;
 
 	VEC_EACH(event, settings->capture.events)
-		if (event->info.cgroup[0] && target->scope != SCOPE_CPUS)
+		if (event->info.cgroup[0] && target->ids_kind != IDS_CPUS)
 			return refuse(error, "-G counts a cgroup on whole CPUs", "Add -a or -C.");
-	if (settings->capture.tallies == TALLIES_AS_ROWS)
+	if (settings->capture.task_counts == TASK_COUNTS_AS_ROWS)
 		return 0;
-	if (wants_tasks(settings) && (target->scope == SCOPE_HELD || target->scope == SCOPE_CPUS)) {
+	if (wants_tasks(settings) &&
+	    (target->ids_kind == IDS_HELD || target->ids_kind == IDS_CPUS)) {
 		error_describe(error, "rows for tasks that do not exist yet need BPF, but %s",
 			       why->cause);
 		error_advise(error, "%s%sWith -p or -t they need none.", why->remedy,
@@ -172,7 +173,7 @@ static int check_rows(struct settings *settings, const struct error *why, struct
 	}
 	if (wants_tasks(settings))
 		target->detail = DETAIL_THREAD;
-	else if (rows != ROWS_TOTAL && target->scope != SCOPE_CPUS)
+	else if (rows != ROWS_TOTAL && target->ids_kind != IDS_CPUS)
 		return refuse(error, "rows for CPUs, cores, dies, sockets or nodes need whole CPUs",
 			      "Add -a or -C.");
 	return 0;
@@ -227,13 +228,13 @@ int settings_complete(struct settings *settings, struct error *error)
 	struct error why = { "", "" };
 	int code;
 
-	if (wants_tasks(settings) && narrowing_can_tally(settings, &why))
-		settings->capture.tallies = TALLIES_AS_ROWS;
+	if (wants_tasks(settings) && engine_choice_can_count_tasks(settings, &why))
+		settings->capture.task_counts = TASK_COUNTS_AS_ROWS;
 	if ((code = check_combinations(settings, error)) ||
 	    (code = check_command(settings, error)) || (code = choose_target(settings, error)) ||
-	    (code = selection_complete(settings, error)) ||
+	    (code = event_choice_complete(settings, error)) ||
 	    (code = check_rows(settings, &why, error)) ||
-	    (code = narrowing_complete(settings, error)))
+	    (code = engine_choice_complete(settings, error)))
 		return code;
 	if (settings->capture.channel.kind == CHANNEL_OWN && !settings->has_delay)
 		settings->capture.closed = true;
@@ -249,7 +250,7 @@ void settings_free(struct settings *settings)
 	machine_free(settings->machine);
 	VEC_FREE(settings->capture.events);
 	VEC_FREE(settings->capture.target.ids);
-	plan_free(&settings->capture.plan);
+	window_plan_free(&settings->capture.plan);
 	user_free(settings->capture.user);
 	VEC_FREE(settings->windows);
 	free(settings->control_paths);

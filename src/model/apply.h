@@ -26,5 +26,5 @@ int apply_symbol(struct model *model, const struct record *head);
 int apply_scope(struct model *model, const struct record *head);
 int apply_sample(struct model *model, const struct record *head);
 
-/* In apply_tallies.c. */
-int apply_tallies(struct model *model, const struct record *head);
+/* In apply_task_counts.c. */
+int apply_task_counts(struct model *model, const struct record *head);

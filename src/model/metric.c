@@ -48,12 +48,12 @@ static const struct rule *rule_for(const struct event_info *info)
 }
 
 /* Whether both saw the same tasks for the same time. */
-static bool share_a_span(const struct metric_scope *scope, const struct model_event *a,
+static bool share_a_span(const struct metric_basis *basis, const struct model_event *a,
 			 const struct model_event *b)
 {
 	return !b->info.removed && text_equal(a->info.cgroup, b->info.cgroup) &&
-	       (a->added_ns == b->added_ns || MAX(a->added_ns, b->added_ns) + scope->wall_ns <=
-						      scope->model->spans[SPAN_RUN].to_ns);
+	       (a->added_ns == b->added_ns || MAX(a->added_ns, b->added_ns) + basis->wall_ns <=
+						      basis->model->spans[SPAN_RUN].to_ns);
 }
 
 /* A part's name starts with its PMU's. */
@@ -74,27 +74,27 @@ static bool is_base(const struct event_info *event, const struct event_info *oth
 }
 
 /* 0 if there is none. */
-static uint64_t base_value(const struct metric_scope *scope, const struct model_event *event,
+static uint64_t base_value(const struct metric_basis *basis, const struct model_event *event,
 			   const char *base)
 {
-	for (size_t id = 0; id < scope->model->events.len; id++) {
-		const struct model_event *other = &scope->model->events.at[id];
+	for (size_t id = 0; id < basis->model->events.len; id++) {
+		const struct model_event *other = &basis->model->events.at[id];
 
-		if (status_has_value(scope->values[id].status) &&
-		    is_base(&event->info, &other->info, base) && share_a_span(scope, event, other))
-			return scope->values[id].number;
+		if (status_has_value(basis->values[id].status) &&
+		    is_base(&event->info, &other->info, base) && share_a_span(basis, event, other))
+			return basis->values[id].number;
 	}
 	return 0;
 }
 
 /* An event that was added on the way has seen only the time since. */
-static uint64_t wall_time(const struct metric_scope *scope, const struct model_event *event)
+static uint64_t wall_time(const struct metric_basis *basis, const struct model_event *event)
 {
-	const uint64_t now_ns = scope->model->spans[SPAN_RUN].to_ns;
+	const uint64_t now_ns = basis->model->spans[SPAN_RUN].to_ns;
 
 	if (!event->added_ns)
-		return scope->wall_ns;
-	return MIN(scope->wall_ns, now_ns - MIN(now_ns, event->added_ns));
+		return basis->wall_ns;
+	return MIN(basis->wall_ns, now_ns - MIN(now_ns, event->added_ns));
 }
 
 static struct metric rate(double per_second)
@@ -107,23 +107,23 @@ static struct metric rate(double per_second)
 	return (struct metric){ .value = per_second, .unit = units[unit], .decimals = 3 };
 }
 
-bool metric_compute(const struct metric_scope *scope, size_t event, struct metric *metric)
+bool metric_compute(const struct metric_basis *basis, size_t event, struct metric *metric)
 {
-	const struct model_event *subject = &scope->model->events.at[event];
+	const struct model_event *subject = &basis->model->events.at[event];
 	const struct rule *rule;
 	uint64_t divisor;
 	double ratio;
 
 	/* A tool event is a time, and nanoseconds for each second on a CPU are no rate. */
-	if (!status_has_value(scope->values[event].status) || subject->info.kind == EVENT_TOOL)
+	if (!status_has_value(basis->values[event].status) || subject->info.kind == EVENT_TOOL)
 		return false;
 	rule = rule_for(&subject->info);
 	divisor = rule && rule->divisor == BY_WALL
-			  ? wall_time(scope, subject)
-			  : base_value(scope, subject, rule ? rule->base : NULL);
+			  ? wall_time(basis, subject)
+			  : base_value(basis, subject, rule ? rule->base : NULL);
 	if (!divisor)
 		return false;
-	ratio = (double)scope->values[event].number / (double)divisor;
+	ratio = (double)basis->values[event].number / (double)divisor;
 	if (!rule) {
 		*metric = rate(ratio * NS_PER_S);
 		return true;

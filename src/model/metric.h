@@ -15,11 +15,11 @@ struct metric {
 };
 
 /* The values that a metric may draw on: those of one CPU or thread, say, over one span. */
-struct metric_scope {
+struct metric_basis {
 	const struct model *model;
 	const struct value *values; /* by event id */
 	uint64_t wall_ns;
 };
 
 /* False if the event has no metric, or a value that it needs is missing. */
-bool metric_compute(const struct metric_scope *scope, size_t event, struct metric *metric);
+bool metric_compute(const struct metric_basis *basis, size_t event, struct metric *metric);

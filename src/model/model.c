@@ -106,7 +106,7 @@ static void advance_span(struct model *model, enum span span, const struct recor
 	}
 	model->spans[span].to_ns = record->head.time_ns;
 	model->spans[span].open_to_ns = record->open_ns;
-	tallies_end_span(&model->tallies, span);
+	task_counts_end_span(&model->task_counts, span);
 	VEC_EACH(event, model->events) {
 		VEC_EACH(cell, event->cells) {
 			if (span != SPAN_RUN)
@@ -222,7 +222,7 @@ static const struct {
 	[RECORD_WHOLE] = { sizeof(struct record_whole), apply_whole },
 	[RECORD_ROW] = { sizeof(struct record_row), apply_row },
 	[RECORD_INSTANCE] = { sizeof(struct record_window), apply_instance },
-	[RECORD_TALLIES] = { sizeof(struct record_tallies), apply_tallies },
+	[RECORD_TASK_COUNTS] = { sizeof(struct record_task_counts), apply_task_counts },
 	[RECORD_WHY] = { sizeof(struct record_why), apply_why },
 	[RECORD_SITE] = { sizeof(struct record_site), apply_site },
 	[RECORD_CAUSES] = { sizeof(struct record_causes), apply_causes },
@@ -252,7 +252,7 @@ void model_copy(struct model *to, const struct model *from)
 	VEC_UNSHARE(to->tasks.threads);
 	profile_unshare(&to->profile);
 	sites_unshare(&to->why);
-	tallies_unshare(&to->tallies);
+	task_counts_unshare(&to->task_counts);
 	windows_unshare(&to->windows);
 }
 
@@ -265,7 +265,7 @@ void model_free(struct model *model)
 	VEC_FREE(model->tasks.threads);
 	profile_free(&model->profile);
 	sites_free(&model->why);
-	tallies_free(&model->tallies);
+	task_counts_free(&model->task_counts);
 	windows_free(&model->windows);
 	*model = (struct model){ 0 };
 }

@@ -37,8 +37,8 @@ struct model_event {
 	size_t history_length;
 	struct window_value in_window; /* the innermost open window so far, or else the last one */
 	struct count whole;            /* use model_whole() */
-	bool has_whole, tallied;
-	size_t tally_column;
+	bool has_whole, by_task;
+	size_t task_count_column;
 };
 
 struct model {
@@ -53,7 +53,7 @@ struct model {
 	char last_window[WINDOW_NAME_SIZE]; /* the one that closed last; empty before the first */
 	struct window_table windows;
 	struct task_table tasks;
-	struct tally_table tallies;
+	struct task_count_table task_counts;
 	struct site_table why;
 	struct profile profile;
 	struct losses lost;
@@ -88,11 +88,11 @@ struct value model_value(const struct model_event *event, enum span span);
 struct value model_cell_value(const struct model_event *event, size_t cell, enum span span);
 
 /*
- * A task's part of `total`, which is model_value() over that span. An event that has no tallies
+ * A task's part of `total`, which is model_value() over that span. An event that has no task counts
  * belongs wholly to the remainder, and for any other task the result is false.
  */
-bool model_tally_value(const struct model_event *event, const struct tally *tally, enum span span,
-		       struct value total, struct value *value);
+bool model_task_count_value(const struct model_event *event, const struct task_count *task_count,
+			    enum span span, struct value total, struct value *value);
 
 /* Whether the event has a counter in that cell. A PMU may serve only some CPUs. */
 bool model_cell_exists(const struct model *model, const struct model_event *event, size_t cell);

@@ -10,7 +10,7 @@
 #define OVERFLOW_SYMBOL UINT32_MAX
 
 /* The key of a sum. Two symbols that read the same are the same here. */
-struct spot {
+struct profile_sum {
 	uint32_t scope, function, object, kernel;
 	char comm[16];
 };
@@ -96,15 +96,15 @@ static void heat_add(struct heat *sum, struct heat more)
 }
 
 /* A sum that finds no room still belongs to its window, so that every share stays true. */
-static struct heat *heat_at(struct profile *profile, struct spot spot)
+static struct heat *heat_at(struct profile *profile, struct profile_sum sum)
 {
 	uint32_t number;
 
-	if (intern_find(&profile->spots, &spot, sizeof(spot), &number))
+	if (intern_find(&profile->sums, &sum, sizeof(sum), &number))
 		return &profile->heat.at[number];
-	if (profile->heat.len >= PROFILE_SPOTS_MAX)
-		spot = (struct spot){ .scope = spot.scope, .function = OVERFLOW_SYMBOL };
-	number = intern_add(&profile->spots, &spot, sizeof(spot));
+	if (profile->heat.len >= PROFILE_SUMS_MAX)
+		sum = (struct profile_sum){ .scope = sum.scope, .function = OVERFLOW_SYMBOL };
+	number = intern_add(&profile->sums, &sum, sizeof(sum));
 	return number < profile->heat.len ? &profile->heat.at[number] : VEC_PUSH(profile->heat);
 }
 
@@ -114,14 +114,15 @@ int apply_sample(struct model *model, const struct record *head)
 	const struct heat heat = { 1, record->period };
 	struct profile *profile = &model->profile;
 	const struct profile_symbol *symbol;
-	struct spot spot;
+	struct profile_sum sum;
 
 	if (!is_sound(profile, record))
 		return -EBADMSG;
 	symbol = &profile->symbols.at[record->symbols[0]];
-	spot = (struct spot){ record->scope, symbol->function, symbol->object, symbol->kernel, "" };
-	TEXT_COPY(spot.comm, record->comm);
-	heat_add(heat_at(profile, spot), heat);
+	sum = (struct profile_sum){ record->scope, symbol->function, symbol->object, symbol->kernel,
+				    "" };
+	TEXT_COPY(sum.comm, record->comm);
+	heat_add(heat_at(profile, sum), heat);
 	heat_add(&profile->total, heat);
 	profile->last_ns = MAX(profile->last_ns, head->time_ns);
 	return 0;
@@ -175,23 +176,23 @@ struct ranking profile_rank(const struct profile *profile, const char *window, b
 	struct intern rows = { 0 };
 
 	for (uint32_t number = 0; number < profile->heat.len; number++) {
-		struct spot spot;
+		struct profile_sum sum;
 		uint32_t row;
 
-		memcpy(&spot, intern_key(&profile->spots, number), sizeof(spot));
-		if (window && !profile_is_inside(profile, spot.scope, window))
+		memcpy(&sum, intern_key(&profile->sums, number), sizeof(sum));
+		if (window && !profile_is_inside(profile, sum.scope, window))
 			continue;
-		spot.scope = 0;
+		sum.scope = 0;
 		if (!by_command)
-			memset(spot.comm, 0, sizeof(spot.comm));
-		row = intern_add(&rows, &spot, sizeof(spot));
+			memset(sum.comm, 0, sizeof(sum.comm));
+		row = intern_add(&rows, &sum, sizeof(sum));
 		if (row >= ranking.rows.len) {
 			struct hot_function *added = VEC_PUSH(ranking.rows);
 
-			TEXT_COPY(added->comm, spot.comm);
-			added->frame = frame_of(
-				profile,
-				(struct profile_symbol){ spot.function, spot.object, spot.kernel });
+			TEXT_COPY(added->comm, sum.comm);
+			added->frame =
+				frame_of(profile, (struct profile_symbol){ sum.function, sum.object,
+									   sum.kernel });
 		}
 		heat_add(&ranking.rows.at[row].heat, profile->heat.at[number]);
 		heat_add(&ranking.total, profile->heat.at[number]);
@@ -204,7 +205,7 @@ struct ranking profile_rank(const struct profile *profile, const char *window, b
 void profile_unshare(struct profile *profile)
 {
 	intern_unshare(&profile->names);
-	intern_unshare(&profile->spots);
+	intern_unshare(&profile->sums);
 	VEC_UNSHARE(profile->symbols);
 	VEC_UNSHARE(profile->scopes);
 	VEC_UNSHARE(profile->heat);
@@ -213,7 +214,7 @@ void profile_unshare(struct profile *profile)
 void profile_free(struct profile *profile)
 {
 	intern_free(&profile->names);
-	intern_free(&profile->spots);
+	intern_free(&profile->sums);
 	VEC_FREE(profile->symbols);
 	VEC_FREE(profile->scopes);
 	VEC_FREE(profile->heat);

@@ -11,8 +11,8 @@
 #include "stream/record.h"
 
 enum {
-	PROFILE_SPOTS_MAX = 1 << 20, /* samples anywhere else count as PROFILE_OVERFLOW */
-	SYMBOL_TEXT_MAX = 1023,      /* bytes that are kept of a function's name, and of a path */
+	PROFILE_SUMS_MAX = 1 << 20, /* samples anywhere else count as PROFILE_OVERFLOW */
+	SYMBOL_TEXT_MAX = 1023,     /* bytes that are kept of a function's name, and of a path */
 };
 
 #define PROFILE_UNKNOWN "[unknown]"
@@ -45,7 +45,7 @@ struct profile {
 	struct intern names;
 	VEC(struct profile_symbol) symbols;
 	VEC(struct profile_scope) scopes; /* use profile_scope() */
-	struct intern spots;
+	struct intern sums;
 	VEC(struct heat) heat; /* by spot */
 };
 

@@ -50,17 +50,18 @@ struct value model_value(const struct model_event *event, enum span span)
 	return sum;
 }
 
-bool model_tally_value(const struct model_event *event, const struct tally *tally, enum span span,
-		       struct value total, struct value *value)
+bool model_task_count_value(const struct model_event *event, const struct task_count *task_count,
+			    enum span span, struct value total, struct value *value)
 {
 	*value = total;
 	if (!status_has_value(total.status))
 		return true;
-	if (!event->tallied)
-		return !tally->tid;
-	*value = model_interpret(&event->info,
-				 (struct count){ tally_cell(tally, event->tally_column).spans[span],
-						 total.enabled_ns, total.running_ns });
+	if (!event->by_task)
+		return !task_count->tid;
+	*value = model_interpret(
+		&event->info,
+		(struct count){ task_count_cell(task_count, event->task_count_column).spans[span],
+				total.enabled_ns, total.running_ns });
 	return true;
 }
 

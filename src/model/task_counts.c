@@ -4,13 +4,13 @@
 #include "base/text.h"
 
 /* Leads to the latest task that had those ids. */
-struct tally_index {
+struct task_count_index {
 	UT_hash_handle hh;
 	uint64_t key;
 	size_t position;
 };
 
-static const struct tally no_remainder = { .comm = TALLY_REMAINDER_NAME };
+static const struct task_count no_remainder = { .comm = TASK_COUNT_REMAINDER_NAME };
 
 static uint64_t key_of(int32_t pid, int32_t tid)
 {
@@ -25,19 +25,19 @@ static unsigned hash_of(uint64_t key)
 	return (unsigned)((mixed ^ mixed >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
-static struct tally_index *look_up(const struct tally_set *set, int32_t pid, int32_t tid)
+static struct task_count_index *look_up(const struct task_count_set *set, int32_t pid, int32_t tid)
 {
 	const uint64_t key = key_of(pid, tid);
-	struct tally_index *entry;
+	struct task_count_index *entry;
 
 	HASH_FIND_BYHASHVALUE(hh, set->index, &key, sizeof(key), hash_of(key), entry);
 	return entry;
 }
 
-static void index_row(struct tally_set *set, size_t position)
+static void index_row(struct task_count_set *set, size_t position)
 {
-	const struct tally *row = &set->rows.at[position];
-	struct tally_index *entry = look_up(set, row->pid, row->tid);
+	const struct task_count *row = &set->rows.at[position];
+	struct task_count_index *entry = look_up(set, row->pid, row->tid);
 
 	if (!entry) {
 		entry = alloc_array(1, sizeof(*entry));
@@ -48,17 +48,18 @@ static void index_row(struct tally_set *set, size_t position)
 	entry->position = position;
 }
 
-const struct tally *tallies_find(const struct tally_set *set, int32_t pid, int32_t tid)
+const struct task_count *task_counts_find(const struct task_count_set *set, int32_t pid,
+					  int32_t tid)
 {
-	const struct tally_index *entry = look_up(set, pid, tid);
+	const struct task_count_index *entry = look_up(set, pid, tid);
 
 	return entry ? &set->rows.at[entry->position] : NULL;
 }
 
 /* Readies a row to be added to. */
-static struct tally *touch(struct tally_set *set, size_t position, size_t columns)
+static struct task_count *touch(struct task_count_set *set, size_t position, size_t columns)
 {
-	struct tally *row = &set->rows.at[position];
+	struct task_count *row = &set->rows.at[position];
 
 	if (row->cells.len < columns)
 		VEC_RESIZE(row->cells, columns);
@@ -70,15 +71,15 @@ static struct tally *touch(struct tally_set *set, size_t position, size_t column
 	return row;
 }
 
-static void fold(struct tally_set *set, size_t position)
+static void fold(struct task_count_set *set, size_t position)
 {
-	struct tally *row = &set->rows.at[position];
-	struct tally *remainder = touch(set, TALLY_REMAINDER, row->cells.len);
-	struct tally_index *entry = look_up(set, row->pid, row->tid);
+	struct task_count *row = &set->rows.at[position];
+	struct task_count *remainder = touch(set, TASK_COUNT_REMAINDER, row->cells.len);
+	struct task_count_index *entry = look_up(set, row->pid, row->tid);
 
 	for (size_t column = 0; column < row->cells.len; column++) {
-		struct tally_cell *from = &row->cells.at[column],
-				  *to = &remainder->cells.at[column];
+		struct task_count_cell *from = &row->cells.at[column],
+				       *to = &remainder->cells.at[column];
 
 		for (enum span span = 0; span < SPANS; span++) {
 			to->spans[span] += from->spans[span];
@@ -93,15 +94,15 @@ static void fold(struct tally_set *set, size_t position)
 }
 
 /* A position for one more task. If all rows are of live tasks, that is the remainder's. */
-static size_t make_room(struct tally_set *set)
+static size_t make_room(struct task_count_set *set)
 {
-	if (set->rows.len <= TALLY_ROWS_MAX) {
+	if (set->rows.len <= TASK_COUNT_ROWS_MAX) {
 		(void)VEC_PUSH(set->rows);
 		return set->rows.len - 1;
 	}
 	while (set->first_queued) {
 		const size_t position = set->first_queued;
-		struct tally *row = &set->rows.at[position];
+		struct task_count *row = &set->rows.at[position];
 
 		set->first_queued = row->next_queued;
 		row->is_queued = false;
@@ -111,16 +112,16 @@ static size_t make_room(struct tally_set *set)
 			return position;
 		}
 	}
-	return TALLY_REMAINDER;
+	return TASK_COUNT_REMAINDER;
 }
 
-static size_t admit(struct tally_set *set, int32_t pid, int32_t tid)
+static size_t admit(struct task_count_set *set, int32_t pid, int32_t tid)
 {
 	const size_t position = make_room(set);
-	struct tally *row = &set->rows.at[position];
-	struct tally fresh = { .pid = pid, .tid = tid, .serial = ++set->serials };
+	struct task_count *row = &set->rows.at[position];
+	struct task_count fresh = { .pid = pid, .tid = tid, .serial = ++set->serials };
 
-	if (position == TALLY_REMAINDER)
+	if (position == TASK_COUNT_REMAINDER)
 		return position;
 	/* The lists of pending rows go by position. */
 	memcpy(fresh.is_pending, row->is_pending, sizeof(fresh.is_pending));
@@ -129,7 +130,7 @@ static size_t admit(struct tally_set *set, int32_t pid, int32_t tid)
 	return position;
 }
 
-static void enqueue(struct tally_set *set, struct tally *row)
+static void enqueue(struct task_count_set *set, struct task_count *row)
 {
 	const size_t position = (size_t)(row - set->rows.at);
 
@@ -143,16 +144,16 @@ static void enqueue(struct tally_set *set, struct tally *row)
 }
 
 /* A task runs on for a moment after it has exited, so its last counts may come late. */
-static bool is_same_thread(const struct tally *thread, const struct tally_head *head,
+static bool is_same_thread(const struct task_count *thread, const struct task_count_head *head,
 			   uint64_t time_ns)
 {
 	return !thread->exited || thread->exited_ns == time_ns ||
 	       (head->exited && text_equal(thread->comm, head->comm));
 }
 
-static size_t process_for(struct tally_set *set, int32_t pid, uint64_t time_ns)
+static size_t process_for(struct task_count_set *set, int32_t pid, uint64_t time_ns)
 {
-	const struct tally_index *known = look_up(set, pid, pid);
+	const struct task_count_index *known = look_up(set, pid, pid);
 
 	if (known && (!set->rows.at[known->position].exited ||
 		      set->rows.at[known->position].exited_ns == time_ns))
@@ -160,17 +161,18 @@ static size_t process_for(struct tally_set *set, int32_t pid, uint64_t time_ns)
 	return admit(set, pid, pid);
 }
 
-static size_t thread_for(struct tally_table *table, const struct tally_head *head, uint64_t time_ns)
+static size_t thread_for(struct task_count_table *table, const struct task_count_head *head,
+			 uint64_t time_ns)
 {
-	const struct tally_index *known = look_up(&table->threads, head->pid, head->tid);
-	struct tally *thread, *process;
+	const struct task_count_index *known = look_up(&table->threads, head->pid, head->tid);
+	struct task_count *thread, *process;
 	size_t position;
 
 	if (known && is_same_thread(&table->threads.rows.at[known->position], head, time_ns))
 		return known->position;
 	position = admit(&table->threads, head->pid, head->tid);
-	if (position == TALLY_REMAINDER) {
-		/* It comes here with each of its tallies, and exits only once. */
+	if (position == TASK_COUNT_REMAINDER) {
+		/* It comes here with each of its task counts, and exits only once. */
 		table->threads.folded += head->exited != 0;
 		return position;
 	}
@@ -185,10 +187,11 @@ static size_t thread_for(struct tally_table *table, const struct tally_head *hea
 }
 
 /* Takes in the thread's name and its exit, and what they mean for its process. */
-static void describe(struct tally_table *table, struct tally *thread, const struct tally_head *head,
-		     uint64_t time_ns)
+static void describe(struct task_count_table *table, struct task_count *thread,
+		     const struct task_count_head *head, uint64_t time_ns)
 {
-	struct tally *process = &table->processes.rows.at[tallies_process_of(table, thread)];
+	struct task_count *process =
+		&table->processes.rows.at[task_counts_process_of(table, thread)];
 	const bool exits = head->exited && !thread->exited, leads = thread->tid == thread->pid;
 
 	TEXT_COPY(thread->comm, head->comm);
@@ -213,34 +216,35 @@ static void describe(struct tally_table *table, struct tally *thread, const stru
 	process->exited_ns = time_ns;
 }
 
-static void count(struct tally_set *set, size_t position, const uint64_t *values, size_t columns)
+static void count(struct task_count_set *set, size_t position, const uint64_t *values,
+		  size_t columns)
 {
-	struct tally *row = touch(set, position, columns);
+	struct task_count *row = touch(set, position, columns);
 
 	for (size_t column = 0; column < columns; column++)
 		for (enum span span = 0; span < SPANS; span++)
 			row->cells.at[column].pending[span] += values[column];
 }
 
-void tallies_add(struct tally_table *table, const struct tally_head *head, const uint64_t *values,
-		 uint64_t time_ns)
+void task_counts_add(struct task_count_table *table, const struct task_count_head *head,
+		     const uint64_t *values, uint64_t time_ns)
 {
 	size_t position;
-	struct tally *thread;
+	struct task_count *thread;
 
 	if (!table->threads.rows.len) {
 		*VEC_PUSH(table->threads.rows) = no_remainder;
 		*VEC_PUSH(table->processes.rows) = no_remainder;
 	}
-	position = head->tid ? thread_for(table, head, time_ns) : TALLY_REMAINDER;
+	position = head->tid ? thread_for(table, head, time_ns) : TASK_COUNT_REMAINDER;
 	thread = &table->threads.rows.at[position];
-	if (position != TALLY_REMAINDER)
+	if (position != TASK_COUNT_REMAINDER)
 		describe(table, thread, head, time_ns);
 	count(&table->threads, position, values, table->columns);
-	count(&table->processes, tallies_process_of(table, thread), values, table->columns);
+	count(&table->processes, task_counts_process_of(table, thread), values, table->columns);
 }
 
-static void end_span(struct tally_set *set, enum span span)
+static void end_span(struct task_count_set *set, enum span span)
 {
 	const position_list spare = set->changed[span];
 
@@ -249,7 +253,7 @@ static void end_span(struct tally_set *set, enum span span)
 			VEC_EACH(cell, set->rows.at[*position].cells)
 				cell->spans[span] = 0;
 	VEC_EACH(position, set->pending[span]) {
-		struct tally *row = &set->rows.at[*position];
+		struct task_count *row = &set->rows.at[*position];
 
 		row->is_pending[span] = false;
 		VEC_EACH(cell, row->cells) {
@@ -263,40 +267,41 @@ static void end_span(struct tally_set *set, enum span span)
 	set->pending[span].len = 0;
 }
 
-void tallies_end_span(struct tally_table *table, enum span span)
+void task_counts_end_span(struct task_count_table *table, enum span span)
 {
 	end_span(&table->threads, span);
 	end_span(&table->processes, span);
 }
 
-const struct tally *tallies_remainder(const struct tally_set *set)
+const struct task_count *task_counts_remainder(const struct task_count_set *set)
 {
-	return set->rows.len ? &set->rows.at[TALLY_REMAINDER] : &no_remainder;
+	return set->rows.len ? &set->rows.at[TASK_COUNT_REMAINDER] : &no_remainder;
 }
 
-struct tally_cell tally_cell(const struct tally *tally, size_t column)
+struct task_count_cell task_count_cell(const struct task_count *task_count, size_t column)
 {
-	return column < tally->cells.len ? tally->cells.at[column] : (struct tally_cell){ 0 };
+	return column < task_count->cells.len ? task_count->cells.at[column]
+					      : (struct task_count_cell){ 0 };
 }
 
-bool tally_is_zero(const struct tally *tally, enum span span)
+bool task_count_is_zero(const struct task_count *task_count, enum span span)
 {
-	VEC_EACH(cell, tally->cells)
+	VEC_EACH(cell, task_count->cells)
 		if (cell->spans[span])
 			return false;
 	return true;
 }
 
-size_t tallies_process_of(const struct tally_table *table, const struct tally *thread)
+size_t task_counts_process_of(const struct task_count_table *table, const struct task_count *thread)
 {
 	return table->processes.rows.at[thread->process].serial == thread->process_serial
 		       ? thread->process
-		       : TALLY_REMAINDER;
+		       : TASK_COUNT_REMAINDER;
 }
 
-static void unshare_set(struct tally_set *set)
+static void unshare_set(struct task_count_set *set)
 {
-	const struct tally_index *entry = set->index;
+	const struct task_count_index *entry = set->index;
 
 	VEC_UNSHARE(set->rows);
 	VEC_EACH(row, set->rows)
@@ -309,13 +314,13 @@ static void unshare_set(struct tally_set *set)
 		index_row(set, entry->position);
 }
 
-void tallies_unshare(struct tally_table *table)
+void task_counts_unshare(struct task_count_table *table)
 {
 	unshare_set(&table->threads);
 	unshare_set(&table->processes);
 }
 
-static void free_set(struct tally_set *set)
+static void free_set(struct task_count_set *set)
 {
 	HASH_RELEASE(set->index, free);
 	VEC_EACH(row, set->rows)
@@ -327,9 +332,9 @@ static void free_set(struct tally_set *set)
 	}
 }
 
-void tallies_free(struct tally_table *table)
+void task_counts_free(struct task_count_table *table)
 {
 	free_set(&table->threads);
 	free_set(&table->processes);
-	*table = (struct tally_table){ 0 };
+	*table = (struct task_count_table){ 0 };
 }

@@ -12,26 +12,26 @@
 #include "stream/record.h"
 
 enum {
-	TALLY_ROWS_MAX = 100000, /* past this, the first to have exited joins the remainder */
-	TALLY_COLUMNS_MAX = 64,
-	TALLY_REMAINDER = 0, /* its position in a set */
+	TASK_COUNT_ROWS_MAX = 100000, /* past this, the first to have exited joins the remainder */
+	TASK_COUNT_COLUMNS_MAX = 64,
+	TASK_COUNT_REMAINDER = 0, /* its position in a set */
 };
 
-#define TALLY_REMAINDER_NAME "(remainder)"
+#define TASK_COUNT_REMAINDER_NAME "(remainder)"
 
-struct tally_cell {
+struct task_count_cell {
 	uint64_t spans[SPANS];
 	uint64_t pending[SPANS]; /* for the span that the next such reading ends */
 };
 
 /* A thread, a process (whose tid is its pid), or the remainder (whose ids are 0). */
-struct tally {
+struct task_count {
 	int32_t pid, tid;
 	char comm[16];   /* the latest; untrusted */
 	uint64_t serial; /* in order of appearance: ids and positions are both reused */
 	bool exited;
 	uint64_t exited_ns;
-	VEC(struct tally_cell) cells; /* by column; use tally_cell() */
+	VEC(struct task_count_cell) cells; /* by column; use task_count_cell() */
 
 	size_t process;          /* of a thread: its position, as long as */
 	uint64_t process_serial; /* the row there has this serial */
@@ -44,40 +44,42 @@ struct tally {
 
 typedef VEC(size_t) position_list;
 
-struct tally_index;
+struct task_count_index;
 
-struct tally_set {
-	VEC(struct tally) rows;       /* empty, or the remainder and then the tasks */
+struct task_count_set {
+	VEC(struct task_count) rows;  /* empty, or the remainder and then the tasks */
 	position_list changed[SPANS]; /* in each span; for the run, since the reading before */
 	position_list pending[SPANS];
 	uint64_t folded; /* how many tasks have joined the remainder */
 	uint64_t serials;
 	size_t first_queued, last_queued; /* those that exited, oldest first; 0 for none */
-	struct tally_index *index;
+	struct task_count_index *index;
 };
 
 /* A zeroed one is empty. Both sets add up to the same counts. */
-struct tally_table {
-	struct tally_set threads, processes;
+struct task_count_table {
+	struct task_count_set threads, processes;
 	size_t columns;
 };
 
 /* `values` has one for each of the table's columns. */
-void tallies_add(struct tally_table *table, const struct tally_head *head, const uint64_t *values,
-		 uint64_t time_ns);
-void tallies_end_span(struct tally_table *table, enum span span);
+void task_counts_add(struct task_count_table *table, const struct task_count_head *head,
+		     const uint64_t *values, uint64_t time_ns);
+void task_counts_end_span(struct task_count_table *table, enum span span);
 
 /* The latest task that had those ids, or NULL. */
-const struct tally *tallies_find(const struct tally_set *set, int32_t pid, int32_t tid);
+const struct task_count *task_counts_find(const struct task_count_set *set, int32_t pid,
+					  int32_t tid);
 /* Even of a set that is still empty. */
-const struct tally *tallies_remainder(const struct tally_set *set);
+const struct task_count *task_counts_remainder(const struct task_count_set *set);
 
-struct tally_cell tally_cell(const struct tally *tally, size_t column);
-bool tally_is_zero(const struct tally *tally, enum span span);
+struct task_count_cell task_count_cell(const struct task_count *task_count, size_t column);
+bool task_count_is_zero(const struct task_count *task_count, enum span span);
 
 /* The position of a thread's process, which is the remainder once that was folded. */
-size_t tallies_process_of(const struct tally_table *table, const struct tally *thread);
+size_t task_counts_process_of(const struct task_count_table *table,
+			      const struct task_count *thread);
 
 /* Gives a table that was copied by assignment its own memory. */
-void tallies_unshare(struct tally_table *table);
-void tallies_free(struct tally_table *table);
+void task_counts_unshare(struct task_count_table *table);
+void task_counts_free(struct task_count_table *table);

@@ -60,12 +60,13 @@ static int compare_keys(const void *left, const void *right)
 	return 0;
 }
 
-static void add_place(struct grid *grid, const struct keyed_slot *keyed, const struct slot *slot)
+static void add_place(struct aggregate *aggregate, const struct keyed_slot *keyed,
+		      const struct slot *slot)
 {
-	const struct place_key *keys = grid->grouping->keys;
-	struct place *place = VEC_PUSH(grid->places);
+	const struct place_key *keys = aggregate->grouping->keys;
+	struct place *place = VEC_PUSH(aggregate->places);
 
-	if (grid->grouping->named)
+	if (aggregate->grouping->named)
 		TEXT_COPY(place->name, slot->comm);
 	for (size_t i = 0; i < PLACE_KEYS && keys[i].prefix; i++) {
 		TEXT_APPEND(place->prefix, "%s%s", place->number, keys[i].prefix);
@@ -73,9 +74,9 @@ static void add_place(struct grid *grid, const struct keyed_slot *keyed, const s
 	}
 }
 
-static void find_places(struct grid *grid, const struct model *model)
+static void find_places(struct aggregate *aggregate, const struct model *model)
 {
-	const struct place_key *keys = grid->grouping->keys;
+	const struct place_key *keys = aggregate->grouping->keys;
 	const size_t slots = model->slots.len;
 	struct keyed_slot *order = alloc_array(slots, sizeof(*order));
 
@@ -87,57 +88,57 @@ static void find_places(struct grid *grid, const struct model *model)
 			       sizeof(int32_t));
 	}
 	qsort(order, slots, sizeof(*order), compare_keys);
-	grid->places.len = grid->first_place = 0;
-	VEC_RESIZE(grid->place_of, slots);
+	aggregate->places.len = aggregate->first_place = 0;
+	VEC_RESIZE(aggregate->place_of, slots);
 	for (size_t i = 0; i < slots; i++) {
 		const struct slot *slot = &model->slots.at[order[i].slot];
 
 		if (!i || compare_keys(&order[i - 1], &order[i])) {
 			if (i && order[i - 1].keys[0] < 0)
-				grid->first_place = grid->places.len;
-			add_place(grid, &order[i], slot);
+				aggregate->first_place = aggregate->places.len;
+			add_place(aggregate, &order[i], slot);
 		}
-		if (grid->grouping->by_process && slot->tid == slot->pid)
-			TEXT_COPY(grid->places.at[grid->places.len - 1].name, slot->comm);
-		grid->place_of.at[order[i].slot] = grid->places.len - 1;
+		if (aggregate->grouping->by_process && slot->tid == slot->pid)
+			TEXT_COPY(aggregate->places.at[aggregate->places.len - 1].name, slot->comm);
+		aggregate->place_of.at[order[i].slot] = aggregate->places.len - 1;
 	}
 	free(order);
 }
 
-static void add_cell(struct grid *grid, const struct model *model, size_t id, size_t cell,
+static void add_cell(struct aggregate *aggregate, const struct model *model, size_t id, size_t cell,
 		     enum span span)
 {
 	const struct model_event *event = &model->events.at[id];
 	const struct value value = model_cell_value(event, cell, span);
 	/* A tool event belongs to no place. perf shows it in the first. */
 	const size_t place = event->info.kind == EVENT_TOOL
-				     ? grid->first_place
-				     : grid->place_of.at[event->info.slot_first + cell];
-	const size_t at = place * grid->events + id;
+				     ? aggregate->first_place
+				     : aggregate->place_of.at[event->info.slot_first + cell];
+	const size_t at = place * aggregate->events + id;
 
-	if (grid->bases.at[at].cells++)
-		value_add(&grid->values.at[at], value);
+	if (aggregate->bases.at[at].cells++)
+		value_add(&aggregate->values.at[at], value);
 	else
-		grid->values.at[at] = value;
-	grid->bases.at[at].before += event->cells.at[cell].spans[span].from.value;
+		aggregate->values.at[at] = value;
+	aggregate->bases.at[at].before += event->cells.at[cell].spans[span].from.value;
 }
 
-static void clear_values(struct grid *grid, const struct model *model)
+static void clear_values(struct aggregate *aggregate, const struct model *model)
 {
-	grid->events = model->events.len;
-	grid->bases.len = 0;
-	VEC_RESIZE(grid->bases, grid->places.len * grid->events);
-	VEC_RESIZE(grid->values, grid->bases.len);
-	VEC_EACH(value, grid->values)
+	aggregate->events = model->events.len;
+	aggregate->bases.len = 0;
+	VEC_RESIZE(aggregate->bases, aggregate->places.len * aggregate->events);
+	VEC_RESIZE(aggregate->values, aggregate->bases.len);
+	VEC_EACH(value, aggregate->values)
 		*value = (struct value){ .status = STATUS_UNSUPPORTED };
 }
 
-typedef VEC(const struct tally *) tally_list;
+typedef VEC(const struct task_count *) task_count_list;
 
-static int compare_tallies(const void *left, const void *right)
+static int compare_task_counts(const void *left, const void *right)
 {
-	const struct tally *a = *(const struct tally *const *)left;
-	const struct tally *b = *(const struct tally *const *)right;
+	const struct task_count *a = *(const struct task_count *const *)left;
+	const struct task_count *b = *(const struct task_count *const *)right;
 
 	if (a->tid != b->tid)
 		return a->tid < b->tid ? -1 : 1;
@@ -145,90 +146,92 @@ static int compare_tallies(const void *left, const void *right)
 }
 
 /* By id, and the remainder last. With `idle_too`, a task that is alive needs no count to be in. */
-static tally_list tasks_in(const struct tally_set *set, enum span span, bool idle_too)
+static task_count_list tasks_in(const struct task_count_set *set, enum span span, bool idle_too)
 {
 	const bool all = idle_too || span == SPAN_RUN;
 	const size_t count = all ? set->rows.len : set->changed[span].len;
-	tally_list tasks = { 0 };
+	task_count_list tasks = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		const struct tally *task = &set->rows.at[all ? i : set->changed[span].at[i]];
+		const struct task_count *task = &set->rows.at[all ? i : set->changed[span].at[i]];
 
-		if (task->tid && (!tally_is_zero(task, span) || (idle_too && !task->exited)))
+		if (task->tid && (!task_count_is_zero(task, span) || (idle_too && !task->exited)))
 			*VEC_PUSH(tasks) = task;
 	}
-	VEC_SORT(tasks, compare_tallies);
-	*VEC_PUSH(tasks) = tallies_remainder(set);
+	VEC_SORT(tasks, compare_task_counts);
+	*VEC_PUSH(tasks) = task_counts_remainder(set);
 	return tasks;
 }
 
-static void add_tallies(struct grid *grid, const struct model *model, const tally_list *tasks,
-			size_t id, enum span span)
+static void add_task_counts(struct aggregate *aggregate, const struct model *model,
+			    const task_count_list *tasks, size_t id, enum span span)
 {
 	const struct model_event *event = &model->events.at[id];
 	const struct value total = model_value(event, span);
 
 	for (size_t place = 0; place < tasks->len; place++) {
-		const struct tally *task = tasks->at[place];
-		const struct tally_cell cell = tally_cell(task, event->tally_column);
-		const size_t at = place * grid->events + id;
+		const struct task_count *task = tasks->at[place];
+		const struct task_count_cell cell = task_count_cell(task, event->task_count_column);
+		const size_t at = place * aggregate->events + id;
 		struct value value;
 
-		if (!model_tally_value(event, task, span, total, &value))
+		if (!model_task_count_value(event, task, span, total, &value))
 			continue;
-		grid->values.at[at] = value;
+		aggregate->values.at[at] = value;
 		/*
 		 * With no task to give it, the reason for a missing value falls to the remainder.
 		 */
-		grid->bases.at[at].cells =
+		aggregate->bases.at[at].cells =
 			task->tid || (status_has_value(value.status) ? value.number : !place);
-		if (event->tallied)
-			grid->bases.at[at].before = cell.spans[SPAN_RUN] - cell.spans[span];
+		if (event->by_task)
+			aggregate->bases.at[at].before = cell.spans[SPAN_RUN] - cell.spans[span];
 	}
 }
 
-static void fill_from_tallies(struct grid *grid, const struct model *model, enum span span)
+static void fill_from_task_counts(struct aggregate *aggregate, const struct model *model,
+				  enum span span)
 {
 	/* The tasks that -p and -t name have a row even when idle, as in perf. */
 	const bool attached =
 		model->run.kind == TARGET_PROCESSES || model->run.kind == TARGET_THREADS;
-	tally_list tasks = tasks_in(grid->grouping->by_process ? &model->tallies.processes
-							       : &model->tallies.threads,
-				    span, attached);
+	task_count_list tasks =
+		tasks_in(aggregate->grouping->by_process ? &model->task_counts.processes
+							 : &model->task_counts.threads,
+			 span, attached);
 
-	grid->places.len = 0;
+	aggregate->places.len = 0;
 	VEC_EACH(task, tasks) {
-		struct place *place = VEC_PUSH(grid->places);
+		struct place *place = VEC_PUSH(aggregate->places);
 
 		TEXT_COPY(place->name, (*task)->comm);
-		TEXT_COPY(place->prefix, grid->grouping->keys[0].prefix);
+		TEXT_COPY(place->prefix, aggregate->grouping->keys[0].prefix);
 		TEXT_COPY(place->number, number_plain((uint64_t)(*task)->tid).text);
 	}
-	clear_values(grid, model);
-	for (size_t id = 0; id < grid->events; id++)
-		add_tallies(grid, model, &tasks, id, span);
+	clear_values(aggregate, model);
+	for (size_t id = 0; id < aggregate->events; id++)
+		add_task_counts(aggregate, model, &tasks, id, span);
 	VEC_FREE(tasks);
 }
 
-void grid_fill(struct grid *grid, const struct model *model, enum span span)
+void aggregate_fill(struct aggregate *aggregate, const struct model *model, enum span span)
 {
-	if (grid->grouping->named && model->run.tallied) {
-		fill_from_tallies(grid, model, span);
+	if (aggregate->grouping->named && model->run.by_task) {
+		fill_from_task_counts(aggregate, model, span);
 		return;
 	}
-	if (grid->place_of.len != model->slots.len)
-		find_places(grid, model);
-	clear_values(grid, model);
-	for (size_t id = 0; id < grid->events; id++)
+	if (aggregate->place_of.len != model->slots.len)
+		find_places(aggregate, model);
+	clear_values(aggregate, model);
+	for (size_t id = 0; id < aggregate->events; id++)
 		for (size_t cell = 0; cell < model->events.at[id].cells.len; cell++)
 			if (model_cell_exists(model, &model->events.at[id], cell))
-				add_cell(grid, model, id, cell, span);
+				add_cell(aggregate, model, id, cell, span);
 }
 
-void grid_free(struct grid *grid)
+void aggregate_free(struct aggregate *aggregate)
 {
-	VEC_FREE(grid->places);
-	VEC_FREE(grid->place_of);
-	VEC_FREE(grid->values);
-	VEC_FREE(grid->bases);
+	VEC_FREE(aggregate->places);
+	VEC_FREE(aggregate->place_of);
+	VEC_FREE(aggregate->values);
+	VEC_FREE(aggregate->bases);
 }

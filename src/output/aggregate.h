@@ -36,7 +36,7 @@ struct basis {
 };
 
 /* Zero it and set `grouping`. It allocates only when the model has grown. */
-struct grid {
+struct aggregate {
 	const struct grouping *grouping;
 	VEC(struct place) places;
 	VEC(size_t) place_of; /* by slot */
@@ -48,8 +48,8 @@ struct grid {
 
 const struct grouping *grouping_of(enum stat_rows rows);
 
-/* In a tallied run, the named places are the tasks that counted something in that span. */
-void grid_fill(struct grid *grid, const struct model *model, enum span span);
+/* With counts by task, the named places are the tasks that counted something in that span. */
+void aggregate_fill(struct aggregate *aggregate, const struct model *model, enum span span);
 
 /* Also readies it for another run's model. */
-void grid_free(struct grid *grid);
+void aggregate_free(struct aggregate *aggregate);

@@ -37,10 +37,10 @@ static struct reason reason_for(const struct model *model, const struct model_ev
 }
 
 /* Names the events from `first` on that share its reason, and clears theirs. */
-static void write_reason(const struct ledger *ledger, struct reason *reasons, size_t first)
+static void write_reason(const struct text_table *table, struct reason *reasons, size_t first)
 {
-	const struct model *model = ledger->model;
-	sheet *to = ledger->to;
+	const struct model *model = table->model;
+	buffer *to = table->to;
 	const struct reason reason = reasons[first];
 	size_t named = 0;
 
@@ -49,20 +49,20 @@ static void write_reason(const struct ledger *ledger, struct reason *reasons, si
 			continue;
 		reasons[id].text[0] = '\0';
 		if (named++ < NAMES_PER_NOTE) {
-			sheet_put(to, id == first ? "# " : ", ");
-			sheet_put_safe(to, ledger_label(ledger, &model->events.at[id].info).text,
-				       "");
+			buffer_put(to, id == first ? "# " : ", ");
+			buffer_put_safe(
+				to, text_table_label(table, &model->events.at[id].info).text, "");
 		}
 	}
 	if (named > NAMES_PER_NOTE)
-		sheet_printf(to, " and %zu more", named - NAMES_PER_NOTE);
-	sheet_put(to, "\n");
-	ledger_prose(ledger, reason.text);
+		buffer_printf(to, " and %zu more", named - NAMES_PER_NOTE);
+	buffer_put(to, "\n");
+	text_table_prose(table, reason.text);
 }
 
-static void write_reasons(const struct ledger *ledger)
+static void write_reasons(const struct text_table *table)
 {
-	const struct model *model = ledger->model;
+	const struct model *model = table->model;
 	struct reason *reasons = alloc_array(model->events.len, sizeof(*reasons));
 
 	for (size_t id = 0; id < model->events.len; id++)
@@ -70,30 +70,30 @@ static void write_reasons(const struct ledger *ledger)
 			reasons[id] = reason_for(model, &model->events.at[id]);
 	for (size_t id = 0; id < model->events.len; id++)
 		if (reasons[id].text[0])
-			write_reason(ledger, reasons, id);
+			write_reason(table, reasons, id);
 	free(reasons);
 }
 
-static void write_losses(sheet *to, const struct model *model, enum stat_rows rows)
+static void write_losses(buffer *to, const struct model *model, enum stat_rows rows)
 {
 	const bool by_process = rows == ROWS_PER_PROCESS;
-	const uint64_t folded =
-		by_process ? model->tallies.processes.folded : model->tallies.threads.folded;
+	const uint64_t folded = by_process ? model->task_counts.processes.folded
+					   : model->task_counts.threads.folded;
 
 	for (size_t kind = 0; kind < LOSS_KINDS; kind++) {
 		const struct loss loss = losses_get(&model->lost, kind);
 
 		if (loss.count)
-			sheet_printf(to, "# Lost %s: %" PRIu64 "\n", loss.what, loss.count);
+			buffer_printf(to, "# Lost %s: %" PRIu64 "\n", loss.what, loss.count);
 	}
 	if (folded)
-		sheet_printf(to,
-			     "# The remainder holds %" PRIu64
-			     " exited %s, since only %d are kept.\n",
-			     folded, by_process ? "processes" : "threads", TALLY_ROWS_MAX);
+		buffer_printf(to,
+			      "# The remainder holds %" PRIu64
+			      " exited %s, since only %d are kept.\n",
+			      folded, by_process ? "processes" : "threads", TASK_COUNT_ROWS_MAX);
 }
 
-static void add_share_line(struct ledger *ledger, const struct model_event *event)
+static void add_share_line(struct text_table *table, const struct model_event *event)
 {
 	const struct value inside = model_value(event, SPAN_RUN);
 	struct number share = { "-" };
@@ -105,42 +105,42 @@ static void add_share_line(struct ledger *ledger, const struct model_event *even
 		return;
 	if (whole.number)
 		share = number_fine_share(inside.number, whole.number);
-	line = ledger_add_line(ledger, ledger_label(ledger, &event->info).text);
+	line = text_table_add_line(table, text_table_label(table, &event->info).text);
 	if (whole.status == STATUS_SCALED)
 		TEXT_COPY(line->remark, " (scaled)");
-	ledger_add_cell(ledger, ledger_figure(ledger, &event->info, inside.number));
-	ledger_add_cell(ledger, ledger_figure(ledger, &event->info, whole.number));
-	ledger_add_cell(ledger, share);
+	text_table_add_cell(table, text_table_figure(table, &event->info, inside.number));
+	text_table_add_cell(table, text_table_figure(table, &event->info, whole.number));
+	text_table_add_cell(table, share);
 }
 
-static void write_coverage(struct ledger *ledger)
+static void write_coverage(struct text_table *table)
 {
-	sheet_put(ledger->to, "# The counts above are what fell inside the windows of --in.\n");
-	VEC_EACH(event, ledger->model->events)
-		add_share_line(ledger, event);
-	if (!ledger->lines.len)
+	buffer_put(table->to, "# The counts above are what fell inside the windows of --in.\n");
+	VEC_EACH(event, table->model->events)
+		add_share_line(table, event);
+	if (!table->lines.len)
 		return;
-	if (ledger->layout->repeats)
-		sheet_put(ledger->to, "# In the last run:\n");
-	ledger_add_heading(ledger, "inside");
-	ledger_add_heading(ledger, "whole run");
-	ledger_add_heading(ledger, "share");
-	ledger_write(ledger, false);
+	if (table->layout->repeats)
+		buffer_put(table->to, "# In the last run:\n");
+	text_table_add_heading(table, "inside");
+	text_table_add_heading(table, "whole run");
+	text_table_add_heading(table, "share");
+	text_table_write(table, false);
 }
 
-void appendix_write(sheet *to, const struct stat_layout *layout, const struct model *model)
+void appendix_write(buffer *to, const struct stat_layout *layout, const struct model *model)
 {
-	struct ledger ledger = { .to = to, .layout = layout, .model = model };
+	struct text_table table = { .to = to, .layout = layout, .model = model };
 	const size_t start = to->len;
 
-	write_reasons(&ledger);
+	write_reasons(&table);
 	write_losses(to, model, layout->rows);
 	if (model->run.narrowed) {
-		ledger_separate(&ledger, start);
-		write_coverage(&ledger);
+		text_table_separate(&table, start);
+		write_coverage(&table);
 	}
-	window_text_write(&ledger, start);
-	cause_text_write(&ledger, start);
+	window_text_write(&table, start);
+	cause_text_write(&table, start);
 	if (to->len > start)
-		sheet_put(to, "\n");
+		buffer_put(to, "\n");
 }

@@ -13,7 +13,7 @@ enum {
 };
 
 struct listing {
-	const struct ledger *ledger;
+	const struct text_table *table;
 	struct breakdown breakdown;
 	size_t count_width;
 };
@@ -21,26 +21,26 @@ struct listing {
 /* Starts a line with a count. Returns the column at which its text begins. */
 static size_t put_count(const struct listing *listing, uint64_t count, const char *share)
 {
-	sheet *to = listing->ledger->to;
+	buffer *to = listing->table->to;
 
-	sheet_put(to, INDENT);
-	sheet_right(to, ledger_count(listing->ledger, count).text, listing->count_width);
-	sheet_right(to, share, SHARE_WIDTH);
-	sheet_put(to, "  ");
+	buffer_put(to, INDENT);
+	buffer_right(to, text_table_count(listing->table, count).text, listing->count_width);
+	buffer_right(to, share, SHARE_WIDTH);
+	buffer_put(to, "  ");
 	return strlen(INDENT) + listing->count_width + SHARE_WIDTH + 2;
 }
 
 /* Cuts between characters, and marks the cut. Returns how many bytes it wrote. */
-static size_t put_within(sheet *to, const char *text, size_t room)
+static size_t put_within(buffer *to, const char *text, size_t room)
 {
 	const size_t start = to->len;
 	char cut[LINE_WIDTH];
 
 	if (strlen(TEXT_SAFE(text)) <= room) {
-		sheet_put_safe(to, text, "");
+		buffer_put_safe(to, text, "");
 	} else {
-		sheet_put(to, text_safe(cut, room - 2, text, false));
-		sheet_put(to, "...");
+		buffer_put(to, text_safe(cut, room - 2, text, false));
+		buffer_put(to, "...");
 	}
 	return to->len - start;
 }
@@ -48,36 +48,36 @@ static size_t put_within(sheet *to, const char *text, size_t room)
 static void write_site(const struct listing *listing, const struct portion *row)
 {
 	const struct site_text more = site_circumstances(&row->site->info);
-	sheet *to = listing->ledger->to;
+	buffer *to = listing->table->to;
 	const size_t column = put_count(listing, row->count, "") + SITE_INDENT;
 	size_t used;
 
-	sheet_left(to, "", SITE_INDENT);
+	buffer_left(to, "", SITE_INDENT);
 	used = column + put_within(to, site_place(&row->site->info).text, LINE_WIDTH - column);
 	if (*more.text) {
 		if (used + strlen(TEXT_SAFE(more.text)) + 4 > LINE_WIDTH) {
-			sheet_put(to, "\n");
-			sheet_left(to, INDENT, column);
+			buffer_put(to, "\n");
+			buffer_left(to, INDENT, column);
 		}
-		sheet_put(to, "  (");
+		buffer_put(to, "  (");
 		put_within(to, more.text, LINE_WIDTH - column - 4);
-		sheet_put(to, ")");
+		buffer_put(to, ")");
 	}
-	sheet_put(to, "\n");
+	buffer_put(to, "\n");
 }
 
 static void write_cause(const struct listing *listing, const struct portion *cause)
 {
 	const char *name = cause_name(cause->cause), *meaning = cause_meaning(cause->cause);
-	sheet *to = listing->ledger->to;
+	buffer *to = listing->table->to;
 	size_t sites = 0, column;
 	uint64_t rest = 0;
 	const struct number share = breakdown_share(&listing->breakdown, cause->count);
 
 	column = put_count(listing, cause->count, share.text) + strlen(name) + 2;
-	sheet_printf(to, "%s: ", name);
+	buffer_printf(to, "%s: ", name);
 	put_within(to, meaning, LINE_WIDTH - column);
-	sheet_put(to, "\n");
+	buffer_put(to, "\n");
 	VEC_EACH(row, listing->breakdown.rows) {
 		if (row->cause != cause->cause || !row->site)
 			continue;
@@ -89,58 +89,59 @@ static void write_cause(const struct listing *listing, const struct portion *cau
 	if (!rest)
 		return;
 	put_count(listing, rest, "");
-	sheet_printf(to, "%*sat %zu more site%s\n", SITE_INDENT, "", sites - SITES_SHOWN,
-		     sites - SITES_SHOWN > 1 ? "s" : "");
+	buffer_printf(to, "%*sat %zu more site%s\n", SITE_INDENT, "", sites - SITES_SHOWN,
+		      sites - SITES_SHOWN > 1 ? "s" : "");
 }
 
 static void write_event(struct listing *listing, const struct event_info *info)
 {
 	const struct breakdown *breakdown = &listing->breakdown;
-	const struct ledger *ledger = listing->ledger;
-	const struct number total = ledger_count(ledger, breakdown->total);
+	const struct text_table *table = listing->table;
+	const struct number total = text_table_count(table, breakdown->total);
 
-	sheet_put(ledger->to, "# Why ");
-	sheet_put_safe(ledger->to, ledger_label(ledger, info).text, "");
-	sheet_printf(ledger->to, ": %s", total.text);
+	buffer_put(table->to, "# Why ");
+	buffer_put_safe(table->to, text_table_label(table, info).text, "");
+	buffer_printf(table->to, ": %s", total.text);
 	if (!breakdown->aligned && !breakdown->since_ns)
-		sheet_put(ledger->to, " seen so far");
+		buffer_put(table->to, " seen so far");
 	else if (!breakdown->aligned)
-		sheet_printf(ledger->to, " seen since %s into the run",
-			     number_duration(breakdown->since_ns).text);
+		buffer_printf(table->to, " seen since %s into the run",
+			      number_duration(breakdown->since_ns).text);
 	else if (breakdown->excess)
-		sheet_printf(ledger->to, " seen, %s more than were counted",
-			     ledger_count(ledger, breakdown->excess).text);
-	sheet_put(ledger->to, ledger->layout->repeats ? " in the last run\n" : "\n");
+		buffer_printf(table->to, " seen, %s more than were counted",
+			      text_table_count(table, breakdown->excess).text);
+	buffer_put(table->to, table->layout->repeats ? " in the last run\n" : "\n");
 	listing->count_width = strlen(total.text);
 	VEC_EACH(cause, breakdown->causes)
 		write_cause(listing, cause);
 }
 
-void cause_text_write(const struct ledger *ledger, size_t start)
+void cause_text_write(const struct text_table *table, size_t start)
 {
-	const struct model *model = ledger->model;
+	const struct model *model = table->model;
 	bool any = false;
 
 	if (!model->why.asked)
 		return;
 	VEC_EACH(event, model->events) {
-		struct listing listing = { .ledger = ledger };
+		struct listing listing = { .table = table };
 
 		if (!breakdown_is_reported(event) ||
 		    !breakdown_make(&listing.breakdown, model, NULL, event))
 			continue;
-		ledger_separate(ledger, start);
+		text_table_separate(table, start);
 		write_event(&listing, &event->info);
 		breakdown_free(&listing.breakdown);
 		any = true;
 	}
 	if (any && !*model->why.note)
 		return;
-	ledger_separate(ledger, start);
-	sheet_put(ledger->to, "# About causes\n");
+	text_table_separate(table, start);
+	buffer_put(table->to, "# About causes\n");
 	if (!any)
-		ledger_prose(ledger,
-			     "None to show: they explain counts of switches, faults and migrations "
-			     "by software events that have no :u or :k.");
-	ledger_prose(ledger, model->why.note);
+		text_table_prose(
+			table,
+			"None to show: they explain counts of switches, faults and migrations "
+			"by software events that have no :u or :k.");
+	text_table_prose(table, model->why.note);
 }

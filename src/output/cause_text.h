@@ -4,4 +4,4 @@
 #include "output/text_table.h"
 
 /* `start` is where the appendix began. Writes nothing unless causes were asked for. */
-void cause_text_write(const struct ledger *ledger, size_t start);
+void cause_text_write(const struct text_table *table, size_t start);

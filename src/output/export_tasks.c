@@ -47,8 +47,8 @@ static void add_scanned_task(json_object *tasks, const struct task *thread)
 }
 
 /* `totals` has each event's value, by id. */
-static void add_tally_values(json_object *to, const struct exporter *exporter,
-			     const struct tally *tally, const struct value *totals)
+static void add_task_count_values(json_object *to, const struct exporter *exporter,
+				  const struct task_count *task_count, const struct value *totals)
 {
 	json_object *values = add_child(to, "values", json_object_new_object());
 
@@ -56,17 +56,17 @@ static void add_tally_values(json_object *to, const struct exporter *exporter,
 		struct value value;
 
 		if (exporter->keys[id].text[0] &&
-		    model_tally_value(&exporter->model->events.at[id], tally, SPAN_RUN, totals[id],
-				      &value))
+		    model_task_count_value(&exporter->model->events.at[id], task_count, SPAN_RUN,
+					   totals[id], &value))
 			add_value(values, exporter->keys[id].text, value);
 	}
 }
 
 /* Returns the remainder. */
-static json_object *add_tallied_tasks(json_object *tasks, const struct exporter *exporter)
+static json_object *add_counted_tasks(json_object *tasks, const struct exporter *exporter)
 {
 	const struct model *model = exporter->model;
-	const struct tally_set *threads = &model->tallies.threads;
+	const struct task_count_set *threads = &model->task_counts.threads;
 	struct value *totals = alloc_array(model->events.len, sizeof(*totals));
 	json_object *remainder = json_object_new_object();
 
@@ -78,10 +78,10 @@ static json_object *add_tallied_tasks(json_object *tasks, const struct exporter 
 		if (!thread->tid)
 			continue;
 		task = append_task(tasks, thread->pid, thread->tid, thread->comm, SOURCE_BPF);
-		add_tally_values(task, exporter, thread, totals);
+		add_task_count_values(task, exporter, thread, totals);
 		add_bool(task, "exited", thread->exited);
 	}
-	add_tally_values(remainder, exporter, tallies_remainder(threads), totals);
+	add_task_count_values(remainder, exporter, task_counts_remainder(threads), totals);
 	add_number(remainder, "folded_threads", threads->folded);
 	free(totals);
 	return remainder;
@@ -90,11 +90,11 @@ static json_object *add_tallied_tasks(json_object *tasks, const struct exporter 
 void export_tasks(json_object *root, const struct exporter *exporter)
 {
 	const struct model *model = exporter->model;
-	const bool tallied = model->run.tallied || model->tallies.threads.rows.len;
+	const bool by_task = model->run.by_task || model->task_counts.threads.rows.len;
 	json_object *tasks = add_child(root, "tasks", json_object_new_array());
 
-	add_child(root, "tasks_remainder", tallied ? add_tallied_tasks(tasks, exporter) : NULL);
-	if (tallied)
+	add_child(root, "tasks_remainder", by_task ? add_counted_tasks(tasks, exporter) : NULL);
+	if (by_task)
 		return;
 	for (size_t slot = 0; slot < model->slots.len; slot++)
 		if (model->slots.at[slot].tid > 0)

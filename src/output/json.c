@@ -4,45 +4,45 @@
 
 #include "base/number.h"
 
-static void put_key(sheet *to, const char *key)
+static void put_key(buffer *to, const char *key)
 {
 	if (to->len && !strchr("{[\n", to->at[to->len - 1]))
-		sheet_put(to, ",");
+		buffer_put(to, ",");
 	if (!key)
 		return;
-	sheet_put(to, "\"");
-	sheet_put_json(to, key);
-	sheet_put(to, "\":");
+	buffer_put(to, "\"");
+	buffer_put_json(to, key);
+	buffer_put(to, "\":");
 }
 
-void put_raw(sheet *to, const char *key, const char *json)
+void put_raw(buffer *to, const char *key, const char *json)
 {
 	put_key(to, key);
-	sheet_put(to, json);
+	buffer_put(to, json);
 }
 
-void put_number(sheet *to, const char *key, uint64_t number)
+void put_number(buffer *to, const char *key, uint64_t number)
 {
 	put_raw(to, key, number_plain(number).text);
 }
 
-void put_number_if(sheet *to, const char *key, bool known, uint64_t number)
+void put_number_if(buffer *to, const char *key, bool known, uint64_t number)
 {
 	put_raw(to, key, known ? number_plain(number).text : "null");
 }
 
-void put_bool(sheet *to, const char *key, bool truth)
+void put_bool(buffer *to, const char *key, bool truth)
 {
 	put_raw(to, key, truth ? "true" : "false");
 }
 
-void put_text(sheet *to, const char *key, const char *text)
+void put_text(buffer *to, const char *key, const char *text)
 {
 	put_raw(to, key, text ? "\"" : "null");
 	if (!text)
 		return;
-	sheet_put_json(to, text);
-	sheet_put(to, "\"");
+	buffer_put_json(to, text);
+	buffer_put(to, "\"");
 }
 
 void put_window_values(struct report *report, const struct record_window *window)
@@ -54,7 +54,7 @@ void put_window_values(struct report *report, const struct record_window *window
 		const bool partial = event->added_ns > window->start_ns || event->info.removed;
 
 		if (*key && !partial)
-			put_number_if(&report->sheet, key, status_has_value(value.status),
+			put_number_if(&report->buffer, key, status_has_value(value.status),
 				      value.number);
 	}
 }

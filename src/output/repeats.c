@@ -34,18 +34,19 @@ static void add_value(struct repeated *repeated, struct value value)
 		repeated->status = value.status;
 }
 
-void repeats_add(struct repeats *repeats, const struct grid *grid, uint64_t elapsed_ns)
+void repeats_add(struct repeats *repeats, const struct aggregate *aggregate, uint64_t elapsed_ns)
 {
 	series_add(&repeats->elapsed_ns, elapsed_ns);
-	if (repeats->places.len < grid->places.len)
-		VEC_RESIZE(repeats->places, grid->places.len);
-	for (size_t place = 0; place < grid->places.len; place++) {
+	if (repeats->places.len < aggregate->places.len)
+		VEC_RESIZE(repeats->places, aggregate->places.len);
+	for (size_t place = 0; place < aggregate->places.len; place++) {
 		repeated_list *events = &repeats->places.at[place];
 
-		if (events->len < grid->events)
-			VEC_RESIZE(*events, grid->events);
-		for (size_t id = 0; id < grid->events; id++)
-			add_value(&events->at[id], grid->values.at[place * grid->events + id]);
+		if (events->len < aggregate->events)
+			VEC_RESIZE(*events, aggregate->events);
+		for (size_t id = 0; id < aggregate->events; id++)
+			add_value(&events->at[id],
+				  aggregate->values.at[place * aggregate->events + id]);
 	}
 }
 
@@ -59,14 +60,14 @@ const struct repeated *repeats_find(const struct repeats *repeats, size_t place,
 	return event < events->len && events->at[event].numbers.count ? &events->at[event] : NULL;
 }
 
-void repeats_average(const struct repeats *repeats, struct grid *grid)
+void repeats_average(const struct repeats *repeats, struct aggregate *aggregate)
 {
-	for (size_t at = 0; at < grid->values.len; at++) {
+	for (size_t at = 0; at < aggregate->values.len; at++) {
 		const struct repeated *found =
-			repeats_find(repeats, at / grid->events, at % grid->events);
+			repeats_find(repeats, at / aggregate->events, at % aggregate->events);
 
 		if (found)
-			grid->values.at[at] = (struct value){
+			aggregate->values.at[at] = (struct value){
 				.number = (uint64_t)roundl(found->numbers.mean),
 				.status = found->status,
 				.enabled_ns = found->enabled_ns / found->numbers.count,

@@ -28,12 +28,12 @@ struct repeats {
 double series_error(const struct series *series);
 double series_spread(const struct series *series);
 
-void repeats_add(struct repeats *repeats, const struct grid *grid, uint64_t elapsed_ns);
+void repeats_add(struct repeats *repeats, const struct aggregate *aggregate, uint64_t elapsed_ns);
 
 /* NULL if it never had a value. */
 const struct repeated *repeats_find(const struct repeats *repeats, size_t place, size_t event);
 
 /* Replaces the grid's values with their means. */
-void repeats_average(const struct repeats *repeats, struct grid *grid);
+void repeats_average(const struct repeats *repeats, struct aggregate *aggregate);
 
 void repeats_free(struct repeats *repeats);

@@ -116,161 +116,161 @@ static const char *name_suffix(const struct event_info *info)
 	return colon || strchr(info->name, '/') ? "u" : ":u";
 }
 
-static void text_place(sheet *to, const struct row *row)
+static void text_place(buffer *to, const struct row *row)
 {
 	char name[4 * TASK_COMM_SIZE];
 
 	if (row->grouping->named)
-		sheet_right(to, text_safe(name, sizeof(name), row->place->name, false),
-			    THREAD_WIDTH);
-	sheet_put(to, row->place->prefix);
-	sheet_left(to, row->place->number, row->grouping->number_width);
-	sheet_put(to, " ");
+		buffer_right(to, text_safe(name, sizeof(name), row->place->name, false),
+			     THREAD_WIDTH);
+	buffer_put(to, row->place->prefix);
+	buffer_left(to, row->place->number, row->grouping->number_width);
+	buffer_put(to, " ");
 	if (row->grouping->pools_cpus) {
-		sheet_right(to, number_plain(row->basis.cells).text, CPUS_WIDTH);
-		sheet_put(to, " ");
+		buffer_right(to, number_plain(row->basis.cells).text, CPUS_WIDTH);
+		buffer_put(to, " ");
 	}
 }
 
-static void text_metric(sheet *to, const struct metric *metric)
+static void text_metric(buffer *to, const struct metric *metric)
 {
 	const size_t end = to->len + METRIC_WIDTH;
 	const unsigned decimals = (unsigned)metric->decimals;
 
 	if (metric->unit) {
 		/* The points line up, and a percent sign takes a missing third decimal's column. */
-		sheet_put(to, " # ");
-		sheet_right(to, decimal(metric->value, decimals).text, 5 + decimals);
+		buffer_put(to, " # ");
+		buffer_right(to, decimal(metric->value, decimals).text, 5 + decimals);
 		if (decimals < 3)
-			sheet_put(to, metric->percent ? "% " : "  ");
+			buffer_put(to, metric->percent ? "% " : "  ");
 		else
-			sheet_put(to, metric->percent ? " % " : " ");
-		sheet_put(to, metric->unit);
+			buffer_put(to, metric->percent ? " % " : " ");
+		buffer_put(to, metric->unit);
 	}
-	sheet_pad_to(to, end);
+	buffer_pad_to(to, end);
 }
 
-void row_write_spread(sheet *to, double spread)
+void row_write_spread(buffer *to, double spread)
 {
 	if (spread <= 0)
 		return;
-	sheet_put(to, "  ( +-");
-	sheet_right(to, decimal(spread, 2).text, 6);
-	sheet_put(to, "% )");
+	buffer_put(to, "  ( +-");
+	buffer_right(to, decimal(spread, 2).text, 6);
+	buffer_put(to, "% )");
 }
 
-static void write_text(sheet *to, const struct stat_layout *layout, const struct row *row)
+static void write_text(buffer *to, const struct stat_layout *layout, const struct row *row)
 {
 	const struct number count = count_text(row, usual_decimals(row->info));
 	size_t name_end;
 
 	if (row->stamp) {
-		sheet_right(to, row->stamp, STAMP_WIDTH);
-		sheet_put(to, " ");
+		buffer_right(to, row->stamp, STAMP_WIDTH);
+		buffer_put(to, " ");
 	}
 	if (row->grouping->json_key)
 		text_place(to, row);
-	sheet_right(to, layout->plain_numbers ? count.text : with_commas(count).text, COUNT_WIDTH);
-	sheet_put(to, " ");
-	sheet_left(to, row_unit(row->info), row->unit_width);
-	sheet_put(to, " ");
+	buffer_right(to, layout->plain_numbers ? count.text : with_commas(count).text, COUNT_WIDTH);
+	buffer_put(to, " ");
+	buffer_left(to, row_unit(row->info), row->unit_width);
+	buffer_put(to, " ");
 	name_end =
 		to->len + (status_has_value(row->value.status) ? NAME_WIDTH : MISSING_NAME_WIDTH);
-	sheet_put_safe(to, row->info->name, "");
-	sheet_put(to, name_suffix(row->info));
-	sheet_pad_to(to, name_end);
+	buffer_put_safe(to, row->info->name, "");
+	buffer_put(to, name_suffix(row->info));
+	buffer_pad_to(to, name_end);
 	if (row->has_cgroup) {
-		sheet_put(to, " ");
-		sheet_put_safe(to, row->info->cgroup, "");
+		buffer_put(to, " ");
+		buffer_put_safe(to, row->info->cgroup, "");
 	}
 	text_metric(to, &row->metric);
 	row_write_spread(to, row->spread);
 	if (row->value.running_ns < row->value.enabled_ns) {
-		sheet_put(to, "  (");
-		sheet_put(to, decimal(value_share(row->value), 2).text);
-		sheet_put(to, "%)");
+		buffer_put(to, "  (");
+		buffer_put(to, decimal(value_share(row->value), 2).text);
+		buffer_put(to, "%)");
 	}
 }
 
-static void csv_field(sheet *to, const char *text, const char *separator)
+static void csv_field(buffer *to, const char *text, const char *separator)
 {
-	sheet_put(to, text);
-	sheet_put(to, separator);
+	buffer_put(to, text);
+	buffer_put(to, separator);
 }
 
 /* Escapes rather than quotes, because most readers of this format just split at the separator. */
-static void csv_untrusted(sheet *to, const char *text, const char *separator)
+static void csv_untrusted(buffer *to, const char *text, const char *separator)
 {
 	char reserved[64] = "\"";
 
 	text_copy(reserved + 1, sizeof(reserved) - 1, separator);
-	sheet_put_safe(to, text, reserved);
+	buffer_put_safe(to, text, reserved);
 }
 
-static void write_csv(sheet *to, const struct stat_layout *layout, const struct row *row)
+static void write_csv(buffer *to, const struct stat_layout *layout, const struct row *row)
 {
 	const char *separator = layout->separator;
 
 	if (row->stamp) {
-		sheet_right(to, row->stamp, STAMP_WIDTH);
-		sheet_put(to, separator);
+		buffer_right(to, row->stamp, STAMP_WIDTH);
+		buffer_put(to, separator);
 	}
 	if (row->grouping->json_key) {
 		csv_untrusted(to, row->place->name, separator);
-		sheet_put(to, row->place->prefix);
+		buffer_put(to, row->place->prefix);
 		csv_field(to, row->place->number, separator);
 	}
 	if (row->grouping->pools_cpus)
 		csv_field(to, number_plain(row->basis.cells).text, separator);
 	csv_field(to, count_text(row, usual_decimals(row->info)).text, separator);
 	csv_field(to, row_unit(row->info), separator);
-	sheet_put_safe(to, row->info->name, "");
+	buffer_put_safe(to, row->info->name, "");
 	csv_field(to, name_suffix(row->info), separator);
 	if (row->has_cgroup) {
 		csv_untrusted(to, row->info->cgroup, separator);
-		sheet_put(to, separator);
+		buffer_put(to, separator);
 	}
 	if (row->has_spread) {
-		sheet_put(to, decimal(row->spread, 2).text);
+		buffer_put(to, decimal(row->spread, 2).text);
 		csv_field(to, "%", separator);
 	}
 	csv_field(to, number_plain(row->value.running_ns).text, separator);
 	csv_field(to, decimal(value_share(row->value), 2).text, separator);
 	if (row->metric.unit)
-		sheet_put(to, decimal(row->metric.value, (unsigned)row->metric.decimals).text);
-	sheet_put(to, separator);
-	sheet_put(to, row->metric.unit ? row->metric.unit : "");
+		buffer_put(to, decimal(row->metric.value, (unsigned)row->metric.decimals).text);
+	buffer_put(to, separator);
+	buffer_put(to, row->metric.unit ? row->metric.unit : "");
 }
 
-static void json_key(sheet *to, const char *key)
+static void json_key(buffer *to, const char *key)
 {
-	sheet_put(to, to->at[to->len - 1] == '{' ? "\"" : ", \"");
-	sheet_put(to, key);
-	sheet_put(to, "\" : ");
+	buffer_put(to, to->at[to->len - 1] == '{' ? "\"" : ", \"");
+	buffer_put(to, key);
+	buffer_put(to, "\" : ");
 }
 
-static void json_number(sheet *to, const char *key, const char *number)
+static void json_number(buffer *to, const char *key, const char *number)
 {
 	json_key(to, key);
-	sheet_put(to, number);
+	buffer_put(to, number);
 }
 
 /* The string is `untrusted` followed by `head` and `tail`, which need no escaping. */
-static void json_string(sheet *to, const char *key, const char *untrusted, const char *head,
+static void json_string(buffer *to, const char *key, const char *untrusted, const char *head,
 			const char *tail)
 {
 	json_key(to, key);
-	sheet_put(to, "\"");
-	sheet_put_json(to, untrusted);
-	sheet_put(to, head);
-	sheet_put(to, tail);
-	sheet_put(to, "\"");
+	buffer_put(to, "\"");
+	buffer_put_json(to, untrusted);
+	buffer_put(to, head);
+	buffer_put(to, tail);
+	buffer_put(to, "\"");
 }
 
-static void write_json(sheet *to, const struct stat_layout *layout, const struct row *row)
+static void write_json(buffer *to, const struct stat_layout *layout, const struct row *row)
 {
 	(void)layout;
-	sheet_put(to, "{");
+	buffer_put(to, "{");
 	if (row->stamp)
 		json_number(to, "interval", row->stamp);
 	if (row->grouping->json_key)
@@ -290,17 +290,17 @@ static void write_json(sheet *to, const struct stat_layout *layout, const struct
 	json_number(to, "pcnt-running", decimal(value_share(row->value), 2).text);
 	json_number(to, "metric-value", decimal(row->metric.value, JSON_DECIMALS).text);
 	json_string(to, "metric-unit", "", row->metric.unit ? row->metric.unit : "", "");
-	sheet_put(to, "}");
+	buffer_put(to, "}");
 }
 
-void row_write(sheet *to, const struct stat_layout *layout, const struct row *row)
+void row_write(buffer *to, const struct stat_layout *layout, const struct row *row)
 {
-	static void (*const writers[])(sheet *, const struct stat_layout *, const struct row *) = {
+	static void (*const writers[])(buffer *, const struct stat_layout *, const struct row *) = {
 		[STAT_TEXT] = write_text,
 		[STAT_CSV] = write_csv,
 		[STAT_JSON] = write_json,
 	};
 
 	writers[layout->format](to, layout, row);
-	sheet_put(to, "\n");
+	buffer_put(to, "\n");
 }

@@ -19,10 +19,10 @@ struct row {
 	bool has_cgroup, has_spread;
 };
 
-void row_write(sheet *to, const struct stat_layout *layout, const struct row *row);
+void row_write(buffer *to, const struct stat_layout *layout, const struct row *row);
 
 /* "msec", "ns", what sysfs says, or nothing. */
 const char *row_unit(const struct event_info *info);
 
 /* "  ( +-  4.73% )", unless the spread is zero. */
-void row_write_spread(sheet *to, double spread);
+void row_write_spread(buffer *to, double spread);

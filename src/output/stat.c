@@ -46,8 +46,8 @@ struct stat_printer {
 	struct stat_layout layout;
 	const struct format *format;
 	FILE *out;
-	sheet sheet;
-	struct grid grid;
+	buffer buffer;
+	struct aggregate aggregate;
 	struct repeats repeats;
 	uint64_t intervals;
 	char separator[sizeof(((struct layout_info *)NULL)->separator)];
@@ -99,7 +99,7 @@ struct stat_printer *stat_printer_new(const struct stat_layout *layout, FILE *ou
 	printer->format = &formats[layout->format];
 	printer->out = out;
 	printer->layout.on_terminal = isatty(fileno(out));
-	printer->grid.grouping = grouping_of(layout->rows);
+	printer->aggregate.grouping = grouping_of(layout->rows);
 	if (!printer->format->prose || !locale_groups_digits())
 		printer->layout.plain_numbers = true;
 	return printer;
@@ -147,8 +147,8 @@ void stat_printer_free(struct stat_printer *printer)
 {
 	if (!printer)
 		return;
-	VEC_FREE(printer->sheet);
-	grid_free(&printer->grid);
+	VEC_FREE(printer->buffer);
+	aggregate_free(&printer->aggregate);
 	repeats_free(&printer->repeats);
 	free(printer);
 }
@@ -175,28 +175,29 @@ static bool has_rows(const struct stat_printer *printer, const struct model *mod
 
 static void print_row(struct stat_printer *printer, struct block *block, size_t place, size_t id)
 {
-	const struct grid *grid = &printer->grid;
-	const struct metric_scope scope = { block->model, &grid->values.at[place * grid->events],
+	const struct aggregate *aggregate = &printer->aggregate;
+	const struct metric_basis basis = { block->model,
+					    &aggregate->values.at[place * aggregate->events],
 					    block->wall_ns };
 	struct row *row = &block->row;
 	const struct repeated *repeated =
 		row->has_spread ? repeats_find(&printer->repeats, place, id) : NULL;
 
-	row->basis = grid->bases.at[place * grid->events + id];
-	row->value = scope.values[id];
+	row->basis = aggregate->bases.at[place * aggregate->events + id];
+	row->value = basis.values[id];
 	if (!row->basis.cells)
 		return;
 	/* Most threads of a whole machine are asleep. */
-	if (grid->grouping->named && block->model->run.kind == TARGET_SYSTEM &&
+	if (aggregate->grouping->named && block->model->run.kind == TARGET_SYSTEM &&
 	    status_has_value(row->value.status) && !row->value.number)
 		return;
-	row->place = &grid->places.at[place];
+	row->place = &aggregate->places.at[place];
 	row->info = &block->model->events.at[id].info;
 	row->amount = repeated ? repeated->numbers.mean : row->value.number;
 	row->spread = repeated ? series_spread(&repeated->numbers) : 0;
-	if (!metric_compute(&scope, id, &row->metric))
+	if (!metric_compute(&basis, id, &row->metric))
 		row->metric = (struct metric){ 0 };
-	row_write(&printer->sheet, &printer->layout, row);
+	row_write(&printer->buffer, &printer->layout, row);
 }
 
 static int compare_ranked(const void *left, const void *right)
@@ -210,14 +211,15 @@ static int compare_ranked(const void *left, const void *right)
 
 static void print_ranked(struct stat_printer *printer, struct block *block, size_t id)
 {
-	const struct grid *grid = &printer->grid;
-	struct ranked *order = alloc_array(grid->places.len, sizeof(*order));
+	const struct aggregate *aggregate = &printer->aggregate;
+	struct ranked *order = alloc_array(aggregate->places.len, sizeof(*order));
 
-	for (size_t place = 0; place < grid->places.len; place++)
-		order[place] =
-			(struct ranked){ grid->values.at[place * grid->events + id].number, place };
-	qsort(order, grid->places.len, sizeof(*order), compare_ranked);
-	for (size_t i = 0; i < grid->places.len; i++)
+	for (size_t place = 0; place < aggregate->places.len; place++)
+		order[place] = (struct ranked){
+			aggregate->values.at[place * aggregate->events + id].number, place
+		};
+	qsort(order, aggregate->places.len, sizeof(*order), compare_ranked);
+	for (size_t i = 0; i < aggregate->places.len; i++)
 		print_row(printer, block, order[i].place, id);
 	free(order);
 }
@@ -226,10 +228,10 @@ static void print_ranked(struct stat_printer *printer, struct block *block, size
 static void print_places(struct stat_printer *printer, struct block *block, size_t first,
 			 size_t end)
 {
-	for (size_t id = 0; id < printer->grid.events; id++) {
+	for (size_t id = 0; id < printer->aggregate.events; id++) {
 		if (!has_rows(printer, block->model, id))
 			continue;
-		if (block->totals && printer->grid.grouping->named)
+		if (block->totals && printer->aggregate.grouping->named)
 			print_ranked(printer, block, id);
 		else
 			for (size_t place = first; place < end; place++)
@@ -239,29 +241,29 @@ static void print_places(struct stat_printer *printer, struct block *block, size
 
 static void print_block(struct stat_printer *printer, struct block *block)
 {
-	const struct grid *grid = &printer->grid;
-	const size_t step = grid->grouping->pools_cpus ? 1 : grid->places.len;
+	const struct aggregate *aggregate = &printer->aggregate;
+	const size_t step = aggregate->grouping->pools_cpus ? 1 : aggregate->places.len;
 	struct row *row = &block->row;
 
-	row->grouping = grid->grouping;
+	row->grouping = aggregate->grouping;
 	row->unit_width = LEAST_UNIT_WIDTH;
 	VEC_EACH(event, block->model->events) {
 		row->unit_width = MAX(row->unit_width, strlen(row_unit(&event->info)));
 		row->has_cgroup |= event->info.cgroup[0] != '\0';
 	}
-	for (size_t place = 0; place < grid->places.len; place += step)
+	for (size_t place = 0; place < aggregate->places.len; place += step)
 		print_places(printer, block, place, place + step);
 }
 
 static void print_heading(struct stat_printer *printer)
 {
 	if (printer->layout.interval_clear)
-		sheet_put(&printer->sheet, "\033[H\033[2J");
+		buffer_put(&printer->buffer, "\033[H\033[2J");
 	else if (printer->intervals % INTERVALS_PER_HEADING)
 		return;
-	sheet_put(&printer->sheet, "#           time");
-	sheet_put(&printer->sheet, printer->grid.grouping->heading);
-	sheet_put(&printer->sheet, "             counts unit events\n");
+	buffer_put(&printer->buffer, "#           time");
+	buffer_put(&printer->buffer, printer->aggregate.grouping->heading);
+	buffer_put(&printer->buffer, "             counts unit events\n");
 }
 
 void stat_print_interval(struct stat_printer *printer, const struct model *model)
@@ -272,50 +274,50 @@ void stat_print_interval(struct stat_printer *printer, const struct model *model
 	if (printer->format->prose)
 		print_heading(printer);
 	printer->intervals++;
-	grid_fill(&printer->grid, model, SPAN_INTERVAL);
+	aggregate_fill(&printer->aggregate, model, SPAN_INTERVAL);
 	print_block(printer, &block);
-	sheet_write(&printer->sheet, printer->out);
+	buffer_write(&printer->buffer, printer->out);
 }
 
 void stat_add_run(struct stat_printer *printer, const struct model *model)
 {
-	grid_fill(&printer->grid, model, SPAN_RUN);
-	repeats_add(&printer->repeats, &printer->grid, model_span_ns(model, SPAN_RUN));
-	grid_free(&printer->grid);
+	aggregate_fill(&printer->aggregate, model, SPAN_RUN);
+	repeats_add(&printer->repeats, &printer->aggregate, model_span_ns(model, SPAN_RUN));
+	aggregate_free(&printer->aggregate);
 }
 
-static void print_title(sheet *to, const struct run_info *run, uint64_t runs)
+static void print_title(buffer *to, const struct run_info *run, uint64_t runs)
 {
-	sheet_printf(to, "\n Performance counter stats for %s", titles[run->kind].lead);
+	buffer_printf(to, "\n Performance counter stats for %s", titles[run->kind].lead);
 	if (titles[run->kind].names_target)
-		sheet_put_safe(to, run->target, "");
-	sheet_put(to, "'");
+		buffer_put_safe(to, run->target, "");
+	buffer_put(to, "'");
 	if (runs)
-		sheet_printf(to, " (%" PRIu64 " runs)", runs);
-	sheet_put(to, ":\n\n");
+		buffer_printf(to, " (%" PRIu64 " runs)", runs);
+	buffer_put(to, ":\n\n");
 }
 
-static void print_times(sheet *to, const struct model *model)
+static void print_times(buffer *to, const struct model *model)
 {
-	sheet_printf(to, "\n%18s seconds time elapsed",
-		     number_fixed(model_span_ns(model, SPAN_RUN), 9).text);
+	buffer_printf(to, "\n%18s seconds time elapsed",
+		      number_fixed(model_span_ns(model, SPAN_RUN), 9).text);
 	if (model->run.kind == TARGET_COMMAND && model->end.reaped)
-		sheet_printf(to, "\n\n%18s seconds user\n%18s seconds sys\n",
-			     number_fixed(model->end.user_ns, 9).text,
-			     number_fixed(model->end.system_ns, 9).text);
-	sheet_put(to, "\n\n");
+		buffer_printf(to, "\n\n%18s seconds user\n%18s seconds sys\n",
+			      number_fixed(model->end.user_ns, 9).text,
+			      number_fixed(model->end.system_ns, 9).text);
+	buffer_put(to, "\n\n");
 }
 
 /* With as many decimals as give the error three digits. */
-static void print_mean_time(sheet *to, const struct series *elapsed_ns)
+static void print_mean_time(buffer *to, const struct series *elapsed_ns)
 {
 	const double error = series_error(elapsed_ns) / NS_PER_S;
 	const int decimals = error > 1 ? 2 : error < 1e-7 ? 9 : 2 + (int)ceil(-log10(error));
 
-	sheet_printf(to, "\n%18.*f +- %.*f seconds time elapsed", decimals,
-		     (double)elapsed_ns->mean / NS_PER_S, decimals, error);
+	buffer_printf(to, "\n%18.*f +- %.*f seconds time elapsed", decimals,
+		      (double)elapsed_ns->mean / NS_PER_S, decimals, error);
 	row_write_spread(to, series_spread(elapsed_ns));
-	sheet_put(to, "\n\n");
+	buffer_put(to, "\n\n");
 }
 
 static void print_totals(struct stat_printer *printer, const struct model *model)
@@ -325,21 +327,21 @@ static void print_totals(struct stat_printer *printer, const struct model *model
 	const uint64_t runs = layout->repeats ? elapsed_ns->count : 0;
 	struct block block = { model, model_span_ns(model, SPAN_RUN), .totals = true };
 
-	grid_fill(&printer->grid, model, SPAN_RUN);
+	aggregate_fill(&printer->aggregate, model, SPAN_RUN);
 	if (runs) {
-		repeats_average(&printer->repeats, &printer->grid);
+		repeats_average(&printer->repeats, &printer->aggregate);
 		block.wall_ns = (uint64_t)elapsed_ns->mean;
 		block.row.has_spread = true;
 	}
 	if (printer->format->marks_summary && layout->summary && !layout->no_csv_summary)
 		block.row.stamp = "summary";
 	if (printer->format->prose)
-		print_title(&printer->sheet, &model->run, runs);
+		print_title(&printer->buffer, &model->run, runs);
 	print_block(printer, &block);
 	if (printer->format->prose && runs)
-		print_mean_time(&printer->sheet, elapsed_ns);
+		print_mean_time(&printer->buffer, elapsed_ns);
 	else if (printer->format->prose)
-		print_times(&printer->sheet, model);
+		print_times(&printer->buffer, model);
 }
 
 void stat_print_totals(struct stat_printer *printer, const struct model *model)
@@ -347,6 +349,6 @@ void stat_print_totals(struct stat_printer *printer, const struct model *model)
 	if (!printer->layout.intervals || printer->layout.summary)
 		print_totals(printer, model);
 	if (printer->format->prose)
-		appendix_write(&printer->sheet, &printer->layout, model);
-	sheet_write(&printer->sheet, printer->out);
+		appendix_write(&printer->buffer, &printer->layout, model);
+	buffer_write(&printer->buffer, printer->out);
 }

@@ -21,9 +21,9 @@ struct line {
 	char remark[LINE_WIDTH];
 };
 
-/* Set the first three fields and zero the rest. ledger_write() frees what was added. */
-struct ledger {
-	sheet *to;
+/* Set the first three fields and zero the rest. text_table_write() frees what was added. */
+struct text_table {
+	buffer *to;
 	const struct stat_layout *layout;
 	const struct model *model;
 	VEC(struct label) headings;
@@ -31,21 +31,21 @@ struct ledger {
 };
 
 /* Here, a NULL `info` stands for wall time. */
-struct label ledger_label(const struct ledger *ledger, const struct event_info *info);
-struct number ledger_figure(const struct ledger *ledger, const struct event_info *info,
-			    uint64_t value);
-struct number ledger_count(const struct ledger *ledger, uint64_t count);
+struct label text_table_label(const struct text_table *table, const struct event_info *info);
+struct number text_table_figure(const struct text_table *table, const struct event_info *info,
+				uint64_t value);
+struct number text_table_count(const struct text_table *table, uint64_t count);
 
-void ledger_add_heading(struct ledger *ledger, const char *text);
-struct line *ledger_add_line(struct ledger *ledger, const char *label);
+void text_table_add_heading(struct text_table *table, const char *text);
+struct line *text_table_add_line(struct text_table *table, const char *label);
 /* Adds to the last line. */
-void ledger_add_cell(struct ledger *ledger, struct number figure);
+void text_table_add_cell(struct text_table *table, struct number figure);
 
 /* Labels give way to figures, which are never cut; a `wide` table may pass LINE_WIDTH instead. */
-void ledger_write(struct ledger *ledger, bool wide);
+void text_table_write(struct text_table *table, bool wide);
 
 /* Untrusted text, indented and wrapped. */
-void ledger_prose(const struct ledger *ledger, const char *text);
+void text_table_prose(const struct text_table *table, const char *text);
 
 /* Sets a paragraph apart from what the appendix, which began at `start`, already holds. */
-void ledger_separate(const struct ledger *ledger, size_t start);
+void text_table_separate(const struct text_table *table, size_t start);

@@ -31,39 +31,39 @@ static bool is_shown(const struct model_event *event)
 	       event->info.status != STATUS_DENIED;
 }
 
-static struct number percentile_of(const struct ledger *ledger, const struct event_info *info,
+static struct number percentile_of(const struct text_table *table, const struct event_info *info,
 				   const struct histogram *histogram, unsigned percent)
 {
 	return histogram->buckets.len
-		       ? ledger_figure(ledger, info, histogram_percentile(histogram, percent))
+		       ? text_table_figure(table, info, histogram_percentile(histogram, percent))
 		       : none;
 }
 
-static void add_distribution(struct ledger *ledger, const struct event_info *info,
+static void add_distribution(struct text_table *table, const struct event_info *info,
 			     const struct histogram *histogram)
 {
 	const bool any = histogram->count;
 
-	ledger_add_cell(ledger, any ? ledger_figure(ledger, info, histogram->total) : none);
-	ledger_add_cell(ledger, any ? ledger_figure(ledger, info, histogram->min) : none);
-	ledger_add_cell(ledger, percentile_of(ledger, info, histogram, 50));
-	ledger_add_cell(ledger, percentile_of(ledger, info, histogram, 99));
-	ledger_add_cell(ledger, any ? ledger_figure(ledger, info, histogram->max) : none);
+	text_table_add_cell(table, any ? text_table_figure(table, info, histogram->total) : none);
+	text_table_add_cell(table, any ? text_table_figure(table, info, histogram->min) : none);
+	text_table_add_cell(table, percentile_of(table, info, histogram, 50));
+	text_table_add_cell(table, percentile_of(table, info, histogram, 99));
+	text_table_add_cell(table, any ? text_table_figure(table, info, histogram->max) : none);
 }
 
-static void add_event_line(struct ledger *ledger, const struct window_row *row, size_t id)
+static void add_event_line(struct text_table *table, const struct window_row *row, size_t id)
 {
-	const struct event_info *info = &ledger->model->events.at[id].info;
+	const struct event_info *info = &table->model->events.at[id].info;
 	const struct window_column *column = &row->columns.at[id];
-	struct line *line = ledger_add_line(ledger, ledger_label(ledger, info).text);
+	struct line *line = text_table_add_line(table, text_table_label(table, info).text);
 
 	if (!status_has_value(column->status)) {
-		ledger_add_cell(ledger, status_text(column->status));
+		text_table_add_cell(table, status_text(column->status));
 		return;
 	}
-	add_distribution(ledger, info, &column->histogram);
+	add_distribution(table, info, &column->histogram);
 	if (row->unfinished)
-		ledger_add_cell(ledger, ledger_figure(ledger, info, column->unfinished));
+		text_table_add_cell(table, text_table_figure(table, info, column->unfinished));
 	if (info->unit[0])
 		TEXT_APPEND(line->remark, " %s", TEXT_SAFE(info->unit));
 	if (column->status != STATUS_COUNTED)
@@ -73,35 +73,35 @@ static void add_event_line(struct ledger *ledger, const struct window_row *row, 
 }
 
 /* A control window goes without saying. */
-static void put_kind(sheet *to, const struct family *family)
+static void put_kind(buffer *to, const struct family *family)
 {
 	if (family->kind != WINDOW_CONTROL)
-		sheet_printf(to, " (%s%s)", window_kind_name(family->kind),
-			     family->per_thread ? "" : ", covering the whole target");
+		buffer_printf(to, " (%s%s)", window_kind_name(family->kind),
+			      family->per_thread ? "" : ", covering the whole target");
 }
 
-static void write_window(struct ledger *ledger, const struct family *family,
+static void write_window(struct text_table *table, const struct family *family,
 			 const struct window_row *row)
 {
 	static const char *const headings[] = { "total", "min", "p50", "p99", "max", "unfinished" };
 
-	sheet_printf(ledger->to, "# Window '%s'", TEXT_SAFE(row->name));
-	put_kind(ledger->to, family);
-	sheet_printf(ledger->to, ": %" PRIu64 " instance%s", row->count,
-		     row->count == 1 ? "" : "s");
+	buffer_printf(table->to, "# Window '%s'", TEXT_SAFE(row->name));
+	put_kind(table->to, family);
+	buffer_printf(table->to, ": %" PRIu64 " instance%s", row->count,
+		      row->count == 1 ? "" : "s");
 	if (row->unfinished)
-		sheet_printf(ledger->to, ", and %" PRIu64 " unfinished", row->unfinished);
-	sheet_put(ledger->to, "\n");
+		buffer_printf(table->to, ", and %" PRIu64 " unfinished", row->unfinished);
+	buffer_put(table->to, "\n");
 	for (size_t i = 0; i < ARRAY_LEN(headings) - !row->unfinished; i++)
-		ledger_add_heading(ledger, headings[i]);
-	ledger_add_line(ledger, ledger_label(ledger, NULL).text);
-	add_distribution(ledger, NULL, &row->wall_ns);
+		text_table_add_heading(table, headings[i]);
+	text_table_add_line(table, text_table_label(table, NULL).text);
+	add_distribution(table, NULL, &row->wall_ns);
 	if (row->unfinished)
-		ledger_add_cell(ledger, ledger_figure(ledger, NULL, row->unfinished_ns));
+		text_table_add_cell(table, text_table_figure(table, NULL, row->unfinished_ns));
 	for (size_t id = 0; id < row->columns.len; id++)
-		if (is_shown(&ledger->model->events.at[id]) && !row->columns.at[id].absent)
-			add_event_line(ledger, row, id);
-	ledger_write(ledger, false);
+		if (is_shown(&table->model->events.at[id]) && !row->columns.at[id].absent)
+			add_event_line(table, row, id);
+	text_table_write(table, false);
 }
 
 static int compare_wall_time(const void *left, const void *right)
@@ -114,7 +114,8 @@ static int compare_wall_time(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static struct number total_of(const struct ledger *ledger, const struct window_row *row, size_t id)
+static struct number total_of(const struct text_table *table, const struct window_row *row,
+			      size_t id)
 {
 	const struct window_column *column = window_column(row, id);
 	struct number number;
@@ -125,7 +126,7 @@ static struct number total_of(const struct ledger *ledger, const struct window_r
 			       : none;
 	TEXT_FORMAT(
 		number.text, "%s%s%s", column->status == STATUS_SCALED ? "~" : "",
-		ledger_figure(ledger, &ledger->model->events.at[id].info, column->histogram.total)
+		text_table_figure(table, &table->model->events.at[id].info, column->histogram.total)
 			.text,
 		column->histogram.count < row->count ? "*" : "");
 	return number;
@@ -139,81 +140,82 @@ static bool counts_event(const struct family *family, size_t id)
 	return false;
 }
 
-static void write_overview(struct ledger *ledger, struct family *family)
+static void write_overview(struct text_table *table, struct family *family)
 {
 	VEC(size_t) ids = { 0 };
 
 	VEC_SORT(family->rows, compare_wall_time);
-	sheet_printf(ledger->to, "# %zu windows", family->rows.len);
-	put_kind(ledger->to, family);
-	sheet_put(ledger->to, ": totals of finished calls, by wall time\n");
-	ledger_add_heading(ledger, "calls");
-	ledger_add_heading(ledger, "unfinished");
-	ledger_add_heading(ledger, ledger_label(ledger, NULL).text);
-	ledger_add_heading(ledger, "p50 each");
-	for (size_t id = 0; id < ledger->model->events.len; id++) {
-		if (!is_shown(&ledger->model->events.at[id]) || !counts_event(family, id))
+	buffer_printf(table->to, "# %zu windows", family->rows.len);
+	put_kind(table->to, family);
+	buffer_put(table->to, ": totals of finished calls, by wall time\n");
+	text_table_add_heading(table, "calls");
+	text_table_add_heading(table, "unfinished");
+	text_table_add_heading(table, text_table_label(table, NULL).text);
+	text_table_add_heading(table, "p50 each");
+	for (size_t id = 0; id < table->model->events.len; id++) {
+		if (!is_shown(&table->model->events.at[id]) || !counts_event(family, id))
 			continue;
 		*VEC_PUSH(ids) = id;
-		ledger_add_heading(ledger,
-				   ledger_label(ledger, &ledger->model->events.at[id].info).text);
+		text_table_add_heading(
+			table, text_table_label(table, &table->model->events.at[id].info).text);
 	}
 	VEC_EACH(at, family->rows) {
 		const struct window_row *row = *at;
 
-		ledger_add_line(ledger, row->name);
-		ledger_add_cell(ledger, ledger_count(ledger, row->count));
-		ledger_add_cell(ledger, ledger_count(ledger, row->unfinished));
-		ledger_add_cell(ledger, row->count ? ledger_figure(ledger, NULL, row->wall_ns.total)
-						   : none);
-		ledger_add_cell(ledger, percentile_of(ledger, NULL, &row->wall_ns, 50));
+		text_table_add_line(table, row->name);
+		text_table_add_cell(table, text_table_count(table, row->count));
+		text_table_add_cell(table, text_table_count(table, row->unfinished));
+		text_table_add_cell(table,
+				    row->count ? text_table_figure(table, NULL, row->wall_ns.total)
+					       : none);
+		text_table_add_cell(table, percentile_of(table, NULL, &row->wall_ns, 50));
 		VEC_EACH(id, ids)
-			ledger_add_cell(ledger, total_of(ledger, row, *id));
+			text_table_add_cell(table, total_of(table, row, *id));
 	}
-	ledger_write(ledger, true);
+	text_table_write(table, true);
 	VEC_FREE(ids);
 }
 
-static void write_family(struct ledger *ledger, size_t start, enum window_kind kind,
+static void write_family(struct text_table *table, size_t start, enum window_kind kind,
 			 bool per_thread)
 {
 	struct family family = { .kind = kind, .per_thread = per_thread };
 
-	VEC_EACH(row, ledger->model->windows.rows)
+	VEC_EACH(row, table->model->windows.rows)
 		if (row->kind == kind && row->per_thread == per_thread && !row->awaited)
 			*VEC_PUSH(family.rows) = row;
 	if (family.rows.len > FEW_ROWS) {
-		ledger_separate(ledger, start);
-		write_overview(ledger, &family);
+		text_table_separate(table, start);
+		write_overview(table, &family);
 	} else {
 		VEC_EACH(row, family.rows) {
-			ledger_separate(ledger, start);
-			write_window(ledger, &family, *row);
+			text_table_separate(table, start);
+			write_window(table, &family, *row);
 		}
 	}
 	VEC_FREE(family.rows);
 }
 
-static void write_cost(struct ledger *ledger, enum window_kind kind)
+static void write_cost(struct text_table *table, enum window_kind kind)
 {
-	const struct window_cost *cost = &ledger->model->windows.costs[kind];
+	const struct window_cost *cost = &table->model->windows.costs[kind];
 
-	sheet_put(ledger->to, "# An empty ");
+	buffer_put(table->to, "# An empty ");
 	if (kind != WINDOW_CONTROL)
-		sheet_printf(ledger->to, "%s ", window_kind_name(kind));
-	sheet_put(ledger->to, "window costs this much, which is not subtracted:\n");
-	ledger_add_line(ledger, ledger_label(ledger, NULL).text);
-	ledger_add_cell(ledger, ledger_figure(ledger, NULL, cost->wall_ns));
+		buffer_printf(table->to, "%s ", window_kind_name(kind));
+	buffer_put(table->to, "window costs this much, which is not subtracted:\n");
+	text_table_add_line(table, text_table_label(table, NULL).text);
+	text_table_add_cell(table, text_table_figure(table, NULL, cost->wall_ns));
 	for (size_t id = 0; id < cost->values.len; id++) {
-		const struct model_event *event = &ledger->model->events.at[id];
+		const struct model_event *event = &table->model->events.at[id];
 		const struct window_value value = cost->values.at[id];
 
 		if (!model_is_listed(event) || value.absent || !status_has_value(value.status))
 			continue;
-		ledger_add_line(ledger, ledger_label(ledger, &event->info).text);
-		ledger_add_cell(ledger, ledger_figure(ledger, &event->info, value.number));
+		text_table_add_line(table, text_table_label(table, &event->info).text);
+		text_table_add_cell(table, text_table_figure(table, &event->info, value.number));
 	}
-	ledger_write(ledger, false);
+	text_table_write(table, false);
 }
 
 static bool applies_to_a_row(const struct window_table *windows, const struct window_cost *cost)
@@ -224,23 +226,23 @@ static bool applies_to_a_row(const struct window_table *windows, const struct wi
 	return false;
 }
 
-void window_text_write(struct ledger *ledger, size_t start)
+void window_text_write(struct text_table *table, size_t start)
 {
-	const struct window_table *windows = &ledger->model->windows;
+	const struct window_table *windows = &table->model->windows;
 
-	if (ledger->layout->repeats && windows->rows.len) {
-		ledger_separate(ledger, start);
-		sheet_put(ledger->to, "# The windows are those of the last run.\n");
+	if (table->layout->repeats && windows->rows.len) {
+		text_table_separate(table, start);
+		buffer_put(table->to, "# The windows are those of the last run.\n");
 	}
 	for (enum window_kind kind = 0; kind < WINDOW_KINDS; kind++) {
-		write_family(ledger, start, kind, false);
-		write_family(ledger, start, kind, true);
+		write_family(table, start, kind, false);
+		write_family(table, start, kind, true);
 	}
 	for (enum window_kind kind = 0; kind < WINDOW_KINDS; kind++) {
 		if (!windows->costs[kind].wall_ns ||
 		    !applies_to_a_row(windows, &windows->costs[kind]))
 			continue;
-		ledger_separate(ledger, start);
-		write_cost(ledger, kind);
+		text_table_separate(table, start);
+		write_cost(table, kind);
 	}
 }

@@ -4,4 +4,4 @@
 #include "output/text_table.h"
 
 /* `start` is where the appendix began. */
-void window_text_write(struct ledger *ledger, size_t start);
+void window_text_write(struct text_table *table, size_t start);

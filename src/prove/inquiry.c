@@ -65,14 +65,14 @@ static id_set list_threads(struct target *target)
 {
 	id_set tids = { 0 };
 
-	if (target->scope == SCOPE_HELD && target->inherit)
+	if (target->ids_kind == IDS_HELD && target->inherit)
 		procfs_descendants(&target->ids);
 	for (size_t i = target->ids.len; i-- > 0;) {
 		const pid_t id = target->ids.at[i];
 
 		if (procfs_process_of(id) < 0)
 			ids_remove(&target->ids, id);
-		else if (target->scope == SCOPE_THREADS)
+		else if (target->ids_kind == IDS_THREADS)
 			ids_add(&tids, id);
 		else
 			procfs_threads(id, &tids);
@@ -175,7 +175,7 @@ static void ask_about(struct inquiry *inquiry, const char *event)
 	for (size_t i = 0; (experiment = experiment_for_stack(i)); i++)
 		if (!findings->stacks[i].tracepoint && prove_stack_concerns(experiment, event))
 			findings->stacks[i] = prove_announce_stack(experiment);
-	for (size_t i = 0; i < MATCHES_MOST && inquiry->target.scope != SCOPE_CPUS; i++) {
+	for (size_t i = 0; i < MATCHES_MOST && inquiry->target.ids_kind != IDS_CPUS; i++) {
 		if (!text_equal(event, matcher_event(i)) &&
 		    !explain_is_beside(matcher_event(i), event))
 			continue;

@@ -18,7 +18,7 @@
 #include "base/text.h"
 #include "kernel/perf/perf.h"
 
-struct gauge {
+struct open_figure {
 	enum figure figure;
 	int fd;
 };
@@ -28,10 +28,10 @@ struct rig {
 	const struct lab *lab;
 	const struct experiment *experiment;
 	struct bench bench;
-	struct gauge gauges[2 * PROOF_CLAIMS];
+	struct open_figure figures[2 * PROOF_CLAIMS];
 	/* The subject's counters are one group, so that all start and stop at the same instant. */
 	int switches[2 * PROOF_CLAIMS + 1];
-	size_t gauge_count, switch_count;
+	size_t figure_count, switch_count;
 	int leader;
 	bool sampled;
 };
@@ -53,7 +53,7 @@ static bool choose_cpus(struct rig *rig)
 	return bench_bind(&rig->bench, 0, cpus[0]);
 }
 
-static bool open_gauge(struct rig *rig, enum figure figure, struct perf_place place)
+static bool open_figure_at(struct rig *rig, enum figure figure, struct perf_place place)
 {
 	const struct figure_spec *spec = figure_spec(figure);
 	const bool grouped = spec->post == POST_SUBJECT;
@@ -76,7 +76,7 @@ static bool open_gauge(struct rig *rig, enum figure figure, struct perf_place pl
 		errno = -fd;
 		return bench_fail(&rig->bench, "open a counter");
 	}
-	rig->gauges[rig->gauge_count++] = (struct gauge){ figure, fd };
+	rig->figures[rig->figure_count++] = (struct open_figure){ figure, fd };
 	if (!grouped)
 		rig->switches[rig->switch_count++] = fd;
 	return true;
@@ -88,20 +88,20 @@ static bool open_figure(struct rig *rig, enum figure figure)
 
 	switch (rig->lab->instruments[figure].lack[0] ? POST_NONE : figure_spec(figure)->post) {
 	case POST_SUBJECT:
-		return open_gauge(rig, figure, (struct perf_place){ 0, -1 });
+		return open_figure_at(rig, figure, (struct perf_place){ 0, -1 });
 	case POST_SUBJECT_ON_CPU:
-		return open_gauge(rig, figure, (struct perf_place){ 0, bench->cpus[0] });
+		return open_figure_at(rig, figure, (struct perf_place){ 0, bench->cpus[0] });
 	case POST_PARTNER:
-		return open_gauge(rig, figure, (struct perf_place){ bench->partner, -1 });
+		return open_figure_at(rig, figure, (struct perf_place){ bench->partner, -1 });
 	case POST_CPUS:
-		return open_gauge(rig, figure, (struct perf_place){ -1, bench->cpus[0] }) &&
-		       open_gauge(rig, figure, (struct perf_place){ -1, bench->cpus[1] });
+		return open_figure_at(rig, figure, (struct perf_place){ -1, bench->cpus[0] }) &&
+		       open_figure_at(rig, figure, (struct perf_place){ -1, bench->cpus[1] });
 	default:
 		return true;
 	}
 }
 
-static bool open_gauges(struct rig *rig)
+static bool open_figures(struct rig *rig)
 {
 	struct perf_event_attr attr = perf_dummy();
 
@@ -121,8 +121,8 @@ MEASURED static bool measure(struct rig *rig, unsigned times, uint64_t *values)
 	struct rusage before = { 0 }, after = { 0 };
 	bool done = true;
 
-	for (size_t i = 0; i < rig->gauge_count; i++)
-		ioctl(rig->gauges[i].fd, PERF_EVENT_IOC_RESET, 0);
+	for (size_t i = 0; i < rig->figure_count; i++)
+		ioctl(rig->figures[i].fd, PERF_EVENT_IOC_RESET, 0);
 	getrusage(RUSAGE_THREAD, &before);
 	for (size_t i = 0; i < rig->switch_count; i++)
 		ioctl(rig->switches[i], PERF_EVENT_IOC_ENABLE, 0);
@@ -133,12 +133,12 @@ MEASURED static bool measure(struct rig *rig, unsigned times, uint64_t *values)
 	getrusage(RUSAGE_THREAD, &after);
 
 	memset(values, 0, FIGURES * sizeof(*values));
-	for (size_t i = 0; i < rig->gauge_count; i++) {
+	for (size_t i = 0; i < rig->figure_count; i++) {
 		uint64_t count;
 
-		if (read(rig->gauges[i].fd, &count, sizeof(count)) != sizeof(count))
+		if (read(rig->figures[i].fd, &count, sizeof(count)) != sizeof(count))
 			return bench_fail(&rig->bench, "read a counter");
-		values[rig->gauges[i].figure] += count;
+		values[rig->figures[i].figure] += count;
 	}
 	values[FIGURE_USAGE_FAULTS] =
 		(uint64_t)(after.ru_minflt + after.ru_majflt - before.ru_minflt - before.ru_majflt);
@@ -157,7 +157,7 @@ static bool sample(struct rig *rig, struct trial *trial)
 		uint64_t period, length, chain[];
 	} * first;
 	const char *ring = mmap(NULL, 2 * rig->bench.page_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-				rig->gauges[0].fd, 0);
+				rig->figures[0].fd, 0);
 
 	if (ring == MAP_FAILED)
 		return bench_fail(&rig->bench, "map a ring buffer");
@@ -198,7 +198,7 @@ static void conduct(struct rig *rig, struct trial *trial)
 	const struct experiment *experiment = rig->experiment;
 	const bool done = choose_cpus(rig) &&
 			  (!experiment->set_up || experiment->set_up(&rig->bench)) &&
-			  open_gauges(rig) && rehearse(rig, trial) &&
+			  open_figures(rig) && rehearse(rig, trial) &&
 			  (rig->sampled ? sample(rig, trial)
 					: measure(rig, experiment->times, trial->values));
 

@@ -13,7 +13,7 @@ enum {
 
 static uint64_t places_in(const struct model *model)
 {
-	return model->slots.len + model->tallies.threads.rows.len;
+	return model->slots.len + model->task_counts.threads.rows.len;
 }
 
 uint64_t limits_figures(const struct model *model)
@@ -21,7 +21,7 @@ uint64_t limits_figures(const struct model *model)
 	const struct window_table *windows = &model->windows;
 	const uint64_t events = model->events.len + 1;
 	uint64_t figures =
-		events * (CELL_FIGURES * model->slots.len + model->tallies.threads.rows.len +
+		events * (CELL_FIGURES * model->slots.len + model->task_counts.threads.rows.len +
 			  COLUMN_FIGURES * windows->rows.len + windows->instances);
 
 	for (enum subject subject = 0; subject < SUBJECTS; subject++)

@@ -7,7 +7,7 @@
 /* What the reader's limits leave out, since the model bounds it by itself. */
 enum {
 	EVENT_FIGURES = 64,
-	SPOT_FIGURES = 3,
+	SUM_FIGURES = 3,
 	SITE_FIGURES = 16,
 };
 
@@ -16,7 +16,7 @@ static uint64_t weigh(const struct model *model)
 	const struct profile *profile = &model->profile;
 
 	return limits_figures(model) + EVENT_FIGURES * model->events.len +
-	       SITE_FIGURES * model->why.sites.len + SPOT_FIGURES * profile->heat.len +
+	       SITE_FIGURES * model->why.sites.len + SUM_FIGURES * profile->heat.len +
 	       profile->symbols.len + profile->scopes.len;
 }
 

@@ -7,7 +7,7 @@
 #include "model/losses.h"
 #include "output/window_text.h"
 
-#define HEAD_WORDS (sizeof(struct tally_head) / sizeof(uint64_t))
+#define HEAD_WORDS (sizeof(struct task_count_head) / sizeof(uint64_t))
 
 static void free_mark(struct excerpt_mark *mark)
 {
@@ -15,15 +15,15 @@ static void free_mark(struct excerpt_mark *mark)
 	VEC_FREE(mark->process);
 }
 
-static void take_tallies(struct excerpt *excerpt, const struct report *report,
-			 const struct record_tallies *record)
+static void take_task_counts(struct excerpt *excerpt, const struct report *report,
+			     const struct record_task_counts *record)
 {
 	VEC_RESIZE(excerpt->now.process, report->model->events.len);
 	for (size_t i = 0; i < record->events; i++)
 		excerpt->now.process.at[record->words[i]].kept = true;
 	for (size_t at = record->events; at < RECORD_ITEMS(record, words);
 	     at += HEAD_WORDS + record->events) {
-		struct tally_head head;
+		struct task_count_head head;
 
 		memcpy(&head, &record->words[at], sizeof(head));
 		if (head.pid != report->focus->pid)
@@ -59,9 +59,9 @@ void excerpt_take(struct excerpt *excerpt, const struct report *report, const st
 	case RECORD_READING:
 		take_reading(excerpt, report->focus, (const void *)record);
 		break;
-	case RECORD_TALLIES:
+	case RECORD_TASK_COUNTS:
 		if (report->focus->pid)
-			take_tallies(excerpt, report, (const void *)record);
+			take_task_counts(excerpt, report, (const void *)record);
 		break;
 	case RECORD_SAMPLE:
 	case RECORD_WINDOW:
@@ -108,23 +108,23 @@ static bool sum_cells(const struct excerpt *excerpt, const struct model *model,
 	return any;
 }
 
-static uint64_t tally_of(const struct excerpt *excerpt, size_t id)
+static uint64_t task_count_of(const struct excerpt *excerpt, size_t id)
 {
 	return (id < excerpt->last.process.len ? excerpt->last.process.at[id].value : 0) -
 	       (id < excerpt->first.process.len ? excerpt->first.process.at[id].value : 0);
 }
 
-/* An event that has no tallies of its own is the sum of its parts. */
-static uint64_t sum_tallies(const struct excerpt *excerpt, const struct model *model, size_t id)
+/* An event that has no task counts of its own is the sum of its parts. */
+static uint64_t sum_task_counts(const struct excerpt *excerpt, const struct model *model, size_t id)
 {
 	uint64_t sum = 0;
 
 	if (id < excerpt->now.process.len && excerpt->now.process.at[id].kept)
-		return tally_of(excerpt, id);
+		return task_count_of(excerpt, id);
 	for (size_t part = id + 1; part < model->events.len; part++)
 		if (model->events.at[part].info.role == ROLE_PART &&
 		    model->events.at[part].info.parent == id)
-			sum += tally_of(excerpt, part);
+			sum += task_count_of(excerpt, part);
 	return sum;
 }
 
@@ -134,34 +134,34 @@ static const char *find_value(const struct excerpt *excerpt, const struct report
 {
 	const struct model_event *event = &report->model->events.at[id];
 	const int32_t pid = report->focus->pid;
-	const bool tallied = pid && event->tallied && excerpt->has_process;
+	const bool by_task = pid && event->by_task && excerpt->has_process;
 
 	if (first_cell >= excerpt->last.counts.len)
 		return "added later";
 	if (!status_has_value(event->info.status))
 		return status_name(event->info.status);
 	if ((pid && event->info.kind == EVENT_TOOL) ||
-	    !sum_cells(excerpt, report->model, event, first_cell, tallied ? 0 : pid, value))
+	    !sum_cells(excerpt, report->model, event, first_cell, by_task ? 0 : pid, value))
 		return "not by process";
-	if (tallied)
-		*value = model_interpret(&event->info,
-					 (struct count){ sum_tallies(excerpt, report->model, id),
-							 value->enabled_ns, value->running_ns });
+	if (by_task)
+		*value = model_interpret(
+			&event->info, (struct count){ sum_task_counts(excerpt, report->model, id),
+						      value->enabled_ns, value->running_ns });
 	return status_has_value(value->status) ? NULL : status_name(value->status);
 }
 
 static void add_count(const struct excerpt *excerpt, const struct report *report,
-		      struct ledger *ledger, size_t id, size_t first_cell)
+		      struct text_table *table, size_t id, size_t first_cell)
 {
 	const struct model_event *event = &report->model->events.at[id];
-	struct line *line = ledger_add_line(ledger, ledger_label(ledger, &event->info).text);
+	struct line *line = text_table_add_line(table, text_table_label(table, &event->info).text);
 	struct value value = { 0 };
 	const char *reason = find_value(excerpt, report, id, first_cell, &value);
-	struct number cell = ledger_figure(ledger, &event->info, value.number);
+	struct number cell = text_table_figure(table, &event->info, value.number);
 
 	if (reason)
 		TEXT_COPY(cell.text, reason);
-	ledger_add_cell(ledger, cell);
+	text_table_add_cell(table, cell);
 	if (reason)
 		return;
 	if (event->info.unit[0])
@@ -175,7 +175,7 @@ static void add_count(const struct excerpt *excerpt, const struct report *report
 static const char *counts_obstacle(const struct excerpt *excerpt, const struct report *report)
 {
 	const struct model *model = report->model;
-	bool by_process = model->tallies.columns, has_process = excerpt->has_process;
+	bool by_process = model->task_counts.columns, has_process = excerpt->has_process;
 
 	VEC_EACH(slot, model->slots) {
 		by_process |= slot->pid > 0;
@@ -190,39 +190,39 @@ static const char *counts_obstacle(const struct excerpt *excerpt, const struct r
 	return NULL;
 }
 
-static void write_reason(const struct ledger *ledger, const char *missing, const char *reason)
+static void write_reason(const struct text_table *table, const char *missing, const char *reason)
 {
-	sheet_printf(ledger->to, "#\n# No %s: %s.\n", missing, reason);
+	buffer_printf(table->to, "#\n# No %s: %s.\n", missing, reason);
 }
 
 static void write_counts(const struct excerpt *excerpt, const struct report *report,
-			 struct ledger *ledger)
+			 struct text_table *table)
 {
 	const struct model *model = report->model;
 	const char *obstacle = counts_obstacle(excerpt, report);
 
 	if (obstacle) {
-		write_reason(ledger, "counts", obstacle);
+		write_reason(table, "counts", obstacle);
 		return;
 	}
-	sheet_printf(ledger->to, "#\n# Counts%s between the readings at %s s and %s s\n",
-		     model->run.narrowed ? " inside the windows of --in," : "",
-		     number_fixed(excerpt->first.time_ns / 1000, 6).text,
-		     number_fixed(excerpt->last.time_ns / 1000, 6).text);
+	buffer_printf(table->to, "#\n# Counts%s between the readings at %s s and %s s\n",
+		      model->run.narrowed ? " inside the windows of --in," : "",
+		      number_fixed(excerpt->first.time_ns / 1000, 6).text,
+		      number_fixed(excerpt->last.time_ns / 1000, 6).text);
 	for (size_t id = 0, cell = 0; id < model->events.len;
 	     cell += model->events.at[id++].cells.len)
 		if (model_is_listed(&model->events.at[id]))
-			add_count(excerpt, report, ledger, id, cell);
-	ledger_write(ledger, false);
+			add_count(excerpt, report, table, id, cell);
+	text_table_write(table, false);
 }
 
 static void write_windows(const struct excerpt *excerpt, const struct report *report,
-			  const struct ledger *ledger)
+			  const struct text_table *table)
 {
 	const struct focus *focus = report->focus;
 	const char *obstacle = report_rows_obstacle(report);
 	struct model view = obstacle ? excerpt->part : *report->model;
-	struct ledger narrowed = { ledger->to, ledger->layout, &view, { 0 }, { 0 } };
+	struct text_table narrowed = { table->to, table->layout, &view, { 0 }, { 0 } };
 	struct window_table named = { 0 };
 	bool left_out = false;
 
@@ -235,50 +235,50 @@ static void write_windows(const struct excerpt *excerpt, const struct report *re
 	if (!obstacle)
 		view.windows.rows = named.rows;
 	else if (view.windows.rows.len)
-		sheet_put(ledger->to, "#\n# Windows that lie wholly within the range follow.\n");
+		buffer_put(table->to, "#\n# Windows that lie wholly within the range follow.\n");
 	else if (named.rows.len && !left_out)
-		write_reason(ledger, "windows", "none lies wholly within the range");
+		write_reason(table, "windows", "none lies wholly within the range");
 	window_text_write(&narrowed, 0);
 	if (left_out)
-		write_reason(ledger, view.windows.rows.len ? "other windows" : "windows", obstacle);
+		write_reason(table, view.windows.rows.len ? "other windows" : "windows", obstacle);
 	VEC_FREE(named.rows);
 }
 
-static void write_title(sheet *to, const struct report *report)
+static void write_title(buffer *to, const struct report *report)
 {
 	const struct focus *focus = report->focus;
 
-	sheet_put(to, "# Only");
+	buffer_put(to, "# Only");
 	if (focus->pid)
-		sheet_printf(to, " process %" PRId32, focus->pid);
+		buffer_printf(to, " process %" PRId32, focus->pid);
 	if (focus->window)
-		sheet_printf(to, " inside '%s'", TEXT_SAFE(focus->window));
+		buffer_printf(to, " inside '%s'", TEXT_SAFE(focus->window));
 	if (focus->from_ns)
-		sheet_printf(to, " from %s", number_duration(focus->from_ns).text);
+		buffer_printf(to, " from %s", number_duration(focus->from_ns).text);
 	if (focus->to_ns != UINT64_MAX)
-		sheet_printf(to, " up to %s", number_duration(focus->to_ns).text);
-	sheet_printf(to, ", in a run of %s\n",
-		     number_duration(model_span_ns(report->model, SPAN_RUN)).text);
+		buffer_printf(to, " up to %s", number_duration(focus->to_ns).text);
+	buffer_printf(to, ", in a run of %s\n",
+		      number_duration(model_span_ns(report->model, SPAN_RUN)).text);
 }
 
 void excerpt_write(const struct excerpt *excerpt, const struct report *report,
-		   struct ledger *ledger)
+		   struct text_table *table)
 {
-	write_title(ledger->to, report);
+	write_title(table->to, report);
 	for (size_t kind = 0; kind < LOSS_KINDS; kind++) {
 		const struct loss loss = losses_get(&report->model->lost, kind);
 
 		if (loss.count)
-			sheet_printf(ledger->to, "# The whole run lost %s: %" PRIu64 "\n",
-				     loss.what, loss.count);
+			buffer_printf(table->to, "# The whole run lost %s: %" PRIu64 "\n",
+				      loss.what, loss.count);
 	}
 	/* A window's counts are those of its row. */
 	if (!report->focus->window)
-		write_counts(excerpt, report, ledger);
-	write_windows(excerpt, report, ledger);
+		write_counts(excerpt, report, table);
+	write_windows(excerpt, report, table);
 	if (report->model->why.asked)
-		write_reason(ledger, "causes", "they are kept only for the whole run");
-	sheet_put(ledger->to, "\n");
+		write_reason(table, "causes", "they are kept only for the whole run");
+	buffer_put(table->to, "\n");
 }
 
 void excerpt_free(struct excerpt *excerpt)

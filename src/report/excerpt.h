@@ -9,7 +9,7 @@
 
 struct process_count {
 	uint64_t value;
-	bool kept; /* the event has tallies of its own */
+	bool kept; /* the event has task counts of its own */
 };
 
 /* What had been counted at one reading. */
@@ -28,5 +28,5 @@ struct excerpt {
 void excerpt_take(struct excerpt *excerpt, const struct report *report,
 		  const struct record *record);
 void excerpt_write(const struct excerpt *excerpt, const struct report *report,
-		   struct ledger *ledger);
+		   struct text_table *table);
 void excerpt_free(struct excerpt *excerpt);

@@ -32,28 +32,28 @@ static void forget(void *state)
 static void write_stacks(struct report *report)
 {
 	const struct folded *folded = report->state;
-	sheet *to = &report->sheet;
+	buffer *to = &report->buffer;
 
 	for (uint32_t number = 0; number < folded->periods.len; number++) {
 		const size_t size = intern_size(&folded->stacks, number);
 		struct stack stack;
 
 		memcpy(&stack, intern_key(&folded->stacks, number), size);
-		sheet_put_safe(to, *stack.comm ? stack.comm : PROFILE_UNKNOWN, ";");
+		buffer_put_safe(to, *stack.comm ? stack.comm : PROFILE_UNKNOWN, ";");
 		for (size_t i = (size - sizeof(stack.comm)) / sizeof(*stack.symbols); i--;) {
 			const struct sampled_frame frame =
 				profile_frame(&report->model->profile, stack.symbols[i]);
 			const bool only_object = text_equal(frame.function, PROFILE_UNKNOWN);
 			const bool bracketed = only_object && *frame.object != '[';
 
-			sheet_put(to, bracketed ? ";[" : ";");
-			sheet_put_safe(to, only_object ? frame.object : frame.function, ";");
-			sheet_put(to, bracketed ? "]" : "");
-			sheet_put(to, frame.kernel ? "_[k]" : "");
+			buffer_put(to, bracketed ? ";[" : ";");
+			buffer_put_safe(to, only_object ? frame.object : frame.function, ";");
+			buffer_put(to, bracketed ? "]" : "");
+			buffer_put(to, frame.kernel ? "_[k]" : "");
 		}
-		sheet_put(to, " ");
-		sheet_put(to, number_plain(folded->periods.at[number]).text);
-		sheet_put(to, "\n");
+		buffer_put(to, " ");
+		buffer_put(to, number_plain(folded->periods.at[number]).text);
+		buffer_put(to, "\n");
 		report_spill(report);
 	}
 	forget(report->state);

@@ -6,11 +6,11 @@
 #include "output/json.h"
 
 /* Every object has these three, so that a script can sort and split without looking further. */
-static sheet *begin(struct report *report, const char *type, uint64_t time_ns, int32_t pid)
+static buffer *begin(struct report *report, const char *type, uint64_t time_ns, int32_t pid)
 {
-	sheet *to = &report->sheet;
+	buffer *to = &report->buffer;
 
-	sheet_put(to, "{");
+	buffer_put(to, "{");
 	put_text(to, "type", type);
 	put_number(to, "time_ns", time_ns);
 	put_number_if(to, "pid", pid >= 0, (uint64_t)pid);
@@ -20,7 +20,7 @@ static sheet *begin(struct report *report, const char *type, uint64_t time_ns, i
 static void write_reading(struct report *report)
 {
 	const struct model *model = report->model;
-	sheet *to = begin(report, "reading", model->spans[SPAN_RUN].to_ns, -1);
+	buffer *to = begin(report, "reading", model->spans[SPAN_RUN].to_ns, -1);
 
 	put_number(to, "open_ns", model->spans[SPAN_RUN].open_to_ns);
 	for (int statuses = 0; statuses < 2; statuses++) {
@@ -36,14 +36,14 @@ static void write_reading(struct report *report)
 			else if (value.status != STATUS_COUNTED)
 				put_text(to, report_key(report, id), status_name(value.status));
 		}
-		sheet_put(to, "}");
+		buffer_put(to, "}");
 	}
-	sheet_put(to, "}\n");
+	buffer_put(to, "}\n");
 }
 
 static void write_window(struct report *report, const struct record_window *window)
 {
-	sheet *to = begin(report, "window", window->head.time_ns, window->tid ? window->pid : -1);
+	buffer *to = begin(report, "window", window->head.time_ns, window->tid ? window->pid : -1);
 
 	put_number_if(to, "tid", window->tid > 0, (uint64_t)window->tid);
 	put_text(to, "kind", window_kind_name(window->kind));
@@ -53,17 +53,17 @@ static void write_window(struct report *report, const struct record_window *wind
 	put_bool(to, "unfinished", window->head.flags & WINDOW_UNFINISHED);
 	put_raw(to, "values", "{");
 	put_window_values(report, window);
-	sheet_put(to, "}}\n");
+	buffer_put(to, "}}\n");
 }
 
-static void put_frame(sheet *to, struct sampled_frame frame)
+static void put_frame(buffer *to, struct sampled_frame frame)
 {
 	put_text(to, "symbol", frame.function);
 	put_text(to, "object", frame.path);
 	put_bool(to, "kernel", frame.kernel);
 }
 
-static void put_scopes(sheet *to, const struct profile *profile, uint32_t innermost)
+static void put_scopes(buffer *to, const struct profile *profile, uint32_t innermost)
 {
 	const char *names[SCOPE_DEPTH_MAX];
 	size_t depth = 0;
@@ -74,13 +74,13 @@ static void put_scopes(sheet *to, const struct profile *profile, uint32_t innerm
 	put_raw(to, "windows", "[");
 	while (depth)
 		put_text(to, NULL, names[--depth]);
-	sheet_put(to, "]");
+	buffer_put(to, "]");
 }
 
 static void write_sample(struct report *report, const struct record_sample *sample)
 {
 	const struct profile *profile = &report->model->profile;
-	sheet *to = begin(report, "sample", sample->head.time_ns, sample->pid);
+	buffer *to = begin(report, "sample", sample->head.time_ns, sample->pid);
 	char address[24];
 
 	put_number_if(to, "tid", sample->tid >= 0, (uint64_t)sample->tid);
@@ -98,11 +98,11 @@ static void write_sample(struct report *report, const struct record_sample *samp
 		for (size_t i = 0; i < sample->depth; i++) {
 			put_raw(to, NULL, "{");
 			put_frame(to, profile_frame(profile, sample->symbols[i]));
-			sheet_put(to, "}");
+			buffer_put(to, "}");
 		}
-		sheet_put(to, "]");
+		buffer_put(to, "]");
 	}
-	sheet_put(to, "}\n");
+	buffer_put(to, "}\n");
 }
 
 static void take(struct report *report, const struct record *record)
@@ -122,7 +122,7 @@ static void take(struct report *report, const struct record *record)
 
 static void write_row(struct report *report, const struct window_row *row)
 {
-	sheet *to = begin(report, "row", report->model->spans[SPAN_RUN].to_ns, -1);
+	buffer *to = begin(report, "row", report->model->spans[SPAN_RUN].to_ns, -1);
 
 	put_text(to, "kind", window_kind_name(row->kind));
 	put_text(to, "name", row->name);
@@ -135,7 +135,7 @@ static void write_row(struct report *report, const struct window_row *row)
 		if (*report_key(report, id) && !row->columns.at[id].absent)
 			put_number_if(to, report_key(report, id), window_column(row, id),
 				      row->columns.at[id].histogram.total);
-	sheet_put(to, "}}\n");
+	buffer_put(to, "}}\n");
 	report_spill(report);
 }
 
@@ -144,7 +144,7 @@ static int finish(struct report *report, struct error *error)
 	const struct model *model = report->model;
 	const char *no_readings = report_readings_obstacle(report);
 	const char *no_rows = report_rows_obstacle(report), *window = report->focus->window;
-	sheet *to;
+	buffer *to;
 
 	(void)error;
 	VEC_EACH(row, model->windows.rows)
@@ -159,12 +159,12 @@ static int finish(struct report *report, struct error *error)
 	for (size_t i = 0; i < ARRAY_LEN(notes); i++)
 		if (notes[i] && *notes[i])
 			put_text(to, NULL, notes[i]);
-	sheet_put(to, "]");
+	buffer_put(to, "]");
 	put_raw(to, "lost", "{");
 	for (size_t kind = 0; kind < LOSS_KINDS; kind++)
 		put_number(to, losses_get(&model->lost, kind).key,
 			   losses_get(&model->lost, kind).count);
-	sheet_put(to, "}}\n");
+	buffer_put(to, "}}\n");
 	return 0;
 }
 

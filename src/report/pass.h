@@ -10,7 +10,7 @@ struct report {
 	const char *name;
 	const struct model *model; /* of the whole run so far */
 	void *state;               /* the format's own */
-	sheet sheet;               /* is written out as it fills */
+	buffer buffer;             /* is written out as it fills */
 	FILE *out;
 	const char *flaw; /* for finish(): why the recording is incomplete, or NULL */
 	VEC(struct key) keys;
@@ -29,5 +29,5 @@ const char *report_rows_obstacle(const struct report *report);
 /* The event's name as the export has it. Empty for one that is shown under its parent. */
 const char *report_key(struct report *report, size_t id);
 
-/* Writes the sheet out if it has grown long. */
+/* Writes the buffer out if it has grown long. */
 void report_spill(struct report *report);

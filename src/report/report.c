@@ -5,7 +5,7 @@
 #include "report/pass.h"
 
 enum {
-	SHEET_FULL = 64 << 10
+	BUFFER_FULL = 64 << 10
 };
 
 extern const struct report_format report_text, report_jsonl, report_folded, report_trace;
@@ -91,8 +91,8 @@ const char *report_key(struct report *report, size_t id)
 
 void report_spill(struct report *report)
 {
-	if (report->sheet.len >= SHEET_FULL)
-		sheet_write(&report->sheet, report->out);
+	if (report->buffer.len >= BUFFER_FULL)
+		buffer_write(&report->buffer, report->out);
 }
 
 static int check_window(const struct report *report, struct error *error)
@@ -162,7 +162,7 @@ int report_run(const struct report_request *request, struct reader *reader, stru
 		code = reader_refuse_empty(request->name, error);
 	} else if (!(code = check_window(&report, error)) &&
 		   !(code = format->finish(&report, error))) {
-		sheet_write(&report.sheet, report.out);
+		buffer_write(&report.buffer, report.out);
 	}
 	if (damage) {
 		*error = flaw;
@@ -172,7 +172,7 @@ int report_run(const struct report_request *request, struct reader *reader, stru
 	if (format->free)
 		format->free(report.state);
 	free(report.state);
-	VEC_FREE(report.sheet);
+	VEC_FREE(report.buffer);
 	VEC_FREE(report.keys);
 	return damage ? damage : code;
 }

@@ -34,42 +34,42 @@ static void take(struct report *report, const struct record *record)
 		stat_print_interval(printer_of(report), report->model);
 }
 
-static void put_column(sheet *to, const char *text, size_t width)
+static void put_column(buffer *to, const char *text, size_t width)
 {
 	const size_t start = to->len;
 
-	sheet_put_safe(to, text, "");
-	sheet_pad_to(to, start + width);
-	sheet_put(to, "  ");
+	buffer_put_safe(to, text, "");
+	buffer_pad_to(to, start + width);
+	buffer_put(to, "  ");
 }
 
 static void write_table(struct report *report, const struct ranking *ranking)
 {
 	size_t commands = strlen("Command"), objects = strlen("Shared Object");
-	sheet *to = &report->sheet;
+	buffer *to = &report->buffer;
 
 	VEC_EACH(row, ranking->rows) {
 		commands = MAX(commands, strlen(row->comm));
 		objects = MAX(objects, strnlen(row->frame.object, WIDEST_OBJECT));
 	}
-	sheet_put(to, "#\n# Overhead  ");
+	buffer_put(to, "#\n# Overhead  ");
 	put_column(to, "Command", commands);
 	put_column(to, "Shared Object", objects);
-	sheet_put(to, "Symbol\n");
+	buffer_put(to, "Symbol\n");
 	VEC_EACH(row, ranking->rows) {
-		sheet_right(to, number_fine_share(row->heat.period, ranking->total.period).text,
-			    strlen("# Overhead"));
-		sheet_put(to, "  ");
+		buffer_right(to, number_fine_share(row->heat.period, ranking->total.period).text,
+			     strlen("# Overhead"));
+		buffer_put(to, "  ");
 		put_column(to, *row->comm ? row->comm : "-", commands);
 		put_column(to, row->frame.object, objects);
-		sheet_put(to, row->frame.kernel ? "[k] " : "[.] ");
-		sheet_put_safe(to, row->frame.function, "");
-		sheet_put(to, "\n");
+		buffer_put(to, row->frame.kernel ? "[k] " : "[.] ");
+		buffer_put_safe(to, row->frame.function, "");
+		buffer_put(to, "\n");
 		report_spill(report);
 	}
 }
 
-static void write_doubts(const struct ledger *ledger, const struct losses *lost)
+static void write_doubts(const struct text_table *table, const struct losses *lost)
 {
 	const struct {
 		const char *what;
@@ -82,57 +82,58 @@ static void write_doubts(const struct ledger *ledger, const struct losses *lost)
 
 	for (size_t i = 0; i < ARRAY_LEN(doubts); i++)
 		if (doubts[i].count)
-			sheet_printf(ledger->to, INDENT "%s in the run: %s. Shares may be off.\n",
-				     doubts[i].what, ledger_count(ledger, doubts[i].count).text);
+			buffer_printf(table->to, INDENT "%s in the run: %s. Shares may be off.\n",
+				      doubts[i].what,
+				      text_table_count(table, doubts[i].count).text);
 }
 
-static void write_samples(struct report *report, const struct ledger *ledger,
+static void write_samples(struct report *report, const struct text_table *table,
 			  const struct profile *profile)
 {
 	struct ranking ranking = profile_rank(profile, NULL, true);
-	sheet *to = &report->sheet;
+	buffer *to = &report->buffer;
 
 	if (!profile->sampled)
-		sheet_put(to, "# Nothing could be sampled\n");
+		buffer_put(to, "# Nothing could be sampled\n");
 	else
-		sheet_printf(to, "# Samples: %s of %s, %s %s%s\n",
-			     ledger_count(ledger, ranking.total.samples).text,
-			     TEXT_SAFE(profile->event), profile->frequency ? "at" : "one in",
-			     number_plain(profile->frequency | profile->period).text,
-			     profile->frequency ? " Hz" : "");
-	ledger_prose(ledger, profile->note);
-	write_doubts(ledger, &report->model->lost);
+		buffer_printf(to, "# Samples: %s of %s, %s %s%s\n",
+			      text_table_count(table, ranking.total.samples).text,
+			      TEXT_SAFE(profile->event), profile->frequency ? "at" : "one in",
+			      number_plain(profile->frequency | profile->period).text,
+			      profile->frequency ? " Hz" : "");
+	text_table_prose(table, profile->note);
+	write_doubts(table, &report->model->lost);
 	if (ranking.rows.len)
 		write_table(report, &ranking);
 	VEC_FREE(ranking.rows);
 }
 
-static void write_flaw(struct report *report, const struct ledger *ledger)
+static void write_flaw(struct report *report, const struct text_table *table)
 {
-	sheet_printf(&report->sheet, "# INCOMPLETE: the counts end %s into the run\n",
-		     number_duration(model_span_ns(report->model, SPAN_RUN)).text);
-	ledger_prose(ledger, report->flaw);
+	buffer_printf(&report->buffer, "# INCOMPLETE: the counts end %s into the run\n",
+		      number_duration(model_span_ns(report->model, SPAN_RUN)).text);
+	text_table_prose(table, report->flaw);
 }
 
 static int finish(struct report *report, struct error *error)
 {
 	const struct text *text = report->state;
 	const bool narrow = focus_is_narrow(report->focus);
-	struct ledger ledger = { .to = &report->sheet,
-				 .layout = stat_layout_of(printer_of(report)),
-				 .model = report->model };
+	struct text_table table = { .to = &report->buffer,
+				    .layout = stat_layout_of(printer_of(report)),
+				    .model = report->model };
 
 	(void)error;
 	if (report->flaw)
-		write_flaw(report, &ledger);
+		write_flaw(report, &table);
 	if (narrow) {
-		excerpt_write(&text->excerpt, report, &ledger);
+		excerpt_write(&text->excerpt, report, &table);
 	} else {
-		sheet_write(&report->sheet, report->out);
+		buffer_write(&report->buffer, report->out);
 		stat_print_totals(printer_of(report), report->model);
 	}
 	if (report->model->profile.sampled || *report->model->profile.note)
-		write_samples(report, &ledger,
+		write_samples(report, &table,
 			      narrow ? &text->excerpt.part.profile : &report->model->profile);
 	return 0;
 }

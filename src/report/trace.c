@@ -35,18 +35,18 @@ struct trace {
 };
 
 /* Viewers count in microseconds. */
-static void put_time(sheet *to, const char *key, uint64_t ns)
+static void put_time(buffer *to, const char *key, uint64_t ns)
 {
 	put_raw(to, key, number_fixed(ns, 3).text);
 }
 
-static sheet *begin(struct report *report, const char *phase, const char *name, int32_t pid,
-		    int32_t tid)
+static buffer *begin(struct report *report, const char *phase, const char *name, int32_t pid,
+		     int32_t tid)
 {
 	struct trace *trace = report->state;
-	sheet *to = &report->sheet;
+	buffer *to = &report->buffer;
 
-	sheet_put(to, trace->started ? ",\n{" : "{\"traceEvents\":[\n{");
+	buffer_put(to, trace->started ? ",\n{" : "{\"traceEvents\":[\n{");
 	trace->started = true;
 	put_text(to, "ph", phase);
 	put_text(to, "name", name);
@@ -58,11 +58,11 @@ static sheet *begin(struct report *report, const char *phase, const char *name, 
 static void write_name(struct report *report, const char *what, int32_t pid, int32_t tid,
 		       const char *name)
 {
-	sheet *to = begin(report, "M", what, pid, tid);
+	buffer *to = begin(report, "M", what, pid, tid);
 
 	put_raw(to, "args", "{");
 	put_text(to, "name", name);
-	sheet_put(to, "}}");
+	buffer_put(to, "}}");
 }
 
 static void write_slice(struct report *report, const struct record_window *window)
@@ -71,10 +71,10 @@ static void write_slice(struct report *report, const struct record_window *windo
 	const int32_t track = window->kind != WINDOW_CONTROL             ? TRACK_REGIONS
 			      : text_equal(window->name, WINDOW_UNNAMED) ? TRACK_GATE
 									 : TRACK_NAMED;
-	sheet *to = begin(report, "X", window->name, window->tid ? window->pid : TARGET_PID,
-			  window->tid ? window->tid : track);
+	buffer *to = begin(report, "X", window->name, window->tid ? window->pid : TARGET_PID,
+			   window->tid ? window->tid : track);
 
-	if (window->tid && threads->ends.len < TALLY_ROWS_MAX)
+	if (window->tid && threads->ends.len < TASK_COUNT_ROWS_MAX)
 		intern_add(threads, (int32_t[]){ window->pid, window->tid }, 2 * sizeof(int32_t));
 	put_text(to, "cat", window_kind_name(window->kind));
 	put_time(to, "ts", window->start_ns);
@@ -83,7 +83,7 @@ static void write_slice(struct report *report, const struct record_window *windo
 	put_window_values(report, window);
 	if (window->head.flags & WINDOW_UNFINISHED)
 		put_bool(to, "(unfinished)", true);
-	sheet_put(to, "}}");
+	buffer_put(to, "}}");
 }
 
 /* A counter holds its value until the next, so the rate goes at the start of its stretch. */
@@ -92,14 +92,15 @@ static void write_counter(struct report *report, size_t id, struct value value, 
 	const struct trace *trace = report->state;
 	const struct model_event *event = &report->model->events.at[id];
 	const uint64_t from_ns = MAX(trace->read_ns, event->added_ns);
-	sheet *to;
+	buffer *to;
 
 	if (!model_is_listed(event) || !status_has_value(value.status) || from_ns >= to_ns)
 		return;
 	to = begin(report, "C", report_key(report, id), TARGET_PID, TARGET_PID);
 	put_time(to, "ts", from_ns);
-	sheet_printf(to, ",\"args\":{\"%sper second\":%.3f}}", event->info.nanoseconds ? "ns " : "",
-		     (double)value.number * NS_PER_S / (double)(to_ns - from_ns));
+	buffer_printf(to, ",\"args\":{\"%sper second\":%.3f}}",
+		      event->info.nanoseconds ? "ns " : "",
+		      (double)value.number * NS_PER_S / (double)(to_ns - from_ns));
 }
 
 static void take_reading(struct report *report, const struct record_reading *reading)
@@ -171,7 +172,7 @@ static uint64_t count_unlisted(const struct model *model)
 static int finish(struct report *report, struct error *error)
 {
 	const struct model *model = report->model;
-	sheet *to = &report->sheet;
+	buffer *to = &report->buffer;
 	const uint64_t unlisted = count_unlisted(model);
 	char title[sizeof(model->run.target) + 128] = "whole target";
 
@@ -187,11 +188,11 @@ static int finish(struct report *report, struct error *error)
 	write_name(report, "process_name", TARGET_PID, TARGET_PID, title);
 	for (size_t i = 0; i < ARRAY_LEN(tracks); i++)
 		write_name(report, "thread_name", TARGET_PID, tracks[i].tid, tracks[i].name);
-	sheet_put(to, "\n],\"displayTimeUnit\":\"ns\",\"metadata\":{");
+	buffer_put(to, "\n],\"displayTimeUnit\":\"ns\",\"metadata\":{");
 	put_bool(to, "complete", !report->flaw);
 	put_number(to, "windows_without_slice", unlisted);
 	put_text(to, "why_no_counters", report_readings_obstacle(report));
-	sheet_put(to, "}}\n");
+	buffer_put(to, "}}\n");
 	return 0;
 }
 

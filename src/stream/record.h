@@ -30,7 +30,7 @@ enum record_type {
 	RECORD_WHOLE,
 	RECORD_ROW,
 	RECORD_INSTANCE,
-	RECORD_TALLIES,
+	RECORD_TASK_COUNTS,
 	RECORD_WHY,
 	RECORD_SITE,
 	RECORD_CAUSES,
@@ -66,7 +66,7 @@ struct run_info {
 	uint8_t kind;       /* enum target_kind */
 	uint8_t controlled; /* there is a control channel */
 	uint8_t narrowed;   /* by --in: readings hold only what fell inside those windows */
-	uint8_t tallied;    /* RECORD_TALLIES will come */
+	uint8_t by_task;    /* RECORD_TASK_COUNTS will come */
 };
 
 struct record_run {
@@ -184,19 +184,20 @@ struct row_column {
 
 /* RECORD_INSTANCE is laid out as a window. It is listed in its row, whose figures include it. */
 
-/* Whom a tally is for. pid and tid are 0 for the remainder: idle time, and tasks out of sight. */
-struct tally_head {
+/* Whom a task count is for. pid and tid are 0 for the remainder: idle time, and tasks out of sight.
+ */
+struct task_count_head {
 	int32_t pid, tid;
 	uint64_t exited;
 	char comm[16]; /* untrusted */
 };
 
 /*
- * What threads have counted since their last tallies, gated like the readings. `words` is `events`
- * event ids, and then for each thread that changed a struct tally_head and a value for each event.
- * They belong to the spans that the next readings end.
+ * What threads have counted since their last task counts, gated like the readings. `words` is
+ * `events` event ids, and then for each thread that changed a struct task_count_head and a value
+ * for each event. They belong to the spans that the next readings end.
  */
-struct record_tallies {
+struct record_task_counts {
 	struct record head;
 	uint64_t events;
 	uint64_t words[];

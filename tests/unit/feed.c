@@ -35,7 +35,7 @@ void feed_run(struct model *model, enum target_kind kind, const char *target)
 void feed_engine_run(struct model *model)
 {
 	const struct record_run record = { .head.type = RECORD_RUN,
-					   .run = { "work", .narrowed = true, .tallied = true } };
+					   .run = { "work", .narrowed = true, .by_task = true } };
 
 	FEED(model, record, NULL, 0);
 	feed_whole_slot(model);
@@ -144,14 +144,14 @@ int feed_region(struct model *model, enum record_type type, const char *name, in
 	return feed_try(model, &record, sizeof(record), counts, length * sizeof(*counts));
 }
 
-void feed_tallies(struct model *model, uint64_t time_ns, const struct fed_tally *tallies,
-		  size_t length)
+void feed_task_counts(struct model *model, uint64_t time_ns,
+		      const struct fed_task_count *task_counts, size_t length)
 {
-	const struct record head = { .type = RECORD_TALLIES, .time_ns = time_ns };
+	const struct record head = { .type = RECORD_TASK_COUNTS, .time_ns = time_ns };
 	uint64_t fixed[] = { 0, 0, 2, 0, 1 }; /* the head, how many events, and their ids */
 
 	memcpy(fixed, &head, sizeof(head));
-	FEED(model, fixed, tallies, length * sizeof(*tallies));
+	FEED(model, fixed, task_counts, length * sizeof(*task_counts));
 }
 
 void feed_tasks(struct model *model, uint64_t time_ns, const struct task_sample *tasks,

@@ -15,15 +15,15 @@
 	}
 
 #define WORDS(...) FEED_LIST(uint64_t, __VA_ARGS__)
-#define TALLIES(...) FEED_LIST(struct fed_tally, __VA_ARGS__)
+#define TASK_COUNTS(...) FEED_LIST(struct fed_task_count, __VA_ARGS__)
 
 /* The words of a row's column whose `count` instances each held `value`. */
 #define COLUMN(event, count, value)                                                                \
 	(event), (uint64_t)(count) * (value), (value), (value), 0, 1, (value), (count)
 
 /* A thread's values for events 0 and 1. */
-struct fed_tally {
-	struct tally_head head;
+struct fed_task_count {
+	struct task_count_head head;
 	uint64_t values[2];
 };
 
@@ -32,7 +32,7 @@ int feed_try(struct model *model, const void *head, size_t head_size, const void
 	     size_t tail_size);
 
 void feed_run(struct model *model, enum target_kind kind, const char *target);
-/* A command that is counted with --in and with tallies, in one slot. */
+/* A command that is counted with --in and with task counts, in one slot. */
 void feed_engine_run(struct model *model);
 /* A new model of such a run, with the events "faults" and "cs". */
 struct model feed_engine_model(void);
@@ -57,8 +57,8 @@ int feed_row(struct model *model, struct record_row row, const uint64_t *words, 
 /* A region that lasted 10 ns, in a RECORD_INSTANCE or a RECORD_WINDOW. */
 int feed_region(struct model *model, enum record_type type, const char *name, int32_t tid,
 		uint64_t start_ns, const struct count *counts, size_t length);
-void feed_tallies(struct model *model, uint64_t time_ns, const struct fed_tally *tallies,
-		  size_t length);
+void feed_task_counts(struct model *model, uint64_t time_ns,
+		      const struct fed_task_count *task_counts, size_t length);
 void feed_tasks(struct model *model, uint64_t time_ns, const struct task_sample *tasks,
 		size_t length);
 void feed_lost(struct model *model, struct losses lost);

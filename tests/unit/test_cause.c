@@ -56,7 +56,7 @@ START_TEST(region_globs_match_as_fnmatch_does)
 					     "iox",   "abc",    "ac",      "x1y", "x1zzy",
 					     "xay",   "exact",  "exactly", "",    "parseabc" };
 	struct engine_config config = { 0 };
-	struct plan plan = { 0 };
+	struct window_plan plan = { 0 };
 	struct error error;
 	size_t rows;
 
@@ -70,7 +70,7 @@ START_TEST(region_globs_match_as_fnmatch_does)
 			expected |= fnmatch(globs[i], names[name], 0) == 0;
 		ck_assert_msg(accepts(&config, names[name]) == expected, "%s", names[name]);
 	}
-	plan_free(&plan);
+	window_plan_free(&plan);
 }
 END_TEST
 

@@ -91,7 +91,7 @@ static void expect_json(const struct model *model, const char *pointer, const ch
 
 static void expect_text(const struct model *model, const char *part)
 {
-	sheet text = { 0 };
+	buffer text = { 0 };
 
 	appendix_write(&text, &(struct stat_layout){ .on_terminal = true }, model);
 	(void)VEC_PUSH(text);

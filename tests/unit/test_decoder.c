@@ -57,7 +57,7 @@ struct bench {
 	char *root;
 	struct tracefs tracefs;
 	struct kallsyms kallsyms;
-	struct decoder decoder;
+	struct tracepoint_decoder decoder;
 	struct made_up record;
 	char text[256];
 };
@@ -69,14 +69,14 @@ static struct bench *set_up(const struct file *files)
 
 	bench->root = files ? tree_plant(files) : NULL;
 	bench->tracefs.root = files ? bench->root : "";
-	bench->decoder = (struct decoder){ &bench->tracefs, &bench->kallsyms, NULL };
+	bench->decoder = (struct tracepoint_decoder){ &bench->tracefs, &bench->kallsyms, NULL };
 	bench->record = (struct made_up){ .comm = "worker", .pid = 42 };
 	return bench;
 }
 
 static void tear_down(struct bench *bench)
 {
-	decoder_free(&bench->decoder);
+	tracepoint_decoder_free(&bench->decoder);
 	kallsyms_free(&bench->kallsyms);
 	tracefs_release(&bench->tracefs);
 	if (bench->root)
@@ -87,7 +87,7 @@ static void tear_down(struct bench *bench)
 static struct raw_record record_of(struct bench *bench, const char *name)
 {
 	struct error error = { 0 };
-	const int id = decoder_learn(&bench->decoder, name, &error);
+	const int id = tracepoint_decoder_learn(&bench->decoder, name, &error);
 
 	ck_assert_msg(id > 0, "%s", error.cause);
 	bench->record.type = (uint16_t)id;
@@ -96,7 +96,7 @@ static struct raw_record record_of(struct bench *bench, const char *name)
 
 static const char *print(struct bench *bench, struct raw_record record)
 {
-	decoder_print(&bench->decoder, record, bench->text, sizeof(bench->text));
+	tracepoint_decoder_print(&bench->decoder, record, bench->text, sizeof(bench->text));
 	return bench->text;
 }
 
@@ -107,9 +107,9 @@ START_TEST(an_extra_common_field_moves_nothing_out_of_place)
 	uint64_t pid = 0;
 
 	ck_assert_str_eq(print(bench, record), "worker is 21/2");
-	ck_assert(decoder_field(&bench->decoder, record, "pid", &pid));
+	ck_assert(tracepoint_decoder_field(&bench->decoder, record, "pid", &pid));
 	ck_assert_uint_eq(pid, 42);
-	ck_assert(!decoder_field(&bench->decoder, record, "tid", &pid));
+	ck_assert(!tracepoint_decoder_field(&bench->decoder, record, "tid", &pid));
 	tear_down(bench);
 }
 
@@ -134,13 +134,13 @@ START_TEST(odd_records_and_texts_are_told_as_they_are)
 
 	ck_assert_str_eq(print(bench, record), " 42%");
 	record = record_of(bench, "test:unparsed");
-	decoder_print(&bench->decoder, record, cut, sizeof(cut));
+	tracepoint_decoder_print(&bench->decoder, record, cut, sizeof(cut));
 	ck_assert_str_eq(cut, "comm=w...");
 	record.size = offsetof(struct made_up, pid);
 	ck_assert_str_eq(print(bench, record), "comm=worker");
 	bench->record.type = 99;
 	ck_assert_str_eq(print(bench, record), "(20 bytes of an unknown format)");
-	ck_assert_int_lt(decoder_learn(&bench->decoder, "test:absent", &error), 0);
+	ck_assert_int_lt(tracepoint_decoder_learn(&bench->decoder, "test:absent", &error), 0);
 	ck_assert_str_eq(error.cause, "cannot read the format of test:absent");
 	tear_down(bench);
 }
@@ -174,7 +174,7 @@ static void check_format(struct bench *bench, const char *name)
 {
 	unsigned char bytes[TAIL + TAIL_SIZE];
 	struct error error = { 0 };
-	const int id = decoder_learn(&bench->decoder, name, &error);
+	const int id = tracepoint_decoder_learn(&bench->decoder, name, &error);
 
 	ck_assert_msg(id >= 0, "%s", error.cause);
 	const struct tep_event *event = tep_find_event(bench->decoder.parser, id);

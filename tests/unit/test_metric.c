@@ -7,12 +7,12 @@ static bool metric_of(const struct model *model, size_t event, enum span span,
 		      struct metric *metric)
 {
 	struct value *values = alloc_array(model->events.len, sizeof(*values));
-	const struct metric_scope scope = { model, values, model_span_ns(model, span) };
+	const struct metric_basis basis = { model, values, model_span_ns(model, span) };
 	bool found;
 
 	for (size_t id = 0; id < model->events.len; id++)
 		values[id] = model_value(&model->events.at[id], span);
-	found = metric_compute(&scope, event, metric);
+	found = metric_compute(&basis, event, metric);
 	free(values);
 	return found;
 }

@@ -75,47 +75,47 @@ static const struct {
 	{ "func:/etc/passwd:f", "neither an executable" },
 };
 
-static int add(struct plan *plan, const char *text, struct plan_subject subject,
+static int add(struct window_plan *plan, const char *text, struct window_plan_subject subject,
 	       struct error *error)
 {
 	struct machine *machine = machine_new("");
-	const int code = plan_add(plan, machine, text, &subject, error);
+	const int code = window_plan_add(plan, machine, text, &subject, error);
 
 	machine_free(machine);
 	return code;
 }
 
-static void add_here(struct plan *plan, const char *text)
+static void add_here(struct window_plan *plan, const char *text)
 {
 	struct error error = { "", "" };
 
-	ck_assert_msg(!add(plan, text, (struct plan_subject){ .pid = getpid() }, &error), "%s",
-		      error.cause);
+	ck_assert_msg(!add(plan, text, (struct window_plan_subject){ .pid = getpid() }, &error),
+		      "%s", error.cause);
 }
 
 START_TEST(mistakes_are_explained)
 {
 	for (size_t i = 0; i < ARRAY_LEN(mistakes); i++) {
-		struct plan plan = { 0 };
+		struct window_plan plan = { 0 };
 		struct error error;
 
 		ck_assert_int_lt(add(&plan, mistakes[i].text,
-				     (struct plan_subject){ .pid = getpid() }, &error),
+				     (struct window_plan_subject){ .pid = getpid() }, &error),
 				 0);
 		ck_assert_msg(strstr(error.cause, mistakes[i].said) ||
 				      strstr(error.remedy, mistakes[i].said),
 			      "%s. %s", error.cause, error.remedy);
-		plan_free(&plan);
+		window_plan_free(&plan);
 	}
 }
 
 START_TEST(syscalls_have_this_architectures_numbers)
 {
-	static const struct plan_syscall expected[] = {
+	static const struct window_plan_syscall expected[] = {
 		{ SYS_openat, "openat" },   { SYS_mmap, "mmap" }, { SYS_getpid, "getpid" },
 		{ SYS_getppid, "getppid" }, { 462, "mseal" },     { 511, "syscall_511" },
 	};
-	struct plan plan = { 0 };
+	struct window_plan plan = { 0 };
 
 	add_here(&plan, "syscall:openat,mmap,openat,getpid");
 	add_here(&plan, "syscall:getp*pid,mseal,syscall_511");
@@ -127,11 +127,11 @@ START_TEST(syscalls_have_this_architectures_numbers)
 	ck_assert(!plan.all_syscalls);
 	add_here(&plan, "syscall:*");
 	ck_assert(plan.all_syscalls);
-	ck_assert_uint_eq(plan.syscalls.len, PLAN_SYSCALLS);
-	plan_free(&plan);
+	ck_assert_uint_eq(plan.syscalls.len, WINDOW_PLAN_SYSCALLS);
+	window_plan_free(&plan);
 }
 
-static void expect_code(const struct plan_probe *probe, const void *function)
+static void expect_code(const struct window_plan_probe *probe, const void *function)
 {
 	const int fd = open(probe->path, O_RDONLY);
 	bool found = false;
@@ -148,46 +148,47 @@ static void expect_code(const struct plan_probe *probe, const void *function)
 
 START_TEST(offsets_lead_to_the_functions_code)
 {
-	const struct plan_subject subjects[] = { { .pid = getpid() },
-						 { .command = "/proc/self/exe" } };
+	const struct window_plan_subject subjects[] = { { .pid = getpid() },
+							{ .command = "/proc/self/exe" } };
 
 	for (size_t i = 0; i < ARRAY_LEN(subjects); i++) {
 		void *libc = dlopen("libc.so.6", RTLD_NOW);
-		struct plan plan = { 0 };
+		struct window_plan plan = { 0 };
 		struct error error;
 
 		ck_assert_int_eq(add(&plan, "func:plan_add,getpgid,plan_add", subjects[i], &error),
 				 0);
-		ck_assert_int_eq(add(&plan, "func:libc:glob", (struct plan_subject){ 0 }, &error),
-				 0);
+		ck_assert_int_eq(
+			add(&plan, "func:libc:glob", (struct window_plan_subject){ 0 }, &error), 0);
 		ck_assert_uint_eq(plan.probes.len, 3);
-		expect_code(&plan.probes.at[0], (const void *)plan_add);
+		expect_code(&plan.probes.at[0], (const void *)window_plan_add);
 		expect_code(&plan.probes.at[1], dlsym(libc, "getpgid"));
 		expect_code(&plan.probes.at[2], dlsym(libc, "glob"));
 		/* glibc keeps an older version of it for older programs. */
 		ck_assert_uint_eq(plan.probes.at[2].offsets.len, 2);
-		plan_free(&plan);
+		window_plan_free(&plan);
 		dlclose(libc);
 	}
 }
 
 START_TEST(libraries_go_by_short_names)
 {
-	ck_assert(locate_answers_to("/lib/libc.so.6", "libc"));
-	ck_assert(locate_answers_to("/lib/libc.so.6", "libc.so"));
-	ck_assert(locate_answers_to("/lib/libc-2.28.so", "libc"));
-	ck_assert(locate_answers_to("/lib/libz.so.1.2.13", "libz.so.1"));
-	ck_assert(!locate_answers_to("/lib/libz.so.12", "libz.so.1"));
-	ck_assert(!locate_answers_to("/lib/libcap.so.2", "libc"));
-	ck_assert(!locate_answers_to("/lib/libc-client.so", "libc"));
+	ck_assert(libraries_answers_to("/lib/libc.so.6", "libc"));
+	ck_assert(libraries_answers_to("/lib/libc.so.6", "libc.so"));
+	ck_assert(libraries_answers_to("/lib/libc-2.28.so", "libc"));
+	ck_assert(libraries_answers_to("/lib/libz.so.1.2.13", "libz.so.1"));
+	ck_assert(!libraries_answers_to("/lib/libz.so.12", "libz.so.1"));
+	ck_assert(!libraries_answers_to("/lib/libcap.so.2", "libc"));
+	ck_assert(!libraries_answers_to("/lib/libc-client.so", "libc"));
 }
 
 START_TEST(a_function_needs_a_place)
 {
-	struct plan plan = { 0 };
+	struct window_plan plan = { 0 };
 	struct error error;
 
-	ck_assert_int_eq(add(&plan, "func:main", (struct plan_subject){ 0 }, &error), -ENOENT);
+	ck_assert_int_eq(add(&plan, "func:main", (struct window_plan_subject){ 0 }, &error),
+			 -ENOENT);
 	ck_assert_str_eq(error.remedy, "Say where it is: func:BINARY:main");
 }
 

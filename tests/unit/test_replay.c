@@ -211,7 +211,7 @@ START_TEST(jumps_visit_every_landmark_in_both_directions)
 
 START_TEST(a_row_of_the_kernel_comes_with_its_reading)
 {
-	/* It is harvested after the counters are read, and written before them. */
+	/* It is read after the counters are read, and written before them. */
 	const struct record_row row = { HEAD(RECORD_ROW, 0, 5000 * ROUND_NS + 9), "read", 1, 0,
 					WINDOW_SYSCALL };
 	const uint64_t words[] = { COLUMN(ROW_WALL_TIME, 1, 5) };

@@ -14,7 +14,8 @@ enum {
 	CHILD
 };
 
-static void note_mapping(struct spaces *spaces, pid_t pid, const char *path, uint64_t time_ns)
+static void note_mapping(struct address_spaces *spaces, pid_t pid, const char *path,
+			 uint64_t time_ns)
 {
 	struct {
 		struct perf_event_header header;
@@ -35,10 +36,10 @@ static void note_mapping(struct spaces *spaces, pid_t pid, const char *path, uin
 		     time_ns };
 
 	TEXT_COPY(record.path, path);
-	spaces_note(spaces, &record.header);
+	address_spaces_note(spaces, &record.header);
 }
 
-static void note_task(struct spaces *spaces, uint32_t type, pid_t pid, uint64_t time_ns)
+static void note_task(struct address_spaces *spaces, uint32_t type, pid_t pid, uint64_t time_ns)
 {
 	const struct {
 		struct perf_event_header header;
@@ -46,7 +47,7 @@ static void note_task(struct spaces *spaces, uint32_t type, pid_t pid, uint64_t 
 		uint64_t time_ns;
 	} record = { { type, 0, sizeof(record) }, { pid, PARENT, pid, PARENT }, time_ns };
 
-	spaces_note(spaces, &record.header);
+	address_spaces_note(spaces, &record.header);
 }
 
 /* Applies all that is queued, and returns how many records of that type there were. */
@@ -73,21 +74,21 @@ static size_t apply_queued(struct model *model, struct queue *queue, enum record
 
 START_TEST(the_highest_rank_wins_whether_sorted_or_not)
 {
-	struct ranges ranges = { 0 };
+	struct symtab ranges = { 0 };
 
-	ranges_add(&ranges, 100, 100, 1, "outer");
-	ranges_add(&ranges, 120, 10, 2, "inner");
-	ranges_add(&ranges, 125, 10, 0, "hidden");
-	ranges_add(&ranges, UINT64_MAX - 1, 200, 9, "wraps");
+	symtab_add(&ranges, 100, 100, 1, "outer");
+	symtab_add(&ranges, 120, 10, 2, "inner");
+	symtab_add(&ranges, 125, 10, 0, "hidden");
+	symtab_add(&ranges, UINT64_MAX - 1, 200, 9, "wraps");
 	for (int round = 0; round < 2; round++) {
-		ck_assert_pstr_eq(ranges_find(&ranges, 99), NULL);
-		ck_assert_pstr_eq(ranges_find(&ranges, 129), "inner");
-		ck_assert_pstr_eq(ranges_find(&ranges, 130), "outer");
-		ck_assert_pstr_eq(ranges_find(&ranges, 199), "outer");
-		ck_assert_pstr_eq(ranges_find(&ranges, 200), NULL);
-		ranges_sort(&ranges);
+		ck_assert_pstr_eq(symtab_find(&ranges, 99), NULL);
+		ck_assert_pstr_eq(symtab_find(&ranges, 129), "inner");
+		ck_assert_pstr_eq(symtab_find(&ranges, 130), "outer");
+		ck_assert_pstr_eq(symtab_find(&ranges, 199), "outer");
+		ck_assert_pstr_eq(symtab_find(&ranges, 200), NULL);
+		symtab_sort(&ranges);
 	}
-	ranges_free(&ranges);
+	symtab_free(&ranges);
 }
 END_TEST
 
@@ -109,15 +110,15 @@ END_TEST
 
 START_TEST(a_daemon_keeps_the_mappings_of_its_parent)
 {
-	struct spaces spaces = { 0 };
+	struct address_spaces spaces = { 0 };
 
 	note_mapping(&spaces, PARENT, "/daemon", 1);
 	note_task(&spaces, PERF_RECORD_FORK, CHILD, 2);
 	note_task(&spaces, PERF_RECORD_EXIT, PARENT, 3);
-	spaces_prune(&spaces, 100 * NS_PER_S);
-	ck_assert_ptr_nonnull(spaces_find(&spaces, CHILD, 0x1800, 100 * NS_PER_S));
+	address_spaces_prune(&spaces, 100 * NS_PER_S);
+	ck_assert_ptr_nonnull(address_spaces_find(&spaces, CHILD, 0x1800, 100 * NS_PER_S));
 	note_task(&spaces, PERF_RECORD_EXIT, CHILD, 101 * NS_PER_S);
-	spaces_prune(&spaces, 200 * NS_PER_S);
+	address_spaces_prune(&spaces, 200 * NS_PER_S);
 	ck_assert_ptr_null(spaces.processes);
 }
 END_TEST
@@ -125,7 +126,7 @@ END_TEST
 START_TEST(windows_beyond_the_limit_share_a_name)
 {
 	const struct stream stream = { queue_new(1 << 30), 0 };
-	struct scopes scopes = { .stream = &stream, .gate = EDGE_OPEN };
+	struct window_stack stack = { .stream = &stream, .gate = EDGE_OPEN };
 	const struct open_rows none = { 0 };
 	struct model model = { 0 };
 	uint32_t last = 0;
@@ -134,14 +135,14 @@ START_TEST(windows_beyond_the_limit_share_a_name)
 		struct edge edge = { .type = EDGE_BEGIN };
 
 		TEXT_FORMAT(edge.name, "w%d", i);
-		scopes_follow(&scopes, &edge);
-		last = scopes_number(&scopes, 1, &none);
-		scopes_follow(&scopes, &(struct edge){ .type = EDGE_END });
+		window_stack_follow(&stack, &edge);
+		last = window_stack_number(&stack, 1, &none);
+		window_stack_follow(&stack, &(struct edge){ .type = EDGE_END });
 	}
 	ck_assert_uint_eq(apply_queued(&model, stream.queue, RECORD_MESSAGE), 1);
 	ck_assert(profile_is_inside(&model.profile, last, WINDOW_OVERFLOW));
 	ck_assert(profile_is_inside(&model.profile, 8, "w7"));
-	scopes_free(&scopes);
+	window_stack_free(&stack);
 	queue_free(stream.queue);
 	model_free(&model);
 }
@@ -150,23 +151,23 @@ END_TEST
 START_TEST(symbols_beyond_the_limit_share_a_name)
 {
 	const struct stream stream = { queue_new(1 << 30), 0 };
-	struct namer *namer = alloc_array(1, sizeof(*namer));
+	struct symbolizer *symbolizer = alloc_array(1, sizeof(*symbolizer));
 	struct model model = { 0 };
 	uint32_t first, second;
 
-	namer->stream = &stream;
+	symbolizer->stream = &stream;
 	for (uint32_t i = 0; i < SYMBOLS_MAX - 1; i++)
-		intern_add(&namer->symbols, &i, sizeof(i));
-	note_mapping(&namer->spaces, PARENT, "/one", 1);
-	note_mapping(&namer->spaces, CHILD, "/other", 1);
-	ck_assert(namer_in_process(namer, PARENT, 0x1800, 2, false, &first));
-	ck_assert(namer_in_process(namer, CHILD, 0x1800, 2, false, &second));
+		intern_add(&symbolizer->symbols, &i, sizeof(i));
+	note_mapping(&symbolizer->spaces, PARENT, "/one", 1);
+	note_mapping(&symbolizer->spaces, CHILD, "/other", 1);
+	ck_assert(symbolizer_in_process(symbolizer, PARENT, 0x1800, 2, false, &first));
+	ck_assert(symbolizer_in_process(symbolizer, CHILD, 0x1800, 2, false, &second));
 	ck_assert_uint_eq(first, SYMBOLS_MAX - 1);
 	ck_assert_uint_eq(second, first);
 	ck_assert_uint_eq(apply_queued(&model, stream.queue, RECORD_SYMBOL), 1);
 	ck_assert_str_eq(profile_frame(&model.profile, 0).function, "(too many symbols)");
-	namer_free(namer);
-	free(namer);
+	symbolizer_free(symbolizer);
+	free(symbolizer);
 	queue_free(stream.queue);
 	model_free(&model);
 }
@@ -175,31 +176,31 @@ END_TEST
 START_TEST(a_full_queue_costs_samples_but_no_symbol_or_scope)
 {
 	const struct stream stream = { queue_new(0), 0 };
-	const struct tap_sample sample = {
+	const struct ring_set_sample sample = {
 		{ PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, 40 }, 0x1800, PARENT, PARENT, 5
 	};
-	struct sieve *sieve = alloc_array(1, sizeof(*sieve));
+	struct profile_filter *filter = alloc_array(1, sizeof(*filter));
 	struct model model = { 0 };
-	struct tap tap = { 0 };
+	struct ring_set ring_set = { 0 };
 
-	sieve->stream = sieve->namer.stream = sieve->scopes.stream = &stream;
-	(void)VEC_PUSH(sieve->tagged);
-	(void)VEC_PUSH(tap.rings.each);
-	*VEC_PUSH(sieve->edges) = (struct edge){ .time_ns = 5, .type = EDGE_OPEN_AS_WINDOW };
-	*VEC_PUSH(sieve->edges) = (struct edge){ .time_ns = 7, .type = EDGE_CLOSED };
-	VEC_RESIZE(tap.words, 5);
-	memcpy(tap.words.at, &sample, sizeof(sample));
+	filter->stream = filter->symbolizer.stream = filter->stack.stream = &stream;
+	(void)VEC_PUSH(filter->tagged);
+	(void)VEC_PUSH(ring_set.rings.each);
+	*VEC_PUSH(filter->edges) = (struct edge){ .time_ns = 5, .type = EDGE_OPEN_AS_WINDOW };
+	*VEC_PUSH(filter->edges) = (struct edge){ .time_ns = 7, .type = EDGE_CLOSED };
+	VEC_RESIZE(ring_set.words, 5);
+	memcpy(ring_set.words.at, &sample, sizeof(sample));
 	for (uint64_t time_ns = 4; time_ns <= 7; time_ns++)
-		VEC_PUSH(tap.entries)->time_ns = time_ns;
-	sieve_pass(sieve, &tap, UINT64_MAX, true);
-	ck_assert_uint_eq(sieve->dropped, 2);
+		VEC_PUSH(ring_set.entries)->time_ns = time_ns;
+	profile_filter_pass(filter, &ring_set, UINT64_MAX, true);
+	ck_assert_uint_eq(filter->dropped, 2);
 	ck_assert_uint_eq(apply_queued(&model, stream.queue, RECORD_SAMPLE), 0);
 	ck_assert_uint_eq(model.profile.symbols.len, 1);
-	ck_assert_uint_eq(model.profile.scopes.len, 1);
-	VEC_FREE(tap.rings.each);
-	tap_close(&tap, false);
-	sieve_free(sieve);
-	free(sieve);
+	ck_assert_uint_eq(model.profile.stack.len, 1);
+	VEC_FREE(ring_set.rings.each);
+	ring_set_close(&ring_set, false);
+	profile_filter_free(filter);
+	free(filter);
 	queue_free(stream.queue);
 	model_free(&model);
 }

@@ -269,12 +269,14 @@ START_TEST(an_interval_has_the_processes_that_ran_and_any_remainder)
 	struct page page;
 
 	page_open(&page, (struct stat_layout){ CSV, .rows = ROWS_PER_PROCESS, .intervals = true });
-	feed_tallies(&model, 1,
-		     TALLIES({ { 9, 9, 1, "a,b" }, { 1, 2 } }, { { 7, 8, 0, "w" }, { 10, 0 } },
-			     { { 7, 7, 0, "main" }, { 20, 0 } }));
+	feed_task_counts(&model, 1,
+			 TASK_COUNTS({ { 9, 9, 1, "a,b" }, { 1, 2 } },
+				     { { 7, 8, 0, "w" }, { 10, 0 } },
+				     { { 7, 7, 0, "main" }, { 20, 0 } }));
 	feed_reading(&model, 1, READING_INTERVAL, COUNTS(EXACTLY(31), EXACTLY(2)));
 	stat_print_interval(page.printer, &model);
-	feed_tallies(&model, 2, TALLIES({ { 7, 8, 0, "w" }, { 4, 0 } }, { { 0 }, { 0, 5 } }));
+	feed_task_counts(&model, 2,
+			 TASK_COUNTS({ { 7, 8, 0, "w" }, { 4, 0 } }, { { 0 }, { 0, 5 } }));
 	feed_reading(&model, 2, READING_INTERVAL, COUNTS({ 35, 2000, 2000 }, { 7, 2000, 2000 }));
 	stat_print_interval(page.printer, &model);
 	ck_assert_str_eq(page_close(&page, &model),
@@ -300,7 +302,7 @@ START_TEST(what_no_task_can_show_falls_to_the_remainder)
 
 	feed_event(&model, "cycles", STATUS_UNSUPPORTED);
 	feed_event(&model, "migrations", STATUS_COUNTED);
-	feed_tallies(&model, 1, TALLIES({ { 7, 7, 0, "idle" }, { 0, 0 } }));
+	feed_task_counts(&model, 1, TASK_COUNTS({ { 7, 7, 0, "idle" }, { 0, 0 } }));
 	feed_reading(&model, 1, 0, COUNTS(EXACTLY(0), EXACTLY(0), { 0 }, EXACTLY(6)));
 	ck_assert_str_eq(
 		totals(&page, &model, (struct stat_layout){ CSV, .rows = ROWS_PER_THREAD }),
@@ -310,7 +312,7 @@ START_TEST(what_no_task_can_show_falls_to_the_remainder)
 }
 END_TEST
 
-START_TEST(without_tallies_a_process_is_the_sum_of_its_slots)
+START_TEST(without_task_counts_a_process_is_the_sum_of_its_slots)
 {
 	struct model model = { 0 };
 	struct page page;
@@ -386,5 +388,5 @@ SUITE(stat, a_window_table_fits_80_columns_and_cuts_nothing, hardware_rows_keep_
       windows_and_losses_follow_the_text_alone,
       an_interval_has_the_processes_that_ran_and_any_remainder,
       what_no_task_can_show_falls_to_the_remainder,
-      without_tallies_a_process_is_the_sum_of_its_slots,
+      without_task_counts_a_process_is_the_sum_of_its_slots,
       text_says_what_the_counts_and_the_rows_cover, many_rows_get_a_line_each_by_wall_time);

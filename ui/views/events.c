@@ -225,11 +225,11 @@ static bool draw_metric(struct pen pen, const struct frame *frame, const struct 
 	const struct model_event *event = row->item;
 	const uint64_t start_ns = totals_start_ns(frame->totals, event);
 	const uint64_t now_ns = MAX(model->spans[SPAN_RUN].to_ns, start_ns);
-	const struct metric_scope scope = { model, frame->values, now_ns - start_ns };
+	const struct metric_basis basis = { model, frame->values, now_ns - start_ns };
 	struct metric metric;
 	char text[96];
 
-	if (!metric_compute(&scope, id_in(row->key), &metric) || !metric.tag)
+	if (!metric_compute(&basis, id_in(row->key), &metric) || !metric.tag)
 		return false;
 	TEXT_FORMAT(text, "%.*f%s %s", metric.decimals, metric.value, metric.percent ? "%" : "",
 		    metric.unit);

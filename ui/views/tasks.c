@@ -3,24 +3,24 @@
 
 struct tasks {
 	struct tree tree;
-	bool started, tallied, rates;
+	bool started, by_task, rates;
 };
 
 static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
 {
 	struct tasks *view = state;
 
-	if (!view->started || view->tallied != model->run.tallied) {
+	if (!view->started || view->by_task != model->run.by_task) {
 		view->started = true;
-		view->tallied = model->run.tallied;
+		view->by_task = model->run.by_task;
 		view->tree.all_open = model->run.kind <= TARGET_THREADS;
 		/* Of a program, the question is who counted most; of a machine, who is busy now. */
 		view->tree.list.sort =
-			view->tallied && view->tree.all_open ? TREE_COLUMNS : TREE_LOAD;
+			view->by_task && view->tree.all_open ? TREE_COLUMNS : TREE_LOAD;
 	}
 	view->tree.ended = model->ended;
-	if (view->tallied)
-		tasks_draw_tallied(&view->tree, model, &ui->baseline, view->rates, area);
+	if (view->by_task)
+		tasks_draw_counted(&view->tree, model, &ui->baseline, view->rates, area);
 	else
 		tasks_draw_scanned(&view->tree, model, &ui->baseline, area);
 }
@@ -29,12 +29,12 @@ static bool act(struct ui *ui, void *state, int action)
 {
 	struct tasks *view = state;
 
-	if (action == ACTION_RATES && !view->tallied)
+	if (action == ACTION_RATES && !view->by_task)
 		ui_notify(ui, INK_WARNING,
 			  "The figures from /proc have their rates beside them, on a wide screen.");
 	else if (action == ACTION_RATES)
 		view->rates = !view->rates;
-	else if (view->tallied && (action == ACTION_SORT_LEFT || action == ACTION_SORT_RIGHT))
+	else if (view->by_task && (action == ACTION_SORT_LEFT || action == ACTION_SORT_RIGHT))
 		table_shift_sort(&view->tree.list, action == ACTION_SORT_LEFT ? -1 : 1, true);
 	else
 		return tree_act(&view->tree, action);

@@ -7,6 +7,6 @@
 void tasks_draw_scanned(struct tree *tree, const struct model *model, const struct model *baseline,
 			struct area area);
 
-/* From the tallies, with a column for each event: its total, or else its rate. */
-void tasks_draw_tallied(struct tree *tree, const struct model *model, const struct model *baseline,
+/* From the task counts, with a column for each event: its total, or else its rate. */
+void tasks_draw_counted(struct tree *tree, const struct model *model, const struct model *baseline,
 			bool rates, struct area area);

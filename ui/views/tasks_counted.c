@@ -1,4 +1,4 @@
-/* The Tasks view from the tallies: exact counts of each event, however briefly a task lived. */
+/* The Tasks view from the task counts: exact counts of each event, however briefly a task lived. */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -22,39 +22,46 @@ struct frame {
 		const struct model_event *event;
 		struct value total;
 	} shown[EVENTS_MOST];
-	size_t events, untallied;
+	size_t events, not_by_task;
 };
 
 /* What the reset took off a row. Whatever was folded since then is now in the remainder. */
-static uint64_t before_reset(const struct tally_set *set, const struct tally_set *baseline,
-			     const struct tally *tally, size_t column)
+static uint64_t before_reset(const struct task_count_set *set,
+			     const struct task_count_set *baseline,
+			     const struct task_count *task_count, size_t column)
 {
-	const size_t position = tally->tid ? (size_t)(tally - set->rows.at) : TALLY_REMAINDER;
+	const size_t position =
+		task_count->tid ? (size_t)(task_count - set->rows.at) : TASK_COUNT_REMAINDER;
 	uint64_t sum = 0;
 
-	if (position < baseline->rows.len && baseline->rows.at[position].serial == tally->serial)
-		sum = tally_cell(&baseline->rows.at[position], column).spans[SPAN_RUN];
-	if (tally->tid || set->folded == baseline->folded)
+	if (position < baseline->rows.len &&
+	    baseline->rows.at[position].serial == task_count->serial)
+		sum = task_count_cell(&baseline->rows.at[position], column).spans[SPAN_RUN];
+	if (task_count->tid || set->folded == baseline->folded)
 		return sum;
 	for (size_t i = 0; i < baseline->rows.len; i++)
 		if (baseline->rows.at[i].serial != set->rows.at[i].serial)
-			sum += tally_cell(&baseline->rows.at[i], column).spans[SPAN_RUN];
+			sum += task_count_cell(&baseline->rows.at[i], column).spans[SPAN_RUN];
 	return sum;
 }
 
-/* A NULL `tally` is a task that has counted nothing. */
-static struct value value_of(const struct frame *frame, const struct tally *tally, bool thread,
-			     size_t shown)
+/* A NULL `task_count` is a task that has counted nothing. */
+static struct value value_of(const struct frame *frame, const struct task_count *task_count,
+			     bool thread, size_t shown)
 {
-	const struct tally_table *now = &frame->model->tallies, *then = &frame->baseline->tallies;
+	const struct task_count_table *now = &frame->model->task_counts,
+				      *then = &frame->baseline->task_counts;
 	const struct model_event *event = frame->shown[shown].event;
 	const struct value total = frame->shown[shown].total;
-	uint64_t count = tally ? tally_cell(tally, event->tally_column).spans[frame->span] : 0;
+	uint64_t count =
+		task_count
+			? task_count_cell(task_count, event->task_count_column).spans[frame->span]
+			: 0;
 
 	if (count && frame->span == SPAN_RUN)
 		count -= before_reset(thread ? &now->threads : &now->processes,
-				      thread ? &then->threads : &then->processes, tally,
-				      event->tally_column);
+				      thread ? &then->threads : &then->processes, task_count,
+				      event->task_count_column);
 	return model_interpret(&event->info,
 			       (struct count){ count, total.enabled_ns, total.running_ns });
 }
@@ -87,9 +94,9 @@ static void define_columns(struct tree *tree, struct frame *frame, const struct 
 
 		if (!model_is_listed(event))
 			continue;
-		if (!event->tallied || frame->events == EVENTS_MOST) {
-			frame->untallied += status_has_value(event->info.status) &&
-					    event->info.kind != EVENT_TOOL;
+		if (!event->by_task || frame->events == EVENTS_MOST) {
+			frame->not_by_task += status_has_value(event->info.status) &&
+					      event->info.kind != EVENT_TOOL;
 			continue;
 		}
 		frame->shown[frame->events].event = event;
@@ -110,14 +117,15 @@ static void define_columns(struct tree *tree, struct frame *frame, const struct 
 	list->columns[list->sort].priority = 0;
 }
 
-static struct node node_of(const struct tally *tally, uint64_t key)
+static struct node node_of(const struct task_count *task_count, uint64_t key)
 {
-	return (struct node){ key, tally->comm, tally, .id = tally->tid, .exited = tally->exited };
+	return (struct node){ key, task_count->comm, task_count, .id = task_count->tid,
+			      .exited = task_count->exited };
 }
 
-static void add_tallied(node_list *nodes, const struct model *model)
+static void add_counted(node_list *nodes, const struct model *model)
 {
-	const struct tally_table *table = &model->tallies;
+	const struct task_count_table *table = &model->task_counts;
 
 	VEC_EACH(process, table->processes.rows)
 		if (process->pid)
@@ -127,14 +135,14 @@ static void add_tallied(node_list *nodes, const struct model *model)
 		const struct task *task = tasks_find(&model->tasks, thread->pid, thread->tid);
 		struct node *node;
 
-		if (tallies_process_of(table, thread) == TALLY_REMAINDER)
+		if (task_counts_process_of(table, thread) == TASK_COUNT_REMAINDER)
 			continue;
 		node = VEC_PUSH(*nodes);
 		*node = node_of(thread,
 				tree_key(thread->pid, thread->process_serial, thread->serial));
-		/* A thread that counted nothing has no last tally. */
+		/* A thread that counted nothing has no last task count. */
 		if (task && task->exited)
-			node->exited |= tally_is_zero(thread, SPAN_RUN);
+			node->exited |= task_count_is_zero(thread, SPAN_RUN);
 		else if (task)
 			tree_observe(node, task);
 	}
@@ -147,10 +155,11 @@ static void add_sleepers(node_list *nodes, const struct model *model)
 
 	VEC_EACH(task, model->tasks.threads) {
 		const int32_t pid = task->sample.pid, tid = task->sample.tid;
-		const struct tally *process = tallies_find(&model->tallies.processes, pid, pid);
+		const struct task_count *process =
+			task_counts_find(&model->task_counts.processes, pid, pid);
 		struct node *node;
 
-		if (task->exited || tallies_find(&model->tallies.threads, pid, tid))
+		if (task->exited || task_counts_find(&model->task_counts.threads, pid, tid))
 			continue;
 		if (!process && pid != added)
 			*VEC_PUSH(*nodes) =
@@ -176,7 +185,7 @@ static node_list gather(const struct frame *frame, size_t sort)
 	node_list nodes = { 0 };
 	struct node *process = NULL;
 
-	add_tallied(&nodes, frame->model);
+	add_counted(&nodes, frame->model);
 	add_sleepers(&nodes, frame->model);
 	VEC_SORT(nodes, compare_keys);
 	VEC_EACH(node, nodes) {
@@ -192,7 +201,8 @@ static node_list gather(const struct frame *frame, size_t sort)
 		} else if (process) {
 			tree_adopt(process, node);
 			/*
-			 * Its main thread has counted nothing, and so was never named in a tally.
+			 * Its main thread has counted nothing, and so was never named in a task
+			 * count.
 			 */
 			if (!node->item && node->id == process->id)
 				process->name = node->name;
@@ -202,11 +212,11 @@ static node_list gather(const struct frame *frame, size_t sort)
 }
 
 static void draw_figures(const struct cells *cells, const struct frame *frame,
-			 const struct tally *tally, bool thread)
+			 const struct task_count *task_count, bool thread)
 {
 	for (size_t i = 0; i < frame->events; i++) {
 		const struct model_event *event = frame->shown[i].event;
-		const struct value value = value_of(frame, tally, thread, i);
+		const struct value value = value_of(frame, task_count, thread, i);
 		const struct pen pen = cells->at[TREE_COLUMNS + i];
 
 		if (frame->span == SPAN_RUN || !status_has_value(value.status))
@@ -219,7 +229,8 @@ static void draw_figures(const struct cells *cells, const struct frame *frame,
 
 static void draw_remainder(struct cells cells, const struct frame *frame)
 {
-	const struct tally *remainder = tallies_remainder(&frame->model->tallies.processes);
+	const struct task_count *remainder =
+		task_counts_remainder(&frame->model->task_counts.processes);
 
 	pen_format(&cells.at[TREE_NAME], INK_DIM, "  %s", remainder->comm);
 	draw_figures(&cells, frame, remainder, false);
@@ -236,7 +247,7 @@ static void add_remark(struct pen *pen, enum ink ink, uint64_t count, const char
 
 static void draw_caption(struct pen pen, const struct frame *frame, const struct list *list)
 {
-	const struct tally_table *tallies = &frame->model->tallies;
+	const struct task_count_table *task_counts = &frame->model->task_counts;
 	size_t hidden = 0;
 
 	for (size_t i = 0; i < frame->events; i++)
@@ -244,15 +255,16 @@ static void draw_caption(struct pen pen, const struct frame *frame, const struct
 	pen_format(&pen, INK_DIM, " %s: exact and gated%s.",
 		   frame->span == SPAN_RUN ? "Totals" : "Per second",
 		   frame->model->run.narrowed ? ", inside --in" : "");
-	add_remark(&pen, INK_WARNING, tallies->processes.folded,
+	add_remark(&pen, INK_WARNING, task_counts->processes.folded,
 		   "exited processes are in the remainder");
-	add_remark(&pen, INK_WARNING, tallies->threads.folded, "exited threads are not listed");
-	add_remark(&pen, INK_WARNING, frame->events ? frame->untallied : 0, "not counted by task");
+	add_remark(&pen, INK_WARNING, task_counts->threads.folded, "exited threads are not listed");
+	add_remark(&pen, INK_WARNING, frame->events ? frame->not_by_task : 0,
+		   "not counted by task");
 	add_remark(&pen, INK_DIM, hidden, "more: sort with >");
 	pen_whole(&pen, INK_DIM, " CPU% is from /proc.");
 }
 
-void tasks_draw_tallied(struct tree *tree, const struct model *model, const struct model *baseline,
+void tasks_draw_counted(struct tree *tree, const struct model *model, const struct model *baseline,
 			bool rates, struct area area)
 {
 	struct frame frame = { model, baseline, .span = rates ? SPAN_REFRESH : SPAN_RUN };

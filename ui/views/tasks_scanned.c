@@ -1,4 +1,4 @@
-/* The Tasks view without tallies: the few figures that /proc has. */
+/* The Tasks view without task counts: the few figures that /proc has. */
 #include <sys/param.h>
 
 #include "base/text.h"

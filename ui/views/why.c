@@ -37,14 +37,14 @@ enum {
 	ROOMY_HEIGHT = 12,
 };
 
-struct why {
+struct causes {
 	struct list list;
 	VEC(uint64_t) toggled; /* events start open, and the rest folded */
 	size_t shared;         /* 1 + the event that the selection last agreed on with ui->event */
 };
 
 struct scene {
-	struct why *view;
+	struct causes *view;
 	const struct model *model;
 	struct breakdown *breakdowns; /* by event id */
 };
@@ -69,7 +69,7 @@ static size_t event_in(uint64_t key)
 	return (size_t)(key >> shift_of(LEVEL_EVENT)) - 1;
 }
 
-static uint64_t *find_toggle(const struct why *view, uint64_t key)
+static uint64_t *find_toggle(const struct causes *view, uint64_t key)
 {
 	VEC_EACH(toggled, view->toggled)
 		if (*toggled == key)
@@ -77,7 +77,7 @@ static uint64_t *find_toggle(const struct why *view, uint64_t key)
 	return NULL;
 }
 
-static bool is_open(const struct why *view, uint64_t key)
+static bool is_open(const struct causes *view, uint64_t key)
 {
 	return (find_toggle(view, key) != NULL) != (level_of(key) == LEVEL_EVENT);
 }
@@ -249,7 +249,7 @@ static struct pen draw_notes(struct area *area, const struct model *model)
 
 static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
 {
-	struct why *view = state;
+	struct causes *view = state;
 	struct list *list = &view->list;
 	const struct scene scene = { view, model,
 				     alloc_array(model->events.len + 1, sizeof(struct breakdown)) };
@@ -276,7 +276,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	free(scene.breakdowns);
 }
 
-static void toggle(struct why *view, uint64_t key)
+static void toggle(struct causes *view, uint64_t key)
 {
 	uint64_t *found = find_toggle(view, key);
 
@@ -289,7 +289,7 @@ static void toggle(struct why *view, uint64_t key)
 
 static bool act(struct ui *ui, void *state, int action)
 {
-	struct why *view = state;
+	struct causes *view = state;
 	const struct row *row = list_current(&view->list);
 	enum level level;
 	bool open;
@@ -308,12 +308,12 @@ static bool act(struct ui *ui, void *state, int action)
 
 static void release(void *state)
 {
-	VEC_FREE(((struct why *)state)->toggled);
+	VEC_FREE(((struct causes *)state)->toggled);
 }
 
 const struct view why_view = {
 	.name = "Why",
-	.state_size = sizeof(struct why),
+	.state_size = sizeof(struct causes),
 	.list = ui_first_list,
 	.draw = draw,
 	.act = act,

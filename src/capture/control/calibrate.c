@@ -30,7 +30,7 @@ static void *play_client(void *context)
 }
 
 /* Acks the last command, waits for the next, and reads as the collector would. */
-static bool serve(const struct rehearsal *rehearsal, struct batch *batch, uint64_t *now_ns)
+static bool serve(const struct rehearsal *rehearsal, struct counter_set *set, uint64_t *now_ns)
 {
 	const struct launch no_command = { 0 };
 	pid_t tid;
@@ -39,7 +39,7 @@ static bool serve(const struct rehearsal *rehearsal, struct batch *batch, uint64
 	    read(rehearsal->commands[0], &tid, sizeof(tid)) != sizeof(tid))
 		return false;
 	*now_ns = clock_now();
-	batch_read(batch, &no_command, *now_ns);
+	counter_set_read(set, &no_command, *now_ns);
 	return true;
 }
 
@@ -50,10 +50,10 @@ static int compare_counts(const void *a, const void *b)
 	return (left->value > right->value) - (left->value < right->value);
 }
 
-static void rehearse(const struct rehearsal *rehearsal, struct batch *batch,
+static void rehearse(const struct rehearsal *rehearsal, struct counter_set *set,
 		     const struct stream *stream)
 {
-	const size_t events = batch->events.len;
+	const size_t events = set->events.len;
 	/* A row for each event, and a last one for the wall time. */
 	struct count(*rounds)[ROUNDS] = alloc_array(events + 1, sizeof(*rounds));
 	struct count *counts = alloc_array(events, sizeof(*counts));
@@ -61,11 +61,11 @@ static void rehearse(const struct rehearsal *rehearsal, struct batch *batch,
 	uint64_t before_ns = 0, now_ns = 0;
 	int round = -WARM_UP;
 
-	for (; round < ROUNDS && serve(rehearsal, batch, &now_ns); round++, before_ns = now_ns) {
+	for (; round < ROUNDS && serve(rehearsal, set, &now_ns); round++, before_ns = now_ns) {
 		for (size_t i = 0; i < events; i++) {
 			if (round >= 0)
-				rounds[i][round] = count_since(batch->counts[i], counts[i]);
-			counts[i] = batch->counts[i];
+				rounds[i][round] = count_since(set->counts[i], counts[i]);
+			counts[i] = set->counts[i];
 		}
 		if (round >= 0)
 			rounds[events][round].value = now_ns - before_ns;
@@ -73,7 +73,7 @@ static void rehearse(const struct rehearsal *rehearsal, struct batch *batch,
 	for (size_t i = 0; i <= events; i++)
 		qsort(rounds[i], ROUNDS, sizeof(struct count), compare_counts);
 	for (size_t i = 0; i < events; i++)
-		counts[i] = status_has_value(batch->events.at[i].info.status)
+		counts[i] = status_has_value(set->events.at[i].info.status)
 				    ? rounds[i][ROUNDS / 2]
 				    : (struct count){ 0, 1, 0 };
 	record.head.time_ns = rounds[events][ROUNDS / 2].value;
@@ -87,10 +87,10 @@ static void rehearse(const struct rehearsal *rehearsal, struct batch *batch,
 static void measure(const struct rehearsal *rehearsal, const event_list *events,
 		    const struct stream *stream)
 {
-	struct target client = { .scope = SCOPE_THREADS };
+	struct target client = { .ids_kind = IDS_THREADS };
 	event_list copies = *events;
 	struct error ignored;
-	struct batch *batch;
+	struct counter_set *set;
 	pid_t tid;
 
 	if (read(rehearsal->commands[0], &tid, sizeof(tid)) != sizeof(tid))
@@ -99,10 +99,10 @@ static void measure(const struct rehearsal *rehearsal, const event_list *events,
 	VEC_UNSHARE(copies);
 	VEC_EACH(event, copies)
 		event->info.cgroup[0] = '\0';
-	if (!batch_open(&batch, &copies, &client, &ignored)) {
-		batch->counters.held_elsewhere = true;
-		rehearse(rehearsal, batch, stream);
-		batch_free(batch);
+	if (!counter_set_open(&set, &copies, &client, &ignored)) {
+		set->counters.held_elsewhere = true;
+		rehearse(rehearsal, set, stream);
+		counter_set_free(set);
 	}
 	VEC_FREE(copies);
 	VEC_FREE(client.ids);

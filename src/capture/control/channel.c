@@ -81,7 +81,7 @@ static _Noreturn void stand_in(const struct channel *channel, int lifeline, cons
 	char bytes[4096];
 	ssize_t size;
 
-	process_become_helper("evtop-acks", kept);
+	self_become_helper("evtop-acks", kept);
 	/* The command opens the pipes through this process's /proc/PID/fd. */
 	if (user && !user_become(user))
 		prctl(PR_SET_DUMPABLE, 1);

@@ -14,19 +14,19 @@ enum {
 	READS_AT_ONCE = 8,
 };
 
-static int check_event(const struct meter *meter, const char *name, struct error *error)
+static int check_event(const struct accumulator *accumulator, const char *name, struct error *error)
 {
 	struct nearest nearest = { .word = name };
 
-	if (*name && meter->fed)
+	if (*name && accumulator->fed)
 		return error_set(
 			error, ENOTSUP,
 			"with --in or rows for tasks, events are switched together, not by name ('%s')",
 			name);
-	if (!*name || meter_knows(meter, name))
+	if (!*name || accumulator_knows(accumulator, name))
 		return 0;
-	for (size_t id = 0; id < meter->gauges.len; id++)
-		nearest_offer(&nearest, meter_event(meter, id)->info.name);
+	for (size_t id = 0; id < accumulator->entries.len; id++)
+		nearest_offer(&nearest, accumulator_event(accumulator, id)->info.name);
 	error_describe(error, "a control command names '%s', which is not being counted", name);
 	nearest_advise(&nearest, error, "");
 	return -ENOENT;
@@ -35,7 +35,7 @@ static int check_event(const struct meter *meter, const char *name, struct error
 static int switch_events(struct gate *gate, const char *name, bool on, struct error *error)
 {
 	const char *const state = on ? "enabled" : "disabled";
-	const int code = check_event(gate->meter, name, error);
+	const int code = check_event(gate->accumulator, name, error);
 
 	if (code)
 		return code;
@@ -44,22 +44,22 @@ static int switch_events(struct gate *gate, const char *name, bool on, struct er
 	else
 		gate_disable(gate, *name ? name : NULL);
 	if (*name)
-		stream_say(gate->meter->stream, 0, "Event %s %s", name, state);
+		stream_say(gate->accumulator->stream, 0, "Event %s %s", name, state);
 	else
-		stream_say(gate->meter->stream, 0, "Events %s", state);
+		stream_say(gate->accumulator->stream, 0, "Events %s", state);
 	return 0;
 }
 
 static int list_events(const struct gate *gate, const char *option, struct error *error)
 {
-	const struct meter *meter = gate->meter;
+	const struct accumulator *accumulator = gate->accumulator;
 	const bool verbose = text_equal(option, "-v"), groups = text_equal(option, "-g"),
 		   frequency = text_equal(option, "-F");
 
 	if (*option && !verbose && !groups && !frequency)
 		return error_set(error, EINVAL, "'evlist' takes -v, -g or -F, not '%s'", option);
-	for (size_t id = 0; id < meter->gauges.len; id++) {
-		const struct event *event = meter_event(meter, id);
+	for (size_t id = 0; id < accumulator->entries.len; id++) {
+		const struct event *event = accumulator_event(accumulator, id);
 		char detail[128] = "";
 
 		if (verbose)
@@ -71,7 +71,7 @@ static int list_events(const struct gate *gate, const char *option, struct error
 		else if (frequency)
 			profiler_describe_rate(gate->profiler, id, detail, sizeof(detail));
 		if (event->info.role == ROLE_MAIN && !event->info.removed)
-			stream_say(meter->stream, 0, "%s%s", event->info.name, detail);
+			stream_say(accumulator->stream, 0, "%s%s", event->info.name, detail);
 	}
 	return 0;
 }
@@ -123,8 +123,8 @@ static void answer(struct control *control, const struct command *command)
 
 	control->lost_acks += !channel_ack(&control->channel, !code);
 	if (code)
-		stream_say(control->gate->meter->stream, MESSAGE_WARNING, "%s%s%s", error.cause,
-			   error.remedy[0] ? ". " : "", error.remedy);
+		stream_say(control->gate->accumulator->stream, MESSAGE_WARNING, "%s%s%s",
+			   error.cause, error.remedy[0] ? ". " : "", error.remedy);
 }
 
 static size_t queued(const struct control *control)

@@ -8,14 +8,14 @@
 void gate_open_window(struct gate *gate, struct open_window *window, const char *name)
 {
 	TEXT_COPY(window->name, name);
-	window->start_ns = gate->meter->read_ns;
-	meter_sum(gate->meter, &window->base);
+	window->start_ns = gate->accumulator->read_ns;
+	accumulator_sum(gate->accumulator, &window->base);
 }
 
 /* Sets gate->sums to what the window holds. */
 static void measure(struct gate *gate, const struct open_window *window)
 {
-	meter_sum(gate->meter, &gate->sums);
+	accumulator_sum(gate->accumulator, &gate->sums);
 	for (size_t id = 0; id < window->base.len; id++)
 		gate->sums.at[id] = count_since(gate->sums.at[id], window->base.at[id]);
 }
@@ -24,16 +24,18 @@ void gate_close_window(struct gate *gate, const struct open_window *window, enum
 		       uint16_t flags)
 {
 	struct record_window record = {
-		.head = { .type = RECORD_WINDOW, .flags = flags, .time_ns = gate->meter->read_ns },
+		.head = { .type = RECORD_WINDOW,
+			  .flags = flags,
+			  .time_ns = gate->accumulator->read_ns },
 		.start_ns = window->start_ns,
 		.kind = kind,
 	};
 
 	TEXT_COPY(record.name, window->name);
 	measure(gate, window);
-	gate->lost += !stream_put(gate->meter->stream, flags ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
-				  &record.head, sizeof(record), gate->sums.at,
-				  gate->sums.len * sizeof(struct count));
+	gate->lost += !stream_put(
+		gate->accumulator->stream, flags ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE, &record.head,
+		sizeof(record), gate->sums.at, gate->sums.len * sizeof(struct count));
 }
 
 static void close_unnamed(struct gate *gate, uint16_t flags)
@@ -45,9 +47,10 @@ static void close_unnamed(struct gate *gate, uint16_t flags)
 
 static enum edge_type state_for_samples(const struct gate *gate)
 {
-	const struct meter *meter = gate->meter;
+	const struct accumulator *accumulator = gate->accumulator;
 
-	if (!(gate->sampled ? meter->gauges.at[gate->sampled - 1].on : meter_is_on(meter)))
+	if (!(gate->sampled ? accumulator->entries.at[gate->sampled - 1].on
+			    : accumulator_is_on(accumulator)))
 		return EDGE_CLOSED;
 	return gate->has_unnamed ? EDGE_OPEN_AS_WINDOW : EDGE_OPEN;
 }
@@ -55,15 +58,15 @@ static enum edge_type state_for_samples(const struct gate *gate)
 void gate_tell(struct gate *gate)
 {
 	if (gate->profiler)
-		profiler_edge(gate->profiler, state_for_samples(gate), gate->meter->read_ns);
+		profiler_edge(gate->profiler, state_for_samples(gate), gate->accumulator->read_ns);
 	if (!gate->shown)
 		return;
 	const struct open_window *innermost =
 		gate->depth ? &gate->named[gate->depth - 1] : &gate->unnamed;
 	struct record_gate record = {
-		.head = { .type = RECORD_GATE, .time_ns = gate->meter->read_ns },
+		.head = { .type = RECORD_GATE, .time_ns = gate->accumulator->read_ns },
 		.gate = { .depth = (uint32_t)gate->depth + gate->has_unnamed,
-			  .open = meter_is_on(gate->meter) },
+			  .open = accumulator_is_on(gate->accumulator) },
 	};
 
 	if (record.gate.depth) {
@@ -71,7 +74,7 @@ void gate_tell(struct gate *gate)
 		record.gate.start_ns = innermost->start_ns;
 	}
 	measure(gate, innermost);
-	stream_put(gate->meter->stream, QUEUE_DROPPABLE, &record.head, sizeof(record),
+	stream_put(gate->accumulator->stream, QUEUE_DROPPABLE, &record.head, sizeof(record),
 		   gate->sums.at, gate->sums.len * sizeof(struct count));
 }
 
@@ -91,8 +94,8 @@ void gate_start_open(struct gate *gate, bool as_window)
 
 void gate_enable(struct gate *gate, const char *event, bool as_window)
 {
-	meter_read(gate->meter);
-	meter_switch(gate->meter, event, true);
+	accumulator_read(gate->accumulator);
+	accumulator_switch(gate->accumulator, event, true);
 	/* Inside a named window, it only takes back a `disable`. */
 	if (!gate->paused)
 		open_unnamed(gate, as_window);
@@ -102,9 +105,9 @@ void gate_enable(struct gate *gate, const char *event, bool as_window)
 
 void gate_disable(struct gate *gate, const char *event)
 {
-	meter_read(gate->meter);
-	meter_switch(gate->meter, event, false);
-	if (!meter_is_on(gate->meter)) {
+	accumulator_read(gate->accumulator);
+	accumulator_switch(gate->accumulator, event, false);
+	if (!accumulator_is_on(gate->accumulator)) {
 		close_unnamed(gate, 0);
 		gate->enabled = false;
 		gate->paused = gate->depth > 0;
@@ -121,10 +124,10 @@ int gate_begin(struct gate *gate, const char *name, struct error *error)
 		return error_set(error, EOVERFLOW, "'begin %s' nests deeper than %d windows", name,
 				 GATE_DEPTH_MAX);
 	}
-	meter_read(gate->meter);
+	accumulator_read(gate->accumulator);
 	/* Events that were switched off by name stay off. */
-	if (!meter_is_on(gate->meter))
-		meter_switch(gate->meter, NULL, true);
+	if (!accumulator_is_on(gate->accumulator))
+		accumulator_switch(gate->accumulator, NULL, true);
 	gate_open_window(gate, window, name);
 	profiler_begin(gate->profiler, WINDOW_CONTROL, 0, name, window->start_ns);
 	window->was_paused = gate->paused;
@@ -149,14 +152,14 @@ int gate_end(struct gate *gate, const char *name, struct error *error)
 	if (*name && !text_equal(name, window->name))
 		return error_set(error, EINVAL, "'end %s' came while '%s' is the innermost window",
 				 name, window->name);
-	meter_read(gate->meter);
+	accumulator_read(gate->accumulator);
 	gate_close_window(gate, window, WINDOW_CONTROL, 0);
-	profiler_end(gate->profiler, WINDOW_CONTROL, 0, gate->meter->read_ns);
+	profiler_end(gate->profiler, WINDOW_CONTROL, 0, gate->accumulator->read_ns);
 	gate->depth--;
 	gate->paused = window->was_paused && !gate->enabled;
 	on = gate->enabled || (gate->depth && !gate->paused);
-	if (on != meter_is_on(gate->meter))
-		meter_switch(gate->meter, NULL, on);
+	if (on != accumulator_is_on(gate->accumulator))
+		accumulator_switch(gate->accumulator, NULL, on);
 	gate_tell(gate);
 	return 0;
 }

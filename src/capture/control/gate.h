@@ -23,9 +23,9 @@ struct open_window {
 	bool was_paused; /* before it opened */
 };
 
-/* Set `meter` and `shown` on a zeroed one. */
+/* Set `accumulator` and `shown` on a zeroed one. */
 struct gate {
-	struct meter *meter;
+	struct accumulator *accumulator;
 	struct profiler *profiler; /* or NULL; borrowed */
 	size_t sampled; /* plus one: the event that samples are switched with, if not with any */
 	bool shown;     /* someone watches its state, and not only its closed windows */
@@ -50,14 +50,15 @@ int gate_begin(struct gate *gate, const char *name, struct error *error);
 /* `name` is empty, or must be the innermost window's. */
 int gate_end(struct gate *gate, const char *name, struct error *error);
 
-/* The edges of any window over the whole target, at the meter's latest reading. */
+/* The edges of any window over the whole target, at the accumulator's latest reading. */
 void gate_open_window(struct gate *gate, struct open_window *window, const char *name);
 void gate_close_window(struct gate *gate, const struct open_window *window, enum window_kind kind,
 		       uint16_t flags);
 
-/* Tells its state as of the meter's latest reading to the profiler and, if shown, the stream. */
+/* Tells its state as of the accumulator's latest reading to the profiler and, if shown, the stream.
+ */
 void gate_tell(struct gate *gate);
 
-/* Closes what is still open as unfinished, at the meter's latest reading. */
+/* Closes what is still open as unfinished, at the accumulator's latest reading. */
 void gate_finish(struct gate *gate);
 void gate_free(struct gate *gate);

@@ -12,7 +12,7 @@ struct region_stack {
 	uint64_t depth; /* may pass the deepest level, so that each end still meets its begin */
 	struct region_level {
 		struct open_window window;
-		uint64_t open_ns; /* the meter's, when it began */
+		uint64_t open_ns; /* the accumulator's, when it began */
 		bool selected;
 	} levels[REGIONS_DEPTH_MAX];
 };
@@ -36,7 +36,7 @@ static bool is_selected(const struct regions *regions, const char *name)
 void regions_begin(struct regions *regions, uint32_t tid, const char *name)
 {
 	struct region_stack *thread = find_thread(regions, tid);
-	struct meter *meter = regions->gate->meter;
+	struct accumulator *accumulator = regions->gate->accumulator;
 	const bool selected = is_selected(regions, name);
 	struct region_level *level;
 
@@ -52,23 +52,23 @@ void regions_begin(struct regions *regions, uint32_t tid, const char *name)
 		return;
 	level = &thread->levels[thread->depth - 1];
 	level->selected = true;
-	meter_read(meter);
+	accumulator_read(accumulator);
 	gate_open_window(regions->gate, &level->window, name);
-	profiler_begin(regions->gate->profiler, WINDOW_REGION, tid, name, meter->read_ns);
-	level->open_ns = meter->open_ns;
+	profiler_begin(regions->gate->profiler, WINDOW_REGION, tid, name, accumulator->read_ns);
+	level->open_ns = accumulator->open_ns;
 	regions->open++;
-	meter->inside = meter->entered = true;
-	meter_tell(meter);
+	accumulator->inside = accumulator->entered = true;
+	accumulator_tell(accumulator);
 }
 
 static void close_level(struct regions *regions, struct region_level *level, uint16_t flags)
 {
 	/* One that the gate was closed for throughout is no instance. */
-	if (regions->gate->meter->open_ns != level->open_ns)
+	if (regions->gate->accumulator->open_ns != level->open_ns)
 		gate_close_window(regions->gate, &level->window, WINDOW_REGION, flags);
 	VEC_FREE(level->window.base);
 	level->selected = false;
-	regions->gate->meter->inside = --regions->open > 0;
+	regions->gate->accumulator->inside = --regions->open > 0;
 }
 
 void regions_end(struct regions *regions, uint32_t tid)
@@ -79,10 +79,10 @@ void regions_end(struct regions *regions, uint32_t tid)
 	if (!thread)
 		return;
 	if (--thread->depth < REGIONS_DEPTH_MAX && thread->levels[thread->depth].selected) {
-		meter_read(regions->gate->meter);
+		accumulator_read(regions->gate->accumulator);
 		close_level(regions, &thread->levels[thread->depth], 0);
 		profiler_end(regions->gate->profiler, WINDOW_REGION, tid,
-			     regions->gate->meter->read_ns);
+			     regions->gate->accumulator->read_ns);
 	}
 	if (!thread->depth)
 		*thread = regions->threads.at[--regions->threads.len];

@@ -23,6 +23,6 @@ struct regions {
 void regions_begin(struct regions *regions, uint32_t tid, const char *name);
 void regions_end(struct regions *regions, uint32_t tid);
 
-/* Closes what is still open as unfinished, at the meter's latest reading. */
+/* Closes what is still open as unfinished, at the accumulator's latest reading. */
 void regions_finish(struct regions *regions);
 void regions_free(struct regions *regions);

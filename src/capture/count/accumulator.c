@@ -2,67 +2,71 @@
 
 #include <string.h>
 
-struct event *meter_event(const struct meter *meter, size_t id)
+struct event *accumulator_event(const struct accumulator *accumulator, size_t id)
 {
-	const struct gauge *gauge = &meter->gauges.at[id];
+	const struct accumulator_entry *entry = &accumulator->entries.at[id];
 
-	return &gauge->batch->events.at[gauge->index];
+	return &entry->set->events.at[entry->index];
 }
 
-/* All batches of a run that have CPUs have the same ones. */
-static uint32_t tell_slots(struct meter *meter, const struct batch *batch)
+/* All counter sets of a run that have CPUs have the same ones. */
+static uint32_t tell_slots(struct accumulator *accumulator, const struct counter_set *set)
 {
-	const bool cpus = !meter->fed && batch->slots.at[0].cpu >= 0;
-	const uint32_t first = meter->slots;
+	const bool cpus = !accumulator->fed && set->slots.at[0].cpu >= 0;
+	const uint32_t first = accumulator->slots;
 
-	if (meter->batches.len && !cpus)
+	if (accumulator->sets.len && !cpus)
 		return 0;
-	if (cpus && meter->first_cpu_slot)
-		return meter->first_cpu_slot - 1;
-	for (size_t i = 0; i < (meter->fed ? 1 : batch->slots.len); i++) {
+	if (cpus && accumulator->first_cpu_slot)
+		return accumulator->first_cpu_slot - 1;
+	for (size_t i = 0; i < (accumulator->fed ? 1 : set->slots.len); i++) {
 		struct record_slot record = { { .type = RECORD_SLOT },
-					      meter->fed ? SLOT_WHOLE_TARGET : batch->slots.at[i] };
+					      accumulator->fed ? SLOT_WHOLE_TARGET
+							       : set->slots.at[i] };
 
-		stream_put(meter->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
-		meter->slots++;
+		stream_put(accumulator->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL,
+			   0);
+		accumulator->slots++;
 	}
 	if (cpus)
-		meter->first_cpu_slot = first + 1;
+		accumulator->first_cpu_slot = first + 1;
 	return first;
 }
 
-static void feed_from_engine(struct meter *meter)
+static void feed_from_engine(struct accumulator *accumulator)
 {
-	const struct engine *engine = meter->harvest.engine;
+	const struct engine *engine = accumulator->reader.engine;
 
 	for (size_t lane = 0; lane < engine->config.lanes; lane++)
-		meter->gauges.at[engine->lane_events[lane]].lane = lane + 1;
+		accumulator->entries.at[engine->lane_events[lane]].lane = lane + 1;
 	for (size_t id = 0; id < engine->events.len; id++) {
 		const struct event_info *tried = &engine->events.at[id].info;
-		struct event *event = meter_event(meter, id);
+		struct event *event = accumulator_event(accumulator, id);
 
 		if (tried->role == ROLE_PART) /* they share their parent's lane */
 			event_mark(event, STATUS_UNSUPPORTED, "%s", "");
 		else if (!status_has_value(tried->status))
 			event_mark(event, tried->status, "%s", tried->note);
-		else if (tried->kind == EVENT_TRACEPOINT && tried->nanoseconds && meter->narrowed)
+		else if (tried->kind == EVENT_TRACEPOINT && tried->nanoseconds &&
+			 accumulator->narrowed)
 			event_remark(
 				&event->info,
 				"each hit reports time from before it, which may lie outside the window");
-		else if (tried->kind == EVENT_TOOL && meter->narrowed)
+		else if (tried->kind == EVENT_TOOL && accumulator->narrowed)
 			event_remark(&event->info, "--in does not narrow it");
 	}
 }
 
-void meter_add(struct meter *meter, struct batch *batch, bool on)
+void accumulator_add(struct accumulator *accumulator, struct counter_set *set, bool on)
 {
-	const uint32_t first_slot = tell_slots(meter, batch);
-	const size_t cells = meter->fed ? 1 : batch->slots.len, first_cell = meter->totals.len;
+	const uint32_t first_slot = tell_slots(accumulator, set);
+	const size_t cells = accumulator->fed ? 1 : set->slots.len,
+		     first_cell = accumulator->totals.len;
 
-	*VEC_PUSH(meter->batches) = batch;
-	for (size_t i = 0; i < batch->events.len; i++)
-		*VEC_PUSH(meter->gauges) = (struct gauge){
-			.batch = batch,
+	*VEC_PUSH(accumulator->sets) = set;
+	for (size_t i = 0; i < set->events.len; i++)
+		*VEC_PUSH(accumulator->entries) = (struct accumulator_entry){
+			.set = set,
 			.index = i,
 			.first_cell = first_cell + i * cells,
 			.first_slot = first_slot,
@@ -71,217 +75,226 @@ void meter_add(struct meter *meter, struct batch *batch, bool on)
 			.was_on = on,
 			.told_note = SIZE_MAX,
 		};
-	VEC_RESIZE(meter->totals, first_cell + batch->events.len * cells);
-	VEC_RESIZE(meter->latest, meter->totals.len);
-	if (meter->fed)
-		feed_from_engine(meter);
+	VEC_RESIZE(accumulator->totals, first_cell + set->events.len * cells);
+	VEC_RESIZE(accumulator->latest, accumulator->totals.len);
+	if (accumulator->fed)
+		feed_from_engine(accumulator);
 	else
-		memcpy(meter->latest.at + first_cell, batch->counts,
-		       batch->events.len * cells * sizeof(*batch->counts));
+		memcpy(accumulator->latest.at + first_cell, set->counts,
+		       set->events.len * cells * sizeof(*set->counts));
 }
 
-static size_t parent_of(const struct meter *meter, size_t id)
+static size_t parent_of(const struct accumulator *accumulator, size_t id)
 {
-	const struct event_info *info = &meter_event(meter, id)->info;
+	const struct event_info *info = &accumulator_event(accumulator, id)->info;
 
 	/*
-	 * A split twin knows its parent's id, and the others their parent's position in the batch.
+	 * A split twin knows its parent's id, and the others their parent's position in the counter
+	 * set.
 	 */
 	if (info->role == ROLE_MAIN)
 		return id;
-	return info->parent + (info->role == ROLE_SPLIT ? 0 : id - meter->gauges.at[id].index);
+	return info->parent +
+	       (info->role == ROLE_SPLIT ? 0 : id - accumulator->entries.at[id].index);
 }
 
-static size_t root_of(const struct meter *meter, size_t id)
+static size_t root_of(const struct accumulator *accumulator, size_t id)
 {
-	return parent_of(meter, parent_of(meter, id));
+	return parent_of(accumulator, parent_of(accumulator, id));
 }
 
-void meter_remove(struct meter *meter, size_t id)
+void accumulator_remove(struct accumulator *accumulator, size_t id)
 {
-	for (size_t other = id; other < meter->gauges.len; other++) {
-		struct gauge *gauge = &meter->gauges.at[other];
+	for (size_t other = id; other < accumulator->entries.len; other++) {
+		struct accumulator_entry *entry = &accumulator->entries.at[other];
 
-		if (other != id && parent_of(meter, other) != id && root_of(meter, other) != id)
+		if (other != id && parent_of(accumulator, other) != id &&
+		    root_of(accumulator, other) != id)
 			continue;
-		meter_event(meter, other)->info.removed = true;
-		counters_stop(&gauge->batch->counters, gauge->index);
-		gauge->told_note = SIZE_MAX;
+		accumulator_event(accumulator, other)->info.removed = true;
+		counters_stop(&entry->set->counters, entry->index);
+		entry->told_note = SIZE_MAX;
 	}
 }
 
-void meter_free(struct meter *meter)
+void accumulator_free(struct accumulator *accumulator)
 {
-	VEC_EACH(batch, meter->batches)
-		batch_free(*batch);
-	VEC_FREE(meter->batches);
-	VEC_FREE(meter->gauges);
-	VEC_FREE(meter->totals);
-	VEC_FREE(meter->latest);
-	VEC_FREE(meter->origins);
-	why_free(meter->why);
-	harvest_free(&meter->harvest);
+	VEC_EACH(set, accumulator->sets)
+		counter_set_free(*set);
+	VEC_FREE(accumulator->sets);
+	VEC_FREE(accumulator->entries);
+	VEC_FREE(accumulator->totals);
+	VEC_FREE(accumulator->latest);
+	VEC_FREE(accumulator->origins);
+	causes_free(accumulator->causes);
+	engine_reader_free(&accumulator->reader);
 }
 
-bool meter_is_on(const struct meter *meter)
+bool accumulator_is_on(const struct accumulator *accumulator)
 {
-	VEC_EACH(gauge, meter->gauges)
-		if (gauge->on)
+	VEC_EACH(entry, accumulator->entries)
+		if (entry->on)
 			return true;
 	return false;
 }
 
 /* The engine has gated it already. */
-static void read_lane(struct meter *meter, const struct gauge *gauge)
+static void read_lane(struct accumulator *accumulator, const struct accumulator_entry *entry)
 {
-	const struct engine_state *state = engine_at(&meter->harvest.engine->state, 0);
-	struct event *event = &gauge->batch->events.at[gauge->index];
+	const struct engine_state *state = engine_at(&accumulator->reader.engine->state, 0);
+	struct event *event = &entry->set->events.at[entry->index];
 
-	meter->entered = state->entered;
-	if (state->broken & 1U << (gauge->lane - 1))
+	accumulator->entered = state->entered;
+	if (state->broken & 1U << (entry->lane - 1))
 		event_mark(
 			event, STATUS_UNSCHEDULED,
 			"it needs a counter of its own on every CPU, and the PMU had none to spare");
 	if (!event->info.removed)
-		meter->totals.at[gauge->first_cell] =
-			(struct count){ meter->harvest.totals[gauge->lane - 1], meter->open_ns,
-					meter->open_ns };
+		accumulator->totals.at[entry->first_cell] =
+			(struct count){ accumulator->reader.totals[entry->lane - 1],
+					accumulator->open_ns, accumulator->open_ns };
 }
 
-static void read_cells(struct meter *meter, const struct gauge *gauge, bool counting)
+static void read_cells(struct accumulator *accumulator, const struct accumulator_entry *entry,
+		       bool counting)
 {
-	const struct count *now = &gauge->batch->counts[gauge->index * gauge->batch->slots.len];
+	const struct count *now = &entry->set->counts[entry->index * entry->set->slots.len];
 
-	gauge->batch->usage.part_of_run |= !counting;
-	for (size_t slot = 0, cell = gauge->first_cell; slot < gauge->cells; slot++, cell++) {
-		const struct count step = count_since(now[slot], meter->latest.at[cell]);
+	entry->set->usage.part_of_run |= !counting;
+	for (size_t slot = 0, cell = entry->first_cell; slot < entry->cells; slot++, cell++) {
+		const struct count step = count_since(now[slot], accumulator->latest.at[cell]);
 
-		count_add(&meter->latest.at[cell], step);
-		if (counting && !gauge->batch->events.at[gauge->index].info.removed)
-			count_add(&meter->totals.at[cell], step);
+		count_add(&accumulator->latest.at[cell], step);
+		if (counting && !entry->set->events.at[entry->index].info.removed)
+			count_add(&accumulator->totals.at[cell], step);
 	}
 }
 
-void meter_read(struct meter *meter)
+void accumulator_read(struct accumulator *accumulator)
 {
-	const uint64_t now_ns = stream_now(meter->stream);
-	const bool within = !meter->narrowed || meter->fed || meter->inside;
+	const uint64_t now_ns = stream_now(accumulator->stream);
+	const bool within = !accumulator->narrowed || accumulator->fed || accumulator->inside;
 
-	if (within && meter_is_on(meter))
-		meter->open_ns += now_ns - meter->read_ns;
-	meter->read_ns = now_ns;
-	if (meter->fed)
-		harvest_tasks(&meter->harvest, true);
-	VEC_EACH(batch, meter->batches)
-		batch_read(*batch, meter->launch, now_ns);
-	VEC_EACH(gauge, meter->gauges)
-		if (gauge->lane)
-			read_lane(meter, gauge);
+	if (within && accumulator_is_on(accumulator))
+		accumulator->open_ns += now_ns - accumulator->read_ns;
+	accumulator->read_ns = now_ns;
+	if (accumulator->fed)
+		engine_reader_tasks(&accumulator->reader, true);
+	VEC_EACH(set, accumulator->sets)
+		counter_set_read(*set, accumulator->launch, now_ns);
+	VEC_EACH(entry, accumulator->entries)
+		if (entry->lane)
+			read_lane(accumulator, entry);
 		else
-			read_cells(meter, gauge, within && gauge->on);
+			read_cells(accumulator, entry, within && entry->on);
 }
 
-void meter_sum_whole(const struct meter *meter, count_list *sums)
+void accumulator_sum_whole(const struct accumulator *accumulator, count_list *sums)
 {
 	sums->len = 0;
-	VEC_RESIZE(*sums, meter->gauges.len);
-	for (size_t id = 0; id < meter->gauges.len; id++) {
-		const struct gauge *gauge = &meter->gauges.at[id];
-		const size_t slots = gauge->batch->slots.len;
+	VEC_RESIZE(*sums, accumulator->entries.len);
+	for (size_t id = 0; id < accumulator->entries.len; id++) {
+		const struct accumulator_entry *entry = &accumulator->entries.at[id];
+		const size_t slots = entry->set->slots.len;
 
 		for (size_t slot = 0; slot < slots; slot++)
-			count_add(&sums->at[id], gauge->batch->counts[gauge->index * slots + slot]);
-		if (id < meter->origins.len)
-			sums->at[id] = count_since(sums->at[id], meter->origins.at[id]);
+			count_add(&sums->at[id], entry->set->counts[entry->index * slots + slot]);
+		if (id < accumulator->origins.len)
+			sums->at[id] = count_since(sums->at[id], accumulator->origins.at[id]);
 	}
 }
 
-void meter_sync_engine(struct meter *meter)
+void accumulator_sync_engine(struct accumulator *accumulator)
 {
-	struct engine *engine = meter->harvest.engine;
+	struct engine *engine = accumulator->reader.engine;
 
-	why_set_open(meter->why, meter_is_on(meter));
-	if (engine && engine->open != meter_is_on(meter))
+	causes_set_open(accumulator->causes, accumulator_is_on(accumulator));
+	if (engine && engine->open != accumulator_is_on(accumulator))
 		engine_flush(engine, !engine->open);
 }
 
-void meter_restart(struct meter *meter)
+void accumulator_restart(struct accumulator *accumulator)
 {
 	count_list origins = { 0 };
 
-	meter_read(meter);
-	memset(meter->totals.at, 0, meter->totals.len * sizeof(*meter->totals.at));
-	meter_sum_whole(meter, &origins);
-	meter->origins = origins;
+	accumulator_read(accumulator);
+	memset(accumulator->totals.at, 0,
+	       accumulator->totals.len * sizeof(*accumulator->totals.at));
+	accumulator_sum_whole(accumulator, &origins);
+	accumulator->origins = origins;
 }
 
-static bool is_named(const struct meter *meter, size_t id, const char *name)
+static bool is_named(const struct accumulator *accumulator, size_t id, const char *name)
 {
-	return !name || event_answers_to(&meter_event(meter, root_of(meter, id))->info, name);
+	return !name ||
+	       event_answers_to(&accumulator_event(accumulator, root_of(accumulator, id))->info,
+				name);
 }
 
-void meter_switch(struct meter *meter, const char *name, bool on)
+void accumulator_switch(struct accumulator *accumulator, const char *name, bool on)
 {
 	bool first_time = false;
 
-	for (size_t id = 0; id < meter->gauges.len; id++) {
-		struct gauge *gauge = &meter->gauges.at[id];
+	for (size_t id = 0; id < accumulator->entries.len; id++) {
+		struct accumulator_entry *entry = &accumulator->entries.at[id];
 
-		if (!is_named(meter, id, name))
+		if (!is_named(accumulator, id, name))
 			continue;
-		first_time |= on && !gauge->was_on;
-		gauge->on = on;
-		gauge->was_on |= on;
+		first_time |= on && !entry->was_on;
+		entry->on = on;
+		entry->was_on |= on;
 	}
-	meter_sync_engine(meter);
+	accumulator_sync_engine(accumulator);
 	if (first_time)
-		meter_tell(meter);
+		accumulator_tell(accumulator);
 }
 
-bool meter_knows(const struct meter *meter, const char *name)
+bool accumulator_knows(const struct accumulator *accumulator, const char *name)
 {
-	for (size_t id = 0; id < meter->gauges.len; id++)
-		if (is_named(meter, id, name))
+	for (size_t id = 0; id < accumulator->entries.len; id++)
+		if (is_named(accumulator, id, name))
 			return true;
 	return false;
 }
 
-void meter_sum(const struct meter *meter, count_list *sums)
+void accumulator_sum(const struct accumulator *accumulator, count_list *sums)
 {
 	sums->len = 0;
-	VEC_RESIZE(*sums, meter->gauges.len);
-	for (size_t id = 0; id < meter->gauges.len; id++) {
-		const struct gauge *gauge = &meter->gauges.at[id];
+	VEC_RESIZE(*sums, accumulator->entries.len);
+	for (size_t id = 0; id < accumulator->entries.len; id++) {
+		const struct accumulator_entry *entry = &accumulator->entries.at[id];
 
-		for (size_t slot = 0; slot < gauge->cells; slot++)
-			count_add(&sums->at[id], meter->totals.at[gauge->first_cell + slot]);
+		for (size_t slot = 0; slot < entry->cells; slot++)
+			count_add(&sums->at[id], accumulator->totals.at[entry->first_cell + slot]);
 	}
 }
 
-void meter_tell(struct meter *meter)
+void accumulator_tell(struct accumulator *accumulator)
 {
-	for (size_t id = 0; id < meter->gauges.len; id++) {
-		struct gauge *gauge = &meter->gauges.at[id];
-		const struct event_info *info = &meter_event(meter, id)->info;
-		const bool waits = meter->narrowed && !meter->entered && info->kind != EVENT_TOOL;
-		const uint8_t status = status_has_value(info->status) && (waits || !gauge->was_on)
+	for (size_t id = 0; id < accumulator->entries.len; id++) {
+		struct accumulator_entry *entry = &accumulator->entries.at[id];
+		const struct event_info *info = &accumulator_event(accumulator, id)->info;
+		const bool waits =
+			accumulator->narrowed && !accumulator->entered && info->kind != EVENT_TOOL;
+		const uint8_t status = status_has_value(info->status) && (waits || !entry->was_on)
 					       ? STATUS_GATED
 					       : info->status;
 		const size_t note = strlen(info->note);
 
-		if (status == gauge->told_status && note == gauge->told_note)
+		if (status == entry->told_status && note == entry->told_note)
 			continue;
-		struct record_event record = { { .type = RECORD_EVENT, .time_ns = meter->read_ns },
-					       id,
-					       *info };
+		struct record_event record = {
+			{ .type = RECORD_EVENT, .time_ns = accumulator->read_ns }, id, *info
+		};
 
-		record.info.status = gauge->told_status = status;
-		record.info.parent = (uint32_t)parent_of(meter, id);
-		record.info.slot_first = gauge->first_slot;
-		record.info.slot_count = (uint32_t)gauge->cells;
-		if (gauge->lane)
+		record.info.status = entry->told_status = status;
+		record.info.parent = (uint32_t)parent_of(accumulator, id);
+		record.info.slot_first = entry->first_slot;
+		record.info.slot_count = (uint32_t)entry->cells;
+		if (entry->lane)
 			record.info.source = SOURCE_BPF;
-		gauge->told_note = note;
-		stream_put(meter->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
+		entry->told_note = note;
+		stream_put(accumulator->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL,
+			   0);
 	}
 }

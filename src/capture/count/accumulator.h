@@ -15,14 +15,14 @@
 
 typedef VEC(struct count) count_list;
 
-/* One event; its position in the meter is its id in the stream. */
-struct gauge {
-	struct batch *batch;
-	size_t index;      /* in the batch */
+/* One event; its position in the accumulator is its id in the stream. */
+struct accumulator_entry {
+	struct counter_set *set;
+	size_t index;      /* in the counter set */
 	size_t first_cell; /* in the totals */
 	uint32_t first_slot;
 	size_t cells;
-	size_t lane; /* plus one, if the engine counts it for the meter */
+	size_t lane; /* plus one, if the engine counts it for the accumulator */
 	bool on;
 	bool was_on; /* at some time, so it has a value */
 	/* What the stream last heard of it. */
@@ -31,52 +31,53 @@ struct gauge {
 };
 
 /* Set `stream` and `launch` on a zeroed one. */
-struct meter {
+struct accumulator {
 	const struct stream *stream;
 	const struct launch *launch;
-	VEC(struct batch *) batches;
-	VEC(struct gauge) gauges;
+	VEC(struct counter_set *) sets;
+	VEC(struct accumulator_entry) entries;
 	count_list totals; /* laid out as in a reading */
 	count_list latest; /* the same cells, ungated */
 	uint32_t slots;
 	uint32_t first_cpu_slot; /* plus one; 0 while there are none */
-	struct harvest harvest;
-	struct why *why; /* or NULL */
-	bool fed;      /* the totals are the engine's, and the batches only give the whole run's */
-	bool narrowed; /* by --in */
-	bool inside;   /* narrowed but not fed: a window is open. Read before changing it */
-	bool entered;  /* narrowed: some window has opened, so the totals have a value */
+	struct engine_reader reader;
+	struct causes *causes; /* or NULL */
+	bool fed; /* the totals are the engine's, and the counter sets only give the whole run's */
+	bool narrowed;      /* by --in */
+	bool inside;        /* narrowed but not fed: a window is open. Read before changing it */
+	bool entered;       /* narrowed: some window has opened, so the totals have a value */
 	count_list origins; /* by event: its ungated sum when the run began */
 	uint64_t read_ns;   /* the time of the latest reading */
 	uint64_t open_ns;   /* how long any event has been on */
 };
 
-/* Takes over the batch, and counts from its latest reading on. Call meter_tell() next. */
-void meter_add(struct meter *meter, struct batch *batch, bool on);
-void meter_remove(struct meter *meter, size_t id);
-void meter_free(struct meter *meter);
+/* Takes over the counter set, and counts from its latest reading on. Call accumulator_tell() next.
+ */
+void accumulator_add(struct accumulator *accumulator, struct counter_set *set, bool on);
+void accumulator_remove(struct accumulator *accumulator, size_t id);
+void accumulator_free(struct accumulator *accumulator);
 
-struct event *meter_event(const struct meter *meter, size_t id);
-bool meter_is_on(const struct meter *meter);
+struct event *accumulator_event(const struct accumulator *accumulator, size_t id);
+bool accumulator_is_on(const struct accumulator *accumulator);
 
 /* Forgets what was counted before the run began. */
-void meter_restart(struct meter *meter);
+void accumulator_restart(struct accumulator *accumulator);
 
 /* Brings the totals up to now. Do this just before switching anything. */
-void meter_read(struct meter *meter);
+void accumulator_read(struct accumulator *accumulator);
 
 /* Switches the events that answer to `name`, or all of them if it is NULL. */
-void meter_switch(struct meter *meter, const char *name, bool on);
-bool meter_knows(const struct meter *meter, const char *name);
+void accumulator_switch(struct accumulator *accumulator, const char *name, bool on);
+bool accumulator_knows(const struct accumulator *accumulator, const char *name);
 
 /* Sets `sums` to the total of each event over all its slots. */
-void meter_sum(const struct meter *meter, count_list *sums);
+void accumulator_sum(const struct accumulator *accumulator, count_list *sums);
 
 /* Sets `sums` to what each event has counted since the start, whatever was open. */
-void meter_sum_whole(const struct meter *meter, count_list *sums);
+void accumulator_sum_whole(const struct accumulator *accumulator, count_list *sums);
 
 /* Brings the engine's gate in line with the events'. */
-void meter_sync_engine(struct meter *meter);
+void accumulator_sync_engine(struct accumulator *accumulator);
 
 /* Describes to the stream the events that are new, or whose status or note has changed. */
-void meter_tell(struct meter *meter);
+void accumulator_tell(struct accumulator *accumulator);

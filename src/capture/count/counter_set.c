@@ -14,47 +14,45 @@
 
 static void close_thread(void *context, pid_t tid)
 {
-	struct batch *batch = context;
+	struct counter_set *set = context;
 
-	counters_close_thread(&batch->counters, tid);
-	switches_remove_thread(&batch->switches, tid);
-	ids_remove(&batch->threads, tid);
+	counters_close_thread(&set->counters, tid);
+	switch_records_remove_thread(&set->switches, tid);
+	ids_remove(&set->threads, tid);
 }
 
 static int open_thread(void *context, pid_t tid)
 {
-	struct batch *batch = context;
-	int code = batch->cpus.len
-			   ? 0
-			   : counters_open(&batch->counters, (struct perf_place){ tid, -1 });
+	struct counter_set *set = context;
+	int code =
+		set->cpus.len ? 0 : counters_open(&set->counters, (struct perf_place){ tid, -1 });
 
-	for (size_t i = 0; i < batch->cpus.len && !code; i++)
-		code = counters_open(&batch->counters,
-				     (struct perf_place){ tid, batch->cpus.at[i] });
+	for (size_t i = 0; i < set->cpus.len && !code; i++)
+		code = counters_open(&set->counters, (struct perf_place){ tid, set->cpus.at[i] });
 	if (!code)
-		code = switches_add_thread(&batch->switches, tid);
-	switches_drain(&batch->switches);
+		code = switch_records_add_thread(&set->switches, tid);
+	switch_records_drain(&set->switches);
 	if (code)
-		close_thread(batch, tid);
+		close_thread(set, tid);
 	else
-		ids_add(&batch->threads, tid);
+		ids_add(&set->threads, tid);
 	return code;
 }
 
 static bool thread_has_run(void *context, pid_t tid)
 {
-	return counters_have_run(&((struct batch *)context)->counters, tid);
+	return counters_have_run(&((struct counter_set *)context)->counters, tid);
 }
 
-static int open_cpus(struct batch *batch, struct error *error)
+static int open_cpus(struct counter_set *set, struct error *error)
 {
-	VEC_EACH(cpu, batch->cpus) {
-		const int code = counters_open(&batch->counters, (struct perf_place){ -1, *cpu });
+	VEC_EACH(cpu, set->cpus) {
+		const int code = counters_open(&set->counters, (struct perf_place){ -1, *cpu });
 
 		if (code == -EMFILE)
-			return access_explain_files(batch->cpus.len *
-							    counters_site_files(&batch->counters),
-						    batch->cpus.len, "CPU", error);
+			return access_explain_files(set->cpus.len *
+							    counters_place_files(&set->counters),
+						    set->cpus.len, "CPU", error);
 		if (code && code != -ENODEV)
 			return error_set(error, -code, "cannot count on CPU %d: %s", *cpu,
 					 strerror(-code));
@@ -62,63 +60,62 @@ static int open_cpus(struct batch *batch, struct error *error)
 	return 0;
 }
 
-static int open_tasks(struct batch *batch, struct error *error)
+static int open_tasks(struct counter_set *set, struct error *error)
 {
 	const struct attach_client client = {
-		.context = batch,
+		.context = set,
 		.open = open_thread,
 		.close = close_thread,
-		.has_run = batch->counters.groups.len ? thread_has_run : NULL,
-		.files = counters_site_files(&batch->counters) * MAX(batch->cpus.len, 1) +
-			 batch->switches.rings.each.len,
+		.has_run = set->counters.groups.len ? thread_has_run : NULL,
+		.files = counters_place_files(&set->counters) * MAX(set->cpus.len, 1) +
+			 set->switches.rings.each.len,
 	};
 	bool settled;
 	int code;
 
 	if (!client.files)
 		return 0;
-	if (batch->target.scope == SCOPE_HELD) {
+	if (set->target.ids_kind == IDS_HELD) {
 		/* As in an attach. A preloaded runtime may start a thread in the held process. */
 		const struct perf_event_attr dummy = perf_dummy();
 		int anchor =
-			perf_open(&dummy, (struct perf_place){ batch->target.ids.at[0], -1 }, -1);
+			perf_open(&dummy, (struct perf_place){ set->target.ids.at[0], -1 }, -1);
 
-		code = open_thread(batch, batch->target.ids.at[0]);
+		code = open_thread(set, set->target.ids.at[0]);
 		file_close(&anchor);
 		if (code == -EMFILE)
-			return access_explain_files(client.files, batch->events.len, "event",
-						    error);
-		return code ? access_explain_task(batch->target.ids.at[0], -code, error) : 0;
+			return access_explain_files(client.files, set->events.len, "event", error);
+		return code ? access_explain_task(set->target.ids.at[0], -code, error) : 0;
 	}
-	code = attach(&batch->target, &client, &settled, error);
-	for (size_t i = 0; !settled && i < batch->events.len; i++)
+	code = attach(&set->target, &client, &settled, error);
+	for (size_t i = 0; !settled && i < set->events.len; i++)
 		event_remark(
-			&batch->events.at[i].info,
+			&set->events.at[i].info,
 			"threads were born too fast to check them all during the attach: some may be missing");
 	return code;
 }
 
-static int open_fallbacks(struct batch *batch, struct error *error)
+static int open_fallbacks(struct counter_set *set, struct error *error)
 {
-	const unsigned from_proc = fallback_needs(&batch->events, SOURCE_PROC);
+	const unsigned from_proc = fallback_needs(&set->events, SOURCE_PROC);
 
 	if (from_proc)
-		usage_open(&batch->usage, &batch->target, from_proc);
-	VEC_EACH(tid, batch->usage.threads)
-		ids_add(&batch->threads, *tid);
-	if (!fallback_needs(&batch->events, SOURCE_SWITCH_RECORDS))
+		proc_usage_open(&set->usage, &set->target, from_proc);
+	VEC_EACH(tid, set->usage.threads)
+		ids_add(&set->threads, *tid);
+	if (!fallback_needs(&set->events, SOURCE_SWITCH_RECORDS))
 		return 0;
-	return switches_open(&batch->switches, &batch->target, error);
+	return switch_records_open(&set->switches, &set->target, error);
 }
 
-static void describe_cpus(struct batch *batch)
+static void describe_cpus(struct counter_set *set)
 {
 	id_set online = cpu_online();
 
-	VEC_EACH(cpu, batch->cpus) {
+	VEC_EACH(cpu, set->cpus) {
 		const struct cpu_place place = cpu_locate(*cpu);
 
-		*VEC_PUSH(batch->slots) = (struct slot){
+		*VEC_PUSH(set->slots) = (struct slot){
 			*cpu,       place.core, place.die, place.socket,
 			place.node, -1,         -1,        !ids_contain(&online, *cpu),
 			"",
@@ -127,10 +124,10 @@ static void describe_cpus(struct batch *batch)
 	VEC_FREE(online);
 }
 
-static void describe_threads(struct batch *batch)
+static void describe_threads(struct counter_set *set)
 {
-	VEC_EACH(tid, batch->threads) {
-		struct slot *slot = VEC_PUSH(batch->slots);
+	VEC_EACH(tid, set->threads) {
+		struct slot *slot = VEC_PUSH(set->slots);
 		struct proc_stat stat = { 0 };
 
 		*slot = SLOT_WHOLE_TARGET;
@@ -142,77 +139,77 @@ static void describe_threads(struct batch *batch)
 	}
 }
 
-static size_t slot_of(const struct batch *batch, pid_t tid, int cpu)
+static size_t slot_of(const struct counter_set *set, pid_t tid, int cpu)
 {
-	if (batch->target.detail == DETAIL_CPU)
-		return ids_position(&batch->cpus, cpu);
-	return batch->target.detail == DETAIL_THREAD ? ids_position(&batch->threads, tid) : 0;
+	if (set->target.detail == DETAIL_CPU)
+		return ids_position(&set->cpus, cpu);
+	return set->target.detail == DETAIL_THREAD ? ids_position(&set->threads, tid) : 0;
 }
 
-static void assign_slots(struct batch *batch)
+static void assign_slots(struct counter_set *set)
 {
-	const enum target_detail detail = batch->target.detail;
+	const enum target_detail detail = set->target.detail;
 
 	if (detail == DETAIL_CPU)
-		describe_cpus(batch);
+		describe_cpus(set);
 	else if (detail == DETAIL_THREAD)
-		describe_threads(batch);
-	if (!batch->slots.len)
-		*VEC_PUSH(batch->slots) = SLOT_WHOLE_TARGET;
-	VEC_EACH(site, batch->counters.sites)
-		site->slot = slot_of(batch, site->place.tid, site->place.cpu);
-	VEC_EACH(writer, batch->switches.writers)
-		writer->slot = slot_of(batch, writer->tid, writer->cpu);
-	batch->figures = alloc_array(batch->slots.len, sizeof(*batch->figures));
-	batch->counts = alloc_array(batch->events.len * batch->slots.len, sizeof(*batch->counts));
+		describe_threads(set);
+	if (!set->slots.len)
+		*VEC_PUSH(set->slots) = SLOT_WHOLE_TARGET;
+	VEC_EACH(at, set->counters.places)
+		at->slot = slot_of(set, at->place.tid, at->place.cpu);
+	VEC_EACH(writer, set->switches.writers)
+		writer->slot = slot_of(set, writer->tid, writer->cpu);
+	set->figures = alloc_array(set->slots.len, sizeof(*set->figures));
+	set->counts = alloc_array(set->events.len * set->slots.len, sizeof(*set->counts));
 }
 
-int batch_open(struct batch **opened, const event_list *events, const struct target *target,
-	       struct error *error)
+int counter_set_open(struct counter_set **opened, const event_list *events,
+		     const struct target *target, struct error *error)
 {
-	struct batch *batch = alloc_array(1, sizeof(*batch));
-	struct probe probe = { 0 };
+	struct counter_set *set = alloc_array(1, sizeof(*set));
+	struct negotiation negotiation = { 0 };
 	int code;
 
-	batch->events = *events;
-	batch->target = *target;
-	VEC_UNSHARE(batch->events);
-	VEC_UNSHARE(batch->target.ids);
-	if (target->scope == SCOPE_CPUS) {
-		batch->cpus = target->ids;
-		VEC_UNSHARE(batch->cpus);
+	set->events = *events;
+	set->target = *target;
+	VEC_UNSHARE(set->events);
+	VEC_UNSHARE(set->target.ids);
+	if (target->ids_kind == IDS_CPUS) {
+		set->cpus = target->ids;
+		VEC_UNSHARE(set->cpus);
 	} else if (target->detail == DETAIL_CPU) {
-		batch->cpus = cpu_present();
+		set->cpus = cpu_present();
 	}
-	code = probe_events(&probe, &batch->events, target, error);
-	if (!code && !(code = open_fallbacks(batch, error))) {
-		counters_init(&batch->counters, &batch->events, target);
-		code = target->scope == SCOPE_CPUS ? open_cpus(batch, error)
-						   : open_tasks(batch, error);
+	code = negotiate_events(&negotiation, &set->events, target, error);
+	if (!code && !(code = open_fallbacks(set, error))) {
+		counters_init(&set->counters, &set->events, target);
+		code = target->ids_kind == IDS_CPUS ? open_cpus(set, error)
+						    : open_tasks(set, error);
 	}
-	probe_close(&probe, !batch->counters.sites.len);
+	negotiate_close(&negotiation, !set->counters.places.len);
 	if (code) {
-		batch_free(batch);
+		counter_set_free(set);
 		return code;
 	}
-	assign_slots(batch);
-	*opened = batch;
+	assign_slots(set);
+	*opened = set;
 	return 0;
 }
 
-void batch_free(struct batch *batch)
+void counter_set_free(struct counter_set *set)
 {
-	if (!batch)
+	if (!set)
 		return;
-	counters_free(&batch->counters);
-	switches_close(&batch->switches);
-	usage_close(&batch->usage);
-	free(batch->figures);
-	VEC_FREE(batch->events);
-	VEC_FREE(batch->target.ids);
-	VEC_FREE(batch->slots);
-	VEC_FREE(batch->cpus);
-	VEC_FREE(batch->threads);
-	free(batch->counts);
-	free(batch);
+	counters_free(&set->counters);
+	switch_records_close(&set->switches);
+	proc_usage_close(&set->usage);
+	free(set->figures);
+	VEC_FREE(set->events);
+	VEC_FREE(set->target.ids);
+	VEC_FREE(set->slots);
+	VEC_FREE(set->cpus);
+	VEC_FREE(set->threads);
+	free(set->counts);
+	free(set);
 }

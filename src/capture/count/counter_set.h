@@ -15,13 +15,13 @@
 #include "kernel/perf/target.h"
 #include "stream/record.h"
 
-struct batch {
+struct counter_set {
 	event_list events;
 	struct target target;
 	VEC(struct slot) slots;
 	struct counters counters;
-	struct switches switches;
-	struct usage usage;
+	struct switch_records switches;
+	struct proc_usage usage;
 	struct figures *figures; /* by slot; room for reading those two */
 	struct count *counts;    /* [event * slots.len + slot], as last read */
 	id_set cpus;             /* for DETAIL_CPU */
@@ -29,12 +29,12 @@ struct batch {
 };
 
 /* Copies the events and the target. */
-int batch_open(struct batch **opened, const event_list *events, const struct target *target,
-	       struct error *error);
-void batch_free(struct batch *batch);
+int counter_set_open(struct counter_set **opened, const event_list *events,
+		     const struct target *target, struct error *error);
+void counter_set_free(struct counter_set *set);
 
 /* `launch` is the command, if any, and `now_ns` the time since the run began. */
-void batch_read(struct batch *batch, const struct launch *launch, uint64_t now_ns);
+void counter_set_read(struct counter_set *set, const struct launch *launch, uint64_t now_ns);
 
 /* Counts again on a CPU that has come online. */
-void batch_welcome_cpu(struct batch *batch, int cpu);
+void counter_set_welcome_cpu(struct counter_set *set, int cpu);

@@ -1,4 +1,4 @@
-/* Reads a batch from each of its sources, and combines what they give. */
+/* Reads a counter set from each of its sources, and combines what they give. */
 #include <string.h>
 #include <sys/param.h>
 
@@ -57,29 +57,29 @@ static void discount_other_cpus(const struct event *event, struct count *counts,
 					       : (uint64_t)((double)counts[i].running_ns * stretch);
 }
 
-static void take_figures(struct batch *batch, enum event_source source, uint64_t now_ns)
+static void take_figures(struct counter_set *set, enum event_source source, uint64_t now_ns)
 {
-	const size_t slots = batch->slots.len;
+	const size_t slots = set->slots.len;
 
-	for (size_t i = 0; i < batch->events.len; i++)
-		for (size_t slot = 0; batch->events.at[i].info.source == source && slot < slots;
+	for (size_t i = 0; i < set->events.len; i++)
+		for (size_t slot = 0; set->events.at[i].info.source == source && slot < slots;
 		     slot++)
-			batch->counts[i * slots + slot] =
-				(struct count){ fallback_value(&batch->events.at[i],
-							       &batch->figures[slot]),
+			set->counts[i * slots + slot] =
+				(struct count){ fallback_value(&set->events.at[i],
+							       &set->figures[slot]),
 						now_ns, now_ns };
-	memset(batch->figures, 0, slots * sizeof(*batch->figures));
+	memset(set->figures, 0, slots * sizeof(*set->figures));
 }
 
-static void read_switches(struct batch *batch, uint64_t now_ns)
+static void read_switches(struct counter_set *set, uint64_t now_ns)
 {
-	switches_drain(&batch->switches);
-	VEC_EACH(writer, batch->switches.writers)
+	switch_records_drain(&set->switches);
+	VEC_EACH(writer, set->switches.writers)
 		for (size_t i = 0; i < FIGURES; i++)
-			batch->figures[writer->slot].of[i] += writer->figures.of[i];
-	take_figures(batch, SOURCE_SWITCH_RECORDS, now_ns);
-	VEC_EACH(event, batch->events)
-		if (batch->switches.lost && event->info.source == SOURCE_SWITCH_RECORDS)
+			set->figures[writer->slot].of[i] += writer->figures.of[i];
+	take_figures(set, SOURCE_SWITCH_RECORDS, now_ns);
+	VEC_EACH(event, set->events)
+		if (set->switches.lost && event->info.source == SOURCE_SWITCH_RECORDS)
 			event_mark(
 				event, STATUS_SCALED,
 				"estimated: some of the kernel's switch records were lost. Use sudo for an exact count");
@@ -98,51 +98,51 @@ static void compare_with_rusage(struct event *event, uint64_t faults, const stru
 			"MAP_POPULATE or mlock, and setuid children, which perf cannot follow");
 }
 
-void batch_welcome_cpu(struct batch *batch, int cpu)
+void counter_set_welcome_cpu(struct counter_set *set, int cpu)
 {
 	char remark[64];
 
-	if (batch->target.scope != SCOPE_CPUS || !ids_contain(&batch->cpus, cpu) ||
-	    counters_reopen(&batch->counters, cpu, ids_position(&batch->cpus, cpu)))
+	if (set->target.ids_kind != IDS_CPUS || !ids_contain(&set->cpus, cpu) ||
+	    counters_reopen(&set->counters, cpu, ids_position(&set->cpus, cpu)))
 		return;
 	TEXT_FORMAT(remark, "CPU %d was offline for a time", cpu);
-	VEC_EACH(event, batch->events)
+	VEC_EACH(event, set->events)
 		if (event_needs_counter(event))
 			event_remark(&event->info, remark);
 }
 
 /* For where the kernel does not announce CPUs. A cgroup's counters stall whenever it is idle. */
-static void revive_stalled(struct batch *batch)
+static void revive_stalled(struct counter_set *set)
 {
 	bool always_runs = false;
 
-	VEC_EACH(event, batch->events)
+	VEC_EACH(event, set->events)
 		always_runs |= event_needs_counter(event) && !event->info.cgroup[0] &&
 			       !event->cpus[0] && !event->info.removed;
-	for (size_t i = 0; always_runs && i < batch->counters.sites.len; i++)
-		if (batch->counters.sites.at[i].stalled)
-			batch_welcome_cpu(batch, batch->counters.sites.at[i].place.cpu);
+	for (size_t i = 0; always_runs && i < set->counters.places.len; i++)
+		if (set->counters.places.at[i].stalled)
+			counter_set_welcome_cpu(set, set->counters.places.at[i].place.cpu);
 }
 
-void batch_read(struct batch *batch, const struct launch *launch, uint64_t now_ns)
+void counter_set_read(struct counter_set *set, const struct launch *launch, uint64_t now_ns)
 {
-	const bool on_task = batch->target.scope != SCOPE_CPUS;
-	const size_t slots = batch->slots.len;
+	const bool on_task = set->target.ids_kind != IDS_CPUS;
+	const size_t slots = set->slots.len;
 
-	memset(batch->counts, 0, batch->events.len * slots * sizeof(*batch->counts));
-	counters_read(&batch->counters, batch->counts, slots);
+	memset(set->counts, 0, set->events.len * slots * sizeof(*set->counts));
+	counters_read(&set->counters, set->counts, slots);
 	if (!on_task)
-		revive_stalled(batch);
-	if (batch->switches.writers.len)
-		read_switches(batch, now_ns);
-	if (batch->usage.needs) {
-		usage_read(&batch->usage, launch, batch->figures);
-		take_figures(batch, SOURCE_PROC, now_ns);
+		revive_stalled(set);
+	if (set->switches.writers.len)
+		read_switches(set, now_ns);
+	if (set->usage.needs) {
+		proc_usage_read(&set->usage, launch, set->figures);
+		take_figures(set, SOURCE_PROC, now_ns);
 	}
 	/* Backwards, so that parts come before the event that they make up. */
-	for (size_t i = batch->events.len; i-- > 0;) {
-		const struct event *event = &batch->events.at[i];
-		struct count *counts = &batch->counts[i * slots];
+	for (size_t i = set->events.len; i-- > 0;) {
+		const struct event *event = &set->events.at[i];
+		struct count *counts = &set->counts[i * slots];
 
 		if (event->info.kind == EVENT_TOOL && status_has_value(event->info.status))
 			*counts = (struct count){ tool_value((enum tool_event)event->attr.config,
@@ -150,12 +150,12 @@ void batch_read(struct batch *batch, const struct launch *launch, uint64_t now_n
 						  now_ns, now_ns };
 		else if (event->info.role == ROLE_PART)
 			for (size_t slot = 0; slot < slots; slot++)
-				merge_part(&batch->counts[event->info.parent * slots + slot],
+				merge_part(&set->counts[event->info.parent * slots + slot],
 					   counts[slot], on_task);
-		else if (on_task && batch->cpus.len && event->info.source == SOURCE_PERF)
+		else if (on_task && set->cpus.len && event->info.source == SOURCE_PERF)
 			discount_other_cpus(event, counts, slots);
-		else if (launch->reaped && batch->target.scope == SCOPE_HELD &&
-			 batch->target.inherit && event_is(event, PERF_COUNT_SW_PAGE_FAULTS))
-			compare_with_rusage(&batch->events.at[i], counts->value, &launch->usage);
+		else if (launch->reaped && set->target.ids_kind == IDS_HELD &&
+			 set->target.inherit && event_is(event, PERF_COUNT_SW_PAGE_FAULTS))
+			compare_with_rusage(&set->events.at[i], counts->value, &launch->usage);
 	}
 }

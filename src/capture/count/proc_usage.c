@@ -12,7 +12,7 @@
 
 #include "base/clock.h"
 
-struct usage_process {
+struct proc_usage_process {
 	pid_t pid, parent;
 	bool gone;
 	struct figures own;
@@ -31,31 +31,31 @@ static void raise_figures(struct figures *figures, const struct figures *floor)
 		figures->of[i] = MAX(figures->of[i], floor->of[i]);
 }
 
-void usage_open(struct usage *usage, const struct target *target, unsigned needs)
+void proc_usage_open(struct proc_usage *usage, const struct target *target, unsigned needs)
 {
-	*usage = (struct usage){ .target = target,
-				 .needs = needs,
-				 .part_of_run = target->scope != SCOPE_HELD };
-	census_processes_of(&target->ids, &usage->pids);
-	if (target->scope != SCOPE_THREADS && target->inherit && target->detail != DETAIL_THREAD)
+	*usage = (struct proc_usage){ .target = target,
+				      .needs = needs,
+				      .part_of_run = target->ids_kind != IDS_HELD };
+	thread_scan_processes_of(&target->ids, &usage->pids);
+	if (target->ids_kind != IDS_THREADS && target->inherit && target->detail != DETAIL_THREAD)
 		return;
 	VEC_EACH(id, target->ids) {
-		if (target->scope == SCOPE_THREADS)
+		if (target->ids_kind == IDS_THREADS)
 			ids_add(&usage->threads, *id);
 		else
 			procfs_threads(*id, &usage->threads);
 	}
 }
 
-void usage_close(struct usage *usage)
+void proc_usage_close(struct proc_usage *usage)
 {
 	VEC_FREE(usage->pids);
 	VEC_FREE(usage->threads);
-	VEC_FREE(usage->census.threads);
+	VEC_FREE(usage->scan.threads);
 	VEC_FREE(usage->processes);
 }
 
-static bool read_process(pid_t pid, struct usage_process *process)
+static bool read_process(pid_t pid, struct proc_usage_process *process)
 {
 	struct proc_stat stat;
 	struct timespec time;
@@ -63,7 +63,7 @@ static bool read_process(pid_t pid, struct usage_process *process)
 
 	if (procfs_stat(pid, 0, &stat))
 		return false;
-	*process = (struct usage_process){ .pid = pid, .parent = stat.parent };
+	*process = (struct proc_usage_process){ .pid = pid, .parent = stat.parent };
 	process->own.of[TASK_CPU_NS] =
 		clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time)
 			? stat.user_ns + stat.system_ns
@@ -81,17 +81,17 @@ static int compare_pids(const void *a, const void *b)
 	return *(const pid_t *)a - *(const pid_t *)b;
 }
 
-static struct usage_process *find(const struct usage *usage, pid_t pid)
+static struct proc_usage_process *find(const struct proc_usage *usage, pid_t pid)
 {
 	return usage->processes.len ? bsearch(&pid, usage->processes.at, usage->processes.len,
-					      sizeof(struct usage_process), compare_pids)
+					      sizeof(struct proc_usage_process), compare_pids)
 				    : NULL;
 }
 
 /* What was seen of a process that has gone is now owed by its nearest ancestor. */
-static void bequeath(struct usage *usage, const struct usage_process *process)
+static void bequeath(struct proc_usage *usage, const struct proc_usage_process *process)
 {
-	struct usage_process *heir = find(usage, process->parent);
+	struct proc_usage_process *heir = find(usage, process->parent);
 
 	for (size_t steps = usage->processes.len; heir && heir->gone && steps; steps--)
 		heir = find(usage, heir->parent);
@@ -101,10 +101,10 @@ static void bequeath(struct usage *usage, const struct usage_process *process)
 	add_figures(estate, &process->children);
 }
 
-static void read_processes(struct usage *usage, struct figures *sum)
+static void read_processes(struct proc_usage *usage, struct figures *sum)
 {
 	__typeof__(usage->processes) now = { 0 };
-	struct usage_process process;
+	struct proc_usage_process process;
 
 	VEC_EACH(pid, usage->pids)
 		if (read_process(*pid, &process))
@@ -123,7 +123,7 @@ static void read_processes(struct usage *usage, struct figures *sum)
 	size_t kept = 0;
 
 	VEC_EACH(fresh, now) {
-		const struct usage_process *old = find(usage, fresh->pid);
+		const struct proc_usage_process *old = find(usage, fresh->pid);
 
 		if (!ids_contain(&usage->pids, fresh->pid))
 			continue;
@@ -138,19 +138,19 @@ static void read_processes(struct usage *usage, struct figures *sum)
 	usage->processes = now;
 }
 
-static void read_threads(struct usage *usage, struct figures *figures)
+static void read_threads(struct proc_usage *usage, struct figures *figures)
 {
-	census_take(&usage->census, &usage->pids, &usage->threads);
+	thread_scan_take(&usage->scan, &usage->pids, &usage->threads);
 	if (usage->target->detail != DETAIL_THREAD) {
-		memcpy(figures->of, usage->census.totals, sizeof(usage->census.totals));
+		memcpy(figures->of, usage->scan.totals, sizeof(usage->scan.totals));
 		return;
 	}
-	VEC_EACH(thread, usage->census.threads)
+	VEC_EACH(thread, usage->scan.threads)
 		memcpy(figures[ids_position(&usage->threads, thread->sample.tid)].of,
 		       thread->sample.figures, sizeof(thread->sample.figures));
 }
 
-static void raise_to_rusage(const struct usage *usage, const struct rusage *last,
+static void raise_to_rusage(const struct proc_usage *usage, const struct rusage *last,
 			    struct figures *figures)
 {
 	struct figures floor = { {
@@ -168,7 +168,7 @@ static void raise_to_rusage(const struct usage *usage, const struct rusage *last
 	raise_figures(figures, &floor);
 }
 
-void usage_read(struct usage *usage, const struct launch *launch, struct figures *figures)
+void proc_usage_read(struct proc_usage *usage, const struct launch *launch, struct figures *figures)
 {
 	if (usage->threads.len) {
 		read_threads(usage, figures);
@@ -182,9 +182,9 @@ void usage_read(struct usage *usage, const struct launch *launch, struct figures
 	}
 	read_processes(usage, figures);
 	if (usage->needs & (FIGURE_VOLUNTARY | FIGURE_PREEMPTED))
-		census_take(&usage->census, &usage->pids, NULL);
-	figures->of[TASK_VOLUNTARY] = usage->census.totals[TASK_VOLUNTARY];
-	figures->of[TASK_PREEMPTED] = usage->census.totals[TASK_PREEMPTED];
+		thread_scan_take(&usage->scan, &usage->pids, NULL);
+	figures->of[TASK_VOLUNTARY] = usage->scan.totals[TASK_VOLUNTARY];
+	figures->of[TASK_PREEMPTED] = usage->scan.totals[TASK_PREEMPTED];
 	if (launch->reaped && ids_contain(&usage->target->ids, launch->pid))
 		raise_to_rusage(usage, &launch->usage, figures);
 }

@@ -32,18 +32,19 @@ struct whereabouts {
 	int cpu;
 };
 
-int switches_open(struct switches *switches, const struct target *target, struct error *error)
+int switch_records_open(struct switch_records *switches, const struct target *target,
+			struct error *error)
 {
 	id_set cpus = cpu_present();
 	const int code = rings_open(&switches->rings, &cpus, RING_FULL_PAGES, error);
 
 	switches->inherit = target->inherit;
-	switches->on_exec = target->scope == SCOPE_HELD;
+	switches->on_exec = target->ids_kind == IDS_HELD;
 	VEC_FREE(cpus);
 	return code;
 }
 
-void switches_close(struct switches *switches)
+void switch_records_close(struct switch_records *switches)
 {
 	HASH_RELEASE(switches->tasks, free);
 	VEC_EACH(writer, switches->writers)
@@ -54,7 +55,7 @@ void switches_close(struct switches *switches)
 }
 
 /* Returns whether the task was last seen on another CPU. */
-static bool place_task(struct switches *switches, pid_t tid, int cpu)
+static bool place_task(struct switch_records *switches, pid_t tid, int cpu)
 {
 	struct whereabouts *task;
 	bool moved;
@@ -70,7 +71,7 @@ static bool place_task(struct switches *switches, pid_t tid, int cpu)
 	return moved;
 }
 
-static void forget_task(struct switches *switches, pid_t tid)
+static void forget_task(struct switch_records *switches, pid_t tid)
 {
 	struct whereabouts *task;
 
@@ -81,7 +82,7 @@ static void forget_task(struct switches *switches, pid_t tid)
 	free(task);
 }
 
-int switches_add_thread(struct switches *switches, pid_t tid)
+int switch_records_add_thread(struct switch_records *switches, pid_t tid)
 {
 	struct perf_event_attr attr = perf_dummy();
 	struct proc_stat stat;
@@ -109,7 +110,7 @@ int switches_add_thread(struct switches *switches, pid_t tid)
 	return 0;
 }
 
-void switches_remove_thread(struct switches *switches, pid_t tid)
+void switch_records_remove_thread(struct switch_records *switches, pid_t tid)
 {
 	size_t kept = 0;
 
@@ -124,7 +125,7 @@ void switches_remove_thread(struct switches *switches, pid_t tid)
 /* Later records stay, since their forerunners may be in a ring that has been drained already. */
 static bool collect(void *context, const struct ring *ring, const struct perf_event_header *header)
 {
-	struct switches *switches = context;
+	struct switch_records *switches = context;
 	const struct trailer *trailer =
 		(const void *)((const char *)header + header->size - sizeof(*trailer));
 
@@ -153,7 +154,7 @@ static int compare_ids(const void *id, const void *writer)
 	return (left > right) - (left < right);
 }
 
-static void count(struct switches *switches, const struct sighting *sighting)
+static void count(struct switch_records *switches, const struct sighting *sighting)
 {
 	struct switch_writer *writer = bsearch(&sighting->of.id, switches->writers.at,
 					       switches->writers.len, sizeof(*writer), compare_ids);
@@ -172,7 +173,7 @@ static void count(struct switches *switches, const struct sighting *sighting)
 }
 
 /* A ring tells of a loss only with its next record, and there may never be one. */
-static uint64_t ask_for_losses(const struct switches *switches)
+static uint64_t ask_for_losses(const struct switch_records *switches)
 {
 	uint64_t lost = 0, reading[2];
 
@@ -183,7 +184,7 @@ static uint64_t ask_for_losses(const struct switches *switches)
 }
 
 /* Takes the lost records to have been like those that were seen. */
-static void make_up_for(struct switches *switches, uint64_t lost)
+static void make_up_for(struct switch_records *switches, uint64_t lost)
 {
 	const double share =
 		(double)(lost - switches->lost) / (double)(switches->seen + switches->lost + 1);
@@ -194,7 +195,7 @@ static void make_up_for(struct switches *switches, uint64_t lost)
 	switches->lost = lost;
 }
 
-void switches_drain(struct switches *switches)
+void switch_records_drain(struct switch_records *switches)
 {
 	uint64_t lost;
 

@@ -26,7 +26,7 @@ struct sighting;
 struct whereabouts;
 
 /* A zeroed one is closed. */
-struct switches {
+struct switch_records {
 	struct rings rings;
 	VEC(struct switch_writer) writers; /* by id */
 	VEC(struct sighting) pending;
@@ -37,12 +37,13 @@ struct switches {
 	bool inherit, on_exec;
 };
 
-int switches_open(struct switches *switches, const struct target *target, struct error *error);
-void switches_close(struct switches *switches);
+int switch_records_open(struct switch_records *switches, const struct target *target,
+			struct error *error);
+void switch_records_close(struct switch_records *switches);
 
 /* Takes a descriptor for each CPU. After a failure, remove the thread. */
-int switches_add_thread(struct switches *switches, pid_t tid);
-void switches_remove_thread(struct switches *switches, pid_t tid);
+int switch_records_add_thread(struct switch_records *switches, pid_t tid);
+void switch_records_remove_thread(struct switch_records *switches, pid_t tid);
 
 /* Brings the writers' figures up to now. Call it too whenever a ring is readable. */
-void switches_drain(struct switches *switches);
+void switch_records_drain(struct switch_records *switches);

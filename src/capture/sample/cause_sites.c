@@ -26,74 +26,73 @@ struct stack_text {
 	char text[STACK_TEXT_SIZE];
 };
 
-static struct known_site *find_site(const struct sleuth *sleuth, const struct site_info *info)
+static struct known_site *find_site(const struct cause_sites *sites, const struct site_info *info)
 {
 	struct known_site *site;
 
 	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it has no padding */
-	HASH_FIND(hh, sleuth->known, info, sizeof(*info), site);
+	HASH_FIND(hh, sites->known, info, sizeof(*info), site);
 	return site;
 }
 
 /* Every byte of `info` is part of the key, so its text must be followed by zeroes only. */
-static uint32_t number_of(struct sleuth *sleuth, struct site_info info, const char *stack)
+static uint32_t number_of(struct cause_sites *sites, struct site_info info, const char *stack)
 {
-	struct known_site *site = find_site(sleuth, &info);
+	struct known_site *site = find_site(sites, &info);
 	struct stack_text padded = { "" };
 
-	if (!site && sleuth->untold.len >= DETAILED_SITES) {
+	if (!site && sites->untold.len >= DETAILED_SITES) {
 		info = (struct site_info){ .subject = info.subject,
 					   .cause = info.cause,
 					   .flags = info.flags };
 		stack = "";
-		site = find_site(sleuth, &info);
+		site = find_site(sites, &info);
 	}
 	if (site)
 		return site->number;
-	struct record_site record = {
-		{ .type = RECORD_SITE, .time_ns = stream_now(sleuth->stream) }, info
-	};
+	struct record_site record = { { .type = RECORD_SITE, .time_ns = stream_now(sites->stream) },
+				      info };
 
 	site = alloc_array(1, sizeof(*site));
 	site->info = info;
 	site->user_stack = alloc_string(strstr(stack, "\nu ") ? strstr(stack, "\nu ") + 1 : "");
 	site->in_exec = strstr(stack, "execve") != NULL;
-	*VEC_PUSH(sleuth->numbered) = site;
-	site->number = (uint32_t)sleuth->untold.len;
-	(void)VEC_PUSH(sleuth->untold);
-	HASH_ADD(hh, sleuth->known, info, sizeof(info), site);
+	*VEC_PUSH(sites->numbered) = site;
+	site->number = (uint32_t)sites->untold.len;
+	(void)VEC_PUSH(sites->untold);
+	HASH_ADD(hh, sites->known, info, sizeof(info), site);
 	TEXT_COPY(padded.text, stack);
-	stream_put(sleuth->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), padded.text,
+	stream_put(sites->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), padded.text,
 		   (strlen(padded.text) / 8 + 1) * 8);
 	return site->number;
 }
 
-uint32_t sleuth_place_unknown(struct sleuth *sleuth, enum subject subject)
+uint32_t cause_sites_place_unknown(struct cause_sites *sites, enum subject subject)
 {
-	return number_of(sleuth, (struct site_info){ .subject = subject, .flags = SITE_MODELESS },
+	return number_of(sites, (struct site_info){ .subject = subject, .flags = SITE_MODELESS },
 			 "");
 }
 
-static const struct spot *spot_at(struct sleuth *sleuth, pid_t pid, uint64_t address,
-				  uint64_t time_ns)
+static const struct code_location *location_at(struct cause_sites *sites, pid_t pid,
+					       uint64_t address, uint64_t time_ns)
 {
-	const struct mapping *mapping = spaces_find(&sleuth->spaces, pid, address, time_ns);
+	const struct mapping *mapping = address_spaces_find(&sites->spaces, pid, address, time_ns);
 
-	return mapping ? symbols_find(&sleuth->symbols, mapping, pid, address) : NULL;
+	return mapping ? dwarf_cache_find(&sites->dwarf, mapping, pid, address) : NULL;
 }
 
-static void place_site(struct site_info *info, const struct spot *spot)
+static void place_site(struct site_info *info, const struct code_location *location)
 {
-	memcpy(info->function, spot->function, sizeof(info->function));
-	memcpy(info->source, spot->source, sizeof(info->source));
-	memcpy(info->object, spot->object, sizeof(info->object));
+	memcpy(info->function, location->function, sizeof(info->function));
+	memcpy(info->source, location->source, sizeof(info->source));
+	memcpy(info->object, location->object, sizeof(info->object));
 }
 
 /* Made safe here, since a tab or a newline in a name would break the lines up. */
-static void add_user_frame(struct stack_text *stack, const struct spot *spot)
+static void add_user_frame(struct stack_text *stack, const struct code_location *location)
 {
-	TEXT_APPEND(stack->text, "u %s\t%s\t%s\n", TEXT_SAFE(spot->function),
-		    TEXT_SAFE(spot->source), TEXT_SAFE(spot->object));
+	TEXT_APPEND(stack->text, "u %s\t%s\t%s\n", TEXT_SAFE(location->function),
+		    TEXT_SAFE(location->source), TEXT_SAFE(location->object));
 }
 
 static bool read_stack(const struct why_snapshot *snapshot, uint64_t address, __u64 *word)
@@ -107,25 +106,25 @@ static bool read_stack(const struct why_snapshot *snapshot, uint64_t address, __
 }
 
 /* Steps `frame` to its caller. Sets *depth to how far down the stack the return address was. */
-static bool step_out(const struct why_snapshot *snapshot, const struct spot *spot,
+static bool step_out(const struct why_snapshot *snapshot, const struct code_location *location,
 		     struct why_hit *frame, uint64_t *depth)
 {
 	const uint64_t base =
-		(spot->base == BASE_STACK_POINTER ? frame->sp : frame->frame_pointer) +
-		(uint64_t)spot->base_offset;
-	const uint64_t slot = base + (uint64_t)spot->return_address.offset;
+		(location->base == BASE_STACK_POINTER ? frame->sp : frame->frame_pointer) +
+		(uint64_t)location->base_offset;
+	const uint64_t slot = base + (uint64_t)location->return_address.offset;
 
-	if (spot->base == BASE_UNKNOWN)
+	if (location->base == BASE_UNKNOWN)
 		return false;
-	if (spot->return_address.where == SAVED_UNTOUCHED && frame->link)
+	if (location->return_address.where == SAVED_UNTOUCHED && frame->link)
 		frame->ip = frame->link;
-	else if (spot->return_address.where == SAVED_ON_STACK &&
+	else if (location->return_address.where == SAVED_ON_STACK &&
 		 read_stack(snapshot, slot, &frame->ip))
 		*depth = slot - snapshot->hit.sp;
 	else
 		return false;
-	if (spot->frame_pointer.where == SAVED_ON_STACK)
-		read_stack(snapshot, base + (uint64_t)spot->frame_pointer.offset,
+	if (location->frame_pointer.where == SAVED_ON_STACK)
+		read_stack(snapshot, base + (uint64_t)location->frame_pointer.offset,
 			   &frame->frame_pointer);
 	frame->sp = base;
 	frame->link = 0;
@@ -134,17 +133,17 @@ static bool step_out(const struct why_snapshot *snapshot, const struct spot *spo
 }
 
 /* On x86, libc's clone has no unwind table where it waits. It has pushed nothing by then. */
-static const struct spot *bare_frame(void)
+static const struct code_location *bare_frame(void)
 {
-	static const struct spot bare = { .base = BASE_STACK_POINTER,
-					  .base_offset = 8,
-					  .return_address = { SAVED_ON_STACK, -8 } };
+	static const struct code_location bare = { .base = BASE_STACK_POINTER,
+						   .base_offset = 8,
+						   .return_address = { SAVED_ON_STACK, -8 } };
 
 	return &bare;
 }
 
 /* The site is the innermost frame of the program's own, if every hit of this slot shares it. */
-static void walk_user_stack(struct sleuth *sleuth, const struct why_snapshot *snapshot,
+static void walk_user_stack(struct cause_sites *sites, const struct why_snapshot *snapshot,
 			    struct site_info *info, struct stack_text *stack)
 {
 	struct why_hit frame = snapshot->hit;
@@ -155,34 +154,35 @@ static void walk_user_stack(struct sleuth *sleuth, const struct why_snapshot *sn
 	bool placed = false;
 
 	for (size_t frames = 0; frames < USER_FRAMES && frame.ip; frames++) {
-		const struct spot *spot = spot_at(sleuth, frame.pid, frame.ip, snapshot->time_ns);
+		const struct code_location *location =
+			location_at(sites, frame.pid, frame.ip, snapshot->time_ns);
 		const bool own = frame.ip - frame.code < frame.code_size;
 
-		if (!spot)
+		if (!location)
 			break;
-		add_user_frame(stack, spot);
+		add_user_frame(stack, location);
 		if (!frames || (own && !placed && depth < WHY_SCANNED_BYTES)) {
-			place_site(info, spot);
-			if (!*spot->function && *callee)
+			place_site(info, location);
+			if (!*location->function && *callee)
 				TEXT_FORMAT(info->function, "(caller of %s)", callee);
 		}
 		placed |= own;
-		TEXT_COPY(callee, spot->function);
-		if (!frames && cloning && spot->base == BASE_UNKNOWN)
-			spot = bare_frame();
-		if (!step_out(snapshot, spot, &frame, &depth))
+		TEXT_COPY(callee, location->function);
+		if (!frames && cloning && location->base == BASE_UNKNOWN)
+			location = bare_frame();
+		if (!step_out(snapshot, location, &frame, &depth))
 			break;
 	}
 }
 
 /* Returns how many there are, without those of the tracing itself. */
-static size_t name_kernel_frames(struct sleuth *sleuth, const struct why_snapshot *snapshot,
+static size_t name_kernel_frames(struct cause_sites *sites, const struct why_snapshot *snapshot,
 				 const char **frames)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < WHY_KERNEL_FRAMES && snapshot->kernel[i]; i++) {
-		const char *name = kallsyms_find(&sleuth->kallsyms, snapshot->kernel[i] - 1);
+		const char *name = kallsyms_find(&sites->kallsyms, snapshot->kernel[i] - 1);
 
 		frames[count++] = name ? name : "?";
 		if (name && (strstr(name, "bpf_trace_") || text_starts_with(name, "__traceiter_")))
@@ -218,15 +218,15 @@ static enum cause cause_of(const struct why_hit *hit, const char *const *frames,
 	return known[hit->kind];
 }
 
-uint32_t sleuth_place_snapshot(struct sleuth *sleuth, const struct why_snapshot *snapshot,
-			       uint32_t origin)
+uint32_t cause_sites_place_snapshot(struct cause_sites *sites, const struct why_snapshot *snapshot,
+				    uint32_t origin)
 {
 	const struct why_hit *hit = &snapshot->hit;
-	const struct known_site *there = origin ? sleuth->numbered.at[origin - 1] : NULL;
+	const struct known_site *there = origin ? sites->numbered.at[origin - 1] : NULL;
 	const char *frames[WHY_KERNEL_FRAMES];
 	/* That of a failed fault would be the stack of whatever came next. */
 	const size_t count =
-		hit->kind == HIT_INVALID ? 0 : name_kernel_frames(sleuth, snapshot, frames);
+		hit->kind == HIT_INVALID ? 0 : name_kernel_frames(sites, snapshot, frames);
 	struct site_info info = {
 		.subject = hit->subject,
 		.cause = (uint16_t)cause_of(hit, frames, count, there && there->in_exec),
@@ -238,27 +238,27 @@ uint32_t sleuth_place_snapshot(struct sleuth *sleuth, const struct why_snapshot 
 	text_copy(info.detail, sizeof(hit->detail), hit->detail);
 	for (size_t i = 0; i < count; i++)
 		TEXT_APPEND(stack.text, "k %s\n", frames[i]);
-	walk_user_stack(sleuth, snapshot, &info, &stack);
+	walk_user_stack(sites, snapshot, &info, &stack);
 	if (there && there->info.subject == SUBJECT_SWITCHES) {
 		TEXT_COPY(info.function, there->info.function);
 		TEXT_COPY(info.source, there->info.source);
 		TEXT_COPY(info.object, there->info.object);
 		TEXT_APPEND(stack.text, "%s", there->user_stack);
 	}
-	return number_of(sleuth, info, stack.text);
+	return number_of(sites, info, stack.text);
 }
 
-uint32_t sleuth_place_fault(struct sleuth *sleuth, pid_t pid, uint64_t ip, uint64_t address,
-			    uint64_t time_ns)
+uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t ip,
+				 uint64_t address, uint64_t time_ns)
 {
 	struct site_info info = { .subject = SUBJECT_FAULTS, .flags = SITE_MODELESS };
-	const struct mapping *mapping = spaces_find(&sleuth->spaces, pid, address, time_ns);
+	const struct mapping *mapping = address_spaces_find(&sites->spaces, pid, address, time_ns);
 	struct stack_text stack;
-	const struct spot *spot;
+	const struct code_location *location;
 
 	/* The fault that grows a stack comes before the record of the larger one. */
 	if (!mapping &&
-	    (mapping = spaces_find(&sleuth->spaces, pid, address, time_ns + NS_PER_MS)) &&
+	    (mapping = address_spaces_find(&sites->spaces, pid, address, time_ns + NS_PER_MS)) &&
 	    !text_equal(mapping->path, "[stack]"))
 		mapping = NULL;
 	if (mapping) {
@@ -268,39 +268,39 @@ uint32_t sleuth_place_fault(struct sleuth *sleuth, pid_t pid, uint64_t ip, uint6
 		if (!text_equal(mapping->path, "//anon"))
 			TEXT_COPY(info.detail, basename(mapping->path));
 	}
-	spot = spot_at(sleuth, pid, ip, time_ns);
-	if (spot)
-		place_site(&info, spot);
+	location = location_at(sites, pid, ip, time_ns);
+	if (location)
+		place_site(&info, location);
 	stack.text[0] = '\0';
-	if (spot && !find_site(sleuth, &info))
-		add_user_frame(&stack, spot);
-	return number_of(sleuth, info, stack.text);
+	if (location && !find_site(sites, &info))
+		add_user_frame(&stack, location);
+	return number_of(sites, info, stack.text);
 }
 
-void sleuth_tell_hits(struct sleuth *sleuth, enum queue_priority priority)
+void cause_sites_tell_hits(struct cause_sites *sites, enum queue_priority priority)
 {
-	struct record head = { .type = RECORD_CAUSES, .time_ns = stream_now(sleuth->stream) };
+	struct record head = { .type = RECORD_CAUSES, .time_ns = stream_now(sites->stream) };
 	VEC(struct site_hits) hits = { 0 };
 
-	for (size_t site = 0; site < sleuth->untold.len; site++)
-		if (sleuth->untold.at[site])
-			*VEC_PUSH(hits) = (struct site_hits){ site, sleuth->untold.at[site] };
-	if (hits.len && stream_put(sleuth->stream, priority, &head, sizeof(head), hits.at,
+	for (size_t site = 0; site < sites->untold.len; site++)
+		if (sites->untold.at[site])
+			*VEC_PUSH(hits) = (struct site_hits){ site, sites->untold.at[site] };
+	if (hits.len && stream_put(sites->stream, priority, &head, sizeof(head), hits.at,
 				   hits.len * sizeof(*hits.at)))
-		memset(sleuth->untold.at, 0, sleuth->untold.len * sizeof(*sleuth->untold.at));
+		memset(sites->untold.at, 0, sites->untold.len * sizeof(*sites->untold.at));
 	VEC_FREE(hits);
 }
 
-void sleuth_free(struct sleuth *sleuth)
+void cause_sites_free(struct cause_sites *sites)
 {
-	HASH_CLEAR(hh, sleuth->known);
-	VEC_EACH(site, sleuth->numbered) {
+	HASH_CLEAR(hh, sites->known);
+	VEC_EACH(site, sites->numbered) {
 		free((*site)->user_stack);
 		free(*site);
 	}
-	VEC_FREE(sleuth->numbered);
-	spaces_free(&sleuth->spaces);
-	symbols_free(&sleuth->symbols);
-	kallsyms_free(&sleuth->kallsyms);
-	VEC_FREE(sleuth->untold);
+	VEC_FREE(sites->numbered);
+	address_spaces_free(&sites->spaces);
+	dwarf_cache_free(&sites->dwarf);
+	kallsyms_free(&sites->kallsyms);
+	VEC_FREE(sites->untold);
 }

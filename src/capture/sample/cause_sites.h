@@ -16,10 +16,10 @@
 struct known_site;
 
 /* Set `stream` on a zeroed one. Each function below returns a site's number. */
-struct sleuth {
+struct cause_sites {
 	const struct stream *stream;
-	struct spaces spaces;
-	struct symbols symbols;
+	struct address_spaces spaces;
+	struct dwarf_cache dwarf;
 	struct kallsyms kallsyms;
 	struct known_site *known;
 	VEC(struct known_site *) numbered;
@@ -27,15 +27,15 @@ struct sleuth {
 };
 
 /* A migration has the place of the switch before it: `origin` is that site plus one, or 0. */
-uint32_t sleuth_place_snapshot(struct sleuth *sleuth, const struct why_snapshot *snapshot,
-			       uint32_t origin);
+uint32_t cause_sites_place_snapshot(struct cause_sites *sites, const struct why_snapshot *snapshot,
+				    uint32_t origin);
 
 /* A fault in user mode, as perf samples it for a user without privilege. */
-uint32_t sleuth_place_fault(struct sleuth *sleuth, pid_t pid, uint64_t ip, uint64_t address,
-			    uint64_t time_ns);
+uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t ip,
+				 uint64_t address, uint64_t time_ns);
 
-uint32_t sleuth_place_unknown(struct sleuth *sleuth, enum subject subject);
+uint32_t cause_sites_place_unknown(struct cause_sites *sites, enum subject subject);
 
 /* Tells the stream of the untold hits. Those that it drops stay untold. */
-void sleuth_tell_hits(struct sleuth *sleuth, enum queue_priority priority);
-void sleuth_free(struct sleuth *sleuth);
+void cause_sites_tell_hits(struct cause_sites *sites, enum queue_priority priority);
+void cause_sites_free(struct cause_sites *sites);

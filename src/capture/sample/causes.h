@@ -10,15 +10,15 @@
 #include "kernel/perf/target.h"
 #include "stream/stream.h"
 
-struct why;
+struct causes;
 
 /* `engine` may be NULL. Borrows it and the stream. A held target is sampled from its exec if
  * `open`. */
-int why_start(struct why **started, struct engine *engine, const struct target *target, bool open,
-	      const struct stream *stream, struct error *error);
+int causes_start(struct causes **started, struct engine *engine, const struct target *target,
+		 bool open, const struct stream *stream, struct error *error);
 
 /* These three accept NULL. The engine's gate is its own. */
-void why_set_open(struct why *why, bool open);
+void causes_set_open(struct causes *causes, bool open);
 /* Waits until everything gathered has been told. */
-void why_finish(struct why *why);
-void why_free(struct why *why);
+void causes_finish(struct causes *causes);
+void causes_free(struct causes *causes);

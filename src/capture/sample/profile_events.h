@@ -11,20 +11,20 @@
 #include "kernel/perf/target.h"
 
 /* Set the first four on a zeroed one. It borrows them. */
-struct intake {
+struct profile_events {
 	const event_list *events; /* ready to sample */
 	const struct target *target;
 	struct engine *engine; /* NULL unless it keeps --in windows */
 	bool on;
-	struct tap tap;
+	struct ring_set ring_set;
 	id_set hosts; /* the processes of a target of threads */
 };
 
 /* *settled is as for attach(). Close it whether or not this fails. */
-int intake_open(struct intake *intake, bool *settled, struct error *error);
-void intake_close(struct intake *intake);
+int profile_events_open(struct profile_events *opened, bool *settled, struct error *error);
+void profile_events_close(struct profile_events *opened);
 
 /* Starts or stops sampling, with a system call for each thread on each CPU if it is a change. */
-void intake_switch(struct intake *intake, bool on);
+void profile_events_switch(struct profile_events *opened, bool on);
 
-void intake_welcome_cpu(struct intake *intake, int cpu);
+void profile_events_welcome_cpu(struct profile_events *opened, int cpu);

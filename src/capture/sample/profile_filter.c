@@ -13,7 +13,7 @@ enum {
 };
 
 struct sample {
-	struct tap_sample head;
+	struct ring_set_sample head;
 	uint64_t period; /* in one of the engine's tags, its size and TAG_MARK */
 	uint64_t rest[]; /* the length of the chain, and the chain; or the tag's places */
 };
@@ -34,32 +34,33 @@ static void add_to(uint64_t *counter, uint64_t more) /* NOLINT(readability-non-c
 	__atomic_fetch_add(counter, more, __ATOMIC_RELAXED);
 }
 
-static bool add_frame(struct sieve *sieve, const struct walk *walk, uint64_t context,
+static bool add_frame(struct profile_filter *filter, const struct walk *walk, uint64_t context,
 		      uint64_t address, struct frames *frames)
 {
 	uint32_t *symbol = &frames->symbols[frames->depth++];
 
 	if (context != PERF_CONTEXT_KERNEL)
-		return namer_in_process(&sieve->namer, context == PERF_CONTEXT_USER ? walk->pid : 0,
-					address, walk->time_ns, walk->patient, symbol);
-	*symbol = namer_in_kernel(&sieve->namer, address);
+		return symbolizer_in_process(&filter->symbolizer,
+					     context == PERF_CONTEXT_USER ? walk->pid : 0, address,
+					     walk->time_ns, walk->patient, symbol);
+	*symbol = symbolizer_in_kernel(&filter->symbolizer, address);
 	return true;
 }
 
 /* Returns false if a name is worth waiting for. */
-static bool name_frames(struct sieve *sieve, const struct sample *sample, const struct walk *walk,
-			struct frames *frames)
+static bool name_frames(struct profile_filter *filter, const struct sample *sample,
+			const struct walk *walk, struct frames *frames)
 {
 	const unsigned mode = sample->head.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const uint64_t own_context = mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL
 				     : mode == PERF_RECORD_MISC_USER ? PERF_CONTEXT_USER
 								     : PERF_CONTEXT_GUEST;
-	const uint64_t length = sieve->chains ? sample->rest[0] : 0;
+	const uint64_t length = filter->chains ? sample->rest[0] : 0;
 	bool named, innermost = true;
 	uint64_t context = 0;
 
 	frames->depth = 0;
-	named = add_frame(sieve, walk, own_context, sample->head.ip, frames);
+	named = add_frame(filter, walk, own_context, sample->head.ip, frames);
 	for (uint64_t i = 1; i <= length && named && frames->depth < SAMPLE_DEPTH_MAX; i++) {
 		const uint64_t address = sample->rest[i];
 
@@ -70,108 +71,110 @@ static bool name_frames(struct sieve *sieve, const struct sample *sample, const 
 		}
 		/* A return address may lie just past its function, so the call is looked up. */
 		if (address && !(innermost && context == own_context))
-			named = add_frame(sieve, walk, context, address - !innermost, frames);
+			named = add_frame(filter, walk, context, address - !innermost, frames);
 		innermost = false;
 	}
 	return named;
 }
 
-static bool take_sample(struct sieve *sieve, const struct tap *tap, const struct tap_entry *entry,
-			uint64_t patient_after_ns)
+static bool take_sample(struct profile_filter *filter, const struct ring_set *ring_set,
+			const struct ring_set_entry *entry, uint64_t patient_after_ns)
 {
-	const struct sample *sample = (const void *)tap_record(tap, entry);
+	const struct sample *sample = (const void *)ring_set_record(ring_set, entry);
 	const struct walk walk = { sample->head.pid, entry->time_ns,
 				   entry->time_ns > patient_after_ns };
-	struct open_rows *open = &sieve->tagged.at[entry->ring];
+	struct open_rows *open = &filter->tagged.at[entry->ring];
 	struct frames frames;
 
-	if (sieve->scopes.engine && sample->period >> 32 == TAG_MARK) {
-		scopes_read_tag(&sieve->scopes, sample->rest, open);
+	if (filter->stack.engine && sample->period >> 32 == TAG_MARK) {
+		window_stack_read_tag(&filter->stack, sample->rest, open);
 		return true;
 	}
 	/* Its CPU stalled while writing it, and what was open then is no longer known. */
-	if (entry->time_ns < sieve->passed_ns) {
-		add_to(&sieve->dropped, 1);
+	if (entry->time_ns < filter->passed_ns) {
+		add_to(&filter->dropped, 1);
 		return true;
 	}
-	if (!scopes_admit(&sieve->scopes, sample->head.tid, open))
+	if (!window_stack_admit(&filter->stack, sample->head.tid, open))
 		return true;
-	if (!name_frames(sieve, sample, &walk, &frames))
+	if (!name_frames(filter, sample, &walk, &frames))
 		return false;
 	struct record_sample record = {
 		.head = { .type = RECORD_SAMPLE,
-			  .time_ns = entry->time_ns - sieve->stream->start_ns },
-		.period = sieve->period ? sieve->period : sample->period,
+			  .time_ns = entry->time_ns - filter->stream->start_ns },
+		.period = filter->period ? filter->period : sample->period,
 		.address = sample->head.ip,
 		.pid = sample->head.pid,
 		.tid = sample->head.tid,
-		.cpu = tap->rings.each.at[entry->ring].cpu,
-		.scope = scopes_number(&sieve->scopes, sample->head.tid, open),
+		.cpu = ring_set->rings.each.at[entry->ring].cpu,
+		.scope = window_stack_number(&filter->stack, sample->head.tid, open),
 		.depth = frames.depth,
 	};
 
 	/* In a container, the host's tasks have the id 0 too, so it is not called swapper. */
-	TEXT_COPY(record.comm,
-		  record.tid ? comms_find(&sieve->comms, record.tid) : "(idle/unseen)");
+	TEXT_COPY(record.comm, record.tid ? thread_names_find(&filter->thread_names, record.tid)
+					  : "(idle/unseen)");
 	if (frames.depth % 2)
 		frames.symbols[frames.depth++] = 0;
-	if (!stream_put(sieve->stream, QUEUE_DROPPABLE, &record.head, sizeof(record),
+	if (!stream_put(filter->stream, QUEUE_DROPPABLE, &record.head, sizeof(record),
 			frames.symbols, frames.depth * sizeof(*frames.symbols)))
-		add_to(&sieve->dropped, 1);
+		add_to(&filter->dropped, 1);
 	return true;
 }
 
-static void follow_edges(struct sieve *sieve, uint64_t until_ns)
+static void follow_edges(struct profile_filter *filter, uint64_t until_ns)
 {
-	while (sieve->followed < sieve->edges.len &&
-	       sieve->stream->start_ns + sieve->edges.at[sieve->followed].time_ns <= until_ns)
-		scopes_follow(&sieve->scopes, &sieve->edges.at[sieve->followed++]);
+	while (filter->followed < filter->edges.len &&
+	       filter->stream->start_ns + filter->edges.at[filter->followed].time_ns <= until_ns)
+		window_stack_follow(&filter->stack, &filter->edges.at[filter->followed++]);
 }
 
-static void take_other(struct sieve *sieve, const struct tap_entry *entry,
+static void take_other(struct profile_filter *filter, const struct ring_set_entry *entry,
 		       const struct perf_event_header *record)
 {
-	add_to(&sieve->lost, entry->dropped);
-	if (record->type == PERF_RECORD_THROTTLE && sieve->scopes.gate != EDGE_CLOSED)
-		add_to(&sieve->throttles, 1);
-	namer_note(&sieve->namer, record);
-	comms_note(&sieve->comms, record);
+	add_to(&filter->lost, entry->dropped);
+	if (record->type == PERF_RECORD_THROTTLE && filter->stack.gate != EDGE_CLOSED)
+		add_to(&filter->throttles, 1);
+	symbolizer_note(&filter->symbolizer, record);
+	thread_names_note(&filter->thread_names, record);
 }
 
-void sieve_pass(struct sieve *sieve, struct tap *tap, uint64_t until_ns, bool last)
+void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_set,
+			 uint64_t until_ns, bool last)
 {
-	const uint64_t patient_after_ns = last || tap->words.len > JIT_PATIENCE_WORDS
+	const uint64_t patient_after_ns = last || ring_set->words.len > JIT_PATIENCE_WORDS
 						  ? UINT64_MAX
 						  : clock_now() - JIT_PATIENCE_NS;
 	size_t done = 0;
 
-	sieve->namer.round++;
-	tap_sort(tap);
-	for (; done < tap->entries.len && tap->entries.at[done].time_ns <= until_ns; done++) {
-		const struct tap_entry *entry = &tap->entries.at[done];
+	filter->symbolizer.round++;
+	ring_set_sort(ring_set);
+	for (; done < ring_set->entries.len && ring_set->entries.at[done].time_ns <= until_ns;
+	     done++) {
+		const struct ring_set_entry *entry = &ring_set->entries.at[done];
 
-		follow_edges(sieve, entry->time_ns);
-		if (tap_record(tap, entry)->type != PERF_RECORD_SAMPLE) {
-			take_other(sieve, entry, tap_record(tap, entry));
-		} else if (!take_sample(sieve, tap, entry, patient_after_ns)) {
+		follow_edges(filter, entry->time_ns);
+		if (ring_set_record(ring_set, entry)->type != PERF_RECORD_SAMPLE) {
+			take_other(filter, entry, ring_set_record(ring_set, entry));
+		} else if (!take_sample(filter, ring_set, entry, patient_after_ns)) {
 			until_ns = entry->time_ns;
 			break;
 		}
 	}
-	follow_edges(sieve, until_ns);
-	sieve->passed_ns = MAX(sieve->passed_ns, until_ns);
-	tap_forget(tap, done);
-	sieve->edges.len -= sieve->followed;
-	if (sieve->followed)
-		memmove(sieve->edges.at, sieve->edges.at + sieve->followed,
-			sieve->edges.len * sizeof(*sieve->edges.at));
-	sieve->followed = 0;
+	follow_edges(filter, until_ns);
+	filter->passed_ns = MAX(filter->passed_ns, until_ns);
+	ring_set_forget(ring_set, done);
+	filter->edges.len -= filter->followed;
+	if (filter->followed)
+		memmove(filter->edges.at, filter->edges.at + filter->followed,
+			filter->edges.len * sizeof(*filter->edges.at));
+	filter->followed = 0;
 }
 
-void sieve_free(struct sieve *sieve)
+void profile_filter_free(struct profile_filter *filter)
 {
-	scopes_free(&sieve->scopes);
-	namer_free(&sieve->namer);
-	VEC_FREE(sieve->tagged);
-	VEC_FREE(sieve->edges);
+	window_stack_free(&filter->stack);
+	symbolizer_free(&filter->symbolizer);
+	VEC_FREE(filter->tagged);
+	VEC_FREE(filter->edges);
 }

@@ -14,7 +14,7 @@
 
 typedef VEC(struct edge) edge_list;
 
-struct sieve {
+struct profile_filter {
 	const struct stream *stream;
 	uint64_t period; /* 0 if each sample has its own */
 	bool chains;
@@ -22,16 +22,17 @@ struct sieve {
 	edge_list edges;              /* still to be followed, in order of time */
 	size_t followed;
 	uint64_t passed_ns; /* CLOCK_MONOTONIC, of the latest sample */
-	struct scopes scopes;
-	struct namer namer;
-	struct comms comms;
+	struct window_stack stack;
+	struct symbolizer symbolizer;
+	struct thread_names thread_names;
 	uint64_t lost, throttles, dropped; /* another thread may read these */
 };
 
 /*
- * Takes the tap's entries up to that time, by which `edges` must be complete. Unless it is the
+ * Takes the ring set's entries up to that time, by which `edges` must be complete. Unless it is the
  * `last` time, it may stop at a sample in generated code, to give a JIT time to name it.
  */
-void sieve_pass(struct sieve *sieve, struct tap *tap, uint64_t until_ns, bool last);
+void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_set,
+			 uint64_t until_ns, bool last);
 
-void sieve_free(struct sieve *sieve);
+void profile_filter_free(struct profile_filter *filter);

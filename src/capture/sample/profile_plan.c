@@ -17,7 +17,7 @@ enum {
 	CLOCK_PERIOD_MIN_NS = 10000 /* the kernel's timer fires no more often */
 };
 
-void sampling_remark(struct sampling_plan *plan, const char *format, ...)
+void profile_plan_remark(struct profile_plan *plan, const char *format, ...)
 {
 	char remark[EVENT_NOTE_SIZE];
 	va_list args;
@@ -28,11 +28,12 @@ void sampling_remark(struct sampling_plan *plan, const char *format, ...)
 	TEXT_APPEND(plan->record.note, "%s%s", plan->record.note[0] ? "; " : "", remark);
 }
 
-void sampling_refuse(struct sampling_plan *plan, const char *cause, const char *remedy)
+void profile_plan_refuse(struct profile_plan *plan, const char *cause, const char *remedy)
 {
 	plan->record = (struct record_sampling){ .head.type = RECORD_SAMPLING };
 	plan->events.len = 0;
-	sampling_remark(plan, "there are no samples: %s%s%s", cause, *remedy ? ". " : "", remedy);
+	profile_plan_remark(plan, "there are no samples: %s%s%s", cause, *remedy ? ". " : "",
+			    remedy);
 }
 
 static bool is_cycles(const struct event *event)
@@ -71,17 +72,17 @@ static bool can_interrupt(const struct event *event, const struct target *target
 	attr.disabled = attr.freq = 1;
 	attr.sample_freq = 1;
 	fd = perf_open(&attr,
-		       target->scope == SCOPE_CPUS ? (struct perf_place){ -1, sched_getcpu() }
-						   : (struct perf_place){ 0, -1 },
+		       target->ids_kind == IDS_CPUS ? (struct perf_place){ -1, sched_getcpu() }
+						    : (struct perf_place){ 0, -1 },
 		       -1);
 	return fd >= 0 ? close(fd) == 0 : fd != -EOPNOTSUPP && !event->cpu_only;
 }
 
 /* Takes `count` events, one with its parts, and keeps those that can be sampled. */
-static bool try_events(struct sampling_plan *plan, const struct event *first, size_t count,
+static bool try_events(struct profile_plan *plan, const struct event *first, size_t count,
 		       const struct target *target, struct error *why)
 {
-	struct probe probe = { 0 };
+	struct negotiation negotiation = { 0 };
 	event_list tried = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
@@ -90,7 +91,7 @@ static bool try_events(struct sampling_plan *plan, const struct event *first, si
 		*event = first[i];
 		event->group = event->info.parent = 0;
 	}
-	if (!probe_events(&probe, &tried, target, why)) {
+	if (!negotiate_events(&negotiation, &tried, target, why)) {
 		struct access access = access_inspect();
 
 		error_describe(why, "%s: %s", first->info.name,
@@ -106,13 +107,13 @@ static bool try_events(struct sampling_plan *plan, const struct event *first, si
 			if (event_needs_counter(event) && can_interrupt(event, target))
 				*VEC_PUSH(plan->events) = *event;
 	}
-	probe_close(&probe, false);
+	negotiate_close(&negotiation, false);
 	VEC_FREE(tried);
 	TEXT_COPY(plan->record.event, first->info.name);
 	return plan->events.len;
 }
 
-static void choose_rate(struct sampling_plan *plan, const struct sampling_spec *spec)
+static void choose_rate(struct profile_plan *plan, const struct profile_spec *spec)
 {
 	const uint64_t most = (uint64_t)file_read_number(
 		SAMPLING_DEFAULT_HZ, "/proc/sys/kernel/perf_event_max_sample_rate");
@@ -130,18 +131,19 @@ static void choose_rate(struct sampling_plan *plan, const struct sampling_spec *
 	else if (!spec->frequency && !spec->period)
 		record->frequency = SAMPLING_DEFAULT_HZ;
 	if (record->frequency > most && record->frequency != SAMPLING_HIGHEST_HZ)
-		sampling_remark(plan,
-				"%" PRIu64 " Hz is above kernel.perf_event_max_sample_rate, so "
-				"samples are taken at %" PRIu64 " Hz",
-				record->frequency, most);
+		profile_plan_remark(plan,
+				    "%" PRIu64 " Hz is above kernel.perf_event_max_sample_rate, so "
+				    "samples are taken at %" PRIu64 " Hz",
+				    record->frequency, most);
 	if (record->frequency > most)
 		record->frequency = most;
 	if (record->period && record->period < CLOCK_PERIOD_MIN_NS &&
 	    (event_is(event, PERF_COUNT_SW_CPU_CLOCK) ||
 	     event_is(event, PERF_COUNT_SW_TASK_CLOCK))) {
 		record->period = CLOCK_PERIOD_MIN_NS;
-		sampling_remark(plan, "a clock's period is in nanoseconds, and was raised to %d",
-				CLOCK_PERIOD_MIN_NS);
+		profile_plan_remark(plan,
+				    "a clock's period is in nanoseconds, and was raised to %d",
+				    CLOCK_PERIOD_MIN_NS);
 	}
 }
 
@@ -153,7 +155,7 @@ static void prepare(struct perf_event_attr *attr, const struct record_sampling *
 {
 	attr->freq = record->frequency != 0;
 	attr->sample_period = record->frequency + record->period;
-	attr->sample_type = TAP_SAMPLE |
+	attr->sample_type = RING_SET_SAMPLE |
 			    (record->period > 1 ? PERF_SAMPLE_CPU : PERF_SAMPLE_PERIOD) |
 			    (record->head.flags & SAMPLING_CHAINS ? PERF_SAMPLE_CALLCHAIN : 0);
 	/* Newer kernels refuse a user who merely leaves the kernel's frames in the request. */
@@ -161,19 +163,19 @@ static void prepare(struct perf_event_attr *attr, const struct record_sampling *
 	attr->exclusive = 0;
 }
 
-void sampling_plan(struct sampling_plan *plan, const struct sampling_spec *spec,
-		   const event_list *events, const struct target *target)
+void profile_plan_make(struct profile_plan *plan, const struct profile_spec *spec,
+		       const event_list *events, const struct target *target)
 {
 	const struct event *first = events->at + spec->event;
 	struct error why;
 	size_t count = 1;
 
-	*plan = (struct sampling_plan){ .record.head = { .type = RECORD_SAMPLING,
-							 .flags = spec->chains ? SAMPLING_CHAINS
-									       : 0 } };
+	*plan = (struct profile_plan){ .record.head = { .type = RECORD_SAMPLING,
+							.flags = spec->chains ? SAMPLING_CHAINS
+									      : 0 } };
 	if (spec->event == events->len) {
-		sampling_refuse(plan, "evtop measures these events itself",
-				"Add one to sample, as in -e cpu-clock.");
+		profile_plan_refuse(plan, "evtop measures these events itself",
+				    "Add one to sample, as in -e cpu-clock.");
 		return;
 	}
 	while (spec->event + count < events->len && first[count].info.role == ROLE_PART)
@@ -181,11 +183,11 @@ void sampling_plan(struct sampling_plan *plan, const struct sampling_spec *spec,
 	if (!try_events(plan, first, count, target, &why) && is_cycles(first)) {
 		const struct event clock = clock_for(first);
 
-		sampling_remark(plan, "cpu-clock is sampled in place of %s", why.cause);
+		profile_plan_remark(plan, "cpu-clock is sampled in place of %s", why.cause);
 		try_events(plan, &clock, 1, target, &why);
 	}
 	if (!plan->events.len) {
-		sampling_refuse(plan, why.cause, why.remedy);
+		profile_plan_refuse(plan, why.cause, why.remedy);
 		return;
 	}
 	choose_rate(plan, spec);
@@ -195,7 +197,7 @@ void sampling_plan(struct sampling_plan *plan, const struct sampling_spec *spec,
 		const struct access access = access_inspect();
 
 		access_explain(&access, NEED_KERNEL, &why);
-		sampling_remark(plan, "samples are of user mode only, since %s. %s", why.cause,
-				why.remedy);
+		profile_plan_remark(plan, "samples are of user mode only, since %s. %s", why.cause,
+				    why.remedy);
 	}
 }

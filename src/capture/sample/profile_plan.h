@@ -14,7 +14,7 @@ enum {
 
 #define SAMPLING_HIGHEST_HZ UINT64_MAX /* whatever the kernel allows */
 
-struct sampling_spec {
+struct profile_spec {
 	bool on;
 	bool chains;
 	bool chosen;  /* the user named the event, so it is switched by that name too */
@@ -22,18 +22,18 @@ struct sampling_spec {
 	uint64_t frequency, period; /* at most one is not 0 */
 };
 
-struct sampling_plan {
+struct profile_plan {
 	event_list events; /* ready to open; several where core types differ, none if none can be */
 	struct record_sampling record;
 };
 
 /* Tries the event, and settles for what is permitted. The caller frees plan->events. */
-void sampling_plan(struct sampling_plan *plan, const struct sampling_spec *spec,
-		   const event_list *events, const struct target *target);
+void profile_plan_make(struct profile_plan *plan, const struct profile_spec *spec,
+		       const event_list *events, const struct target *target);
 
 /* Adds a sentence to its note. */
-void sampling_remark(struct sampling_plan *plan, const char *format, ...)
+void profile_plan_remark(struct profile_plan *plan, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 /* Gives up on samples, for that reason. */
-void sampling_refuse(struct sampling_plan *plan, const char *cause, const char *remedy);
+void profile_plan_refuse(struct profile_plan *plan, const char *cause, const char *remedy);

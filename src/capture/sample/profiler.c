@@ -23,28 +23,29 @@ enum {
 };
 
 struct profiler {
-	struct sampling_plan plan;
+	struct profile_plan plan;
 	size_t id; /* of the event that was asked for */
-	struct intake intake;
-	struct sieve sieve;
-	pthread_mutex_t tap_lock;  /* for changing the writers, or reading them off the collector */
+	struct profile_events opened;
+	struct profile_filter filter;
+	pthread_mutex_t
+		rings_lock;        /* for changing the writers, or reading them off the collector */
 	pthread_mutex_t edge_lock; /* for the next two; never held for long */
 	edge_list edges;
 	uint64_t horizon_ns; /* CLOCK_MONOTONIC; 0 until the run has started */
 	/* The collector's: */
 	enum edge_type gate;
 	bool opened_lately, stopped;
-	struct poller poller;
+	struct worker worker;
 };
 
 static void gather(struct profiler *profiler)
 {
-	pthread_mutex_lock(&profiler->tap_lock);
-	tap_gather(&profiler->intake.tap, UINT64_MAX);
-	pthread_mutex_unlock(&profiler->tap_lock);
+	pthread_mutex_lock(&profiler->rings_lock);
+	ring_set_gather(&profiler->opened.ring_set, UINT64_MAX);
+	pthread_mutex_unlock(&profiler->rings_lock);
 }
 
-/* Returns the time up to which the sieve now has them all. */
+/* Returns the time up to which the filter now has them all. */
 static uint64_t take_edges(struct profiler *profiler)
 {
 	edge_list taken;
@@ -56,7 +57,7 @@ static uint64_t take_edges(struct profiler *profiler)
 	horizon_ns = profiler->horizon_ns;
 	pthread_mutex_unlock(&profiler->edge_lock);
 	VEC_EACH(edge, taken)
-		*VEC_PUSH(profiler->sieve.edges) = *edge;
+		*VEC_PUSH(profiler->filter.edges) = *edge;
 	VEC_FREE(taken);
 	return horizon_ns;
 }
@@ -64,14 +65,14 @@ static uint64_t take_edges(struct profiler *profiler)
 static void *run(void *context)
 {
 	struct profiler *profiler = context;
-	struct tap *tap = &profiler->intake.tap;
+	struct ring_set *ring_set = &profiler->opened.ring_set;
 	uint64_t gathered_ns = 0, passed_ns = 0, passes = 0;
 
 	pthread_setname_np(pthread_self(), "evtop-samples");
-	while (poller_wait(&profiler->poller, PROFILER_TICK_NS / NS_PER_MS)) {
+	while (worker_wait(&profiler->worker, PROFILER_TICK_NS / NS_PER_MS)) {
 		const uint64_t now_ns = clock_now();
 
-		if (tap->words.len < WAITING_WORDS_MAX) {
+		if (ring_set->words.len < WAITING_WORDS_MAX) {
 			gathered_ns = now_ns;
 			gather(profiler);
 		}
@@ -82,34 +83,36 @@ static void *run(void *context)
 
 		passed_ns = now_ns;
 		if (horizon_ns)
-			sieve_pass(&profiler->sieve, tap, MIN(horizon_ns, settled_ns), false);
+			profile_filter_pass(&profiler->filter, ring_set,
+					    MIN(horizon_ns, settled_ns), false);
 		if (++passes % PASSES_PER_PRUNING == 0)
-			spaces_prune(&profiler->sieve.namer.spaces, profiler->sieve.passed_ns);
+			address_spaces_prune(&profiler->filter.symbolizer.spaces,
+					     profiler->filter.passed_ns);
 	}
 	gather(profiler);
 	take_edges(profiler);
-	sieve_pass(&profiler->sieve, tap, UINT64_MAX, true);
+	profile_filter_pass(&profiler->filter, ring_set, UINT64_MAX, true);
 	return NULL;
 }
 
 /* By the time that their samples are named, they may have been renamed, or be gone. */
 static void meet_running(struct profiler *profiler)
 {
-	const struct target *target = profiler->intake.target;
-	struct sieve *sieve = &profiler->sieve;
-	id_set pids = target->scope == SCOPE_PROCESSES ? target->ids : profiler->intake.hosts;
+	const struct target *target = profiler->opened.target;
+	struct profile_filter *filter = &profiler->filter;
+	id_set pids = target->ids_kind == IDS_PROCESSES ? target->ids : profiler->opened.hosts;
 	id_set tids = { 0 };
 
 	VEC_UNSHARE(pids);
-	if (target->scope == SCOPE_CPUS)
+	if (target->ids_kind == IDS_CPUS)
 		procfs_processes(&pids, false);
-	sieve->namer.spaces.only_code = true;
+	filter->symbolizer.spaces.only_code = true;
 	VEC_EACH(pid, pids) {
-		spaces_load(&sieve->namer.spaces, *pid);
+		address_spaces_load(&filter->symbolizer.spaces, *pid);
 		procfs_threads(*pid, &tids);
 	}
 	VEC_EACH(tid, tids)
-		comms_find(&sieve->comms, *tid);
+		thread_names_find(&filter->thread_names, *tid);
 	VEC_FREE(pids);
 	VEC_FREE(tids);
 }
@@ -117,7 +120,7 @@ static void meet_running(struct profiler *profiler)
 static int open_profiler(struct profiler *profiler, const struct capture_options *options,
 			 struct error *error)
 {
-	struct sieve *sieve = &profiler->sieve;
+	struct profile_filter *filter = &profiler->filter;
 	bool settled;
 	int code;
 
@@ -125,18 +128,18 @@ static int open_profiler(struct profiler *profiler, const struct capture_options
 		return error_set(
 			error, EPERM,
 			"the kernel stops sampling a program that gains rights or may not be read");
-	if ((code = intake_open(&profiler->intake, &settled, error)))
+	if ((code = profile_events_open(&profiler->opened, &settled, error)))
 		return code;
 	if (!settled)
-		sampling_remark(
+		profile_plan_remark(
 			&profiler->plan,
 			"a thread born during the attach may be sampled twice or not at all");
-	sieve->period = profiler->plan.record.period > 1 ? profiler->plan.record.period : 0;
-	sieve->chains = options->sampling.chains;
-	VEC_RESIZE(sieve->tagged, profiler->intake.tap.rings.each.len);
+	filter->period = profiler->plan.record.period > 1 ? profiler->plan.record.period : 0;
+	filter->chains = options->sampling.chains;
+	VEC_RESIZE(filter->tagged, profiler->opened.ring_set.rings.each.len);
 	meet_running(profiler);
-	poller_watch_rings(&profiler->poller, &profiler->intake.tap.rings);
-	if (!poller_start(&profiler->poller, run, profiler))
+	worker_watch_rings(&profiler->worker, &profiler->opened.ring_set.rings);
+	if (!worker_start(&profiler->worker, run, profiler))
 		return error_from_errno(error, "cannot start a thread");
 	return 0;
 }
@@ -145,27 +148,27 @@ struct profiler *profiler_start(const struct capture_options *options, const str
 				struct engine *engine, const struct stream *stream)
 {
 	struct profiler *profiler = alloc_array(1, sizeof(*profiler));
-	struct sampling_plan *plan = &profiler->plan;
+	struct profile_plan *plan = &profiler->plan;
 	struct error why;
 
-	pthread_mutex_init(&profiler->tap_lock, NULL);
+	pthread_mutex_init(&profiler->rings_lock, NULL);
 	pthread_mutex_init(&profiler->edge_lock, NULL);
-	profiler->intake = (struct intake){
+	profiler->opened = (struct profile_events){
 		.events = &plan->events, .target = target, .engine = engine, .on = !options->closed
 	};
-	profiler->sieve.stream = profiler->sieve.namer.stream = stream;
-	profiler->sieve.scopes =
-		(struct scopes){ .stream = stream,
-				 .engine = engine,
-				 .narrowed = engine || options->regions_by_channel };
+	profiler->filter.stream = profiler->filter.symbolizer.stream = stream;
+	profiler->filter.stack =
+		(struct window_stack){ .stream = stream,
+				       .engine = engine,
+				       .narrowed = engine || options->regions_by_channel };
 	profiler->id = options->sampling.event;
-	sampling_plan(plan, &options->sampling, &options->events, target);
+	profile_plan_make(plan, &options->sampling, &options->events, target);
 	if (plan->events.len && open_profiler(profiler, options, &why))
-		sampling_refuse(plan, why.cause, why.remedy);
+		profile_plan_refuse(plan, why.cause, why.remedy);
 	stream_put(stream, QUEUE_ESSENTIAL, &plan->record.head, sizeof(plan->record), NULL, 0);
 	if (plan->record.note[0])
 		stream_say(stream, MESSAGE_WARNING, "%s", plan->record.note);
-	if (profiler->poller.running)
+	if (profiler->worker.running)
 		return profiler;
 	profiler_free(profiler);
 	return NULL;
@@ -185,7 +188,7 @@ static void post(struct profiler *profiler, struct edge edge)
 	pthread_mutex_unlock(&profiler->edge_lock);
 	profiler->stopped = stuck;
 	if (stuck)
-		stream_say(profiler->sieve.stream, MESSAGE_WARNING,
+		stream_say(profiler->filter.stream, MESSAGE_WARNING,
 			   "samples end here: naming them fell %d edges of windows behind",
 			   WAITING_EDGES_MAX);
 }
@@ -197,7 +200,7 @@ void profiler_edge(struct profiler *profiler, enum edge_type type, uint64_t time
 	profiler->gate = type;
 	profiler->opened_lately = true;
 	if (type != EDGE_CLOSED)
-		intake_switch(&profiler->intake, true);
+		profile_events_switch(&profiler->opened, true);
 	post(profiler, (struct edge){ .time_ns = time_ns, .type = type });
 }
 
@@ -227,17 +230,17 @@ void profiler_tick(struct profiler *profiler)
 	profiler->horizon_ns = clock_now();
 	pthread_mutex_unlock(&profiler->edge_lock);
 	if (profiler->stopped || (profiler->gate == EDGE_CLOSED && !profiler->opened_lately))
-		intake_switch(&profiler->intake, false);
+		profile_events_switch(&profiler->opened, false);
 	profiler->opened_lately = false;
 }
 
-void profiler_welcome_cpu(struct profiler *profiler, int cpu)
+void profiler_add_cpu(struct profiler *profiler, int cpu)
 {
 	if (!profiler || profiler->stopped)
 		return;
-	pthread_mutex_lock(&profiler->tap_lock);
-	intake_welcome_cpu(&profiler->intake, cpu);
-	pthread_mutex_unlock(&profiler->tap_lock);
+	pthread_mutex_lock(&profiler->rings_lock);
+	profile_events_welcome_cpu(&profiler->opened, cpu);
+	pthread_mutex_unlock(&profiler->rings_lock);
 }
 
 void profiler_stop(struct profiler *profiler, uint64_t time_ns)
@@ -252,7 +255,7 @@ void profiler_stop(struct profiler *profiler, uint64_t time_ns)
 void profiler_finish(struct profiler *profiler)
 {
 	if (profiler)
-		poller_finish(&profiler->poller);
+		worker_finish(&profiler->worker);
 }
 
 void profiler_describe_rate(const struct profiler *profiler, size_t id, char *text, size_t size)
@@ -269,9 +272,9 @@ void profiler_losses(const struct profiler *profiler, struct losses *lost)
 {
 	if (!profiler)
 		return;
-	lost->samples += __atomic_load_n(&profiler->sieve.lost, __ATOMIC_RELAXED);
-	lost->throttles += __atomic_load_n(&profiler->sieve.throttles, __ATOMIC_RELAXED);
-	lost->dropped_samples += __atomic_load_n(&profiler->sieve.dropped, __ATOMIC_RELAXED);
+	lost->samples += __atomic_load_n(&profiler->filter.lost, __ATOMIC_RELAXED);
+	lost->throttles += __atomic_load_n(&profiler->filter.throttles, __ATOMIC_RELAXED);
+	lost->dropped_samples += __atomic_load_n(&profiler->filter.dropped, __ATOMIC_RELAXED);
 }
 
 void profiler_free(struct profiler *profiler)
@@ -279,9 +282,9 @@ void profiler_free(struct profiler *profiler)
 	if (!profiler)
 		return;
 	profiler_finish(profiler);
-	intake_close(&profiler->intake);
-	sieve_free(&profiler->sieve);
-	pthread_mutex_destroy(&profiler->tap_lock);
+	profile_events_close(&profiler->opened);
+	profile_filter_free(&profiler->filter);
+	pthread_mutex_destroy(&profiler->rings_lock);
 	pthread_mutex_destroy(&profiler->edge_lock);
 	VEC_FREE(profiler->plan.events);
 	VEC_FREE(profiler->edges);

@@ -32,7 +32,7 @@ void profiler_end(struct profiler *profiler, enum window_kind kind, uint32_t tid
 /* Promises that no edge is to come from before now. Rests the events behind a closed gate. */
 void profiler_tick(struct profiler *profiler);
 
-void profiler_welcome_cpu(struct profiler *profiler, int cpu);
+void profiler_add_cpu(struct profiler *profiler, int cpu);
 
 /* Closes the gate for good. */
 void profiler_stop(struct profiler *profiler, uint64_t time_ns);

@@ -54,7 +54,7 @@ static int try_event(struct trace_plan *plan, event_list *one, const struct targ
 	if (why)
 		return error_set(error, EINVAL, "%s", why);
 	one->at->group = 0;
-	if ((code = probe_events(&plan->probe, one, target, error)))
+	if ((code = negotiate_events(&plan->negotiation, one, target, error)))
 		return code;
 	event = one->at;
 	if (event->info.source != SOURCE_PERF) {
@@ -67,7 +67,7 @@ static int try_event(struct trace_plan *plan, event_list *one, const struct targ
 	if (!event_needs_counter(event))
 		return error_set(error, EACCES, "%s", event->info.note);
 	if (event->info.kind == EVENT_TRACEPOINT)
-		code = decoder_learn(&plan->decoder, event->info.canonical, error);
+		code = tracepoint_decoder_learn(&plan->decoder, event->info.canonical, error);
 	return code < 0 ? code : 0;
 }
 
@@ -138,7 +138,7 @@ void trace_plan_make(struct trace_plan *plan, const struct trace_request *reques
 
 void trace_plan_free(struct trace_plan *plan)
 {
-	decoder_free(&plan->decoder);
+	tracepoint_decoder_free(&plan->decoder);
 	VEC_FREE(plan->events);
 }
 
@@ -159,15 +159,15 @@ static void describe_hook(const struct trace_plan *plan, const struct hit *hit,
 static void describe_tracepoint(const struct trace_plan *plan, const struct hit *hit,
 				struct trace_line *line)
 {
-	const int id = decoder_id(&plan->decoder, hit->raw);
+	const int id = tracepoint_decoder_id(&plan->decoder, hit->raw);
 	uint64_t moved;
 
 	VEC_EACH(event, plan->events)
 		if (event->info.kind == EVENT_TRACEPOINT && event->attr.config == (uint64_t)id)
 			line->source = (uint8_t)(event - plan->events.at);
-	decoder_print(&plan->decoder, hit->raw, line->text, sizeof(line->text));
+	tracepoint_decoder_print(&plan->decoder, hit->raw, line->text, sizeof(line->text));
 	if (text_equal(plan->events.at[line->source].info.canonical, MIGRATION) &&
-	    decoder_field(&plan->decoder, hit->raw, "pid", &moved))
+	    tracepoint_decoder_field(&plan->decoder, hit->raw, "pid", &moved))
 		line->subject = (int32_t)moved;
 }
 

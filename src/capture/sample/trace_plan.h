@@ -17,11 +17,11 @@ struct trace_request {
 
 /* Set up the decoder on a zeroed one. */
 struct trace_plan {
-	struct decoder decoder;
+	struct tracepoint_decoder decoder;
 	event_list events;          /* those that can be sampled */
 	struct trace_status status; /* their names, and what is left out */
 	bool hook_first;
-	struct probe probe;
+	struct negotiation negotiation;
 };
 
 /* Tries the events. If none is left, the note says why. */

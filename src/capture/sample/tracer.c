@@ -125,7 +125,7 @@ static struct sampler *open_sampler(struct tracer *tracer, const struct sampler_
 		error_describe(&why, "threads were born too fast to check them all");
 		trace_plan_remark(plan, "Some hits may be missing", &why);
 	}
-	probe_close(&plan->probe, false);
+	negotiate_close(&plan->negotiation, false);
 	return sampler;
 }
 

@@ -35,7 +35,7 @@ struct open_rows {
 };
 
 /* Set the first three on a zeroed one. */
-struct scopes {
+struct window_stack {
 	const struct stream *stream;
 	const struct engine *engine; /* if it keeps the --in windows */
 	bool narrowed;
@@ -44,11 +44,12 @@ struct scopes {
 	struct intern known;
 };
 
-void scopes_follow(struct scopes *scopes, const struct edge *edge);
-void scopes_read_tag(const struct scopes *scopes, const void *tag, struct open_rows *open);
+void window_stack_follow(struct window_stack *stack, const struct edge *edge);
+void window_stack_read_tag(const struct window_stack *stack, const void *tag,
+			   struct open_rows *open);
 
 /* Whether a sample of that thread counts now. */
-bool scopes_admit(const struct scopes *scopes, pid_t tid, const struct open_rows *open);
-uint32_t scopes_number(struct scopes *scopes, pid_t tid, const struct open_rows *open);
+bool window_stack_admit(const struct window_stack *stack, pid_t tid, const struct open_rows *open);
+uint32_t window_stack_number(struct window_stack *stack, pid_t tid, const struct open_rows *open);
 
-void scopes_free(struct scopes *scopes);
+void window_stack_free(struct window_stack *stack);

@@ -94,7 +94,7 @@ static bool check_kernel(const struct access *access, struct error *finding)
 static bool check_cpus(const struct access *access, struct error *finding)
 {
 	(void)access;
-	return !probe_cpu_wide(finding) && found(finding, "-a, -C and -G work");
+	return !negotiate_cpu_wide(finding) && found(finding, "-a, -C and -G work");
 }
 
 static bool check_tracefs(const struct access *access, struct error *finding)
@@ -123,8 +123,8 @@ static bool check_btf(const struct access *access, struct error *finding)
 
 static bool check_bpf(const struct access *access, struct error *finding)
 {
-	const struct target self = { .scope = SCOPE_PROCESSES };
-	const struct plan no_windows = { 0 };
+	const struct target self = { .ids_kind = IDS_PROCESSES };
+	const struct window_plan no_windows = { 0 };
 	const event_list no_events = { 0 };
 	struct engine *engine;
 

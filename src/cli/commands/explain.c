@@ -29,8 +29,8 @@ static const char help[] =
  */
 static void try_events(event_list *events)
 {
-	struct target target = { .scope = SCOPE_THREADS };
-	struct probe probe = { 0 };
+	struct target target = { .ids_kind = IDS_THREADS };
+	struct negotiation probe = { 0 };
 	event_list tried = *events;
 	struct error ignored;
 
@@ -38,11 +38,11 @@ static void try_events(event_list *events)
 	VEC_EACH(event, tried) {
 		if (event->info.kind == EVENT_TRACEPOINT)
 			event->info.status = STATUS_UNSUPPORTED;
-		if (event->cpu_only && !probe_cpu_wide(&ignored))
-			target.scope = SCOPE_CPUS;
+		if (event->cpu_only && !negotiate_cpu_wide(&ignored))
+			target.ids_kind = IDS_CPUS;
 	}
-	probe_events(&probe, &tried, &target, &ignored);
-	probe_close(&probe, false);
+	negotiate_events(&probe, &tried, &target, &ignored);
+	negotiate_close(&probe, false);
 	for (size_t i = 0; i < events->len; i++)
 		if (events->at[i].info.kind != EVENT_TRACEPOINT)
 			events->at[i].info = tried.at[i].info;

@@ -128,7 +128,7 @@ int command_list(int argc, char **argv, struct error *error)
 	if (!pattern)
 		pattern = "*";
 	machine = machine_new("");
-	probe_catalog(machine, &catalog);
+	negotiate_catalog(machine, &catalog);
 	write_list(&page, &catalog, pattern);
 	code = page.lines.len ? page_print(&page, stdout, error)
 			      : refuse_pattern(&catalog, pattern, error);

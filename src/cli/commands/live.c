@@ -101,7 +101,7 @@ static const struct catalog *catalog(void *context)
 	struct live *live = context;
 
 	if (!live->catalog.entries.len)
-		probe_catalog(live->session.settings->machine, &live->catalog);
+		negotiate_catalog(live->session.settings->machine, &live->catalog);
 	return &live->catalog;
 }
 
@@ -124,7 +124,7 @@ static void inquire(void *context, const char *event, bool prove, struct finding
 
 		if (model->ended)
 			target.ids = (id_set){ 0 };
-		else if (target.scope == SCOPE_HELD)
+		else if (target.ids_kind == IDS_HELD)
 			target.ids = (id_set){ .at = &command, .len = command > 0 };
 		release_model(context);
 		live->inquiry = inquiry_start(settings->machine, &target, live->session.changed_fd);

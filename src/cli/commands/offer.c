@@ -63,7 +63,7 @@ static void guess_tracepoints(struct catalog *catalog)
 
 	for (size_t i = 0; (name = explain_well_known(i)); i++)
 		add_tracepoint(catalog, alloc_string(name));
-	for (uint32_t number = 0; number < PLAN_SYSCALLS; number++) {
+	for (uint32_t number = 0; number < WINDOW_PLAN_SYSCALLS; number++) {
 		if (!(name = syscalls_name(number)))
 			continue;
 		add_tracepoint(catalog, alloc_printf("syscalls:sys_enter_%s", name));
@@ -111,7 +111,7 @@ static void offer_syscalls(const char *word, size_t start)
 {
 	const char *typed = begin_words(word, last_item(word, start, ","));
 
-	for (uint32_t number = 0; number < PLAN_SYSCALLS; number++)
+	for (uint32_t number = 0; number < WINDOW_PLAN_SYSCALLS; number++)
 		if (syscalls_name(number))
 			offer_word(typed, syscalls_name(number), "");
 }

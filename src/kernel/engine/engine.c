@@ -29,21 +29,21 @@ int engine_check(struct error *error)
 				: "In a container, start it with: --cap-add PERFMON --cap-add BPF");
 		return -EPERM;
 	}
-	if (!lazy_load(LIBBPF)) {
+	if (!dynlib_load(LIBBPF)) {
 		error_describe(error, LIBBPF " is not installed");
 		error_advise(error, "On Debian: sudo apt-get install libbpf1");
 		return -ENOENT;
 	}
-	const int code = probe_cpu_wide(error);
+	const int code = negotiate_cpu_wide(error);
 
 	return code ? code : access_check_btf(error);
 }
 
 /* Tracepoints are left untried, since opening one would put its hook before the engine's. */
-static int probe_all_but_tracepoints(struct engine *engine, struct error *error)
+static int negotiate_all_but_tracepoints(struct engine *engine, struct error *error)
 {
-	const struct target cpus = { .scope = SCOPE_CPUS };
-	struct probe probe = { 0 };
+	const struct target cpus = { .ids_kind = IDS_CPUS };
+	struct negotiation negotiation = { 0 };
 	int code;
 
 	VEC_EACH(event, engine->events) {
@@ -51,8 +51,8 @@ static int probe_all_but_tracepoints(struct engine *engine, struct error *error)
 		if (event->attr.type == PERF_TYPE_TRACEPOINT)
 			event->info.source = SOURCE_BPF;
 	}
-	code = probe_events(&probe, &engine->events, &cpus, error);
-	probe_close(&probe, false);
+	code = negotiate_events(&negotiation, &engine->events, &cpus, error);
+	negotiate_close(&negotiation, false);
 	return code;
 }
 
@@ -85,7 +85,7 @@ static int open_counter(struct engine *engine, size_t lane, int cpu, struct erro
 	if (fd == -ENODEV) /* offline */
 		return 0;
 	if (fd == -EBADMSG)
-		return probe_refuse_filter(event, error);
+		return negotiate_refuse_filter(event, error);
 	if (fd < 0)
 		return error_set(error, -fd, "cannot count %s on CPU %d: %s", event->info.name, cpu,
 				 strerror(-fd));
@@ -93,7 +93,7 @@ static int open_counter(struct engine *engine, size_t lane, int cpu, struct erro
 		*VEC_PUSH(engine->slow_fds) = fd;
 	else
 		*VEC_PUSH(engine->fds) = fd;
-	if (LAZY(bpf_map_update_elem)(engine_map(engine, "counters"), &index, &fd, BPF_ANY))
+	if (DYNLIB(bpf_map_update_elem)(engine_map(engine, "counters"), &index, &fd, BPF_ANY))
 		return error_from_errno(error, "BPF cannot read %s", event->info.name);
 	return 0;
 }
@@ -114,18 +114,18 @@ static id_set choose_tasks(struct engine *engine, const struct target *target)
 	id_set wanted = { 0 };
 
 	config->inherit = target->inherit;
-	if (target->scope == SCOPE_CPUS) {
+	if (target->ids_kind == IDS_CPUS) {
 		config->follow = FOLLOW_ALL;
-	} else if (target->scope == SCOPE_HELD) {
+	} else if (target->ids_kind == IDS_HELD) {
 		config->follow = FOLLOW_HELD;
 		config->held_pid = (uint32_t)target->ids.at[0];
 	} else {
-		config->follow = target->scope == SCOPE_THREADS || !target->inherit
+		config->follow = target->ids_kind == IDS_THREADS || !target->inherit
 					 ? FOLLOW_THREADS
 					 : FOLLOW_PROCESSES;
 		VEC_EACH(id, target->ids) {
 			ids_add(&wanted, *id);
-			if (target->scope != SCOPE_THREADS && !target->inherit)
+			if (target->ids_kind != IDS_THREADS && !target->inherit)
 				procfs_threads(*id, &wanted);
 		}
 	}
@@ -158,7 +158,7 @@ static int start(struct engine *engine, const struct target *target, size_t rows
 	int code = engine_load(engine, rows, wanted.len, error);
 
 	for (size_t i = 0; i < wanted.len && !code; i++)
-		LAZY(bpf_map_update_elem)
+		DYNLIB(bpf_map_update_elem)
 	(engine_map(engine, "wanted"), &wanted.at[i], &wanted.at[i], BPF_ANY);
 	VEC_FREE(wanted);
 	if (!code && engine_run(engine, "enlist", -1, ENLIST_NAMESPACE, 0))
@@ -171,7 +171,7 @@ static int start(struct engine *engine, const struct target *target, size_t rows
 }
 
 int engine_open(struct engine **opened, const event_list *events, const struct target *target,
-		const struct plan *plan, unsigned duties, struct error *error)
+		const struct window_plan *plan, unsigned duties, struct error *error)
 {
 	struct engine *engine = alloc_array(1, sizeof(*engine));
 	size_t rows;
@@ -182,13 +182,13 @@ int engine_open(struct engine **opened, const event_list *events, const struct t
 	engine->config.has_tags = (duties & ENGINE_TAGS) != 0;
 	engine->events = *events;
 	VEC_UNSHARE(engine->events);
-	if (target->scope == SCOPE_CPUS) {
+	if (target->ids_kind == IDS_CPUS) {
 		engine->cpus = target->ids;
 		VEC_UNSHARE(engine->cpus);
 	} else {
 		engine->cpus = cpu_present();
 	}
-	if ((code = probe_all_but_tracepoints(engine, error)) ||
+	if ((code = negotiate_all_but_tracepoints(engine, error)) ||
 	    (code = engine_assign_lanes(engine, duties & ENGINE_COMPLETE, error)) ||
 	    (code = engine_lay_out(&engine->config, plan, &rows, error)) ||
 	    (code = start(engine, target, rows, error))) {
@@ -250,10 +250,10 @@ void engine_release_slot(const struct engine *engine, uint32_t slot)
 	if (engine->config.places)
 		memset(engine_at(&engine->windows, (size_t)slot * engine->config.places), 0,
 		       engine->windows.size * engine->config.places);
-	LAZY(bpf_map_update_elem)(engine_map(engine, "free_slots"), NULL, &slot, BPF_ANY);
+	DYNLIB(bpf_map_update_elem)(engine_map(engine, "free_slots"), NULL, &slot, BPF_ANY);
 }
 
-void engine_welcome_cpu(struct engine *engine, int cpu)
+void engine_add_cpu(struct engine *engine, int cpu)
 {
 	struct error ignored;
 

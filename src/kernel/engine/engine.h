@@ -39,7 +39,7 @@ enum engine_rehearsal {
 };
 
 struct engine {
-	const struct plan *plan; /* borrowed */
+	const struct window_plan *plan; /* borrowed */
 	struct engine_config config;
 	event_list events; /* as asked for; one that has no lane has the status and note that say
 			      why */
@@ -65,7 +65,7 @@ int engine_check(struct error *error);
  * the window.
  */
 int engine_open(struct engine **opened, const event_list *events, const struct target *target,
-		const struct plan *plan, unsigned duties, struct error *error);
+		const struct window_plan *plan, unsigned duties, struct error *error);
 void engine_free(struct engine *engine);
 
 /* Publishes what running tasks have counted so far, and sets the gate. Interrupts every CPU. */
@@ -77,7 +77,7 @@ void engine_stop(struct engine *engine);
 /* Hands back the slot of a task that is SLOT_DEAD. */
 void engine_release_slot(const struct engine *engine, uint32_t slot);
 
-void engine_welcome_cpu(struct engine *engine, int cpu);
+void engine_add_cpu(struct engine *engine, int cpu);
 
 /*
  * Starts gathering causes into why_slots. Returns a descriptor, the engine's, that is readable when

@@ -15,7 +15,7 @@ int engine_check(struct error *error)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 int engine_open(struct engine **opened, const event_list *events, const struct target *target,
-		const struct plan *plan, unsigned duties, struct error *error)
+		const struct window_plan *plan, unsigned duties, struct error *error)
 {
 	return engine_check(error);
 }
@@ -32,7 +32,7 @@ void engine_stop(struct engine *engine)
 void engine_release_slot(const struct engine *engine, uint32_t slot)
 {
 }
-void engine_welcome_cpu(struct engine *engine, int cpu)
+void engine_add_cpu(struct engine *engine, int cpu)
 {
 }
 

@@ -23,7 +23,7 @@ int engine_attach_hook(struct engine *engine, const char *hook, struct error *er
 	fd = engine_program(engine, name);
 	if (fd < 0)
 		return 0;
-	fd = LAZY(bpf_raw_tracepoint_open)(NULL, fd);
+	fd = DYNLIB(bpf_raw_tracepoint_open)(NULL, fd);
 	if (fd < 0)
 		return error_set(error, -fd, "cannot attach to the kernel's %s hook: %s", hook,
 				 strerror(-fd));
@@ -43,8 +43,8 @@ int engine_attach_to_event(struct engine *engine, const struct perf_event_attr *
 	if (event < 0)
 		return event;
 	*VEC_PUSH(engine->slow_fds) = event;
-	link = LAZY(bpf_link_create)(engine_program(engine, program), event, BPF_PERF_EVENT,
-				     &options);
+	link = DYNLIB(bpf_link_create)(engine_program(engine, program), event, BPF_PERF_EVENT,
+				       &options);
 	if (link < 0)
 		return link;
 	*VEC_PUSH(engine->slow_fds) = link;
@@ -72,7 +72,7 @@ static int attach_function(struct engine *engine, const char *path, uint64_t off
 
 static int attach_probe(struct engine *engine, size_t index)
 {
-	const struct plan_probe *probe = &engine->plan->probes.at[index];
+	const struct window_plan_probe *probe = &engine->plan->probes.at[index];
 	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .config = probe->end_id };
 	int code = 0;
 
@@ -89,7 +89,7 @@ static int attach_probe(struct engine *engine, size_t index)
 int engine_attach_probes(struct engine *engine, struct error *error)
 {
 	for (size_t i = 0; i < engine->plan->probes.len; i++) {
-		const struct plan_probe *probe = &engine->plan->probes.at[i];
+		const struct window_plan_probe *probe = &engine->plan->probes.at[i];
 		const int code = attach_probe(engine, i);
 
 		if (!code)

@@ -36,8 +36,9 @@ static int attach_faults(struct engine *engine, int cpu)
 
 		fd = keep(engine, perf_open(&attr, (struct perf_place){ -1, cpu }, -1));
 		if (fd >= 0)
-			fd = keep(engine, LAZY(bpf_link_create)(engine_program(engine, "on_fault"),
-								fd, BPF_PERF_EVENT, &options));
+			fd = keep(engine,
+				  DYNLIB(bpf_link_create)(engine_program(engine, "on_fault"), fd,
+							  BPF_PERF_EVENT, &options));
 	}
 	return fd == -ENODEV ? 0 : fd; /* offline */
 }
@@ -59,11 +60,11 @@ int engine_start_why(struct engine *engine, struct error *error)
 	int code;
 
 	engine->snapshots =
-		LAZY(ring_buffer__new)(engine_map(engine, "snapshots"), take_one, engine, NULL);
+		DYNLIB(ring_buffer__new)(engine_map(engine, "snapshots"), take_one, engine, NULL);
 	code = engine->snapshots ? 0 : -errno;
 	for (size_t i = 0; i < ARRAY_LEN(hooks) && code >= 0; i++)
 		if (engine_program(engine, hooks[i]) >= 0)
-			code = keep(engine, LAZY(bpf_raw_tracepoint_open)(
+			code = keep(engine, DYNLIB(bpf_raw_tracepoint_open)(
 						    NULL, engine_program(engine, hooks[i])));
 	for (size_t i = 0; i < engine->cpus.len && code >= 0; i++)
 		code = attach_faults(engine, engine->cpus.at[i]);
@@ -79,7 +80,7 @@ int engine_start_why(struct engine *engine, struct error *error)
 void engine_take_snapshots(struct engine *engine)
 {
 	engine->taken.len = 0;
-	LAZY(ring_buffer__consume)(engine->snapshots);
+	DYNLIB(ring_buffer__consume)(engine->snapshots);
 }
 
 void engine_end_why(struct engine *engine)
@@ -88,6 +89,6 @@ void engine_end_why(struct engine *engine)
 		close(*fd);
 	VEC_FREE(engine->why_fds);
 	VEC_FREE(engine->taken);
-	LAZY(ring_buffer__free)(engine->snapshots);
+	DYNLIB(ring_buffer__free)(engine->snapshots);
 	engine->snapshots = NULL;
 }

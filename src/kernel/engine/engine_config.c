@@ -7,7 +7,8 @@
 
 #include "base/text.h"
 
-_Static_assert(1 + PLAN_PROBES_MAX + ENGINE_REGION_DEPTH <= ENGINE_PLACES, "a tag holds them all");
+_Static_assert(1 + WINDOW_PLAN_PROBES_MAX + ENGINE_REGION_DEPTH <= ENGINE_PLACES,
+	       "a tag holds them all");
 
 static const uint16_t plain_syscalls[] = {
 	SYS_futex,      SYS_nanosleep,   SYS_clock_nanosleep, SYS_ppoll,
@@ -103,7 +104,7 @@ static int compile_globs(struct engine_config *config, const name_list *globs, s
 	return 0;
 }
 
-int engine_lay_out(struct engine_config *config, const struct plan *plan, size_t *rows,
+int engine_lay_out(struct engine_config *config, const struct window_plan *plan, size_t *rows,
 		   struct error *error)
 {
 	uint32_t row = 0;

@@ -3,9 +3,9 @@
 
 #include "kernel/engine/engine.h"
 
-/* Gives lanes to engine->events, which must have been probed. */
+/* Gives lanes to engine->events, which must have been negotiated. */
 int engine_assign_lanes(struct engine *engine, bool complete, struct error *error);
 
 /* Lays out places and rows. Sets *rows to how many there are. */
-int engine_lay_out(struct engine_config *config, const struct plan *plan, size_t *rows,
+int engine_lay_out(struct engine_config *config, const struct window_plan *plan, size_t *rows,
 		   struct error *error);

@@ -33,16 +33,16 @@ struct array_plan {
 
 int engine_map(const struct engine *engine, const char *name)
 {
-	return LAZY(bpf_object__find_map_fd_by_name)(engine->object, name);
+	return DYNLIB(bpf_object__find_map_fd_by_name)(engine->object, name);
 }
 
 int engine_program(const struct engine *engine, const char *name)
 {
 	const struct bpf_program *program =
-		LAZY(bpf_object__find_program_by_name)(engine->object, name);
+		DYNLIB(bpf_object__find_program_by_name)(engine->object, name);
 
-	return program && LAZY(bpf_program__autoload)(program) ? LAZY(bpf_program__fd)(program)
-							       : -ENOENT;
+	return program && DYNLIB(bpf_program__autoload)(program) ? DYNLIB(bpf_program__fd)(program)
+								 : -ENOENT;
 }
 
 int engine_run(const struct engine *engine, const char *name, int cpu, uint64_t first,
@@ -56,20 +56,20 @@ int engine_run(const struct engine *engine, const char *name, int cpu, uint64_t 
 		.flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU,
 		.cpu = cpu < 0 ? 0 : (uint32_t)cpu,
 	};
-	const int code = LAZY(bpf_prog_test_run_opts)(engine_program(engine, name), &run);
+	const int code = DYNLIB(bpf_prog_test_run_opts)(engine_program(engine, name), &run);
 
 	return code ? code : (int)run.retval;
 }
 
 static bool kernel_has_hook(const char *hook)
 {
-	struct btf *types = LAZY(btf__load_vmlinux_btf)();
+	struct btf *types = DYNLIB(btf__load_vmlinux_btf)();
 	char name[64];
 	bool found;
 
 	TEXT_FORMAT(name, "btf_trace_%s", hook);
-	found = types && LAZY(btf__find_by_name_kind)(types, name, BTF_KIND_TYPEDEF) > 0;
-	LAZY(btf__free)(types);
+	found = types && DYNLIB(btf__find_by_name_kind)(types, name, BTF_KIND_TYPEDEF) > 0;
+	DYNLIB(btf__free)(types);
 	return found;
 }
 
@@ -105,16 +105,16 @@ static void choose_programs(const struct engine *engine)
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(optional); i++)
-		LAZY(bpf_program__set_autoload)
-	(LAZY(bpf_object__find_program_by_name)(engine->object, optional[i].name),
+		DYNLIB(bpf_program__set_autoload)
+	(DYNLIB(bpf_object__find_program_by_name)(engine->object, optional[i].name),
 	 optional[i].needed);
 }
 
 static struct bpf_map *size_map(const struct engine *engine, const char *name, size_t count)
 {
-	struct bpf_map *map = LAZY(bpf_object__find_map_by_name)(engine->object, name);
+	struct bpf_map *map = DYNLIB(bpf_object__find_map_by_name)(engine->object, name);
 
-	LAZY(bpf_map__set_max_entries)(map, (uint32_t)MAX(count, 1));
+	DYNLIB(bpf_map__set_max_entries)(map, (uint32_t)MAX(count, 1));
 	return map;
 }
 
@@ -174,26 +174,26 @@ int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error 
 	int code;
 
 	if (!getenv("EVTOP_BPF_LOG"))
-		LAZY(libbpf_set_print)(NULL);
-	config->cpus = (uint32_t)MAX(LAZY(libbpf_num_possible_cpus)(), 1);
+		DYNLIB(libbpf_set_print)(NULL);
+	config->cpus = (uint32_t)MAX(DYNLIB(libbpf_num_possible_cpus)(), 1);
 	config->has_exit_hook = kernel_has_hook("sched_exit_tp");
-	engine->object = LAZY(bpf_object__open_mem)(
+	engine->object = DYNLIB(bpf_object__open_mem)(
 		engine_object, (size_t)(engine_object_end - engine_object), &options);
 	if (!engine->object)
 		return explain_failure(-errno, error);
 	choose_programs(engine);
 	for (size_t i = 1; i < ARRAY_LEN(arrays); i++)
-		LAZY(bpf_map__set_value_size)
+		DYNLIB(bpf_map__set_value_size)
 	(size_map(engine, arrays[i].name, arrays[i].count), (uint32_t)arrays[i].size);
 	size_map(engine, "counters", (size_t)config->cpus * config->lanes);
 	size_map(engine, "snapshots", config->has_why ? WHY_RING_BYTES : (size_t)getpagesize());
 	size_map(engine, "tag_outputs", config->cpus);
 	size_map(engine, "wanted", wanted);
 	size_map(engine, "region_rows", config->has_regions ? ENGINE_REGIONS : 0);
-	code = LAZY(bpf_map__set_initial_value)(
-		LAZY(bpf_object__find_map_by_name)(engine->object, ".rodata"), config,
+	code = DYNLIB(bpf_map__set_initial_value)(
+		DYNLIB(bpf_object__find_map_by_name)(engine->object, ".rodata"), config,
 		sizeof(*config));
-	if (code || (code = LAZY(bpf_object__load)(engine->object)))
+	if (code || (code = DYNLIB(bpf_object__load)(engine->object)))
 		return explain_failure(code, error);
 	for (size_t i = 0; i < ARRAY_LEN(arrays) && !code; i++)
 		code = map_array(engine, &arrays[i], error);
@@ -210,7 +210,7 @@ void engine_unload(struct engine *engine)
 	for (size_t i = 0; i < ARRAY_LEN(arrays); i++)
 		if (arrays[i]->at)
 			munmap(arrays[i]->at, arrays[i]->size * arrays[i]->count);
-	LAZY(bpf_object__close)(engine->object);
+	DYNLIB(bpf_object__close)(engine->object);
 }
 
 uint64_t engine_skipped_runs(const struct engine *engine)
@@ -218,14 +218,15 @@ uint64_t engine_skipped_runs(const struct engine *engine)
 	struct bpf_program *program;
 	uint64_t skipped = 0;
 
-	for (program = NULL; (program = LAZY(bpf_object__next_program)(engine->object, program));) {
+	for (program = NULL;
+	     (program = DYNLIB(bpf_object__next_program)(engine->object, program));) {
 		struct bpf_prog_info info = { 0 };
 		uint32_t size = sizeof(info);
 
 		/* The hook at the end of a switch only repeats what the next edge would do. */
-		if (LAZY(bpf_program__autoload)(program) &&
-		    !text_equal(LAZY(bpf_program__name)(program), "on_sched_exit_tp") &&
-		    !LAZY(bpf_obj_get_info_by_fd)(LAZY(bpf_program__fd)(program), &info, &size))
+		if (DYNLIB(bpf_program__autoload)(program) &&
+		    !text_equal(DYNLIB(bpf_program__name)(program), "on_sched_exit_tp") &&
+		    !DYNLIB(bpf_obj_get_info_by_fd)(DYNLIB(bpf_program__fd)(program), &info, &size))
 			skipped += info.recursion_misses;
 	}
 	return skipped;

@@ -7,7 +7,7 @@
 
 int engine_send_tags(const struct engine *engine, int cpu, int fd)
 {
-	return LAZY(bpf_map_update_elem)(engine_map(engine, "tag_outputs"), &cpu, &fd, BPF_ANY);
+	return DYNLIB(bpf_map_update_elem)(engine_map(engine, "tag_outputs"), &cpu, &fd, BPF_ANY);
 }
 
 int engine_tag_samples(struct engine *engine, const struct perf_event_attr *attr, int fd)

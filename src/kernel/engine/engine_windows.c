@@ -9,8 +9,8 @@
 
 #define COLUMN_WORDS (sizeof(struct row_column) / sizeof(uint64_t))
 
-enum window_kind harvest_describe_row(const struct engine *engine, size_t row, char *name,
-				      size_t size)
+enum window_kind engine_reader_describe_row(const struct engine *engine, size_t row, char *name,
+					    size_t size)
 {
 	static const enum window_kind rehearsed[] = {
 		[REHEARSE_SYSCALL] = WINDOW_SYSCALL,
@@ -18,7 +18,7 @@ enum window_kind harvest_describe_row(const struct engine *engine, size_t row, c
 		[REHEARSE_REGION] = WINDOW_REGION,
 	};
 	const struct engine_config *config = &engine->config;
-	const struct plan *plan = engine->plan;
+	const struct window_plan *plan = engine->plan;
 	const struct engine_row *head = engine_at(&engine->rows, row);
 
 	if (row >= engine->rows.count - REHEARSALS)
@@ -42,24 +42,24 @@ static uint64_t bucket_floor(size_t bucket)
 	return bucket < 32 ? bucket : (16 + (uint64_t)bucket % 16) << (bucket / 16 - 1);
 }
 
-static void add_bucket(struct harvest *harvest, uint64_t value, uint64_t count)
+static void add_bucket(struct engine_reader *reader, uint64_t value, uint64_t count)
 {
-	*VEC_PUSH(harvest->words) = value;
-	*VEC_PUSH(harvest->words) = count;
+	*VEC_PUSH(reader->words) = value;
+	*VEC_PUSH(reader->words) = count;
 }
 
 /*
  * While the engine runs, a window may be in the buckets and not yet in `count`; those are left out.
  */
-static void add_column(struct harvest *harvest, const volatile struct engine_column *column,
+static void add_column(struct engine_reader *reader, const volatile struct engine_column *column,
 		       uint64_t event, uint64_t count)
 {
 	struct row_column head = { event,       column->total,      ~column->inverted_min,
 				   column->max, column->unfinished, 0 };
-	const size_t at = harvest->words.len;
+	const size_t at = reader->words.len;
 	uint64_t buckets[ENGINE_BUCKETS] = { 0 }, left = count;
 
-	VEC_RESIZE(harvest->words, at + COLUMN_WORDS);
+	VEC_RESIZE(reader->words, at + COLUMN_WORDS);
 	for (size_t i = 1; i < ENGINE_BUCKETS && head.max && left; i++) {
 		const uint64_t seen = column->buckets[i];
 
@@ -73,11 +73,11 @@ static void add_column(struct harvest *harvest, const volatile struct engine_col
 		if (!buckets[i])
 			continue;
 		seen += buckets[i];
-		add_bucket(harvest, i && seen == count ? head.max : MAX(bucket_floor(i), head.min),
+		add_bucket(reader, i && seen == count ? head.max : MAX(bucket_floor(i), head.min),
 			   buckets[i]);
 		head.buckets++;
 	}
-	memcpy(&harvest->words.at[at], &head, sizeof(head));
+	memcpy(&reader->words.at[at], &head, sizeof(head));
 }
 
 static bool is_broken(const struct engine *engine, size_t lane)
@@ -86,9 +86,9 @@ static bool is_broken(const struct engine *engine, size_t lane)
 	       1U << lane;
 }
 
-static void tell_row(struct harvest *harvest, size_t row)
+static void tell_row(struct engine_reader *reader, size_t row)
 {
-	const struct engine *engine = harvest->engine;
+	const struct engine *engine = reader->engine;
 	const struct engine_row *head = engine_at(&engine->rows, row);
 	const size_t first = row * (engine->config.lanes + 1);
 	struct record_row record = {
@@ -99,30 +99,30 @@ static void tell_row(struct harvest *harvest, size_t row)
 	};
 	const uint64_t mark = record.count + record.unfinished;
 
-	if (!mark || (mark == harvest->row_marks.at[row] && !harvest->finished))
+	if (!mark || (mark == reader->row_marks.at[row] && !reader->finished))
 		return;
-	record.head.time_ns = stream_now(harvest->stream);
-	record.kind = harvest_describe_row(engine, row, record.name, sizeof(record.name));
-	harvest->words.len = 0;
-	add_column(harvest, engine_at(&engine->columns, first), ROW_WALL_TIME, record.count);
+	record.head.time_ns = stream_now(reader->stream);
+	record.kind = engine_reader_describe_row(engine, row, record.name, sizeof(record.name));
+	reader->words.len = 0;
+	add_column(reader, engine_at(&engine->columns, first), ROW_WALL_TIME, record.count);
 	for (size_t lane = 0; lane < engine->config.lanes; lane++)
 		if (!is_broken(engine, lane))
-			add_column(harvest, engine_at(&engine->columns, first + 1 + lane),
+			add_column(reader, engine_at(&engine->columns, first + 1 + lane),
 				   engine->lane_events[lane], record.count);
-	if (stream_put(harvest->stream, harvest->finished ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
-		       &record.head, sizeof(record), harvest->words.at,
-		       harvest->words.len * sizeof(uint64_t)))
-		harvest->row_marks.at[row] = mark;
+	if (stream_put(reader->stream, reader->finished ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
+		       &record.head, sizeof(record), reader->words.at,
+		       reader->words.len * sizeof(uint64_t)))
+		reader->row_marks.at[row] = mark;
 }
 
-static uint64_t into_run(const struct harvest *harvest, uint64_t time_ns)
+static uint64_t into_run(const struct engine_reader *reader, uint64_t time_ns)
 {
-	return time_ns - MIN(time_ns, harvest->stream->start_ns);
+	return time_ns - MIN(time_ns, reader->stream->start_ns);
 }
 
-static void tell_instance(struct harvest *harvest, uint64_t number, struct count *counts)
+static void tell_instance(struct engine_reader *reader, uint64_t number, struct count *counts)
 {
-	const struct engine *engine = harvest->engine;
+	const struct engine *engine = reader->engine;
 	const struct engine_instance *instance =
 		engine_at(&engine->instances, (number - 1) % ENGINE_INSTANCES);
 	struct record_window record = { .head.type = RECORD_INSTANCE };
@@ -131,8 +131,8 @@ static void tell_instance(struct harvest *harvest, uint64_t number, struct count
 		return;
 	const uint32_t row = instance->row;
 
-	record.head.time_ns = into_run(harvest, instance->end_ns);
-	record.start_ns = into_run(harvest, instance->start_ns);
+	record.head.time_ns = into_run(reader, instance->end_ns);
+	record.start_ns = into_run(reader, instance->start_ns);
 	record.pid = instance->pid;
 	record.tid = instance->tid;
 	for (size_t lane = 0; lane < engine->config.lanes; lane++)
@@ -144,36 +144,36 @@ static void tell_instance(struct harvest *harvest, uint64_t number, struct count
 	for (size_t id = 0; id < engine->events.len; id++)
 		if (engine->events.at[id].info.kind == EVENT_TOOL)
 			counts[id] = (struct count){ 0, 1, 0 };
-	record.kind = harvest_describe_row(engine, row, record.name, sizeof(record.name));
-	stream_put(harvest->stream, QUEUE_DROPPABLE, &record.head, sizeof(record), counts,
+	record.kind = engine_reader_describe_row(engine, row, record.name, sizeof(record.name));
+	stream_put(reader->stream, QUEUE_DROPPABLE, &record.head, sizeof(record), counts,
 		   engine->events.len * sizeof(*counts));
 }
 
-static void tell_instances(struct harvest *harvest)
+static void tell_instances(struct engine_reader *reader)
 {
-	const struct engine *engine = harvest->engine;
+	const struct engine *engine = reader->engine;
 	const struct engine_state *state = engine_at(&engine->state, 0);
 	const uint64_t written = __atomic_load_n(&state->instances, __ATOMIC_ACQUIRE);
 	struct count *counts = alloc_array(engine->events.len, sizeof(*counts));
 
-	if (written - harvest->instances > ENGINE_INSTANCES)
-		harvest->instances = written - ENGINE_INSTANCES;
-	while (harvest->instances < written)
-		tell_instance(harvest, ++harvest->instances, counts);
+	if (written - reader->instances > ENGINE_INSTANCES)
+		reader->instances = written - ENGINE_INSTANCES;
+	while (reader->instances < written)
+		tell_instance(reader, ++reader->instances, counts);
 	free(counts);
 }
 
-void harvest_rows(struct harvest *harvest)
+void engine_reader_rows(struct engine_reader *reader)
 {
-	if (!harvest->engine)
+	if (!reader->engine)
 		return;
-	harvest->skipped_runs = engine_skipped_runs(harvest->engine);
-	if (!harvest->engine->config.narrowed)
+	reader->skipped_runs = engine_skipped_runs(reader->engine);
+	if (!reader->engine->config.narrowed)
 		return;
-	VEC_RESIZE(harvest->row_marks, harvest->engine->rows.count);
-	for (size_t row = 0; row < harvest->row_marks.len; row++)
-		tell_row(harvest, row);
-	tell_instances(harvest);
+	VEC_RESIZE(reader->row_marks, reader->engine->rows.count);
+	for (size_t row = 0; row < reader->row_marks.len; row++)
+		tell_row(reader, row);
+	tell_instances(reader);
 }
 
 /* Does for a window that the run's end has cut short what the engine does when a task exits. */
@@ -193,19 +193,19 @@ static void abandon(const struct engine *engine, const struct engine_task *task,
 		columns[1 + lane].unfinished += task->lanes[lane].total - window->values[lane];
 }
 
-void harvest_finish(struct harvest *harvest)
+void engine_reader_finish(struct engine_reader *reader)
 {
-	struct engine *engine = harvest->engine;
+	struct engine *engine = reader->engine;
 	const uint64_t now_ns = clock_now();
 
 	if (!engine)
 		return;
 	engine_stop(engine);
 
-	for (size_t slot = 0; slot < harvest->tasks.len; slot++)
+	for (size_t slot = 0; slot < reader->tasks.len; slot++)
 		for (size_t place = 0; place < engine->config.places; place++)
 			abandon(engine, engine_at(&engine->tasks, slot),
 				engine_at(&engine->windows, slot * engine->config.places + place),
 				now_ns);
-	harvest_rows(harvest);
+	engine_reader_rows(reader);
 }

@@ -33,7 +33,7 @@ static bool escapes_perf(const char *path)
 
 static void look(struct launch_outlook *outlook, const char *name)
 {
-	if (locate_as_exec(name, X_OK, outlook->path))
+	if (path_search(name, X_OK, outlook->path))
 		outlook->escapes_perf = escapes_perf(outlook->path);
 	else
 		outlook->path[0] = '\0';
@@ -102,7 +102,7 @@ static _Noreturn void run_child(const struct launch_plan *plan, int link)
 	/* If evtop gives up or dies first, this reads nothing and the command never runs. */
 	if (read(link, &go, 1) != 1)
 		_exit(EXIT_FAILURE);
-	process_restore(plan->origin);
+	self_restore(plan->origin);
 	if (!(code = plan->user ? -user_become(plan->user) : 0)) {
 		execvp(plan->argv[0], plan->argv);
 		code = errno;
@@ -150,7 +150,7 @@ int launch_release(struct launch *launch, const char *name, struct error *error)
 	}
 	launch_cancel(launch);
 	/* A folder in PATH that may not be searched gives EACCES for any name. */
-	if (code == EACCES && !strchr(name, '/') && !locate_as_exec(name, F_OK, path))
+	if (code == EACCES && !strchr(name, '/') && !path_search(name, F_OK, path))
 		code = ENOENT;
 	error_describe(error, "cannot run '%s': %s", name,
 		       code == ENOENT && !strchr(name, '/') ? "command not found" : strerror(code));

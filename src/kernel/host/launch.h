@@ -15,7 +15,7 @@
 
 struct launch_plan {
 	char *const *argv;
-	const struct process_origin *origin;
+	const struct self_origin *origin;
 	const struct user *user; /* or NULL for evtop's own */
 	name_list environment;   /* NAME=VALUE, added to evtop's own */
 	id_set passed;           /* descriptors that stay open in the command */

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-void process_prepare(struct process_origin *origin)
+void self_prepare(struct self_origin *origin)
 {
 	static const int handled[] = {
 		SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD, SIGPIPE, SIGXFSZ
@@ -26,7 +26,7 @@ void process_prepare(struct process_origin *origin)
 	setrlimit(RLIMIT_NOFILE, &raised);
 }
 
-void process_restore(const struct process_origin *origin)
+void self_restore(const struct self_origin *origin)
 {
 	if (origin->ignores_children)
 		signal(SIGCHLD, SIG_IGN);
@@ -34,7 +34,7 @@ void process_restore(const struct process_origin *origin)
 	sigprocmask(SIG_SETMASK, &origin->blocked, NULL);
 }
 
-bool process_ignores(int signal)
+bool self_ignores(int signal)
 {
 	struct sigaction action;
 
@@ -51,7 +51,7 @@ static void close_from_to(unsigned first, unsigned last)
 		close((int)fd);
 }
 
-int process_drop_capabilities(void)
+int self_drop_capabilities(void)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
 	const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { { 0 } };
@@ -59,14 +59,14 @@ int process_drop_capabilities(void)
 	return syscall(SYS_capset, &header, none) ? -errno : 0;
 }
 
-void process_become_helper(const char *name, const id_set *kept)
+void self_become_helper(const char *name, const id_set *kept)
 {
 	unsigned next = 0;
 	sigset_t terminate;
 
 	prctl(PR_SET_NAME, name);
 	/* Capabilities from the program's file would hide its /proc/PID/fd from the command. */
-	if (geteuid() && !process_drop_capabilities())
+	if (geteuid() && !self_drop_capabilities())
 		prctl(PR_SET_DUMPABLE, 1);
 	/* Its own session keeps it from the terminal's signals, which are meant for evtop. */
 	setsid();

@@ -8,7 +8,7 @@
 #include "base/ids.h"
 
 /* What evtop was started with. */
-struct process_origin {
+struct self_origin {
 	sigset_t blocked;
 	struct rlimit files;
 	bool ignores_children;
@@ -19,15 +19,15 @@ struct process_origin {
  * SIGPIPE and SIGXFSZ, which then come as errors. Raises the limit on descriptors as far as
  * allowed.
  */
-void process_prepare(struct process_origin *origin);
+void self_prepare(struct self_origin *origin);
 
 /* Undoes that, in a child that is about to exec. */
-void process_restore(const struct process_origin *origin);
+void self_restore(const struct self_origin *origin);
 
-bool process_ignores(int signal);
+bool self_ignores(int signal);
 
 /* Of the calling thread. 0 or -errno. */
-int process_drop_capabilities(void);
+int self_drop_capabilities(void);
 
 /* In a forked child: takes a name and keeps only the given descriptors. Async-signal-safe. */
-void process_become_helper(const char *name, const id_set *kept);
+void self_become_helper(const char *name, const id_set *kept);

@@ -9,15 +9,15 @@ static int compare_entries(const void *a, const void *b)
 	return left->pid != right->pid ? left->pid - right->pid : left->tid - right->tid;
 }
 
-static void look_at(struct census *now, const struct census *last, pid_t pid, pid_t tid)
+static void look_at(struct thread_scan *now, const struct thread_scan *last, pid_t pid, pid_t tid)
 {
 	const struct task_sample key = { .pid = pid, .tid = tid };
-	const struct census_entry *found =
+	const struct thread_scan_entry *found =
 		last->threads.len ? bsearch(&key, last->threads.at, last->threads.len,
 					    sizeof(*found), compare_entries)
 				  : NULL;
-	const struct census_entry before = found ? *found : (struct census_entry){ 0 };
-	struct census_entry entry = before;
+	const struct thread_scan_entry before = found ? *found : (struct thread_scan_entry){ 0 };
+	struct thread_scan_entry entry = before;
 	struct proc_turns turns = { 0 };
 
 	/* Most threads have slept since the last look, and one small file is enough to tell. */
@@ -33,24 +33,24 @@ static void look_at(struct census *now, const struct census *last, pid_t pid, pi
 	*VEC_PUSH(now->threads) = entry;
 }
 
-void census_take(struct census *census, const id_set *pids, const id_set *only)
+void thread_scan_take(struct thread_scan *scan, const id_set *pids, const id_set *only)
 {
-	struct census last = *census;
+	struct thread_scan last = *scan;
 	id_set tids = { 0 };
 
-	memset(&census->threads, 0, sizeof(census->threads));
+	memset(&scan->threads, 0, sizeof(scan->threads));
 	VEC_EACH(pid, *pids) {
 		tids.len = 0;
 		procfs_threads(*pid, &tids);
 		VEC_EACH(tid, tids)
 			if (!only || ids_contain(only, *tid))
-				look_at(census, &last, *pid, *tid);
+				look_at(scan, &last, *pid, *tid);
 	}
 	VEC_FREE(tids);
 	VEC_FREE(last.threads);
 }
 
-void census_processes_of(const id_set *tids, id_set *pids)
+void thread_scan_processes_of(const id_set *tids, id_set *pids)
 {
 	VEC_EACH(tid, *tids) {
 		const pid_t pid = procfs_process_of(*tid);

@@ -75,5 +75,5 @@ int user_become(const struct user *user)
 	    setresuid(user->uid, user->uid, user->uid))
 		return -errno;
 	/* Leaving root keeps the inheritable set, and under some securebits all the others. */
-	return process_drop_capabilities();
+	return self_drop_capabilities();
 }

@@ -213,10 +213,10 @@ static id_set list_strangers(struct attacher *attacher)
 	const struct thread *known;
 
 	VEC_UNSHARE(ids);
-	if (attacher->target->scope == SCOPE_TREE)
+	if (attacher->target->ids_kind == IDS_TREE)
 		procfs_descendants(&ids);
 	VEC_EACH(id, ids) {
-		if (attacher->target->scope == SCOPE_THREADS)
+		if (attacher->target->ids_kind == IDS_THREADS)
 			ids_add(&tids, *id);
 		else
 			procfs_threads(*id, &tids);
@@ -361,7 +361,7 @@ int attach(const struct target *target, const struct attach_client *client, bool
 	for (size_t i = 0; i < first.len && !code; i++)
 		code = add_thread(&attacher, first.at[i], false);
 	VEC_FREE(first);
-	if (!code && target->inherit && target->scope != SCOPE_THREADS)
+	if (!code && target->inherit && target->ids_kind != IDS_THREADS)
 		code = settle(&attacher, settled);
 	thread = attacher.threads;
 	HASH_CLEAR(hh, attacher.threads);

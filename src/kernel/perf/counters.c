@@ -26,8 +26,8 @@ void counters_init(struct counters *counters, event_list *events, const struct t
 {
 	*counters = (struct counters){
 		.events = events,
-		.inherit = target->inherit && target->scope != SCOPE_CPUS,
-		.on_exec = target->scope == SCOPE_HELD,
+		.inherit = target->inherit && target->ids_kind != IDS_CPUS,
+		.on_exec = target->ids_kind == IDS_HELD,
 	};
 	for (size_t i = 0; i < events->len; i++)
 		if (event_needs_counter(&events->at[i])) {
@@ -46,7 +46,7 @@ static bool has_own_reader(const struct counters *counters, const struct group *
 	return counters->inherit && group->members.len > 1;
 }
 
-size_t counters_site_files(const struct counters *counters)
+size_t counters_place_files(const struct counters *counters)
 {
 	size_t files = 0;
 
@@ -55,7 +55,7 @@ size_t counters_site_files(const struct counters *counters)
 	return files;
 }
 
-static int open_group(struct counters *counters, struct site *site, size_t index)
+static int open_group(struct counters *counters, struct counter_place *at, size_t index)
 {
 	const struct group *group = &counters->groups.at[index];
 	const bool own_reader = has_own_reader(counters, group);
@@ -63,7 +63,7 @@ static int open_group(struct counters *counters, struct site *site, size_t index
 	int leader = -1;
 
 	VEC_EACH(member, group->members)
-		if (!event_serves(&counters->events->at[*member], site->place.cpu))
+		if (!event_serves(&counters->events->at[*member], at->place.cpu))
 			return 0;
 	VEC_EACH(member, group->members) {
 		const struct event *event = &counters->events->at[*member];
@@ -80,64 +80,64 @@ static int open_group(struct counters *counters, struct site *site, size_t index
 			attr.read_format |=
 				!own_reader && group->members.len > 1 ? PERF_FORMAT_GROUP : 0;
 		}
-		fd = perf_open_event(event, &attr, site->place, leader);
+		fd = perf_open_event(event, &attr, at->place, leader);
 		if (fd < 0)
 			return fd;
-		site->counters[*member].fd = fd;
+		at->counters[*member].fd = fd;
 		leader = leader < 0 ? fd : leader;
 	}
-	site->readers[index] = leader;
+	at->readers[index] = leader;
 	if (own_reader) {
 		attr = perf_dummy();
 		attr.inherit = 1;
 		attr.read_format = WITH_TIMES | PERF_FORMAT_GROUP;
-		site->readers[index] = perf_open(&attr, site->place, leader);
-		if (site->readers[index] < 0)
-			return site->readers[index];
+		at->readers[index] = perf_open(&attr, at->place, leader);
+		if (at->readers[index] < 0)
+			return at->readers[index];
 	}
 	/* Enabled only now: a member that joins a running group may wait for the next switch. */
 	return counters->on_exec || ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) == 0 ? 0 : -errno;
 }
 
-static void close_site(const struct counters *counters, struct site *site)
+static void close_place(const struct counters *counters, struct counter_place *at)
 {
 	for (size_t i = 0; i < counters->groups.len; i++)
 		if (has_own_reader(counters, &counters->groups.at[i]))
-			file_close(&site->readers[i]);
+			file_close(&at->readers[i]);
 	for (size_t i = counters->events->len; i-- > 0;)
-		file_close(&site->counters[i].fd);
-	free(site->counters);
-	free(site->readers);
+		file_close(&at->counters[i].fd);
+	free(at->counters);
+	free(at->readers);
 }
 
 int counters_open(struct counters *counters, struct perf_place place)
 {
-	struct site site = {
+	struct counter_place at = {
 		.place = place,
-		.counters = alloc_array(counters->events->len, sizeof(*site.counters)),
-		.readers = alloc_array(counters->groups.len, sizeof(*site.readers)),
+		.counters = alloc_array(counters->events->len, sizeof(*at.counters)),
+		.readers = alloc_array(counters->groups.len, sizeof(*at.readers)),
 	};
 	int code = 0;
 
 	for (size_t i = 0; i < counters->events->len; i++)
-		site.counters[i].fd = -1;
+		at.counters[i].fd = -1;
 	for (size_t i = 0; i < counters->groups.len; i++)
-		site.readers[i] = -1;
+		at.readers[i] = -1;
 	for (size_t i = 0; i < counters->groups.len && !code; i++)
-		code = open_group(counters, &site, i);
+		code = open_group(counters, &at, i);
 	if (code)
-		close_site(counters, &site);
+		close_place(counters, &at);
 	else
-		*VEC_PUSH(counters->sites) = site;
+		*VEC_PUSH(counters->places) = at;
 	return code;
 }
 
 void counters_close_thread(struct counters *counters, pid_t tid)
 {
-	for (size_t i = counters->sites.len; i-- > 0;)
-		if (counters->sites.at[i].place.tid == tid) {
-			close_site(counters, &counters->sites.at[i]);
-			counters->sites.at[i] = counters->sites.at[--counters->sites.len];
+	for (size_t i = counters->places.len; i-- > 0;)
+		if (counters->places.at[i].place.tid == tid) {
+			close_place(counters, &counters->places.at[i]);
+			counters->places.at[i] = counters->places.at[--counters->places.len];
 		}
 }
 
@@ -159,7 +159,7 @@ static bool read_alone(struct counter *counter)
 	return size != 0;
 }
 
-static bool read_group(const struct group *group, struct site *site, int reader)
+static bool read_group(const struct group *group, struct counter_place *at, int reader)
 {
 	enum {
 		NUMBER,
@@ -172,7 +172,7 @@ static bool read_group(const struct group *group, struct site *site, int reader)
 	bool sound = size != 0;
 
 	for (size_t i = 0; i < group->members.len && sound; i++) {
-		struct counter *counter = &site->counters[group->members.at[i]];
+		struct counter *counter = &at->counters[group->members.at[i]];
 
 		/* A CPU that goes offline breaks its groups up. */
 		if (size < 0 || (i && i >= words[NUMBER]))
@@ -184,40 +184,39 @@ static bool read_group(const struct group *group, struct site *site, int reader)
 	return sound;
 }
 
-static void read_site(struct counters *counters, struct site *site)
+static void read_place(struct counters *counters, struct counter_place *at)
 {
 	uint64_t enabled_ns = 0;
 
 	for (size_t i = 0; i < counters->groups.len; i++) {
 		const struct group *group = &counters->groups.at[i];
-		const bool sound =
-			site->readers[i] < 0 || read_group(group, site, site->readers[i]);
+		const bool sound = at->readers[i] < 0 || read_group(group, at, at->readers[i]);
 
-		enabled_ns += site->counters[group->members.at[0]].last.enabled_ns;
+		enabled_ns += at->counters[group->members.at[0]].last.enabled_ns;
 		for (size_t member = 0; !sound && member < group->members.len; member++)
 			counters_mark_crowded_out(&counters->events->at[group->members.at[member]]);
 	}
-	site->stalled = enabled_ns && enabled_ns == site->enabled_ns;
-	site->enabled_ns = enabled_ns;
+	at->stalled = enabled_ns && enabled_ns == at->enabled_ns;
+	at->enabled_ns = enabled_ns;
 }
 
 void counters_read(struct counters *counters, struct count *counts, size_t slots)
 {
-	VEC_EACH(site, counters->sites) {
-		read_site(counters, site);
+	VEC_EACH(at, counters->places) {
+		read_place(counters, at);
 		for (size_t i = 0; i < counters->events->len; i++) {
-			count_add(&counts[i * slots + site->slot], site->counters[i].earlier);
-			count_add(&counts[i * slots + site->slot], site->counters[i].last);
+			count_add(&counts[i * slots + at->slot], at->counters[i].earlier);
+			count_add(&counts[i * slots + at->slot], at->counters[i].last);
 		}
 	}
 }
 
 bool counters_have_run(struct counters *counters, pid_t tid)
 {
-	VEC_EACH(site, counters->sites)
-		if (site->place.tid == tid) {
-			read_site(counters, site);
-			if (site->enabled_ns)
+	VEC_EACH(at, counters->places)
+		if (at->place.tid == tid) {
+			read_place(counters, at);
+			if (at->enabled_ns)
 				return true;
 		}
 	return false;
@@ -226,23 +225,23 @@ bool counters_have_run(struct counters *counters, pid_t tid)
 int counters_reopen(struct counters *counters, int cpu, size_t slot)
 {
 	const int code = counters_open(counters, (struct perf_place){ -1, cpu });
-	struct site *fresh;
+	struct counter_place *fresh;
 
 	if (code)
 		return code;
-	fresh = &counters->sites.at[counters->sites.len - 1];
+	fresh = &counters->places.at[counters->places.len - 1];
 	fresh->slot = slot;
-	for (struct site *old = counters->sites.at; old < fresh; old++) {
+	for (struct counter_place *old = counters->places.at; old < fresh; old++) {
 		if (old->place.cpu != cpu)
 			continue;
-		read_site(counters, old);
+		read_place(counters, old);
 		for (size_t i = 0; i < counters->events->len; i++) {
 			fresh->counters[i].earlier = old->counters[i].earlier;
 			count_add(&fresh->counters[i].earlier, old->counters[i].last);
 		}
-		close_site(counters, old);
+		close_place(counters, old);
 		*old = *fresh;
-		counters->sites.len--;
+		counters->places.len--;
 		break;
 	}
 	return 0;
@@ -253,9 +252,9 @@ void counters_stop(const struct counters *counters, size_t event)
 	VEC_EACH(group, counters->groups)
 		if (group->members.len > 1 && group->members.at[0] == event)
 			return;
-	VEC_EACH(site, counters->sites)
-		if (site->counters[event].fd >= 0)
-			ioctl(site->counters[event].fd, PERF_EVENT_IOC_DISABLE, 0);
+	VEC_EACH(at, counters->places)
+		if (at->counters[event].fd >= 0)
+			ioctl(at->counters[event].fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 /* One counter of each tracepoint is enough to put off its slow last close. */
@@ -263,10 +262,10 @@ static void hand_off_tracepoints(struct counters *counters)
 {
 	VEC(int) fds = { 0 };
 
-	const bool slow = counters->sites.len && !counters->held_elsewhere;
+	const bool slow = counters->places.len && !counters->held_elsewhere;
 
 	for (size_t i = 0; slow && i < counters->events->len; i++) {
-		int *fd = &counters->sites.at[0].counters[i].fd;
+		int *fd = &counters->places.at[0].counters[i].fd;
 
 		if (*fd >= 0 && counters->events->at[i].attr.type == PERF_TYPE_TRACEPOINT) {
 			ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
@@ -274,8 +273,8 @@ static void hand_off_tracepoints(struct counters *counters)
 			*fd = -1;
 		}
 	}
-	VEC_EACH(site, counters->sites)
-		close_site(counters, site);
+	VEC_EACH(at, counters->places)
+		close_place(counters, at);
 	perf_close_in_background(fds.at, fds.len);
 	VEC_FREE(fds);
 }
@@ -284,7 +283,7 @@ void counters_free(struct counters *counters)
 {
 	if (counters->events)
 		hand_off_tracepoints(counters);
-	VEC_FREE(counters->sites);
+	VEC_FREE(counters->places);
 	VEC_EACH(group, counters->groups)
 		VEC_FREE(group->members);
 	VEC_FREE(counters->groups);

@@ -16,7 +16,7 @@ struct counter {
 };
 
 /* All the events in one place. */
-struct site {
+struct counter_place {
 	struct perf_place place;
 	size_t slot;
 	struct counter *counters; /* by event */
@@ -32,18 +32,18 @@ struct group {
 struct counters {
 	event_list *events; /* borrowed; a counter that breaks down changes its event's status */
 	VEC(struct group) groups;
-	VEC(struct site) sites;
+	VEC(struct counter_place) places;
 	bool inherit;
 	bool on_exec;
 	bool held_elsewhere; /* other counters keep these tracepoints open, so closing is quick */
 };
 
-/* The events must have been probed. */
+/* The events must have been negotiated. */
 void counters_init(struct counters *counters, event_list *events, const struct target *target);
 void counters_free(struct counters *counters);
 
-/* How many descriptors one site takes. */
-size_t counters_site_files(const struct counters *counters);
+/* How many descriptors one place takes. */
+size_t counters_place_files(const struct counters *counters);
 
 /* Starts counting in one more place: all of the events or, with -errno, none. */
 int counters_open(struct counters *counters, struct perf_place place);
@@ -51,13 +51,13 @@ int counters_open(struct counters *counters, struct perf_place place);
 /* A CPU's counters die when it goes offline. This opens new ones, which carry on from the old. */
 int counters_reopen(struct counters *counters, int cpu, size_t slot);
 
-/* Closes a thread's sites, and so takes the counters away from all that inherited them. */
+/* Closes a thread's places, and so takes the counters away from all that inherited them. */
 void counters_close_thread(struct counters *counters, pid_t tid);
 
 /* Whether the thread, or one that inherited from it, has run since it was opened. */
 bool counters_have_run(struct counters *counters, pid_t tid);
 
-/* Adds each site's counts since it opened to counts[event * slots + site.slot]. */
+/* Adds each place's counts since it opened to counts[event * slots + place.slot]. */
 void counters_read(struct counters *counters, struct count *counts, size_t slots);
 
 /* Stops an event that nobody looks at any more, unless others depend on it. */

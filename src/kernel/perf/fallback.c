@@ -62,7 +62,7 @@ void fallback_choose(event_list *events, const struct target *target)
 {
 	const size_t count = events->len;
 
-	for (size_t i = 0; i < count && target->scope != SCOPE_CPUS; i++) {
+	for (size_t i = 0; i < count && target->ids_kind != IDS_CPUS; i++) {
 		struct event *event = &events->at[i];
 
 		/* Neither source tells the modes apart. */

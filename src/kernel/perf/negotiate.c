@@ -27,7 +27,7 @@ static struct perf_place trial_place(const struct event *event, const struct tar
 	struct perf_place place = { 0, -1 };
 	id_set cpus = { 0 };
 
-	if (target->scope != SCOPE_CPUS)
+	if (target->ids_kind != IDS_CPUS)
 		return place;
 	if (!event->cpus[0] || !ids_parse(&cpus, event->cpus))
 		ids_add(&cpus, sched_getcpu());
@@ -184,20 +184,20 @@ static int check_cgroup(const struct event *event, const struct target *target, 
 	return fd;
 }
 
-int probe_refuse_filter(const struct event *event, struct error *error)
+int negotiate_refuse_filter(const struct event *event, struct error *error)
 {
 	return error_set(error, EBADMSG, "the kernel rejects the filter '%s' of %s", event->filter,
 			 event->info.name);
 }
 
-static int probe_event(struct probe *probe, struct event *event, const struct target *target,
-		       struct error *error)
+static int negotiate_event(struct negotiation *negotiation, struct event *event,
+			   const struct target *target, struct error *error)
 {
 	int fd;
 
 	if (never_fires(event))
 		event_mark(event, STATUS_UNSUPPORTED, "never fires on x86");
-	else if (event->cpu_only && target->scope != SCOPE_CPUS)
+	else if (event->cpu_only && target->ids_kind != IDS_CPUS)
 		event_mark(event, STATUS_UNSUPPORTED, "its PMU counts CPUs, not tasks: add -a");
 	if (target->only_own && event_needs_counter(event)) {
 		mark_beyond_own(event);
@@ -205,7 +205,7 @@ static int probe_event(struct probe *probe, struct event *event, const struct ta
 	}
 	if (!event_needs_counter(event))
 		return 0;
-	event->info.some_cores = event->cpus[0] && target->scope != SCOPE_CPUS;
+	event->info.some_cores = event->cpus[0] && target->ids_kind != IDS_CPUS;
 	if (event->info.cgroup[0]) {
 		const int code = check_cgroup(event, target, error);
 
@@ -214,15 +214,15 @@ static int probe_event(struct probe *probe, struct event *event, const struct ta
 	}
 	fd = negotiate(event, target);
 	if (fd == -EBADMSG)
-		return probe_refuse_filter(event, error);
+		return negotiate_refuse_filter(event, error);
 	if (fd == -EMFILE)
 		return fd;
 	if (fd < 0) {
 		mark_failed(event, fd);
 		return 0;
 	}
-	*VEC_PUSH(probe->fds) = fd;
-	probe->tracepoints |= event->attr.type == PERF_TYPE_TRACEPOINT;
+	*VEC_PUSH(negotiation->fds) = fd;
+	negotiation->tracepoints |= event->attr.type == PERF_TYPE_TRACEPOINT;
 	event->opened = true;
 	judge_opened(event);
 	return 0;
@@ -353,11 +353,11 @@ static void judge_merged(event_list *events)
 	}
 }
 
-int probe_events(struct probe *probe, event_list *events, const struct target *target,
-		 struct error *error)
+int negotiate_events(struct negotiation *negotiation, event_list *events,
+		     const struct target *target, struct error *error)
 {
 	VEC_EACH(event, *events) {
-		const int code = probe_event(probe, event, target, error);
+		const int code = negotiate_event(negotiation, event, target, error);
 
 		if (code == -EMFILE)
 			return access_explain_files(2 * events->len, events->len, "event", error);
@@ -366,23 +366,23 @@ int probe_events(struct probe *probe, event_list *events, const struct target *t
 	}
 	fallback_choose(events, target);
 	plan_groups(events, target);
-	if (target->scope != SCOPE_CPUS)
+	if (target->ids_kind != IDS_CPUS)
 		fit_pinned(events, target);
 	judge_merged(events);
 	return 0;
 }
 
-void probe_close(struct probe *probe, bool last)
+void negotiate_close(struct negotiation *negotiation, bool last)
 {
-	if (last && probe->tracepoints)
-		perf_close_in_background(probe->fds.at, probe->fds.len);
+	if (last && negotiation->tracepoints)
+		perf_close_in_background(negotiation->fds.at, negotiation->fds.len);
 	else
-		VEC_EACH(fd, probe->fds)
+		VEC_EACH(fd, negotiation->fds)
 			close(*fd);
-	VEC_FREE(probe->fds);
+	VEC_FREE(negotiation->fds);
 }
 
-int probe_cpu_wide(struct error *error)
+int negotiate_cpu_wide(struct error *error)
 {
 	const struct perf_event_attr attr = perf_dummy();
 	const int fd = perf_open(&attr, (struct perf_place){ -1, sched_getcpu() }, -1);
@@ -395,13 +395,13 @@ int probe_cpu_wide(struct error *error)
 	return fd;
 }
 
-void probe_catalog(struct machine *machine, struct catalog *catalog)
+void negotiate_catalog(struct machine *machine, struct catalog *catalog)
 {
 	struct error ignored;
-	const struct target self = { .scope = SCOPE_THREADS };
-	const struct target cpus = { .scope = probe_cpu_wide(&ignored) ? SCOPE_THREADS
-								       : SCOPE_CPUS };
-	struct probe probe = { 0 };
+	const struct target self = { .ids_kind = IDS_THREADS };
+	const struct target cpus = { .ids_kind = negotiate_cpu_wide(&ignored) ? IDS_THREADS
+									      : IDS_CPUS };
+	struct negotiation negotiation = { 0 };
 
 	resolve_catalog(machine, catalog);
 	VEC_EACH(entry, catalog->entries) {
@@ -413,12 +413,13 @@ void probe_catalog(struct machine *machine, struct catalog *catalog)
 		if (!resolve_events(machine, entry->name, &events, &ignored) && events.len) {
 			const bool cpu_only = events.at[events.len - 1].cpu_only;
 
-			if (cpu_only && cpus.scope != SCOPE_CPUS)
+			if (cpu_only && cpus.ids_kind != IDS_CPUS)
 				entry->status = STATUS_DENIED;
-			else if (!probe_events(&probe, &events, cpu_only ? &cpus : &self, &ignored))
+			else if (!negotiate_events(&negotiation, &events, cpu_only ? &cpus : &self,
+						   &ignored))
 				entry->status = events.at[0].info.status;
 		}
-		probe_close(&probe, false);
+		negotiate_close(&negotiation, false);
 		VEC_FREE(events);
 	}
 }

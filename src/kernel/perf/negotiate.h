@@ -14,23 +14,23 @@
  * The trial counters. Close them after the real ones are open: closing an event's last counter
  * takes its hook out of the kernel, which is slow.
  */
-struct probe {
+struct negotiation {
 	VEC(int) fds;
 	bool tracepoints;
 };
 
 /* Fails for what the user must mend, such as a bad filter, never for a missing event. */
-int probe_events(struct probe *probe, event_list *events, const struct target *target,
-		 struct error *error);
+int negotiate_events(struct negotiation *negotiation, event_list *events,
+		     const struct target *target, struct error *error);
 
 /* Says that the kernel rejected its filter. Returns -EBADMSG. */
-int probe_refuse_filter(const struct event *event, struct error *error);
+int negotiate_refuse_filter(const struct event *event, struct error *error);
 
 /* `last` says that no real counter holds the same events. */
-void probe_close(struct probe *probe, bool last);
+void negotiate_close(struct negotiation *negotiation, bool last);
 
 /* Whether the caller may count whole CPUs; if not, says why. */
-int probe_cpu_wide(struct error *error);
+int negotiate_cpu_wide(struct error *error);
 
 /* resolve_catalog(), with the status that each event would get. */
-void probe_catalog(struct machine *machine, struct catalog *catalog);
+void negotiate_catalog(struct machine *machine, struct catalog *catalog);

@@ -77,7 +77,7 @@ void perf_close_in_background(int *fds, size_t count)
 	if (child == 0) {
 		char byte;
 
-		process_become_helper("evtop-close", &kept);
+		self_become_helper("evtop-close", &kept);
 		/* The second fork leaves no zombie for a run that goes on. */
 		if (fork() == 0)
 			while (read(released[0], &byte, 1) < 0 && errno == EINTR)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* The kernel tells of lost records only with the next one that fits, so they are also asked for. */
-struct tap_lane {
+struct ring_set_cpu {
 	uint64_t tail, last_ns;
 	uint64_t lost_told, lost_known;
 	bool crowded, behind;
@@ -25,83 +25,84 @@ static bool can_count_lost(void)
 	return fd >= 0 && close(fd) == 0;
 }
 
-int tap_open(struct tap *tap, const id_set *cpus, size_t pages, struct error *error)
+int ring_set_open(struct ring_set *set, const id_set *cpus, size_t pages, struct error *error)
 {
-	const int code = rings_open(&tap->rings, cpus, pages, error);
+	const int code = rings_open(&set->rings, cpus, pages, error);
 
-	tap->counts_lost = can_count_lost();
-	VEC_RESIZE(tap->lanes, tap->rings.each.len);
+	set->counts_lost = can_count_lost();
+	VEC_RESIZE(set->cpu_states, set->rings.each.len);
 	return code;
 }
 
-void tap_close(struct tap *tap, bool in_background)
+void ring_set_close(struct ring_set *set, bool in_background)
 {
 	VEC(int) fds = { 0 };
 
-	VEC_EACH(writer, tap->writers) {
+	VEC_EACH(writer, set->writers) {
 		if (in_background)
 			*VEC_PUSH(fds) = writer->fd;
 		else
 			close(writer->fd);
 	}
-	rings_close(&tap->rings);
+	rings_close(&set->rings);
 	perf_close_in_background(fds.at, fds.len);
 	VEC_FREE(fds);
-	VEC_FREE(tap->writers);
-	VEC_FREE(tap->lanes);
-	VEC_FREE(tap->entries);
-	VEC_FREE(tap->words);
+	VEC_FREE(set->writers);
+	VEC_FREE(set->cpu_states);
+	VEC_FREE(set->entries);
+	VEC_FREE(set->words);
 }
 
-int tap_add(struct tap *tap, const struct event *event, struct perf_event_attr attr,
-	    const struct ring *ring, pid_t tid)
+int ring_set_add(struct ring_set *set, const struct event *event, struct perf_event_attr attr,
+		 const struct ring *ring, pid_t tid)
 {
 	const struct perf_place place = { tid, ring->cpu };
 	int fd;
 
-	attr.read_format = tap->counts_lost ? PERF_FORMAT_LOST : 0;
+	attr.read_format = set->counts_lost ? PERF_FORMAT_LOST : 0;
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
 	fd = perf_open_event(event, &attr, place, -1);
 	if (fd < 0)
 		return fd;
-	*VEC_PUSH(tap->writers) = (struct tap_writer){ fd, place, attr.sample_period != 0 };
+	*VEC_PUSH(set->writers) = (struct ring_set_writer){ fd, place, attr.sample_period != 0 };
 	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ? -errno : fd;
 }
 
-void tap_remove(struct tap *tap, struct perf_place place)
+void ring_set_remove(struct ring_set *set, struct perf_place place)
 {
-	for (size_t i = tap->writers.len; i-- > 0;) {
-		struct tap_writer *writer = &tap->writers.at[i];
+	for (size_t i = set->writers.len; i-- > 0;) {
+		struct ring_set_writer *writer = &set->writers.at[i];
 
 		if (writer->place.tid == place.tid &&
 		    (place.cpu < 0 || writer->place.cpu == place.cpu)) {
 			close(writer->fd);
-			*writer = tap->writers.at[--tap->writers.len];
+			*writer = set->writers.at[--set->writers.len];
 		}
 	}
 }
 
 /* The spare word ends a string that fills the last field of all. */
-static void add_entry(struct tap *tap, struct tap_entry entry,
+static void add_entry(struct ring_set *set, struct ring_set_entry entry,
 		      const struct perf_event_header *record)
 {
-	entry.at = tap->words.len;
-	*VEC_PUSH(tap->entries) = entry;
-	VEC_RESIZE(tap->words, entry.at + record->size / sizeof(uint64_t) + 1);
-	memcpy(tap->words.at + entry.at, record, record->size);
+	entry.at = set->words.len;
+	*VEC_PUSH(set->entries) = entry;
+	VEC_RESIZE(set->words, entry.at + record->size / sizeof(uint64_t) + 1);
+	memcpy(set->words.at + entry.at, record, record->size);
 }
 
-static void note_lost(struct tap *tap, size_t ring, uint64_t total)
+static void note_lost(struct ring_set *set, size_t ring, uint64_t total)
 {
 	const struct perf_event_header gap = { PERF_RECORD_LOST, 0, sizeof(gap) };
-	struct tap_lane *lane = &tap->lanes.at[ring];
+	struct ring_set_cpu *state = &set->cpu_states.at[ring];
 
-	if (total > lane->lost_known)
-		add_entry(tap,
-			  (struct tap_entry){ lane->last_ns, total - lane->lost_known, 0, ring },
+	if (total > state->lost_known)
+		add_entry(set,
+			  (struct ring_set_entry){ state->last_ns, total - state->lost_known, 0,
+						   ring },
 			  &gap);
-	lane->lost_known = MAX(lane->lost_known, total);
+	state->lost_known = MAX(state->lost_known, total);
 }
 
 static uint64_t time_of(const struct perf_event_header *record)
@@ -109,7 +110,7 @@ static uint64_t time_of(const struct perf_event_header *record)
 	const uint64_t *words = (const void *)record;
 
 	if (record->type == PERF_RECORD_SAMPLE)
-		return ((const struct tap_sample *)words)->time_ns;
+		return ((const struct ring_set_sample *)words)->time_ns;
 	if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
 		return words[1];
 	return record->type == PERF_RECORD_LOST ? 0 : words[record->size / sizeof(*words) - 1];
@@ -117,79 +118,79 @@ static uint64_t time_of(const struct perf_event_header *record)
 
 static bool take(void *context, const struct ring *from, const struct perf_event_header *record)
 {
-	struct tap *tap = context;
-	const size_t ring = (size_t)(from - tap->rings.each.at);
-	struct tap_lane *lane = &tap->lanes.at[ring];
+	struct ring_set *set = context;
+	const size_t ring = (size_t)(from - set->rings.each.at);
+	struct ring_set_cpu *state = &set->cpu_states.at[ring];
 	const uint64_t time_ns = time_of(record);
 
-	lane->behind = time_ns > tap->until_ns;
-	if (lane->behind)
+	state->behind = time_ns > set->until_ns;
+	if (state->behind)
 		return false;
-	lane->last_ns = MAX(lane->last_ns, time_ns);
+	state->last_ns = MAX(state->last_ns, time_ns);
 	if (record->type == PERF_RECORD_LOST) {
-		lane->lost_told += ((const uint64_t *)(const void *)record)[2];
-		note_lost(tap, ring, lane->lost_told);
+		state->lost_told += ((const uint64_t *)(const void *)record)[2];
+		note_lost(set, ring, state->lost_told);
 	} else {
-		add_entry(tap, (struct tap_entry){ .time_ns = lane->last_ns, .ring = ring },
+		add_entry(set, (struct ring_set_entry){ .time_ns = state->last_ns, .ring = ring },
 			  record);
 	}
 	return true;
 }
 
 /* Reading interrupts the target's CPU, so that is done only if the ring may have been full. */
-static void ask_for_lost(struct tap *tap, size_t index)
+static void ask_for_lost(struct ring_set *set, size_t index)
 {
-	const struct ring *ring = &tap->rings.each.at[index];
-	struct tap_lane *lane = &tap->lanes.at[index];
+	const struct ring *ring = &set->rings.each.at[index];
+	struct ring_set_cpu *state = &set->cpu_states.at[index];
 	const uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_RELAXED);
 	uint64_t total = 0, reading[2];
 
-	lane->crowded |= head - lane->tail > tap->rings.data_size / 2;
-	lane->tail = ring->header->data_tail;
-	if (!lane->crowded || lane->behind || !tap->counts_lost)
+	state->crowded |= head - state->tail > set->rings.data_size / 2;
+	state->tail = ring->header->data_tail;
+	if (!state->crowded || state->behind || !set->counts_lost)
 		return;
-	lane->crowded = false;
-	VEC_EACH(writer, tap->writers)
+	state->crowded = false;
+	VEC_EACH(writer, set->writers)
 		if (writer->place.cpu == ring->cpu &&
 		    read(writer->fd, reading, sizeof(reading)) == sizeof(reading))
 			total += reading[1];
-	note_lost(tap, index, total);
+	note_lost(set, index, total);
 }
 
-void tap_gather(struct tap *tap, uint64_t until_ns)
+void ring_set_gather(struct ring_set *set, uint64_t until_ns)
 {
-	tap->until_ns = until_ns;
-	rings_drain(&tap->rings, take, tap);
-	for (size_t ring = 0; ring < tap->rings.each.len; ring++)
-		ask_for_lost(tap, ring);
+	set->until_ns = until_ns;
+	rings_drain(&set->rings, take, set);
+	for (size_t ring = 0; ring < set->rings.each.len; ring++)
+		ask_for_lost(set, ring);
 }
 
 static int compare_entries(const void *a, const void *b)
 {
-	const struct tap_entry *left = a, *right = b;
+	const struct ring_set_entry *left = a, *right = b;
 
 	if (left->time_ns != right->time_ns)
 		return left->time_ns < right->time_ns ? -1 : 1;
 	return (left->at > right->at) - (left->at < right->at);
 }
 
-void tap_sort(struct tap *tap)
+void ring_set_sort(struct ring_set *set)
 {
-	VEC_SORT(tap->entries, compare_entries);
+	VEC_SORT(set->entries, compare_entries);
 }
 
-void tap_forget(struct tap *tap, size_t count)
+void ring_set_forget(struct ring_set *set, size_t count)
 {
-	struct tap old = *tap;
+	struct ring_set old = *set;
 
-	if (count == tap->entries.len)
-		tap->entries.len = tap->words.len = 0;
-	if (!count || !tap->entries.len)
+	if (count == set->entries.len)
+		set->entries.len = set->words.len = 0;
+	if (!count || !set->entries.len)
 		return;
-	memset(&tap->entries, 0, sizeof(tap->entries));
-	memset(&tap->words, 0, sizeof(tap->words));
+	memset(&set->entries, 0, sizeof(set->entries));
+	memset(&set->words, 0, sizeof(set->words));
 	for (size_t i = count; i < old.entries.len; i++)
-		add_entry(tap, old.entries.at[i], tap_record(&old, &old.entries.at[i]));
+		add_entry(set, old.entries.at[i], ring_set_record(&old, &old.entries.at[i]));
 	VEC_FREE(old.entries);
 	VEC_FREE(old.words);
 }

@@ -5,12 +5,12 @@
 
 #include "base/ids.h"
 
-enum target_scope {
-	SCOPE_HELD, /* ids: one process that is held before its exec, from which on it counts */
-	SCOPE_PROCESSES, /* ids: running processes, with all their threads */
-	SCOPE_TREE,      /* the same, and the children that they already have */
-	SCOPE_THREADS,   /* ids: running threads */
-	SCOPE_CPUS,      /* ids: CPUs, whatever runs there */
+enum target_ids_kind {
+	IDS_HELD,      /* ids: one process that is held before its exec, from which on it counts */
+	IDS_PROCESSES, /* ids: running processes, with all their threads */
+	IDS_TREE,      /* the same, and the children that they already have */
+	IDS_THREADS,   /* ids: running threads */
+	IDS_CPUS,      /* ids: CPUs, whatever runs there */
 };
 
 enum target_detail {
@@ -20,8 +20,8 @@ enum target_detail {
 };
 
 struct target {
-	enum target_scope scope;
-	enum target_detail detail; /* always DETAIL_CPU for SCOPE_CPUS */
+	enum target_ids_kind ids_kind;
+	enum target_detail detail; /* always DETAIL_CPU for IDS_CPUS */
 	id_set ids;
 	bool inherit;     /* threads and children born later count too */
 	bool best_effort; /* leave out tasks that may not be watched, rather than fail */

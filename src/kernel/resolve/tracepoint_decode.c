@@ -24,7 +24,7 @@ static char *name_function(void *context, unsigned long long *address, char **mo
 }
 
 /* Some records hold only the address of a constant string, which this file spells out. */
-static void learn_strings(struct decoder *decoder)
+static void learn_strings(struct tracepoint_decoder *decoder)
 {
 	struct tracefs_instance *top = tracefs_instance_alloc(decoder->tracefs->path, NULL);
 	char *text = top ? tracefs_instance_file_read(top, "printk_formats", NULL) : NULL;
@@ -35,7 +35,7 @@ static void learn_strings(struct decoder *decoder)
 	tracefs_instance_free(top);
 }
 
-static int start(struct decoder *decoder, struct error *error)
+static int start(struct tracepoint_decoder *decoder, struct error *error)
 {
 	const enum tep_endian order = tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN;
 	const int code = tracefs_reach(decoder->tracefs, error);
@@ -81,7 +81,8 @@ static bool misleads_library(const char *format)
 	return false;
 }
 
-int decoder_learn(struct decoder *decoder, const char *name, struct error *error)
+int tracepoint_decoder_learn(struct tracepoint_decoder *decoder, const char *name,
+			     struct error *error)
 {
 	const int code = decoder->parser ? 0 : start(decoder, error);
 	struct tep_event *event;
@@ -98,7 +99,7 @@ int decoder_learn(struct decoder *decoder, const char *name, struct error *error
 	return event ? event->id : error_set(error, EIO, "cannot read the format of %s", name);
 }
 
-void decoder_free(struct decoder *decoder)
+void tracepoint_decoder_free(struct tracepoint_decoder *decoder)
 {
 	tep_free(decoder->parser);
 	decoder->parser = NULL;
@@ -109,7 +110,8 @@ static struct tep_record wrap(struct raw_record record)
 	return (struct tep_record){ .data = (void *)record.bytes, .size = (int)record.size };
 }
 
-static struct tep_event *event_of(const struct decoder *decoder, struct raw_record record)
+static struct tep_event *event_of(const struct tracepoint_decoder *decoder,
+				  struct raw_record record)
 {
 	struct tep_record wrapped = wrap(record);
 
@@ -119,7 +121,7 @@ static struct tep_event *event_of(const struct decoder *decoder, struct raw_reco
 	return tep_find_event_by_record(decoder->parser, &wrapped);
 }
 
-int decoder_id(const struct decoder *decoder, struct raw_record record)
+int tracepoint_decoder_id(const struct tracepoint_decoder *decoder, struct raw_record record)
 {
 	const struct tep_event *event = event_of(decoder, record);
 
@@ -131,8 +133,8 @@ static bool holds(struct raw_record record, const struct tep_format_field *field
 	return (size_t)field->offset + (size_t)field->size <= record.size;
 }
 
-bool decoder_field(const struct decoder *decoder, struct raw_record record, const char *name,
-		   uint64_t *value)
+bool tracepoint_decoder_field(const struct tracepoint_decoder *decoder, struct raw_record record,
+			      const char *name, uint64_t *value)
 {
 	struct tep_event *event = event_of(decoder, record);
 	struct tep_format_field *field = event ? tep_find_field(event, name) : NULL;
@@ -167,7 +169,8 @@ static void copy_text(char *to, size_t size, const struct trace_seq *text)
 		memcpy(to + size - sizeof(cut), cut, sizeof(cut));
 }
 
-void decoder_print(const struct decoder *decoder, struct raw_record record, char *to, size_t size)
+void tracepoint_decoder_print(const struct tracepoint_decoder *decoder, struct raw_record record,
+			      char *to, size_t size)
 {
 	const struct tep_event *event = event_of(decoder, record);
 	struct tep_record wrapped = wrap(record);

@@ -9,7 +9,7 @@
 #include "kernel/symbol/kallsyms.h"
 
 /* Set the first two, which are borrowed, on a zeroed one. */
-struct decoder {
+struct tracepoint_decoder {
 	struct tracefs *tracefs;
 	struct kallsyms *kallsyms;
 	struct tep_handle *parser;
@@ -21,16 +21,18 @@ struct raw_record {
 };
 
 /* Learns the format of SYSTEM:NAME. Returns its id, or -errno. */
-int decoder_learn(struct decoder *decoder, const char *name, struct error *error);
-void decoder_free(struct decoder *decoder);
+int tracepoint_decoder_learn(struct tracepoint_decoder *decoder, const char *name,
+			     struct error *error);
+void tracepoint_decoder_free(struct tracepoint_decoder *decoder);
 
 /* The id of the record's tracepoint, or -1 if that was not learnt. */
-int decoder_id(const struct decoder *decoder, struct raw_record record);
-bool decoder_field(const struct decoder *decoder, struct raw_record record, const char *name,
-		   uint64_t *value);
+int tracepoint_decoder_id(const struct tracepoint_decoder *decoder, struct raw_record record);
+bool tracepoint_decoder_field(const struct tracepoint_decoder *decoder, struct raw_record record,
+			      const char *name, uint64_t *value);
 
 /*
  * Writes the record as its print format says, or else field by field. The text may hold any byte,
  * and ends in "..." if it was cut.
  */
-void decoder_print(const struct decoder *decoder, struct raw_record record, char *to, size_t size);
+void tracepoint_decoder_print(const struct tracepoint_decoder *decoder, struct raw_record record,
+			      char *to, size_t size);

@@ -17,7 +17,7 @@ extern const ElfW(Ehdr) __ehdr_start;
 
 struct search {
 	const char *name;
-	struct plan_probe *probe;
+	struct window_plan_probe *probe;
 	name_list *warnings;
 	struct error *error;
 	struct nearest nearest;
@@ -99,7 +99,7 @@ static int check_safe(const struct search *search, const symbol_list *symbols, u
 	return 0;
 }
 
-static int check_file(const struct binary *binary, struct error *error)
+static int check_file(const struct elf_file *binary, struct error *error)
 {
 	const uint16_t machine = binary->header.e_machine;
 
@@ -107,8 +107,8 @@ static int check_file(const struct binary *binary, struct error *error)
 	    !(machine == EM_386 && __ehdr_start.e_machine == EM_X86_64))
 		return error_set(error, ENOEXEC, "'%s' is built for another architecture",
 				 binary->path);
-	if (!binary_has_section(binary, ".go.buildinfo") &&
-	    !binary_has_section(binary, ".gopclntab"))
+	if (!elf_file_has_section(binary, ".go.buildinfo") &&
+	    !elf_file_has_section(binary, ".gopclntab"))
 		return 0;
 	error_describe(
 		error,
@@ -118,7 +118,7 @@ static int check_file(const struct binary *binary, struct error *error)
 	return -ENOTSUP;
 }
 
-static void warn_of_unwinding(const struct search *search, const struct binary *binary,
+static void warn_of_unwinding(const struct search *search, const struct elf_file *binary,
 			      const symbol_list *symbols)
 {
 	for (size_t i = 0; i < ARRAY_LEN(unwinders); i++) {
@@ -134,7 +134,7 @@ static void warn_of_unwinding(const struct search *search, const struct binary *
 	}
 }
 
-static int refuse_indirect(const struct search *search, const struct binary *binary)
+static int refuse_indirect(const struct search *search, const struct elf_file *binary)
 {
 	error_describe(
 		search->error,
@@ -146,7 +146,7 @@ static int refuse_indirect(const struct search *search, const struct binary *bin
 	return -ENOTSUP;
 }
 
-static void add_offset(struct plan_probe *probe, uint64_t offset)
+static void add_offset(struct window_plan_probe *probe, uint64_t offset)
 {
 	VEC_EACH(known, probe->offsets)
 		if (*known == offset)
@@ -154,7 +154,7 @@ static void add_offset(struct plan_probe *probe, uint64_t offset)
 	*VEC_PUSH(probe->offsets) = offset;
 }
 
-static int collect(struct search *search, const struct binary *binary, const symbol_list *symbols)
+static int collect(struct search *search, const struct elf_file *binary, const symbol_list *symbols)
 {
 	VEC_EACH(symbol, *symbols) {
 		uint64_t offset;
@@ -170,7 +170,7 @@ static int collect(struct search *search, const struct binary *binary, const sym
 			return refuse_indirect(search, binary);
 		if ((code = check_safe(search, symbols, symbol->address)))
 			return code;
-		if (binary_code_offset(binary, symbol->address, &offset))
+		if (elf_file_code_offset(binary, symbol->address, &offset))
 			add_offset(search->probe, offset);
 	}
 	return 0;
@@ -180,12 +180,12 @@ static int collect(struct search *search, const struct binary *binary, const sym
 static int search_file(struct search *search, const char *path, bool first)
 {
 	symbol_list symbols = { 0 };
-	struct binary binary;
-	int code = binary_open(&binary, path, search->error);
+	struct elf_file binary;
+	int code = elf_file_open(&binary, path, search->error);
 
 	if (code)
 		return first ? code : 0;
-	if (!binary_symbols(&binary, &symbols) && first)
+	if (!elf_file_symbols(&binary, &symbols) && first)
 		search->stripped = true;
 	code = collect(search, &binary, &symbols);
 	if (!code && search->probe->offsets.len && !(code = check_file(&binary, search->error))) {
@@ -193,7 +193,7 @@ static int search_file(struct search *search, const char *path, bool first)
 		warn_of_unwinding(search, &binary, &symbols);
 	}
 	VEC_FREE(symbols);
-	binary_close(&binary);
+	elf_file_close(&binary);
 	return code;
 }
 
@@ -211,15 +211,15 @@ static int refuse_name(const struct search *search, const name_list *files)
 	return -ENOENT;
 }
 
-static name_list files_of(const struct plan_subject *subject)
+static name_list files_of(const struct window_plan_subject *subject)
 {
-	char *program = subject->command ? locate_program(subject->command) : NULL;
+	char *program = subject->command ? path_search_program(subject->command) : NULL;
 	name_list files = { 0 };
 
 	if (program)
-		files = locate_for_program(program);
+		files = libraries_for_program(program);
 	else if (subject->pid)
-		files = locate_for_process(subject->pid);
+		files = libraries_for_process(subject->pid);
 	free(program);
 	return files;
 }
@@ -230,15 +230,16 @@ static char *find_binary(const char *name, const name_list *subject_files)
 	char *path;
 
 	VEC_EACH(file, *subject_files)
-		if (!strchr(name, '/') && locate_answers_to(*file, name))
+		if (!strchr(name, '/') && libraries_answers_to(*file, name))
 			return alloc_string(*file);
-	if ((path = locate_program(name)) || (path = locate_library(name)))
+	if ((path = path_search_program(name)) || (path = libraries_find(name)))
 		return path;
 	return file_exists("%s", name) ? alloc_printf("./%s", name) : NULL;
 }
 
-static int choose_files(const char *binary, const char *name, const struct plan_subject *subject,
-			name_list *files, struct error *error)
+static int choose_files(const char *binary, const char *name,
+			const struct window_plan_subject *subject, name_list *files,
+			struct error *error)
 {
 	*files = files_of(subject);
 	if (binary) {
@@ -262,8 +263,8 @@ static int choose_files(const char *binary, const char *name, const struct plan_
 	return -ENOENT;
 }
 
-int function_find(const char *binary, const char *name, const struct plan_subject *subject,
-		  struct plan_probe *probe, name_list *warnings, struct error *error)
+int uprobe_find(const char *binary, const char *name, const struct window_plan_subject *subject,
+		struct window_plan_probe *probe, name_list *warnings, struct error *error)
 {
 	struct search search = { name, probe, warnings, error, .nearest.word = name };
 	name_list files;

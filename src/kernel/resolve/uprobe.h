@@ -7,5 +7,5 @@
  * Sets the probe's path and offsets, and may add to `warnings`. `binary` is a path, a program's
  * name or a library's; if it is NULL, the subject's executable and libraries are searched.
  */
-int function_find(const char *binary, const char *name, const struct plan_subject *subject,
-		  struct plan_probe *probe, name_list *warnings, struct error *error);
+int uprobe_find(const char *binary, const char *name, const struct window_plan_subject *subject,
+		struct window_plan_probe *probe, name_list *warnings, struct error *error);

@@ -10,7 +10,7 @@
 #include "kernel/resolve/syscalls.h"
 #include "kernel/resolve/uprobe.h"
 
-static void add_syscall(struct plan *plan, const struct plan_syscall *call)
+static void add_syscall(struct window_plan *plan, const struct window_plan_syscall *call)
 {
 	VEC_EACH(known, plan->syscalls)
 		if (known->number == call->number)
@@ -19,15 +19,15 @@ static void add_syscall(struct plan *plan, const struct plan_syscall *call)
 }
 
 /* A number without a name answers only to `*` and to its own label, so that `sys*` means names. */
-static int add_syscalls(struct plan *plan, const char *pattern, struct error *error)
+static int add_syscalls(struct window_plan *plan, const char *pattern, struct error *error)
 {
 	struct nearest nearest = { .word = pattern };
 	const bool all = text_equal(pattern, "*");
 	bool found = false;
 
-	for (uint32_t number = 0; number < PLAN_SYSCALLS; number++) {
+	for (uint32_t number = 0; number < WINDOW_PLAN_SYSCALLS; number++) {
 		const char *name = syscalls_name(number);
-		struct plan_syscall call = { .number = number };
+		struct window_plan_syscall call = { .number = number };
 		bool wanted;
 
 		TEXT_FORMAT(call.name, "syscall_%u", number);
@@ -51,13 +51,13 @@ static int add_syscalls(struct plan *plan, const char *pattern, struct error *er
 	return -ENOENT;
 }
 
-static void free_probe(struct plan_probe *probe)
+static void free_probe(struct window_plan_probe *probe)
 {
 	free(probe->path);
 	VEC_FREE(probe->offsets);
 }
 
-static bool same_probe(const struct plan_probe *a, const struct plan_probe *b)
+static bool same_probe(const struct window_plan_probe *a, const struct window_plan_probe *b)
 {
 	if (!a->path || !b->path)
 		return !a->path && !b->path && a->start_id == b->start_id && a->end_id == b->end_id;
@@ -65,7 +65,7 @@ static bool same_probe(const struct plan_probe *a, const struct plan_probe *b)
 }
 
 /* Takes over the probe. */
-static int add_probe(struct plan *plan, struct plan_probe *probe, struct error *error)
+static int add_probe(struct window_plan *plan, struct window_plan_probe *probe, struct error *error)
 {
 	VEC_EACH(known, plan->probes) {
 		if (same_probe(known, probe)) {
@@ -76,20 +76,20 @@ static int add_probe(struct plan *plan, struct plan_probe *probe, struct error *
 		if (probe->path && text_equal(known->name, probe->name))
 			TEXT_FORMAT(probe->name, "%s:%s", basename(probe->path), known->name);
 	}
-	if (plan->probes.len < PLAN_PROBES_MAX) {
+	if (plan->probes.len < WINDOW_PLAN_PROBES_MAX) {
 		*VEC_PUSH(plan->probes) = *probe;
 		return 0;
 	}
 	free_probe(probe);
 	return error_set(error, E2BIG, "--in takes at most %d functions and pairs of tracepoints",
-			 PLAN_PROBES_MAX);
+			 WINDOW_PLAN_PROBES_MAX);
 }
 
-static int add_function(struct plan *plan, const char *binary, const char *name,
-			const struct plan_subject *subject, struct error *error)
+static int add_function(struct window_plan *plan, const char *binary, const char *name,
+			const struct window_plan_subject *subject, struct error *error)
 {
-	struct plan_probe probe = { 0 };
-	const int code = function_find(binary, name, subject, &probe, &plan->warnings, error);
+	struct window_plan_probe probe = { 0 };
+	const int code = uprobe_find(binary, name, subject, &probe, &plan->warnings, error);
 
 	TEXT_COPY(probe.name, name);
 	return code ? code : add_probe(plan, &probe, error);
@@ -115,10 +115,10 @@ static int find_tracepoint(struct machine *machine, const char *name, uint32_t *
 	return code;
 }
 
-static int add_pair(struct plan *plan, struct machine *machine, const char *start, const char *end,
-		    struct error *error)
+static int add_pair(struct window_plan *plan, struct machine *machine, const char *start,
+		    const char *end, struct error *error)
 {
-	struct plan_probe probe = { 0 };
+	struct window_plan_probe probe = { 0 };
 	int code = find_tracepoint(machine, start, &probe.start_id, error);
 
 	if (code || (code = find_tracepoint(machine, end, &probe.end_id, error)))
@@ -130,8 +130,8 @@ static int add_pair(struct plan *plan, struct machine *machine, const char *star
 	return add_probe(plan, &probe, error);
 }
 
-int plan_add(struct plan *plan, struct machine *machine, const char *text,
-	     const struct plan_subject *subject, struct error *error)
+int window_plan_add(struct window_plan *plan, struct machine *machine, const char *text,
+		    const struct window_plan_subject *subject, struct error *error)
 {
 	struct window_spec spec;
 	int code = window_spec_parse(text, &spec, error);
@@ -158,7 +158,7 @@ int plan_add(struct plan *plan, struct machine *machine, const char *text,
 	return code;
 }
 
-void plan_free(struct plan *plan)
+void window_plan_free(struct window_plan *plan)
 {
 	VEC_EACH(probe, plan->probes)
 		free_probe(probe);

@@ -11,40 +11,40 @@
 #include "kernel/resolve/resolve.h"
 
 enum {
-	PLAN_NAME_SIZE = 128,
-	PLAN_PROBES_MAX = 16,
-	PLAN_SYSCALLS = 512, /* `syscall:*` is every number below this */
+	WINDOW_PLAN_NAME_SIZE = 128,
+	WINDOW_PLAN_PROBES_MAX = 16,
+	WINDOW_PLAN_SYSCALLS = 512, /* `syscall:*` is every number below this */
 };
 
-struct plan_syscall {
+struct window_plan_syscall {
 	uint32_t number;
 	char name[48];
 };
 
 /* A function, or a pair of tracepoints. */
-struct plan_probe {
-	char name[PLAN_NAME_SIZE]; /* of its row */
-	char *path;                /* the function's file, or NULL for tracepoints */
-	VEC(uint64_t) offsets;     /* in that file, of each function that has the name */
-	uint32_t start_id, end_id; /* the tracepoints */
+struct window_plan_probe {
+	char name[WINDOW_PLAN_NAME_SIZE]; /* of its row */
+	char *path;                       /* the function's file, or NULL for tracepoints */
+	VEC(uint64_t) offsets;            /* in that file, of each function that has the name */
+	uint32_t start_id, end_id;        /* the tracepoints */
 };
 
 /* A zeroed one asks for nothing. */
-struct plan {
-	VEC(struct plan_syscall) syscalls; /* no number twice */
+struct window_plan {
+	VEC(struct window_plan_syscall) syscalls; /* no number twice */
 	bool all_syscalls;
-	VEC(struct plan_probe) probes;
+	VEC(struct window_plan_probe) probes;
 	name_list regions;  /* globs; a bare `region` is "*" */
 	name_list warnings; /* for the user, before the run */
 };
 
 /* Where `func:NAME` looks: the command as execvp() would find it, or else a running process. */
-struct plan_subject {
+struct window_plan_subject {
 	const char *command; /* or NULL */
 	pid_t pid;           /* or 0 */
 };
 
 /* Adds one --in. Needs no privilege, except to read tracefs or another user's process. */
-int plan_add(struct plan *plan, struct machine *machine, const char *text,
-	     const struct plan_subject *subject, struct error *error);
-void plan_free(struct plan *plan);
+int window_plan_add(struct window_plan *plan, struct machine *machine, const char *text,
+		    const struct window_plan_subject *subject, struct error *error);
+void window_plan_free(struct window_plan *plan);

@@ -22,7 +22,7 @@ struct birth {
 	pid_t parent; /* 0 for an exec */
 };
 
-struct space {
+struct address_space {
 	UT_hash_handle hh;
 	pid_t pid;
 	bool loaded, kept;
@@ -31,16 +31,16 @@ struct space {
 	VEC(struct mapping) mappings;
 };
 
-void spaces_subscribe(struct perf_event_attr *attr)
+void address_spaces_subscribe(struct perf_event_attr *attr)
 {
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = attr->sample_id_all =
 		1;
-	attr->sample_type |= SPACES_SAMPLE;
+	attr->sample_type |= ADDRESS_SPACES_SAMPLE;
 }
 
-static struct space *space_of(struct spaces *spaces, pid_t pid)
+static struct address_space *space_of(struct address_spaces *spaces, pid_t pid)
 {
-	struct space *space;
+	struct address_space *space;
 
 	HASH_FIND_INT(spaces->processes, &pid, space);
 	if (!space) {
@@ -52,7 +52,7 @@ static struct space *space_of(struct spaces *spaces, pid_t pid)
 }
 
 /* A program that maps without end loses its older anonymous mappings, and then its newest files. */
-static void add_mapping(struct space *space, struct mapping mapping, const char *path)
+static void add_mapping(struct address_space *space, struct mapping mapping, const char *path)
 {
 	if (space->mappings.len == MAPPINGS_MAX) {
 		size_t kept = 0;
@@ -69,7 +69,7 @@ static void add_mapping(struct space *space, struct mapping mapping, const char 
 	*VEC_PUSH(space->mappings) = mapping;
 }
 
-void spaces_note(struct spaces *spaces, const struct perf_event_header *record)
+void address_spaces_note(struct address_spaces *spaces, const struct perf_event_header *record)
 {
 	const uint64_t time_ns =
 		((const uint64_t *)(const void *)((const char *)record + record->size))[-1];
@@ -86,7 +86,7 @@ void spaces_note(struct spaces *spaces, const struct perf_event_header *record)
 		struct perf_event_header header;
 		int32_t pid, parent, tid;
 	} *task = (const void *)record;
-	struct space *space;
+	struct address_space *space;
 
 	if (record->type == PERF_RECORD_MMAP2) {
 		add_mapping(space_of(spaces, mapped->pid),
@@ -112,9 +112,9 @@ static char *skip_field(char *at)
 	return at + strcspn(at, " ");
 }
 
-void spaces_load(struct spaces *spaces, pid_t pid)
+void address_spaces_load(struct address_spaces *spaces, pid_t pid)
 {
-	struct space *space = space_of(spaces, pid);
+	struct address_space *space = space_of(spaces, pid);
 	char line[4352];
 	FILE *maps;
 
@@ -141,7 +141,7 @@ void spaces_load(struct spaces *spaces, pid_t pid)
 		fclose(maps);
 }
 
-static struct birth latest_birth(const struct space *space, uint64_t time_ns)
+static struct birth latest_birth(const struct address_space *space, uint64_t time_ns)
 {
 	struct birth birth = { 0 };
 
@@ -151,15 +151,15 @@ static struct birth latest_birth(const struct space *space, uint64_t time_ns)
 	return birth;
 }
 
-const struct mapping *spaces_find(struct spaces *spaces, pid_t pid, uint64_t address,
-				  uint64_t time_ns)
+const struct mapping *address_spaces_find(struct address_spaces *spaces, pid_t pid,
+					  uint64_t address, uint64_t time_ns)
 {
 	for (int ancestors = 0; pid > 0 && ancestors < ANCESTORS_MAX; ancestors++) {
-		const struct space *space = space_of(spaces, pid);
+		const struct address_space *space = space_of(spaces, pid);
 		const struct mapping *found = NULL;
 		const struct birth birth = latest_birth(space, time_ns);
 
-		spaces_load(spaces, pid);
+		address_spaces_load(spaces, pid);
 		VEC_EACH(mapping, space->mappings)
 			if (address - mapping->start < mapping->end - mapping->start &&
 			    mapping->time_ns <= time_ns &&
@@ -173,7 +173,7 @@ const struct mapping *spaces_find(struct spaces *spaces, pid_t pid, uint64_t add
 	return NULL;
 }
 
-static void free_space(struct space *space)
+static void free_space(struct address_space *space)
 {
 	VEC_EACH(mapping, space->mappings)
 		free(mapping->path);
@@ -183,7 +183,7 @@ static void free_space(struct space *space)
 }
 
 /* A daemon runs in the mappings of a parent that is long gone. */
-static void keep_with_ancestors(const struct spaces *spaces, struct space *space)
+static void keep_with_ancestors(const struct address_spaces *spaces, struct address_space *space)
 {
 	struct birth birth = { .time_ns = UINT64_MAX };
 
@@ -194,13 +194,13 @@ static void keep_with_ancestors(const struct spaces *spaces, struct space *space
 	}
 }
 
-static void free_unkept(struct spaces *spaces)
+static void free_unkept(struct address_spaces *spaces)
 {
-	struct space *space = spaces->processes;
+	struct address_space *space = spaces->processes;
 
 	HASH_CLEAR(hh, spaces->processes);
 	while (space) {
-		struct space *next = space->hh.next;
+		struct address_space *next = space->hh.next;
 
 		if (space->kept) {
 			space->kept = false;
@@ -212,16 +212,16 @@ static void free_unkept(struct spaces *spaces)
 	}
 }
 
-void spaces_prune(struct spaces *spaces, uint64_t now_ns)
+void address_spaces_prune(struct address_spaces *spaces, uint64_t now_ns)
 {
-	for (struct space *space = spaces->processes; space; space = space->hh.next)
+	for (struct address_space *space = spaces->processes; space; space = space->hh.next)
 		if (!space->exited_ns || space->exited_ns + AFTERLIFE_NS > now_ns ||
 		    latest_birth(space, UINT64_MAX).time_ns > space->exited_ns)
 			keep_with_ancestors(spaces, space);
 	free_unkept(spaces);
 }
 
-void spaces_free(struct spaces *spaces)
+void address_spaces_free(struct address_spaces *spaces)
 {
 	free_unkept(spaces);
 }

@@ -16,30 +16,31 @@ struct mapping {
 	char *path; /* or the kernel's word for it: "//anon", "[stack]" */
 };
 
-struct space;
+struct address_space;
 
 /* A zeroed one is empty. */
-struct spaces {
-	struct space *processes;
-	bool only_code; /* spaces_load() leaves out data, as perf does unless it is asked */
+struct address_spaces {
+	struct address_space *processes;
+	bool only_code; /* address_spaces_load() leaves out data, as perf does unless it is asked */
 };
 
 /*
- * Makes an event give the records that spaces_note() wants. Its sample_type must be SPACES_SAMPLE.
+ * Makes an event give the records that address_spaces_note() wants. Its sample_type must be
+ * ADDRESS_SPACES_SAMPLE.
  */
-#define SPACES_SAMPLE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
-void spaces_subscribe(struct perf_event_attr *attr);
+#define ADDRESS_SPACES_SAMPLE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+void address_spaces_subscribe(struct perf_event_attr *attr);
 
 /* Ignores records of other types. */
-void spaces_note(struct spaces *spaces, const struct perf_event_header *record);
+void address_spaces_note(struct address_spaces *spaces, const struct perf_event_header *record);
 
 /* Reads what a process had mapped before any record. Lookups do this when they have to. */
-void spaces_load(struct spaces *spaces, pid_t pid);
+void address_spaces_load(struct address_spaces *spaces, pid_t pid);
 
 /* NULL if nothing is known there. Valid until the next call of any of these. */
-const struct mapping *spaces_find(struct spaces *spaces, pid_t pid, uint64_t address,
-				  uint64_t time_ns);
+const struct mapping *address_spaces_find(struct address_spaces *spaces, pid_t pid,
+					  uint64_t address, uint64_t time_ns);
 
 /* Forgets processes that exited a good while before then, unless a child still needs them. */
-void spaces_prune(struct spaces *spaces, uint64_t now_ns);
-void spaces_free(struct spaces *spaces);
+void address_spaces_prune(struct address_spaces *spaces, uint64_t now_ns);
+void address_spaces_free(struct address_spaces *spaces);

@@ -33,8 +33,8 @@ void demangle(char *to, size_t size, const char *symbol)
 	int status;
 
 	text_copy(plain, MIN(sizeof(plain), unmarked_length(symbol) + 1), symbol);
-	if (text_starts_with(plain, "_Z") && lazy_load("libstdc++.so.6"))
-		readable = LAZY(__cxa_demangle)(plain, NULL, NULL, &status);
+	if (text_starts_with(plain, "_Z") && dynlib_load("libstdc++.so.6"))
+		readable = DYNLIB(__cxa_demangle)(plain, NULL, NULL, &status);
 	text_copy(to, size, readable ? readable : plain);
 	free(readable);
 }

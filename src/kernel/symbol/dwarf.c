@@ -32,13 +32,13 @@ enum {
 
 enum {
 	FILES_MAX = 256,
-	SPOTS_MAX = 50000
+	LOCATIONS_MAX = 50000
 }; /* beyond either, the cache starts again */
 
-struct cached_spot {
+struct cached_location {
 	UT_hash_handle hh;
 	uint64_t offset;
-	struct spot spot;
+	struct code_location location;
 };
 
 struct symbol_file {
@@ -46,7 +46,7 @@ struct symbol_file {
 	char *key; /* the inode and the path */
 	Dwfl *session;
 	Dwfl_Module *module; /* NULL if it cannot be read */
-	struct cached_spot *spots;
+	struct cached_location *locations;
 };
 
 /* Only this machine's files: the usual search would also ask debuginfod servers on the network. */
@@ -56,7 +56,7 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 	const unsigned char *id;
 	char path[PATH_MAX] = "/usr/lib/debug/.build-id/";
 	GElf_Addr address;
-	const int length = LAZY(dwfl_module_build_id)(module, &id, &address);
+	const int length = DYNLIB(dwfl_module_build_id)(module, &id, &address);
 	int fd;
 
 	(void)data, (void)name, (void)base, (void)file, (void)checksum;
@@ -77,11 +77,12 @@ static void open_file(struct symbol_file *file, const char *path, int fd)
 
 	if (fd < 0)
 		return;
-	file->session = lazy_load("libdw.so.1") ? LAZY(dwfl_begin)(&callbacks) : NULL;
-	file->module = file->session ? LAZY(dwfl_report_elf)(file->session, path, path, fd, 0, true)
-				     : NULL;
+	file->session = dynlib_load("libdw.so.1") ? DYNLIB(dwfl_begin)(&callbacks) : NULL;
+	file->module = file->session
+			       ? DYNLIB(dwfl_report_elf)(file->session, path, path, fd, 0, true)
+			       : NULL;
 	if (file->module)
-		LAZY(dwfl_report_end)(file->session, NULL, NULL);
+		DYNLIB(dwfl_report_end)(file->session, NULL, NULL);
 	else
 		close(fd);
 }
@@ -89,7 +90,7 @@ static void open_file(struct symbol_file *file, const char *path, int fd)
 static bool to_address(Dwfl_Module *module, uint64_t offset, Dwarf_Addr *address)
 {
 	Dwarf_Addr bias;
-	Elf *elf = LAZY(dwfl_module_getelf)(module, &bias);
+	Elf *elf = DYNLIB(dwfl_module_getelf)(module, &bias);
 	GElf_Phdr segment;
 
 	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++)
@@ -105,7 +106,7 @@ static struct saved_register find_saved(Dwarf_Frame *frame, int number)
 	Dwarf_Op room[3], *steps;
 	size_t count;
 
-	if (LAZY(dwarf_frame_register)(frame, number, room, &steps, &count))
+	if (DYNLIB(dwarf_frame_register)(frame, number, room, &steps, &count))
 		return (struct saved_register){ SAVED_UNKNOWN, 0 };
 	if (!count || (count == 1 && steps->atom == DW_OP_regx && steps->number == DWARF_LINK))
 		return (struct saved_register){ SAVED_UNTOUCHED, 0 };
@@ -115,25 +116,26 @@ static struct saved_register find_saved(Dwarf_Frame *frame, int number)
 	return (struct saved_register){ SAVED_ON_STACK, count == 2 ? (int64_t)steps[1].number : 0 };
 }
 
-static void describe_frame(Dwfl_Module *module, Dwarf_Addr address, struct spot *spot)
+static void describe_frame(Dwfl_Module *module, Dwarf_Addr address, struct code_location *location)
 {
 	Dwarf_Addr bias;
-	Dwarf_CFI *table = LAZY(dwfl_module_eh_cfi)(module, &bias);
+	Dwarf_CFI *table = DYNLIB(dwfl_module_eh_cfi)(module, &bias);
 	Dwarf_Frame *frame;
 	Dwarf_Op *steps;
 	size_t count;
 
-	if (!table || LAZY(dwarf_cfi_addrframe)(table, address - bias, &frame))
+	if (!table || DYNLIB(dwarf_cfi_addrframe)(table, address - bias, &frame))
 		return;
-	if (!LAZY(dwarf_frame_cfa)(frame, &steps, &count) && count == 1 &&
+	if (!DYNLIB(dwarf_frame_cfa)(frame, &steps, &count) && count == 1 &&
 	    steps->atom == DW_OP_bregx) {
-		spot->base = steps->number == DWARF_STACK_POINTER   ? BASE_STACK_POINTER
-			     : steps->number == DWARF_FRAME_POINTER ? BASE_FRAME_POINTER
-								    : BASE_UNKNOWN;
-		spot->base_offset = (int64_t)steps->number2;
+		location->base = steps->number == DWARF_STACK_POINTER   ? BASE_STACK_POINTER
+				 : steps->number == DWARF_FRAME_POINTER ? BASE_FRAME_POINTER
+									: BASE_UNKNOWN;
+		location->base_offset = (int64_t)steps->number2;
 	}
-	spot->return_address = find_saved(frame, LAZY(dwarf_frame_info)(frame, NULL, NULL, NULL));
-	spot->frame_pointer = find_saved(frame, DWARF_FRAME_POINTER);
+	location->return_address =
+		find_saved(frame, DYNLIB(dwarf_frame_info)(frame, NULL, NULL, NULL));
+	location->frame_pointer = find_saved(frame, DWARF_FRAME_POINTER);
 	free(frame);
 }
 
@@ -141,20 +143,20 @@ static void describe_frame(Dwfl_Module *module, Dwarf_Addr address, struct spot 
 static Dwarf_Line *find_line(Dwfl_Module *module, Dwarf_Addr address)
 {
 	Dwarf_Addr bias;
-	Dwarf *debug = LAZY(dwfl_module_getdwarf)(module, &bias);
+	Dwarf *debug = DYNLIB(dwfl_module_getdwarf)(module, &bias);
 	Dwarf_CU *next = NULL;
 	Dwarf_Die unit;
 
-	if (debug && LAZY(dwarf_addrdie)(debug, address - bias, &unit))
-		return LAZY(dwarf_getsrc_die)(&unit, address - bias);
-	while (debug && !LAZY(dwarf_get_units)(debug, next, &next, NULL, NULL, &unit, NULL))
-		if (LAZY(dwarf_haspc)(&unit, address - bias) > 0)
-			return LAZY(dwarf_getsrc_die)(&unit, address - bias);
+	if (debug && DYNLIB(dwarf_addrdie)(debug, address - bias, &unit))
+		return DYNLIB(dwarf_getsrc_die)(&unit, address - bias);
+	while (debug && !DYNLIB(dwarf_get_units)(debug, next, &next, NULL, NULL, &unit, NULL))
+		if (DYNLIB(dwarf_haspc)(&unit, address - bias) > 0)
+			return DYNLIB(dwarf_getsrc_die)(&unit, address - bias);
 	return NULL;
 }
 
 static void describe(const struct symbol_file *file, const char *path, uint64_t offset,
-		     struct spot *spot)
+		     struct code_location *location)
 {
 	const char *function, *source;
 	Dwarf_Addr address;
@@ -163,69 +165,70 @@ static void describe(const struct symbol_file *file, const char *path, uint64_t 
 	GElf_Sym symbol;
 	int number;
 
-	TEXT_COPY(spot->object, basename(path));
+	TEXT_COPY(location->object, basename(path));
 	if (!file->module || !to_address(file->module, offset, &address))
 		return;
-	function =
-		LAZY(dwfl_module_addrinfo)(file->module, address, &into, &symbol, NULL, NULL, NULL);
+	function = DYNLIB(dwfl_module_addrinfo)(file->module, address, &into, &symbol, NULL, NULL,
+						NULL);
 	/* A name from before the address, in a file that has only some, would be a guess. */
 	if (function && into < symbol.st_size)
-		demangle(spot->function, sizeof(spot->function), function);
+		demangle(location->function, sizeof(location->function), function);
 	line = find_line(file->module, address);
-	source = line ? LAZY(dwarf_linesrc)(line, NULL, NULL) : NULL;
-	if (source && !LAZY(dwarf_lineno)(line, &number) && number)
-		TEXT_FORMAT(spot->source, "%s:%d", basename(source), number);
-	describe_frame(file->module, address, spot);
+	source = line ? DYNLIB(dwarf_linesrc)(line, NULL, NULL) : NULL;
+	if (source && !DYNLIB(dwarf_lineno)(line, &number) && number)
+		TEXT_FORMAT(location->source, "%s:%d", basename(source), number);
+	describe_frame(file->module, address, location);
 }
 
-static struct symbol_file *file_of(struct symbols *symbols, const struct mapping *mapping,
+static struct symbol_file *file_of(struct dwarf_cache *cache, const struct mapping *mapping,
 				   pid_t pid)
 {
 	char key[PATH_MAX + 32];
 	struct symbol_file *file;
 
 	TEXT_FORMAT(key, "%" PRIu64 "%s", mapping->inode, mapping->path);
-	HASH_FIND_STR(symbols->files, key, file);
+	HASH_FIND_STR(cache->files, key, file);
 	if (file)
 		return file;
-	if (HASH_COUNT(symbols->files) == FILES_MAX)
-		symbols_free(symbols);
+	if (HASH_COUNT(cache->files) == FILES_MAX)
+		dwarf_cache_free(cache);
 	file = alloc_array(1, sizeof(*file));
 	file->key = alloc_string(key);
-	open_file(file, mapping->path, mapped_open(mapping, pid));
-	HASH_ADD_KEYPTR(hh, symbols->files, file->key, strlen(file->key), file);
+	open_file(file, mapping->path, elf_file_mapped_open(mapping, pid));
+	HASH_ADD_KEYPTR(hh, cache->files, file->key, strlen(file->key), file);
 	return file;
 }
 
-const struct spot *symbols_find(struct symbols *symbols, const struct mapping *mapping, pid_t pid,
-				uint64_t address)
+const struct code_location *dwarf_cache_find(struct dwarf_cache *cache,
+					     const struct mapping *mapping, pid_t pid,
+					     uint64_t address)
 {
-	struct symbol_file *file = file_of(symbols, mapping, pid);
+	struct symbol_file *file = file_of(cache, mapping, pid);
 	const uint64_t offset = address - mapping->start + mapping->offset;
-	struct cached_spot *cached;
+	struct cached_location *cached;
 
-	HASH_FIND(hh, file->spots, &offset, sizeof(offset), cached);
+	HASH_FIND(hh, file->locations, &offset, sizeof(offset), cached);
 	if (cached)
-		return &cached->spot;
-	if (HASH_COUNT(file->spots) == SPOTS_MAX)
-		HASH_RELEASE(file->spots, free);
+		return &cached->location;
+	if (HASH_COUNT(file->locations) == LOCATIONS_MAX)
+		HASH_RELEASE(file->locations, free);
 	cached = alloc_array(1, sizeof(*cached));
 	cached->offset = offset;
-	describe(file, mapping->path, offset, &cached->spot);
-	HASH_ADD(hh, file->spots, offset, sizeof(offset), cached);
-	return &cached->spot;
+	describe(file, mapping->path, offset, &cached->location);
+	HASH_ADD(hh, file->locations, offset, sizeof(offset), cached);
+	return &cached->location;
 }
 
 static void close_file(struct symbol_file *file)
 {
-	HASH_RELEASE(file->spots, free);
+	HASH_RELEASE(file->locations, free);
 	if (file->session)
-		LAZY(dwfl_end)(file->session);
+		DYNLIB(dwfl_end)(file->session);
 	free(file->key);
 	free(file);
 }
 
-void symbols_free(struct symbols *symbols)
+void dwarf_cache_free(struct dwarf_cache *cache)
 {
-	HASH_RELEASE(symbols->files, close_file);
+	HASH_RELEASE(cache->files, close_file);
 }

@@ -18,7 +18,7 @@ struct saved_register {
 };
 
 /* What is known of one instruction. */
-struct spot {
+struct code_location {
 	char function[128]; /* or empty */
 	char source[96];    /* "worker.c:88", or empty */
 	char object[64];
@@ -35,11 +35,12 @@ struct spot {
 struct symbol_file;
 
 /* A zeroed one is empty. */
-struct symbols {
+struct dwarf_cache {
 	struct symbol_file *files;
 };
 
 /* Valid until the next call. `pid` helps to find a file in a container. */
-const struct spot *symbols_find(struct symbols *symbols, const struct mapping *mapping, pid_t pid,
-				uint64_t address);
-void symbols_free(struct symbols *symbols);
+const struct code_location *dwarf_cache_find(struct dwarf_cache *cache,
+					     const struct mapping *mapping, pid_t pid,
+					     uint64_t address);
+void dwarf_cache_free(struct dwarf_cache *cache);

@@ -52,11 +52,11 @@ static int refuse_format(Elf *elf, const char *path, struct error *error)
 	return -ENOEXEC;
 }
 
-int binary_open(struct binary *binary, const char *path, struct error *error)
+int elf_file_open(struct elf_file *binary, const char *path, struct error *error)
 {
 	int code;
 
-	*binary = (struct binary){ .elf = load(path) };
+	*binary = (struct elf_file){ .elf = load(path) };
 	if (!binary->elf)
 		return error_from_errno(error, "cannot read '%s'", path);
 	if (gelf_getehdr(binary->elf, &binary->header) &&
@@ -69,7 +69,7 @@ int binary_open(struct binary *binary, const char *path, struct error *error)
 	return code;
 }
 
-void binary_close(struct binary *binary)
+void elf_file_close(struct elf_file *binary)
 {
 	elf_end(binary->debug);
 	elf_end(binary->elf);
@@ -104,7 +104,7 @@ static Elf_Scn *section_named(Elf *elf, const char *wanted)
 	return section;
 }
 
-bool binary_has_section(const struct binary *binary, const char *name)
+bool elf_file_has_section(const struct elf_file *binary, const char *name)
 {
 	return section_named(binary->elf, name);
 }
@@ -144,7 +144,7 @@ static Elf *load_debug(const char *path, const struct build_id *id, uint32_t che
 	return NULL;
 }
 
-static Elf *follow_debug_link(const struct binary *binary, const struct build_id *id)
+static Elf *follow_debug_link(const struct elf_file *binary, const struct build_id *id)
 {
 	static const struct {
 		const char *before, *after;
@@ -168,7 +168,7 @@ static Elf *follow_debug_link(const struct binary *binary, const struct build_id
 	return elf;
 }
 
-static Elf *find_debug(const struct binary *binary)
+static Elf *find_debug(const struct elf_file *binary)
 {
 	const struct build_id id = build_id_of(binary->elf);
 	char path[PATH_MAX];
@@ -198,7 +198,7 @@ static bool read_table(Elf *elf, uint32_t type, symbol_list *symbols)
 	return true;
 }
 
-bool binary_symbols(struct binary *binary, symbol_list *symbols)
+bool elf_file_symbols(struct elf_file *binary, symbol_list *symbols)
 {
 	read_table(binary->elf, SHT_DYNSYM, symbols);
 	if (read_table(binary->elf, SHT_SYMTAB, symbols))
@@ -208,7 +208,7 @@ bool binary_symbols(struct binary *binary, symbol_list *symbols)
 	return binary->debug && read_table(binary->debug, SHT_SYMTAB, symbols);
 }
 
-bool binary_code_offset(const struct binary *binary, uint64_t address, uint64_t *offset)
+bool elf_file_code_offset(const struct elf_file *binary, uint64_t address, uint64_t *offset)
 {
 	GElf_Phdr segment;
 
@@ -222,7 +222,7 @@ bool binary_code_offset(const struct binary *binary, uint64_t address, uint64_t 
 	return false;
 }
 
-name_list binary_dynamic_strings(const struct binary *binary, int64_t tag)
+name_list elf_file_dynamic_strings(const struct elf_file *binary, int64_t tag)
 {
 	GElf_Shdr header = { 0 };
 	Elf_Data *data = elf_getdata(next_of_type(binary->elf, NULL, SHT_DYNAMIC, &header), NULL);

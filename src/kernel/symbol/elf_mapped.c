@@ -42,7 +42,7 @@ static int open_if_same(const char *path, const struct mapping *mapping)
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-int mapped_open(const struct mapping *mapping, pid_t pid)
+int elf_file_mapped_open(const struct mapping *mapping, pid_t pid)
 {
 	char inside[PATH_MAX + 32], held[96], program[32];
 	const char *const places[] = { inside, mapping->path, program, held };
@@ -68,33 +68,33 @@ static uint32_t rank_of(const struct symbol *symbol)
 			   MIN(length, 1023));
 }
 
-static void add_functions(struct binary *binary, struct ranges *functions)
+static void add_functions(struct elf_file *binary, struct symtab *functions)
 {
 	symbol_list symbols = { 0 };
 	uint64_t offset;
 
-	binary_symbols(binary, &symbols);
+	elf_file_symbols(binary, &symbols);
 	VEC_EACH(symbol, symbols)
 		if ((symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC ||
 		     symbol->type == STT_NOTYPE) &&
-		    symbol->defined && symbol->size && ranges_bytes(functions) < TABLE_BYTES_MAX &&
-		    binary_code_offset(binary, symbol->address, &offset))
-			ranges_add(functions, offset, symbol->size, rank_of(symbol), symbol->name);
-	ranges_sort(functions);
+		    symbol->defined && symbol->size && symtab_bytes(functions) < TABLE_BYTES_MAX &&
+		    elf_file_code_offset(binary, symbol->address, &offset))
+			symtab_add(functions, offset, symbol->size, rank_of(symbol), symbol->name);
+	symtab_sort(functions);
 	VEC_FREE(symbols);
 }
 
-void mapped_functions(const struct mapping *mapping, pid_t pid, struct ranges *functions)
+void elf_file_mapped_functions(const struct mapping *mapping, pid_t pid, struct symtab *functions)
 {
-	int fd = mapped_open(mapping, pid);
-	struct binary binary;
+	int fd = elf_file_mapped_open(mapping, pid);
+	struct elf_file binary;
 	struct error ignored;
 	char path[32];
 
 	TEXT_FORMAT(path, "/proc/self/fd/%d", fd);
-	if (fd >= 0 && !binary_open(&binary, path, &ignored)) {
+	if (fd >= 0 && !elf_file_open(&binary, path, &ignored)) {
 		add_functions(&binary, functions);
-		binary_close(&binary);
+		elf_file_close(&binary);
 	}
 	file_close(&fd);
 }

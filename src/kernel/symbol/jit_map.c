@@ -15,7 +15,7 @@ enum {
 	UNSORTED_MAX = 256,
 };
 
-static void look_at_process(struct jit *jit)
+static void look_at_process(struct jit_map *jit)
 {
 	char status[8192] = "";
 	char *at;
@@ -31,7 +31,7 @@ static void look_at_process(struct jit *jit)
 		jit->own_pid = (pid_t)strtol(at, &at, 10);
 }
 
-static int open_map(const struct jit *jit)
+static int open_map(const struct jit_map *jit)
 {
 	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY;
 	char path[96];
@@ -43,18 +43,18 @@ static int open_map(const struct jit *jit)
 }
 
 /* Code that is compiled later may take the place of older code, so later lines rank higher. */
-static void add_line(struct jit *jit, char *line)
+static void add_line(struct jit_map *jit, char *line)
 {
 	char *after_start, *name;
 	const uint64_t start = strtoull(line, &after_start, 16);
 	const uint64_t size = strtoull(after_start, &name, 16);
 
 	if (after_start != line && size && (*name == ' ' || *name == '\t'))
-		ranges_add(&jit->functions, start, size, (uint32_t)jit->functions.each.len,
+		symtab_add(&jit->functions, start, size, (uint32_t)jit->functions.each.len,
 			   text_trim(name));
 }
 
-static void read_lines(struct jit *jit, int fd, size_t size)
+static void read_lines(struct jit_map *jit, int fd, size_t size)
 {
 	char *bytes = alloc_array(size + 1, 1), *line = bytes;
 	const ssize_t got = pread(fd, bytes, size, jit->read);
@@ -67,10 +67,10 @@ static void read_lines(struct jit *jit, int fd, size_t size)
 	jit->read += line - bytes;
 	free(bytes);
 	if (jit->functions.each.len - jit->functions.sorted > UNSORTED_MAX)
-		ranges_sort(&jit->functions);
+		symtab_sort(&jit->functions);
 }
 
-void jit_refresh(struct jit *jit)
+void jit_map_refresh(struct jit_map *jit)
 {
 	struct stat status;
 	int fd;
@@ -83,7 +83,7 @@ void jit_refresh(struct jit *jit)
 		const off_t end = status.st_size < FILE_BYTES_MAX ? status.st_size : FILE_BYTES_MAX;
 
 		if (status.st_ino != jit->inode || end < jit->read)
-			jit_free(jit);
+			jit_map_free(jit);
 		jit->inode = status.st_ino;
 		if (end > jit->read)
 			read_lines(jit, fd, (size_t)(end - jit->read));
@@ -91,8 +91,8 @@ void jit_refresh(struct jit *jit)
 	file_close(&fd);
 }
 
-void jit_free(struct jit *jit)
+void jit_map_free(struct jit_map *jit)
 {
-	ranges_free(&jit->functions);
+	symtab_free(&jit->functions);
 	jit->read = 0;
 }

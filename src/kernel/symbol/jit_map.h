@@ -9,15 +9,15 @@
 #include "kernel/symbol/symtab.h"
 
 /* Set `pid` on a zeroed one. */
-struct jit {
+struct jit_map {
 	pid_t pid;
 	pid_t own_pid; /* in its own namespace; 0 until it has been looked at */
 	uid_t owner;
 	ino_t inode;
 	off_t read; /* up to the end of the last whole line */
-	struct ranges functions;
+	struct symtab functions;
 };
 
 /* Reads what has been written since the last call. The file need not exist yet. */
-void jit_refresh(struct jit *jit);
-void jit_free(struct jit *jit);
+void jit_map_refresh(struct jit_map *jit);
+void jit_map_free(struct jit_map *jit);

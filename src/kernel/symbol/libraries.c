@@ -78,7 +78,7 @@ static bool grants(const char *path, int mode)
 	       (mode == F_OK || S_ISREG(file.st_mode));
 }
 
-bool locate_as_exec(const char *name, int mode, char path[PATH_MAX])
+bool path_search(const char *name, int mode, char path[PATH_MAX])
 {
 	const char *folders = getenv("PATH");
 
@@ -98,16 +98,16 @@ bool locate_as_exec(const char *name, int mode, char path[PATH_MAX])
 	}
 }
 
-char *locate_program(const char *name)
+char *path_search_program(const char *name)
 {
 	char path[PATH_MAX];
 
 	if (strchr(name, '/'))
 		return alloc_string(name);
-	return locate_as_exec(name, X_OK, path) ? alloc_string(path) : NULL;
+	return path_search(name, X_OK, path) ? alloc_string(path) : NULL;
 }
 
-bool locate_answers_to(const char *path, const char *name)
+bool libraries_answers_to(const char *path, const char *name)
 {
 	const char *rest = basename(path);
 
@@ -123,14 +123,14 @@ bool locate_answers_to(const char *path, const char *name)
 /* EM_NONE if it is not a binary. */
 static uint16_t machine_of(const char *path)
 {
-	struct binary binary;
+	struct elf_file binary;
 	struct error ignored;
 	uint16_t machine;
 
-	if (binary_open(&binary, path, &ignored))
+	if (elf_file_open(&binary, path, &ignored))
 		return EM_NONE;
 	machine = binary.header.e_machine;
-	binary_close(&binary);
+	elf_file_close(&binary);
 	return machine;
 }
 
@@ -153,7 +153,8 @@ static char *search_cache(const char *name, uint16_t machine)
 		    fseek(file, (long)entry.path, SEEK_SET) < 0 ||
 		    getdelim(&path, &size, 0, file) < 0)
 			break;
-		if (!entry.hardware && locate_answers_to(path, name) && machine_of(path) == machine)
+		if (!entry.hardware && libraries_answers_to(path, name) &&
+		    machine_of(path) == machine)
 			found = alloc_string(path);
 	}
 	free(path);
@@ -173,7 +174,8 @@ static char *search_folders(name_list *folders, const char *name, uint16_t machi
 			char path[PATH_MAX];
 
 			TEXT_FORMAT(path, "%s/%s", folders->at[i], *entry);
-			if (!found && locate_answers_to(path, name) && machine_of(path) == machine)
+			if (!found && libraries_answers_to(path, name) &&
+			    machine_of(path) == machine)
 				found = alloc_string(path);
 		}
 		name_list_free(&entries);
@@ -183,9 +185,9 @@ static char *search_folders(name_list *folders, const char *name, uint16_t machi
 }
 
 /* Returns whether it has such an entry. */
-static bool add_own_folders(name_list *folders, const struct binary *binary, int64_t tag)
+static bool add_own_folders(name_list *folders, const struct elf_file *binary, int64_t tag)
 {
-	name_list lists = binary_dynamic_strings(binary, tag);
+	name_list lists = elf_file_dynamic_strings(binary, tag);
 	const bool any = lists.len > 0;
 
 	VEC_EACH(list, lists)
@@ -195,8 +197,8 @@ static bool add_own_folders(name_list *folders, const struct binary *binary, int
 }
 
 /* `user` needs the library, on behalf of `program`. */
-static char *search_library(const char *name, const struct binary *user,
-			    const struct binary *program)
+static char *search_library(const char *name, const struct elf_file *user,
+			    const struct elf_file *program)
 {
 	const uint16_t machine = program->header.e_machine;
 	name_list folders = { 0 }, late = { 0 };
@@ -219,26 +221,26 @@ static char *search_library(const char *name, const struct binary *user,
 	return search_folders(&folders, name, machine);
 }
 
-char *locate_library(const char *name)
+char *libraries_find(const char *name)
 {
-	name_list own = locate_for_process(getpid());
-	struct binary self;
+	name_list own = libraries_for_process(getpid());
+	struct elf_file self;
 	struct error ignored;
 	char *found = NULL;
 
-	if (own.len && !binary_open(&self, own.at[0], &ignored)) {
+	if (own.len && !elf_file_open(&self, own.at[0], &ignored)) {
 		found = search_library(name, &self, &self);
-		binary_close(&self);
+		elf_file_close(&self);
 	}
 	/* Where there is no cache, only the loader knows its folders, and this is what it found. */
 	VEC_EACH(path, own)
-		if (!found && locate_answers_to(*path, name))
+		if (!found && libraries_answers_to(*path, name))
 			found = alloc_string(*path);
 	name_list_free(&own);
 	return found;
 }
 
-static void add_preloaded(name_list *files, const struct binary *program)
+static void add_preloaded(name_list *files, const struct elf_file *program)
 {
 	const char *variable = getenv("LD_PRELOAD");
 	char *list = alloc_string(variable ? variable : ""), *rest = list;
@@ -250,31 +252,31 @@ static void add_preloaded(name_list *files, const struct binary *program)
 	free(list);
 }
 
-name_list locate_for_program(const char *path)
+name_list libraries_for_program(const char *path)
 {
-	struct binary program, user;
+	struct elf_file program, user;
 	name_list files = { 0 };
 	struct error ignored;
 
 	*VEC_PUSH(files) = alloc_string(path);
-	if (binary_open(&program, path, &ignored))
+	if (elf_file_open(&program, path, &ignored))
 		return files;
 	add_preloaded(&files, &program);
 	for (size_t i = 0; i < files.len; i++) {
 		name_list needed;
 
-		if (binary_open(&user, files.at[i], &ignored))
+		if (elf_file_open(&user, files.at[i], &ignored))
 			continue;
-		needed = binary_dynamic_strings(&user, DT_NEEDED);
+		needed = elf_file_dynamic_strings(&user, DT_NEEDED);
 		VEC_EACH(name, needed) {
 			char *found = search_library(*name, &user, &program);
 
-			add_file(&files, found ? found : locate_library(*name));
+			add_file(&files, found ? found : libraries_find(*name));
 		}
 		name_list_free(&needed);
-		binary_close(&user);
+		elf_file_close(&user);
 	}
-	binary_close(&program);
+	elf_file_close(&program);
 	return files;
 }
 
@@ -292,7 +294,7 @@ static char *plainest_path(pid_t pid, const char *path, const char *link)
 	return alloc_string(same_file(rooted, path) ? path : rooted);
 }
 
-name_list locate_for_process(pid_t pid)
+name_list libraries_for_process(pid_t pid)
 {
 	char link[96], path[PATH_MAX] = "", *line = NULL;
 	name_list files = { 0 };

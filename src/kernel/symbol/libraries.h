@@ -8,17 +8,17 @@
 #include "base/file.h"
 
 /* Looks where execvp() does, for a file to which access() grants `mode`. Allocates nothing. */
-bool locate_as_exec(const char *name, int mode, char path[PATH_MAX]);
+bool path_search(const char *name, int mode, char path[PATH_MAX]);
 
 /* The caller frees these paths. NULL if there is no such file. */
-char *locate_program(const char *name);
+char *path_search_program(const char *name);
 /* `name` is a file's name, or that without its suffix and version: libc, libz.so. */
-char *locate_library(const char *name);
+char *libraries_find(const char *name);
 
 /* Whether the file at `path` goes by `name`, in that sense. */
-bool locate_answers_to(const char *path, const char *name);
+bool libraries_answers_to(const char *path, const char *name);
 
 /* The program, then the libraries that it would start with, in the order of symbol look-up. */
-name_list locate_for_program(const char *path);
+name_list libraries_for_program(const char *path);
 /* The executable, then the libraries that are mapped now, by paths that evtop can open. */
-name_list locate_for_process(pid_t pid);
+name_list libraries_for_process(pid_t pid);

@@ -11,22 +11,22 @@
 #include "stream/stream.h"
 
 enum {
-	NAMER_CACHED = 1 << 14
+	SYMBOLIZER_CACHED = 1 << 14
 };
 
 struct jit_process {
-	struct jit jit;
+	struct jit_map jit;
 	uint64_t round; /* when it was last read */
 };
 
 /* Set `stream` on a zeroed one. */
-struct namer {
+struct symbolizer {
 	const struct stream *stream;
-	struct spaces spaces;
+	struct address_spaces spaces;
 	struct kallsyms kallsyms;
 	struct intern symbols;
 	struct intern file_keys;
-	VEC(struct ranges) files; /* by the number of its key */
+	VEC(struct symtab) files; /* by the number of its key */
 	size_t file_bytes;
 	VEC(struct jit_process) jits;
 	uint64_t round;   /* count it up to have the maps of JITs read again */
@@ -36,16 +36,16 @@ struct namer {
 		uint64_t address, changes;
 		pid_t pid;
 		uint32_t symbol; /* plus one */
-	} cache[NAMER_CACHED];
+	} cache[SYMBOLIZER_CACHED];
 };
 
 /* Takes perf's side records, in order of time with the lookups. */
-void namer_note(struct namer *namer, const struct perf_event_header *record);
+void symbolizer_note(struct symbolizer *symbolizer, const struct perf_event_header *record);
 
-uint32_t namer_in_kernel(struct namer *namer, uint64_t address);
+uint32_t symbolizer_in_kernel(struct symbolizer *symbolizer, uint64_t address);
 
 /* With `patient`, false if it is in generated code that its JIT may yet give a name. */
-bool namer_in_process(struct namer *namer, pid_t pid, uint64_t address, uint64_t time_ns,
-		      bool patient, uint32_t *symbol);
+bool symbolizer_in_process(struct symbolizer *symbolizer, pid_t pid, uint64_t address,
+			   uint64_t time_ns, bool patient, uint32_t *symbol);
 
-void namer_free(struct namer *namer);
+void symbolizer_free(struct symbolizer *symbolizer);

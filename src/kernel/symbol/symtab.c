@@ -8,49 +8,49 @@ enum {
 	OVERLAPS_MAX = 256, /* keeps one huge range from making every search linear */
 };
 
-void ranges_add(struct ranges *ranges, uint64_t start, uint64_t size, uint32_t rank,
+void symtab_add(struct symtab *symtab, uint64_t start, uint64_t size, uint32_t rank,
 		const char *name)
 {
-	const size_t at = ranges->names.len, length = strnlen(name, NAME_LENGTH_MAX);
+	const size_t at = symtab->names.len, length = strnlen(name, NAME_LENGTH_MAX);
 
-	*VEC_PUSH(ranges->each) =
-		(struct range){ start, MIN(size, UINT64_MAX - start), 0, rank, (uint32_t)at };
-	VEC_RESIZE(ranges->names, at + length + 1);
-	memcpy(ranges->names.at + at, name, length);
+	*VEC_PUSH(symtab->each) = (struct symtab_entry){ start, MIN(size, UINT64_MAX - start), 0,
+							 rank, (uint32_t)at };
+	VEC_RESIZE(symtab->names, at + length + 1);
+	memcpy(symtab->names.at + at, name, length);
 }
 
 static int compare_ranges(const void *a, const void *b)
 {
-	const struct range *left = a, *right = b;
+	const struct symtab_entry *left = a, *right = b;
 
 	if (left->start != right->start)
 		return left->start < right->start ? -1 : 1;
 	return (left->rank > right->rank) - (left->rank < right->rank);
 }
 
-void ranges_sort(struct ranges *ranges)
+void symtab_sort(struct symtab *symtab)
 {
 	uint64_t reach = 0;
 
-	VEC_SORT(ranges->each, compare_ranges);
-	VEC_EACH(range, ranges->each)
+	VEC_SORT(symtab->each, compare_ranges);
+	VEC_EACH(range, symtab->each)
 		range->reach = reach = MAX(reach, range->start + range->size);
-	ranges->sorted = ranges->each.len;
+	symtab->sorted = symtab->each.len;
 }
 
-static const struct range *better(const struct range *best, const struct range *other,
-				  uint64_t address)
+static const struct symtab_entry *better(const struct symtab_entry *best,
+					 const struct symtab_entry *other, uint64_t address)
 {
 	return address - other->start < other->size && (!best || other->rank > best->rank) ? other
 											   : best;
 }
 
-const char *ranges_find(const struct ranges *ranges, uint64_t address)
+const char *symtab_find(const struct symtab *symtab, uint64_t address)
 {
-	const struct range *best = NULL, *all = ranges->each.at;
+	const struct symtab_entry *best = NULL, *all = symtab->each.at;
 	size_t low = 0;
 
-	for (size_t high = ranges->sorted; low < high;) {
+	for (size_t high = symtab->sorted; low < high;) {
 		const size_t middle = (low + high) / 2;
 
 		if (all[middle].start <= address)
@@ -60,19 +60,19 @@ const char *ranges_find(const struct ranges *ranges, uint64_t address)
 	}
 	for (size_t i = low; i && low - i < OVERLAPS_MAX && all[i - 1].reach > address; i--)
 		best = better(best, &all[i - 1], address);
-	for (size_t i = ranges->sorted; i < ranges->each.len; i++)
+	for (size_t i = symtab->sorted; i < symtab->each.len; i++)
 		best = better(best, &all[i], address);
-	return best ? ranges->names.at + best->name : NULL;
+	return best ? symtab->names.at + best->name : NULL;
 }
 
-size_t ranges_bytes(const struct ranges *ranges)
+size_t symtab_bytes(const struct symtab *symtab)
 {
-	return ranges->each.len * sizeof(struct range) + ranges->names.len;
+	return symtab->each.len * sizeof(struct symtab_entry) + symtab->names.len;
 }
 
-void ranges_free(struct ranges *ranges)
+void symtab_free(struct symtab *symtab)
 {
-	VEC_FREE(ranges->each);
-	VEC_FREE(ranges->names);
-	ranges->sorted = 0;
+	VEC_FREE(symtab->each);
+	VEC_FREE(symtab->names);
+	symtab->sorted = 0;
 }

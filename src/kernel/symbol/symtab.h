@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 
-struct range {
+struct symtab_entry {
 	uint64_t start, size;
 	uint64_t reach; /* the highest end of this one and all before it */
 	uint32_t rank;
@@ -13,21 +13,21 @@ struct range {
 };
 
 /* A zeroed one is empty. */
-struct ranges {
-	VEC(struct range) each;
+struct symtab {
+	VEC(struct symtab_entry) each;
 	VEC(char) names;
 	size_t sorted; /* how many, from the first */
 };
 
 /* A long name is cut. Where ranges overlap, the highest rank wins. */
-void ranges_add(struct ranges *ranges, uint64_t start, uint64_t size, uint32_t rank,
+void symtab_add(struct symtab *symtab, uint64_t start, uint64_t size, uint32_t rank,
 		const char *name);
 
 /* Call it after adding many. */
-void ranges_sort(struct ranges *ranges);
+void symtab_sort(struct symtab *symtab);
 
 /* NULL if there is none. Valid until the next range is added. */
-const char *ranges_find(const struct ranges *ranges, uint64_t address);
+const char *symtab_find(const struct symtab *symtab, uint64_t address);
 
-size_t ranges_bytes(const struct ranges *ranges);
-void ranges_free(struct ranges *ranges);
+size_t symtab_bytes(const struct symtab *symtab);
+void symtab_free(struct symtab *symtab);

@@ -3,14 +3,14 @@
 #include "base/text.h"
 #include "kernel/host/procfs.h"
 
-static struct comm *slot_of(struct comms *comms, pid_t tid)
+static struct comm *slot_of(struct thread_names *thread_names, pid_t tid)
 {
-	return &comms->cache[(uint32_t)tid % COMMS_CACHED];
+	return &thread_names->cache[(uint32_t)tid % THREAD_NAMES_CACHED];
 }
 
-const char *comms_find(struct comms *comms, pid_t tid)
+const char *thread_names_find(struct thread_names *thread_names, pid_t tid)
 {
-	struct comm *comm = slot_of(comms, tid);
+	struct comm *comm = slot_of(thread_names, tid);
 	struct proc_stat stat;
 
 	if (tid <= 0)
@@ -22,7 +22,7 @@ const char *comms_find(struct comms *comms, pid_t tid)
 	return comm->text;
 }
 
-void comms_note(struct comms *comms, const struct perf_event_header *record)
+void thread_names_note(struct thread_names *thread_names, const struct perf_event_header *record)
 {
 	const int32_t *ids = (const void *)(record + 1);
 	struct comm comm;
@@ -32,9 +32,9 @@ void comms_note(struct comms *comms, const struct perf_event_header *record)
 		TEXT_COPY(comm.text, (const char *)&ids[2]);
 	} else if (record->type == PERF_RECORD_FORK) { /* pid, its parent, tid, its parent */
 		comm.tid = ids[2];
-		TEXT_COPY(comm.text, comms_find(comms, ids[3]));
+		TEXT_COPY(comm.text, thread_names_find(thread_names, ids[3]));
 	} else {
 		return;
 	}
-	*slot_of(comms, comm.tid) = comm;
+	*slot_of(thread_names, comm.tid) = comm;
 }

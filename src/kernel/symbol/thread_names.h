@@ -7,19 +7,19 @@
 #include "event/task.h"
 
 enum {
-	COMMS_CACHED = 16384
+	THREAD_NAMES_CACHED = 16384
 };
 
 /* A zeroed one is empty. */
-struct comms {
+struct thread_names {
 	struct comm {
 		pid_t tid;
 		char text[TASK_COMM_SIZE];
-	} cache[COMMS_CACHED];
+	} cache[THREAD_NAMES_CACHED];
 };
 
 /* Takes PERF_RECORD_COMM and PERF_RECORD_FORK, and ignores the rest. */
-void comms_note(struct comms *comms, const struct perf_event_header *record);
+void thread_names_note(struct thread_names *thread_names, const struct perf_event_header *record);
 
 /* Empty if unknown. Valid until the next call. */
-const char *comms_find(struct comms *comms, pid_t tid);
+const char *thread_names_find(struct thread_names *thread_names, pid_t tid);
