@@ -16,9 +16,6 @@ enum {
 	WINDOW_INSTANCES_FEW = 8, /* kept for each later row */
 };
 
-#define WINDOW_UNNAMED "control"
-#define WINDOW_OVERFLOW "(other names)"
-
 struct window_value {
 	uint64_t number;
 	enum status status;

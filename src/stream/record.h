@@ -15,6 +15,9 @@ enum {
 	WINDOW_NAME_SIZE = 128
 };
 
+#define WINDOW_UNNAMED "control"
+#define WINDOW_OVERFLOW "(other names)"
+
 enum record_type {
 	RECORD_RUN = 1,
 	RECORD_SLOT,

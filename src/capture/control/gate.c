@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "model/windows.h"
 
 void gate_open_window(struct gate *gate, struct open_window *window, const char *name)
 {

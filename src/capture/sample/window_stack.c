@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "capture/control/gate.h"
 #include "kernel/engine/engine_reader.h"
-#include "model/windows.h"
 
 _Static_assert(1 + GATE_DEPTH_MAX + ENGINE_PLACES <= SCOPE_DEPTH_MAX, "every nesting must fit");
 

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "kernel/engine/engine_reader.h"
-#include "model/windows.h"
 
 #define COLUMN_WORDS (sizeof(struct row_column) / sizeof(uint64_t))
 

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "kernel/symbol/libraries.h"
+#include "kernel/host/path_search.h"
 
 static bool escapes_perf(const char *path)
 {

@@ -7,6 +7,7 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "kernel/host/path_search.h"
 #include "kernel/symbol/elf_file.h"
 #include "kernel/symbol/libraries.h"
 

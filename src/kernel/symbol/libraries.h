@@ -1,18 +1,15 @@
-/* Finds programs as the shell does, and libraries as the dynamic loader does. Runs nothing. */
+/* Finds libraries as the dynamic loader does. Runs nothing. */
 #pragma once
 
-#include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/file.h"
 
-/* Looks where execvp() does, for a file to which access() grants `mode`. Allocates nothing. */
-bool path_search(const char *name, int mode, char path[PATH_MAX]);
-
-/* The caller frees these paths. NULL if there is no such file. */
-char *path_search_program(const char *name);
-/* `name` is a file's name, or that without its suffix and version: libc, libz.so. */
+/*
+ * `name` is a file's name, or that without its suffix and version: libc, libz.so. The caller frees
+ * the path, which is NULL if there is no such file.
+ */
 char *libraries_find(const char *name);
 
 /* Whether the file at `path` goes by `name`, in that sense. */
