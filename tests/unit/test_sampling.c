@@ -196,7 +196,7 @@ START_TEST(a_full_queue_costs_samples_but_no_symbol_or_scope)
 	ck_assert_uint_eq(filter->dropped, 2);
 	ck_assert_uint_eq(apply_queued(&model, stream.queue, RECORD_SAMPLE), 0);
 	ck_assert_uint_eq(model.profile.symbols.len, 1);
-	ck_assert_uint_eq(model.profile.stack.len, 1);
+	ck_assert_uint_eq(model.profile.scopes.len, 1);
 	VEC_FREE(ring_set.rings.each);
 	ring_set_close(&ring_set, false);
 	profile_filter_free(filter);
