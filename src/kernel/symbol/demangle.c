@@ -11,6 +11,10 @@
 /* NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the C++ ABI's */
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
+#define LIBSTDCXX_FUNCTIONS(F) F(__cxa_demangle)
+DYNLIB_DECLARE(libstdcxx, LIBSTDCXX_FUNCTIONS);
+DYNLIB_DEFINE(libstdcxx, LIBSTDCXX_FUNCTIONS, "libstdc++.so.6", "libstdc++6");
+
 /* Other dots stay: they join the parts of a name in Go. */
 static size_t unmarked_length(const char *symbol)
 {
@@ -33,8 +37,8 @@ void demangle(char *to, size_t size, const char *symbol)
 	int status;
 
 	text_copy(plain, MIN(sizeof(plain), unmarked_length(symbol) + 1), symbol);
-	if (text_starts_with(plain, "_Z") && dynlib_load("libstdc++.so.6"))
-		readable = DYNLIB(__cxa_demangle)(plain, NULL, NULL, &status);
+	if (text_starts_with(plain, "_Z") && !libstdcxx_load(NULL))
+		readable = libstdcxx.__cxa_demangle(plain, NULL, NULL, &status);
 	text_copy(to, size, readable ? readable : plain);
 	free(readable);
 }
