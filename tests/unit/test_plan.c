@@ -62,9 +62,9 @@ static const struct {
 	{ "func::main", "the binary is missing" },
 	{ "func:std::sort", "mangled" },
 	{ "func:pars*", "named in full" },
-	{ "func:plan_ad", "Did you mean 'plan_add'?" },
+	{ "func:window_plan_ad", "Did you mean 'window_plan_add'?" },
 	{ "func:libc:maloc", "Did you mean 'malloc'?" },
-	{ "func:libc:plan_add", "no function 'plan_add'" },
+	{ "func:libc:window_plan_add", "no function 'window_plan_add'" },
 	{ "func:libc:environ", "no function 'environ'" },
 	{ "func:libc:memmove", "IFUNC" },
 	{ "func:libc:_setjmp", "returns twice" },
@@ -156,7 +156,8 @@ START_TEST(offsets_lead_to_the_functions_code)
 		struct window_plan plan = { 0 };
 		struct error error;
 
-		ck_assert_int_eq(add(&plan, "func:plan_add,getpgid,plan_add", subjects[i], &error),
+		ck_assert_int_eq(add(&plan, "func:window_plan_add,getpgid,window_plan_add",
+				     subjects[i], &error),
 				 0);
 		ck_assert_int_eq(
 			add(&plan, "func:libc:glob", (struct window_plan_subject){ 0 }, &error), 0);
