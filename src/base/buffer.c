@@ -5,10 +5,6 @@
 
 #include "base/text.h"
 
-enum {
-	SAFE_SIZE = 4096 /* holds the longest untrusted text, a command line, fully escaped */
-};
-
 /* Lengthens the buffer and returns the new part. */
 static inline char *extend(buffer *to, size_t length)
 {
@@ -56,7 +52,7 @@ void buffer_right(buffer *to, const char *text, size_t width)
 
 void buffer_printf(buffer *to, const char *format, ...)
 {
-	char text[SAFE_SIZE];
+	char text[BUFFER_SAFE_SIZE];
 	va_list args;
 
 	va_start(args, format);
@@ -68,7 +64,7 @@ void buffer_printf(buffer *to, const char *format, ...)
 void buffer_put_safe(buffer *to, const char *text, const char *reserved)
 {
 	bool ascii = false;
-	char safe[SAFE_SIZE];
+	char safe[BUFFER_SAFE_SIZE];
 	const char *plain = text;
 
 	while (*plain >= ' ' && *plain <= '~' && !(*reserved && strchr(reserved, *plain)))
@@ -85,17 +81,6 @@ void buffer_put_safe(buffer *to, const char *text, const char *reserved)
 			buffer_printf(to, "\\x%02x", (unsigned char)*at);
 		else
 			*extend(to, 1) = *at;
-}
-
-void buffer_put_json(buffer *to, const char *text)
-{
-	char safe[SAFE_SIZE];
-
-	for (const char *at = text_safe(safe, sizeof(safe), text, false); *at; at++) {
-		if (*at == '"' || *at == '\\')
-			*extend(to, 1) = '\\';
-		*extend(to, 1) = *at;
-	}
 }
 
 void buffer_write(buffer *from, FILE *out)

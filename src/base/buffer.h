@@ -7,6 +7,10 @@
 
 #include "base/alloc.h"
 
+enum {
+	BUFFER_SAFE_SIZE = 4096 /* holds the longest untrusted text, a command line, escaped */
+};
+
 typedef VEC(char) buffer;
 
 void buffer_put(buffer *to, const char *text);
@@ -21,8 +25,6 @@ void buffer_printf(buffer *to, const char *format, ...) __attribute__((format(pr
 
 /* Untrusted text as text_safe() gives it, with any byte of `reserved` also written as \xNN. */
 void buffer_put_safe(buffer *to, const char *text, const char *reserved);
-/* Untrusted text as text_safe() gives it, fit to stand between JSON's quotes. */
-void buffer_put_json(buffer *to, const char *text);
 
 /* Writes the buffer and empties it. */
 void buffer_write(buffer *from, FILE *out);

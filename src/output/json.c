@@ -1,60 +1,109 @@
 #include "output/json.h"
 
-#include <string.h>
+#include <assert.h>
 
 #include "base/number.h"
+#include "base/text.h"
 
-static void put_key(buffer *to, const char *key)
+static void put_escaped(buffer *to, const char *text)
 {
-	if (to->len && !strchr("{[\n", to->at[to->len - 1]))
-		buffer_put(to, ",");
-	if (!key)
+	char safe[BUFFER_SAFE_SIZE];
+	const char *plain = text;
+
+	while (*plain >= ' ' && *plain <= '~' && *plain != '"' && *plain != '\\')
+		plain++;
+	if (!*plain) {
+		buffer_put(to, text);
 		return;
-	buffer_put(to, "\"");
-	buffer_put_json(to, key);
-	buffer_put(to, "\":");
-}
-
-void put_raw(buffer *to, const char *key, const char *json)
-{
-	put_key(to, key);
-	buffer_put(to, json);
-}
-
-void put_number(buffer *to, const char *key, uint64_t number)
-{
-	put_raw(to, key, number_plain(number).text);
-}
-
-void put_number_if(buffer *to, const char *key, bool known, uint64_t number)
-{
-	put_raw(to, key, known ? number_plain(number).text : "null");
-}
-
-void put_bool(buffer *to, const char *key, bool truth)
-{
-	put_raw(to, key, truth ? "true" : "false");
-}
-
-void put_text(buffer *to, const char *key, const char *text)
-{
-	put_raw(to, key, text ? "\"" : "null");
-	if (!text)
-		return;
-	buffer_put_json(to, text);
-	buffer_put(to, "\"");
-}
-
-void put_window_values(struct report *report, const struct record_window *window)
-{
-	for (size_t id = 0; id < RECORD_ITEMS(window, counts); id++) {
-		const struct model_event *event = &report->model->events.at[id];
-		const struct value value = model_interpret(&event->info, window->counts[id]);
-		const char *key = report_key(report, id);
-		const bool partial = event->added_ns > window->start_ns || event->info.removed;
-
-		if (*key && !partial)
-			put_number_if(&report->buffer, key, status_has_value(value.status),
-				      value.number);
 	}
+	for (const char *at = text_safe(safe, sizeof(safe), text, false); *at; at++) {
+		if (*at == '"' || *at == '\\')
+			*VEC_PUSH(*to) = '\\';
+		*VEC_PUSH(*to) = *at;
+	}
+}
+
+static void begin_value(struct json *json, const char *key)
+{
+	if (json->needs_comma)
+		buffer_put(json->to, json->spaced ? ", " : ",");
+	json->needs_comma = true;
+	if (key) {
+		buffer_put(json->to, "\"");
+		put_escaped(json->to, key);
+		buffer_put(json->to, json->spaced ? "\" : " : "\":");
+	} else if (json->depth && json->open[json->depth - 1] == JSON_ARRAY_OF_LINES) {
+		buffer_put(json->to, "\n");
+	}
+}
+
+static void put_literal(struct json *json, const char *key, const char *literal)
+{
+	begin_value(json, key);
+	buffer_put(json->to, literal);
+}
+
+void json_open(struct json *json, const char *key, enum json_container container)
+{
+	assert(json->depth < JSON_DEPTH_MAX);
+	put_literal(json, key, container == JSON_OBJECT ? "{" : "[");
+	json->open[json->depth++] = container;
+	json->needs_comma = false;
+}
+
+void json_close(struct json *json)
+{
+	static const char *const endings[] = {
+		[JSON_OBJECT] = "}",
+		[JSON_ARRAY] = "]",
+		[JSON_ARRAY_OF_LINES] = "\n]",
+	};
+
+	assert(json->depth);
+	buffer_put(json->to, endings[json->open[--json->depth]]);
+	json->needs_comma = true;
+}
+
+void json_finish(struct json *json)
+{
+	while (json->depth)
+		json_close(json);
+	buffer_put(json->to, "\n");
+	json->needs_comma = false;
+}
+
+void json_number(struct json *json, const char *key, uint64_t number)
+{
+	put_literal(json, key, number_plain(number).text);
+}
+
+void json_number_if(struct json *json, const char *key, bool known, uint64_t number)
+{
+	put_literal(json, key, known ? number_plain(number).text : "null");
+}
+
+void json_decimal(struct json *json, const char *key, const char *digits)
+{
+	put_literal(json, key, digits);
+}
+
+void json_boolean(struct json *json, const char *key, bool truth)
+{
+	put_literal(json, key, truth ? "true" : "false");
+}
+
+void json_text(struct json *json, const char *key, const char *text)
+{
+	if (text)
+		json_joined(json, key, (const char *const[]){ text, NULL });
+	else
+		put_literal(json, key, "null");
+}
+
+void json_joined(struct json *json, const char *key, const char *const texts[])
+{
+	put_literal(json, key, "\"");
+	for (; *texts; texts++)
+		put_escaped(json->to, *texts);
+	buffer_put(json->to, "\"");
 }

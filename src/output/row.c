@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "output/json.h"
 
 /* The columns of the text layout. */
 enum {
@@ -242,55 +243,35 @@ static void write_csv(buffer *to, const struct stat_layout *layout, const struct
 	buffer_put(to, row->metric.unit ? row->metric.unit : "");
 }
 
-static void json_key(buffer *to, const char *key)
-{
-	buffer_put(to, to->at[to->len - 1] == '{' ? "\"" : ", \"");
-	buffer_put(to, key);
-	buffer_put(to, "\" : ");
-}
-
-static void json_number(buffer *to, const char *key, const char *number)
-{
-	json_key(to, key);
-	buffer_put(to, number);
-}
-
-/* The string is `untrusted` followed by `head` and `tail`, which need no escaping. */
-static void json_string(buffer *to, const char *key, const char *untrusted, const char *head,
-			const char *tail)
-{
-	json_key(to, key);
-	buffer_put(to, "\"");
-	buffer_put_json(to, untrusted);
-	buffer_put(to, head);
-	buffer_put(to, tail);
-	buffer_put(to, "\"");
-}
-
 static void write_json(buffer *to, const struct stat_layout *layout, const struct row *row)
 {
+	const struct grouping *grouping = row->grouping;
+	struct json json = { .to = to, .spaced = true };
+
 	(void)layout;
-	buffer_put(to, "{");
+	json_open(&json, NULL, JSON_OBJECT);
 	if (row->stamp)
-		json_number(to, "interval", row->stamp);
-	if (row->grouping->json_key)
-		json_string(to, row->grouping->json_key, row->place->name,
-			    row->grouping->bare_in_json ? "" : row->place->prefix,
-			    row->place->number);
-	if (row->grouping->pools_cpus)
-		json_number(to, "aggregate-number", number_plain(row->basis.cells).text);
-	json_string(to, "counter-value", "", count_text(row, JSON_DECIMALS).text, "");
-	json_string(to, "unit", row_unit(row->info), "", "");
-	json_string(to, "event", row->info->name, name_suffix(row->info), "");
+		json_decimal(&json, "interval", row->stamp);
+	if (grouping->json_key)
+		json_joined(&json, grouping->json_key,
+			    (const char *const[]){ row->place->name,
+						   grouping->bare_in_json ? "" : row->place->prefix,
+						   row->place->number, NULL });
+	if (grouping->pools_cpus)
+		json_number(&json, "aggregate-number", row->basis.cells);
+	json_text(&json, "counter-value", count_text(row, JSON_DECIMALS).text);
+	json_text(&json, "unit", row_unit(row->info));
+	json_joined(&json, "event",
+		    (const char *const[]){ row->info->name, name_suffix(row->info), NULL });
 	if (row->has_cgroup)
-		json_string(to, "cgroup", row->info->cgroup, "", "");
+		json_text(&json, "cgroup", row->info->cgroup);
 	if (row->has_spread)
-		json_number(to, "variance", decimal(row->spread, 2).text);
-	json_number(to, "event-runtime", number_plain(row->value.running_ns).text);
-	json_number(to, "pcnt-running", decimal(value_share(row->value), 2).text);
-	json_number(to, "metric-value", decimal(row->metric.value, JSON_DECIMALS).text);
-	json_string(to, "metric-unit", "", row->metric.unit ? row->metric.unit : "", "");
-	buffer_put(to, "}");
+		json_decimal(&json, "variance", decimal(row->spread, 2).text);
+	json_number(&json, "event-runtime", row->value.running_ns);
+	json_decimal(&json, "pcnt-running", decimal(value_share(row->value), 2).text);
+	json_decimal(&json, "metric-value", decimal(row->metric.value, JSON_DECIMALS).text);
+	json_text(&json, "metric-unit", row->metric.unit ? row->metric.unit : "");
+	json_close(&json);
 }
 
 void row_write(buffer *to, const struct stat_layout *layout, const struct row *row)

@@ -3,67 +3,68 @@
 
 #include "base/text.h"
 #include "model/losses.h"
-#include "output/json.h"
+#include "report/pass.h"
 
 /* Every object has these three, so that a script can sort and split without looking further. */
-static buffer *begin(struct report *report, const char *type, uint64_t time_ns, int32_t pid)
+static struct json *begin(struct report *report, const char *type, uint64_t time_ns, int32_t pid)
 {
-	buffer *to = &report->buffer;
+	struct json *json = &report->json;
 
-	buffer_put(to, "{");
-	put_text(to, "type", type);
-	put_number(to, "time_ns", time_ns);
-	put_number_if(to, "pid", pid >= 0, (uint64_t)pid);
-	return to;
+	json_open(json, NULL, JSON_OBJECT);
+	json_text(json, "type", type);
+	json_number(json, "time_ns", time_ns);
+	json_number_if(json, "pid", pid >= 0, (uint64_t)pid);
+	return json;
 }
 
 static void write_reading(struct report *report)
 {
 	const struct model *model = report->model;
-	buffer *to = begin(report, "reading", model->spans[SPAN_RUN].to_ns, -1);
+	struct json *json = begin(report, "reading", model->spans[SPAN_RUN].to_ns, -1);
 
-	put_number(to, "open_ns", model->spans[SPAN_RUN].open_to_ns);
+	json_number(json, "open_ns", model->spans[SPAN_RUN].open_to_ns);
 	for (int statuses = 0; statuses < 2; statuses++) {
-		put_raw(to, statuses ? "status" : "values", "{");
+		json_open(json, statuses ? "status" : "values", JSON_OBJECT);
 		for (size_t id = 0; id < model->events.len; id++) {
 			const struct value value = model_value(&model->events.at[id], SPAN_RUN);
 
 			if (!model_is_listed(&model->events.at[id]))
 				continue;
 			if (!statuses)
-				put_number_if(to, report_key(report, id),
-					      status_has_value(value.status), value.number);
+				json_number_if(json, report_key(report, id),
+					       status_has_value(value.status), value.number);
 			else if (value.status != STATUS_COUNTED)
-				put_text(to, report_key(report, id), status_name(value.status));
+				json_text(json, report_key(report, id), status_name(value.status));
 		}
-		buffer_put(to, "}");
+		json_close(json);
 	}
-	buffer_put(to, "}\n");
+	json_finish(json);
 }
 
 static void write_window(struct report *report, const struct record_window *window)
 {
-	buffer *to = begin(report, "window", window->head.time_ns, window->tid ? window->pid : -1);
+	struct json *json =
+		begin(report, "window", window->head.time_ns, window->tid ? window->pid : -1);
 
-	put_number_if(to, "tid", window->tid > 0, (uint64_t)window->tid);
-	put_text(to, "kind", window_kind_name(window->kind));
-	put_text(to, "name", window->name);
-	put_number(to, "start_ns", window->start_ns);
-	put_number(to, "end_ns", window->head.time_ns);
-	put_bool(to, "unfinished", window->head.flags & WINDOW_UNFINISHED);
-	put_raw(to, "values", "{");
-	put_window_values(report, window);
-	buffer_put(to, "}}\n");
+	json_number_if(json, "tid", window->tid > 0, (uint64_t)window->tid);
+	json_text(json, "kind", window_kind_name(window->kind));
+	json_text(json, "name", window->name);
+	json_number(json, "start_ns", window->start_ns);
+	json_number(json, "end_ns", window->head.time_ns);
+	json_boolean(json, "unfinished", window->head.flags & WINDOW_UNFINISHED);
+	json_open(json, "values", JSON_OBJECT);
+	report_write_values(report, window);
+	json_finish(json);
 }
 
-static void put_frame(buffer *to, struct sampled_frame frame)
+static void put_frame(struct json *json, struct sampled_frame frame)
 {
-	put_text(to, "symbol", frame.function);
-	put_text(to, "object", frame.path);
-	put_bool(to, "kernel", frame.kernel);
+	json_text(json, "symbol", frame.function);
+	json_text(json, "object", frame.path);
+	json_boolean(json, "kernel", frame.kernel);
 }
 
-static void put_scopes(buffer *to, const struct profile *profile, uint32_t innermost)
+static void put_scopes(struct json *json, const struct profile *profile, uint32_t innermost)
 {
 	const char *names[SCOPE_DEPTH_MAX];
 	size_t depth = 0;
@@ -71,38 +72,38 @@ static void put_scopes(buffer *to, const struct profile *profile, uint32_t inner
 	for (const struct profile_scope *scope = profile_scope(profile, innermost); scope;
 	     scope = profile_scope(profile, scope->parent))
 		names[depth++] = intern_key(&profile->names, scope->name);
-	put_raw(to, "windows", "[");
+	json_open(json, "windows", JSON_ARRAY);
 	while (depth)
-		put_text(to, NULL, names[--depth]);
-	buffer_put(to, "]");
+		json_text(json, NULL, names[--depth]);
+	json_close(json);
 }
 
 static void write_sample(struct report *report, const struct record_sample *sample)
 {
 	const struct profile *profile = &report->model->profile;
-	buffer *to = begin(report, "sample", sample->head.time_ns, sample->pid);
+	struct json *json = begin(report, "sample", sample->head.time_ns, sample->pid);
 	char address[24];
 
-	put_number_if(to, "tid", sample->tid >= 0, (uint64_t)sample->tid);
-	put_text(to, "comm", sample->comm);
-	put_number_if(to, "cpu", sample->cpu >= 0, (uint64_t)sample->cpu);
-	put_text(to, "event", profile->event);
-	put_number(to, "period", sample->period);
+	json_number_if(json, "tid", sample->tid >= 0, (uint64_t)sample->tid);
+	json_text(json, "comm", sample->comm);
+	json_number_if(json, "cpu", sample->cpu >= 0, (uint64_t)sample->cpu);
+	json_text(json, "event", profile->event);
+	json_number(json, "period", sample->period);
 	/* As a number, most readers of JSON would round it. */
 	TEXT_FORMAT(address, "0x%" PRIx64, sample->address);
-	put_text(to, "address", address);
-	put_frame(to, profile_frame(profile, sample->symbols[0]));
-	put_scopes(to, profile, sample->scope);
+	json_text(json, "address", address);
+	put_frame(json, profile_frame(profile, sample->symbols[0]));
+	put_scopes(json, profile, sample->scope);
 	if (profile->chains) {
-		put_raw(to, "stack", "[");
+		json_open(json, "stack", JSON_ARRAY);
 		for (size_t i = 0; i < sample->depth; i++) {
-			put_raw(to, NULL, "{");
-			put_frame(to, profile_frame(profile, sample->symbols[i]));
-			buffer_put(to, "}");
+			json_open(json, NULL, JSON_OBJECT);
+			put_frame(json, profile_frame(profile, sample->symbols[i]));
+			json_close(json);
 		}
-		buffer_put(to, "]");
+		json_close(json);
 	}
-	buffer_put(to, "}\n");
+	json_finish(json);
 }
 
 static void take(struct report *report, const struct record *record)
@@ -122,20 +123,20 @@ static void take(struct report *report, const struct record *record)
 
 static void write_row(struct report *report, const struct window_row *row)
 {
-	buffer *to = begin(report, "row", report->model->spans[SPAN_RUN].to_ns, -1);
+	struct json *json = begin(report, "row", report->model->spans[SPAN_RUN].to_ns, -1);
 
-	put_text(to, "kind", window_kind_name(row->kind));
-	put_text(to, "name", row->name);
-	put_number(to, "count", row->count);
-	put_number(to, "unfinished", row->unfinished);
-	put_number(to, "listed", row->listed);
-	put_number(to, "wall_ns", row->wall_ns.total);
-	put_raw(to, "values", "{");
+	json_text(json, "kind", window_kind_name(row->kind));
+	json_text(json, "name", row->name);
+	json_number(json, "count", row->count);
+	json_number(json, "unfinished", row->unfinished);
+	json_number(json, "listed", row->listed);
+	json_number(json, "wall_ns", row->wall_ns.total);
+	json_open(json, "values", JSON_OBJECT);
 	for (size_t id = 0; id < row->columns.len; id++)
 		if (*report_key(report, id) && !row->columns.at[id].absent)
-			put_number_if(to, report_key(report, id), window_column(row, id),
-				      row->columns.at[id].histogram.total);
-	buffer_put(to, "}}\n");
+			json_number_if(json, report_key(report, id), window_column(row, id),
+				       row->columns.at[id].histogram.total);
+	json_finish(json);
 	report_spill(report);
 }
 
@@ -144,27 +145,27 @@ static int finish(struct report *report, struct error *error)
 	const struct model *model = report->model;
 	const char *no_readings = report_readings_obstacle(report);
 	const char *no_rows = report_rows_obstacle(report), *window = report->focus->window;
-	buffer *to;
+	struct json *json;
 
 	(void)error;
 	VEC_EACH(row, model->windows.rows)
 		if (!no_rows && !row->awaited && (!window || text_equal(row->name, window)))
 			write_row(report, row);
-	to = begin(report, "end", model->spans[SPAN_RUN].to_ns, -1);
-	put_bool(to, "complete", !report->flaw);
-	put_text(to, "target", model->run.target);
-	put_raw(to, "notes", "[");
+	json = begin(report, "end", model->spans[SPAN_RUN].to_ns, -1);
+	json_boolean(json, "complete", !report->flaw);
+	json_text(json, "target", model->run.target);
+	json_open(json, "notes", JSON_ARRAY);
 	const char *const notes[] = { report->flaw, no_readings, no_rows, model->profile.note };
 
 	for (size_t i = 0; i < ARRAY_LEN(notes); i++)
 		if (notes[i] && *notes[i])
-			put_text(to, NULL, notes[i]);
-	buffer_put(to, "]");
-	put_raw(to, "lost", "{");
+			json_text(json, NULL, notes[i]);
+	json_close(json);
+	json_open(json, "lost", JSON_OBJECT);
 	for (size_t kind = 0; kind < LOSS_KINDS; kind++)
-		put_number(to, losses_get(&model->lost, kind).key,
-			   losses_get(&model->lost, kind).count);
-	buffer_put(to, "}}\n");
+		json_number(json, losses_get(&model->lost, kind).key,
+			    losses_get(&model->lost, kind).count);
+	json_finish(json);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "output/exporter.h"
+#include "output/json.h"
 #include "report/report.h"
 
 struct report {
@@ -11,6 +12,7 @@ struct report {
 	const struct model *model; /* of the whole run so far */
 	void *state;               /* the format's own */
 	buffer buffer;             /* is written out as it fills */
+	struct json json;          /* writes to the buffer */
 	FILE *out;
 	const char *flaw; /* for finish(): why the recording is incomplete, or NULL */
 	VEC(struct key) keys;
@@ -28,6 +30,9 @@ const char *report_rows_obstacle(const struct report *report);
 
 /* The event's name as the export has it. Empty for one that is shown under its parent. */
 const char *report_key(struct report *report, size_t id);
+
+/* Adds a JSON member for each event that the window counted, null where it has no value. */
+void report_write_values(struct report *report, const struct record_window *window);
 
 /* Writes the buffer out if it has grown long. */
 void report_spill(struct report *report);

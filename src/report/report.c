@@ -89,6 +89,20 @@ const char *report_key(struct report *report, size_t id)
 	return report->keys.at[id].text;
 }
 
+void report_write_values(struct report *report, const struct record_window *window)
+{
+	for (size_t id = 0; id < RECORD_ITEMS(window, counts); id++) {
+		const struct model_event *event = &report->model->events.at[id];
+		const struct value value = model_interpret(&event->info, window->counts[id]);
+		const char *key = report_key(report, id);
+		const bool partial = event->added_ns > window->start_ns || event->info.removed;
+
+		if (*key && !partial)
+			json_number_if(&report->json, key, status_has_value(value.status),
+				       value.number);
+	}
+}
+
 void report_spill(struct report *report)
 {
 	if (report->buffer.len >= BUFFER_FULL)
@@ -151,6 +165,7 @@ int report_run(const struct report_request *request, struct reader *reader, stru
 		.name = request->name,
 		.model = model,
 		.state = alloc_array(1, format->state_size),
+		.json = { .to = &report.buffer },
 		.out = request->out,
 	};
 	struct error flaw = { "", "" };

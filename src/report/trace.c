@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "output/json.h"
+#include "report/pass.h"
 
 /* What covers the whole target goes to a process of its own, with an id that no real one has. */
 enum {
@@ -28,41 +28,43 @@ static const struct {
 };
 
 struct trace {
-	bool started;
 	struct intern threads; /* that have slices: a pid and a tid each */
 	uint64_t read_ns;
 	VEC(struct count) counts; /* of the reading at read_ns, by cell */
 };
 
 /* Viewers count in microseconds. */
-static void put_time(buffer *to, const char *key, uint64_t ns)
+static void put_time(struct json *json, const char *key, uint64_t ns)
 {
-	put_raw(to, key, number_fixed(ns, 3).text);
+	json_decimal(json, key, number_fixed(ns, 3).text);
 }
 
-static buffer *begin(struct report *report, const char *phase, const char *name, int32_t pid,
-		     int32_t tid)
+static struct json *begin(struct report *report, const char *phase, const char *name, int32_t pid,
+			  int32_t tid)
 {
-	struct trace *trace = report->state;
-	buffer *to = &report->buffer;
+	struct json *json = &report->json;
 
-	buffer_put(to, trace->started ? ",\n{" : "{\"traceEvents\":[\n{");
-	trace->started = true;
-	put_text(to, "ph", phase);
-	put_text(to, "name", name);
-	put_number(to, "pid", (uint32_t)pid);
-	put_number(to, "tid", (uint32_t)tid);
-	return to;
+	if (!json->depth) {
+		json_open(json, NULL, JSON_OBJECT);
+		json_open(json, "traceEvents", JSON_ARRAY_OF_LINES);
+	}
+	json_open(json, NULL, JSON_OBJECT);
+	json_text(json, "ph", phase);
+	json_text(json, "name", name);
+	json_number(json, "pid", (uint32_t)pid);
+	json_number(json, "tid", (uint32_t)tid);
+	return json;
 }
 
 static void write_name(struct report *report, const char *what, int32_t pid, int32_t tid,
 		       const char *name)
 {
-	buffer *to = begin(report, "M", what, pid, tid);
+	struct json *json = begin(report, "M", what, pid, tid);
 
-	put_raw(to, "args", "{");
-	put_text(to, "name", name);
-	buffer_put(to, "}}");
+	json_open(json, "args", JSON_OBJECT);
+	json_text(json, "name", name);
+	json_close(json);
+	json_close(json);
 }
 
 static void write_slice(struct report *report, const struct record_window *window)
@@ -71,19 +73,20 @@ static void write_slice(struct report *report, const struct record_window *windo
 	const int32_t track = window->kind != WINDOW_CONTROL             ? TRACK_REGIONS
 			      : text_equal(window->name, WINDOW_UNNAMED) ? TRACK_GATE
 									 : TRACK_NAMED;
-	buffer *to = begin(report, "X", window->name, window->tid ? window->pid : TARGET_PID,
-			   window->tid ? window->tid : track);
+	struct json *json = begin(report, "X", window->name, window->tid ? window->pid : TARGET_PID,
+				  window->tid ? window->tid : track);
 
 	if (window->tid && threads->ends.len < TASK_COUNT_ROWS_MAX)
 		intern_add(threads, (int32_t[]){ window->pid, window->tid }, 2 * sizeof(int32_t));
-	put_text(to, "cat", window_kind_name(window->kind));
-	put_time(to, "ts", window->start_ns);
-	put_time(to, "dur", window->head.time_ns - window->start_ns);
-	put_raw(to, "args", "{");
-	put_window_values(report, window);
+	json_text(json, "cat", window_kind_name(window->kind));
+	put_time(json, "ts", window->start_ns);
+	put_time(json, "dur", window->head.time_ns - window->start_ns);
+	json_open(json, "args", JSON_OBJECT);
+	report_write_values(report, window);
 	if (window->head.flags & WINDOW_UNFINISHED)
-		put_bool(to, "(unfinished)", true);
-	buffer_put(to, "}}");
+		json_boolean(json, "(unfinished)", true);
+	json_close(json);
+	json_close(json);
 }
 
 /* A counter holds its value until the next, so the rate goes at the start of its stretch. */
@@ -92,15 +95,18 @@ static void write_counter(struct report *report, size_t id, struct value value, 
 	const struct trace *trace = report->state;
 	const struct model_event *event = &report->model->events.at[id];
 	const uint64_t from_ns = MAX(trace->read_ns, event->added_ns);
-	buffer *to;
+	struct json *json;
+	char rate[64];
 
 	if (!model_is_listed(event) || !status_has_value(value.status) || from_ns >= to_ns)
 		return;
-	to = begin(report, "C", report_key(report, id), TARGET_PID, TARGET_PID);
-	put_time(to, "ts", from_ns);
-	buffer_printf(to, ",\"args\":{\"%sper second\":%.3f}}",
-		      event->info.nanoseconds ? "ns " : "",
-		      (double)value.number * NS_PER_S / (double)(to_ns - from_ns));
+	json = begin(report, "C", report_key(report, id), TARGET_PID, TARGET_PID);
+	put_time(json, "ts", from_ns);
+	TEXT_FORMAT(rate, "%.3f", (double)value.number * NS_PER_S / (double)(to_ns - from_ns));
+	json_open(json, "args", JSON_OBJECT);
+	json_decimal(json, event->info.nanoseconds ? "ns per second" : "per second", rate);
+	json_close(json);
+	json_close(json);
 }
 
 static void take_reading(struct report *report, const struct record_reading *reading)
@@ -172,7 +178,7 @@ static uint64_t count_unlisted(const struct model *model)
 static int finish(struct report *report, struct error *error)
 {
 	const struct model *model = report->model;
-	buffer *to = &report->buffer;
+	struct json *json = &report->json;
 	const uint64_t unlisted = count_unlisted(model);
 	char title[sizeof(model->run.target) + 128] = "whole target";
 
@@ -188,11 +194,13 @@ static int finish(struct report *report, struct error *error)
 	write_name(report, "process_name", TARGET_PID, TARGET_PID, title);
 	for (size_t i = 0; i < ARRAY_LEN(tracks); i++)
 		write_name(report, "thread_name", TARGET_PID, tracks[i].tid, tracks[i].name);
-	buffer_put(to, "\n],\"displayTimeUnit\":\"ns\",\"metadata\":{");
-	put_bool(to, "complete", !report->flaw);
-	put_number(to, "windows_without_slice", unlisted);
-	put_text(to, "why_no_counters", report_readings_obstacle(report));
-	buffer_put(to, "}}\n");
+	json_close(json);
+	json_text(json, "displayTimeUnit", "ns");
+	json_open(json, "metadata", JSON_OBJECT);
+	json_boolean(json, "complete", !report->flaw);
+	json_number(json, "windows_without_slice", unlisted);
+	json_text(json, "why_no_counters", report_readings_obstacle(report));
+	json_finish(json);
 	return 0;
 }
 
