@@ -41,7 +41,7 @@ bpf_language = -target bpf -mcpu=v3 -std=gnu11 -Isrc \
 compile = $(CC) $(language) $(warnings) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 link = $(CC) -pthread $(CFLAGS) $(if $(SANITIZE),$(sanitizers)) -Wl,--as-needed $(LDFLAGS)
 
-left_out := $(addprefix src/kernel/engine/,$(if $(NO_BPF),engine.c engine_load.c engine_attach.c engine_causes.c engine_tags.c,engine_absent.c))
+left_out := $(if $(NO_BPF),$(filter-out %_absent.c %_config.c,$(wildcard src/kernel/engine/*.c)),%/engine_absent.c)
 sources := $(filter-out $(left_out),$(filter-out %.bpf.c,$(sort $(shell find src ui -name '*.c'))))
 objects := $(sources:%.c=$(BUILD)/%.o)
 unit_objects := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))

@@ -38,8 +38,8 @@ static void tell_run(const struct collector *collector)
 			.pid = collector->launch.pid,
 			.kind = (uint8_t)options->kind,
 			.controlled = options->channel.kind != CHANNEL_NONE,
-			.narrowed = collector->accumulator.narrowed,
-			.by_task = collector->accumulator.reader.task_counts,
+			.narrowed = count_mode_is_narrowed(options->mode),
+			.by_task = options->task_counts && collector->accumulator.engine,
 		},
 	};
 
@@ -56,7 +56,7 @@ static int hold_command(struct collector *collector, struct error *error)
 				    .output_fd = options->output_fd };
 	int code = channel_open(&collector->control.channel, &options->channel, &plan, error);
 
-	if (!code && options->regions_by_channel)
+	if (!code && options->mode == COUNT_BY_PERF_IN_REGIONS)
 		code = channel_open(&collector->markers.channel,
 				    &(struct channel_spec){ .kind = CHANNEL_MARKERS }, &plan,
 				    error);
@@ -78,39 +78,37 @@ static int hold_command(struct collector *collector, struct error *error)
 static int open_engine(struct collector *collector, struct error *error)
 {
 	const struct capture_options *options = collector->options;
-	const struct window_plan *plan = &options->plan;
-	struct accumulator *accumulator = &collector->accumulator;
-	int code;
+	const bool needed = count_mode_is_by_engine(options->mode);
+	const struct engine_request request = {
+		.events = &options->events,
+		.target = &collector->target,
+		.plan = &options->plan,
+		.stream = &collector->stream,
+		.every_event = needed,
+		.task_counts = options->task_counts,
+		.causes = options->why || options->interactive,
+		.tags = options->mode == COUNT_BY_ENGINE_IN_WINDOWS && options->sampling.on,
+	};
 
-	accumulator->narrowed = plan->syscalls.len || plan->probes.len || plan->regions.len;
-	accumulator->fed = (accumulator->narrowed && !options->regions_by_channel) ||
-			   options->task_counts == TASK_COUNTS_AS_ROWS ||
-			   (options->why_by_engine && !options->interactive);
-	if (!accumulator->fed && options->task_counts == TASK_COUNTS_NONE &&
-	    !options->why_by_engine)
+	if (!needed && options->mode != COUNT_BY_PERF_BESIDE_ENGINE)
 		return 0;
-	code = engine_open(
-		&accumulator->reader.engine, &options->events, &collector->target, plan,
-		(accumulator->fed ? ENGINE_COMPLETE : 0U) |
-			(accumulator->narrowed && options->sampling.on ? ENGINE_TAGS : 0U) |
-			(options->why || options->interactive ? ENGINE_WHY : 0U),
-		error);
-	accumulator->reader.stream = &collector->stream;
-	accumulator->reader.task_counts = !code && options->task_counts != TASK_COUNTS_NONE;
-	return accumulator->fed ? code : 0;
+	const int code = engine_open(&collector->accumulator.engine, &request, error);
+
+	return needed ? code : 0;
 }
 
-/* Rows for tasks need no counters besides the engine's. */
-static const event_list *events_to_open(const struct collector *collector)
+/* Unless it is narrowed, what the engine counts needs no other counter. The caller frees it. */
+static event_list events_to_open(const struct collector *collector)
 {
-	struct engine *engine = collector->accumulator.reader.engine;
+	const bool by_engine = collector->options->mode == COUNT_BY_ENGINE;
+	event_list events = by_engine ? *engine_events(collector->accumulator.engine)
+				      : collector->options->events;
 
-	if (!collector->accumulator.fed || collector->accumulator.narrowed)
-		return &collector->options->events;
-	VEC_EACH(event, engine->events)
-		if (event->info.kind != EVENT_TOOL)
+	VEC_UNSHARE(events);
+	VEC_EACH(event, events)
+		if (by_engine && event->info.kind != EVENT_TOOL)
 			event->info.source = SOURCE_BPF;
-	return &engine->events;
+	return events;
 }
 
 /* On success, the events have the next ids. */
@@ -171,9 +169,10 @@ static int open_counters(struct capture *capture, struct error *error)
 	struct collector *collector = &capture->collector;
 	const struct capture_options *options = collector->options;
 	struct counter_set *set;
-	const int code =
-		open_set(capture, events_to_open(collector), &collector->target, &set, error);
+	event_list events = events_to_open(collector);
+	const int code = open_set(capture, &events, &collector->target, &set, error);
 
+	VEC_FREE(events);
 	if (code)
 		return code;
 	if (options->kind == TARGET_COMMAND && options->outlook.escapes_perf)
@@ -187,11 +186,11 @@ static int open_counters(struct capture *capture, struct error *error)
 	if (options->kind == TARGET_PROCESSES && collector->target.inherit &&
 	    !fallback_needs(&set->events, SOURCE_PROC))
 		warn_of_children(collector);
-	if (collector->accumulator.reader.task_counts &&
+	if (options->task_counts && collector->accumulator.engine &&
 	    (options->kind == TARGET_PROCESSES || options->kind == TARGET_THREADS))
-		engine_reader_introduce(&collector->accumulator.reader, &collector->target);
-	if ((options->channel.kind != CHANNEL_NONE || options->regions_by_channel) &&
-	    !(collector->accumulator.fed && collector->accumulator.narrowed))
+		engine_tell_threads(collector->accumulator.engine, &collector->target);
+	if ((options->channel.kind != CHANNEL_NONE || options->mode == COUNT_BY_PERF_IN_REGIONS) &&
+	    options->mode != COUNT_BY_ENGINE_IN_WINDOWS)
 		calibrate(&options->events, &collector->stream);
 	return 0;
 }
@@ -200,13 +199,12 @@ static int start_why(struct capture *capture, const struct target *target, struc
 		     struct error *error)
 {
 	const struct collector *collector = &capture->collector;
-	const int code =
-		collector->options->regions_by_channel
-			? error_set(error, ENOTSUP,
-				    "without BPF, causes cannot be narrowed to regions")
-			: causes_start(causes, collector->accumulator.reader.engine, target,
-				       !capture->started && !collector->options->closed,
-				       &collector->stream, error);
+	const int code = collector->options->mode == COUNT_BY_PERF_IN_REGIONS
+				 ? error_set(error, ENOTSUP,
+					     "without BPF, causes cannot be narrowed to regions")
+				 : causes_start(causes, collector->accumulator.engine, target,
+						!capture->started && !collector->options->closed,
+						&collector->stream, error);
 
 	capture->asked_why = !code;
 	return code;
@@ -219,7 +217,8 @@ static void start_profiler(struct collector *collector)
 
 	collector->profiler = collector->gate.profiler = profiler_start(
 		options, &collector->target,
-		accumulator->narrowed ? accumulator->reader.engine : NULL, &collector->stream);
+		options->mode == COUNT_BY_ENGINE_IN_WINDOWS ? accumulator->engine : NULL,
+		&collector->stream);
 	collector->gate.sampled = options->sampling.chosen ? options->sampling.event + 1 : 0;
 }
 
@@ -235,6 +234,7 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 	VEC_UNSHARE(collector->target.ids);
 	collector->stream.queue = queue_new(QUEUE_LIMIT);
 	collector->accumulator.stream = &collector->stream;
+	collector->accumulator.mode = options->mode;
 	collector->accumulator.launch = &collector->launch;
 	collector->gate.accumulator = &collector->accumulator;
 	collector->gate.shown = options->refresh_ns != 0;
@@ -376,14 +376,15 @@ uint64_t capture_start_ns(const struct capture *capture)
 static int add_set(struct capture *capture, const event_list *events, bool by_cpu,
 		   struct error *error)
 {
+	const enum count_mode mode = capture->collector.options->mode;
 	struct target target = capture_running_target(capture);
 	struct counter_set *set;
 	int code;
 
 	if (by_cpu)
 		target.detail = DETAIL_CPU;
-	if (target.detail == DETAIL_THREAD || capture->collector.accumulator.fed ||
-	    capture->collector.accumulator.narrowed)
+	if (target.detail == DETAIL_THREAD || count_mode_is_by_engine(mode) ||
+	    count_mode_is_narrowed(mode))
 		return error_set(
 			error, EINVAL,
 			"with --in or rows for tasks, the counters are fixed at the start");

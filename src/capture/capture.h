@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/queue.h"
 #include "capture/control/channel.h"
+#include "capture/count/count_mode.h"
 #include "capture/sample/profile_plan.h"
 #include "event/event.h"
 #include "kernel/host/launch.h"
@@ -15,12 +16,6 @@
 #include "kernel/perf/target.h"
 #include "kernel/resolve/window_plan.h"
 #include "stream/record.h"
-
-enum task_counts {
-	TASK_COUNTS_NONE,
-	TASK_COUNTS_IF_POSSIBLE, /* beside the totals, which stay perf's */
-	TASK_COUNTS_AS_ROWS,     /* the totals are their sum */
-};
 
 struct capture_options {
 	event_list events;
@@ -34,11 +29,10 @@ struct capture_options {
 	int output_fd; /* as in struct launch_plan */
 	struct channel_spec channel;
 	struct window_plan plan;
-	bool regions_by_channel; /* the plan has only regions, and there is no engine for them */
-	enum task_counts task_counts;
+	enum count_mode mode;
+	bool task_counts; /* each thread's, from the engine */
 	struct profile_spec sampling;
 	bool why;
-	bool why_by_engine;
 	bool closed;             /* at the start */
 	uint64_t delay_ns;       /* after which it opens; 0 for never. The next four likewise */
 	uint64_t interval_ns;    /* between readings for the log */

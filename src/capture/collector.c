@@ -10,7 +10,7 @@
 #include "capture/readings.h"
 #include "kernel/host/cpu.h"
 
-#define SWEEP_NS (250 * NS_PER_MS) /* between freeings of dead tasks' places in the engine */
+#define SWEEP_NS (250 * NS_PER_MS)         /* between freeings of dead tasks' slots in the engine */
 #define FIRST_REFRESH_NS (100 * NS_PER_MS) /* so that the first screen is not empty for long */
 
 static void on_control(void *context, struct loop_source *source)
@@ -93,8 +93,8 @@ static void on_sweep(void *context, struct loop_source *timer)
 	struct collector *collector = context;
 
 	(void)timer;
-	if (collector->accumulator.reader.engine)
-		engine_reader_tasks(&collector->accumulator.reader, false);
+	if (collector->accumulator.engine)
+		engine_sweep(collector->accumulator.engine);
 }
 
 static void on_sampling(void *context, struct loop_source *timer)
@@ -130,8 +130,8 @@ static void on_device(void *context, struct loop_source *source)
 
 	for (size_t i = 0; cpu >= 0 && i < collector->accumulator.sets.len; i++)
 		counter_set_welcome_cpu(collector->accumulator.sets.at[i], cpu);
-	if (cpu >= 0 && collector->accumulator.reader.engine && collector->phase == PHASE_COUNTING)
-		engine_add_cpu(collector->accumulator.reader.engine, cpu);
+	if (cpu >= 0 && collector->accumulator.engine && collector->phase == PHASE_COUNTING)
+		engine_add_cpu(collector->accumulator.engine, cpu);
 	if (cpu >= 0)
 		profiler_add_cpu(collector->profiler, cpu);
 }
@@ -193,7 +193,7 @@ static void on_request(void *context, struct loop_source *source)
 int collector_prepare(struct collector *collector, struct error *error)
 {
 	const struct capture_options *options = collector->options;
-	const bool engine = collector->accumulator.reader.engine;
+	const bool engine = collector->accumulator.engine;
 	const int devices = engine || collector->target.ids_kind == IDS_CPUS ? cpu_watch() : -1;
 	struct loop *loop = &collector->loop;
 

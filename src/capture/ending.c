@@ -56,10 +56,9 @@ void ending_begin(struct collector *collector, enum end_reason reason, int signa
 		return;
 	control_finish(&collector->control);
 	control_finish(&collector->markers);
-	collector->accumulator.reader.finished = true;
 	causes_set_open(collector->accumulator.causes, false);
-	if (collector->accumulator.reader.engine)
-		engine_flush(collector->accumulator.reader.engine, false);
+	if (collector->accumulator.engine)
+		engine_finish(collector->accumulator.engine);
 	readings_take(collector, READING_INTERVAL | READING_REFRESH | READING_FINAL);
 	profiler_stop(collector->profiler, collector->accumulator.read_ns);
 	regions_finish(&collector->regions);

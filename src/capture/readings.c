@@ -10,7 +10,8 @@ void readings_tell_losses(struct collector *collector, enum queue_priority prior
 
 	VEC_EACH(set, collector->accumulator.sets)
 		record.lost.samples += (*set)->switches.lost;
-	engine_reader_losses(&collector->accumulator.reader, &record.lost);
+	if (collector->accumulator.engine)
+		engine_losses(collector->accumulator.engine, &record.lost);
 	profiler_losses(collector->profiler, &record.lost);
 	record.lost.windows += collector->gate.lost;
 	record.lost.acks += collector->control.lost_acks + collector->markers.lost_acks;
@@ -28,13 +29,11 @@ static void tell_details(struct collector *collector, enum queue_priority priori
 	count_list whole = { 0 };
 
 	gate_tell(&collector->gate);
-	if (accumulator->reader.engine && !accumulator->fed)
-		engine_reader_tasks(&accumulator->reader, true);
-	if (accumulator->reader.finished)
-		engine_reader_finish(&accumulator->reader);
-	else
-		engine_reader_rows(&accumulator->reader);
-	if (!accumulator->narrowed)
+	if (accumulator->engine && !count_mode_is_by_engine(accumulator->mode))
+		engine_read(accumulator->engine);
+	if (accumulator->engine)
+		engine_tell_windows(accumulator->engine);
+	if (!count_mode_is_narrowed(accumulator->mode))
 		return;
 	accumulator_sum_whole(accumulator, &whole);
 	stream_put(&collector->stream, priority, &head, sizeof(head), whole.at,

@@ -25,9 +25,9 @@ bool engine_choice_can_count_tasks(const struct settings *settings, struct error
 		counted += event->info.role == ROLE_MAIN && event->info.kind != EVENT_TOOL;
 	if (settings->repeats != 1)
 		error_describe(error, "-r cannot average tasks that differ from run to run");
-	else if (counted > ENGINE_LANES)
+	else if (counted > ENGINE_EVENTS_MAX)
 		error_describe(error, "the BPF engine counts at most %d events, and %zu were given",
-			       ENGINE_LANES, counted);
+			       ENGINE_EVENTS_MAX, counted);
 	else
 		return !check_engine(settings, error);
 	return false;
@@ -72,9 +72,11 @@ static int check_why(struct settings *settings, struct error *error)
 	}
 	if (settings->repeats != 1)
 		return error_set(error, EINVAL, "--why explains one run, and cannot go with -r");
-	capture->why_by_engine = !check_engine(settings, &why);
-	if (!capture->why_by_engine || settings->layout.rows == ROWS_TOTAL ||
-	    capture->task_counts == TASK_COUNTS_AS_ROWS)
+	if (check_engine(settings, &why) || capture->task_counts)
+		return 0;
+	capture->mode =
+		settings->front == FRONT_LIVE ? COUNT_BY_PERF_BESIDE_ENGINE : COUNT_BY_ENGINE;
+	if (settings->layout.rows == ROWS_TOTAL)
 		return 0;
 	error_describe(error,
 		       "causes follow tasks from CPU to CPU, so --why cannot have those rows");
@@ -82,34 +84,46 @@ static int check_why(struct settings *settings, struct error *error)
 	return -EINVAL;
 }
 
-int engine_choice_complete(struct settings *settings, struct error *error)
+static int choose_for_windows(struct settings *settings, struct error *error)
 {
 	struct capture_options *capture = &settings->capture;
-	const enum stat_rows rows = settings->layout.rows;
 	struct error why;
 	int code;
 
-	if (settings->front == FRONT_LIVE && capture->task_counts == TASK_COUNTS_NONE &&
-	    capture->target.detail != DETAIL_THREAD && !check_engine(settings, &why))
-		capture->task_counts = TASK_COUNTS_IF_POSSIBLE;
-	if (capture->why && (code = check_why(settings, error)))
-		return code;
-	if (!settings->windows.len)
-		return 0;
-	if (rows != ROWS_TOTAL && capture->task_counts != TASK_COUNTS_AS_ROWS) {
+	if (settings->layout.rows != ROWS_TOTAL && !capture->task_counts) {
 		error_describe(
 			error,
 			"windows follow tasks from CPU to CPU, so --in cannot have those rows");
 		error_advise(error, "With BPF, it can have --per-process or --per-thread.");
 		return -EINVAL;
 	}
+	capture->mode = COUNT_BY_ENGINE_IN_WINDOWS;
 	if ((code = resolve_plan(settings, error)) || !(code = check_engine(settings, &why)))
 		return code;
-	capture->regions_by_channel =
-		!capture->plan.syscalls.len && !capture->plan.probes.len && capture->command;
-	if (capture->regions_by_channel)
+	capture->mode = COUNT_BY_PERF_IN_REGIONS;
+	if (!capture->plan.syscalls.len && !capture->plan.probes.len && capture->command)
 		return 0;
 	error_describe(error, "--in %s needs BPF, but %s", settings->windows.at[0], why.cause);
 	error_advise(error, "%s", why.remedy);
 	return code;
+}
+
+int engine_choice_complete(struct settings *settings, struct error *error)
+{
+	struct capture_options *capture = &settings->capture;
+	struct error why;
+	int code;
+
+	capture->mode = capture->task_counts ? COUNT_BY_ENGINE : COUNT_BY_PERF;
+	if ((capture->why && (code = check_why(settings, error))) ||
+	    (settings->windows.len && (code = choose_for_windows(settings, error))))
+		return code;
+	/* The live view shows each task's counts if it can, whoever counts the totals. */
+	if (settings->front == FRONT_LIVE && capture->target.detail != DETAIL_THREAD &&
+	    !check_engine(settings, &why)) {
+		capture->task_counts = true;
+		if (capture->mode == COUNT_BY_PERF)
+			capture->mode = COUNT_BY_PERF_BESIDE_ENGINE;
+	}
+	return 0;
 }

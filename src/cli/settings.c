@@ -111,7 +111,7 @@ static int choose_cpus(struct settings *settings, struct error *error)
 		choose_every_process(capture, true);
 		return 0;
 	}
-	if (wants_tasks(settings) && capture->task_counts == TASK_COUNTS_NONE && !settings->cpus) {
+	if (wants_tasks(settings) && !capture->task_counts && !settings->cpus) {
 		choose_every_process(capture, false);
 		return code;
 	}
@@ -161,7 +161,7 @@ static int check_rows(struct settings *settings, const struct error *why, struct
 	VEC_EACH(event, settings->capture.events)
 		if (event->info.cgroup[0] && target->ids_kind != IDS_CPUS)
 			return refuse(error, "-G counts a cgroup on whole CPUs", "Add -a or -C.");
-	if (settings->capture.task_counts == TASK_COUNTS_AS_ROWS)
+	if (settings->capture.task_counts)
 		return 0;
 	if (wants_tasks(settings) &&
 	    (target->ids_kind == IDS_HELD || target->ids_kind == IDS_CPUS)) {
@@ -229,7 +229,7 @@ int settings_complete(struct settings *settings, struct error *error)
 	int code;
 
 	if (wants_tasks(settings) && engine_choice_can_count_tasks(settings, &why))
-		settings->capture.task_counts = TASK_COUNTS_AS_ROWS;
+		settings->capture.task_counts = true;
 	if ((code = check_combinations(settings, error)) ||
 	    (code = check_command(settings, error)) || (code = choose_target(settings, error)) ||
 	    (code = event_choice_complete(settings, error)) ||

@@ -127,7 +127,7 @@ START_TEST(windows_beyond_the_limit_share_a_name)
 {
 	const struct stream stream = { queue_new(1 << 30), 0 };
 	struct window_stack stack = { .stream = &stream, .gate = EDGE_OPEN };
-	const struct open_rows none = { 0 };
+	const struct engine_open_rows none = { 0 };
 	struct model model = { 0 };
 	uint32_t last = 0;
 

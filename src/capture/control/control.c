@@ -18,7 +18,7 @@ static int check_event(const struct accumulator *accumulator, const char *name, 
 {
 	struct nearest nearest = { .word = name };
 
-	if (*name && accumulator->fed)
+	if (*name && count_mode_is_by_engine(accumulator->mode))
 		return error_set(
 			error, ENOTSUP,
 			"with --in or rows for tasks, events are switched together, not by name ('%s')",

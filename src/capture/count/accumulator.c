@@ -12,17 +12,17 @@ struct event *accumulator_event(const struct accumulator *accumulator, size_t id
 /* All counter sets of a run that have CPUs have the same ones. */
 static uint32_t tell_slots(struct accumulator *accumulator, const struct counter_set *set)
 {
-	const bool cpus = !accumulator->fed && set->slots.at[0].cpu >= 0;
+	const bool whole = count_mode_is_by_engine(accumulator->mode);
+	const bool cpus = !whole && set->slots.at[0].cpu >= 0;
 	const uint32_t first = accumulator->slots;
 
 	if (accumulator->sets.len && !cpus)
 		return 0;
 	if (cpus && accumulator->first_cpu_slot)
 		return accumulator->first_cpu_slot - 1;
-	for (size_t i = 0; i < (accumulator->fed ? 1 : set->slots.len); i++) {
+	for (size_t i = 0; i < (whole ? 1 : set->slots.len); i++) {
 		struct record_slot record = { { .type = RECORD_SLOT },
-					      accumulator->fed ? SLOT_WHOLE_TARGET
-							       : set->slots.at[i] };
+					      whole ? SLOT_WHOLE_TARGET : set->slots.at[i] };
 
 		stream_put(accumulator->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL,
 			   0);
@@ -33,26 +33,26 @@ static uint32_t tell_slots(struct accumulator *accumulator, const struct counter
 	return first;
 }
 
-static void feed_from_engine(struct accumulator *accumulator)
+static void follow_engine_events(struct accumulator *accumulator)
 {
-	const struct engine *engine = accumulator->reader.engine;
+	const event_list *events = engine_events(accumulator->engine);
+	const bool narrowed = count_mode_is_narrowed(accumulator->mode);
 
-	for (size_t lane = 0; lane < engine->config.lanes; lane++)
-		accumulator->entries.at[engine->lane_events[lane]].lane = lane + 1;
-	for (size_t id = 0; id < engine->events.len; id++) {
-		const struct event_info *tried = &engine->events.at[id].info;
+	for (size_t id = 0; id < events->len; id++) {
+		const struct event_info *tried = &events->at[id].info;
 		struct event *event = accumulator_event(accumulator, id);
 
-		if (tried->role == ROLE_PART) /* they share their parent's lane */
+		accumulator->entries.at[id].by_engine =
+			engine_total(accumulator->engine, id).counted;
+		if (tried->role == ROLE_PART) /* they are counted as their parent */
 			event_mark(event, STATUS_UNSUPPORTED, "%s", "");
 		else if (!status_has_value(tried->status))
 			event_mark(event, tried->status, "%s", tried->note);
-		else if (tried->kind == EVENT_TRACEPOINT && tried->nanoseconds &&
-			 accumulator->narrowed)
+		else if (tried->kind == EVENT_TRACEPOINT && tried->nanoseconds && narrowed)
 			event_remark(
 				&event->info,
 				"each hit reports time from before it, which may lie outside the window");
-		else if (tried->kind == EVENT_TOOL && accumulator->narrowed)
+		else if (tried->kind == EVENT_TOOL && narrowed)
 			event_remark(&event->info, "--in does not narrow it");
 	}
 }
@@ -60,7 +60,7 @@ static void feed_from_engine(struct accumulator *accumulator)
 void accumulator_add(struct accumulator *accumulator, struct counter_set *set, bool on)
 {
 	const uint32_t first_slot = tell_slots(accumulator, set);
-	const size_t cells = accumulator->fed ? 1 : set->slots.len,
+	const size_t cells = count_mode_is_by_engine(accumulator->mode) ? 1 : set->slots.len,
 		     first_cell = accumulator->totals.len;
 
 	*VEC_PUSH(accumulator->sets) = set;
@@ -77,8 +77,8 @@ void accumulator_add(struct accumulator *accumulator, struct counter_set *set, b
 		};
 	VEC_RESIZE(accumulator->totals, first_cell + set->events.len * cells);
 	VEC_RESIZE(accumulator->latest, accumulator->totals.len);
-	if (accumulator->fed)
-		feed_from_engine(accumulator);
+	if (count_mode_is_by_engine(accumulator->mode))
+		follow_engine_events(accumulator);
 	else
 		memcpy(accumulator->latest.at + first_cell, set->counts,
 		       set->events.len * cells * sizeof(*set->counts));
@@ -127,7 +127,7 @@ void accumulator_free(struct accumulator *accumulator)
 	VEC_FREE(accumulator->latest);
 	VEC_FREE(accumulator->origins);
 	causes_free(accumulator->causes);
-	engine_reader_free(&accumulator->reader);
+	engine_free(accumulator->engine);
 }
 
 bool accumulator_is_on(const struct accumulator *accumulator)
@@ -139,20 +139,19 @@ bool accumulator_is_on(const struct accumulator *accumulator)
 }
 
 /* The engine has gated it already. */
-static void read_lane(struct accumulator *accumulator, const struct accumulator_entry *entry)
+static void read_from_engine(struct accumulator *accumulator, const struct accumulator_entry *entry)
 {
-	const struct engine_state *state = engine_at(&accumulator->reader.engine->state, 0);
+	const struct engine_total total = engine_total(accumulator->engine, entry->index);
 	struct event *event = &entry->set->events.at[entry->index];
 
-	accumulator->entered = state->entered;
-	if (state->broken & 1U << (entry->lane - 1))
+	accumulator->entered = engine_has_opened_window(accumulator->engine);
+	if (total.unscheduled)
 		event_mark(
 			event, STATUS_UNSCHEDULED,
 			"it needs a counter of its own on every CPU, and the PMU had none to spare");
 	if (!event->info.removed)
 		accumulator->totals.at[entry->first_cell] =
-			(struct count){ accumulator->reader.totals[entry->lane - 1],
-					accumulator->open_ns, accumulator->open_ns };
+			(struct count){ total.value, accumulator->open_ns, accumulator->open_ns };
 }
 
 static void read_cells(struct accumulator *accumulator, const struct accumulator_entry *entry,
@@ -173,18 +172,18 @@ static void read_cells(struct accumulator *accumulator, const struct accumulator
 void accumulator_read(struct accumulator *accumulator)
 {
 	const uint64_t now_ns = stream_now(accumulator->stream);
-	const bool within = !accumulator->narrowed || accumulator->fed || accumulator->inside;
+	const bool within = accumulator->mode != COUNT_BY_PERF_IN_REGIONS || accumulator->inside;
 
 	if (within && accumulator_is_on(accumulator))
 		accumulator->open_ns += now_ns - accumulator->read_ns;
 	accumulator->read_ns = now_ns;
-	if (accumulator->fed)
-		engine_reader_tasks(&accumulator->reader, true);
+	if (count_mode_is_by_engine(accumulator->mode))
+		engine_read(accumulator->engine);
 	VEC_EACH(set, accumulator->sets)
 		counter_set_read(*set, accumulator->launch, now_ns);
 	VEC_EACH(entry, accumulator->entries)
-		if (entry->lane)
-			read_lane(accumulator, entry);
+		if (entry->by_engine)
+			read_from_engine(accumulator, entry);
 		else
 			read_cells(accumulator, entry, within && entry->on);
 }
@@ -206,11 +205,9 @@ void accumulator_sum_whole(const struct accumulator *accumulator, count_list *su
 
 void accumulator_sync_engine(struct accumulator *accumulator)
 {
-	struct engine *engine = accumulator->reader.engine;
-
 	causes_set_open(accumulator->causes, accumulator_is_on(accumulator));
-	if (engine && engine->open != accumulator_is_on(accumulator))
-		engine_flush(engine, !engine->open);
+	if (accumulator->engine)
+		engine_set_gate(accumulator->engine, accumulator_is_on(accumulator));
 }
 
 void accumulator_restart(struct accumulator *accumulator)
@@ -274,8 +271,8 @@ void accumulator_tell(struct accumulator *accumulator)
 	for (size_t id = 0; id < accumulator->entries.len; id++) {
 		struct accumulator_entry *entry = &accumulator->entries.at[id];
 		const struct event_info *info = &accumulator_event(accumulator, id)->info;
-		const bool waits =
-			accumulator->narrowed && !accumulator->entered && info->kind != EVENT_TOOL;
+		const bool waits = count_mode_is_narrowed(accumulator->mode) &&
+				   !accumulator->entered && info->kind != EVENT_TOOL;
 		const uint8_t status = status_has_value(info->status) && (waits || !entry->was_on)
 					       ? STATUS_GATED
 					       : info->status;
@@ -291,7 +288,7 @@ void accumulator_tell(struct accumulator *accumulator)
 		record.info.parent = (uint32_t)parent_of(accumulator, id);
 		record.info.slot_first = entry->first_slot;
 		record.info.slot_count = (uint32_t)entry->cells;
-		if (entry->lane)
+		if (entry->by_engine)
 			record.info.source = SOURCE_BPF;
 		entry->told_note = note;
 		stream_put(accumulator->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL,

@@ -8,9 +8,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "capture/count/count_mode.h"
 #include "capture/count/counter_set.h"
 #include "capture/sample/causes.h"
-#include "kernel/engine/engine_reader.h"
+#include "kernel/engine/engine.h"
 #include "stream/stream.h"
 
 typedef VEC(struct count) count_list;
@@ -22,7 +23,7 @@ struct accumulator_entry {
 	size_t first_cell; /* in the totals */
 	uint32_t first_slot;
 	size_t cells;
-	size_t lane; /* plus one, if the engine counts it for the accumulator */
+	bool by_engine;
 	bool on;
 	bool was_on; /* at some time, so it has a value */
 	/* What the stream last heard of it. */
@@ -30,7 +31,7 @@ struct accumulator_entry {
 	size_t told_note;
 };
 
-/* Set `stream` and `launch` on a zeroed one. */
+/* Set `stream`, `launch`, `mode` and `engine` on a zeroed one. */
 struct accumulator {
 	const struct stream *stream;
 	const struct launch *launch;
@@ -40,12 +41,11 @@ struct accumulator {
 	count_list latest; /* the same cells, ungated */
 	uint32_t slots;
 	uint32_t first_cpu_slot; /* plus one; 0 while there are none */
-	struct engine_reader reader;
+	enum count_mode mode;
+	struct engine *engine; /* owned, or NULL */
 	struct causes *causes; /* or NULL */
-	bool fed; /* the totals are the engine's, and the counter sets only give the whole run's */
-	bool narrowed;      /* by --in */
-	bool inside;        /* narrowed but not fed: a window is open. Read before changing it */
-	bool entered;       /* narrowed: some window has opened, so the totals have a value */
+	bool inside;  /* COUNT_BY_PERF_IN_REGIONS: a region is open. Read before changing it */
+	bool entered; /* narrowed: some window has opened, so the totals have a value */
 	count_list origins; /* by event: its ungated sum when the run began */
 	uint64_t read_ns;   /* the time of the latest reading */
 	uint64_t open_ns;   /* how long any event has been on */

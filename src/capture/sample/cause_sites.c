@@ -95,19 +95,19 @@ static void add_user_frame(struct stack_text *stack, const struct code_location 
 		    TEXT_SAFE(location->source), TEXT_SAFE(location->object));
 }
 
-static bool read_stack(const struct why_snapshot *snapshot, uint64_t address, __u64 *word)
+static bool read_stack(const struct engine_hit *hit, uint64_t address, uint64_t *word)
 {
-	const uint64_t at = address - snapshot->hit.sp;
+	const uint64_t at = address - hit->registers.sp;
 
-	if (at > snapshot->stack_size || snapshot->stack_size - at < sizeof(*word))
+	if (at > hit->stack_size || hit->stack_size - at < sizeof(*word))
 		return false;
-	memcpy(word, snapshot->stack + at, sizeof(*word));
+	memcpy(word, hit->stack + at, sizeof(*word));
 	return true;
 }
 
 /* Steps `frame` to its caller. Sets *depth to how far down the stack the return address was. */
-static bool step_out(const struct why_snapshot *snapshot, const struct code_location *location,
-		     struct why_hit *frame, uint64_t *depth)
+static bool step_out(const struct engine_hit *hit, const struct code_location *location,
+		     struct engine_registers *frame, uint64_t *depth)
 {
 	const uint64_t base =
 		(location->base == BASE_STACK_POINTER ? frame->sp : frame->frame_pointer) +
@@ -119,12 +119,12 @@ static bool step_out(const struct why_snapshot *snapshot, const struct code_loca
 	if (location->return_address.where == SAVED_UNTOUCHED && frame->link)
 		frame->ip = frame->link;
 	else if (location->return_address.where == SAVED_ON_STACK &&
-		 read_stack(snapshot, slot, &frame->ip))
-		*depth = slot - snapshot->hit.sp;
+		 read_stack(hit, slot, &frame->ip))
+		*depth = slot - hit->registers.sp;
 	else
 		return false;
 	if (location->frame_pointer.where == SAVED_ON_STACK)
-		read_stack(snapshot, base + (uint64_t)location->frame_pointer.offset,
+		read_stack(hit, base + (uint64_t)location->frame_pointer.offset,
 			   &frame->frame_pointer);
 	frame->sp = base;
 	frame->link = 0;
@@ -142,11 +142,11 @@ static const struct code_location *bare_frame(void)
 	return &bare;
 }
 
-/* The site is the innermost frame of the program's own, if every hit of this slot shares it. */
-static void walk_user_stack(struct cause_sites *sites, const struct why_snapshot *snapshot,
+/* The site is the innermost frame of the program's own, if every hit of this kind shares it. */
+static void walk_user_stack(struct cause_sites *sites, const struct engine_hit *hit,
 			    struct site_info *info, struct stack_text *stack)
 {
-	struct why_hit frame = snapshot->hit;
+	struct engine_registers frame = hit->registers;
 	uint64_t depth = 0;
 	const bool cloning =
 		info->cause == CAUSE_CHILD && strstr(stack->text, "clone") && !frame.link;
@@ -155,13 +155,13 @@ static void walk_user_stack(struct cause_sites *sites, const struct why_snapshot
 
 	for (size_t frames = 0; frames < USER_FRAMES && frame.ip; frames++) {
 		const struct code_location *location =
-			location_at(sites, frame.pid, frame.ip, snapshot->time_ns);
-		const bool own = frame.ip - frame.code < frame.code_size;
+			location_at(sites, hit->pid, frame.ip, hit->time_ns);
+		const bool own = frame.ip - hit->code < hit->code_size;
 
 		if (!location)
 			break;
 		add_user_frame(stack, location);
-		if (!frames || (own && !placed && depth < WHY_SCANNED_BYTES)) {
+		if (!frames || (own && !placed && depth < hit->alike_size)) {
 			place_site(info, location);
 			if (!*location->function && *callee)
 				TEXT_FORMAT(info->function, "(caller of %s)", callee);
@@ -170,19 +170,19 @@ static void walk_user_stack(struct cause_sites *sites, const struct why_snapshot
 		TEXT_COPY(callee, location->function);
 		if (!frames && cloning && location->base == BASE_UNKNOWN)
 			location = bare_frame();
-		if (!step_out(snapshot, location, &frame, &depth))
+		if (!step_out(hit, location, &frame, &depth))
 			break;
 	}
 }
 
 /* Returns how many there are, without those of the tracing itself. */
-static size_t name_kernel_frames(struct cause_sites *sites, const struct why_snapshot *snapshot,
+static size_t name_kernel_frames(struct cause_sites *sites, const struct engine_hit *hit,
 				 const char **frames)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < WHY_KERNEL_FRAMES && snapshot->kernel[i]; i++) {
-		const char *name = kallsyms_find(&sites->kallsyms, snapshot->kernel[i] - 1);
+	for (size_t i = 0; i < ENGINE_KERNEL_FRAMES && hit->kernel[i]; i++) {
+		const char *name = kallsyms_find(&sites->kallsyms, hit->kernel[i] - 1);
 
 		frames[count++] = name ? name : "?";
 		if (name && (strstr(name, "bpf_trace_") || text_starts_with(name, "__traceiter_")))
@@ -191,54 +191,32 @@ static size_t name_kernel_frames(struct cause_sites *sites, const struct why_sna
 	return count;
 }
 
-static enum cause cause_of(const struct why_hit *hit, const char *const *frames, size_t count,
+static enum cause cause_of(const struct engine_hit *hit, const char *const *frames, size_t count,
 			   bool in_exec)
 {
-	static const enum cause known[] = {
-		[HIT_YIELD] = CAUSE_YIELD,
-		[HIT_PREEMPTED] = CAUSE_PREEMPTED,
-		[HIT_IDLE] = CAUSE_KERNEL_IDLE,
-		[HIT_ANONYMOUS] = CAUSE_FIRST_TOUCH,
-		[HIT_FILE] = CAUSE_FILE,
-		[HIT_COPY] = CAUSE_COPY_ON_WRITE,
-		[HIT_STACK] = CAUSE_STACK,
-		[HIT_INVALID] = CAUSE_INVALID,
-		[HIT_TOUCH_OR_COPY] = CAUSE_ANONYMOUS,
-	};
-
-	if (hit->kind == HIT_WAIT)
-		return cause_of_wait(frames, count);
-	if (hit->kind == HIT_MOVE)
-		return cause_of_migration(frames, count, in_exec);
-	if (hit->kind != HIT_FILE && (hit->flags & HIT_MAJOR))
-		return CAUSE_SWAP;
-	/* Shared anonymous memory is a file inside the kernel. */
-	if (hit->kind == HIT_FILE && text_equal(hit->detail, "dev/zero"))
-		return CAUSE_FIRST_TOUCH;
-	return known[hit->kind];
+	if (!hit->cause_in_stack)
+		return hit->cause;
+	return hit->subject == SUBJECT_MIGRATIONS ? cause_of_migration(frames, count, in_exec)
+						  : cause_of_wait(frames, count);
 }
 
-uint32_t cause_sites_place_snapshot(struct cause_sites *sites, const struct why_snapshot *snapshot,
-				    uint32_t origin)
+uint32_t cause_sites_place_hit(struct cause_sites *sites, const struct engine_hit *hit)
 {
-	const struct why_hit *hit = &snapshot->hit;
-	const struct known_site *there = origin ? sites->numbered.at[origin - 1] : NULL;
-	const char *frames[WHY_KERNEL_FRAMES];
-	/* That of a failed fault would be the stack of whatever came next. */
-	const size_t count =
-		hit->kind == HIT_INVALID ? 0 : name_kernel_frames(sites, snapshot, frames);
+	const struct known_site *there = hit->origin ? sites->numbered.at[hit->origin - 1] : NULL;
+	const char *frames[ENGINE_KERNEL_FRAMES];
+	const size_t count = name_kernel_frames(sites, hit, frames);
 	struct site_info info = {
 		.subject = hit->subject,
 		.cause = (uint16_t)cause_of(hit, frames, count, there && there->in_exec),
-		.flags = (uint16_t)((hit->flags & HIT_MAJOR ? SITE_MAJOR : 0) |
-				    (hit->flags & HIT_IN_KERNEL ? SITE_KERNEL : 0)),
+		.flags = (uint16_t)((hit->major ? SITE_MAJOR : 0) |
+				    (hit->in_kernel ? SITE_KERNEL : 0)),
 	};
 	struct stack_text stack = { "" };
 
-	text_copy(info.detail, sizeof(hit->detail), hit->detail);
+	TEXT_COPY(info.detail, hit->detail);
 	for (size_t i = 0; i < count; i++)
 		TEXT_APPEND(stack.text, "k %s\n", frames[i]);
-	walk_user_stack(sites, snapshot, &info, &stack);
+	walk_user_stack(sites, hit, &info, &stack);
 	if (there && there->info.subject == SUBJECT_SWITCHES) {
 		TEXT_COPY(info.function, there->info.function);
 		TEXT_COPY(info.source, there->info.source);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "event/cause.h"
-#include "kernel/engine/bpf/shared.h"
+#include "kernel/engine/engine.h"
 #include "kernel/symbol/address_space.h"
 #include "kernel/symbol/dwarf.h"
 #include "kernel/symbol/kallsyms.h"
@@ -26,9 +26,8 @@ struct cause_sites {
 	VEC(uint64_t) untold; /* hits, by site */
 };
 
-/* A migration has the place of the switch before it: `origin` is that site plus one, or 0. */
-uint32_t cause_sites_place_snapshot(struct cause_sites *sites, const struct why_snapshot *snapshot,
-				    uint32_t origin);
+/* A migration gets the place of the switch before it. */
+uint32_t cause_sites_place_hit(struct cause_sites *sites, const struct engine_hit *hit);
 
 /* A fault in user mode, as perf samples it for a user without privilege. */
 uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t ip,

@@ -41,9 +41,6 @@ struct causes {
 	VEC(struct writer) writers;
 	VEC(struct fault_sample) samples;
 	uint64_t lost_samples;
-	bool slot_idle[WHY_SLOTS];      /* it had no hit in the last round */
-	uint32_t slot_sites[WHY_SLOTS]; /* plus one; 0 until the slot's snapshot has come */
-	size_t slots_known;
 	struct worker worker;
 	bool open;
 };
@@ -63,69 +60,42 @@ static bool take_record(void *context, const struct ring *ring,
 	return true;
 }
 
-static void add_hits(struct causes *causes, uint32_t site, uint64_t hits)
+static uint32_t find_site(void *sites, const struct engine_hit *hit)
 {
-	causes->sites.untold.at[site] += hits;
+	return cause_sites_place_hit(sites, hit);
 }
 
-static void gather_slots(struct causes *causes)
+static uint32_t find_unknown_site(void *sites, enum subject subject)
 {
-	struct engine_state *state = engine_at(&causes->engine->state, 0);
-	const bool crowded = causes->slots_known > WHY_SLOTS / 4;
+	return cause_sites_place_unknown(sites, subject);
+}
 
-	VEC_EACH(snapshot, causes->engine->taken) {
-		const uint32_t origin = snapshot->hit.last_switch
-						? causes->slot_sites[snapshot->hit.last_switch - 1]
-						: 0;
+static void add_hits(void *context, uint32_t site, uint64_t hits)
+{
+	struct cause_sites *sites = context;
 
-		causes->slots_known += !causes->slot_sites[snapshot->slot];
-		causes->slot_sites[snapshot->slot] =
-			1 + cause_sites_place_snapshot(&causes->sites, snapshot, origin);
-	}
-	for (size_t index = 0; index < WHY_SLOTS; index++) {
-		struct why_slot *slot = engine_at(&causes->engine->why_slots, index);
-		const uint64_t hits =
-			causes->slot_sites[index]
-				? __atomic_exchange_n(&slot->hits, 0, __ATOMIC_RELAXED)
-				: 0;
-
-		if (hits) {
-			add_hits(causes, causes->slot_sites[index] - 1, hits);
-		} else if (crowded && causes->slot_sites[index] && causes->slot_idle[index]) {
-			causes->slot_sites[index] = 0;
-			causes->slots_known--;
-			__atomic_store_n(&slot->hash, 0, __ATOMIC_RELEASE);
-		}
-		causes->slot_idle[index] = causes->slot_sites[index] && !hits;
-	}
-	for (size_t subject = 0; subject < SUBJECTS; subject++) {
-		const uint64_t hits =
-			__atomic_exchange_n(&state->unexplained[subject], 0, __ATOMIC_RELAXED);
-
-		if (hits)
-			add_hits(causes,
-				 cause_sites_place_unknown(&causes->sites, (enum subject)subject),
-				 hits);
-	}
+	sites->untold.at[site] += hits;
 }
 
 /* Mappings are read after hits, so that each hit finds those that came before it. */
 static void gather(struct causes *causes)
 {
+	const struct engine_cause_client client = { &causes->sites, find_site, find_unknown_site,
+						    add_hits };
 	size_t ripe;
 
 	if (causes->engine)
-		engine_take_snapshots(causes->engine);
+		engine_take_hits(causes->engine);
 	rings_drain(&causes->rings, take_record, causes);
 	ripe = causes->samples.len;
 	if (causes->engine)
-		gather_slots(causes);
+		engine_count_hits(causes->engine, &client);
 	else
 		rings_drain(&causes->rings, take_record, causes);
 	for (size_t i = 0; i < ripe; i++) {
 		const struct fault_sample *fault = &causes->samples.at[i];
 
-		add_hits(causes,
+		add_hits(&causes->sites,
 			 cause_sites_place_fault(&causes->sites, fault->pid, fault->ip,
 						 fault->address, fault->time_ns),
 			 1);
@@ -273,7 +243,7 @@ int causes_start(struct causes **started, struct engine *engine, const struct ta
 	causes->sites.stream = stream;
 	if (engine || samples)
 		code = follow_mappings(causes, target, error);
-	if (!code && engine && (code = engine_start_why(engine, error)) >= 0)
+	if (!code && engine && (code = engine_start_causes(engine, error)) >= 0)
 		worker_watch(&causes->worker, code);
 	worker_watch_rings(&causes->worker, &causes->rings);
 	if (code >= 0) {

@@ -14,8 +14,8 @@ enum {
 
 struct sample {
 	struct ring_set_sample head;
-	uint64_t period; /* in one of the engine's tags, its size and TAG_MARK */
-	uint64_t rest[]; /* the length of the chain, and the chain; or the tag's places */
+	uint64_t period;
+	uint64_t rest[]; /* the length of the chain, and the chain */
 };
 
 struct frames {
@@ -83,13 +83,11 @@ static bool take_sample(struct profile_filter *filter, const struct ring_set *ri
 	const struct sample *sample = (const void *)ring_set_record(ring_set, entry);
 	const struct walk walk = { sample->head.pid, entry->time_ns,
 				   entry->time_ns > patient_after_ns };
-	struct open_rows *open = &filter->tagged.at[entry->ring];
+	struct engine_open_rows *open = &filter->tagged.at[entry->ring];
 	struct frames frames;
 
-	if (filter->stack.engine && sample->period >> 32 == TAG_MARK) {
-		window_stack_read_tag(&filter->stack, sample->rest, open);
+	if (filter->stack.engine && engine_read_tag(filter->stack.engine, &sample->period, open))
 		return true;
-	}
 	/* Its CPU stalled while writing it, and what was open then is no longer known. */
 	if (entry->time_ns < filter->passed_ns) {
 		add_to(&filter->dropped, 1);

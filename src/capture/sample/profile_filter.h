@@ -18,8 +18,8 @@ struct profile_filter {
 	const struct stream *stream;
 	uint64_t period; /* 0 if each sample has its own */
 	bool chains;
-	VEC(struct open_rows) tagged; /* for each ring */
-	edge_list edges;              /* still to be followed, in order of time */
+	VEC(struct engine_open_rows) tagged; /* for each ring */
+	edge_list edges;                     /* still to be followed, in order of time */
 	size_t followed;
 	uint64_t passed_ns; /* CLOCK_MONOTONIC, of the latest sample */
 	struct window_stack stack;

@@ -160,7 +160,7 @@ struct profiler *profiler_start(const struct capture_options *options, const str
 	profiler->filter.stack =
 		(struct window_stack){ .stream = stream,
 				       .engine = engine,
-				       .narrowed = engine || options->regions_by_channel };
+				       .narrowed = count_mode_is_narrowed(options->mode) };
 	profiler->id = options->sampling.event;
 	profile_plan_make(plan, &options->sampling, &options->events, target);
 	if (plan->events.len && open_profiler(profiler, options, &why))

@@ -5,9 +5,8 @@
 
 #include "base/text.h"
 #include "capture/control/gate.h"
-#include "kernel/engine/engine_reader.h"
 
-_Static_assert(1 + GATE_DEPTH_MAX + ENGINE_PLACES <= SCOPE_DEPTH_MAX, "every nesting must fit");
+_Static_assert(1 + GATE_DEPTH_MAX + ENGINE_DEPTH_MAX <= SCOPE_DEPTH_MAX, "every nesting must fit");
 
 void window_stack_follow(struct window_stack *stack, const struct edge *edge)
 {
@@ -25,32 +24,13 @@ void window_stack_follow(struct window_stack *stack, const struct edge *edge)
 	}
 }
 
-void window_stack_read_tag(const struct window_stack *stack, const void *tag,
-			   struct open_rows *open)
-{
-	struct engine_tag_place places[ENGINE_PLACES];
-	const uint32_t count = stack->engine->config.places;
-
-	memcpy(places, tag, count * sizeof(*places));
-	for (open->count = 0;;) {
-		struct engine_tag_place *oldest = NULL;
-
-		for (uint32_t i = 0; i < count; i++)
-			if (places[i].row && (!oldest || places[i].start_ns < oldest->start_ns))
-				oldest = &places[i];
-		if (!oldest)
-			return;
-		open->rows[open->count++] = (uint32_t)oldest->row - 1;
-		oldest->row = 0;
-	}
-}
-
 static bool is_own_region(const struct edge *window, pid_t tid)
 {
 	return window->kind == WINDOW_REGION && window->tid == (uint32_t)tid;
 }
 
-bool window_stack_admit(const struct window_stack *stack, pid_t tid, const struct open_rows *open)
+bool window_stack_admit(const struct window_stack *stack, pid_t tid,
+			const struct engine_open_rows *open)
 {
 	bool inside = !stack->narrowed || open->count;
 
@@ -87,7 +67,8 @@ static uint32_t enter(struct window_stack *stack, uint32_t parent, enum window_k
 	return number + 1;
 }
 
-uint32_t window_stack_number(struct window_stack *stack, pid_t tid, const struct open_rows *open)
+uint32_t window_stack_number(struct window_stack *stack, pid_t tid,
+			     const struct engine_open_rows *open)
 {
 	uint32_t scope = 0;
 
@@ -101,8 +82,8 @@ uint32_t window_stack_number(struct window_stack *stack, pid_t tid, const struct
 			scope = enter(stack, scope, WINDOW_REGION, window->name);
 	for (uint32_t i = 0; i < open->count; i++) {
 		char name[WINDOW_NAME_SIZE] = "";
-		const enum window_kind kind = engine_reader_describe_row(
-			stack->engine, open->rows[i], name, sizeof(name));
+		const enum window_kind kind =
+			engine_describe_row(stack->engine, open->rows[i], name, sizeof(name));
 
 		scope = enter(stack, scope, kind, name);
 	}

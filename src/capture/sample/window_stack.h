@@ -28,12 +28,6 @@ struct edge {
 	char name[WINDOW_NAME_SIZE];
 };
 
-/* What the latest tag on a CPU said: the engine's rows, outermost first. */
-struct open_rows {
-	uint32_t count;
-	uint32_t rows[ENGINE_PLACES];
-};
-
 /* Set the first three on a zeroed one. */
 struct window_stack {
 	const struct stream *stream;
@@ -45,11 +39,11 @@ struct window_stack {
 };
 
 void window_stack_follow(struct window_stack *stack, const struct edge *edge);
-void window_stack_read_tag(const struct window_stack *stack, const void *tag,
-			   struct open_rows *open);
 
 /* Whether a sample of that thread counts now. */
-bool window_stack_admit(const struct window_stack *stack, pid_t tid, const struct open_rows *open);
-uint32_t window_stack_number(struct window_stack *stack, pid_t tid, const struct open_rows *open);
+bool window_stack_admit(const struct window_stack *stack, pid_t tid,
+			const struct engine_open_rows *open);
+uint32_t window_stack_number(struct window_stack *stack, pid_t tid,
+			     const struct engine_open_rows *open);
 
 void window_stack_free(struct window_stack *stack);

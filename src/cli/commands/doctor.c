@@ -126,11 +126,13 @@ static bool check_bpf(const struct access *access, struct error *finding)
 	const struct target self = { .ids_kind = IDS_PROCESSES };
 	const struct window_plan no_windows = { 0 };
 	const event_list no_events = { 0 };
+	const struct engine_request request = { .events = &no_events,
+						.target = &self,
+						.plan = &no_windows };
 	struct engine *engine;
 
 	(void)access;
-	if (engine_check(finding) ||
-	    engine_open(&engine, &no_events, &self, &no_windows, 0, finding))
+	if (engine_check(finding) || engine_open(&engine, &request, finding))
 		return false;
 	engine_free(engine);
 	return found(finding, "--in and exact counts per task work");

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "kernel/engine/engine_bpf.h"
 #include "kernel/engine/engine_config.h"
+#include "kernel/engine/engine_private.h"
 #include "kernel/host/access.h"
 #include "kernel/host/cpu.h"
 #include "kernel/host/procfs.h"
@@ -170,17 +170,19 @@ static int start(struct engine *engine, const struct target *target, size_t rows
 	return engine_attach_probes(engine, error);
 }
 
-int engine_open(struct engine **opened, const event_list *events, const struct target *target,
-		const struct window_plan *plan, unsigned duties, struct error *error)
+int engine_open(struct engine **opened, const struct engine_request *request, struct error *error)
 {
+	const struct target *target = request->target;
 	struct engine *engine = alloc_array(1, sizeof(*engine));
 	size_t rows;
 	int code;
 
-	engine->plan = plan;
-	engine->config.has_why = (duties & ENGINE_WHY) != 0;
-	engine->config.has_tags = (duties & ENGINE_TAGS) != 0;
-	engine->events = *events;
+	engine->plan = request->plan;
+	engine->stream = request->stream;
+	engine->task_counts = request->task_counts;
+	engine->config.has_why = request->causes;
+	engine->config.has_tags = request->tags;
+	engine->events = *request->events;
 	VEC_UNSHARE(engine->events);
 	if (target->ids_kind == IDS_CPUS) {
 		engine->cpus = target->ids;
@@ -189,8 +191,8 @@ int engine_open(struct engine **opened, const event_list *events, const struct t
 		engine->cpus = cpu_present();
 	}
 	if ((code = negotiate_all_but_tracepoints(engine, error)) ||
-	    (code = engine_assign_lanes(engine, duties & ENGINE_COMPLETE, error)) ||
-	    (code = engine_lay_out(&engine->config, plan, &rows, error)) ||
+	    (code = engine_assign_lanes(engine, request->every_event, error)) ||
+	    (code = engine_lay_out(&engine->config, engine->plan, &rows, error)) ||
 	    (code = start(engine, target, rows, error))) {
 		engine_free(engine);
 		return code;
@@ -213,13 +215,21 @@ void engine_free(struct engine *engine)
 	if (!engine)
 		return;
 	engine_stop(engine);
-	engine_end_why(engine);
+	engine_end_causes(engine);
 	engine_unload(engine);
 	perf_close_in_background(engine->slow_fds.at, engine->slow_fds.len);
 	VEC_FREE(engine->slow_fds);
 	VEC_FREE(engine->events);
 	VEC_FREE(engine->cpus);
+	VEC_FREE(engine->known);
+	VEC_FREE(engine->row_marks);
+	VEC_FREE(engine->words);
 	free(engine);
+}
+
+const event_list *engine_events(const struct engine *engine)
+{
+	return &engine->events;
 }
 
 static void flush_cpu(const struct engine *engine, int cpu)
@@ -242,6 +252,18 @@ void engine_flush(struct engine *engine, bool open)
 	engine->open = open;
 	VEC_EACH(cpu, engine->cpus)
 		flush_cpu(engine, *cpu);
+}
+
+void engine_set_gate(struct engine *engine, bool open)
+{
+	if (engine->open != open)
+		engine_flush(engine, open);
+}
+
+void engine_finish(struct engine *engine)
+{
+	engine->finished = true;
+	engine_flush(engine, false);
 }
 
 void engine_release_slot(const struct engine *engine, uint32_t slot)

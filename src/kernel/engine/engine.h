@@ -1,59 +1,38 @@
 /*
- * The in-kernel window engine: BPF programs that share per-CPU counters out among tasks and their
- * windows, in memory that evtop maps. kernel/engine/bpf/shared.h describes that memory.
+ * The engine: BPF programs that share each CPU's counters out among tasks and their windows, and
+ * find the causes of switches, faults and migrations. This is all that the rest of evtop sees of
+ * it. One thread uses an engine, except where a section below says otherwise.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
+#include "event/cause.h"
 #include "event/event.h"
-#include "kernel/engine/bpf/shared.h"
 #include "kernel/perf/target.h"
 #include "kernel/resolve/window_plan.h"
+#include "stream/stream.h"
 
-struct bpf_object;
-struct ring_buffer;
-
-typedef VEC(struct why_snapshot) snapshot_list;
-
-enum engine_duty {
-	ENGINE_COMPLETE = 1, /* an event that finds no lane free is an error */
-	ENGINE_WHY = 2,      /* causes may be asked for */
-	ENGINE_TAGS = 4,     /* samples will need to know their windows */
+enum {
+	ENGINE_EVENTS_MAX = 16,
+	ENGINE_DEPTH_MAX = 25, /* windows that one thread can be in at once */
 };
 
-/* An array map, mapped. */
-struct engine_array {
-	unsigned char *at;
-	size_t size, count; /* of an element, and of elements */
-};
+struct engine;
 
-/* The last rows hold empty windows, one for each of these. */
-enum engine_rehearsal {
-	REHEARSE_SYSCALL,
-	REHEARSE_FUNCTION,
-	REHEARSE_REGION,
-	REHEARSALS,
-};
-
-struct engine {
-	const struct window_plan *plan; /* borrowed */
-	struct engine_config config;
-	event_list events; /* as asked for; one that has no lane has the status and note that say
-			      why */
-	size_t lane_events[ENGINE_LANES];
-	id_set cpus;
-	bool open;
-	struct bpf_object *object;
-	struct engine_array state, tasks, windows, rows, columns, instances, why_slots;
-	struct ring_buffer *snapshots;
-	snapshot_list taken;
-	VEC(int) fds;      /* links and counters */
-	VEC(int) slow_fds; /* probes and tracepoints, which take long to close */
-	VEC(int) why_fds;
-	bool tags_tracepoint;
+/* What a run asks of the engine. It borrows the plan and the stream, and copies the rest. */
+struct engine_request {
+	const event_list *events;
+	const struct target *target;
+	const struct window_plan *plan; /* if it has windows, only what is inside them counts */
+	const struct stream *stream;    /* gets the records of tasks and windows */
+	bool every_event; /* more than ENGINE_EVENTS_MAX is an error; else the first are counted */
+	bool task_counts; /* the stream is told each thread's counts */
+	bool causes;      /* engine_start_causes() may be called */
+	bool tags;        /* samples will need to know their windows */
 };
 
 /* Whether this build, kernel and user can have an engine; if not, says why. */
@@ -64,38 +43,114 @@ int engine_check(struct error *error);
  * counter of a syscall tracepoint: the engine's hook must come first for that event to fall inside
  * the window.
  */
-int engine_open(struct engine **opened, const event_list *events, const struct target *target,
-		const struct window_plan *plan, unsigned duties, struct error *error);
+int engine_open(struct engine **opened, const struct engine_request *request, struct error *error);
+/* Accepts NULL. */
 void engine_free(struct engine *engine);
 
-/* Publishes what running tasks have counted so far, and sets the gate. Interrupts every CPU. */
-void engine_flush(struct engine *engine, bool open);
+/* As they were asked for. One that the engine cannot count has the status and note that say why. */
+const event_list *engine_events(const struct engine *engine);
 
-/* Stops the hooks, so that the memory stands still. */
-void engine_stop(struct engine *engine);
-
-/* Hands back the slot of a task that is SLOT_DEAD. */
-void engine_release_slot(const struct engine *engine, uint32_t slot);
-
+/* Moving the gate interrupts every CPU. */
+void engine_set_gate(struct engine *engine, bool open);
+/* For a CPU that has come online. */
 void engine_add_cpu(struct engine *engine, int cpu);
+/* Closes the gate for good. What is told from now on is final, and is never dropped. */
+void engine_finish(struct engine *engine);
 
+/* Counts */
+
+struct engine_total {
+	uint64_t value;
+	bool counted;     /* the engine counts this event at all */
+	bool unscheduled; /* some CPU had no counter for it, so the value is too low */
+};
+
+/* Brings the totals up to now, and tells the task counts. Interrupts every CPU. */
+void engine_read(struct engine *engine);
 /*
- * Starts gathering causes into why_slots. Returns a descriptor, the engine's, that is readable when
- * many snapshots wait. Another thread than the one that flushes may call these two.
+ * Likewise, but a task that is on a CPU stands as it did at its last switch, and no CPU is
+ * interrupted. Call one of the two often, since they free the room of tasks that have exited.
  */
-int engine_start_why(struct engine *engine, struct error *error);
-/* Replaces engine->taken with the snapshots that have come since the last call. */
-void engine_take_snapshots(struct engine *engine);
+void engine_sweep(struct engine *engine);
+/* Of all tasks, as last read. `event` is a position in engine_events(). */
+struct engine_total engine_total(const struct engine *engine, size_t event);
 
-/* Has each CPU's tags, as in struct engine_tag, written through that event of bpf-output. */
+/* Tells of the threads that an attached target has, so that one that never runs has a row too. */
+void engine_tell_threads(struct engine *engine, const struct target *target);
+
+/* Adds to `lost` all that the engine has lost so far. */
+void engine_losses(const struct engine *engine, struct losses *lost);
+
+/* Windows. Those of one name add up in a row. */
+
+bool engine_has_opened_window(const struct engine *engine);
+/* Tells the rows and instances that are new; after engine_finish(), the unfinished ones too. */
+void engine_tell_windows(struct engine *engine);
+/* Fills in the row's name, and returns its kind. Any thread may call it. */
+enum window_kind engine_describe_row(const struct engine *engine, size_t row, char *name,
+				     size_t size);
+
+/* Tags. One goes into a CPU's ring before a sample, to say which windows the sample is in. */
+
+struct engine_open_rows {
+	uint32_t count;
+	uint32_t rows[ENGINE_DEPTH_MAX]; /* outermost first */
+};
+
+/* Has that CPU's tags written through `fd`, an event of bpf-output. */
 int engine_send_tags(const struct engine *engine, int cpu, int fd);
 /* Has a tag precede the samples of that event. Those outside every window may be dropped. */
 int engine_tag_samples(struct engine *engine, const struct perf_event_attr *attr, int fd);
+/*
+ * A tag looks like a sample up to where that has its period, which `period` points to. Returns
+ * whether it is a tag, and if so fills in `open`. Any thread may call it.
+ */
+bool engine_read_tag(const struct engine *engine, const uint64_t *period,
+		     struct engine_open_rows *open);
 
-/* How often the kernel skipped a program because it was already running on that CPU. */
-uint64_t engine_skipped_runs(const struct engine *engine);
+/* Causes. A second thread may call these. */
 
-static inline void *engine_at(const struct engine_array *array, size_t index)
-{
-	return array->at + index * array->size;
-}
+enum {
+	ENGINE_KERNEL_FRAMES = 24
+};
+
+/* A thread's registers in user mode; 0 where there is none. */
+struct engine_registers {
+	uint64_t ip, sp, frame_pointer, link;
+};
+
+/* A switch, fault or migration that is the first of its kind. It stands for all that are alike. */
+struct engine_hit {
+	enum subject subject;
+	enum cause cause;
+	bool cause_in_stack;   /* `cause` is not set, since only the kernel's stack can tell it */
+	bool major, in_kernel; /* of a fault */
+	const char *detail;    /* the file of a fault, or the task that preempted */
+	uint32_t origin; /* for a migration, plus one: the site of the task's last switch; or 0 */
+	pid_t pid;
+	uint64_t time_ns; /* CLOCK_MONOTONIC */
+	struct engine_registers registers;
+	uint64_t code, code_size;              /* where the program's own text is */
+	uint64_t kernel[ENGINE_KERNEL_FRAMES]; /* return addresses, innermost first, then zeroes */
+	const uint8_t *stack;                  /* a copy of the user's, from registers.sp */
+	size_t stack_size;
+	size_t alike_size; /* the hits that it stands for have the same callers this far down */
+};
+
+struct engine_cause_client {
+	void *context;
+	/* Returns the number of the hit's site. The hit lasts only for the call. */
+	uint32_t (*find_site)(void *context, const struct engine_hit *hit);
+	/* The site for hits of which nothing more is known. */
+	uint32_t (*find_unknown_site)(void *context, enum subject subject);
+	void (*add_hits)(void *context, uint32_t site, uint64_t hits);
+};
+
+/* Returns a descriptor, the engine's, that is readable when many new kinds of hit wait. */
+int engine_start_causes(struct engine *engine, struct error *error);
+/*
+ * Takes the new kinds of hit from the kernel, and engine_count_hits() hands them over with the
+ * counts since its last call. In between, the caller can catch up on what processes have mapped.
+ */
+void engine_take_hits(struct engine *engine);
+void engine_count_hits(struct engine *engine, const struct engine_cause_client *client);

@@ -1,5 +1,4 @@
-/* Stands in for the engine in a build with NO_BPF=1. With no engine to open, only the first two are
- * called. */
+/* Stands in for the engine in a build with NO_BPF=1. None can be opened, so the rest do nothing. */
 #include <errno.h>
 
 #include "kernel/engine/engine.h"
@@ -11,11 +10,10 @@ int engine_check(struct error *error)
 	return -ENOTSUP;
 }
 
-/* NOLINTBEGIN(misc-unused-parameters) */
+/* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-int engine_open(struct engine **opened, const event_list *events, const struct target *target,
-		const struct window_plan *plan, unsigned duties, struct error *error)
+int engine_open(struct engine **opened, const struct engine_request *request, struct error *error)
 {
 	return engine_check(error);
 }
@@ -23,26 +21,58 @@ int engine_open(struct engine **opened, const event_list *events, const struct t
 void engine_free(struct engine *engine)
 {
 }
-void engine_flush(struct engine *engine, bool open)
+
+const event_list *engine_events(const struct engine *engine)
+{
+	return NULL;
+}
+
+void engine_set_gate(struct engine *engine, bool open)
 {
 }
-void engine_stop(struct engine *engine)
-{
-}
-void engine_release_slot(const struct engine *engine, uint32_t slot)
-{
-}
+
 void engine_add_cpu(struct engine *engine, int cpu)
 {
 }
 
-int engine_start_why(struct engine *engine, struct error *error)
+void engine_finish(struct engine *engine)
 {
-	return engine_check(error);
 }
 
-void engine_take_snapshots(struct engine *engine)
+void engine_read(struct engine *engine)
 {
+}
+
+void engine_sweep(struct engine *engine)
+{
+}
+
+struct engine_total engine_total(const struct engine *engine, size_t event)
+{
+	return (struct engine_total){ 0 };
+}
+
+void engine_tell_threads(struct engine *engine, const struct target *target)
+{
+}
+
+void engine_losses(const struct engine *engine, struct losses *lost)
+{
+}
+
+bool engine_has_opened_window(const struct engine *engine)
+{
+	return false;
+}
+
+void engine_tell_windows(struct engine *engine)
+{
+}
+
+enum window_kind engine_describe_row(const struct engine *engine, size_t row, char *name,
+				     size_t size)
+{
+	return WINDOW_REGION;
 }
 
 int engine_send_tags(const struct engine *engine, int cpu, int fd)
@@ -55,8 +85,22 @@ int engine_tag_samples(struct engine *engine, const struct perf_event_attr *attr
 	return -ENOTSUP;
 }
 
-uint64_t engine_skipped_runs(const struct engine *engine)
+bool engine_read_tag(const struct engine *engine, const uint64_t *period,
+		     struct engine_open_rows *open)
 {
-	return 0;
+	return false;
 }
-/* NOLINTEND(misc-unused-parameters) */
+
+int engine_start_causes(struct engine *engine, struct error *error)
+{
+	return engine_check(error);
+}
+
+void engine_take_hits(struct engine *engine)
+{
+}
+
+void engine_count_hits(struct engine *engine, const struct engine_cause_client *client)
+{
+}
+/* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

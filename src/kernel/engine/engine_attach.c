@@ -7,7 +7,7 @@
 #include <sys/prctl.h>
 
 #include "base/text.h"
-#include "kernel/engine/engine_bpf.h"
+#include "kernel/engine/engine_private.h"
 #include "kernel/perf/perf.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* Attaches the programs that gather causes, and takes their snapshots. */
+/* Attaches the programs that gather causes, and reads their snapshots and counts. */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
@@ -6,13 +6,22 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "kernel/engine/engine_bpf.h"
+#include "kernel/engine/engine_private.h"
 #include "kernel/perf/perf.h"
+
+struct engine_causes {
+	VEC(int) fds;
+	struct ring_buffer *ring;
+	VEC(struct why_snapshot) taken;
+	uint32_t slot_sites[WHY_SLOTS]; /* plus one; 0 until the slot's snapshot has come */
+	bool slot_idle[WHY_SLOTS];      /* it had no hit in the last round */
+	size_t slots_known;
+};
 
 static int keep(struct engine *engine, int fd)
 {
 	if (fd >= 0)
-		*VEC_PUSH(engine->why_fds) = fd;
+		*VEC_PUSH(engine->causes->fds) = fd;
 	return fd;
 }
 
@@ -45,23 +54,24 @@ static int attach_faults(struct engine *engine, int cpu)
 
 static int take_one(void *context, void *snapshot, size_t size)
 {
-	struct engine *engine = context;
+	struct engine_causes *causes = context;
 
 	if (size >= sizeof(struct why_snapshot))
-		memcpy(VEC_PUSH(engine->taken), snapshot, sizeof(struct why_snapshot));
+		memcpy(VEC_PUSH(causes->taken), snapshot, sizeof(struct why_snapshot));
 	/* Ends this turn, which a busy producer could otherwise make endless. */
-	return engine->taken.len < WHY_RING_BYTES / sizeof(struct why_snapshot) ? 0 : -EAGAIN;
+	return causes->taken.len < WHY_RING_BYTES / sizeof(struct why_snapshot) ? 0 : -EAGAIN;
 }
 
-int engine_start_why(struct engine *engine, struct error *error)
+int engine_start_causes(struct engine *engine, struct error *error)
 {
 	static const char *const hooks[] = { "on_sched_migrate_task", "on_page_fault_user",
 					     "on_page_fault_kernel" };
 	int code;
 
-	engine->snapshots =
-		DYNLIB(ring_buffer__new)(engine_map(engine, "snapshots"), take_one, engine, NULL);
-	code = engine->snapshots ? 0 : -errno;
+	engine->causes = alloc_array(1, sizeof(*engine->causes));
+	engine->causes->ring = DYNLIB(ring_buffer__new)(engine_map(engine, "snapshots"), take_one,
+							engine->causes, NULL);
+	code = engine->causes->ring ? 0 : -errno;
 	for (size_t i = 0; i < ARRAY_LEN(hooks) && code >= 0; i++)
 		if (engine_program(engine, hooks[i]) >= 0)
 			code = keep(engine, DYNLIB(bpf_raw_tracepoint_open)(
@@ -69,7 +79,7 @@ int engine_start_why(struct engine *engine, struct error *error)
 	for (size_t i = 0; i < engine->cpus.len && code >= 0; i++)
 		code = attach_faults(engine, engine->cpus.at[i]);
 	if (code < 0) {
-		engine_end_why(engine);
+		engine_end_causes(engine);
 		return error_set(error, -code, "cannot attach the programs that find causes: %s",
 				 strerror(-code));
 	}
@@ -77,18 +87,108 @@ int engine_start_why(struct engine *engine, struct error *error)
 	return engine_map(engine, "snapshots");
 }
 
-void engine_take_snapshots(struct engine *engine)
+void engine_take_hits(struct engine *engine)
 {
-	engine->taken.len = 0;
-	DYNLIB(ring_buffer__consume)(engine->snapshots);
+	engine->causes->taken.len = 0;
+	DYNLIB(ring_buffer__consume)(engine->causes->ring);
 }
 
-void engine_end_why(struct engine *engine)
+static enum cause cause_of(const struct why_hit *hit)
 {
-	VEC_EACH(fd, engine->why_fds)
+	static const enum cause known[] = {
+		[HIT_YIELD] = CAUSE_YIELD,
+		[HIT_PREEMPTED] = CAUSE_PREEMPTED,
+		[HIT_IDLE] = CAUSE_KERNEL_IDLE,
+		[HIT_ANONYMOUS] = CAUSE_FIRST_TOUCH,
+		[HIT_FILE] = CAUSE_FILE,
+		[HIT_COPY] = CAUSE_COPY_ON_WRITE,
+		[HIT_STACK] = CAUSE_STACK,
+		[HIT_INVALID] = CAUSE_INVALID,
+		[HIT_TOUCH_OR_COPY] = CAUSE_ANONYMOUS,
+	};
+
+	if (hit->kind != HIT_FILE && (hit->flags & HIT_MAJOR))
+		return CAUSE_SWAP;
+	/* Shared anonymous memory is a file inside the kernel. */
+	if (hit->kind == HIT_FILE && text_equal(hit->detail, "dev/zero"))
+		return CAUSE_FIRST_TOUCH;
+	return known[hit->kind];
+}
+
+static void find_site(struct engine_causes *causes, const struct why_snapshot *snapshot,
+		      const struct engine_cause_client *client)
+{
+	const struct why_hit *raw = &snapshot->hit;
+	struct engine_hit hit = {
+		.subject = (enum subject)raw->subject,
+		.cause = cause_of(raw),
+		.cause_in_stack = raw->kind == HIT_WAIT || raw->kind == HIT_MOVE,
+		.major = raw->flags & HIT_MAJOR,
+		.in_kernel = raw->flags & HIT_IN_KERNEL,
+		.detail = raw->detail,
+		.origin = raw->last_switch ? causes->slot_sites[raw->last_switch - 1] : 0,
+		.pid = raw->pid,
+		.time_ns = snapshot->time_ns,
+		.registers = { raw->ip, raw->sp, raw->frame_pointer, raw->link },
+		.code = raw->code,
+		.code_size = raw->code_size,
+		.stack = snapshot->stack,
+		.stack_size = snapshot->stack_size,
+		.alike_size = WHY_SCANNED_BYTES,
+	};
+
+	/* That of a failed fault would be the stack of whatever came next. */
+	if (raw->kind != HIT_INVALID)
+		memcpy(hit.kernel, snapshot->kernel, sizeof(hit.kernel));
+	causes->slots_known += !causes->slot_sites[snapshot->slot];
+	causes->slot_sites[snapshot->slot] = 1 + client->find_site(client->context, &hit);
+}
+
+void engine_count_hits(struct engine *engine, const struct engine_cause_client *client)
+{
+	struct engine_causes *causes = engine->causes;
+	struct engine_state *state = engine_at(&engine->state, 0);
+	const bool crowded = causes->slots_known > WHY_SLOTS / 4;
+
+	VEC_EACH(snapshot, causes->taken)
+		find_site(causes, snapshot, client);
+	for (size_t index = 0; index < WHY_SLOTS; index++) {
+		struct why_slot *slot = engine_at(&engine->why_slots, index);
+		const uint64_t hits =
+			causes->slot_sites[index]
+				? __atomic_exchange_n(&slot->hits, 0, __ATOMIC_RELAXED)
+				: 0;
+
+		if (hits) {
+			client->add_hits(client->context, causes->slot_sites[index] - 1, hits);
+		} else if (crowded && causes->slot_sites[index] && causes->slot_idle[index]) {
+			causes->slot_sites[index] = 0;
+			causes->slots_known--;
+			__atomic_store_n(&slot->hash, 0, __ATOMIC_RELEASE);
+		}
+		causes->slot_idle[index] = causes->slot_sites[index] && !hits;
+	}
+	for (enum subject subject = 0; subject < SUBJECTS; subject++) {
+		const uint64_t hits =
+			__atomic_exchange_n(&state->unexplained[subject], 0, __ATOMIC_RELAXED);
+
+		if (hits)
+			client->add_hits(client->context,
+					 client->find_unknown_site(client->context, subject), hits);
+	}
+}
+
+void engine_end_causes(struct engine *engine)
+{
+	struct engine_causes *causes = engine->causes;
+
+	if (!causes)
+		return;
+	VEC_EACH(fd, causes->fds)
 		close(*fd);
-	VEC_FREE(engine->why_fds);
-	VEC_FREE(engine->taken);
-	DYNLIB(ring_buffer__free)(engine->snapshots);
-	engine->snapshots = NULL;
+	VEC_FREE(causes->fds);
+	VEC_FREE(causes->taken);
+	DYNLIB(ring_buffer__free)(causes->ring);
+	free(causes);
+	engine->causes = NULL;
 }

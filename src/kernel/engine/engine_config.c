@@ -9,6 +9,9 @@
 
 _Static_assert(1 + WINDOW_PLAN_PROBES_MAX + ENGINE_REGION_DEPTH <= ENGINE_PLACES,
 	       "a tag holds them all");
+_Static_assert((int)ENGINE_PLACES == ENGINE_DEPTH_MAX && (int)ENGINE_LANES == ENGINE_EVENTS_MAX &&
+		       (int)WHY_KERNEL_FRAMES == ENGINE_KERNEL_FRAMES,
+	       "engine.h states the programs' limits");
 
 static const uint16_t plain_syscalls[] = {
 	SYS_futex,      SYS_nanosleep,   SYS_clock_nanosleep, SYS_ppoll,

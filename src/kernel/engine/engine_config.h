@@ -1,7 +1,7 @@
 /* Works out the engine's configuration. Pure. */
 #pragma once
 
-#include "kernel/engine/engine.h"
+#include "kernel/engine/engine_private.h"
 
 /* Gives lanes to engine->events, which must have been negotiated. */
 int engine_assign_lanes(struct engine *engine, bool complete, struct error *error);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "kernel/engine/engine_bpf.h"
+#include "kernel/engine/engine_private.h"
 
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"

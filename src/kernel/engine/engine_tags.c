@@ -1,9 +1,10 @@
-/* Attaches the programs that say which windows a sample is in. */
+/* Attaches the programs that say which windows a sample is in, and reads what they say. */
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
-#include "kernel/engine/engine_bpf.h"
+#include "kernel/engine/engine_private.h"
 
 int engine_send_tags(const struct engine *engine, int cpu, int fd)
 {
@@ -24,4 +25,26 @@ int engine_tag_samples(struct engine *engine, const struct perf_event_attr *attr
 		       : engine_attach_to_event(engine, &tracepoint, -1, "on_sampled_point", 0);
 	engine->tags_tracepoint = !code;
 	return code;
+}
+
+bool engine_read_tag(const struct engine *engine, const uint64_t *period,
+		     struct engine_open_rows *open)
+{
+	struct engine_tag_place places[ENGINE_PLACES];
+	const uint32_t count = engine->config.places;
+
+	if (*period >> 32 != TAG_MARK)
+		return false;
+	memcpy(places, period + 1, count * sizeof(*places));
+	for (open->count = 0;;) {
+		struct engine_tag_place *oldest = NULL;
+
+		for (uint32_t i = 0; i < count; i++)
+			if (places[i].row && (!oldest || places[i].start_ns < oldest->start_ns))
+				oldest = &places[i];
+		if (!oldest)
+			return true;
+		open->rows[open->count++] = (uint32_t)oldest->row - 1;
+		oldest->row = 0;
+	}
 }

@@ -4,12 +4,12 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "kernel/engine/engine_reader.h"
+#include "kernel/engine/engine_private.h"
 
 #define COLUMN_WORDS (sizeof(struct row_column) / sizeof(uint64_t))
 
-enum window_kind engine_reader_describe_row(const struct engine *engine, size_t row, char *name,
-					    size_t size)
+enum window_kind engine_describe_row(const struct engine *engine, size_t row, char *name,
+				     size_t size)
 {
 	static const enum window_kind rehearsed[] = {
 		[REHEARSE_SYSCALL] = WINDOW_SYSCALL,
@@ -41,24 +41,24 @@ static uint64_t bucket_floor(size_t bucket)
 	return bucket < 32 ? bucket : (16 + (uint64_t)bucket % 16) << (bucket / 16 - 1);
 }
 
-static void add_bucket(struct engine_reader *reader, uint64_t value, uint64_t count)
+static void add_bucket(struct engine *engine, uint64_t value, uint64_t count)
 {
-	*VEC_PUSH(reader->words) = value;
-	*VEC_PUSH(reader->words) = count;
+	*VEC_PUSH(engine->words) = value;
+	*VEC_PUSH(engine->words) = count;
 }
 
 /*
  * While the engine runs, a window may be in the buckets and not yet in `count`; those are left out.
  */
-static void add_column(struct engine_reader *reader, const volatile struct engine_column *column,
+static void add_column(struct engine *engine, const volatile struct engine_column *column,
 		       uint64_t event, uint64_t count)
 {
 	struct row_column head = { event,       column->total,      ~column->inverted_min,
 				   column->max, column->unfinished, 0 };
-	const size_t at = reader->words.len;
+	const size_t at = engine->words.len;
 	uint64_t buckets[ENGINE_BUCKETS] = { 0 }, left = count;
 
-	VEC_RESIZE(reader->words, at + COLUMN_WORDS);
+	VEC_RESIZE(engine->words, at + COLUMN_WORDS);
 	for (size_t i = 1; i < ENGINE_BUCKETS && head.max && left; i++) {
 		const uint64_t seen = column->buckets[i];
 
@@ -72,11 +72,11 @@ static void add_column(struct engine_reader *reader, const volatile struct engin
 		if (!buckets[i])
 			continue;
 		seen += buckets[i];
-		add_bucket(reader, i && seen == count ? head.max : MAX(bucket_floor(i), head.min),
+		add_bucket(engine, i && seen == count ? head.max : MAX(bucket_floor(i), head.min),
 			   buckets[i]);
 		head.buckets++;
 	}
-	memcpy(&reader->words.at[at], &head, sizeof(head));
+	memcpy(&engine->words.at[at], &head, sizeof(head));
 }
 
 static bool is_broken(const struct engine *engine, size_t lane)
@@ -85,9 +85,8 @@ static bool is_broken(const struct engine *engine, size_t lane)
 	       1U << lane;
 }
 
-static void tell_row(struct engine_reader *reader, size_t row)
+static void tell_row(struct engine *engine, size_t row)
 {
-	const struct engine *engine = reader->engine;
 	const struct engine_row *head = engine_at(&engine->rows, row);
 	const size_t first = row * (engine->config.lanes + 1);
 	struct record_row record = {
@@ -98,30 +97,29 @@ static void tell_row(struct engine_reader *reader, size_t row)
 	};
 	const uint64_t mark = record.count + record.unfinished;
 
-	if (!mark || (mark == reader->row_marks.at[row] && !reader->finished))
+	if (!mark || (mark == engine->row_marks.at[row] && !engine->finished))
 		return;
-	record.head.time_ns = stream_now(reader->stream);
-	record.kind = engine_reader_describe_row(engine, row, record.name, sizeof(record.name));
-	reader->words.len = 0;
-	add_column(reader, engine_at(&engine->columns, first), ROW_WALL_TIME, record.count);
+	record.head.time_ns = stream_now(engine->stream);
+	record.kind = engine_describe_row(engine, row, record.name, sizeof(record.name));
+	engine->words.len = 0;
+	add_column(engine, engine_at(&engine->columns, first), ROW_WALL_TIME, record.count);
 	for (size_t lane = 0; lane < engine->config.lanes; lane++)
 		if (!is_broken(engine, lane))
-			add_column(reader, engine_at(&engine->columns, first + 1 + lane),
+			add_column(engine, engine_at(&engine->columns, first + 1 + lane),
 				   engine->lane_events[lane], record.count);
-	if (stream_put(reader->stream, reader->finished ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
-		       &record.head, sizeof(record), reader->words.at,
-		       reader->words.len * sizeof(uint64_t)))
-		reader->row_marks.at[row] = mark;
+	if (stream_put(engine->stream, engine->finished ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
+		       &record.head, sizeof(record), engine->words.at,
+		       engine->words.len * sizeof(uint64_t)))
+		engine->row_marks.at[row] = mark;
 }
 
-static uint64_t into_run(const struct engine_reader *reader, uint64_t time_ns)
+static uint64_t into_run(const struct engine *engine, uint64_t time_ns)
 {
-	return time_ns - MIN(time_ns, reader->stream->start_ns);
+	return time_ns - MIN(time_ns, engine->stream->start_ns);
 }
 
-static void tell_instance(struct engine_reader *reader, uint64_t number, struct count *counts)
+static void tell_instance(struct engine *engine, uint64_t number, struct count *counts)
 {
-	const struct engine *engine = reader->engine;
 	const struct engine_instance *instance =
 		engine_at(&engine->instances, (number - 1) % ENGINE_INSTANCES);
 	struct record_window record = { .head.type = RECORD_INSTANCE };
@@ -130,8 +128,8 @@ static void tell_instance(struct engine_reader *reader, uint64_t number, struct 
 		return;
 	const uint32_t row = instance->row;
 
-	record.head.time_ns = into_run(reader, instance->end_ns);
-	record.start_ns = into_run(reader, instance->start_ns);
+	record.head.time_ns = into_run(engine, instance->end_ns);
+	record.start_ns = into_run(engine, instance->start_ns);
 	record.pid = instance->pid;
 	record.tid = instance->tid;
 	for (size_t lane = 0; lane < engine->config.lanes; lane++)
@@ -143,36 +141,22 @@ static void tell_instance(struct engine_reader *reader, uint64_t number, struct 
 	for (size_t id = 0; id < engine->events.len; id++)
 		if (engine->events.at[id].info.kind == EVENT_TOOL)
 			counts[id] = (struct count){ 0, 1, 0 };
-	record.kind = engine_reader_describe_row(engine, row, record.name, sizeof(record.name));
-	stream_put(reader->stream, QUEUE_DROPPABLE, &record.head, sizeof(record), counts,
+	record.kind = engine_describe_row(engine, row, record.name, sizeof(record.name));
+	stream_put(engine->stream, QUEUE_DROPPABLE, &record.head, sizeof(record), counts,
 		   engine->events.len * sizeof(*counts));
 }
 
-static void tell_instances(struct engine_reader *reader)
+static void tell_instances(struct engine *engine)
 {
-	const struct engine *engine = reader->engine;
 	const struct engine_state *state = engine_at(&engine->state, 0);
 	const uint64_t written = __atomic_load_n(&state->instances, __ATOMIC_ACQUIRE);
 	struct count *counts = alloc_array(engine->events.len, sizeof(*counts));
 
-	if (written - reader->instances > ENGINE_INSTANCES)
-		reader->instances = written - ENGINE_INSTANCES;
-	while (reader->instances < written)
-		tell_instance(reader, ++reader->instances, counts);
+	if (written - engine->instances_seen > ENGINE_INSTANCES)
+		engine->instances_seen = written - ENGINE_INSTANCES;
+	while (engine->instances_seen < written)
+		tell_instance(engine, ++engine->instances_seen, counts);
 	free(counts);
-}
-
-void engine_reader_rows(struct engine_reader *reader)
-{
-	if (!reader->engine)
-		return;
-	reader->skipped_runs = engine_skipped_runs(reader->engine);
-	if (!reader->engine->config.narrowed)
-		return;
-	VEC_RESIZE(reader->row_marks, reader->engine->rows.count);
-	for (size_t row = 0; row < reader->row_marks.len; row++)
-		tell_row(reader, row);
-	tell_instances(reader);
 }
 
 /* Does for a window that the run's end has cut short what the engine does when a task exits. */
@@ -192,19 +176,32 @@ static void abandon(const struct engine *engine, const struct engine_task *task,
 		columns[1 + lane].unfinished += task->lanes[lane].total - window->values[lane];
 }
 
-void engine_reader_finish(struct engine_reader *reader)
+static void abandon_all(struct engine *engine)
 {
-	struct engine *engine = reader->engine;
 	const uint64_t now_ns = clock_now();
 
-	if (!engine)
-		return;
 	engine_stop(engine);
-
-	for (size_t slot = 0; slot < reader->tasks.len; slot++)
+	for (size_t slot = 0; slot < engine->known.len; slot++)
 		for (size_t place = 0; place < engine->config.places; place++)
 			abandon(engine, engine_at(&engine->tasks, slot),
 				engine_at(&engine->windows, slot * engine->config.places + place),
 				now_ns);
-	engine_reader_rows(reader);
+}
+
+void engine_tell_windows(struct engine *engine)
+{
+	if (engine->finished)
+		abandon_all(engine);
+	engine->skipped_runs = engine_skipped_runs(engine);
+	if (!engine->config.narrowed)
+		return;
+	VEC_RESIZE(engine->row_marks, engine->rows.count);
+	for (size_t row = 0; row < engine->row_marks.len; row++)
+		tell_row(engine, row);
+	tell_instances(engine);
+}
+
+bool engine_has_opened_window(const struct engine *engine)
+{
+	return ((const volatile struct engine_state *)engine_at(&engine->state, 0))->entered;
 }

@@ -1,0 +1,92 @@
+/* The inside of the engine, which its own files share. */
+#pragma once
+
+#include "base/dynlib.h"
+#include "kernel/engine/bpf/shared.h"
+#include "kernel/engine/engine.h"
+
+#define LIBBPF "libbpf.so.1"
+
+/* An array map, mapped. */
+struct engine_array {
+	unsigned char *at;
+	size_t size, count; /* of an element, and of elements */
+};
+
+/* The last rows hold empty windows, one for each of these. */
+enum engine_rehearsal {
+	REHEARSE_SYSCALL,
+	REHEARSE_FUNCTION,
+	REHEARSE_REGION,
+	REHEARSALS,
+};
+
+struct known_task {
+	uint32_t version;
+	bool told;
+	uint64_t values[ENGINE_LANES];
+};
+
+struct engine {
+	const struct window_plan *plan;
+	const struct stream *stream;
+	struct engine_config config;
+	event_list events;
+	size_t lane_events[ENGINE_LANES];
+	id_set cpus;
+	bool open;
+	bool finished; /* the run has ended, so nothing may be dropped */
+	struct bpf_object *object;
+	struct engine_array state, tasks, windows, rows, columns, instances, why_slots;
+	VEC(int) fds;      /* links and counters */
+	VEC(int) slow_fds; /* probes and tracepoints, which take long to close */
+	bool tags_tracepoint;
+	struct engine_causes *causes; /* or NULL */
+
+	bool task_counts;
+	uint64_t totals[ENGINE_LANES]; /* of all tasks, as last read */
+	uint64_t untold[ENGINE_LANES]; /* of task counts that were dropped */
+	uint64_t task_count_records;
+	VEC(struct known_task) known; /* by slot */
+	VEC(uint64_t) row_marks;      /* by row: count plus unfinished, when it was last told */
+	uint64_t instances_seen;
+	uint64_t skipped_runs;
+	VEC(uint64_t) words; /* room for building a record */
+};
+
+static inline void *engine_at(const struct engine_array *array, size_t index)
+{
+	return array->at + index * array->size;
+}
+
+/* Publishes what running tasks have counted so far, and sets the gate. Interrupts every CPU. */
+void engine_flush(struct engine *engine, bool open);
+/* Stops the hooks, so that the memory stands still. */
+void engine_stop(struct engine *engine);
+/* Hands back the slot of a task that is SLOT_DEAD. */
+void engine_release_slot(const struct engine *engine, uint32_t slot);
+/* How often the kernel skipped a program because it was already running on that CPU. */
+uint64_t engine_skipped_runs(const struct engine *engine);
+
+/* Loads the programs for engine->config, and maps their memory. */
+int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error);
+void engine_unload(struct engine *engine);
+
+int engine_map(const struct engine *engine, const char *name);
+int engine_program(const struct engine *engine, const char *name);
+
+/* Runs a program on a CPU, or with -1 on this thread. Returns its result, or -errno. */
+int engine_run(const struct engine *engine, const char *name, int cpu, uint64_t first,
+	       uint64_t second);
+
+/* Attaches the program of that kernel hook, if it was loaded. */
+int engine_attach_hook(struct engine *engine, const char *hook, struct error *error);
+/* A program on a tracepoint or probe runs on every CPU, whichever one its event was opened for. */
+int engine_attach_to_event(struct engine *engine, const struct perf_event_attr *attr, pid_t tid,
+			   const char *program, size_t probe);
+int engine_attach_probes(struct engine *engine, struct error *error);
+
+void engine_end_causes(struct engine *engine);
+
+/* Measures empty windows of each kind that the plan has, into the last rows. */
+void engine_rehearse(struct engine *engine);
