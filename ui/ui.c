@@ -96,6 +96,7 @@ static bool load_format(struct ui *ui)
 static void compose_once(struct ui *ui)
 {
 	const struct model *live = ui->host->hold_model(ui->host->context);
+	const struct model *shown = ui->paused ? &ui->frozen : live;
 	struct area area = { &ui->theme, 0, 0, LINES, COLS };
 
 	attr_set(A_NORMAL, 0, NULL);
@@ -108,7 +109,9 @@ static void compose_once(struct ui *ui)
 	ui->warnings = live->warnings;
 	ui_draw_header(ui, live, &area);
 	ui_draw_footer(ui, live, &area);
-	ui_view(ui->view)->draw(ui, ui->states[ui->view], ui->paused ? &ui->frozen : live, area);
+	ui->totals = difference_make(shown, &ui->baseline);
+	ui_view(ui->view)->draw(ui, ui->states[ui->view], shown, area);
+	difference_free(&ui->totals);
 	ui->host->release_model(ui->host->context);
 	wnoutrefresh(stdscr);
 }

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "explain/explain.h"
+#include "model/difference.h"
 #include "ui/host.h"
 #include "ui/keys.h"
 #include "ui/widgets/list.h"
@@ -55,8 +56,9 @@ struct ui {
 	} format;
 
 	bool paused, reset;
-	struct model frozen;   /* what is shown while paused */
-	struct model baseline; /* what a reset subtracts; otherwise empty */
+	struct model frozen;      /* what is shown while paused */
+	struct model baseline;    /* what a reset subtracts; otherwise empty */
+	struct difference totals; /* during a draw: the model that is shown, less the baseline */
 	uint64_t refresh_ns;
 
 	struct {

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "model/difference.h"
 
 enum fault_kind {
 	ANY,
@@ -97,37 +98,22 @@ static void add_row(struct breakdown *breakdown, struct portion row)
 	breakdown->total += row.count;
 }
 
-static uint64_t count_of(const struct model *model, const struct model *baseline,
-			 const struct model_event *event)
-{
-	const size_t id = (size_t)(event - model->events.at);
-	const uint64_t now = model_value(event, SPAN_RUN).number;
-
-	if (id >= baseline->events.len)
-		return now;
-	return now - MIN(now, model_value(&baseline->events.at[id], SPAN_RUN).number);
-}
-
-static void add_sites(struct breakdown *breakdown, const struct model *model,
-		      const struct model *baseline, const struct event_info *info)
+static void add_sites(struct breakdown *breakdown, const struct difference *totals,
+		      const struct event_info *info)
 {
 	const struct explained *what = find_explained(info);
 
-	for (size_t i = 0; i < model->why.sites.len; i++) {
-		const struct cause_site *site = &model->why.sites.at[i];
-		const uint64_t before =
-			i < baseline->why.sites.len ? baseline->why.sites.at[i].hits : 0;
-
+	VEC_EACH(site, totals->model->why.sites)
 		if (belongs(&site->info, info, what))
-			add_row(breakdown,
-				(struct portion){ site->info.cause, site->hits - before, site });
-	}
+			add_row(breakdown, (struct portion){ site->info.cause,
+							     difference_hits(totals, site), site });
 }
 
 /* Without privilege a switch has no site, but its two kinds are counted. */
-static bool add_shares(struct breakdown *breakdown, const struct model *model,
-		       const struct model *baseline, const struct model_event *event)
+static bool add_shares(struct breakdown *breakdown, const struct difference *totals,
+		       const struct model_event *event)
 {
+	const struct model *model = totals->model;
 	bool found = false;
 
 	VEC_EACH(share, model->events) {
@@ -136,8 +122,9 @@ static bool add_shares(struct breakdown *breakdown, const struct model *model,
 		if (share->info.role != ROLE_SHARE ||
 		    &model->events.at[share->info.parent] != event)
 			continue;
-		add_row(breakdown, (struct portion){ preempted ? CAUSE_PREEMPTED : CAUSE_VOLUNTARY,
-						     count_of(model, baseline, share), NULL });
+		add_row(breakdown,
+			(struct portion){ preempted ? CAUSE_PREEMPTED : CAUSE_VOLUNTARY,
+					  difference_value(totals, share).number, NULL });
 		found = true;
 	}
 	return found;
@@ -170,28 +157,26 @@ static void sum_causes(struct breakdown *breakdown)
 bool breakdown_make(struct breakdown *breakdown, const struct model *model,
 		    const struct model *baseline, const struct model_event *event)
 {
-	static const struct model empty;
-	uint64_t reset_ns, counted_ns, count;
+	struct difference totals;
+	uint64_t counted_ns, count;
 
 	*breakdown = (struct breakdown){ 0 };
 	if (!model->why.asked || breakdown_obstacle(model, event))
 		return false;
 	breakdown->subject = find_explained(&event->info)->subject;
-	if (!baseline)
-		baseline = &empty;
-	reset_ns = baseline->spans[SPAN_RUN].to_ns;
-	counted_ns = MAX(event->added_ns, reset_ns);
-	breakdown->since_ns = MAX(model->why.since_ns, reset_ns);
-	if (!has_sites(model, SUBJECT_SWITCHES, 0) &&
-	    add_shares(breakdown, model, baseline, event)) {
+	totals = difference_make(model, baseline);
+	counted_ns = difference_start_ns(&totals, event);
+	breakdown->since_ns = MAX(model->why.since_ns, totals.baseline->spans[SPAN_RUN].to_ns);
+	if (!has_sites(model, SUBJECT_SWITCHES, 0) && add_shares(breakdown, &totals, event)) {
 		breakdown->since_ns = counted_ns;
 		breakdown->aligned = true;
 	} else {
-		add_sites(breakdown, model, baseline, &event->info);
+		add_sites(breakdown, &totals, &event->info);
 		/* Hits and counts are read at different moments, and meet only at the end. */
 		breakdown->aligned = model->ended && breakdown->since_ns == counted_ns;
 	}
-	count = count_of(model, baseline, event);
+	count = difference_value(&totals, event).number;
+	difference_free(&totals);
 	if (breakdown->aligned && count < breakdown->total)
 		breakdown->excess = breakdown->total - count;
 	else if (breakdown->aligned)

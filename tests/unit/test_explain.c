@@ -6,7 +6,7 @@
 #include "prove/prove.h"
 #include "tests/unit/feed.h"
 #include "tests/unit/suites.h"
-#include "ui/views/compare.h"
+#include "ui/siblings.h"
 
 struct rendering {
 	char text[16384];
@@ -185,13 +185,13 @@ static struct rendering verdict(struct model *model, const struct findings *find
 {
 	struct comparison comparisons[COMPARISONS_MOST];
 	struct page page = { .width = width };
-	const struct model baseline = { 0 };
+	struct difference totals = difference_make(model, NULL);
 
-	ck_assert(compare_event((struct totals){ model, &baseline }, findings,
-				model->events.at[0].info.canonical, false, comparisons));
+	ck_assert(siblings_compare(&totals, findings, model->events.at[0].info.canonical, false,
+				   comparisons));
 	relation_write(&page, comparisons);
+	difference_free(&totals);
 	model_free(model);
-	*model = baseline;
 	return render(&page);
 }
 

@@ -4,8 +4,7 @@
 #include "base/ids.h"
 #include "base/text.h"
 #include "model/metric.h"
-#include "ui/totals.h"
-#include "ui/views/compare.h"
+#include "ui/siblings.h"
 #include "ui/views/origin.h"
 #include "ui/widgets/amount.h"
 #include "ui/widgets/chart.h"
@@ -53,7 +52,7 @@ struct events {
 /* One draw's worth of what the rows need. */
 struct frame {
 	struct events *view;
-	struct totals totals;
+	const struct difference *totals;
 	struct value *values; /* by event id */
 };
 
@@ -76,18 +75,19 @@ static double rate_of(const struct model *model, const struct model_event *event
 }
 
 /* The percentage of the whole run's count that fell inside --in; negative if there is none. */
-static double share_of(struct totals totals, const struct model_event *event, struct value inside)
+static double share_of(const struct difference *totals, const struct model_event *event,
+		       struct value inside)
 {
 	struct value whole;
 
-	if (!totals_whole(totals, event, &whole) || !whole.number)
+	if (!difference_whole(totals, event, &whole) || !whole.number)
 		return -1;
 	return 100 * (double)inside.number / (double)whole.number;
 }
 
 static struct row row_of(const struct frame *frame, const struct model_event *event)
 {
-	const struct model *model = frame->totals.model;
+	const struct model *model = frame->totals->model;
 	const size_t id = (size_t)(event - model->events.at), sort = frame->view->list.sort;
 	struct row row = { .key = key_of(id, 0), .label = event->info.name, .item = event };
 	struct value whole;
@@ -95,7 +95,8 @@ static struct row row_of(const struct frame *frame, const struct model_event *ev
 	if (!status_has_value(frame->values[id].status))
 		row.rank = -2;
 	else if (sort == WHOLE)
-		row.rank = totals_whole(frame->totals, event, &whole) ? (double)whole.number : -1;
+		row.rank =
+			difference_whole(frame->totals, event, &whole) ? (double)whole.number : -1;
 	else if (sort == SHARE)
 		row.rank = share_of(frame->totals, event, frame->values[id]);
 	else if (sort == RATE)
@@ -108,7 +109,7 @@ static struct row row_of(const struct frame *frame, const struct model_event *ev
 
 static void add_with_cpus(const struct frame *frame, struct row row)
 {
-	const struct model *model = frame->totals.model;
+	const struct model *model = frame->totals->model;
 	struct list *list = &frame->view->list;
 	const struct model_event *twin;
 
@@ -124,12 +125,13 @@ static void add_with_cpus(const struct frame *frame, struct row row)
 
 static void add_family(const struct frame *frame, struct row parent)
 {
-	const struct model *model = frame->totals.model;
+	const struct model *model = frame->totals->model;
 	row_list children = { 0 };
 
 	if (((const struct model_event *)parent.item)->info.kind == EVENT_SOFTWARE)
 		VEC_EACH(event, model->events)
-			if (model_is_listed(event) && totals_parent(model, event) == parent.item &&
+			if (model_is_listed(event) &&
+			    siblings_parent(model, event) == parent.item &&
 			    list_admits(&frame->view->list, event->info.name))
 				*VEC_PUSH(children) = row_of(frame, event);
 	if (children.len || list_admits(&frame->view->list, parent.label))
@@ -144,12 +146,12 @@ static void add_family(const struct frame *frame, struct row parent)
 
 static void fill(const struct frame *frame)
 {
-	const struct model *model = frame->totals.model;
+	const struct model *model = frame->totals->model;
 	row_list parents = { 0 };
 
 	frame->view->list.rows.len = 0;
 	VEC_EACH(event, model->events)
-		if (model_is_listed(event) && !totals_parent(model, event))
+		if (model_is_listed(event) && !siblings_parent(model, event))
 			*VEC_PUSH(parents) = row_of(frame, event);
 	table_sort(&frame->view->list, &parents);
 	VEC_EACH(parent, parents)
@@ -195,35 +197,34 @@ static void size_columns(struct list *list, const struct model *model, struct ar
 		list->columns[REMARK].width = 0;
 }
 
-static bool draw_difference(struct pen pen, const struct frame *frame, const struct row *row)
+static bool draw_sibling_sum(struct pen pen, const struct frame *frame, const struct row *row)
 {
-	const struct model_event *parent = totals_parent(frame->totals.model, row->item);
-	struct difference difference;
+	const struct model_event *parent = siblings_parent(frame->totals->model, row->item);
+	struct sibling_sum sum;
 	char text[64] = "= equal";
 
-	if (row->child && compare_is_unlike(frame->totals.model, parent, row->item))
+	if (row->child && siblings_are_unlike(frame->totals->model, parent, row->item))
 		return pen_whole(&pen, INK_DIM, "not comparable; see 4") ||
 		       pen_whole(&pen, INK_DIM, "unlike");
-	if (!row->last_child || !totals_compare(frame->totals, parent, &difference))
+	if (!row->last_child || !siblings_sum(frame->totals, parent, &sum))
 		return false;
-	if (difference.extra)
-		TEXT_FORMAT(
-			text, "%s%s %s", difference.extra > 0 ? "+" : "",
-			amount_count((uint64_t)llabs(difference.extra), pen_room(&pen) - 7).text,
-			difference.extra > 0 ? "extra" : "fewer");
-	if (!pen_whole(&pen, difference.extra ? INK_WARNING : INK_GOOD, text))
-		pen_format(&pen, INK_WARNING, "%s%s", difference.extra > 0 ? "+" : "-",
-			   number_short((double)llabs(difference.extra)).text);
-	if (difference.siblings > 1)
+	if (sum.extra)
+		TEXT_FORMAT(text, "%s%s %s", sum.extra > 0 ? "+" : "",
+			    amount_count((uint64_t)llabs(sum.extra), pen_room(&pen) - 7).text,
+			    sum.extra > 0 ? "extra" : "fewer");
+	if (!pen_whole(&pen, sum.extra ? INK_WARNING : INK_GOOD, text))
+		pen_format(&pen, INK_WARNING, "%s%s", sum.extra > 0 ? "+" : "-",
+			   number_short((double)llabs(sum.extra)).text);
+	if (sum.siblings > 1)
 		pen_whole(&pen, INK_DIM, ", as a sum");
 	return true;
 }
 
 static bool draw_metric(struct pen pen, const struct frame *frame, const struct row *row)
 {
-	const struct model *model = frame->totals.model;
+	const struct model *model = frame->totals->model;
 	const struct model_event *event = row->item;
-	const uint64_t start_ns = totals_start_ns(frame->totals, event);
+	const uint64_t start_ns = difference_start_ns(frame->totals, event);
 	const uint64_t now_ns = MAX(model->spans[SPAN_RUN].to_ns, start_ns);
 	const struct metric_basis basis = { model, frame->values, now_ns - start_ns };
 	struct metric metric;
@@ -246,14 +247,14 @@ static void draw_figures(struct cells *cells, const struct model *model,
 	draw_rate(cells->at[RATE], &event->info, rate_of(model, event, latest));
 }
 
-static void draw_whole(struct cells *cells, struct totals totals, const struct model_event *event,
-		       struct value inside)
+static void draw_whole(struct cells *cells, const struct difference *totals,
+		       const struct model_event *event, struct value inside)
 {
 	const double share = share_of(totals, event, inside);
 	struct number text = { "-" };
 	struct value whole;
 
-	if (totals_whole(totals, event, &whole))
+	if (difference_whole(totals, event, &whole))
 		draw_amount(cells->at[WHOLE], &event->info, whole.number, whole.status);
 	else
 		pen_right(&cells->at[WHOLE], INK_DIM, text.text);
@@ -275,7 +276,7 @@ static void draw_reason(struct cells *cells, const struct model *model,
 
 static void draw_event(struct cells cells, const struct frame *frame, const struct row *row)
 {
-	const struct model *model = frame->totals.model;
+	const struct model *model = frame->totals->model;
 	const struct model_event *event = row->item;
 	const struct value total = frame->values[id_in(row->key)];
 	const bool traced = event->info.kind == EVENT_TRACEPOINT;
@@ -295,7 +296,7 @@ static void draw_event(struct cells cells, const struct frame *frame, const stru
 	draw_figures(&cells, model, event, total, model_value(event, SPAN_REFRESH));
 	draw_whole(&cells, frame->totals, event, total);
 	draw_window_value(cells.at[IN_WINDOW], &event->info, event->in_window);
-	remarked = draw_difference(remark, frame, row) ||
+	remarked = draw_sibling_sum(remark, frame, row) ||
 		   (!(shared && event->info.nanoseconds) && draw_metric(remark, frame, row));
 	if (!shared || !remarked)
 		chart_sparkline(cells.at[HISTORY], traced ? INK_TRACEPOINT : INK_CHART,
@@ -304,16 +305,16 @@ static void draw_event(struct cells cells, const struct frame *frame, const stru
 
 static void draw_cpu(struct cells cells, const struct frame *frame, const struct row *row)
 {
-	const struct model *model = frame->totals.model;
+	const struct model *model = frame->totals->model;
 	const struct model_event *twin = row->item;
 	const size_t cell = (uint32_t)row->key - 1;
-	const struct value total = totals_cell(frame->totals, twin, cell);
+	const struct value total = difference_cell_value(frame->totals, twin, cell);
 
 	pen_format(&cells.at[NAME], INK_CODE, "    CPU %d",
 		   model->slots.at[twin->info.slot_first + cell].cpu);
 	if (twin->info.role == ROLE_SPLIT)
 		pen_format(&cells.at[NAME], INK_DIM, " since %s",
-			   amount_clock(totals_start_ns(frame->totals, twin)).text);
+			   amount_clock(difference_start_ns(frame->totals, twin)).text);
 	if (!status_has_value(total.status)) {
 		draw_reason(&cells, model, twin, total.status);
 		return;
@@ -335,12 +336,11 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 {
 	struct events *view = state;
 	struct list *list = &view->list;
-	const struct frame frame = { view,
-				     { model, &ui->baseline },
+	const struct frame frame = { view, &ui->totals,
 				     alloc_array(model->events.len + 1, sizeof(struct value)) };
 
 	for (size_t id = 0; id < model->events.len; id++)
-		frame.values[id] = totals_value(frame.totals, &model->events.at[id]);
+		frame.values[id] = difference_value(frame.totals, &model->events.at[id]);
 	if (ui->event != view->shared)
 		list_select(list, key_of(ui->event, 0));
 	table_define(list, columns, COLUMNS);

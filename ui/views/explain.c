@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "event/builtin.h"
+#include "ui/siblings.h"
 #include "ui/ui.h"
-#include "ui/views/compare.h"
 #include "ui/widgets/pager.h"
 
 enum {
@@ -109,17 +109,15 @@ static void prepare(struct ui *ui, void *state)
 		memcpy(view->paused_matches, view->findings.matches, sizeof(view->paused_matches));
 }
 
-static void write_event(struct page *page, struct ui *ui, const struct explain *view,
-			const struct model *model)
+static void write_event(struct page *page, struct ui *ui, const struct explain *view)
 {
 	struct explain_subject subject = ui_subject(ui, &ui->topic);
 	struct comparison comparisons[COMPARISONS_MOST];
 
 	subject.findings = &view->findings;
 	subject.comparisons = comparisons;
-	subject.comparison_count =
-		compare_event((struct totals){ model, &ui->baseline }, &view->findings,
-			      ui->topic.canonical, subject.recorded, comparisons);
+	subject.comparison_count = siblings_compare(
+		&ui->totals, &view->findings, ui->topic.canonical, subject.recorded, comparisons);
 	explain_event(page, &subject);
 }
 
@@ -137,7 +135,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	if (view->proving)
 		evidence_write_proofs(&page, &view->findings);
 	else if (*ui->topic.name)
-		write_event(&page, ui, view, model);
+		write_event(&page, ui, view);
 	else
 		explain_overview(&page);
 	pager_draw(&view->page, area, title_of(&ui->topic), &page);
