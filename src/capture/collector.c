@@ -139,7 +139,7 @@ static void on_device(void *context, struct loop_source *source)
 void collector_add_set(struct collector *collector, struct counter_set *set, bool on)
 {
 	accumulator_add(&collector->accumulator, set, on);
-	VEC_EACH(ring, set->switches.rings.each)
+	VEC_EACH(ring, set->switches.ring_set.rings.each)
 		loop_watch(&collector->loop, ring->fd, false, on_ring);
 }
 

@@ -1,11 +1,9 @@
 #include "capture/task_scan.h"
 
-#include <pthread.h>
-#include <semaphore.h>
-#include <stdatomic.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/worker.h"
 #include "kernel/host/thread_scan.h"
 
 /* However short the refresh, /proc is scanned no more often than this. */
@@ -15,9 +13,7 @@ struct task_scan {
 	const struct target *target;
 	const struct stream *stream;
 
-	pthread_t thread;
-	sem_t poked;
-	atomic_bool stopping;
+	struct worker worker;
 	uint64_t poked_ns;
 	id_set pids; /* remembered, since an orphan is no longer anybody's descendant */
 	struct thread_scan scan;
@@ -60,35 +56,31 @@ static void tell(const struct task_scan *scan)
 	VEC_FREE(tasks);
 }
 
-static void *run(void *context)
+static void run(void *context)
 {
 	struct task_scan *scan = context;
-
-	pthread_setname_np(pthread_self(), "evtop-tasks");
 	/* A launched command has no past to subtract. */
-	for (bool first = scan->target->ids_kind != IDS_HELD; !scan->stopping; first = false) {
+	bool first = scan->target->ids_kind != IDS_HELD;
+
+	do {
 		scan_all(scan, first);
 		tell(scan);
-		sem_wait(&scan->poked);
-		while (sem_trywait(&scan->poked) == 0)
-			;
-	}
-	return NULL;
+		first = false;
+	} while (worker_wait(&scan->worker, WORKER_FOREVER));
 }
 
 struct task_scan *task_scan_start(const struct target *target, const struct stream *stream)
 {
 	struct task_scan *scan = alloc_array(1, sizeof(*scan));
+	struct error ignored;
 
 	scan->target = target;
 	scan->stream = stream;
 	if (target->ids_kind != IDS_CPUS)
 		thread_scan_processes_of(&target->ids, &scan->pids);
-	sem_init(&scan->poked, 0, 0);
-	if (pthread_create(&scan->thread, NULL, run, scan) == 0)
+	if (!worker_start(&scan->worker, "evtop-tasks", run, scan, &ignored))
 		return scan;
-	VEC_FREE(scan->pids);
-	free(scan);
+	task_scan_stop(scan);
 	return NULL;
 }
 
@@ -99,17 +91,13 @@ void task_scan_poke(struct task_scan *scan)
 	if (!scan || now_ns - scan->poked_ns < LEAST_PERIOD_NS - LEAST_PERIOD_NS / 10)
 		return;
 	scan->poked_ns = now_ns;
-	sem_post(&scan->poked);
+	worker_wake(&scan->worker);
 }
 
 void task_scan_stop(struct task_scan *scan)
 {
-	if (!scan)
+	if (!scan || !worker_finish(&scan->worker, WORKER_DEADLINE_NS))
 		return;
-	scan->stopping = true;
-	sem_post(&scan->poked);
-	pthread_join(scan->thread, NULL);
-	sem_destroy(&scan->poked);
 	VEC_FREE(scan->pids);
 	VEC_FREE(scan->scan.threads);
 	free(scan);

@@ -2,8 +2,10 @@
 
 #include <pthread.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 
 #include "base/text.h"
+#include "base/worker.h"
 #include "kernel/host/procfs.h"
 #include "prove/matcher.h"
 #include "prove/prove.h"
@@ -13,18 +15,16 @@
 #define MATCH_INTEREST_NS (3 * MATCH_PERIOD_NS)
 
 struct inquiry {
-	pthread_t thread;
+	struct worker worker;
 	struct lab *lab;
 	struct target target;
 	struct matcher matchers[MATCHES_MOST];
 	int changed_fd;
 
 	pthread_mutex_t lock; /* for the rest; each step lets go of it while it works */
-	pthread_cond_t asked;
 	struct findings findings;
 	uint64_t match_due_ns;                  /* 0 while no match is wanted */
 	uint64_t wanted_until_ns[MATCHES_MOST]; /* 0 while it rests */
-	bool stopping;
 };
 
 static bool take_stack(struct inquiry *inquiry)
@@ -106,30 +106,28 @@ static bool take_matches(struct inquiry *inquiry)
 	return true;
 }
 
-static void *work(void *context)
+static void work(void *context)
 {
 	struct inquiry *inquiry = context;
+	uint64_t rest_ns = 0;
 
-	pthread_setname_np(pthread_self(), "evtop-inquiry");
-	pthread_mutex_lock(&inquiry->lock);
-	while (!inquiry->stopping) {
-		if (take_stack(inquiry) || take_proof(inquiry) || take_matches(inquiry)) {
+	while (worker_wait(&inquiry->worker, rest_ns)) {
+		pthread_mutex_lock(&inquiry->lock);
+		const bool news =
+			take_stack(inquiry) || take_proof(inquiry) || take_matches(inquiry);
+		const uint64_t due_ns = inquiry->match_due_ns, now_ns = clock_now();
+
+		pthread_mutex_unlock(&inquiry->lock);
+		if (news)
 			eventfd_write(inquiry->changed_fd, 1);
-		} else if (inquiry->match_due_ns) {
-			const struct timespec due = clock_to_timespec(inquiry->match_due_ns);
-
-			pthread_cond_clockwait(&inquiry->asked, &inquiry->lock, CLOCK_MONOTONIC,
-					       &due);
-		} else {
-			pthread_cond_wait(&inquiry->asked, &inquiry->lock);
-		}
+		rest_ns = news ? 0 : due_ns ? MAX(due_ns, now_ns) - now_ns : WORKER_FOREVER;
 	}
-	pthread_mutex_unlock(&inquiry->lock);
-	return NULL;
 }
 
-static void release(struct inquiry *inquiry)
+void inquiry_stop(struct inquiry *inquiry)
 {
+	if (!inquiry || !worker_finish(&inquiry->worker, WORKER_DEADLINE_NS))
+		return;
 	for (size_t i = 0; i < MATCHES_MOST; i++)
 		matcher_free(&inquiry->matchers[i]);
 	lab_free(inquiry->lab);
@@ -140,6 +138,7 @@ static void release(struct inquiry *inquiry)
 struct inquiry *inquiry_start(struct machine *machine, const struct target *target, int changed_fd)
 {
 	struct inquiry *inquiry = alloc_array(1, sizeof(*inquiry));
+	struct error ignored;
 
 	inquiry->lab = lab_new(machine);
 	inquiry->target = *target;
@@ -148,23 +147,10 @@ struct inquiry *inquiry_start(struct machine *machine, const struct target *targ
 	for (size_t i = 0; i < MATCHES_MOST; i++)
 		inquiry->matchers[i].index = i;
 	pthread_mutex_init(&inquiry->lock, NULL);
-	pthread_cond_init(&inquiry->asked, NULL);
-	if (!pthread_create(&inquiry->thread, NULL, work, inquiry))
+	if (!worker_start(&inquiry->worker, "evtop-inquiry", work, inquiry, &ignored))
 		return inquiry;
-	release(inquiry);
+	inquiry_stop(inquiry);
 	return NULL;
-}
-
-void inquiry_stop(struct inquiry *inquiry)
-{
-	if (!inquiry)
-		return;
-	pthread_mutex_lock(&inquiry->lock);
-	inquiry->stopping = true;
-	pthread_cond_signal(&inquiry->asked);
-	pthread_mutex_unlock(&inquiry->lock);
-	pthread_join(inquiry->thread, NULL);
-	release(inquiry);
 }
 
 static void ask_about(struct inquiry *inquiry, const char *event)
@@ -198,6 +184,6 @@ void inquiry_ask(struct inquiry *inquiry, const char *event, bool prove, struct 
 						      ? prove_announce(experiment)
 						      : (struct proof){ 0 };
 	*findings = inquiry->findings;
-	pthread_cond_signal(&inquiry->asked);
 	pthread_mutex_unlock(&inquiry->lock);
+	worker_wake(&inquiry->worker);
 }

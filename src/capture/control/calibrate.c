@@ -1,10 +1,10 @@
 #include "capture/control/calibrate.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/worker.h"
 #include "capture/control/protocol.h"
 #include "capture/count/counter_set.h"
 
@@ -17,7 +17,8 @@ struct rehearsal {
 	int commands[2], acks[2];
 };
 
-static void *play_client(void *context)
+/* It sleeps in read(), as a real client does, and so ends when the acks do. */
+static void play_client(void *context)
 {
 	const struct rehearsal *rehearsal = context;
 	const pid_t tid = gettid();
@@ -26,7 +27,6 @@ static void *play_client(void *context)
 	while (write(rehearsal->commands[1], &tid, sizeof(tid)) == sizeof(tid) &&
 	       read(rehearsal->acks[0], ack, sizeof(ack)) == sizeof(ack))
 		;
-	return NULL;
 }
 
 /* Acks the last command, waits for the next, and reads as the collector would. */
@@ -111,14 +111,14 @@ static void measure(const struct rehearsal *rehearsal, const event_list *events,
 void calibrate(const event_list *events, const struct stream *stream)
 {
 	struct rehearsal rehearsal = { { -1, -1 }, { -1, -1 } };
-	pthread_t client;
+	struct worker client = { 0 };
+	struct error ignored;
 
 	if (pipe2(rehearsal.commands, O_CLOEXEC) == 0 && pipe2(rehearsal.acks, O_CLOEXEC) == 0 &&
-	    pthread_create(&client, NULL, play_client, &rehearsal) == 0) {
+	    !worker_start(&client, "evtop-client", play_client, &rehearsal, &ignored))
 		measure(&rehearsal, events, stream);
-		file_close(&rehearsal.acks[1]);
-		pthread_join(client, NULL);
-	}
+	file_close(&rehearsal.acks[1]);
+	worker_finish(&client, WORKER_FOREVER);
 	for (size_t end = 0; end < 2; end++) {
 		file_close(&rehearsal.commands[end]);
 		file_close(&rehearsal.acks[end]);

@@ -68,7 +68,7 @@ static int open_tasks(struct counter_set *set, struct error *error)
 		.close = close_thread,
 		.has_run = set->counters.groups.len ? thread_has_run : NULL,
 		.files = counters_place_files(&set->counters) * MAX(set->cpus.len, 1) +
-			 set->switches.rings.each.len,
+			 set->switches.ring_set.rings.each.len,
 	};
 	bool settled;
 	int code;
@@ -158,8 +158,11 @@ static void assign_slots(struct counter_set *set)
 		*VEC_PUSH(set->slots) = SLOT_WHOLE_TARGET;
 	VEC_EACH(at, set->counters.places)
 		at->slot = slot_of(set, at->place.tid, at->place.cpu);
-	VEC_EACH(writer, set->switches.writers)
-		writer->slot = slot_of(set, writer->tid, writer->cpu);
+	for (size_t i = 0; i < set->switches.tallies.len; i++) {
+		const struct perf_place place = set->switches.ring_set.writers.at[i].place;
+
+		set->switches.tallies.at[i].slot = slot_of(set, place.tid, place.cpu);
+	}
 	set->figures = alloc_array(set->slots.len, sizeof(*set->figures));
 	set->counts = alloc_array(set->events.len * set->slots.len, sizeof(*set->counts));
 }

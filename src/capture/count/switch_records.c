@@ -1,10 +1,5 @@
 #include "capture/count/switch_records.h"
 
-#include <errno.h>
-#include <sys/ioctl.h>
-#include <sys/param.h>
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/hash.h"
 #include "kernel/host/cpu.h"
@@ -21,23 +16,33 @@ struct trailer {
 	uint64_t time_ns, id;
 };
 
-struct sighting {
-	struct trailer of;
-	struct perf_event_header header;
-};
-
-struct whereabouts {
+/* Where a task was last seen. */
+struct task_cpu {
 	UT_hash_handle hh;
 	pid_t tid;
 	int cpu;
 };
 
+static int open_writer(void *context, const struct ring *ring, pid_t tid)
+{
+	struct switch_records *switches = context;
+	struct perf_event_attr attr = perf_dummy();
+
+	attr.context_switch = attr.task = attr.sample_id_all = 1;
+	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
+	attr.inherit = switches->inherit;
+	attr.disabled = attr.enable_on_exec = switches->on_exec;
+	return ring_set_add(&switches->ring_set, NULL, attr, ring, tid);
+}
+
 int switch_records_open(struct switch_records *switches, const struct target *target,
 			struct error *error)
 {
 	id_set cpus = cpu_present();
-	const int code = rings_open(&switches->rings, &cpus, RING_FULL_PAGES, error);
+	int code;
 
+	switches->ring_set = (struct ring_set){ .opener = open_writer, .context = switches };
+	code = ring_set_open(&switches->ring_set, &cpus, RING_FULL_BYTES, error);
 	switches->inherit = target->inherit;
 	switches->on_exec = target->ids_kind == IDS_HELD;
 	VEC_FREE(cpus);
@@ -47,17 +52,14 @@ int switch_records_open(struct switch_records *switches, const struct target *ta
 void switch_records_close(struct switch_records *switches)
 {
 	HASH_RELEASE(switches->tasks, free);
-	VEC_EACH(writer, switches->writers)
-		close(writer->fd);
-	VEC_FREE(switches->writers);
-	VEC_FREE(switches->pending);
-	rings_close(&switches->rings);
+	VEC_FREE(switches->tallies);
+	ring_set_close(&switches->ring_set, false);
 }
 
 /* Returns whether the task was last seen on another CPU. */
 static bool place_task(struct switch_records *switches, pid_t tid, int cpu)
 {
-	struct whereabouts *task;
+	struct task_cpu *task;
 	bool moved;
 
 	HASH_FIND_INT(switches->tasks, &tid, task);
@@ -73,7 +75,7 @@ static bool place_task(struct switch_records *switches, pid_t tid, int cpu)
 
 static void forget_task(struct switch_records *switches, pid_t tid)
 {
-	struct whereabouts *task;
+	struct task_cpu *task;
 
 	HASH_FIND_INT(switches->tasks, &tid, task);
 	if (!task)
@@ -84,28 +86,15 @@ static void forget_task(struct switch_records *switches, pid_t tid)
 
 int switch_records_add_thread(struct switch_records *switches, pid_t tid)
 {
-	struct perf_event_attr attr = perf_dummy();
 	struct proc_stat stat;
+	int code;
 
-	attr.context_switch = attr.task = attr.sample_id_all = 1;
-	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
-	attr.inherit = switches->inherit;
-	attr.disabled = attr.enable_on_exec = switches->on_exec;
-	attr.read_format = PERF_FORMAT_LOST;
-	VEC_EACH(ring, switches->rings.each) {
-		struct switch_writer writer = { ring_add_writer(ring, attr, tid), .tid = tid,
-						.cpu = ring->cpu };
-
-		if (writer.fd == -EINVAL) { /* before Linux 6.0 */
-			attr.read_format = 0;
-			writer.fd = ring_add_writer(ring, attr, tid);
-		}
-		if (writer.fd < 0)
-			return writer.fd;
-		ioctl(writer.fd, PERF_EVENT_IOC_ID, &writer.id);
-		*VEC_PUSH(switches->writers) = writer;
-	}
-	if (switches->rings.each.len && !switches->on_exec && !procfs_stat(tid, tid, &stat))
+	if (!switches->ring_set.rings.each.len)
+		return 0;
+	if ((code = ring_set_add_task(&switches->ring_set, tid)))
+		return code;
+	VEC_RESIZE(switches->tallies, switches->ring_set.writers.len);
+	if (!switches->on_exec && !procfs_stat(tid, tid, &stat))
 		place_task(switches, tid, stat.cpu);
 	return 0;
 }
@@ -114,73 +103,34 @@ void switch_records_remove_thread(struct switch_records *switches, pid_t tid)
 {
 	size_t kept = 0;
 
-	VEC_EACH(writer, switches->writers)
-		if (writer->tid == tid)
-			close(writer->fd);
-		else
-			switches->writers.at[kept++] = *writer;
-	switches->writers.len = kept;
+	for (size_t i = 0; i < switches->tallies.len; i++)
+		if (switches->ring_set.writers.at[i].place.tid != tid)
+			switches->tallies.at[kept++] = switches->tallies.at[i];
+	switches->tallies.len = kept;
+	ring_set_remove_task(&switches->ring_set, tid);
 }
 
-/* Later records stay, since their forerunners may be in a ring that has been drained already. */
-static bool collect(void *context, const struct ring *ring, const struct perf_event_header *header)
+static pid_t task_of(const struct perf_event_header *record)
 {
-	struct switch_records *switches = context;
 	const struct trailer *trailer =
-		(const void *)((const char *)header + header->size - sizeof(*trailer));
+		(const void *)((const char *)record + record->size - sizeof(*trailer));
 
-	(void)ring;
-	if (header->type == PERF_RECORD_LOST)
-		switches->told_lost += ((const uint64_t *)(const void *)header)[2];
-	else if (trailer->time_ns > switches->until_ns)
-		return false;
-	else if (header->type == PERF_RECORD_SWITCH || header->type == PERF_RECORD_EXIT)
-		*VEC_PUSH(switches->pending) = (struct sighting){ *trailer, *header };
-	return true;
+	return (pid_t)trailer->tid;
 }
 
-static int compare_times(const void *a, const void *b)
+static void count_switch(struct switch_records *switches, const struct perf_event_header *record)
 {
-	const struct sighting *left = a, *right = b;
+	const struct ring_set_writer *writer = ring_set_writer_of(&switches->ring_set, record);
+	const bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	struct figures *figures;
 
-	return (left->of.time_ns > right->of.time_ns) - (left->of.time_ns < right->of.time_ns);
-}
-
-static int compare_ids(const void *id, const void *writer)
-{
-	const uint64_t left = *(const uint64_t *)id,
-		       right = ((const struct switch_writer *)writer)->id;
-
-	return (left > right) - (left < right);
-}
-
-static void count(struct switch_records *switches, const struct sighting *sighting)
-{
-	struct switch_writer *writer = bsearch(&sighting->of.id, switches->writers.at,
-					       switches->writers.len, sizeof(*writer), compare_ids);
-	const uint16_t misc = sighting->header.misc;
-
-	if (sighting->header.type == PERF_RECORD_EXIT)
-		forget_task(switches, (pid_t)sighting->of.tid);
-	if (sighting->header.type == PERF_RECORD_EXIT || !writer)
+	if (!writer)
 		return;
+	figures = &switches->tallies.at[writer - switches->ring_set.writers.at].figures;
 	switches->seen++;
-	writer->figures.of[MIGRATIONS] +=
-		place_task(switches, (pid_t)sighting->of.tid, writer->cpu);
-	if (misc & PERF_RECORD_MISC_SWITCH_OUT)
-		writer->figures.of[misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? TASK_PREEMPTED
-									      : TASK_VOLUNTARY]++;
-}
-
-/* A ring tells of a loss only with its next record, and there may never be one. */
-static uint64_t ask_for_losses(const struct switch_records *switches)
-{
-	uint64_t lost = 0, reading[2];
-
-	VEC_EACH(writer, switches->writers)
-		if (read(writer->fd, reading, sizeof(reading)) == sizeof(reading))
-			lost += reading[1];
-	return lost;
+	figures->of[MIGRATIONS] += place_task(switches, task_of(record), writer->place.cpu);
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
+		figures->of[preempted ? TASK_PREEMPTED : TASK_VOLUNTARY]++;
 }
 
 /* Takes the lost records to have been like those that were seen. */
@@ -189,30 +139,30 @@ static void make_up_for(struct switch_records *switches, uint64_t lost)
 	const double share =
 		(double)(lost - switches->lost) / (double)(switches->seen + switches->lost + 1);
 
-	VEC_EACH(writer, switches->writers)
+	VEC_EACH(tally, switches->tallies)
 		for (size_t i = 0; i < FIGURES; i++)
-			writer->figures.of[i] += (uint64_t)((double)writer->figures.of[i] * share);
+			tally->figures.of[i] += (uint64_t)((double)tally->figures.of[i] * share);
 	switches->lost = lost;
 }
 
 void switch_records_drain(struct switch_records *switches)
 {
-	uint64_t lost;
+	struct ring_set *set = &switches->ring_set;
 
-	if (!switches->writers.len)
+	if (!set->writers.len)
 		return;
-	switches->until_ns = clock_now();
-	switches->pending.len = 0;
-	rings_drain(&switches->rings, collect, switches);
-	VEC_SORT(switches->pending, compare_times);
-	VEC_EACH(sighting, switches->pending)
-		count(switches, sighting);
-	lost = switches->told_lost;
-	if (switches->pending.len * sizeof(struct sighting) > switches->rings.data_size / 2) {
-		const uint64_t asked = ask_for_losses(switches);
+	/* Later records stay, since earlier ones may still come to a ring that has been read. */
+	ring_set_gather(set, clock_now());
+	ring_set_sort(set);
+	VEC_EACH(entry, set->entries) {
+		const struct perf_event_header *record = ring_set_record(set, entry);
 
-		lost = MAX(lost, asked);
+		if (record->type == PERF_RECORD_SWITCH)
+			count_switch(switches, record);
+		else if (record->type == PERF_RECORD_EXIT)
+			forget_task(switches, task_of(record));
 	}
-	if (lost > switches->lost)
-		make_up_for(switches, lost);
+	ring_set_forget(set, set->entries.len);
+	if (set->lost > switches->lost)
+		make_up_for(switches, set->lost);
 }

@@ -9,31 +9,23 @@
 #include <sys/types.h>
 
 #include "kernel/perf/fallback.h"
-#include "kernel/perf/ring.h"
+#include "kernel/perf/ring_set.h"
 #include "kernel/perf/target.h"
 
-/* One thread on one CPU, with all that inherit from it. */
-struct switch_writer {
-	int fd;
-	uint64_t id;
-	pid_t tid;
-	int cpu;
+/* What one writer has seen: one thread on one CPU, with all that inherit from it. */
+struct switch_tally {
 	size_t slot; /* for the caller */
 	struct figures figures;
 };
 
-struct sighting;
-struct whereabouts;
+struct task_cpu;
 
-/* A zeroed one is closed. */
+/* A zeroed one is closed. An open one must not move. */
 struct switch_records {
-	struct rings rings;
-	VEC(struct switch_writer) writers; /* by id */
-	VEC(struct sighting) pending;
-	struct whereabouts *tasks;
-	uint64_t until_ns;
-	uint64_t seen, lost; /* records */
-	uint64_t told_lost;  /* as the rings have it, which is late */
+	struct ring_set ring_set;
+	VEC(struct switch_tally) tallies; /* one for each of its writers */
+	struct task_cpu *tasks;
+	uint64_t seen, lost; /* records that the tallies stand for */
 	bool inherit, on_exec;
 };
 
@@ -41,9 +33,9 @@ int switch_records_open(struct switch_records *switches, const struct target *ta
 			struct error *error);
 void switch_records_close(struct switch_records *switches);
 
-/* Takes a descriptor for each CPU. After a failure, remove the thread. */
+/* Takes a descriptor for each CPU. */
 int switch_records_add_thread(struct switch_records *switches, pid_t tid);
 void switch_records_remove_thread(struct switch_records *switches, pid_t tid);
 
-/* Brings the writers' figures up to now. Call it too whenever a ring is readable. */
+/* Brings the tallies up to now. Call it too whenever a ring is readable. */
 void switch_records_drain(struct switch_records *switches);

@@ -1,10 +1,7 @@
 #include "capture/sample/causes.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -13,17 +10,12 @@
 #include "kernel/host/cpu.h"
 #include "kernel/perf/attach.h"
 #include "kernel/perf/perf.h"
-#include "kernel/perf/ring.h"
+#include "kernel/perf/ring_set.h"
+
+#define PERIOD_NS (200 * NS_PER_MS)
 
 enum {
-	PERIOD_MS = 200,
 	ROUNDS_PER_PRUNING = 50
-};
-
-struct writer {
-	int fd;
-	pid_t tid;
-	bool samples; /* faults, and not mappings */
 };
 
 struct fault_sample {
@@ -36,28 +28,27 @@ struct fault_sample {
 struct causes {
 	struct engine *engine;
 	struct cause_sites sites;
-	struct rings rings;
-	struct perf_event_attr attr; /* of the events that write to them */
-	VEC(struct writer) writers;
+	struct ring_set ring_set;
+	struct perf_event_attr attr; /* of the events that write to it */
 	VEC(struct fault_sample) samples;
-	uint64_t lost_samples;
 	struct worker worker;
-	bool open;
 };
 
-static bool take_record(void *context, const struct ring *ring,
-			const struct perf_event_header *record)
+static void take_records(struct causes *causes)
 {
-	struct causes *causes = context;
+	struct ring_set *set = &causes->ring_set;
 
-	(void)ring;
-	if (record->type == PERF_RECORD_SAMPLE)
-		*VEC_PUSH(causes->samples) = *(const struct fault_sample *)(const void *)record;
-	else if (record->type == PERF_RECORD_LOST)
-		causes->lost_samples += ((const uint64_t *)(const void *)record)[2];
-	else
-		address_spaces_note(&causes->sites.spaces, record);
-	return true;
+	ring_set_gather(set, UINT64_MAX);
+	VEC_EACH(entry, set->entries) {
+		const struct perf_event_header *record = ring_set_record(set, entry);
+
+		if (record->type == PERF_RECORD_SAMPLE)
+			*VEC_PUSH(causes->samples) =
+				*(const struct fault_sample *)(const void *)record;
+		else if (!entry->dropped)
+			address_spaces_note(&causes->sites.spaces, record);
+	}
+	ring_set_forget(set, set->entries.len);
 }
 
 static uint32_t find_site(void *sites, const struct engine_hit *hit)
@@ -86,12 +77,12 @@ static void gather(struct causes *causes)
 
 	if (causes->engine)
 		engine_take_hits(causes->engine);
-	rings_drain(&causes->rings, take_record, causes);
+	take_records(causes);
 	ripe = causes->samples.len;
 	if (causes->engine)
 		engine_count_hits(causes->engine, &client);
 	else
-		rings_drain(&causes->rings, take_record, causes);
+		take_records(causes);
 	for (size_t i = 0; i < ripe; i++) {
 		const struct fault_sample *fault = &causes->samples.at[i];
 
@@ -106,14 +97,13 @@ static void gather(struct causes *causes)
 			causes->samples.len * sizeof(*causes->samples.at));
 }
 
-static void *run(void *context)
+static void run(void *context)
 {
 	struct causes *causes = context;
 	bool more = true;
 
-	pthread_setname_np(pthread_self(), "evtop-why");
 	for (unsigned round = 1; more; round++) {
-		more = worker_wait(&causes->worker, PERIOD_MS);
+		more = worker_wait(&causes->worker, PERIOD_NS);
 		gather(causes);
 		cause_sites_tell_hits(&causes->sites, QUEUE_DROPPABLE);
 		if (round % ROUNDS_PER_PRUNING == 0)
@@ -121,41 +111,15 @@ static void *run(void *context)
 	}
 	gather(causes);
 	cause_sites_tell_hits(&causes->sites, QUEUE_ESSENTIAL);
-	if (causes->lost_samples)
+	if (causes->ring_set.lost)
 		stream_say(
 			causes->sites.stream, MESSAGE_WARNING,
 			"%llu records were lost while finding causes, so more hits count as 'other' or lack a site",
-			(unsigned long long)causes->lost_samples);
-	return NULL;
-}
-
-static void close_thread(void *context, pid_t tid)
-{
-	struct causes *causes = context;
-
-	for (size_t i = causes->writers.len; i-- > 0;)
-		if (causes->writers.at[i].tid == tid) {
-			close(causes->writers.at[i].fd);
-			causes->writers.at[i] = causes->writers.at[--causes->writers.len];
-		}
-}
-
-static int add_writers(struct causes *causes, struct perf_event_attr attr, pid_t tid)
-{
-	VEC_EACH(ring, causes->rings.each) {
-		const int fd = ring_add_writer(ring, attr, tid);
-
-		if (fd >= 0)
-			*VEC_PUSH(causes->writers) =
-				(struct writer){ fd, tid, attr.sample_period != 0 };
-		else if (fd != -ENODEV) /* offline */
-			return fd;
-	}
-	return 0;
+			(unsigned long long)causes->ring_set.lost);
 }
 
 /* Mappings are followed all the time, and faults only while the gate is open. */
-static int open_thread(void *context, pid_t tid)
+static int open_writers(void *context, const struct ring *ring, pid_t tid)
 {
 	struct causes *causes = context;
 	struct perf_event_attr faults = causes->attr, mappings = causes->attr;
@@ -166,23 +130,16 @@ static int open_thread(void *context, pid_t tid)
 	faults.config = PERF_COUNT_SW_PAGE_FAULTS;
 	faults.sample_period = 1;
 	faults.sample_type = PERF_SAMPLE_IP | ADDRESS_SPACES_SAMPLE | PERF_SAMPLE_ADDR;
-	faults.enable_on_exec &= causes->open;
-	faults.disabled |= !causes->open;
-	code = add_writers(causes, mappings, tid);
-	if (!code && !causes->engine)
-		code = add_writers(causes, faults, tid);
-	if (code)
-		close_thread(causes, tid);
+	code = ring_set_add(&causes->ring_set, NULL, mappings, ring, tid);
+	if (code >= 0 && !causes->engine)
+		code = ring_set_add_gated(&causes->ring_set, NULL, faults, ring, tid);
 	return code;
 }
 
 static int follow_mappings(struct causes *causes, const struct target *target, struct error *error)
 {
 	id_set cpus = cpu_present();
-	const struct attach_client client = {
-		.context = causes, .open = open_thread, .close = close_thread, .files = 2 * cpus.len
-	};
-	int code = rings_open(&causes->rings, &cpus, RING_FULL_PAGES, error);
+	int code = ring_set_open(&causes->ring_set, &cpus, RING_FULL_BYTES, error);
 	bool settled;
 
 	VEC_FREE(cpus);
@@ -193,8 +150,9 @@ static int follow_mappings(struct causes *causes, const struct target *target, s
 	if (code)
 		return code;
 	if (causes->engine || target->ids_kind == IDS_HELD)
-		code = open_thread(causes, causes->engine ? -1 : target->ids.at[0]);
-	else if ((code = attach(target, &client, &settled, error)))
+		code = ring_set_add_task(&causes->ring_set,
+					 causes->engine ? -1 : target->ids.at[0]);
+	else if ((code = attach_ring_set(target, &causes->ring_set, 2, &settled, error)))
 		return code;
 	if (code)
 		return error_set(error, -code, "cannot follow what the target maps: %s",
@@ -239,18 +197,17 @@ int causes_start(struct causes **started, struct engine *engine, const struct ta
 	int code = 0;
 
 	causes->engine = engine;
-	causes->open = open;
+	causes->ring_set =
+		(struct ring_set){ .opener = open_writers, .context = causes, .off = !open };
 	causes->sites.stream = stream;
 	if (engine || samples)
 		code = follow_mappings(causes, target, error);
 	if (!code && engine && (code = engine_start_causes(engine, error)) >= 0)
 		worker_watch(&causes->worker, code);
-	worker_watch_rings(&causes->worker, &causes->rings);
+	ring_set_watch(&causes->ring_set, &causes->worker);
 	if (code >= 0) {
 		stream_put(stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
-		code = worker_start(&causes->worker, run, causes)
-			       ? 0
-			       : error_from_errno(error, "cannot gather causes");
+		code = worker_start(&causes->worker, "evtop-why", run, causes, error);
 	}
 	if (code)
 		causes_free(causes);
@@ -261,30 +218,24 @@ int causes_start(struct causes **started, struct engine *engine, const struct ta
 
 void causes_set_open(struct causes *causes, bool open)
 {
-	if (!causes || causes->open == open)
-		return;
-	causes->open = open;
-	VEC_EACH(writer, causes->writers)
-		if (writer->samples)
-			ioctl(writer->fd, open ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	if (causes)
+		ring_set_switch(&causes->ring_set, open);
 }
 
 void causes_finish(struct causes *causes)
 {
-	if (causes)
-		worker_finish(&causes->worker);
+	if (causes && !worker_finish(&causes->worker, WORKER_DEADLINE_NS))
+		stream_say(
+			causes->sites.stream, MESSAGE_WARNING,
+			"more hits count as 'other': a file that was needed to find their sites did not answer");
 }
 
 void causes_free(struct causes *causes)
 {
-	if (!causes)
+	if (!causes || !worker_finish(&causes->worker, WORKER_DEADLINE_NS))
 		return;
-	causes_finish(causes);
-	VEC_EACH(writer, causes->writers)
-		close(writer->fd);
-	rings_close(&causes->rings);
+	ring_set_close(&causes->ring_set, false);
 	cause_sites_free(&causes->sites);
-	VEC_FREE(causes->writers);
 	VEC_FREE(causes->samples);
 	free(causes);
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
 #include "kernel/host/cpu.h"
 #include "kernel/host/procfs.h"
@@ -12,30 +11,28 @@
 
 enum {
 	/* A fixed period may sample a million hits a second. */
-	FLOOD_PAGES = 1024,
-	ALL_PAGES_MAX = 8192,
+	FLOOD_BYTES = 4 << 20,
+	ALL_BYTES_MAX = 32 << 20,
 };
 
 static struct perf_event_attr for_target(const struct profile_events *opened,
-					 struct perf_event_attr attr, bool on)
+					 struct perf_event_attr attr)
 {
 	const bool held = opened->target->ids_kind == IDS_HELD;
 
 	attr.inherit = opened->target->inherit && opened->target->ids_kind != IDS_CPUS;
-	attr.disabled = held || !on;
-	attr.enable_on_exec = held && on;
+	attr.disabled = attr.enable_on_exec = held;
 	return attr;
 }
 
 /* Even threads that are not sampled may map code for those that are. */
 static int add_mappings(struct profile_events *opened, const struct ring *ring, pid_t tid)
 {
-	const struct event dummy = { .attr = perf_dummy() };
-	struct perf_event_attr attr = for_target(opened, dummy.attr, true);
+	struct perf_event_attr attr = for_target(opened, perf_dummy());
 
 	address_spaces_subscribe(&attr);
 	attr.inherit = tid >= 0;
-	return ring_set_add(&opened->ring_set, &dummy, attr, ring, tid);
+	return ring_set_add(&opened->ring_set, NULL, attr, ring, tid);
 }
 
 static int add_samplers(struct profile_events *opened, const struct ring *ring, pid_t tid)
@@ -45,40 +42,38 @@ static int add_samplers(struct profile_events *opened, const struct ring *ring, 
 	VEC_EACH(event, *opened->events) {
 		if (code < 0 || !event_serves(event, ring->cpu))
 			continue;
-		code = ring_set_add(&opened->ring_set, event,
-				    for_target(opened, event->attr, opened->on), ring, tid);
+		code = ring_set_add_gated(&opened->ring_set, event, for_target(opened, event->attr),
+					  ring, tid);
 		if (code >= 0 && opened->engine)
 			code = engine_tag_samples(opened->engine, &event->attr, code);
 	}
 	return code;
 }
 
+static int add_tags(struct profile_events *opened, const struct ring *ring)
+{
+	const struct perf_event_attr output = { .type = PERF_TYPE_SOFTWARE,
+						.config = PERF_COUNT_SW_BPF_OUTPUT,
+						.sample_period = 1,
+						.sample_type = RING_SET_SAMPLE | PERF_SAMPLE_RAW };
+	const int fd = ring_set_add(&opened->ring_set, NULL, output, ring, -1);
+
+	return fd < 0 ? fd : engine_send_tags(opened->engine, ring->cpu, fd);
+}
+
 /* A CPU that is not sampled still tells of mappings, since a process may move from there. */
-static int open_place(struct profile_events *opened, const struct ring *ring, pid_t tid)
+static int open_writers(void *context, const struct ring *ring, pid_t tid)
 {
-	int code = opened->target->ids_kind == IDS_THREADS ? 0 : add_mappings(opened, ring, tid);
+	struct profile_events *opened = context;
+	const struct target *target = opened->target;
+	int code = tid < 0 && opened->engine ? add_tags(opened, ring) : 0;
 
-	if (code >= 0 && (tid >= 0 || ids_contain(&opened->target->ids, ring->cpu)))
+	if (code < 0 || (tid < 0 && target->ids_kind != IDS_CPUS))
+		return code;
+	if (target->ids_kind != IDS_THREADS)
+		code = add_mappings(opened, ring, tid);
+	if (code >= 0 && (tid >= 0 || ids_contain(&target->ids, ring->cpu)))
 		code = add_samplers(opened, ring, tid);
-	return code >= 0 || code == -ENODEV ? 0 : code; /* offline */
-}
-
-static void close_thread(void *context, pid_t tid)
-{
-	struct profile_events *opened = context;
-
-	ring_set_remove(&opened->ring_set, (struct perf_place){ tid, -1 });
-}
-
-static int open_thread(void *context, pid_t tid)
-{
-	struct profile_events *opened = context;
-	int code = 0;
-
-	VEC_EACH(ring, opened->ring_set.rings.each)
-		code = code ? code : open_place(opened, ring, tid);
-	if (code)
-		close_thread(opened, tid);
 	return code;
 }
 
@@ -96,50 +91,34 @@ static void follow_hosts(struct profile_events *opened)
 	VEC_FREE(tids);
 }
 
-static int open_tags(struct profile_events *opened, const struct ring *ring)
-{
-	const struct event output = { .attr = { .type = PERF_TYPE_SOFTWARE,
-						.config = PERF_COUNT_SW_BPF_OUTPUT,
-						.sample_period = 1,
-						.sample_type =
-							RING_SET_SAMPLE | PERF_SAMPLE_RAW } };
-	const int fd = opened->engine
-			       ? ring_set_add(&opened->ring_set, &output, output.attr, ring, -1)
-			       : -ENODEV;
-
-	if (fd < 0)
-		return fd == -ENODEV ? 0 : fd;
-	return engine_send_tags(opened->engine, ring->cpu, fd);
-}
-
 static int open_rings(struct profile_events *opened, struct error *error)
 {
 	id_set cpus = cpu_present();
-	size_t pages = opened->events->at[0].attr.freq ? RING_FULL_PAGES : FLOOD_PAGES;
+	size_t bytes = opened->events->at[0].attr.freq ? RING_FULL_BYTES : FLOOD_BYTES;
 	int code;
 
-	while (pages > RING_FULL_PAGES && pages * cpus.len > ALL_PAGES_MAX)
-		pages /= 2;
-	code = ring_set_open(&opened->ring_set, &cpus, pages, error);
+	while (bytes > RING_FULL_BYTES && bytes * cpus.len > ALL_BYTES_MAX)
+		bytes /= 2;
+	code = ring_set_open(&opened->ring_set, &cpus, bytes, error);
 	VEC_FREE(cpus);
 	return code;
 }
 
-int profile_events_open(struct profile_events *opened, bool *settled, struct error *error)
+int profile_events_open(struct profile_events *opened, bool on, bool *settled, struct error *error)
 {
 	const struct target *target = opened->target;
-	struct attach_client client = { opened, open_thread, close_thread, NULL, 0 };
-	int code = open_rings(opened, error);
+	struct ring_set *set = &opened->ring_set;
+	int code;
 
+	*set = (struct ring_set){ .opener = open_writers, .context = opened, .off = !on };
 	*settled = true;
-	if (code)
+	if ((code = open_rings(opened, error)))
 		return code;
-	client.files = 2 * opened->ring_set.rings.each.len;
-	VEC_EACH(ring, opened->ring_set.rings.each)
-		code = code ? code : open_tags(opened, ring);
-	if (!code && (target->ids_kind == IDS_CPUS || target->ids_kind == IDS_HELD))
-		code = open_thread(opened, target->ids_kind == IDS_CPUS ? -1 : target->ids.at[0]);
-	else if (!code && (code = attach(target, &client, settled, error)))
+	code = ring_set_add_task(set, -1);
+	if (!code && target->ids_kind == IDS_HELD)
+		code = ring_set_add_task(set, target->ids.at[0]);
+	else if (!code && target->ids_kind != IDS_CPUS &&
+		 (code = attach_ring_set(target, set, 2, settled, error)))
 		return code;
 	if (code)
 		return error_set(error, -code, "cannot sample %s: %s",
@@ -154,27 +133,4 @@ void profile_events_close(struct profile_events *opened)
 {
 	ring_set_close(&opened->ring_set, false);
 	VEC_FREE(opened->hosts);
-}
-
-void profile_events_switch(struct profile_events *opened, bool on)
-{
-	if (opened->on == on)
-		return;
-	opened->on = on;
-	VEC_EACH(writer, opened->ring_set.writers)
-		if (writer->samples)
-			ioctl(writer->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-}
-
-/* Events that are bound to a CPU alone stay dead after it has been offline. */
-void profile_events_welcome_cpu(struct profile_events *opened, int cpu)
-{
-	VEC_EACH(ring, opened->ring_set.rings.each) {
-		if (ring->cpu != cpu)
-			continue;
-		ring_set_remove(&opened->ring_set, (struct perf_place){ -1, cpu });
-		open_tags(opened, ring);
-		if (opened->target->ids_kind == IDS_CPUS)
-			open_place(opened, ring, -1);
-	}
 }

@@ -10,21 +10,15 @@
 #include "kernel/perf/ring_set.h"
 #include "kernel/perf/target.h"
 
-/* Set the first four on a zeroed one. It borrows them. */
+/* Set the first three on a zeroed one. It borrows them. */
 struct profile_events {
 	const event_list *events; /* ready to sample */
 	const struct target *target;
 	struct engine *engine; /* NULL unless it keeps --in windows */
-	bool on;
 	struct ring_set ring_set;
 	id_set hosts; /* the processes of a target of threads */
 };
 
 /* *settled is as for attach(). Close it whether or not this fails. */
-int profile_events_open(struct profile_events *opened, bool *settled, struct error *error);
+int profile_events_open(struct profile_events *opened, bool on, bool *settled, struct error *error);
 void profile_events_close(struct profile_events *opened);
-
-/* Starts or stops sampling, with a system call for each thread on each CPU if it is a change. */
-void profile_events_switch(struct profile_events *opened, bool on);
-
-void profile_events_welcome_cpu(struct profile_events *opened, int cpu);

@@ -27,8 +27,6 @@ struct profiler {
 	size_t id; /* of the event that was asked for */
 	struct profile_events opened;
 	struct profile_filter filter;
-	pthread_mutex_t
-		rings_lock;        /* for changing the writers, or reading them off the collector */
 	pthread_mutex_t edge_lock; /* for the next two; never held for long */
 	edge_list edges;
 	uint64_t horizon_ns; /* CLOCK_MONOTONIC; 0 until the run has started */
@@ -37,13 +35,6 @@ struct profiler {
 	bool opened_lately, stopped;
 	struct worker worker;
 };
-
-static void gather(struct profiler *profiler)
-{
-	pthread_mutex_lock(&profiler->rings_lock);
-	ring_set_gather(&profiler->opened.ring_set, UINT64_MAX);
-	pthread_mutex_unlock(&profiler->rings_lock);
-}
 
 /* Returns the time up to which the filter now has them all. */
 static uint64_t take_edges(struct profiler *profiler)
@@ -62,19 +53,18 @@ static uint64_t take_edges(struct profiler *profiler)
 	return horizon_ns;
 }
 
-static void *run(void *context)
+static void run(void *context)
 {
 	struct profiler *profiler = context;
 	struct ring_set *ring_set = &profiler->opened.ring_set;
 	uint64_t gathered_ns = 0, passed_ns = 0, passes = 0;
 
-	pthread_setname_np(pthread_self(), "evtop-samples");
-	while (worker_wait(&profiler->worker, PROFILER_TICK_NS / NS_PER_MS)) {
+	while (worker_wait(&profiler->worker, PROFILER_TICK_NS)) {
 		const uint64_t now_ns = clock_now();
 
 		if (ring_set->words.len < WAITING_WORDS_MAX) {
 			gathered_ns = now_ns;
-			gather(profiler);
+			ring_set_gather(ring_set, UINT64_MAX);
 		}
 		if (now_ns - passed_ns < PROFILER_TICK_NS)
 			continue;
@@ -89,10 +79,9 @@ static void *run(void *context)
 			address_spaces_prune(&profiler->filter.symbolizer.spaces,
 					     profiler->filter.passed_ns);
 	}
-	gather(profiler);
+	ring_set_gather(ring_set, UINT64_MAX);
 	take_edges(profiler);
 	profile_filter_pass(&profiler->filter, ring_set, UINT64_MAX, true);
-	return NULL;
 }
 
 /* By the time that their samples are named, they may have been renamed, or be gone. */
@@ -128,7 +117,7 @@ static int open_profiler(struct profiler *profiler, const struct capture_options
 		return error_set(
 			error, EPERM,
 			"the kernel stops sampling a program that gains rights or may not be read");
-	if ((code = profile_events_open(&profiler->opened, &settled, error)))
+	if ((code = profile_events_open(&profiler->opened, !options->closed, &settled, error)))
 		return code;
 	if (!settled)
 		profile_plan_remark(
@@ -138,10 +127,8 @@ static int open_profiler(struct profiler *profiler, const struct capture_options
 	filter->chains = options->sampling.chains;
 	VEC_RESIZE(filter->tagged, profiler->opened.ring_set.rings.each.len);
 	meet_running(profiler);
-	worker_watch_rings(&profiler->worker, &profiler->opened.ring_set.rings);
-	if (!worker_start(&profiler->worker, run, profiler))
-		return error_from_errno(error, "cannot start a thread");
-	return 0;
+	ring_set_watch(&profiler->opened.ring_set, &profiler->worker);
+	return worker_start(&profiler->worker, "evtop-samples", run, profiler, error);
 }
 
 struct profiler *profiler_start(const struct capture_options *options, const struct target *target,
@@ -151,11 +138,10 @@ struct profiler *profiler_start(const struct capture_options *options, const str
 	struct profile_plan *plan = &profiler->plan;
 	struct error why;
 
-	pthread_mutex_init(&profiler->rings_lock, NULL);
 	pthread_mutex_init(&profiler->edge_lock, NULL);
-	profiler->opened = (struct profile_events){
-		.events = &plan->events, .target = target, .engine = engine, .on = !options->closed
-	};
+	profiler->opened = (struct profile_events){ .events = &plan->events,
+						    .target = target,
+						    .engine = engine };
 	profiler->filter.stream = profiler->filter.symbolizer.stream = stream;
 	profiler->filter.stack =
 		(struct window_stack){ .stream = stream,
@@ -168,7 +154,7 @@ struct profiler *profiler_start(const struct capture_options *options, const str
 	stream_put(stream, QUEUE_ESSENTIAL, &plan->record.head, sizeof(plan->record), NULL, 0);
 	if (plan->record.note[0])
 		stream_say(stream, MESSAGE_WARNING, "%s", plan->record.note);
-	if (profiler->worker.running)
+	if (profiler->worker.state == WORKER_RUNNING)
 		return profiler;
 	profiler_free(profiler);
 	return NULL;
@@ -200,7 +186,7 @@ void profiler_edge(struct profiler *profiler, enum edge_type type, uint64_t time
 	profiler->gate = type;
 	profiler->opened_lately = true;
 	if (type != EDGE_CLOSED)
-		profile_events_switch(&profiler->opened, true);
+		ring_set_switch(&profiler->opened.ring_set, true);
 	post(profiler, (struct edge){ .time_ns = time_ns, .type = type });
 }
 
@@ -230,7 +216,7 @@ void profiler_tick(struct profiler *profiler)
 	profiler->horizon_ns = clock_now();
 	pthread_mutex_unlock(&profiler->edge_lock);
 	if (profiler->stopped || (profiler->gate == EDGE_CLOSED && !profiler->opened_lately))
-		profile_events_switch(&profiler->opened, false);
+		ring_set_switch(&profiler->opened.ring_set, false);
 	profiler->opened_lately = false;
 }
 
@@ -238,9 +224,7 @@ void profiler_add_cpu(struct profiler *profiler, int cpu)
 {
 	if (!profiler || profiler->stopped)
 		return;
-	pthread_mutex_lock(&profiler->rings_lock);
-	profile_events_welcome_cpu(&profiler->opened, cpu);
-	pthread_mutex_unlock(&profiler->rings_lock);
+	ring_set_add_cpu(&profiler->opened.ring_set, cpu);
 }
 
 void profiler_stop(struct profiler *profiler, uint64_t time_ns)
@@ -254,8 +238,10 @@ void profiler_stop(struct profiler *profiler, uint64_t time_ns)
 
 void profiler_finish(struct profiler *profiler)
 {
-	if (profiler)
-		worker_finish(&profiler->worker);
+	if (profiler && !worker_finish(&profiler->worker, WORKER_DEADLINE_NS))
+		stream_say(
+			profiler->filter.stream, MESSAGE_WARNING,
+			"some samples are missing: a file that was needed to name them did not answer");
 }
 
 void profiler_describe_rate(const struct profiler *profiler, size_t id, char *text, size_t size)
@@ -279,12 +265,10 @@ void profiler_losses(const struct profiler *profiler, struct losses *lost)
 
 void profiler_free(struct profiler *profiler)
 {
-	if (!profiler)
+	if (!profiler || !worker_finish(&profiler->worker, WORKER_DEADLINE_NS))
 		return;
-	profiler_finish(profiler);
 	profile_events_close(&profiler->opened);
 	profile_filter_free(&profiler->filter);
-	pthread_mutex_destroy(&profiler->rings_lock);
 	pthread_mutex_destroy(&profiler->edge_lock);
 	VEC_FREE(profiler->plan.events);
 	VEC_FREE(profiler->edges);

@@ -1,11 +1,20 @@
 /* What one trace samples, and how each of its hits becomes a line. */
 #pragma once
 
-#include "capture/sample/sampler.h"
 #include "event/event.h"
 #include "kernel/perf/negotiate.h"
 #include "kernel/resolve/tracepoint_decode.h"
 #include "model/trace.h"
+
+struct hit {
+	uint64_t time_ns; /* CLOCK_MONOTONIC */
+	uint64_t dropped; /* if not 0, this is no hit but a gap of so many records */
+	uint64_t ip, address;
+	int32_t cpu, tid;
+	bool in_kernel;
+	const char *comm;      /* empty if unknown */
+	struct raw_record raw; /* empty unless it is a tracepoint's */
+};
 
 struct trace_request {
 	struct event event;

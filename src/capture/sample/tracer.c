@@ -1,8 +1,19 @@
 #include "capture/sample/tracer.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
+
+#include "base/worker.h"
+#include "kernel/host/access.h"
+#include "kernel/host/cpu.h"
+#include "kernel/perf/attach.h"
+#include "kernel/symbol/thread_names.h"
+
+/* With PERIOD, an event that counts nanoseconds gives one sample a hit, not one a nanosecond. */
+#define SAMPLE_TYPE (RING_SET_SAMPLE | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
 
 #define SHORTEST_REST_NS (50 * NS_PER_MS)
 #define LONGEST_REST_NS NS_PER_S
@@ -14,25 +25,32 @@ enum {
 	REST_PER_WORK = 9
 };
 
+/* A tracepoint's goes on with a 32-bit size and the raw record. */
+struct sample {
+	struct ring_set_sample head;
+	uint64_t address, period;
+};
+
 struct tracer {
 	struct target target;
 	uint64_t start_ns;
 	int changed_fd;
-	pthread_t thread;
-	bool started;
+	struct worker worker;
 
 	/* The thread's own. */
 	struct machine *machine;
 	struct tracefs tracefs;
 	struct kallsyms kallsyms;
 	struct trace_plan plan;
+	struct ring_set ring_set;
+	struct thread_names thread_names;
+	uint64_t since_ns; /* from when on all events were in place; earlier hits are left out */
 	uint64_t serving;
 
 	pthread_mutex_t lock; /* for the rest; never held across anything slow */
-	pthread_cond_t asked;
 	struct trace_request request;
 	uint64_t requests;
-	bool stopped, leaving;
+	bool stopped;
 	struct trace_status status;
 	struct trace_log log;
 };
@@ -47,29 +65,25 @@ static bool lock_current(struct tracer *tracer)
 	return false;
 }
 
-/* Waits that long, or until the trace is no longer wanted, and tells whether it is. */
-static bool rest(struct tracer *tracer, uint64_t ns)
+static bool is_wanted(struct tracer *tracer)
 {
-	const struct timespec end = clock_to_timespec(clock_now() + ns);
 	bool wanted;
 
-	if (!lock_current(tracer))
+	if (tracer->worker.finishing || !lock_current(tracer))
 		return false;
-	if (ns && !tracer->stopped)
-		pthread_cond_clockwait(&tracer->asked, &tracer->lock, CLOCK_MONOTONIC, &end);
-	wanted = !tracer->stopped && tracer->serving == tracer->requests;
+	wanted = !tracer->stopped;
 	pthread_mutex_unlock(&tracer->lock);
 	return wanted;
 }
 
-static bool is_wanted(void *context)
+/* Waits that long, or until the trace is no longer wanted, and tells whether it is. */
+static bool rest(struct tracer *tracer, uint64_t ns)
 {
-	return rest(context, 0);
+	return is_wanted(tracer) && worker_wait(&tracer->worker, ns) && is_wanted(tracer);
 }
 
-static void take(void *context, const struct hit *hit)
+static void add_line(struct tracer *tracer, const struct hit *hit)
 {
-	struct tracer *tracer = context;
 	struct trace_line line;
 
 	trace_plan_describe(&tracer->plan, hit, &line);
@@ -83,7 +97,56 @@ static void take(void *context, const struct hit *hit)
 	pthread_mutex_unlock(&tracer->lock);
 }
 
-static void follow(struct tracer *tracer, struct sampler *sampler)
+static void add_sample(struct tracer *tracer, const struct ring_set_entry *entry,
+		       const struct sample *sample)
+{
+	const uint32_t *raw = (const void *)(sample + 1);
+	struct hit hit = {
+		.time_ns = entry->time_ns,
+		.ip = sample->head.ip,
+		.address = sample->address,
+		.cpu = tracer->ring_set.rings.each.at[entry->ring].cpu,
+		.tid = sample->head.tid,
+		.in_kernel = (sample->head.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+			     PERF_RECORD_MISC_KERNEL,
+		.comm = thread_names_find(&tracer->thread_names, sample->head.tid),
+	};
+
+	if (sample->head.header.size > sizeof(*sample))
+		hit.raw = (struct raw_record){ raw + 1, *raw };
+	add_line(tracer, &hit);
+}
+
+/* Logs the hits up to that time: as many of the last as fit, after a gap for any others. */
+static void drain(struct tracer *tracer, uint64_t until_ns)
+{
+	struct ring_set *ring_set = &tracer->ring_set;
+	struct hit gap = { 0 };
+
+	ring_set_gather(ring_set, until_ns);
+	ring_set_sort(ring_set);
+	for (size_t i = 0; i < ring_set->entries.len; i++) {
+		const struct ring_set_entry *entry = &ring_set->entries.at[i];
+		const struct perf_event_header *record = ring_set_record(ring_set, entry);
+		const bool sample =
+			record->type == PERF_RECORD_SAMPLE && entry->time_ns >= tracer->since_ns;
+		const bool skipped = ring_set->entries.len - i > TRACE_LINES - 1;
+
+		gap.time_ns = MAX(entry->time_ns, tracer->since_ns);
+		gap.dropped += entry->dropped + (sample && skipped);
+		if (gap.dropped && !skipped) {
+			add_line(tracer, &gap);
+			gap.dropped = 0;
+		}
+		if (!sample)
+			thread_names_note(&tracer->thread_names, record);
+		else if (!skipped)
+			add_sample(tracer, entry, (const void *)record);
+	}
+	ring_set_forget(ring_set, ring_set->entries.len);
+}
+
+static void follow(struct tracer *tracer)
 {
 	uint64_t rest_ns = SHORTEST_REST_NS, shown = 0;
 
@@ -92,7 +155,7 @@ static void follow(struct tracer *tracer, struct sampler *sampler)
 		const uint64_t before_ns = clock_thread_cpu();
 		const uint64_t until_ns = clock_now() - (more ? IN_FLIGHT_NS : 0);
 
-		sampler_drain(sampler, until_ns, TRACE_LINES - 1);
+		drain(tracer, until_ns);
 		rest_ns = (clock_thread_cpu() - before_ns) * REST_PER_WORK;
 		if (!lock_current(tracer))
 			return;
@@ -108,16 +171,71 @@ static void follow(struct tracer *tracer, struct sampler *sampler)
 	}
 }
 
-/* NULL if the plan's note has the reason. */
-static struct sampler *open_sampler(struct tracer *tracer, const struct sampler_client *client)
+static int open_writers(void *context, const struct ring *ring, pid_t tid)
+{
+	struct tracer *tracer = context;
+	int code = is_wanted(tracer) ? 0 : -ECANCELED;
+
+	VEC_EACH(event, tracer->plan.events) {
+		struct perf_event_attr attr = event->attr;
+
+		attr.sample_type =
+			SAMPLE_TYPE | (attr.type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0);
+		attr.sample_period = 1;
+		attr.freq = attr.disabled = attr.pinned = attr.exclusive = 0;
+		attr.inherit = tracer->target.inherit && tid >= 0;
+		attr.comm =
+			event == tracer->plan.events.at; /* names tasks that are gone too soon */
+		attr.sample_id_all = 1;
+		if (code >= 0)
+			code = ring_set_add(&tracer->ring_set, event, attr, ring, tid);
+	}
+	if (code >= 0)
+		thread_names_find(&tracer->thread_names, tid);
+	return code;
+}
+
+/* *settled is as for attach(). This can take seconds. */
+static int open_events(struct tracer *tracer, bool *settled, struct error *error)
+{
+	const struct target *target = &tracer->target;
+	const size_t events = tracer->plan.events.len;
+	struct ring_set *set = &tracer->ring_set;
+	id_set cpus = cpu_online();
+	struct access access;
+	int code;
+
+	for (size_t i = cpus.len; target->ids_kind == IDS_CPUS && i-- > 0;)
+		if (!ids_contain(&target->ids, cpus.at[i]))
+			ids_remove(&cpus, cpus.at[i]);
+	code = ring_set_open(set, &cpus, RING_FULL_BYTES, error);
+	VEC_FREE(cpus);
+	if (code)
+		return code;
+	if (target->ids_kind != IDS_CPUS)
+		return attach_ring_set(target, set, events, settled, error);
+	code = ring_set_add_task(set, -1);
+	if (code == -EMFILE)
+		return access_explain_files(set->rings.each.len * events, set->rings.each.len,
+					    "CPU", error);
+	if (code != -EPERM && code != -EACCES)
+		return code ? error_set(error, -code, "cannot sample: %s", strerror(-code)) : 0;
+	access = access_inspect();
+	access_explain(&access, NEED_CPU_WIDE, error);
+	return code;
+}
+
+/* If it returns false, the plan's note has the reason. */
+static bool open_trace(struct tracer *tracer)
 {
 	struct trace_plan *plan = &tracer->plan;
-	struct sampler *sampler = NULL;
 	struct error why = { 0 };
-	bool settled = true;
+	bool settled = true, opened = plan->events.len;
 
-	if (plan->events.len &&
-	    sampler_open(&sampler, &plan->events, &tracer->target, client, &settled, &why)) {
+	tracer->ring_set = (struct ring_set){ .opener = open_writers, .context = tracer };
+	memset(&tracer->thread_names, 0, sizeof(tracer->thread_names));
+	if (opened && open_events(tracer, &settled, &why)) {
+		opened = false;
 		if (!is_wanted(tracer))
 			error_describe(&why, "the run ended first");
 		trace_plan_remark(plan, "Cannot trace", &why);
@@ -125,62 +243,58 @@ static struct sampler *open_sampler(struct tracer *tracer, const struct sampler_
 		error_describe(&why, "threads were born too fast to check them all");
 		trace_plan_remark(plan, "Some hits may be missing", &why);
 	}
+	tracer->since_ns = clock_now();
 	negotiate_close(&plan->negotiation, false);
-	return sampler;
+	return opened;
 }
 
 static void serve(struct tracer *tracer, const struct trace_request *request)
 {
-	const struct sampler_client client = { tracer, take, is_wanted };
-	struct sampler *sampler;
-	bool leaving;
+	bool opened;
 
 	tracer->plan = (struct trace_plan){ .decoder = { .tracefs = &tracer->tracefs,
 							 .kallsyms = &tracer->kallsyms } };
 	trace_plan_make(&tracer->plan, request, tracer->machine, &tracer->target);
-	sampler = open_sampler(tracer, &client);
+	opened = open_trace(tracer);
 	if (lock_current(tracer)) {
 		tracer->status = tracer->plan.status;
-		tracer->status.state = sampler ? TRACE_RUNNING : TRACE_REFUSED;
-		tracer->log.since_ns = sampler ? sampler_since(sampler) - tracer->start_ns : 0;
+		tracer->status.state = opened ? TRACE_RUNNING : TRACE_REFUSED;
+		tracer->log.since_ns = opened ? tracer->since_ns - tracer->start_ns : 0;
 		pthread_mutex_unlock(&tracer->lock);
 		eventfd_write(tracer->changed_fd, 1);
 	}
-	if (sampler) {
-		follow(tracer, sampler);
-		pthread_mutex_lock(&tracer->lock);
-		leaving = tracer->leaving;
-		pthread_mutex_unlock(&tracer->lock);
-		sampler_close(sampler, leaving);
-	}
+	if (opened)
+		follow(tracer);
+	ring_set_close(&tracer->ring_set, tracer->worker.finishing);
 	trace_plan_free(&tracer->plan);
 }
 
-static void *run(void *context)
+/* Returns false if the latest one has been served. */
+static bool take_request(struct tracer *tracer, struct trace_request *request)
+{
+	bool is_new;
+
+	pthread_mutex_lock(&tracer->lock);
+	is_new = tracer->serving != tracer->requests;
+	tracer->serving = tracer->requests;
+	*request = tracer->request;
+	pthread_mutex_unlock(&tracer->lock);
+	return is_new;
+}
+
+static void run(void *context)
 {
 	struct tracer *tracer = context;
+	struct trace_request request;
 
-	pthread_setname_np(pthread_self(), "evtop-trace");
 	tracer->machine = machine_new("");
 	tracer->tracefs.root = "";
-	pthread_mutex_lock(&tracer->lock);
-	while (!tracer->leaving) {
-		const struct trace_request request = tracer->request;
-
-		if (tracer->serving == tracer->requests) {
-			pthread_cond_wait(&tracer->asked, &tracer->lock);
-			continue;
-		}
-		tracer->serving = tracer->requests;
-		pthread_mutex_unlock(&tracer->lock);
-		serve(tracer, &request);
-		pthread_mutex_lock(&tracer->lock);
-	}
-	pthread_mutex_unlock(&tracer->lock);
+	while (worker_wait(&tracer->worker, WORKER_FOREVER))
+		while (!tracer->worker.finishing && take_request(tracer, &request))
+			serve(tracer, &request);
 	machine_free(tracer->machine);
 	tracefs_release(&tracer->tracefs);
 	kallsyms_free(&tracer->kallsyms);
-	return NULL;
 }
 
 struct tracer *tracer_new(struct target target, uint64_t start_ns, int changed_fd)
@@ -191,52 +305,43 @@ struct tracer *tracer_new(struct target target, uint64_t start_ns, int changed_f
 	tracer->start_ns = start_ns;
 	tracer->changed_fd = changed_fd;
 	pthread_mutex_init(&tracer->lock, NULL);
-	pthread_cond_init(&tracer->asked, NULL);
 	return tracer;
-}
-
-static void halt(struct tracer *tracer, bool leaving)
-{
-	pthread_mutex_lock(&tracer->lock);
-	tracer->stopped = true;
-	tracer->leaving = leaving;
-	pthread_cond_signal(&tracer->asked);
-	pthread_mutex_unlock(&tracer->lock);
 }
 
 void tracer_free(struct tracer *tracer)
 {
-	halt(tracer, true);
-	if (tracer->started)
-		pthread_join(tracer->thread, NULL);
+	if (!worker_finish(&tracer->worker, WORKER_DEADLINE_NS))
+		return;
 	trace_free(&tracer->log);
-	pthread_cond_destroy(&tracer->asked);
 	pthread_mutex_destroy(&tracer->lock);
 	free(tracer);
 }
 
 int tracer_start(struct tracer *tracer, const struct trace_request *request, struct error *error)
 {
-	const int failure =
-		tracer->started ? 0 : pthread_create(&tracer->thread, NULL, run, tracer);
+	const int code = tracer->worker.state == WORKER_RUNNING
+				 ? 0
+				 : worker_start(&tracer->worker, "evtop-trace", run, tracer, error);
 
-	if (failure)
-		return error_set(error, failure, "cannot start a thread");
-	tracer->started = true;
+	if (code)
+		return code;
 	pthread_mutex_lock(&tracer->lock);
 	tracer->request = *request;
 	tracer->requests++;
 	tracer->stopped = false;
 	tracer->status = (struct trace_status){ .state = TRACE_OPENING };
 	trace_free(&tracer->log);
-	pthread_cond_signal(&tracer->asked);
 	pthread_mutex_unlock(&tracer->lock);
+	worker_wake(&tracer->worker);
 	return 0;
 }
 
 void tracer_stop(struct tracer *tracer)
 {
-	halt(tracer, false);
+	pthread_mutex_lock(&tracer->lock);
+	tracer->stopped = true;
+	pthread_mutex_unlock(&tracer->lock);
+	worker_wake(&tracer->worker);
 }
 
 void tracer_read(struct tracer *tracer, struct trace_status *status, struct trace_log *log)

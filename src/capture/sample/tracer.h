@@ -10,7 +10,7 @@
 
 struct tracer;
 
-/* Borrows the target's ids. Times count from `start_ns`. `changed_fd` is an eventfd to poke. */
+/* Borrows the target's ids. Times count from `start_ns`. `changed_fd` is an eventfd for news. */
 struct tracer *tracer_new(struct target target, uint64_t start_ns, int changed_fd);
 void tracer_free(struct tracer *tracer);
 

@@ -176,9 +176,8 @@ static bool check_locked_memory(const struct access *access, struct error *findi
 	struct rings rings = { 0 };
 	id_set cpus = cpu_online();
 	const int code =
-		opens(perf_dummy()) ? rings_open(&rings, &cpus, RING_FULL_PAGES, finding) : -EACCES;
-	const size_t kib = rings.data_size / 1024,
-		     wanted = (size_t)getpagesize() * RING_FULL_PAGES / 1024;
+		opens(perf_dummy()) ? rings_open(&rings, &cpus, RING_FULL_BYTES, finding) : -EACCES;
+	const size_t kib = rings.data_size / 1024, wanted = RING_FULL_BYTES / 1024;
 
 	(void)access;
 	rings_close(&rings);

@@ -14,7 +14,6 @@
 #include "kernel/perf/attach.h"
 
 #include <errno.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 #include <uthash.h>
 
@@ -24,23 +23,17 @@
 #include "kernel/host/cpu.h"
 #include "kernel/host/procfs.h"
 #include "kernel/perf/perf.h"
-#include "kernel/perf/ring.h"
 
 #define PATIENCE_NS (5 * NS_PER_S)
 #define PAUSE_NS NS_PER_MS
 
 enum {
-	RING_PAGES = 64
+	RING_BYTES = RING_FULL_BYTES / 2
 };
 
 enum witness {
 	WITNESS_FIRST = 1,
 	WITNESS_LAST = 2,
-};
-
-struct witness_fd {
-	int fd;
-	uint64_t id;
 };
 
 struct thread {
@@ -53,8 +46,10 @@ struct thread {
 	int anchor;
 	bool ran;    /* while it had the anchor */
 	bool opened; /* false for one that could not be: a zombie, or another user's */
-	VEC(struct witness_fd) witnesses; /* all the first ones, then all the last ones */
-	id_set seen[2];                   /* by each */
+	bool witnessed;
+	uint64_t first_witness_id; /* the highest id of the first witness, which has one on each CPU
+				    */
+	id_set seen[2];            /* by the first witness, and by the last */
 };
 
 struct attacher {
@@ -62,51 +57,59 @@ struct attacher {
 	const struct attach_client *client;
 	struct thread *threads;
 	VEC(struct thread *) witnessed;
-	struct rings rings;
+	struct ring_set witnesses;
 	bool evidence_lost;
 	size_t listed;
 	struct error *error;
 };
 
-static bool note_sighting(void *context, const struct ring *ring,
-			  const struct perf_event_header *header)
+static void note_sighting(struct attacher *attacher, const struct perf_event_header *header)
 {
-	struct attacher *attacher = context;
+	const struct ring_set_writer *witness = ring_set_writer_of(&attacher->witnesses, header);
 	const struct {
 		struct perf_event_header header;
-		uint32_t pid, tid;
-		uint64_t id;
+		int32_t pid, tid;
 	} *record = (const void *)header;
-	const size_t cpus = attacher->rings.each.len,
-		     cpu = (size_t)(ring - attacher->rings.each.at);
+	struct thread *thread = NULL;
 
-	attacher->evidence_lost |= header->type == PERF_RECORD_LOST;
-	if (header->type != PERF_RECORD_SWITCH)
-		return true;
-	VEC_EACH(thread, attacher->witnessed)
-		for (size_t i = cpu; i < (*thread)->witnesses.len; i += cpus)
-			if ((*thread)->witnesses.at[i].id == record->id) {
-				ids_add(&(*thread)->seen[i / cpus], (int32_t)record->tid);
-				return true;
-			}
-	return true;
+	if (witness)
+		HASH_FIND_INT(attacher->threads, &witness->place.tid, thread);
+	if (thread)
+		ids_add(&thread->seen[witness->id > thread->first_witness_id], record->tid);
 }
 
-static int add_witness(struct attacher *attacher, struct thread *thread)
+static void gather_sightings(struct attacher *attacher)
+{
+	struct ring_set *set = &attacher->witnesses;
+
+	ring_set_gather(set, UINT64_MAX);
+	VEC_EACH(entry, set->entries) {
+		attacher->evidence_lost |= entry->dropped != 0;
+		if (ring_set_record(set, entry)->type == PERF_RECORD_SWITCH)
+			note_sighting(attacher, ring_set_record(set, entry));
+	}
+	ring_set_forget(set, set->entries.len);
+}
+
+static int open_witness(void *context, const struct ring *ring, pid_t tid)
 {
 	struct perf_event_attr attr = perf_dummy();
 
 	attr.inherit = attr.context_switch = attr.sample_id_all = 1;
-	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_ID;
-	VEC_EACH(ring, attacher->rings.each) {
-		struct witness_fd witness = { .fd = ring_add_writer(ring, attr, thread->tid) };
+	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
+	return ring_set_add(context, NULL, attr, ring, tid);
+}
 
-		if (witness.fd < 0)
-			return witness.fd;
-		ioctl(witness.fd, PERF_EVENT_IOC_ID, &witness.id);
-		*VEC_PUSH(thread->witnesses) = witness;
-	}
-	return 0;
+static int add_first_witness(struct attacher *attacher, struct thread *thread)
+{
+	struct ring_set *set = &attacher->witnesses;
+	const int code = ring_set_add_task(set, thread->tid);
+
+	*VEC_PUSH(attacher->witnessed) = thread;
+	thread->witnessed = true;
+	if (set->writers.len)
+		thread->first_witness_id = set->writers.at[set->writers.len - 1].id;
+	return code;
 }
 
 static void dismiss_witnesses(struct attacher *attacher, struct thread *thread)
@@ -115,9 +118,9 @@ static void dismiss_witnesses(struct attacher *attacher, struct thread *thread)
 		if (attacher->witnessed.at[i] == thread)
 			attacher->witnessed.at[i] =
 				attacher->witnessed.at[--attacher->witnessed.len];
-	VEC_EACH(witness, thread->witnesses)
-		close(witness->fd);
-	VEC_FREE(thread->witnesses);
+	if (thread->witnessed)
+		ring_set_remove_task(&attacher->witnesses, thread->tid);
+	thread->witnessed = false;
 	VEC_FREE(thread->seen[0]);
 	VEC_FREE(thread->seen[1]);
 	file_close(&thread->anchor);
@@ -149,16 +152,13 @@ static int open_counters(struct attacher *attacher, struct thread *thread, bool 
 	thread->anchor = perf_open(&attr, (struct perf_place){ thread->tid, -1 }, -1);
 	if (thread->anchor < 0)
 		return thread->anchor;
-	if (witnessed) {
-		*VEC_PUSH(attacher->witnessed) = thread;
-		if ((code = add_witness(attacher, thread)))
-			return code;
-	}
+	if (witnessed && (code = add_first_witness(attacher, thread)))
+		return code;
 	if ((code = attacher->client->open(attacher->client->context, thread->tid)))
 		return code;
 	thread->opened = true;
 	if (witnessed)
-		return add_witness(attacher, thread);
+		return ring_set_add_task(&attacher->witnesses, thread->tid);
 	if (attacher->client->has_run) {
 		thread->ran = anchor_has_run(thread);
 		file_close(&thread->anchor);
@@ -171,24 +171,25 @@ static int open_thread(struct attacher *attacher, struct thread *thread, bool wi
 {
 	int code = 0;
 
-	if (witnessed && !attacher->rings.each.len) {
+	if (witnessed && !attacher->witnesses.rings.each.len) {
 		id_set cpus = cpu_online();
 
-		code = rings_open(&attacher->rings, &cpus, RING_PAGES, attacher->error);
+		code = ring_set_open(&attacher->witnesses, &cpus, RING_BYTES, attacher->error);
 		VEC_FREE(cpus);
 		if (code)
 			return code;
 	}
 	close_thread(attacher, thread);
 	code = open_counters(attacher, thread, witnessed);
-	rings_drain(&attacher->rings, note_sighting, attacher);
+	gather_sightings(attacher);
 	if (!code)
 		return 0;
 	close_thread(attacher, thread);
 	if (code == -EMFILE)
 		return access_explain_files(
 			attacher->listed * (attacher->client->files + !attacher->client->has_run) +
-				(attacher->witnessed.len + 1) * 2 * attacher->rings.each.len,
+				(attacher->witnessed.len + 1) * 2 *
+					attacher->witnesses.rings.each.len,
 			attacher->listed, "thread", attacher->error);
 	if (code == -ESRCH || !procfs_is_running(thread->tid) ||
 	    (attacher->target->best_effort && code == -EACCES))
@@ -234,7 +235,7 @@ static id_set list_strangers(struct attacher *attacher)
 
 static bool has_run_unwitnessed(const struct attach_client *client, const struct thread *thread)
 {
-	if (!thread->opened || thread->witnesses.len)
+	if (!thread->opened || thread->witnessed)
 		return false;
 	return client->has_run ? thread->ran || client->has_run(client->context, thread->tid)
 			       : anchor_has_run(thread);
@@ -271,8 +272,7 @@ static int reopen_doubtful(struct attacher *attacher)
 
 	attacher->evidence_lost = false;
 	for (struct thread *thread = attacher->threads; thread; thread = thread->hh.next)
-		if (has_run_unwitnessed(attacher->client, thread) ||
-		    (lost && thread->witnesses.len)) {
+		if (has_run_unwitnessed(attacher->client, thread) || (lost && thread->witnessed)) {
 			const int code = open_thread(attacher, thread, true);
 
 			if (code)
@@ -294,7 +294,7 @@ static int judge(struct attacher *attacher, pid_t tid, bool *stale)
 		return 0;
 	if (!has_run(tid))
 		return 1;
-	rings_drain(&attacher->rings, note_sighting, attacher);
+	gather_sightings(attacher);
 	const unsigned seen = sightings(attacher, tid, &ancestor);
 
 	if (seen & WITNESS_LAST)
@@ -316,7 +316,7 @@ static int settle_round(struct attacher *attacher)
 	/* Gives the newest time to run, and the short-lived time to go away. */
 	if (strangers.len)
 		clock_sleep(PAUSE_NS);
-	rings_drain(&attacher->rings, note_sighting, attacher);
+	gather_sightings(attacher);
 	for (size_t i = 0; i < strangers.len && !stale && unsettled >= 0; i++) {
 		const int verdict = judge(attacher, strangers.at[i], &stale);
 
@@ -357,6 +357,8 @@ int attach(const struct target *target, const struct attach_client *client, bool
 	struct thread *thread;
 	int code = 0;
 
+	attacher.witnesses.opener = open_witness;
+	attacher.witnesses.context = &attacher.witnesses;
 	*settled = true;
 	for (size_t i = 0; i < first.len && !code; i++)
 		code = add_thread(&attacher, first.at[i], false);
@@ -373,6 +375,27 @@ int attach(const struct target *target, const struct attach_client *client, bool
 		thread = next;
 	}
 	VEC_FREE(attacher.witnessed);
-	rings_close(&attacher.rings);
+	ring_set_close(&attacher.witnesses, false);
 	return code;
+}
+
+static int add_to_ring_set(void *set, pid_t tid)
+{
+	return ring_set_add_task(set, tid);
+}
+
+static void remove_from_ring_set(void *set, pid_t tid)
+{
+	ring_set_remove_task(set, tid);
+}
+
+int attach_ring_set(const struct target *target, struct ring_set *set, size_t writers,
+		    bool *settled, struct error *error)
+{
+	const struct attach_client client = { .context = set,
+					      .open = add_to_ring_set,
+					      .close = remove_from_ring_set,
+					      .files = writers * set->rings.each.len };
+
+	return attach(target, &client, settled, error);
 }

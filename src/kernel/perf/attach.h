@@ -9,12 +9,13 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "kernel/perf/ring_set.h"
 #include "kernel/perf/target.h"
 
 struct attach_client {
 	void *context;
-	int (*open)(void *context,
-		    pid_t tid); /* all of a thread's counters or, with -errno, none */
+	/* All of a thread's counters or, with -errno, none. */
+	int (*open)(void *context, pid_t tid);
 	void (*close)(void *context, pid_t tid);
 	/*
 	 * Whether its counters have seen it run. If NULL, that takes one more descriptor to tell.
@@ -29,3 +30,7 @@ struct attach_client {
  */
 int attach(const struct target *target, const struct attach_client *client, bool *settled,
 	   struct error *error);
+
+/* The same for the writers of a ring set, whose opener adds `writers` of them to a ring. */
+int attach_ring_set(const struct target *target, struct ring_set *set, size_t writers,
+		    bool *settled, struct error *error);

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,12 +37,13 @@ static int open_ring(struct rings *rings, int cpu)
 	return 0;
 }
 
-int rings_open(struct rings *rings, const id_set *cpus, size_t pages, struct error *error)
+int rings_open(struct rings *rings, const id_set *cpus, size_t bytes, struct error *error)
 {
+	const size_t page = (size_t)getpagesize();
 	int code = 0;
 
-	for (; pages; pages /= 2) {
-		rings->data_size = pages * (size_t)getpagesize();
+	for (bytes = MAX(bytes, page); bytes >= page; bytes /= 2) {
+		rings->data_size = bytes;
 		code = 0;
 		for (size_t i = 0; i < cpus->len && !code; i++)
 			code = open_ring(rings, cpus->at[i]);
@@ -65,20 +66,6 @@ void rings_close(struct rings *rings)
 		close(ring->fd);
 	}
 	VEC_FREE(rings->each);
-}
-
-int ring_add_writer(const struct ring *ring, struct perf_event_attr attr, pid_t tid)
-{
-	int fd, code;
-
-	attr.use_clockid = 1;
-	attr.clockid = CLOCK_MONOTONIC;
-	fd = perf_open(&attr, (struct perf_place){ tid, ring->cpu }, -1);
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0)
-		return fd;
-	code = -errno;
-	close(fd);
-	return code;
 }
 
 static void drain(const struct ring *ring, size_t size, ring_visitor *visit, void *context)

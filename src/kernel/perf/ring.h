@@ -1,4 +1,4 @@
-/* One perf ring buffer for each CPU, which any event bound to that CPU can write to. */
+/* For ring_set: the memory of one perf ring buffer for each CPU. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -11,7 +11,7 @@
 
 /* What perf_event_mlock_kb allows any user by default, for each CPU. */
 enum {
-	RING_FULL_PAGES = 128
+	RING_FULL_BYTES = 512 << 10
 };
 
 #define RING_REMEDY "Allow more locked memory: sudo prlimit --pid $$ --memlock=unlimited"
@@ -28,12 +28,9 @@ struct rings {
 	size_t data_size;
 };
 
-/* Takes up to `pages` pages for each CPU, a power of two; fewer if locked memory is short. */
-int rings_open(struct rings *rings, const id_set *cpus, size_t pages, struct error *error);
+/* Takes `bytes` for each CPU, a power of two; less if locked memory is short. */
+int rings_open(struct rings *rings, const id_set *cpus, size_t bytes, struct error *error);
 void rings_close(struct rings *rings);
-
-/* Opens an event for a task that writes to this ring. Returns a descriptor or -errno. */
-int ring_add_writer(const struct ring *ring, struct perf_event_attr attr, pid_t tid);
 
 /* Returns false to leave this record and those after it in the ring. */
 typedef bool ring_visitor(void *context, const struct ring *ring,

@@ -14,22 +14,11 @@ struct ring_set_cpu {
 	bool crowded, behind;
 };
 
-/* Linux has had PERF_FORMAT_LOST since 6.0. */
-static bool can_count_lost(void)
+int ring_set_open(struct ring_set *set, const id_set *cpus, size_t bytes, struct error *error)
 {
-	struct perf_event_attr attr = perf_dummy();
-	int fd;
+	const int code = rings_open(&set->rings, cpus, bytes, error);
 
-	attr.read_format = PERF_FORMAT_LOST;
-	fd = perf_open(&attr, (struct perf_place){ 0, -1 }, -1);
-	return fd >= 0 && close(fd) == 0;
-}
-
-int ring_set_open(struct ring_set *set, const id_set *cpus, size_t pages, struct error *error)
-{
-	const int code = rings_open(&set->rings, cpus, pages, error);
-
-	set->counts_lost = can_count_lost();
+	pthread_mutex_init(&set->writers_lock, NULL);
 	VEC_RESIZE(set->cpu_states, set->rings.each.len);
 	return code;
 }
@@ -53,33 +42,124 @@ void ring_set_close(struct ring_set *set, bool in_background)
 	VEC_FREE(set->words);
 }
 
+void ring_set_watch(const struct ring_set *set, struct worker *worker)
+{
+	VEC_EACH(ring, set->rings.each)
+		worker_watch(worker, ring->fd);
+}
+
+static int open_writer(const struct event *event, struct perf_event_attr attr,
+		       struct perf_place place, bool counts_lost)
+{
+	attr.read_format = counts_lost ? PERF_FORMAT_LOST : 0;
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	return event ? perf_open_event(event, &attr, place, -1) : perf_open(&attr, place, -1);
+}
+
 int ring_set_add(struct ring_set *set, const struct event *event, struct perf_event_attr attr,
 		 const struct ring *ring, pid_t tid)
 {
-	const struct perf_place place = { tid, ring->cpu };
-	int fd;
+	struct ring_set_writer writer = { .place = { tid, ring->cpu } };
 
-	attr.read_format = set->counts_lost ? PERF_FORMAT_LOST : 0;
-	attr.use_clockid = 1;
-	attr.clockid = CLOCK_MONOTONIC;
-	fd = perf_open_event(event, &attr, place, -1);
-	if (fd < 0)
-		return fd;
-	*VEC_PUSH(set->writers) = (struct ring_set_writer){ fd, place, attr.sample_period != 0 };
-	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ? -errno : fd;
+	writer.fd = open_writer(event, attr, writer.place, !set->old_kernel);
+	if (writer.fd == -EINVAL && !set->old_kernel && !set->writers.len) {
+		writer.fd = open_writer(event, attr, writer.place, false);
+		set->old_kernel = writer.fd >= 0;
+	}
+	if (writer.fd < 0)
+		return writer.fd;
+	if (attr.sample_type & PERF_SAMPLE_ID) {
+		set->with_ids = true;
+		ioctl(writer.fd, PERF_EVENT_IOC_ID, &writer.id);
+	}
+	*VEC_PUSH(set->writers) = writer;
+	return ioctl(writer.fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ? -errno : writer.fd;
 }
 
-void ring_set_remove(struct ring_set *set, struct perf_place place)
+int ring_set_add_gated(struct ring_set *set, const struct event *event, struct perf_event_attr attr,
+		       const struct ring *ring, pid_t tid)
 {
-	for (size_t i = set->writers.len; i-- > 0;) {
-		struct ring_set_writer *writer = &set->writers.at[i];
+	int fd;
 
-		if (writer->place.tid == place.tid &&
-		    (place.cpu < 0 || writer->place.cpu == place.cpu)) {
+	attr.disabled |= set->off;
+	attr.enable_on_exec &= !set->off;
+	fd = ring_set_add(set, event, attr, ring, tid);
+	if (fd >= 0)
+		set->writers.at[set->writers.len - 1].gated = true;
+	return fd;
+}
+
+/* A `cpu` of -1 stands for all. */
+static void remove_writers(struct ring_set *set, pid_t tid, int cpu)
+{
+	size_t kept = 0;
+
+	VEC_EACH(writer, set->writers)
+		if (writer->place.tid == tid && (cpu < 0 || writer->place.cpu == cpu))
 			close(writer->fd);
-			*writer = set->writers.at[--set->writers.len];
+		else
+			set->writers.at[kept++] = *writer;
+	set->writers.len = kept;
+}
+
+int ring_set_add_task(struct ring_set *set, pid_t tid)
+{
+	set->cpu_wide |= tid < 0;
+	VEC_EACH(ring, set->rings.each) {
+		const int code = set->opener(set->context, ring, tid);
+
+		if (code < 0 && code != -ENODEV) {
+			ring_set_remove_task(set, tid);
+			return code;
 		}
 	}
+	return 0;
+}
+
+void ring_set_remove_task(struct ring_set *set, pid_t tid)
+{
+	remove_writers(set, tid, -1);
+}
+
+void ring_set_add_cpu(struct ring_set *set, int cpu)
+{
+	VEC_EACH(ring, set->rings.each) {
+		if (!set->cpu_wide || ring->cpu != cpu)
+			continue;
+		pthread_mutex_lock(&set->writers_lock);
+		remove_writers(set, -1, cpu);
+		set->opener(set->context, ring, -1);
+		pthread_mutex_unlock(&set->writers_lock);
+	}
+}
+
+void ring_set_switch(struct ring_set *set, bool on)
+{
+	if (set->off != on)
+		return;
+	set->off = !on;
+	VEC_EACH(writer, set->writers)
+		if (writer->gated)
+			ioctl(writer->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static int compare_ids(const void *id, const void *writer)
+{
+	const uint64_t left = *(const uint64_t *)id,
+		       right = ((const struct ring_set_writer *)writer)->id;
+
+	return (left > right) - (left < right);
+}
+
+const struct ring_set_writer *ring_set_writer_of(const struct ring_set *set,
+						 const struct perf_event_header *record)
+{
+	const void *id = (const char *)record + record->size - sizeof(uint64_t);
+
+	return set->writers.len ? bsearch(id, set->writers.at, set->writers.len,
+					  sizeof(*set->writers.at), compare_ids)
+				: NULL;
 }
 
 /* The spare word ends a string that fills the last field of all. */
@@ -97,15 +177,16 @@ static void note_lost(struct ring_set *set, size_t ring, uint64_t total)
 	const struct perf_event_header gap = { PERF_RECORD_LOST, 0, sizeof(gap) };
 	struct ring_set_cpu *state = &set->cpu_states.at[ring];
 
-	if (total > state->lost_known)
-		add_entry(set,
-			  (struct ring_set_entry){ state->last_ns, total - state->lost_known, 0,
-						   ring },
-			  &gap);
-	state->lost_known = MAX(state->lost_known, total);
+	if (total <= state->lost_known)
+		return;
+	add_entry(set,
+		  (struct ring_set_entry){ state->last_ns, total - state->lost_known, 0, ring },
+		  &gap);
+	set->lost += total - state->lost_known;
+	state->lost_known = total;
 }
 
-static uint64_t time_of(const struct perf_event_header *record)
+static uint64_t time_of(const struct ring_set *set, const struct perf_event_header *record)
 {
 	const uint64_t *words = (const void *)record;
 
@@ -113,7 +194,9 @@ static uint64_t time_of(const struct perf_event_header *record)
 		return ((const struct ring_set_sample *)words)->time_ns;
 	if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
 		return words[1];
-	return record->type == PERF_RECORD_LOST ? 0 : words[record->size / sizeof(*words) - 1];
+	if (record->type == PERF_RECORD_LOST)
+		return 0;
+	return words[record->size / sizeof(*words) - 1 - set->with_ids];
 }
 
 static bool take(void *context, const struct ring *from, const struct perf_event_header *record)
@@ -121,7 +204,7 @@ static bool take(void *context, const struct ring *from, const struct perf_event
 	struct ring_set *set = context;
 	const size_t ring = (size_t)(from - set->rings.each.at);
 	struct ring_set_cpu *state = &set->cpu_states.at[ring];
-	const uint64_t time_ns = time_of(record);
+	const uint64_t time_ns = time_of(set, record);
 
 	state->behind = time_ns > set->until_ns;
 	if (state->behind)
@@ -147,13 +230,15 @@ static void ask_for_lost(struct ring_set *set, size_t index)
 
 	state->crowded |= head - state->tail > set->rings.data_size / 2;
 	state->tail = ring->header->data_tail;
-	if (!state->crowded || state->behind || !set->counts_lost)
+	if (!state->crowded || state->behind)
 		return;
 	state->crowded = false;
+	pthread_mutex_lock(&set->writers_lock);
 	VEC_EACH(writer, set->writers)
-		if (writer->place.cpu == ring->cpu &&
+		if (!set->old_kernel && writer->place.cpu == ring->cpu &&
 		    read(writer->fd, reading, sizeof(reading)) == sizeof(reading))
 			total += reading[1];
+	pthread_mutex_unlock(&set->writers_lock);
 	note_lost(set, index, total);
 }
 
@@ -181,7 +266,7 @@ void ring_set_sort(struct ring_set *set)
 
 void ring_set_forget(struct ring_set *set, size_t count)
 {
-	struct ring_set old = *set;
+	struct ring_set old = { .entries = set->entries, .words = set->words };
 
 	if (count == set->entries.len)
 		set->entries.len = set->words.len = 0;
