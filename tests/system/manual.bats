@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The commands that the README and the manual show. Those of `make` are in tests/install and .ci/run.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2154
 
 load inside
 
@@ -30,15 +30,154 @@ set_the_scene() {
 	ln -s "$SOURCES/docs" docs
 	printf 'all:\n\t@cat Makefile\n' >Makefile
 	start sleep 1000
-	export PATH=$PWD/bin:$PATH USER=root MAKEFLAGS=
+	export PATH=$PWD/bin:$PATH USER=root LC_ALL=C.UTF-8 MAKEFLAGS=
+}
+
+# prints PATTERN...: a line of the output matches each extended regular expression.
+prints() {
+	local pattern
+	for pattern; do
+		grep -qE -- "$pattern" <<<"$output" || fail "no line matches '$pattern'" || return
+	done
+}
+
+# total EVENT: the whole part of its count in perf's layout.
+total() {
+	awk -v name="$1" '/^ +[0-9]/ && $($2 == "msec" ? 3 : 2) == name { print int($1); exit }' <<<"$output"
+}
+
+# counted EVENT...: each has a count above 0.
+counted() {
+	local name
+	for name; do
+		within "$(total "$name")" 1 1000000000 || fail "for $name" || return
+	done
+}
+
+# In the lesson's words, the two hooks give the same number.
+switches_agree() {
+	counted context-switches
+	equal "$(total sched:sched_switch)" "$(total context-switches)"
+}
+
+SAMPLES='^# Samples: [1-9]'
+HOTTEST='^ +[0-9.]+% +[^ ]+ +[^ ]+ +\[[.k]\] '
+
+# check_output COMMAND: it printed what its page says. The first pattern that matches decides.
+check_output() {
+	case $1 in
+	# README
+	'evtop  '*)
+		prints "for 'system wide'"
+		counted cpu-clock context-switches
+		;;
+	'evtop -- make'*)
+		prints '^all:' "for 'make -j8'"
+		counted task-clock page-faults
+		;;
+	*"-p 4121 -e 'sched:*'"*) prints "process id '$PID'" ' 0 +sched:sched_process_fork' '[0-9] +sched:sched_wakeup ' ;;
+	*'-o log.csv'*) within "$(grep -cE '^ +[0-9]+\.[0-9]{9},[0-9.]+,msec,task-clock,' log.csv)" 1 100000 ;;
+	*'--why -- make'*) prints '^# Why CONTEXT-SWITCHES: [1-9]' '^# Why PAGE-FAULTS: [1-9]' '%  file-backed: ' ' in make|\(make, ' ;;
+	*'--in syscall:openat'*) prints "^# Window 'openat' \(syscall\): [1-9]" 'inside +whole run +share' ;;
+	'evtop record -g -- make'*)
+		prints '^# Recorded .* in evtop.data'
+		counted page-faults
+		RECORDED=$(total page-faults)
+		;;
+	'evtop report  '* | 'evtop replay '*)
+		prints "$SAMPLES" "$HOTTEST"
+		equal "$(total page-faults)" "$RECORDED"
+		;;
+	*'page-faults --prove'*)
+		prints '^First touch: held' '^ +page-faults +1,000 +1,000$' '^MAP_POPULATE: ' '^SIGSEGV: ' \
+			'^Fault-around: ' '^A kernel address: ' ' held, 0 failed'
+		;;
+	*"list 'syscalls:*open*'"*)
+		prints '^syscalls:sys_enter_openat +tp '
+		equal "$(grep -vc '^syscalls:.*open' <<<"$output")" 0
+		;;
+	'evtop doctor'*) prints "^Linux $(uname -r) " '^ok +whole CPUs' '^ok +tracefs +[1-9]' '^ok +BPF ' ;;
+	*'begin sort'*)
+		prints "^# Window 'sort': 1 instance" "^# +PAGE-FAULTS +$(total page-faults) "
+		counted page-faults
+		;;
+
+	# software-events.md
+	*'-e page-faults true'*) within "$(total page-faults)" 24 200 ;;
+	*'bs=1k'*)
+		counted page-faults
+		SMALL_BUFFER=$(total page-faults)
+		;;
+	*'bs=1M'*)
+		local pages=$((1048576 / $(getconf PAGESIZE)))
+		within $(($(total page-faults) - SMALL_BUFFER)) $((pages - 12)) $((pages + 12))
+		;;
+	*'cycles,context-switches,sched:sched_switch'*)
+		prints '(<not supported>|[0-9]) +([a-z_]+/)?cycles'
+		switches_agree
+		;;
+	*'list software'*) equal "$(grep -cE '^[a-z-]+ +sw ' <<<"$output")" 12 ;;
+	*'task-clock sleep 0.2'*)
+		within "$(total task-clock)" 0 100
+		prints '^ +(0\.[2-9]|[1-9])[0-9.]* seconds time elapsed'
+		;;
+	*'explain sched:sched_switch'*) prints '^  prev_state +[a-z ]+ [0-9]+ +[48]$' ;;
+	*'sched:sched_switch --filter'*) equal "$(total sched:sched_switch)" 1 ;;
+	*'context-switches --filter'*) prints 'a software event has no fields' ;;
+	*'context-switches --prove'*) prints '^Sleeping: held' 'involuntary' ' held, 0 failed' ;;
+	*'explain context-switches'*)
+		prints 'trace_sched_switch .* sched:sched_switch$' \
+			'perf_event_task_sched_out .* context-switches$' 'Captured on this kernel' '^ +do_nanosleep$'
+		;;
+	*'taskset -c 0 taskset -c 1 taskset'*)
+		within "$(total cpu-migrations)" 2 5
+		within "$(total sched:sched_migrate_task)" 0 "$(total cpu-migrations)"
+		;;
+	*'explain cpu-migrations'*) prints 'in the task that does the moving' 'later, in the moved task' ;;
+	*'sleep 0.1 | cat'*) prints '%  sleep: ' '%  pipe: ' '%  child: ' "^# Why CONTEXT-SWITCHES: $(total context-switches)$" ;;
+	*'context-switches,sched:sched_switch -- sh'*) switches_agree ;;
+	'evtop -e cpu-migrations -- sh'*) prints '^ +[0-9]+ +cpu-migrations' ;;
+
+	# The other pages
+	*'--user "$USER"'*) prints '^uid=0\(root\)' '^# Why PAGE-FAULTS: [1-9]' ;;
+	*'begin listing'*)
+		prints "^# Window 'listing': 1 instance"
+		counted page-faults
+		;;
+	*'record '*'examples/demo'*)
+		prints "^# Window 'compute': " '^# Recorded .* in evtop.data'
+		counted task-clock
+		;;
+	$'evtop report\n') prints "^# Window 'compute': " "$SAMPLES" '\[\.\] compute$' ;;
+	*'report --window compute'*)
+		prints "^# Only inside 'compute'" '\[\.\] compute$'
+		lacks "$output" touch-memory
+		;;
+	*'report --time 1,3.5'*) prints '^# Only from 1.00 s up to 3.50 s' '^# +PAGE-FAULTS +[0-9]' ;;
+	*'record -a -o machine.data'*)
+		prints "for 'system wide'" '^# Recorded .* in machine.data'
+		counted cpu-clock
+		;;
+	*split_by_pid.py*)
+		prints '^ *[0-9]+ .* [0-9]+% in '
+		grep -q '"type": *"sample"' parts/*.jsonl
+		;;
+	*'--in region'*)
+		prints '^the median of' "^# Window '"{round,allocate,fill,sort}"' \(region\): 5 instances"
+		counted page-faults
+		;;
+	*'sort -R | wc -l'*) prints '^100000$' '%  pipe: ' '%  first-touch: ' "^# Why PAGE-FAULTS: $(total page-faults)$" ;;
+	*'-a --per-process'*) prints '^ +[0-9]+\.[0-9]{9},[^,]+-[0-9]+,[0-9.]+,msec,task-clock,' ;;
+	*) fail 'check_output does not say what this command must print' ;;
+	esac
 }
 
 # run_page FILE: each of its commands succeeds, in order, unless it is marked as refused.
 run_page() {
-	local commands command status
+	local commands shown command status
 	mapfile -d '' commands < <(commands_in "$1")
-	for command in "${commands[@]}"; do
-		status=0
+	for shown in "${commands[@]}"; do
+		command=$shown status=0
 		[[ $command != *'# refused'* ]] || status=125
 		# A reader ends these with q or Ctrl-C. The demo is cut short to save time.
 		if [[ $command =~ evtop\ *(#|$'\n')|4121|while\ |-a\ --per-process ]]; then
@@ -48,11 +187,13 @@ run_page() {
 		command=${command/--gated -- build\/examples\/demo/--timeout 1500 &}
 		echo "$1: $command"
 		run "-$status" bash -o pipefail -c "${command//4121/$PID}" </dev/null
+		check_output "${shown#"${shown%%[! ]*}"}"
 		RAN=$((RAN + 1))
 	done
 }
 
-@test "every command in the README and the manual runs" {
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
 	not_under_tsan 'takes faults of its own, which fail --prove'
 	need_engine
 	need_cpus 2
@@ -60,8 +201,22 @@ run_page() {
 	need_program python3
 	set_the_scene
 	RAN=0
-	for page in "$SOURCES"/README "$SOURCES"/docs/*.md; do
-		run_page "$page"
+}
+
+@test "each command in the README prints what it promises" {
+	run_page "$SOURCES/README"
+	within "$RAN" 10 1000
+}
+
+# bats test_tags=alone
+@test "each command in the lesson prints what it promises" {
+	run_page "$SOURCES/docs/software-events.md"
+	within "$RAN" 15 1000
+}
+
+@test "each command in the rest of the manual prints what it promises" {
+	for page in "$SOURCES"/docs/*.md; do
+		[[ $page == */software-events.md ]] || run_page "$page"
 	done
-	within "$RAN" 35 1000
+	within "$RAN" 10 1000
 }
