@@ -12,6 +12,7 @@ has_fewer_descriptors() {
 	(($(perf_descriptors) < $1))
 }
 
+# bats test_tags=alone
 @test "Explain gives a verdict and a captured stack, and P runs the experiments" {
 	not_under_tsan 'takes faults of its own'
 	need_tracepoints

@@ -5,11 +5,9 @@
 load ../system/common
 load screen
 
-GETPPID=syscalls:sys_enter_getppid
-
 @test "Tasks keeps short-lived processes, and is gated like the totals" {
-	need_event $GETPPID
-	view --gated -e $GETPPID,task-clock -- sh -c '
+	need_tracepoints
+	view --gated -e "$GETPPID,task-clock" -- sh -c '
 		"$0" name=early call=5 enable call=11 && "$0" name=brief call=300 disable call=7' "$ACT"
 	press 2
 	see ENDED 'exact and gated' 'early +exited +11 ' 'brief +exited +300 ' '\(remainder\) +0 '
@@ -63,8 +61,8 @@ GETPPID=syscalls:sys_enter_getppid
 }
 
 @test "with --in, Events has the whole run and Windows a row for each syscall" {
-	need_event $GETPPID
-	view --in 'syscall:*' -e $GETPPID,page-faults -- "$ACT" call=250 sleep=200
+	need_tracepoints
+	view --in 'syscall:*' -e "$GETPPID,page-faults" -- "$ACT" call=250 sleep=200
 	see ENDED 'only inside --in' 'INSIDE .* WHOLE RUN +SHARE' 'getppid +250 .* 250 +100.0%'
 	press 3
 	see '▼WALL TIME' 'nanosleep +syscall +1 '

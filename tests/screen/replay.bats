@@ -127,7 +127,7 @@ every_view() {
 }
 
 @test "a replay does not take a tracepoint's fields from this machine" {
-	need_event sched:sched_switch
+	need_tracepoint sched:sched_switch
 	"$EVTOP" record --no-samples -e sched:sched_switch -- true 2>/dev/null
 	SIZE=100x60 replay
 	see 'AT END'

@@ -64,7 +64,8 @@ shows() {
 }
 
 hides() {
-	! shows "$1"
+	local text
+	text=$(screen) && ! LC_ALL=C.UTF-8 grep -qE -- "$1" <<<"$text"
 }
 
 # Waits until a line of the screen matches each extended regular expression in turn.

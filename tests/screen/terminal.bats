@@ -127,7 +127,7 @@ load screen
 }
 
 @test "quitting with many tracepoints gives the terminal back" {
-	need_event syscalls:sys_enter_read
+	need_tracepoint syscalls:sys_enter_read
 	view -e 'syscalls:sys_enter_*' -- sleep 60
 	press End
 	see '>syscalls:sys_enter_'

@@ -27,7 +27,7 @@ trace_held() {
 }
 
 @test "a fault's hook follows its tracepoint, and both give the address" {
-	need_event exceptions:page_fault_user
+	need_tracepoint exceptions:page_fault_user
 	start_held touch=1 -- touch=100 await=go
 	trace_held -e page-faults
 	see '^ 100 page-faults +100 page_fault_user +0 page_fault_kernel' \
@@ -43,7 +43,7 @@ has_lone_migrations() {
 }
 
 @test "a task that moves itself has migrations without their tracepoint" {
-	need_event sched:sched_migrate_task
+	need_tracepoint sched:sched_migrate_task
 	need_cpus 2
 	start_held cpu=0 -- sleep=150 hop=4 await=go
 	trace_held -e cpu-migrations
@@ -81,7 +81,7 @@ has_lone_migrations() {
 }
 
 @test "the kernel applies --filter to a trace too" {
-	need_event syscalls:sys_enter_clock_nanosleep
+	need_tracepoint syscalls:sys_enter_clock_nanosleep
 	start_held nap=3
 	trace_held -e syscalls:sys_enter_clock_nanosleep --filter 'which_clock == 77'
 	see ' ended$' 'only where which_clock == 77' '^ 0 sys_enter_clock_nanosleep'

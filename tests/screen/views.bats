@@ -22,7 +22,7 @@ load screen
 }
 
 @test "siblings sit under their software event, compared as a sum" {
-	need_event exceptions:page_fault_user
+	need_tracepoint exceptions:page_fault_user
 	view -- sleep 0.01
 	see ENDED '└ sched:sched_switch .*= equal' '├ exceptions:page_fault_user ' \
 		'└ exceptions:page_fault_kernel .*(= equal|[0-9] extra|[0-9] fewer)'
@@ -32,7 +32,7 @@ load screen
 }
 
 @test "a filtered sibling is not compared" {
-	need_event sched:sched_switch
+	need_tracepoint sched:sched_switch
 	view -e cs -e sched:sched_switch --filter 'prev_pid == 0' -- sleep 0.01
 	see ENDED '└ sched:sched_switch +tp +0 '
 	hides 'equal|fewer'
@@ -126,7 +126,7 @@ load screen
 }
 
 @test "Explain has a page for an event, a tracepoint and the overview" {
-	need_event sched:sched_switch
+	need_tracepoint sched:sched_switch
 	SIZE=160x60 view -e cs,sched:sched_switch -- true
 	press Enter
 	see Topics '__schedule' 'perf_event_task_sched_out, in ' 'emulation-faults'

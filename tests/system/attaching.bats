@@ -61,6 +61,7 @@ churn_once() {
 	equal "$(event "$GETPPID")" "$(<stayers)"
 }
 
+# bats test_tags=alone
 @test "threads that come and go during the attach are each counted once" {
 	need_full_speed
 	need_tracepoints

@@ -1,5 +1,5 @@
 # What every system and screen test shares. tests/run sets EVTOP and BUILD.
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2016,SC2034
 
 bats_require_minimum_version 1.5.0
 
@@ -43,10 +43,11 @@ fail() {
 
 # Retries a command until it succeeds. The limit only turns a hang into a failure.
 eventually() {
-	local deadline=$((SECONDS + ${PATIENCE:-20}))
+	local deadline=$((SECONDS + ${PATIENCE:-20})) pause_ms=10
 	until "$@"; do
 		((SECONDS < deadline)) || fail "never happened: $*" || return
-		sleep 0.02
+		sleep "${pause_ms}e-3"
+		pause_ms=$((pause_ms < 100 ? pause_ms + 10 : 100)) # a long wait leaves the CPU to others
 	done
 }
 
@@ -73,14 +74,16 @@ lacks() {
 	[[ $1 != *"$2"* ]] || fail "did not expect '$2' in: $1"
 }
 
-# Asks the export, out.json, a jq question.
+# exported [OPTION...] FILTER: asks the export, out.json, a jq question. Tests ask a thousand, and jq 1.6
+# takes 40 ms to start, so gojq answers. It goes through an object's keys in sorted order.
 exported() {
-	jq -cr "$1" out.json
+	gojq -cr "$@" out.json
 }
 
 # event NAME [KEY]: that event's value, or another key, in the export.
 event() {
-	jq -cr --arg name "$1" ".events[] | select(.name == \$name) | .${2:-value}" out.json
+	exported --arg name "$1" "[.events[] | select(.name == \$name)] |
+		if length > 0 then .[].${2:-value} else \"no such event\" end"
 }
 
 # copies N EVENT: a list for -e.
@@ -118,21 +121,29 @@ need_program() {
 	command -v "$1" >/dev/null || skip "needs $1"
 }
 
-# Skips unless the kernel, asked through perf itself, counts this event in full.
+# perf_counts EVENT [WRAPPER...]: whether the kernel, asked through perf, counts it. As root, perf
+# mounts tracefs, hence the namespace.
+perf_counts() {
+	local private=()
+	((EUID != 0)) || private=(unshare -m)
+	"${private[@]}" "${@:2}" perf stat -x, -e "$1" true 2>&1 | grep -q '^[0-9]'
+}
+
 need_event() {
 	need_root
-	unshare -m perf stat -x, -e "$1" true 2>&1 | grep -q '^[0-9]' || skip "this machine cannot count $1"
+	perf_counts "$1" || skip "this machine cannot count $1"
 }
 
 # Runs evtop stat with an export, out.json, and expects it to succeed.
 count() {
+	rm -f out.json
 	run -0 --separate-stderr "$EVTOP" stat --export-json out.json "$@"
 }
 
 # Starts evtop stat in the background with an export and the fifos ctl and ack, and returns once it
 # is counting. Sets STAT to its id, and CTL and ACK to descriptors. FRONT may replace stat.
 start_stat() {
-	rm -f ctl ack
+	rm -f ctl ack out.json
 	mkfifo ctl ack
 	exec {CTL}<>ctl {ACK}<>ack
 	start "$EVTOP" "${FRONT:-stat}" --export-json out.json --control fifo:ctl,ack "$@" 2>stat.err
@@ -189,9 +200,24 @@ need_full_speed() {
 
 GETPPID=syscalls:sys_enter_getppid
 
-need_tracepoints() {
+# Asks tracefs. Where that is not mounted, a mount in a namespace of its own ends with the question.
+need_tracepoint() {
 	need_root
-	"$EVTOP" list "$GETPPID" 2>/dev/null | grep -q "^ *$GETPPID" || skip 'needs syscall tracepoints'
+	local id=/sys/kernel/tracing/events/${1/://}/id
+	[[ -e $id ]] || unshare -m sh -c 'mount -n -t tracefs none /sys/kernel/tracing && test -e "$0"' "$id" ||
+		skip "this kernel offers no tracepoint $1"
+}
+
+need_tracepoints() {
+	need_tracepoint "$GETPPID"
+}
+
+# Each event's causes come to its count. evtop puts any shortfall into a row `other` with
+# no stack, so that row is left out, and what is summed is the hits that were really seen.
+adds_up() {
+	within "$(exported '.causes | length')" 1 100 || return
+	equal "$(exported '.causes | map_values(map(select(.cause != "other" or .stack != []).count) | add // 0)')" \
+		"$(exported '(.events | map({(.name): .value}) | add) as $counts | .causes | with_entries(.value = $counts[.key])')"
 }
 
 # Makes $EVTOP and $WORK/act run as the user nobody, in a folder open to that user. Arguments go to

@@ -88,7 +88,8 @@ load common
 	need_root
 	count --gated -e '{cycles,page-faults,L1-icache-prefetch-misses},r1234567' -- "$WORK/act" enable touch=50 disable
 	equal "$(event page-faults)" 50
-	if [[ $(event cycles status) == unsupported ]]; then
+	if ! perf_counts cycles; then
+		equal "$(event cycles status)" unsupported
 		contains "$(event cycles note)" 'no PMU'
 		equal "$(event cycles)" null
 	else
@@ -113,10 +114,10 @@ load common
 @test "-a and -C count what runs on those CPUs" {
 	need_tracepoints
 	need_cpus 2
-	local only=(-e "$GETPPID" --filter 'comm == "evtop-known"')
-	count -a "${only[@]}" -- "$WORK/act" name=evtop-known cpu=0 call=10 cpu=1 call=200
+	local only=(-e "$GETPPID" --filter 'comm == "evtop-cpus"')
+	count -a "${only[@]}" -- "$WORK/act" name=evtop-cpus cpu=0 call=10 cpu=1 call=200
 	equal "$(event "$GETPPID")" 210
-	count -C 1 "${only[@]}" -- "$WORK/act" name=evtop-known cpu=0 call=10 cpu=1 call=200
+	count -C 1 "${only[@]}" -- "$WORK/act" name=evtop-cpus cpu=0 call=10 cpu=1 call=200
 	equal "$(event "$GETPPID")" 200
 }
 

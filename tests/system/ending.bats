@@ -24,6 +24,7 @@ load common
 	local signal status
 	for signal in TERM HUP INT; do
 		rm -f pid
+		status=0
 		start_stat -e page-faults -- sh -c 'echo $$ >pid; exec sleep 1000'
 		eventually test -s pid
 		kill "-$signal" "$STAT"

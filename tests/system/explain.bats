@@ -18,16 +18,17 @@ load common
 }
 
 @test "explain shows a tracepoint's fields and its software event" {
-	need_event sched:sched_switch
+	need_tracepoint sched:sched_switch
 	run -0 "$EVTOP" explain sched:sched_switch
 	grep -qE '^  prev_pid +pid_t +[0-9]+ +4$' <<<"$output"
 	contains "$output" 'Its related software event: context-switches'
 }
 
 @test "explain reads every system call's format without a warning" {
-	need_event syscalls:sys_enter_write
+	need_tracepoint syscalls:sys_enter_write
 	"$EVTOP" explain 'syscalls:sys_enter_*' >out 2>errors
 	[[ ! -s errors ]]
+	grep -q '^syscalls:sys_enter_write ' out
 	equal "$(grep -c '^  __syscall_nr ' out)" "$(grep -c '^syscalls:' out)"
 }
 

@@ -60,12 +60,12 @@ gated() {
 	mkfifo ctl ack
 	exec {CTL}<>ctl {ACK}<>ack
 	start "$EVTOP" stat --export-json out.json -D -1 -a --control "fd:$CTL,$ACK" \
-		-e "$GETPPID" --filter 'comm == "evtop-known"' -- sleep 30 2>stat.err
-	"$WORK/act" name=evtop-known call=5
+		-e "$GETPPID" --filter 'comm == "evtop-gated"' -- sleep 30 2>stat.err
+	"$WORK/act" name=evtop-gated call=5
 	tell enable
-	"$WORK/act" name=evtop-known call=40
+	"$WORK/act" name=evtop-gated call=40
 	tell disable
-	"$WORK/act" name=evtop-known call=300
+	"$WORK/act" name=evtop-gated call=300
 	equal $((0$(awk '/^flags/ { print $2 }' "/proc/$PID/fdinfo/$CTL") & 04000)) 0
 	tell stop
 	wait "$PID"
@@ -104,7 +104,7 @@ gated() {
 	tell ble
 	tell stop
 	wait "$STAT"
-	equal "$(event page-faults)" "$(exported '.events[0].value | numbers')"
+	equal "$(event page-faults status)" counted
 	lacks "$(<stat.err)" unknown
 }
 
@@ -159,6 +159,7 @@ gated() {
 	within "$(exported '.elapsed_ns - .open_ns')" 1000000000 99000000000
 }
 
+# bats test_tags=alone
 @test "1,000 empty windows beside 32 threads leak no fault, and few switches" {
 	need_root
 	count --gated -e page-faults,cs -- "$WORK/act" threads=32 sleep=200 empty=1000

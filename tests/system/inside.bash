@@ -3,6 +3,11 @@
 
 load ../system/common
 
+# A function probe is in every process that maps the program, so each file of tests has its own copies.
+if [[ ${BATS_FILE_TMPDIR-} ]]; then
+	[[ -d $BATS_FILE_TMPDIR/workloads ]] || cp -r "$WORK" "$BATS_FILE_TMPDIR"
+	WORK=$BATS_FILE_TMPDIR/workloads
+fi
 INSIDE=$WORK/inside
 SOURCES=$(realpath "$BATS_TEST_DIRNAME/../..")
 CPUS=$(nproc)
@@ -15,7 +20,7 @@ need_engine() {
 
 # row NAME FILTER: asks jq about that row of the window table.
 row() {
-	jq -cr --arg name "$1" ".windows[] | select(.name == \$name) | $2" out.json
+	exported --arg name "$1" ".windows[] | select(.name == \$name) | $2"
 }
 
 # calls_in NAME: its instances, and the total, least and most calls of getppid in them.

@@ -29,7 +29,7 @@ need_mounts() {
 
 @test "list shows the tracepoints that tracefs has, and no warning" {
 	need_mounts
-	need_event sched:sched_switch
+	need_tracepoint sched:sched_switch
 	unshare -m sh -c 'mkdir t && mount -t tracefs none t && grep ^sched: t/available_events' | sort >expected
 	"$EVTOP" list 'sched:*' 2>errors | cut -d' ' -f1 | sort >listed
 	diff expected listed
@@ -38,7 +38,7 @@ need_mounts() {
 
 @test "list leaves no mount behind" {
 	need_mounts
-	need_event sched:sched_switch
+	need_tracepoint sched:sched_switch
 	# shellcheck disable=SC2016
 	unshare -m sh -ec 'umount -a -t tracefs; cat /proc/mounts >before
 		"$0" list sched_switch >out; cat /proc/mounts >after' "$EVTOP"
@@ -48,7 +48,7 @@ need_mounts() {
 
 @test "list finds tracefs in an unusual place, and says so when it has none" {
 	need_mounts
-	need_event sched:sched_switch
+	need_tracepoint sched:sched_switch
 	mkdir 'odd place'
 	# shellcheck disable=SC2016
 	unshare -m sh -ec 'umount -a -t tracefs

@@ -51,6 +51,7 @@ has_rows() {
 	within "$(awk -F, '$4 == "task-clock" { seen[int($1 * 10)] } END { for (s in seen) n++; print n }' rows)" 4 10000
 }
 
+# bats test_tags=alone
 @test "rows go on while the gate is closed, and tell never opened from idle" {
 	count --gated -I 20 -x, -o rows -e page-faults -- "$WORK/act" sleep=300 enable touch=10 disable sleep=300
 	equal "$(awk -F, '/page-faults/ { print $2 }' rows | sed -n '1p;$p' | xargs)" '<not counted> 0'

@@ -14,8 +14,10 @@ setup() {
 
 # Leaves each tool's results in perf.out and evtop.out. perf mounts tracefs, hence the namespace.
 both() {
+	rm -f perf.out evtop.out
 	OUT=perf.out unshare -m perf stat -o perf.out "$@" || fail "perf failed: $*"
 	OUT=evtop.out "$EVTOP" stat -o evtop.out "$@" || fail "evtop failed: $*"
+	[[ -s perf.out && -s evtop.out ]] || fail "a tool printed nothing: $*"
 	# perf 6.1 puts the date above JSON too, which no JSON reader accepts, and prints a null pointer.
 	[[ " $* " != *' -j '* ]] || sed -i '/^{/!d; s/"(null)"/""/' perf.out
 }

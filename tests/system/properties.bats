@@ -13,10 +13,11 @@ draw() {
 	DRAWN=$((STATE / 65536 % $1 + 1))
 }
 
-# Sets STEPS for `inside`, and CALLS and MARKED to its calls of getppid in all and inside regions.
+# Sets STEPS for `inside`, and CALLS and MARKED to its calls of getppid in all and inside regions,
+# and TOUCHED to the pages that it touches inside regions.
 draw_program() {
 	local copies=1 step calls
-	STATE=$1 STEPS=() CALLS=0 MARKED=0
+	STATE=$1 STEPS=() CALLS=0 MARKED=0 TOUCHED=0
 	for step in {1..16}; do
 		draw 40
 		calls=$DRAWN
@@ -29,6 +30,7 @@ draw_program() {
 		5 | 6)
 			STEPS+=("begin=r$((calls % 3))" "touch=$step" "call=$calls" doze=1 end=)
 			CALLS=$((CALLS + copies * calls)) MARKED=$((MARKED + copies * calls))
+			TOUCHED=$((TOUCHED + copies * step))
 			;;
 		7) ((copies > 8)) || STEPS+=("threads=$((calls % 3 + 2))") copies=$((copies * (calls % 3 + 2))) ;;
 		# A process with threads must not fork.
@@ -78,8 +80,10 @@ totals() {
 		count --why --in region -e "$EVENTS" -- "$INSIDE" "${STEPS[@]}"
 		equal "$(event "$GETPPID") $(event "$GETPPID" whole_run)" "$MARKED $CALLS"
 		equal "$(exported '[.events[].name as $name | [.windows[].events[$name].total] | add]')" "$(totals)"
-		equal "$(exported '[.events[:2][].name as $name | [.causes[$name][].count] | add // 0]')" \
-			"$(exported '[.events[:2][].value]')"
+		equal "$(exported '.causes | keys')" '["context-switches","page-faults"]'
+		adds_up
+		# A fault is `other` while another thread changes the mappings, but its site is still known.
+		equal "$(exported '[.causes["page-faults"][] | select(.site == "touch_pages").count] | add // 0')" "$TOUCHED"
 	done
 }
 
@@ -91,6 +95,7 @@ totals() {
 			--log-fd 9 -I "$DRAWN" -e "$EVENTS" -- "$INSIDE" "${STEPS[@]}" 9>live
 		"$EVTOP" report "$seed.data" --export-json again.json >/dev/null
 		cmp out.json again.json
+		test -s live
 		"$EVTOP" replay "$seed.data" | cmp -n "$(stat -c %s live)" live -
 		equal "$(event "$GETPPID")" "$MARKED"
 	done

@@ -25,6 +25,7 @@ is_complete() {
 	equal "$(grep -c '^  Reason  [a-z]' <<<"$output")" "$skipped"
 }
 
+# bats test_tags=alone
 @test "every prediction holds on this kernel, the surprises among them" {
 	not_under_tsan 'takes faults of its own'
 	need_root
@@ -38,13 +39,14 @@ is_complete() {
 	equal "$(find . -type f ! -name '*.out')" ''
 }
 
+# bats test_tags=alone
 @test "a migration is charged to the moved task, and its tracepoint to the mover" {
 	need_tracepoints
 	need_cpus 2
 	need_kernel_pids
+	need_full_speed
 	run -0 "$EVTOP" explain --prove migrations
 	lacks "$output" page-faults
-	[[ $output != *'out of time'* ]] || skip 'the machine is too busy'
 	equal "$(measured 'Moving oneself' cpu-migrations)" 100
 	equal "$(measured 'Moving oneself' 'sched_migrate_task, on the task')" 0
 	equal "$(measured 'Moving a child' cpu-migrations)" 0
@@ -58,6 +60,7 @@ is_complete() {
 	contains "$(experiment 'Moving oneself')" 'it needs two CPUs'
 }
 
+# bats test_tags=alone
 @test "a prediction that fails is marked, and the exit status is 1" {
 	not_under_tsan 'takes faults of its own'
 	need_root
@@ -69,6 +72,7 @@ is_complete() {
 	contains "$output" ' 1 failed'
 }
 
+# bats test_tags=alone
 @test "level 2: user-mode faults are proved, and the rest says what it lacks" {
 	not_under_tsan 'takes faults of its own'
 	at_level_2

@@ -2,7 +2,6 @@
 # The file that evtop record writes, and what evtop report makes of it.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
-load common
 load inside
 
 FIXTURE=$SOURCES/tests/fixtures/format-1.data
@@ -174,6 +173,7 @@ has_readings() {
 	refuses "--time cannot be '2,1'" report --time 2,1
 }
 
+# bats test_tags=alone
 @test "the example splits a recording of the whole machine by process" {
 	need_root
 	python3 -c 'import json' 2>/dev/null || skip 'needs python3'

@@ -27,13 +27,13 @@ profile() {
 
 # samples [CONDITION]: how many meet it.
 samples() {
-	jq -n "[inputs | select(.type == \"sample\" and (${1-true}))] | length" all.jsonl
+	gojq -n "[inputs | select(.type == \"sample\" and (${1-true}))] | length" all.jsonl
 }
 
 # share PERCENT CONDITION [AMONG]: at least so many of the samples meet it, and there are some.
 share() {
 	local all met
-	read -r all met < <(jq -rn "[inputs | select(.type == \"sample\" and (${3-true}))] |
+	read -r all met < <(gojq -rn "[inputs | select(.type == \"sample\" and (${3-true}))] |
 		[length, (map(select($2)) | length)] | @tsv" all.jsonl)
 	within "$all" 8 10000000
 	within $((100 * met / all)) "$1" 100
@@ -51,7 +51,7 @@ only_inside() {
 
 # windows_of CONDITION: the different nestings that such samples are in.
 windows_of() {
-	jq -cn "[inputs | select(.type == \"sample\" and ($1)) | .windows | join(\"/\")] | unique" all.jsonl
+	gojq -cn "[inputs | select(.type == \"sample\" and ($1)) | .windows | join(\"/\")] | unique" all.jsonl
 }
 
 as_nobody() {
@@ -79,6 +79,7 @@ finish_held() {
 	read_samples
 }
 
+# bats test_tags=alone
 @test "samples add up to the time spent, in order, and the stand-in for cycles is named" {
 	need_full_speed
 	unset HOT_STRETCH
@@ -86,10 +87,10 @@ finish_held() {
 	share 60 '.symbol == "inside"'
 	share 15 '.symbol == "outside"'
 	within "$(samples '.period == 1000000')" 150 $(($(event cpu-clock) / 1000000 + 2))
-	equal "$(jq -n '[inputs | select(.type == "sample") | .time_ns] | . == sort' all.jsonl)" true
+	equal "$(gojq -n '[inputs | select(.type == "sample") | .time_ns] | . == sort' all.jsonl)" true
 	nothing_lost
 	record --timestamp -- "$HOT" inside=30
-	if [[ $(event cycles status) == unsupported ]]; then
+	if ! perf_counts cycles; then
 		contains "$stderr" 'cpu-clock is sampled in place of cycles'
 		share 100 '.event == "cpu-clock"'
 	else
@@ -197,7 +198,9 @@ finish_held() {
 	profile -- "$HOT" jit=40
 	rm "$output"
 	share 100 '.symbol | test("^script .*hot$")' '.object == "[jit]"'
-	lacks "$("$EVTOP" report)" $'\033'
+	run -0 "$EVTOP" report
+	contains "$output" '[jit]'
+	lacks "$output" $'\033'
 }
 
 @test "-p follows threads that come and go, and -t only its thread" {
@@ -205,13 +208,14 @@ finish_held() {
 	record_held "${RATE[@]}" -p "$HELD"
 	finish_held
 	some '.symbol == "inside" and .comm == "hot"'
-	equal "$(jq -n '[inputs | select(.symbol == "outside" and .comm == "worker") | .tid] | unique | length' all.jsonl)" 2
+	equal "$(gojq -n '[inputs | select(.symbol == "outside" and .comm == "worker") | .tid] | unique | length' all.jsonl)" 2
 	start_hot inside=40 thread=30
 	record_held "${RATE[@]}" -i -t "$HELD"
 	finish_held
 	only_inside
 }
 
+# bats test_tags=alone
 @test "-a and -C sample whole CPUs, and name a process that began on another" {
 	need_root
 	need_cpus 2

@@ -51,8 +51,12 @@ kill_at_many_moments() {
 		kill -KILL "$PID" 2>/dev/null || true
 		wait "$PID" || true
 	done
+	# On a slow machine, all of those moments may have come before the command began.
+	start env "MARK=$BATS_TEST_TMPDIR" TMPDIR="$PWD/tmp" "$EVTOP" stat "${@//ROUND/10}" 2>/dev/null
+	eventually test -e began10
+	kill -KILL "$PID" 2>/dev/null || true
 	eventually all_gone
-	for round in {0..9}; do
+	for round in {0..10}; do
 		[[ ! -e began$round || -e finished$round ]] || fail "the command of round $round did not finish"
 	done
 	equal "$(cat /proc/self/mountinfo /sys/kernel/tracing/[uk]probe_events 2>/dev/null || true)" "$before"

@@ -6,17 +6,22 @@ load inside
 
 # each NAME: the calls of getppid by each thread of that name.
 each() {
-	jq -c --arg comm "$1" "[.tasks[] | select(.comm == \$comm) | .values[\"$GETPPID\"]] | sort" out.json
+	exported --arg comm "$1" "[.tasks[] | select(.comm == \$comm) | .values[\"$GETPPID\"]] | sort"
 }
 
+# Every task of a command has a row, so nothing may be left to the remainder.
 rows_add_up() {
+	equal "$(exported "[.tasks[].values[\"$1\"]] | add")" "$(event "$1")"
+}
+
+rows_and_remainder_add_up() {
 	equal "$(exported "[.tasks[], .tasks_remainder | .values[\"$1\"]] | add")" "$(event "$1")"
 }
 
 @test "each of 200 processes that live for a millisecond has its exact row" {
 	need_engine
 	count --per-process -e "$GETPPID,page-faults,task-clock" -- "$INSIDE" repeat=200 processes=1 name=brief call=3
-	equal "$(each brief | jq -c '[length, unique]')" '[200,[3]]'
+	equal "$(each brief | gojq -c '[length, unique]')" '[200,[3]]'
 	equal "$(grep -cE "^ *brief-[0-9]+ +3 +$GETPPID" <<<"$stderr") $(event "$GETPPID")" '200 600'
 	rows_add_up "$GETPPID"
 	rows_add_up page-faults
@@ -28,7 +33,7 @@ rows_add_up() {
 	need_engine
 	count --per-process -x, -e "$GETPPID" -- \
 		"$INSIDE" processes=8 name=team threads=4 name=member repeat=20 shove="$CPUS" call=5
-	equal "$(each member | jq -c '[length, unique]')" '[32,[100]]'
+	equal "$(each member | gojq -c '[length, unique]')" '[32,[100]]'
 	equal "$(grep -cE '^team-[0-9]+,400,' <<<"$stderr")" 8
 }
 
@@ -72,11 +77,11 @@ rows_add_up() {
 	eventually let_all_go
 	tell stop
 	wait "$STAT"
-	equal "$(each logged | jq -c '[length, unique]')" '[40,[10]]'
+	equal "$(each logged | gojq -c '[length, unique]')" '[40,[10]]'
 	equal "$(awk -F, -v event="$GETPPID" '$2 ~ /^logged-[0-9]/ && $5 == event { sum[$2] += $3 }
 		END { for (name in sum) right += sum[name] == 10; print right }' log)" 40
-	rows_add_up "$GETPPID"
-	rows_add_up task-clock
+	rows_and_remainder_add_up "$GETPPID"
+	rows_and_remainder_add_up task-clock
 }
 
 let_all_go() {
@@ -122,7 +127,7 @@ let_all_go() {
 		"$INSIDE" call=4 doze=200 2>stat.err
 	equal "$(each outsider) $(each inside)" '[] [4]'
 	within "$(exported ".tasks_remainder.values[\"$GETPPID\"]")" 1 100000000
-	rows_add_up "$GETPPID"
+	rows_and_remainder_add_up "$GETPPID"
 }
 
 @test "a task's name stays text" {

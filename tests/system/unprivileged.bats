@@ -4,6 +4,7 @@
 
 load common
 
+# bats test_tags=alone
 @test "level 2: 100 sleeps are about 100 switches, from switch records" {
 	at_level_2
 	count --gated -e cs -- "$ACT" nap=50 enable nap=100 disable nap=50
@@ -14,6 +15,7 @@ load common
 	within "${BASH_REMATCH[1]}" 80 103
 }
 
+# bats test_tags=alone
 @test "level 2: switches and migrations follow children" {
 	at_level_2
 	need_cpus 2
@@ -22,6 +24,7 @@ load common
 	within "$(event cs)" 100 150
 }
 
+# bats test_tags=alone
 @test "level 2: an attached process's switches" {
 	at_level_2
 	start_held threads=3 -- nap=100
@@ -97,6 +100,7 @@ load common
 	rmdir shut
 }
 
+# bats test_tags=alone
 @test "no perf: windows come from /proc, labelled with the source, its limits and the cause" {
 	without_perf
 	count --gated -e page-faults,cs,task-clock,migrations -- "$ACT" touch=5000 'begin a' touch=100 end \
@@ -156,15 +160,15 @@ load common
 
 @test "CAP_PERFMON without root counts the kernel's share and whole CPUs" {
 	need_root
-	become_nobody --inh-caps +perfmon --ambient-caps +perfmon
+	local perfmon=(--inh-caps +perfmon --ambient-caps +perfmon)
+	become_nobody "${perfmon[@]}"
 	run -0 "$EVTOP" doctor
 	contains "$output" 'CAP_PERFMON yes, CAP_BPF no'
 	count --gated -e cs,page-faults -- "$ACT" enable touch=100 nap=20 disable
 	equal "$(event page-faults) $(event page-faults status)" '100 counted'
 	within "$(event cs)" 15 60
-	if [[ $output$stderr == *'perf_event_paranoid is 3'* ]]; then
-		skip 'this kernel refuses CAP_PERFMON above level 2, and evtop fell back on /proc'
-	fi
+	((PARANOID <= 2)) || perf_counts cs:k setpriv --reuid 65534 --regid 65534 --clear-groups "${perfmon[@]}" ||
+		skip 'this kernel refuses CAP_PERFMON above level 2'
 	equal "$(event cs source)" perf
 	count -a -e cs -- "$ACT" nap=20
 	within "$(event cs)" 15 100000000

@@ -10,16 +10,12 @@ hits() {
 		and (${4-true})) | .count] | add // 0"
 }
 
-adds_up() {
-	equal "$(exported '. as $all | [.causes | to_entries[] | .key as $name |
-		([.value[].count] | add // 0) - ($all.events[] | select(.name == $name) | .value)] | unique')" '[0]'
-}
-
 # other_under PERCENT EVENT
 other_under() {
 	within $((100 * $(hits "$2" other))) 0 $(($1 * $(event "$2")))
 }
 
+# bats test_tags=alone
 @test "each wait has its cause and the program's own function" {
 	need_bpf
 	count --why -e cs -- "$WORK/reasons" waits
@@ -73,6 +69,7 @@ other_under() {
 	adds_up
 }
 
+# bats test_tags=alone
 @test "forced moves are affinity, at the place that asked for them" {
 	need_bpf
 	need_cpus 2
@@ -110,6 +107,7 @@ other_under() {
 	adds_up
 }
 
+# bats test_tags=alone
 @test "without privilege: the kind of switch, faults by mapping and site, and what root would add" {
 	((PARANOID <= 2)) || skip 'perf is refused here'
 	local program=$WORK/reasons
@@ -124,6 +122,19 @@ other_under() {
 	within "$(hits cs voluntary)" 40 53
 	equal "$(hits faults anonymous)" 70
 	adds_up
+}
+
+@test "the check that causes add up fails when a row is only padding, is too large or is missing" {
+	need_bpf
+	local damage
+	count --why --gated -e faults -- "$ACT" enable touch=70 disable
+	adds_up
+	mv out.json whole.json
+	for damage in '.causes.faults[0] += {cause: "other", site: null, stack: []}' \
+		'.causes.faults[0].count += 1' '.causes.faults = []' '.causes = {}'; do
+		gojq "$damage" whole.json >out.json
+		run -1 adds_up
+	done
 }
 
 @test "--why refuses events that it cannot explain" {

@@ -15,6 +15,7 @@ load inside
 	nothing_lost
 }
 
+# bats test_tags=alone
 @test "128 processes of 4 threads, forced across CPUs, are counted exactly" {
 	need_bpf
 	local left rounds=10
