@@ -59,7 +59,8 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2);)
 submake = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
 .PHONY: all demo install uninstall man dist deb reference format clean help have-packages
-.PHONY: test test-stress test-threads test-guests test-install test-programs fuzz fuzzers bench lint tidy
+.PHONY: test test-sanitized test-threads test-stress test-guests test-install
+.PHONY: suite-programs test-programs fuzz fuzzers bench lint tidy
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/evtop $(examples) ## build evtop; installs nothing, and names what is missing
@@ -69,24 +70,25 @@ demo: ## install what is missing, build, and open the live view on the demo prog
 	+@$(submake) all
 	$(BUILD)/evtop --gated -I 500 -- $(BUILD)/examples/demo
 
-test: ## install what is missing, build, and run the tests, plain and under ASan and UBSan
+test: ## install what is missing, build, and run the unit, system and screen tests; TESTS picks
 	@.ci/packages install $(build_sets) test
-	+@$(submake) test-programs
-	+@$(submake) BUILD=$(BUILD)/sanitized SANITIZE=1 \
-		$(BUILD)/sanitized/evtop $(BUILD)/sanitized/unit
-	@tests/run $(BUILD) $(BUILD) $(BUILD)/sanitized
+	+@$(submake) suite-programs
+	@tests/run $(BUILD)
+
+test-sanitized: ## run the same tests under ASan and UBSan
+test-threads: ## run the same tests under ThreadSanitizer
+test-threads: sanitizers = -fsanitize=thread
+test-sanitized test-threads: test-%:
+	@.ci/packages install $(build_sets) test
+	+@$(submake) suite-programs
+	+@$(submake) BUILD=$(BUILD)/$* SANITIZE=1 sanitizers='$(sanitizers)' \
+		$(BUILD)/$*/evtop $(BUILD)/$*/unit
+	@tests/run $(BUILD) $(BUILD)/$*
 
 test-stress: ## run the large tests and a soak of ten minutes, or of SOAK seconds
 	@.ci/packages install $(build_sets) test
 	+@$(submake) test-programs
 	@BUILD=$(BUILD) bats --tap --print-output-on-failure tests/stress </dev/null
-
-test-threads: ## run the system and screen tests under ThreadSanitizer
-	@.ci/packages install $(build_sets) test
-	+@$(submake) test-programs
-	+@$(submake) BUILD=$(BUILD)/threads SANITIZE=1 sanitizers=-fsanitize=thread \
-		$(BUILD)/threads/evtop $(BUILD)/threads/unit
-	@tests/run $(BUILD) $(BUILD)/threads
 
 fuzz: ## run each libFuzzer target for FUZZ_SECONDS; ONLY=NAME picks one
 	@.ci/packages install $(build_sets) test fuzz
@@ -105,7 +107,8 @@ test-install: ## build with other compilers and flags, and try the tarball, pack
 	@.ci/packages install build bpf test install deb test-install $(if $(FRESH),fresh)
 	@JOBS=$(JOBS) bats --tap --timing --print-output-on-failure tests/install
 
-test-programs: all $(BUILD)/unit $(workloads) $(fixed_workloads) $(bench_programs)
+suite-programs: all $(BUILD)/unit $(BUILD)/reference $(workloads) $(fixed_workloads)
+test-programs: suite-programs $(bench_programs)
 
 bench: ## measure evtop beside its peers, as root; ONLY=PATTERN picks by title
 	@.ci/packages install $(build_sets) test bench
@@ -180,7 +183,7 @@ clean: ## remove all that was built
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' GNUmakefile | \
-		awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
+		awk -F'|' '{ printf "  make %-14s %s\n", $$1, $$2 }'
 	@echo '  V=1 shows commands. NO_BPF=1 leaves out what needs BPF.'
 	@echo '  CC, CFLAGS, CPPFLAGS, LDFLAGS, BUILD, prefix and DESTDIR are honoured.'
 
@@ -218,10 +221,12 @@ $(BUILD)/unit: $(unit_objects) $(filter-out $(BUILD)/src/cli/main.o,$(objects))
 	$(call say,LINK,$@)$(link) -o $@ $(filter %.o,$^) $(library_libs) \
 		$(shell $(PKG_CONFIG) --libs check)
 
+# Check's macros are slow to optimise, and the code under test is in other objects.
+$(unit_objects): private override CFLAGS += -Og
+
 $(BUILD)/reference: $(BUILD)/docs/reference.o $(filter-out $(BUILD)/src/cli/main.o,$(objects))
 	$(call say,LINK,$@)$(link) -o $@ $^ $(library_libs) $(LDLIBS)
 
-test-programs: $(BUILD)/reference
 -include $(BUILD)/docs/reference.d
 
 $(fuzzers): $(BUILD)/%: $(BUILD)/tests/fuzz/%.o $(filter-out $(BUILD)/src/cli/main.o,$(objects))
