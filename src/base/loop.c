@@ -10,7 +10,7 @@
 #include "base/file.h"
 
 #define POLL_NS (100 * NS_PER_US)
-#define LONGEST_REST 511U
+#define BACKOFF_MAX 511U
 
 void loop_open(struct loop *loop, void *context)
 {
@@ -21,61 +21,65 @@ void loop_open(struct loop *loop, void *context)
 
 void loop_close(struct loop *loop)
 {
-	VEC_EACH(source, loop->sources) {
-		if ((*source)->owned)
-			file_close(&(*source)->fd);
-		free(*source);
+	VEC_EACH(entry, loop->entries) {
+		if ((*entry)->owned)
+			file_close(&(*entry)->fd);
+		free(*entry);
 	}
-	VEC_FREE(loop->sources);
+	VEC_FREE(loop->entries);
 	file_close(&loop->fd);
 }
 
-struct loop_source *loop_watch(struct loop *loop, int fd, bool owned, loop_handler *handler)
+struct loop_entry *loop_watch(struct loop *loop, int fd, bool owned, loop_handler *handler)
 {
-	struct loop_source *source = alloc_array(1, sizeof(*source));
-	struct epoll_event event = { .events = EPOLLIN, .data.ptr = source };
+	struct loop_entry *entry = alloc_array(1, sizeof(*entry));
+	struct epoll_event event = { .events = EPOLLIN, .data.ptr = entry };
 
 	if ((fd < 0 || epoll_ctl(loop->fd, EPOLL_CTL_ADD, fd, &event) < 0) && !loop->failure)
 		loop->failure = errno;
-	*source = (struct loop_source){
-		.fd = fd, .owned = owned, .rank = loop->sources.len, .handler = handler
+	*entry = (struct loop_entry){
+		.fd = fd,
+		.owned = owned,
+		.rank = loop->entries.len,
+		.handler = handler,
+		.context = loop->context,
 	};
-	*VEC_PUSH(loop->sources) = source;
-	return source;
+	*VEC_PUSH(loop->entries) = entry;
+	return entry;
 }
 
-struct loop_source *loop_timer(struct loop *loop, loop_handler *handler)
+struct loop_entry *loop_timer(struct loop *loop, loop_handler *handler)
 {
-	struct loop_source *source = loop_watch(
+	struct loop_entry *entry = loop_watch(
 		loop, timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC), true, handler);
 
-	source->timer = true;
-	return source;
+	entry->timer = true;
+	return entry;
 }
 
-void loop_schedule(const struct loop_source *timer, uint64_t at_ns, uint64_t period_ns)
+void loop_schedule(const struct loop_entry *timer, uint64_t at_ns, uint64_t period_ns)
 {
 	const struct itimerspec when = { clock_to_timespec(period_ns), clock_to_timespec(at_ns) };
 
 	timerfd_settime(timer->fd, TFD_TIMER_ABSTIME, &when, NULL);
 }
 
-void loop_modify(const struct loop *loop, struct loop_source *source, uint32_t events)
+void loop_modify(const struct loop *loop, struct loop_entry *entry, uint32_t events)
 {
-	struct epoll_event event = { .events = events, .data.ptr = source };
+	struct epoll_event event = { .events = events, .data.ptr = entry };
 
-	epoll_ctl(loop->fd, EPOLL_CTL_MOD, source->fd, &event);
+	epoll_ctl(loop->fd, EPOLL_CTL_MOD, entry->fd, &event);
 }
 
-void loop_forget(const struct loop *loop, const struct loop_source *source)
+void loop_forget(const struct loop *loop, const struct loop_entry *entry)
 {
-	epoll_ctl(loop->fd, EPOLL_CTL_DEL, source->fd, NULL);
+	epoll_ctl(loop->fd, EPOLL_CTL_DEL, entry->fd, NULL);
 }
 
 static int compare_ranks(const void *a, const void *b)
 {
-	const struct loop_source *left = ((const struct epoll_event *)a)->data.ptr;
-	const struct loop_source *right = ((const struct epoll_event *)b)->data.ptr;
+	const struct loop_entry *left = ((const struct epoll_event *)a)->data.ptr;
+	const struct loop_entry *right = ((const struct epoll_event *)b)->data.ptr;
 
 	return (left->rank > right->rank) - (left->rank < right->rank);
 }
@@ -91,8 +95,8 @@ static int wait_for(struct loop *loop, struct epoll_event *ready, int room)
 	int count = 0;
 
 	loop->expecting = false;
-	if (expecting && loop->resting) {
-		loop->resting--;
+	if (expecting && loop->skipped) {
+		loop->skipped--;
 	} else if (expecting) {
 		const uint64_t deadline = clock_now() + POLL_NS;
 		unsigned polls = 1;
@@ -100,8 +104,8 @@ static int wait_for(struct loop *loop, struct epoll_event *ready, int room)
 		while (!(count = epoll_wait(loop->fd, ready, room, 0)) && clock_now() < deadline)
 			polls++;
 		/* Ready at the first look, the client must have run in this thread's place. */
-		loop->patience = count && polls > 1 ? 0 : MIN(2 * loop->patience + 1, LONGEST_REST);
-		loop->resting = loop->patience / 2;
+		loop->backoff = count && polls > 1 ? 0 : MIN(2 * loop->backoff + 1, BACKOFF_MAX);
+		loop->skipped = loop->backoff / 2;
 	}
 	return count ? count : epoll_wait(loop->fd, ready, room, -1);
 }
@@ -114,10 +118,10 @@ void loop_turn(struct loop *loop)
 	if (count > 1)
 		qsort(ready, (size_t)count, sizeof(*ready), compare_ranks);
 	for (int i = 0; i < count; i++) {
-		struct loop_source *source = ready[i].data.ptr;
+		struct loop_entry *entry = ready[i].data.ptr;
 
-		if (!source->timer ||
-		    read(source->fd, &source->expirations, sizeof(source->expirations)) > 0)
-			source->handler(loop->context, source);
+		if (!entry->timer ||
+		    read(entry->fd, &entry->expirations, sizeof(entry->expirations)) > 0)
+			entry->handler(entry->context, entry);
 	}
 }

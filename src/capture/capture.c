@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "capture/collector.h"
 #include "capture/control/calibrate.h"
+#include "capture/sources.h"
 #include "event/builtin.h"
 #include "kernel/host/procfs.h"
 #include "kernel/perf/fallback.h"
@@ -130,7 +131,7 @@ static int open_set(struct capture *capture, const event_list *events, const str
 }
 
 /* They would stop at the exec, and pass for a count of 0. */
-static void disown_counters(struct counter_set *set)
+static void mark_unfollowable(struct counter_set *set)
 {
 	VEC_EACH(event, set->events)
 		if (status_has_value(event->info.status) && event->info.kind != EVENT_TOOL &&
@@ -176,7 +177,7 @@ static int open_counters(struct capture *capture, struct error *error)
 	if (code)
 		return code;
 	if (options->kind == TARGET_COMMAND && options->outlook.escapes_perf)
-		disown_counters(set);
+		mark_unfollowable(set);
 	tell_run(collector);
 	collector_add_set(collector, set, !options->closed);
 	accumulator_tell(&collector->accumulator);
@@ -195,33 +196,6 @@ static int open_counters(struct capture *capture, struct error *error)
 	return 0;
 }
 
-static int start_why(struct capture *capture, const struct target *target, struct causes **causes,
-		     struct error *error)
-{
-	const struct collector *collector = &capture->collector;
-	const int code = collector->options->mode == COUNT_BY_PERF_IN_REGIONS
-				 ? error_set(error, ENOTSUP,
-					     "without BPF, causes cannot be narrowed to regions")
-				 : causes_start(causes, collector->accumulator.engine, target,
-						!capture->started && !collector->options->closed,
-						&collector->stream, error);
-
-	capture->asked_why = !code;
-	return code;
-}
-
-static void start_profiler(struct collector *collector)
-{
-	const struct capture_options *options = collector->options;
-	const struct accumulator *accumulator = &collector->accumulator;
-
-	collector->profiler = collector->gate.profiler = profiler_start(
-		options, &collector->target,
-		options->mode == COUNT_BY_ENGINE_IN_WINDOWS ? accumulator->engine : NULL,
-		&collector->stream);
-	collector->gate.sampled = options->sampling.chosen ? options->sampling.event + 1 : 0;
-}
-
 int capture_open(struct capture **opened, const struct capture_options *options,
 		 struct error *error)
 {
@@ -237,6 +211,7 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 	collector->accumulator.mode = options->mode;
 	collector->accumulator.launch = &collector->launch;
 	collector->gate.accumulator = &collector->accumulator;
+	collector->gate.sources = &collector->sources;
 	collector->gate.shown = options->refresh_ns != 0;
 	collector->control.gate = &collector->gate;
 	collector->regions =
@@ -253,14 +228,11 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 		code = error_from_errno(error, "cannot set up the collector");
 	if (code || (code = open_engine(collector, error)) ||
 	    (code = collector_prepare(collector, error)) ||
-	    (code = open_counters(capture, error)) ||
-	    (options->why && (code = start_why(capture, &collector->target,
-					       &collector->accumulator.causes, error)))) {
+	    (code = open_counters(capture, error)) || (code = sources_open(collector, error))) {
 		capture_free(capture);
 		return code;
 	}
-	if (options->sampling.on)
-		start_profiler(collector);
+	capture->asked_why = options->why;
 	*opened = capture;
 	return 0;
 }
@@ -282,8 +254,7 @@ int capture_start(struct capture *capture, struct error *error)
 	if (options->command &&
 	    (code = launch_release(&collector->launch, options->command[0], error)))
 		return code;
-	if (options->refresh_ns)
-		collector->task_scan = task_scan_start(&collector->target, &collector->stream);
+	sources_start(collector);
 	errno = pthread_create(&capture->thread, NULL, collector_run, collector);
 	capture->started = !errno;
 	if (capture->started)
@@ -298,7 +269,7 @@ static void post(const struct capture *capture, struct request request)
 	if (write(capture->collector.requests[1], &request, sizeof(request)) == sizeof(request))
 		return;
 	counter_set_free(request.set);
-	causes_free(request.causes);
+	sources_free(request.source);
 }
 
 void capture_free(struct capture *capture)
@@ -309,8 +280,7 @@ void capture_free(struct capture *capture)
 		post(capture, (struct request){ .type = REQUEST_LEAVE });
 		pthread_join(capture->thread, NULL);
 	}
-	profiler_free(collector->profiler);
-	task_scan_stop(collector->task_scan);
+	sources_free(collector->sources);
 	launch_cancel(&collector->launch);
 	loop_close(&collector->loop);
 	channel_close(&collector->control.channel);
@@ -323,7 +293,7 @@ void capture_free(struct capture *capture)
 	accumulator_free(&collector->accumulator);
 	queue_free(collector->stream.queue);
 	VEC_FREE(collector->target.ids);
-	VEC_FREE(collector->patrolled);
+	VEC_FREE(collector->polled);
 	VEC_FREE(capture->events);
 	free(capture);
 }
@@ -402,31 +372,34 @@ int capture_add_events(struct capture *capture, const event_list *events, struct
 int capture_split_event(struct capture *capture, size_t id, struct error *error)
 {
 	const event_list *all = &capture->events;
-	event_list twin = { 0 };
+	event_list split = { 0 };
 	int code;
 
 	if (id >= all->len || all->at[id].info.kind == EVENT_TOOL)
 		return error_set(error, EINVAL, "this event belongs to no CPU");
 	for (size_t i = id; i == id || (i < all->len && all->at[i].info.role == ROLE_PART); i++) {
-		struct event *event = VEC_PUSH(twin);
+		struct event *event = VEC_PUSH(split);
 
 		*event = all->at[i];
 		event->group = 0;
 		event->info.role = i == id ? ROLE_SPLIT : ROLE_PART;
 		event->info.parent = i == id ? (uint32_t)id : 0;
 	}
-	code = add_set(capture, &twin, true, error);
-	VEC_FREE(twin);
+	code = add_set(capture, &split, true, error);
+	VEC_FREE(split);
 	return code;
 }
 
 int capture_ask_why(struct capture *capture, struct error *error)
 {
 	const struct target target = capture_running_target(capture);
-	struct causes *causes = NULL;
-	const int code = capture->asked_why ? 0 : start_why(capture, &target, &causes, error);
+	struct source *source = NULL;
+	const int code = capture->asked_why ? 0
+					    : sources_open_one(&capture->collector, SOURCES_CAUSES,
+							       &target, &source, error);
 
-	if (causes)
-		post(capture, (struct request){ .type = REQUEST_WHY, .causes = causes });
+	capture->asked_why = !code;
+	if (source)
+		post(capture, (struct request){ .type = REQUEST_SOURCE, .source = source });
 	return code;
 }

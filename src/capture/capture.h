@@ -39,7 +39,7 @@ struct capture_options {
 	uint64_t interval_count; /* after which the run ends */
 	uint64_t timeout_ns;
 	uint64_t refresh_ns; /* between readings for the live view, which also gets tasks */
-	uint64_t pulse_ns;   /* between further readings, while the refresh is slower than this */
+	uint64_t pulse_ns;   /* between readings, however slow the refresh is made */
 	bool interactive;    /* events may be added, and causes asked for, during the run */
 };
 

@@ -8,28 +8,28 @@
 #include "base/clock.h"
 #include "capture/ending.h"
 #include "capture/readings.h"
+#include "capture/sources.h"
 #include "kernel/host/cpu.h"
 
-#define SWEEP_NS (250 * NS_PER_MS)         /* between freeings of dead tasks' slots in the engine */
 #define FIRST_REFRESH_NS (100 * NS_PER_MS) /* so that the first screen is not empty for long */
 
-static void on_control(void *context, struct loop_source *source)
+static void on_control(void *context, struct loop_entry *entry)
 {
 	struct collector *collector = context;
-	struct control *control = source->fd == collector->markers.channel.fd ? &collector->markers
-									      : &collector->control;
+	struct control *control = entry->fd == collector->markers.channel.fd ? &collector->markers
+									     : &collector->control;
 	const bool at_end = !control_serve(control);
 
 	/* With no writer it would be ready for ever, but a fifo may get another. */
 	if (at_end != control->at_end)
-		loop_modify(&collector->loop, source, at_end ? EPOLLIN | EPOLLET : EPOLLIN);
+		loop_modify(&collector->loop, entry, at_end ? EPOLLIN | EPOLLET : EPOLLIN);
 	control->at_end = at_end;
 	collector->loop.expecting = !at_end;
 	if (control->stop)
 		ending_begin(collector, END_REQUESTED, SIGTERM);
 }
 
-static void on_interval(void *context, struct loop_source *timer)
+static void on_interval(void *context, struct loop_entry *timer)
 {
 	struct collector *collector = context;
 
@@ -59,27 +59,17 @@ static void pace_recording(struct collector *collector, uint64_t now_ns)
 			    period_ns);
 }
 
-static void on_refresh(void *context, struct loop_source *timer)
+static void on_refresh(void *context, struct loop_entry *timer)
 {
 	struct collector *collector = context;
-	const struct capture_options *options = collector->options;
 
 	(void)timer;
 	readings_take(collector, READING_REFRESH);
-	if (!options->interactive) {
-		const uint64_t now_ns = collector->accumulator.read_ns;
-
-		pace_recording(collector, now_ns);
-		/* Scanning /proc costs far more than a reading, so it thins out at once. */
-		if (now_ns < collector->scan_due_ns)
-			return;
-		collector->scan_due_ns =
-			MIN(2 * now_ns, (now_ns / options->refresh_ns + 1) * options->refresh_ns);
-	}
-	task_scan_poke(collector->task_scan);
+	if (!collector->options->interactive)
+		pace_recording(collector, collector->accumulator.read_ns);
 }
 
-static void on_pulse(void *context, struct loop_source *timer)
+static void on_extra_reading(void *context, struct loop_entry *timer)
 {
 	struct collector *collector = context;
 
@@ -88,24 +78,7 @@ static void on_pulse(void *context, struct loop_source *timer)
 		readings_take(collector, 0);
 }
 
-static void on_sweep(void *context, struct loop_source *timer)
-{
-	struct collector *collector = context;
-
-	(void)timer;
-	if (collector->accumulator.engine)
-		engine_sweep(collector->accumulator.engine);
-}
-
-static void on_sampling(void *context, struct loop_source *timer)
-{
-	const struct collector *collector = context;
-
-	(void)timer;
-	profiler_tick(collector->profiler);
-}
-
-static void on_delay(void *context, struct loop_source *timer)
+static void on_delay(void *context, struct loop_entry *timer)
 {
 	struct collector *collector = context;
 
@@ -114,33 +87,19 @@ static void on_delay(void *context, struct loop_source *timer)
 	stream_say(&collector->stream, 0, "Events enabled");
 }
 
-static void on_ring(void *context, struct loop_source *source)
+static void on_device(void *context, struct loop_entry *entry)
 {
 	const struct collector *collector = context;
+	const int cpu = cpu_read_arrival(entry->fd);
 
-	(void)source;
-	VEC_EACH(set, collector->accumulator.sets)
-		switch_records_drain(&(*set)->switches);
-}
-
-static void on_device(void *context, struct loop_source *source)
-{
-	const struct collector *collector = context;
-	const int cpu = cpu_read_arrival(source->fd);
-
-	for (size_t i = 0; cpu >= 0 && i < collector->accumulator.sets.len; i++)
-		counter_set_welcome_cpu(collector->accumulator.sets.at[i], cpu);
-	if (cpu >= 0 && collector->accumulator.engine && collector->phase == PHASE_COUNTING)
-		engine_add_cpu(collector->accumulator.engine, cpu);
-	if (cpu >= 0)
-		profiler_add_cpu(collector->profiler, cpu);
+	if (cpu >= 0 && collector->phase == PHASE_COUNTING)
+		SOURCE_CALL(collector->sources, add_cpu, cpu);
 }
 
 void collector_add_set(struct collector *collector, struct counter_set *set, bool on)
 {
 	accumulator_add(&collector->accumulator, set, on);
-	VEC_EACH(ring, set->switches.ring_set.rings.each)
-		loop_watch(&collector->loop, ring->fd, false, on_ring);
+	sources_add(collector, &set->source);
 }
 
 static void change_events(struct collector *collector, const struct request *request)
@@ -158,24 +117,27 @@ static void change_events(struct collector *collector, const struct request *req
 	gate_tell(&collector->gate);
 }
 
-static void take_why(struct collector *collector, struct causes *causes)
+static void add_source(struct collector *collector, struct source *source)
 {
-	collector->accumulator.causes = causes;
-	causes_set_open(causes, collector->phase == PHASE_COUNTING &&
-					accumulator_is_on(&collector->accumulator));
+	if (collector->phase != PHASE_COUNTING) {
+		sources_free(source);
+		return;
+	}
+	sources_add(collector, source);
+	gate_tell_sources(&collector->gate);
 }
 
-static void on_request(void *context, struct loop_source *source)
+static void on_request(void *context, struct loop_entry *entry)
 {
 	struct collector *collector = context;
 	struct request request;
 
-	if (read(source->fd, &request, sizeof(request)) != sizeof(request))
+	if (read(entry->fd, &request, sizeof(request)) != sizeof(request))
 		return;
 	if (request.type == REQUEST_LEAVE)
 		collector->phase = PHASE_LEFT;
-	else if (request.type == REQUEST_WHY)
-		take_why(collector, request.causes);
+	else if (request.type == REQUEST_SOURCE)
+		add_source(collector, request.source);
 	else if (collector->phase != PHASE_COUNTING)
 		counter_set_free(request.set);
 	else if (request.type == REQUEST_STOP)
@@ -208,17 +170,18 @@ int collector_prepare(struct collector *collector, struct error *error)
 	if (options->refresh_ns)
 		collector->refresh = loop_timer(loop, on_refresh);
 	if (options->pulse_ns && options->interactive)
-		collector->pulse = loop_timer(loop, on_pulse);
-	if (engine)
-		collector->sweep = loop_timer(loop, on_sweep);
-	if (options->sampling.on)
-		collector->sampling = loop_timer(loop, on_sampling);
+		collector->extra_reading = loop_timer(loop, on_extra_reading);
 	loop_watch(loop, collector->requests[0], false, on_request);
 	ending_prepare(collector);
 	if (devices >= 0)
 		loop_watch(loop, devices, true, on_device);
-	errno = loop->failure;
-	return loop->failure ? error_from_errno(error, "cannot set up the collector") : 0;
+	return collector_check_loop(collector, error);
+}
+
+int collector_check_loop(const struct collector *collector, struct error *error)
+{
+	errno = collector->loop.failure;
+	return errno ? error_from_errno(error, "cannot set up the collector") : 0;
 }
 
 /* Every timer counts from the run's start, so a late tick does not move the next. */
@@ -237,12 +200,9 @@ static void start_timers(struct collector *collector)
 	else if (collector->refresh)
 		set_refresh(collector, start_ns + MIN(options->refresh_ns, FIRST_REFRESH_NS),
 			    options->refresh_ns);
-	if (collector->pulse)
-		loop_schedule(collector->pulse, start_ns + options->pulse_ns, options->pulse_ns);
-	if (collector->sweep)
-		loop_schedule(collector->sweep, start_ns + SWEEP_NS, SWEEP_NS);
-	if (collector->profiler)
-		loop_schedule(collector->sampling, start_ns + PROFILER_TICK_NS, PROFILER_TICK_NS);
+	if (collector->extra_reading)
+		loop_schedule(collector->extra_reading, start_ns + options->pulse_ns,
+			      options->pulse_ns);
 	ending_start(collector);
 }
 

@@ -10,8 +10,8 @@
 #include "base/loop.h"
 #include "capture/capture.h"
 #include "capture/control/control.h"
-#include "capture/task_scan.h"
 #include "kernel/host/launch.h"
+#include "stream/source.h"
 
 enum request_type {
 	REQUEST_STOP,
@@ -19,7 +19,7 @@ enum request_type {
 	REQUEST_REFRESH,
 	REQUEST_ADD,
 	REQUEST_REMOVE,
-	REQUEST_WHY,
+	REQUEST_SOURCE,
 	REQUEST_LEAVE, /* the thread returns */
 };
 
@@ -27,7 +27,7 @@ struct request {
 	enum request_type type;
 	uint64_t number;
 	struct counter_set *set; /* handed over */
-	struct causes *causes;   /* likewise */
+	struct source *source;   /* likewise */
 };
 
 enum phase {
@@ -45,19 +45,17 @@ struct collector {
 	struct accumulator accumulator;
 	struct gate gate;
 	struct control control;
-	struct control markers; /* a channel of their own, so that a program never mistakes whose
-				   ack it reads */
+	/* Markers have their own channel, so that a program never reads another's ack. */
+	struct control markers;
 	struct regions regions;
-	struct task_scan *task_scan;
-	struct profiler *profiler; /* or NULL */
-	struct loop_source *sampling;
+	struct source *sources; /* the first of a list */
 	struct loop loop;
-	struct loop_source *interval, *refresh, *delay, *deadline, *patrol, *sweep, *pulse;
-	uint64_t refresh_ns, scan_due_ns;
+	struct loop_entry *interval, *refresh, *delay, *deadline, *exit_poll, *extra_reading;
+	uint64_t refresh_ns;
 	int requests[2];
 	int quit_fd;
-	size_t watched;   /* attached processes that are still running and have a pidfd */
-	id_set patrolled; /* attached tasks that have none */
+	size_t watched; /* attached processes that are still running and have a pidfd */
+	id_set polled;  /* attached tasks that have none */
 	enum phase phase;
 	enum end_reason reason;
 	int last_signal;       /* sent to the command */
@@ -66,8 +64,11 @@ struct collector {
 	struct losses lost, told_lost;
 };
 
-/* Sets up the loop. All else must be open. */
+/* Sets up the loop. The channels and the engine must be open. */
 int collector_prepare(struct collector *collector, struct error *error);
+
+/* Fails if anything could not be added to the loop. */
+int collector_check_loop(const struct collector *collector, struct error *error);
 
 /* Takes over the counter set. */
 void collector_add_set(struct collector *collector, struct counter_set *set, bool on);

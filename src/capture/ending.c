@@ -11,8 +11,8 @@
 #include "capture/readings.h"
 #include "kernel/host/procfs.h"
 
-#define GRACE_NS (2 * NS_PER_S)    /* for the command to act on a signal */
-#define PATROL_NS (10 * NS_PER_MS) /* between looks at tasks that have no pidfd */
+#define GRACE_NS (2 * NS_PER_S)       /* for the command to act on a signal */
+#define EXIT_POLL_NS (10 * NS_PER_MS) /* between looks at tasks that have no pidfd */
 
 static void tell_end(struct collector *collector)
 {
@@ -35,8 +35,7 @@ static void tell_end(struct collector *collector)
 			   launch->pid);
 	}
 	loop_schedule(collector->deadline, 0, 0);
-	causes_finish(collector->accumulator.causes);
-	profiler_finish(collector->profiler);
+	SOURCE_CALL(collector->sources, finish);
 	readings_tell_losses(collector, QUEUE_ESSENTIAL);
 	stream_put(&collector->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
 	queue_close(collector->stream.queue);
@@ -56,25 +55,22 @@ void ending_begin(struct collector *collector, enum end_reason reason, int signa
 		return;
 	control_finish(&collector->control);
 	control_finish(&collector->markers);
-	causes_set_open(collector->accumulator.causes, false);
-	if (collector->accumulator.engine)
-		engine_finish(collector->accumulator.engine);
+	SOURCE_CALL(collector->sources, stop);
 	readings_take(collector, READING_INTERVAL | READING_REFRESH | READING_FINAL);
-	profiler_stop(collector->profiler, collector->accumulator.read_ns);
 	regions_finish(&collector->regions);
 	gate_finish(&collector->gate);
 	collector->phase = PHASE_ENDING;
 	collector->reason = reason;
-	VEC_EACH(source, collector->loop.sources)
-		if ((*source)->timer)
-			loop_schedule(*source, 0, 0);
+	VEC_EACH(entry, collector->loop.entries)
+		if ((*entry)->timer)
+			loop_schedule(*entry, 0, 0);
 	if (collector->launch.pid && !launch_reap(&collector->launch))
 		signal_command(collector, signal);
 	else
 		tell_end(collector);
 }
 
-static void on_deadline(void *context, struct loop_source *timer)
+static void on_deadline(void *context, struct loop_entry *timer)
 {
 	struct collector *collector = context;
 
@@ -111,13 +107,13 @@ static void die_of(int number)
 	raise(number);
 }
 
-static void on_signal(void *context, struct loop_source *source)
+static void on_signal(void *context, struct loop_entry *entry)
 {
 	struct collector *collector = context;
 	const struct launch *launch = &collector->launch;
 	struct signalfd_siginfo info;
 
-	if (read(source->fd, &info, sizeof(info)) != sizeof(info))
+	if (read(entry->fd, &info, sizeof(info)) != sizeof(info))
 		return;
 	const int number = (int)info.ssi_signo;
 
@@ -140,15 +136,15 @@ static void on_signal(void *context, struct loop_source *source)
 
 static void check_attached(struct collector *collector)
 {
-	if (!collector->watched && !collector->patrolled.len)
+	if (!collector->watched && !collector->polled.len)
 		ending_begin(collector, END_TARGET_EXITED, SIGTERM);
 }
 
-static void on_pidfd(void *context, struct loop_source *source)
+static void on_pidfd(void *context, struct loop_entry *entry)
 {
 	struct collector *collector = context;
 
-	loop_forget(&collector->loop, source);
+	loop_forget(&collector->loop, entry);
 	collector->watched--;
 	check_attached(collector);
 }
@@ -162,10 +158,10 @@ static bool is_alive(const struct collector *collector, pid_t id)
 					 !procfs_stat(id, id, &stat) && stat.threads > 1);
 }
 
-static void on_patrol(void *context, struct loop_source *timer)
+static void on_exit_poll(void *context, struct loop_entry *timer)
 {
 	struct collector *collector = context;
-	id_set *left = &collector->patrolled;
+	id_set *left = &collector->polled;
 
 	(void)timer;
 	while (left->len && !is_alive(collector, left->at[left->len - 1]))
@@ -197,14 +193,14 @@ static void watch_attached(struct collector *collector)
 		const long fd = kind == TARGET_PROCESSES ? syscall(SYS_pidfd_open, *id, 0) : -1;
 
 		if (fd < 0) {
-			ids_add(&collector->patrolled, *id);
+			ids_add(&collector->polled, *id);
 		} else {
 			loop_watch(&collector->loop, (int)fd, true, on_pidfd);
 			collector->watched++;
 		}
 	}
-	if (collector->patrolled.len)
-		collector->patrol = loop_timer(&collector->loop, on_patrol);
+	if (collector->polled.len)
+		collector->exit_poll = loop_timer(&collector->loop, on_exit_poll);
 }
 
 void ending_prepare(struct collector *collector)
@@ -220,6 +216,6 @@ void ending_start(const struct collector *collector)
 
 	if (collector->options->timeout_ns)
 		loop_schedule(collector->deadline, start_ns + collector->options->timeout_ns, 0);
-	if (collector->patrol)
-		loop_schedule(collector->patrol, start_ns, PATROL_NS);
+	if (collector->exit_poll)
+		loop_schedule(collector->exit_poll, start_ns, EXIT_POLL_NS);
 }

@@ -8,11 +8,7 @@ void readings_tell_losses(struct collector *collector, enum queue_priority prior
 		{ .type = RECORD_LOST, .time_ns = collector->accumulator.read_ns }, collector->lost
 	};
 
-	VEC_EACH(set, collector->accumulator.sets)
-		record.lost.samples += (*set)->switches.lost;
-	if (collector->accumulator.engine)
-		engine_losses(collector->accumulator.engine, &record.lost);
-	profiler_losses(collector->profiler, &record.lost);
+	SOURCE_CALL(collector->sources, losses, &record.lost);
 	record.lost.windows += collector->gate.lost;
 	record.lost.acks += collector->control.lost_acks + collector->markers.lost_acks;
 	record.lost.edges += collector->regions.lost_edges;
@@ -22,17 +18,14 @@ void readings_tell_losses(struct collector *collector, enum queue_priority prior
 }
 
 /* What only the live view, a recording and the end of the run need. */
-static void tell_details(struct collector *collector, enum queue_priority priority)
+static void tell_details(struct collector *collector, uint16_t flags, enum queue_priority priority)
 {
 	struct accumulator *accumulator = &collector->accumulator;
 	struct record head = { .type = RECORD_WHOLE, .time_ns = accumulator->read_ns };
 	count_list whole = { 0 };
 
 	gate_tell(&collector->gate);
-	if (accumulator->engine && !count_mode_is_by_engine(accumulator->mode))
-		engine_read(accumulator->engine);
-	if (accumulator->engine)
-		engine_tell_windows(accumulator->engine);
+	SOURCE_CALL(collector->sources, reading, flags, accumulator->read_ns);
 	if (!count_mode_is_narrowed(accumulator->mode))
 		return;
 	accumulator_sum_whole(accumulator, &whole);
@@ -53,7 +46,7 @@ void readings_take(struct collector *collector, uint16_t flags)
 	record.head.time_ns = accumulator->read_ns;
 	record.open_ns = accumulator->open_ns;
 	if (flags != READING_INTERVAL)
-		tell_details(collector, priority);
+		tell_details(collector, flags, priority);
 	collector->lost.ticks +=
 		!stream_put(&collector->stream, priority, &record.head, sizeof(record),
 			    accumulator->totals.at, accumulator->totals.len * sizeof(struct count));

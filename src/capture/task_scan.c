@@ -1,6 +1,7 @@
 #include "capture/task_scan.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/worker.h"
@@ -10,11 +11,13 @@
 #define LEAST_PERIOD_NS (100 * NS_PER_MS)
 
 struct task_scan {
+	struct source source;
 	const struct target *target;
 	const struct stream *stream;
-
+	uint64_t slowest_ns;
 	struct worker worker;
-	uint64_t poked_ns;
+	uint64_t asked_ns, due_ns; /* the collector's */
+
 	id_set pids; /* remembered, since an orphan is no longer anybody's descendant */
 	struct thread_scan scan;
 };
@@ -69,36 +72,56 @@ static void run(void *context)
 	} while (worker_wait(&scan->worker, WORKER_FOREVER));
 }
 
-struct task_scan *task_scan_start(const struct target *target, const struct stream *stream)
+static void start(struct source *source)
 {
-	struct task_scan *scan = alloc_array(1, sizeof(*scan));
+	struct task_scan *scan = (struct task_scan *)source;
 	struct error ignored;
 
-	scan->target = target;
-	scan->stream = stream;
-	if (target->ids_kind != IDS_CPUS)
-		thread_scan_processes_of(&target->ids, &scan->pids);
-	if (!worker_start(&scan->worker, "evtop-tasks", run, scan, &ignored))
-		return scan;
-	task_scan_stop(scan);
-	return NULL;
+	if (scan->target->ids_kind != IDS_CPUS)
+		thread_scan_processes_of(&scan->target->ids, &scan->pids);
+	worker_start(&scan->worker, "evtop-tasks", run, scan, &ignored);
 }
 
-void task_scan_poke(struct task_scan *scan)
+static void on_reading(struct source *source, uint16_t flags, uint64_t time_ns)
 {
-	const uint64_t now_ns = clock_now();
+	struct task_scan *scan = (struct task_scan *)source;
 
-	if (!scan || now_ns - scan->poked_ns < LEAST_PERIOD_NS - LEAST_PERIOD_NS / 10)
+	if (flags != READING_REFRESH || time_ns < scan->due_ns)
 		return;
-	scan->poked_ns = now_ns;
+	if (scan->slowest_ns)
+		scan->due_ns =
+			MIN(2 * time_ns, (time_ns / scan->slowest_ns + 1) * scan->slowest_ns);
+	if (scan->asked_ns && time_ns - scan->asked_ns < LEAST_PERIOD_NS - LEAST_PERIOD_NS / 10)
+		return;
+	scan->asked_ns = time_ns;
 	worker_wake(&scan->worker);
 }
 
-void task_scan_stop(struct task_scan *scan)
+static void release(struct source *source)
 {
-	if (!scan || !worker_finish(&scan->worker, WORKER_DEADLINE_NS))
+	struct task_scan *scan = (struct task_scan *)source;
+
+	if (!worker_finish(&scan->worker, WORKER_DEADLINE_NS))
 		return;
 	VEC_FREE(scan->pids);
 	VEC_FREE(scan->scan.threads);
 	free(scan);
+}
+
+static const struct source_ops operations = {
+	.start = start,
+	.reading = on_reading,
+	.free = release,
+};
+
+struct source *task_scan_new(const struct target *target, const struct stream *stream,
+			     uint64_t slowest_ns)
+{
+	struct task_scan *scan = alloc_array(1, sizeof(*scan));
+
+	scan->source.ops = &operations;
+	scan->target = target;
+	scan->stream = stream;
+	scan->slowest_ns = slowest_ns;
+	return &scan->source;
 }

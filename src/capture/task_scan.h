@@ -1,14 +1,16 @@
-/* Lists the target's threads from /proc, on a thread of its own because that can take a while. */
+/*
+ * The source of RECORD_TASKS. It lists the target's threads from /proc at each refresh, on a thread
+ * of its own because that can take a while.
+ */
 #pragma once
 
 #include "kernel/perf/target.h"
+#include "stream/source.h"
 #include "stream/stream.h"
 
-struct task_scan;
-
-/* Borrows both.  NULL if it cannot start. */
-struct task_scan *task_scan_start(const struct target *target, const struct stream *stream);
-
-/* Asks for a RECORD_TASKS. Never waits. */
-void task_scan_poke(struct task_scan *scan);
-void task_scan_stop(struct task_scan *scan);
+/*
+ * Borrows the target and the stream. Unless `slowest_ns` is 0, each pause between scans is twice
+ * as long as the last, until it is that long.
+ */
+struct source *task_scan_new(const struct target *target, const struct stream *stream,
+			     uint64_t slowest_ns);

@@ -73,7 +73,7 @@ static int open_fifo(const char *path, int *fd, struct error *error)
  * Should evtop end or be killed before the command does, this process acks in its place, so that
  * the command neither waits for ever nor dies of SIGPIPE. It ends with the last client.
  */
-static _Noreturn void stand_in(const struct channel *channel, int lifeline, const id_set *kept,
+static _Noreturn void stand_in(const struct channel *channel, int link, const id_set *kept,
 			       const struct user *user)
 {
 	struct protocol protocol = { 0 };
@@ -85,12 +85,12 @@ static _Noreturn void stand_in(const struct channel *channel, int lifeline, cons
 	/* The command opens the pipes through this process's /proc/PID/fd. */
 	if (user && !user_become(user))
 		prctl(PR_SET_DUMPABLE, 1);
-	shutdown(lifeline, SHUT_WR);
+	shutdown(link, SHUT_WR);
 	/*
 	 * evtop may have died between reading a command and acking it. A spare ack can do no harm,
 	 * now that nothing is counted, and a missing one would.
 	 */
-	if (read(lifeline, bytes, 1) == 0)
+	if (read(link, bytes, 1) == 0)
 		channel_ack(channel, true);
 	while ((size = read(channel->fd, bytes, sizeof(bytes))) > 0) {
 		for (ssize_t i = 0; i < size; i++)
@@ -105,23 +105,23 @@ static _Noreturn void stand_in(const struct channel *channel, int lifeline, cons
 static int start_stand_in(struct channel *channel, const struct user *user, struct error *error)
 {
 	id_set kept = { 0 };
-	int lifeline[2], code = 0;
+	int link[2], code = 0;
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, lifeline) < 0)
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) < 0)
 		return error_from_errno(error, "cannot make the control channel");
-	ids_add(&kept, lifeline[0]);
+	ids_add(&kept, link[0]);
 	ids_add(&kept, channel->fd);
 	ids_add(&kept, channel->ack_fd);
-	channel->lifeline = lifeline[1];
+	channel->link = link[1];
 	channel->stand_in = fork();
 	if (channel->stand_in == 0)
-		stand_in(channel, lifeline[0], &kept, user);
+		stand_in(channel, link[0], &kept, user);
 	if (channel->stand_in < 0)
 		code = error_from_errno(error, "cannot make the control channel");
-	close(lifeline[0]);
+	close(link[0]);
 	/* Ends when the stand-in has become the user. */
 	if (user)
-		recv(channel->lifeline, &(char){ 0 }, 1, 0);
+		recv(channel->link, &(char){ 0 }, 1, 0);
 	VEC_FREE(kept);
 	return code;
 }
@@ -250,7 +250,7 @@ void channel_close(struct channel *channel)
 	file_close(&channel->quick_fd);
 	file_close(&channel->quick_ack_fd);
 	if (channel->owned) {
-		file_close(&channel->lifeline);
+		file_close(&channel->link);
 		file_close(&channel->fd);
 		file_close(&channel->ack_fd);
 	}

@@ -27,7 +27,7 @@ struct channel {
 	int quick_fd,
 		quick_ack_fd; /* the pipes opened again, non-blocking; -1 if that cannot be done */
 	int client_fd, client_ack_fd; /* the command's ends of evtop's own pipes */
-	int lifeline;                 /* closing it wakes the stand-in */
+	int link;                     /* to the stand-in, which takes over when this is closed */
 	pid_t stand_in;
 };
 

@@ -50,6 +50,18 @@ static int switch_events(struct gate *gate, const char *name, bool on, struct er
 	return 0;
 }
 
+static void describe_rate(const struct gate *gate, size_t id, char *text, size_t size)
+{
+	const struct record_sampling *record = NULL;
+
+	SOURCE_EACH(source, *gate->sources)
+		if (!record && source->ops->sampling)
+			record = source->ops->sampling(source, id);
+	text_format(text, size, ": sample_%s=%" PRIu64,
+		    record && record->frequency ? "freq" : "period",
+		    record ? record->frequency + record->period : 0);
+}
+
 static int list_events(const struct gate *gate, const char *option, struct error *error)
 {
 	const struct accumulator *accumulator = gate->accumulator;
@@ -69,7 +81,7 @@ static int list_events(const struct gate *gate, const char *option, struct error
 		else if (groups)
 			TEXT_FORMAT(detail, ": group %u", event->group);
 		else if (frequency)
-			profiler_describe_rate(gate->profiler, id, detail, sizeof(detail));
+			describe_rate(gate, id, detail, sizeof(detail));
 		if (event->info.role == ROLE_MAIN && !event->info.removed)
 			stream_say(accumulator->stream, 0, "%s%s", event->info.name, detail);
 	}

@@ -44,20 +44,36 @@ static void close_unnamed(struct gate *gate, uint16_t flags)
 	gate->has_unnamed = false;
 }
 
-static enum edge_type state_for_samples(const struct gate *gate)
+void gate_tell_edge(const struct gate *gate, enum edge_type type, enum window_kind kind,
+		    uint32_t tid, const char *name)
+{
+	struct edge edge = { gate->accumulator->read_ns, type, kind, tid, "" };
+
+	TEXT_COPY(edge.name, name);
+	SOURCE_CALL(*gate->sources, window, &edge);
+}
+
+static enum edge_type state_for(const struct gate *gate, const struct source *source)
 {
 	const struct accumulator *accumulator = gate->accumulator;
 
-	if (!(gate->sampled ? accumulator->entries.at[gate->sampled - 1].on
-			    : accumulator_is_on(accumulator)))
+	if (!(source->gated_by ? accumulator->entries.at[source->gated_by - 1].on
+			       : accumulator_is_on(accumulator)))
 		return EDGE_CLOSED;
 	return gate->has_unnamed ? EDGE_OPEN_AS_WINDOW : EDGE_OPEN;
 }
 
+void gate_tell_sources(const struct gate *gate)
+{
+	SOURCE_EACH(source, *gate->sources)
+		if (source->ops->gate)
+			source->ops->gate(source, state_for(gate, source),
+					  gate->accumulator->read_ns);
+}
+
 void gate_tell(struct gate *gate)
 {
-	if (gate->profiler)
-		profiler_edge(gate->profiler, state_for_samples(gate), gate->accumulator->read_ns);
+	gate_tell_sources(gate);
 	if (!gate->shown)
 		return;
 	const struct open_window *innermost =
@@ -128,7 +144,7 @@ int gate_begin(struct gate *gate, const char *name, struct error *error)
 	if (!accumulator_is_on(gate->accumulator))
 		accumulator_switch(gate->accumulator, NULL, true);
 	gate_open_window(gate, window, name);
-	profiler_begin(gate->profiler, WINDOW_CONTROL, 0, name, window->start_ns);
+	gate_tell_edge(gate, EDGE_BEGIN, WINDOW_CONTROL, 0, name);
 	window->was_paused = gate->paused;
 	gate->paused = false;
 	gate->depth++;
@@ -153,7 +169,7 @@ int gate_end(struct gate *gate, const char *name, struct error *error)
 				 name, window->name);
 	accumulator_read(gate->accumulator);
 	gate_close_window(gate, window, WINDOW_CONTROL, 0);
-	profiler_end(gate->profiler, WINDOW_CONTROL, 0, gate->accumulator->read_ns);
+	gate_tell_edge(gate, EDGE_END, WINDOW_CONTROL, 0, "");
 	gate->depth--;
 	gate->paused = window->was_paused && !gate->enabled;
 	on = gate->enabled || (gate->depth && !gate->paused);

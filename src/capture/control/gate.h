@@ -10,11 +10,7 @@
 
 #include "base/error.h"
 #include "capture/count/accumulator.h"
-#include "capture/sample/profiler.h"
-
-enum {
-	GATE_DEPTH_MAX = 64
-};
+#include "stream/source.h"
 
 struct open_window {
 	char name[WINDOW_NAME_SIZE];
@@ -23,14 +19,13 @@ struct open_window {
 	bool was_paused; /* before it opened */
 };
 
-/* Set `accumulator` and `shown` on a zeroed one. */
+/* Set the first three on a zeroed one. */
 struct gate {
 	struct accumulator *accumulator;
-	struct profiler *profiler; /* or NULL; borrowed */
-	size_t sampled; /* plus one: the event that samples are switched with, if not with any */
-	bool shown;     /* someone watches its state, and not only its closed windows */
-	bool enabled;   /* by `enable`, or from the start */
-	bool paused;    /* by `disable` inside a named window */
+	struct source *const *sources; /* the list that is told of its edges */
+	bool shown;   /* someone watches its state, and not only its closed windows */
+	bool enabled; /* by `enable`, or from the start */
+	bool paused;  /* by `disable` inside a named window */
 	bool has_unnamed;
 	struct open_window unnamed;
 	struct open_window named[GATE_DEPTH_MAX];
@@ -55,8 +50,13 @@ void gate_open_window(struct gate *gate, struct open_window *window, const char 
 void gate_close_window(struct gate *gate, const struct open_window *window, enum window_kind kind,
 		       uint16_t flags);
 
-/* Tells its state as of the accumulator's latest reading to the profiler and, if shown, the stream.
- */
+/* Tells the sources of an edge of that window, at the accumulator's latest reading. */
+void gate_tell_edge(const struct gate *gate, enum edge_type type, enum window_kind kind,
+		    uint32_t tid, const char *name);
+
+/* Tells the sources its state, as of the accumulator's latest reading. */
+void gate_tell_sources(const struct gate *gate);
+/* The same, and if it is shown, the stream too. */
 void gate_tell(struct gate *gate);
 
 /* Closes what is still open as unfinished, at the accumulator's latest reading. */

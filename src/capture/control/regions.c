@@ -54,7 +54,7 @@ void regions_begin(struct regions *regions, uint32_t tid, const char *name)
 	level->selected = true;
 	accumulator_read(accumulator);
 	gate_open_window(regions->gate, &level->window, name);
-	profiler_begin(regions->gate->profiler, WINDOW_REGION, tid, name, accumulator->read_ns);
+	gate_tell_edge(regions->gate, EDGE_BEGIN, WINDOW_REGION, tid, name);
 	level->open_ns = accumulator->open_ns;
 	regions->open++;
 	accumulator->inside = accumulator->entered = true;
@@ -81,8 +81,7 @@ void regions_end(struct regions *regions, uint32_t tid)
 	if (--thread->depth < REGIONS_DEPTH_MAX && thread->levels[thread->depth].selected) {
 		accumulator_read(regions->gate->accumulator);
 		close_level(regions, &thread->levels[thread->depth], 0);
-		profiler_end(regions->gate->profiler, WINDOW_REGION, tid,
-			     regions->gate->accumulator->read_ns);
+		gate_tell_edge(regions->gate, EDGE_END, WINDOW_REGION, tid, "");
 	}
 	if (!thread->depth)
 		*thread = regions->threads.at[--regions->threads.len];

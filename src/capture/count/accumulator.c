@@ -88,10 +88,7 @@ static size_t parent_of(const struct accumulator *accumulator, size_t id)
 {
 	const struct event_info *info = &accumulator_event(accumulator, id)->info;
 
-	/*
-	 * A split twin knows its parent's id, and the others their parent's position in the counter
-	 * set.
-	 */
+	/* A split event has its parent's id, and the others their parent's position in the set. */
 	if (info->role == ROLE_MAIN)
 		return id;
 	return info->parent +
@@ -126,7 +123,6 @@ void accumulator_free(struct accumulator *accumulator)
 	VEC_FREE(accumulator->totals);
 	VEC_FREE(accumulator->latest);
 	VEC_FREE(accumulator->origins);
-	causes_free(accumulator->causes);
 	engine_free(accumulator->engine);
 }
 
@@ -205,7 +201,6 @@ void accumulator_sum_whole(const struct accumulator *accumulator, count_list *su
 
 void accumulator_sync_engine(struct accumulator *accumulator)
 {
-	causes_set_open(accumulator->causes, accumulator_is_on(accumulator));
 	if (accumulator->engine)
 		engine_set_gate(accumulator->engine, accumulator_is_on(accumulator));
 }

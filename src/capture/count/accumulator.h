@@ -10,7 +10,6 @@
 
 #include "capture/count/count_mode.h"
 #include "capture/count/counter_set.h"
-#include "capture/sample/causes.h"
 #include "kernel/engine/engine.h"
 #include "stream/stream.h"
 
@@ -43,7 +42,6 @@ struct accumulator {
 	uint32_t first_cpu_slot; /* plus one; 0 while there are none */
 	enum count_mode mode;
 	struct engine *engine; /* owned, or NULL */
-	struct causes *causes; /* or NULL */
 	bool inside;  /* COUNT_BY_PERF_IN_REGIONS: a region is open. Read before changing it */
 	bool entered; /* narrowed: some window has opened, so the totals have a value */
 	count_list origins; /* by event: its ungated sum when the run began */
@@ -51,8 +49,7 @@ struct accumulator {
 	uint64_t open_ns;   /* how long any event has been on */
 };
 
-/* Takes over the counter set, and counts from its latest reading on. Call accumulator_tell() next.
- */
+/* Takes over the set, and counts from its latest reading on. Call accumulator_tell() next. */
 void accumulator_add(struct accumulator *accumulator, struct counter_set *set, bool on);
 void accumulator_remove(struct accumulator *accumulator, size_t id);
 void accumulator_free(struct accumulator *accumulator);

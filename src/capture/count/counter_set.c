@@ -167,6 +167,36 @@ static void assign_slots(struct counter_set *set)
 	set->counts = alloc_array(set->events.len * set->slots.len, sizeof(*set->counts));
 }
 
+static void on_ring(void *switches, struct loop_entry *entry)
+{
+	(void)entry;
+	switch_records_drain(switches);
+}
+
+static void watch(struct source *source, struct loop *loop)
+{
+	struct switch_records *switches = &((struct counter_set *)source)->switches;
+
+	VEC_EACH(ring, switches->ring_set.rings.each)
+		loop_watch(loop, ring->fd, false, on_ring)->context = switches;
+}
+
+static void add_cpu(struct source *source, int cpu)
+{
+	counter_set_add_cpu((struct counter_set *)source, cpu);
+}
+
+static void add_losses(const struct source *source, struct losses *lost)
+{
+	lost->samples += ((const struct counter_set *)source)->switches.lost;
+}
+
+static const struct source_ops operations = {
+	.watch = watch,
+	.add_cpu = add_cpu,
+	.losses = add_losses,
+};
+
 int counter_set_open(struct counter_set **opened, const event_list *events,
 		     const struct target *target, struct error *error)
 {
@@ -174,6 +204,7 @@ int counter_set_open(struct counter_set **opened, const event_list *events,
 	struct negotiation negotiation = { 0 };
 	int code;
 
+	set->source.ops = &operations;
 	set->events = *events;
 	set->target = *target;
 	VEC_UNSHARE(set->events);

@@ -1,5 +1,5 @@
 /*
- * Events that were opened together on one target. Whatever their source, they are read as counts
+ * Events that were opened together on one target. Whatever counts them, they are read as counts
  * that only ever grow.
  */
 #pragma once
@@ -14,8 +14,10 @@
 #include "kernel/perf/counters.h"
 #include "kernel/perf/target.h"
 #include "stream/record.h"
+#include "stream/source.h"
 
 struct counter_set {
+	struct source source; /* for its rings, losses and CPUs; it does not free the set */
 	event_list events;
 	struct target target;
 	VEC(struct slot) slots;
@@ -37,4 +39,4 @@ void counter_set_free(struct counter_set *set);
 void counter_set_read(struct counter_set *set, const struct launch *launch, uint64_t now_ns);
 
 /* Counts again on a CPU that has come online. */
-void counter_set_welcome_cpu(struct counter_set *set, int cpu);
+void counter_set_add_cpu(struct counter_set *set, int cpu);

@@ -1,4 +1,4 @@
-/* Reads a counter set from each of its sources, and combines what they give. */
+/* Reads a counter set from perf, switch records and /proc, and combines what they give. */
 #include <string.h>
 #include <sys/param.h>
 
@@ -98,7 +98,7 @@ static void compare_with_rusage(struct event *event, uint64_t faults, const stru
 			"MAP_POPULATE or mlock, and setuid children, which perf cannot follow");
 }
 
-void counter_set_welcome_cpu(struct counter_set *set, int cpu)
+void counter_set_add_cpu(struct counter_set *set, int cpu)
 {
 	char remark[64];
 
@@ -112,7 +112,7 @@ void counter_set_welcome_cpu(struct counter_set *set, int cpu)
 }
 
 /* For where the kernel does not announce CPUs. A cgroup's counters stall whenever it is idle. */
-static void revive_stalled(struct counter_set *set)
+static void reopen_stalled(struct counter_set *set)
 {
 	bool always_runs = false;
 
@@ -121,7 +121,7 @@ static void revive_stalled(struct counter_set *set)
 			       !event->cpus[0] && !event->info.removed;
 	for (size_t i = 0; always_runs && i < set->counters.places.len; i++)
 		if (set->counters.places.at[i].stalled)
-			counter_set_welcome_cpu(set, set->counters.places.at[i].place.cpu);
+			counter_set_add_cpu(set, set->counters.places.at[i].place.cpu);
 }
 
 void counter_set_read(struct counter_set *set, const struct launch *launch, uint64_t now_ns)
@@ -132,7 +132,7 @@ void counter_set_read(struct counter_set *set, const struct launch *launch, uint
 	memset(set->counts, 0, set->events.len * slots * sizeof(*set->counts));
 	counters_read(&set->counters, set->counts, slots);
 	if (!on_task)
-		revive_stalled(set);
+		reopen_stalled(set);
 	if (set->switches.tallies.len)
 		read_switches(set, now_ns);
 	if (set->usage.needs) {

@@ -26,12 +26,14 @@ struct fault_sample {
 };
 
 struct causes {
+	struct source source;
 	struct engine *engine;
 	struct cause_sites sites;
 	struct ring_set ring_set;
 	struct perf_event_attr attr; /* of the events that write to it */
 	VEC(struct fault_sample) samples;
 	struct worker worker;
+	bool stopped;
 };
 
 static void take_records(struct causes *causes)
@@ -73,17 +75,17 @@ static void gather(struct causes *causes)
 {
 	const struct engine_cause_client client = { &causes->sites, find_site, find_unknown_site,
 						    add_hits };
-	size_t ripe;
+	size_t ready;
 
 	if (causes->engine)
 		engine_take_hits(causes->engine);
 	take_records(causes);
-	ripe = causes->samples.len;
+	ready = causes->samples.len;
 	if (causes->engine)
 		engine_count_hits(causes->engine, &client);
 	else
 		take_records(causes);
-	for (size_t i = 0; i < ripe; i++) {
+	for (size_t i = 0; i < ready; i++) {
 		const struct fault_sample *fault = &causes->samples.at[i];
 
 		add_hits(&causes->sites,
@@ -91,9 +93,9 @@ static void gather(struct causes *causes)
 						 fault->address, fault->time_ns),
 			 1);
 	}
-	causes->samples.len -= ripe;
-	if (ripe)
-		memmove(causes->samples.at, causes->samples.at + ripe,
+	causes->samples.len -= ready;
+	if (ready)
+		memmove(causes->samples.at, causes->samples.at + ready,
 			causes->samples.len * sizeof(*causes->samples.at));
 }
 
@@ -188,14 +190,71 @@ static bool describe_limits(const struct engine *engine, const struct target *ta
 	return samples;
 }
 
-int causes_start(struct causes **started, struct engine *engine, const struct target *target,
-		 bool open, const struct stream *stream, struct error *error)
+/* The engine has a gate of its own, so this is for perf's samples. */
+static void on_gate(struct source *source, enum edge_type state, uint64_t time_ns)
+{
+	struct causes *causes = (struct causes *)source;
+
+	(void)time_ns;
+	ring_set_switch(&causes->ring_set, state != EDGE_CLOSED && !causes->stopped);
+}
+
+static void add_cpu(struct source *source, int cpu)
+{
+	struct causes *causes = (struct causes *)source;
+
+	ring_set_add_cpu(&causes->ring_set, cpu);
+	if (causes->engine)
+		engine_add_cpu_to_causes(causes->engine, cpu);
+}
+
+static void stop(struct source *source)
+{
+	struct causes *causes = (struct causes *)source;
+
+	causes->stopped = true;
+	ring_set_switch(&causes->ring_set, false);
+}
+
+static void finish(struct source *source)
+{
+	struct causes *causes = (struct causes *)source;
+
+	if (!worker_finish(&causes->worker, WORKER_DEADLINE_NS))
+		stream_say(
+			causes->sites.stream, MESSAGE_WARNING,
+			"more hits count as 'other': a file that was needed to find their sites did not answer");
+}
+
+static void release(struct source *source)
+{
+	struct causes *causes = (struct causes *)source;
+
+	if (!worker_finish(&causes->worker, WORKER_DEADLINE_NS))
+		return;
+	ring_set_close(&causes->ring_set, false);
+	cause_sites_free(&causes->sites);
+	VEC_FREE(causes->samples);
+	free(causes);
+}
+
+static const struct source_ops operations = {
+	.gate = on_gate,
+	.add_cpu = add_cpu,
+	.stop = stop,
+	.finish = finish,
+	.free = release,
+};
+
+int causes_open(struct source **opened, struct engine *engine, const struct target *target,
+		bool open, const struct stream *stream, struct error *error)
 {
 	struct record_why record = { { .type = RECORD_WHY, .time_ns = stream_now(stream) }, "" };
 	const bool samples = describe_limits(engine, target, record.note, sizeof(record.note));
 	struct causes *causes = alloc_array(1, sizeof(*causes));
 	int code = 0;
 
+	causes->source.ops = &operations;
 	causes->engine = engine;
 	causes->ring_set =
 		(struct ring_set){ .opener = open_writers, .context = causes, .off = !open };
@@ -210,32 +269,8 @@ int causes_start(struct causes **started, struct engine *engine, const struct ta
 		code = worker_start(&causes->worker, "evtop-why", run, causes, error);
 	}
 	if (code)
-		causes_free(causes);
+		release(&causes->source);
 	else
-		*started = causes;
+		*opened = &causes->source;
 	return code;
-}
-
-void causes_set_open(struct causes *causes, bool open)
-{
-	if (causes)
-		ring_set_switch(&causes->ring_set, open);
-}
-
-void causes_finish(struct causes *causes)
-{
-	if (causes && !worker_finish(&causes->worker, WORKER_DEADLINE_NS))
-		stream_say(
-			causes->sites.stream, MESSAGE_WARNING,
-			"more hits count as 'other': a file that was needed to find their sites did not answer");
-}
-
-void causes_free(struct causes *causes)
-{
-	if (!causes || !worker_finish(&causes->worker, WORKER_DEADLINE_NS))
-		return;
-	ring_set_close(&causes->ring_set, false);
-	cause_sites_free(&causes->sites);
-	VEC_FREE(causes->samples);
-	free(causes);
 }

@@ -1,18 +1,17 @@
 #include "capture/sample/profiler.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "base/worker.h"
 #include "capture/sample/profile_events.h"
 #include "capture/sample/profile_filter.h"
 #include "kernel/host/procfs.h"
 
+#define TICK_NS (100 * NS_PER_MS)
 /* Far longer than a sample takes from its timestamp into its ring. */
 #define SETTLING_NS (100 * NS_PER_MS)
 
@@ -23,6 +22,7 @@ enum {
 };
 
 struct profiler {
+	struct source source;
 	struct profile_plan plan;
 	size_t id; /* of the event that was asked for */
 	struct profile_events opened;
@@ -59,14 +59,14 @@ static void run(void *context)
 	struct ring_set *ring_set = &profiler->opened.ring_set;
 	uint64_t gathered_ns = 0, passed_ns = 0, passes = 0;
 
-	while (worker_wait(&profiler->worker, PROFILER_TICK_NS)) {
+	while (worker_wait(&profiler->worker, TICK_NS)) {
 		const uint64_t now_ns = clock_now();
 
 		if (ring_set->words.len < WAITING_WORDS_MAX) {
 			gathered_ns = now_ns;
 			ring_set_gather(ring_set, UINT64_MAX);
 		}
-		if (now_ns - passed_ns < PROFILER_TICK_NS)
+		if (now_ns - passed_ns < TICK_NS)
 			continue;
 		const uint64_t horizon_ns = take_edges(profiler),
 			       settled_ns = MIN(gathered_ns, now_ns - SETTLING_NS);
@@ -85,7 +85,7 @@ static void run(void *context)
 }
 
 /* By the time that their samples are named, they may have been renamed, or be gone. */
-static void meet_running(struct profiler *profiler)
+static void note_running_tasks(struct profiler *profiler)
 {
 	const struct target *target = profiler->opened.target;
 	struct profile_filter *filter = &profiler->filter;
@@ -106,58 +106,29 @@ static void meet_running(struct profiler *profiler)
 	VEC_FREE(tids);
 }
 
-static int open_profiler(struct profiler *profiler, const struct capture_options *options,
-			 struct error *error)
+static int open_events(struct profiler *profiler, const struct profiler_request *request,
+		       struct error *error)
 {
 	struct profile_filter *filter = &profiler->filter;
 	bool settled;
 	int code;
 
-	if (options->kind == TARGET_COMMAND && options->outlook.escapes_perf)
+	if (request->escapes_perf)
 		return error_set(
 			error, EPERM,
 			"the kernel stops sampling a program that gains rights or may not be read");
-	if ((code = profile_events_open(&profiler->opened, !options->closed, &settled, error)))
+	if ((code = profile_events_open(&profiler->opened, request->gate_open, &settled, error)))
 		return code;
 	if (!settled)
 		profile_plan_remark(
 			&profiler->plan,
 			"a thread born during the attach may be sampled twice or not at all");
 	filter->period = profiler->plan.record.period > 1 ? profiler->plan.record.period : 0;
-	filter->chains = options->sampling.chains;
+	filter->chains = request->spec->chains;
 	VEC_RESIZE(filter->tagged, profiler->opened.ring_set.rings.each.len);
-	meet_running(profiler);
+	note_running_tasks(profiler);
 	ring_set_watch(&profiler->opened.ring_set, &profiler->worker);
 	return worker_start(&profiler->worker, "evtop-samples", run, profiler, error);
-}
-
-struct profiler *profiler_start(const struct capture_options *options, const struct target *target,
-				struct engine *engine, const struct stream *stream)
-{
-	struct profiler *profiler = alloc_array(1, sizeof(*profiler));
-	struct profile_plan *plan = &profiler->plan;
-	struct error why;
-
-	pthread_mutex_init(&profiler->edge_lock, NULL);
-	profiler->opened = (struct profile_events){ .events = &plan->events,
-						    .target = target,
-						    .engine = engine };
-	profiler->filter.stream = profiler->filter.symbolizer.stream = stream;
-	profiler->filter.stack =
-		(struct window_stack){ .stream = stream,
-				       .engine = engine,
-				       .narrowed = count_mode_is_narrowed(options->mode) };
-	profiler->id = options->sampling.event;
-	profile_plan_make(plan, &options->sampling, &options->events, target);
-	if (plan->events.len && open_profiler(profiler, options, &why))
-		profile_plan_refuse(plan, why.cause, why.remedy);
-	stream_put(stream, QUEUE_ESSENTIAL, &plan->record.head, sizeof(plan->record), NULL, 0);
-	if (plan->record.note[0])
-		stream_say(stream, MESSAGE_WARNING, "%s", plan->record.note);
-	if (profiler->worker.state == WORKER_RUNNING)
-		return profiler;
-	profiler_free(profiler);
-	return NULL;
 }
 
 /* A thread that is stuck on a file must not make the edges pile up without end. */
@@ -179,39 +150,32 @@ static void post(struct profiler *profiler, struct edge edge)
 			   WAITING_EDGES_MAX);
 }
 
-void profiler_edge(struct profiler *profiler, enum edge_type type, uint64_t time_ns)
+static void on_gate(struct source *source, enum edge_type state, uint64_t time_ns)
 {
-	if (!profiler || profiler->stopped || type == profiler->gate)
+	struct profiler *profiler = (struct profiler *)source;
+
+	if (profiler->stopped || state == profiler->gate)
 		return;
-	profiler->gate = type;
+	profiler->gate = state;
 	profiler->opened_lately = true;
-	if (type != EDGE_CLOSED)
+	if (state != EDGE_CLOSED)
 		ring_set_switch(&profiler->opened.ring_set, true);
-	post(profiler, (struct edge){ .time_ns = time_ns, .type = type });
+	post(profiler, (struct edge){ .time_ns = time_ns, .type = state });
 }
 
-void profiler_begin(struct profiler *profiler, enum window_kind kind, uint32_t tid,
-		    const char *name, uint64_t time_ns)
+static void on_window(struct source *source, const struct edge *edge)
 {
-	struct edge edge = { time_ns, EDGE_BEGIN, kind, tid, "" };
-
-	if (!profiler)
-		return;
-	TEXT_COPY(edge.name, name);
-	post(profiler, edge);
+	post((struct profiler *)source, *edge);
 }
 
-void profiler_end(struct profiler *profiler, enum window_kind kind, uint32_t tid, uint64_t time_ns)
+/*
+ * Promises the thread that no edge is to come from before now. Only a gate that stays closed for a
+ * whole tick switches the events off, so a busy one costs no system call.
+ */
+static void on_tick(struct source *source)
 {
-	if (profiler)
-		post(profiler, (struct edge){ time_ns, EDGE_END, kind, tid, "" });
-}
+	struct profiler *profiler = (struct profiler *)source;
 
-/* Only a gate that stays closed for a whole tick rests them, so a busy one costs no system call. */
-void profiler_tick(struct profiler *profiler)
-{
-	if (!profiler)
-		return;
 	pthread_mutex_lock(&profiler->edge_lock);
 	profiler->horizon_ns = clock_now();
 	pthread_mutex_unlock(&profiler->edge_lock);
@@ -220,52 +184,55 @@ void profiler_tick(struct profiler *profiler)
 	profiler->opened_lately = false;
 }
 
-void profiler_add_cpu(struct profiler *profiler, int cpu)
+static void add_cpu(struct source *source, int cpu)
 {
-	if (!profiler || profiler->stopped)
-		return;
-	ring_set_add_cpu(&profiler->opened.ring_set, cpu);
+	struct profiler *profiler = (struct profiler *)source;
+
+	if (!profiler->stopped)
+		ring_set_add_cpu(&profiler->opened.ring_set, cpu);
 }
 
-void profiler_stop(struct profiler *profiler, uint64_t time_ns)
+/* Samples end at the very time of the final reading, so that the two cover the same stretch. */
+static void on_reading(struct source *source, uint16_t flags, uint64_t time_ns)
 {
-	if (!profiler)
+	if (!(flags & READING_FINAL))
 		return;
-	profiler_edge(profiler, EDGE_CLOSED, time_ns);
-	profiler->stopped = true;
-	profiler_tick(profiler);
+	on_gate(source, EDGE_CLOSED, time_ns);
+	((struct profiler *)source)->stopped = true;
+	on_tick(source);
 }
 
-void profiler_finish(struct profiler *profiler)
+static void finish(struct source *source)
 {
-	if (profiler && !worker_finish(&profiler->worker, WORKER_DEADLINE_NS))
+	struct profiler *profiler = (struct profiler *)source;
+
+	if (!worker_finish(&profiler->worker, WORKER_DEADLINE_NS))
 		stream_say(
 			profiler->filter.stream, MESSAGE_WARNING,
 			"some samples are missing: a file that was needed to name them did not answer");
 }
 
-void profiler_describe_rate(const struct profiler *profiler, size_t id, char *text, size_t size)
+static const struct record_sampling *sampling_of(const struct source *source, size_t event)
 {
-	const struct record_sampling *record =
-		profiler && id == profiler->id ? &profiler->plan.record : NULL;
+	const struct profiler *profiler = (const struct profiler *)source;
 
-	text_format(text, size, ": sample_%s=%" PRIu64,
-		    record && record->frequency ? "freq" : "period",
-		    record ? record->frequency + record->period : 0);
+	return event == profiler->id ? &profiler->plan.record : NULL;
 }
 
-void profiler_losses(const struct profiler *profiler, struct losses *lost)
+static void add_losses(const struct source *source, struct losses *lost)
 {
-	if (!profiler)
-		return;
+	const struct profiler *profiler = (const struct profiler *)source;
+
 	lost->samples += __atomic_load_n(&profiler->filter.lost, __ATOMIC_RELAXED);
 	lost->throttles += __atomic_load_n(&profiler->filter.throttles, __ATOMIC_RELAXED);
 	lost->dropped_samples += __atomic_load_n(&profiler->filter.dropped, __ATOMIC_RELAXED);
 }
 
-void profiler_free(struct profiler *profiler)
+static void release(struct source *source)
 {
-	if (!profiler || !worker_finish(&profiler->worker, WORKER_DEADLINE_NS))
+	struct profiler *profiler = (struct profiler *)source;
+
+	if (!worker_finish(&profiler->worker, WORKER_DEADLINE_NS))
 		return;
 	profile_events_close(&profiler->opened);
 	profile_filter_free(&profiler->filter);
@@ -273,4 +240,48 @@ void profiler_free(struct profiler *profiler)
 	VEC_FREE(profiler->plan.events);
 	VEC_FREE(profiler->edges);
 	free(profiler);
+}
+
+static const struct source_ops operations = {
+	.gate = on_gate,
+	.window = on_window,
+	.tick_ns = TICK_NS,
+	.tick = on_tick,
+	.reading = on_reading,
+	.add_cpu = add_cpu,
+	.losses = add_losses,
+	.sampling = sampling_of,
+	.finish = finish,
+	.free = release,
+};
+
+struct source *profiler_open(const struct profiler_request *request)
+{
+	const struct stream *stream = request->stream;
+	struct profiler *profiler = alloc_array(1, sizeof(*profiler));
+	struct profile_plan *plan = &profiler->plan;
+	struct error why;
+
+	profiler->source =
+		(struct source){ .ops = &operations,
+				 .gated_by = request->spec->chosen ? request->spec->event + 1 : 0 };
+	pthread_mutex_init(&profiler->edge_lock, NULL);
+	profiler->opened = (struct profile_events){ .events = &plan->events,
+						    .target = request->target,
+						    .engine = request->engine };
+	profiler->filter.stream = profiler->filter.symbolizer.stream = stream;
+	profiler->filter.stack = (struct window_stack){ .stream = stream,
+							.engine = request->engine,
+							.narrowed = request->narrowed };
+	profiler->id = request->spec->event;
+	profile_plan_make(plan, request->spec, request->events, request->target);
+	if (plan->events.len && open_events(profiler, request, &why))
+		profile_plan_refuse(plan, why.cause, why.remedy);
+	stream_put(stream, QUEUE_ESSENTIAL, &plan->record.head, sizeof(plan->record), NULL, 0);
+	if (plan->record.note[0])
+		stream_say(stream, MESSAGE_WARNING, "%s", plan->record.note);
+	if (profiler->worker.state == WORKER_RUNNING)
+		return &profiler->source;
+	release(&profiler->source);
+	return NULL;
 }

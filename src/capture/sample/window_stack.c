@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "capture/control/gate.h"
 
 _Static_assert(1 + GATE_DEPTH_MAX + ENGINE_DEPTH_MAX <= SCOPE_DEPTH_MAX, "every nesting must fit");
 

@@ -9,24 +9,8 @@
 
 #include "base/intern.h"
 #include "kernel/engine/engine.h"
+#include "stream/source.h"
 #include "stream/stream.h"
-
-enum edge_type {
-	EDGE_CLOSED,
-	EDGE_OPEN,
-	EDGE_OPEN_AS_WINDOW, /* the unnamed one */
-	EDGE_BEGIN,
-	EDGE_END,
-};
-
-struct edge {
-	uint64_t time_ns; /* into the run */
-	enum edge_type type;
-	/* For the last two types: */
-	enum window_kind kind;
-	uint32_t tid; /* for a region */
-	char name[WINDOW_NAME_SIZE];
-};
 
 /* Set the first three on a zeroed one. */
 struct window_stack {

@@ -148,6 +148,8 @@ struct engine_cause_client {
 
 /* Returns a descriptor, the engine's, that is readable when many new kinds of hit wait. */
 int engine_start_causes(struct engine *engine, struct error *error);
+/* For a CPU that has come online since then. A third thread may call it. */
+void engine_add_cpu_to_causes(struct engine *engine, int cpu);
 /*
  * Takes the new kinds of hit from the kernel, and engine_count_hits() hands them over with the
  * counts since its last call. In between, the caller can catch up on what processes have mapped.

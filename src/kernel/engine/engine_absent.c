@@ -96,6 +96,10 @@ int engine_start_causes(struct engine *engine, struct error *error)
 	return engine_check(error);
 }
 
+void engine_add_cpu_to_causes(struct engine *engine, int cpu)
+{
+}
+
 void engine_take_hits(struct engine *engine)
 {
 }

@@ -9,8 +9,13 @@
 #include "kernel/engine/engine_private.h"
 #include "kernel/perf/perf.h"
 
+struct attachment {
+	int fd;
+	int cpu; /* -1 for all */
+};
+
 struct engine_causes {
-	VEC(int) fds;
+	VEC(struct attachment) attachments;
 	struct ring_buffer *ring;
 	VEC(struct why_snapshot) taken;
 	uint32_t slot_sites[WHY_SLOTS]; /* plus one; 0 until the slot's snapshot has come */
@@ -18,10 +23,10 @@ struct engine_causes {
 	size_t slots_known;
 };
 
-static int keep(struct engine *engine, int fd)
+static int keep(struct engine *engine, int cpu, int fd)
 {
 	if (fd >= 0)
-		*VEC_PUSH(engine->causes->fds) = fd;
+		*VEC_PUSH(engine->causes->attachments) = (struct attachment){ fd, cpu };
 	return fd;
 }
 
@@ -43,9 +48,9 @@ static int attach_faults(struct engine *engine, int cpu)
 		const struct bpf_link_create_opts options = { .sz = sizeof(options),
 							      .perf_event.bpf_cookie = i };
 
-		fd = keep(engine, perf_open(&attr, (struct perf_place){ -1, cpu }, -1));
+		fd = keep(engine, cpu, perf_open(&attr, (struct perf_place){ -1, cpu }, -1));
 		if (fd >= 0)
-			fd = keep(engine,
+			fd = keep(engine, cpu,
 				  DYNLIB(bpf_link_create)(engine_program(engine, "on_fault"), fd,
 							  BPF_PERF_EVENT, &options));
 	}
@@ -74,8 +79,9 @@ int engine_start_causes(struct engine *engine, struct error *error)
 	code = engine->causes->ring ? 0 : -errno;
 	for (size_t i = 0; i < ARRAY_LEN(hooks) && code >= 0; i++)
 		if (engine_program(engine, hooks[i]) >= 0)
-			code = keep(engine, DYNLIB(bpf_raw_tracepoint_open)(
-						    NULL, engine_program(engine, hooks[i])));
+			code = keep(engine, -1,
+				    DYNLIB(bpf_raw_tracepoint_open)(
+					    NULL, engine_program(engine, hooks[i])));
 	for (size_t i = 0; i < engine->cpus.len && code >= 0; i++)
 		code = attach_faults(engine, engine->cpus.at[i]);
 	if (code < 0) {
@@ -85,6 +91,22 @@ int engine_start_causes(struct engine *engine, struct error *error)
 	}
 	((struct engine_state *)engine_at(&engine->state, 0))->why = 1;
 	return engine_map(engine, "snapshots");
+}
+
+/* The events of a whole CPU do not survive its going offline. */
+void engine_add_cpu_to_causes(struct engine *engine, int cpu)
+{
+	struct engine_causes *causes = engine->causes;
+	size_t kept = 0;
+
+	VEC_EACH(attachment, causes->attachments)
+		if (attachment->cpu == cpu)
+			close(attachment->fd);
+		else
+			causes->attachments.at[kept++] = *attachment;
+	causes->attachments.len = kept;
+	if (ids_contain(&engine->cpus, cpu))
+		attach_faults(engine, cpu);
 }
 
 void engine_take_hits(struct engine *engine)
@@ -184,9 +206,9 @@ void engine_end_causes(struct engine *engine)
 
 	if (!causes)
 		return;
-	VEC_EACH(fd, causes->fds)
-		close(*fd);
-	VEC_FREE(causes->fds);
+	VEC_EACH(attachment, causes->attachments)
+		close(attachment->fd);
+	VEC_FREE(causes->attachments);
 	VEC_FREE(causes->taken);
 	DYNLIB(ring_buffer__free)(causes->ring);
 	free(causes);

@@ -1,0 +1,69 @@
+#include "capture/count/engine_source.h"
+
+#include "base/clock.h"
+
+struct engine_source {
+	struct source source;
+	struct engine *engine;
+	bool read_by_accumulator;
+};
+
+static struct engine *engine_of(const struct source *source)
+{
+	return ((const struct engine_source *)source)->engine;
+}
+
+/* Frees the room of tasks that have exited. */
+static void on_tick(struct source *source)
+{
+	engine_sweep(engine_of(source));
+}
+
+static void on_reading(struct source *source, uint16_t flags, uint64_t time_ns)
+{
+	(void)flags;
+	(void)time_ns;
+	if (!((const struct engine_source *)source)->read_by_accumulator)
+		engine_read(engine_of(source));
+	engine_tell_windows(engine_of(source));
+}
+
+static void add_cpu(struct source *source, int cpu)
+{
+	engine_add_cpu(engine_of(source), cpu);
+}
+
+static void add_losses(const struct source *source, struct losses *lost)
+{
+	engine_losses(engine_of(source), lost);
+}
+
+static void stop(struct source *source)
+{
+	engine_finish(engine_of(source));
+}
+
+static void release(struct source *source)
+{
+	free(source);
+}
+
+static const struct source_ops operations = {
+	.tick_ns = 250 * NS_PER_MS,
+	.tick = on_tick,
+	.reading = on_reading,
+	.add_cpu = add_cpu,
+	.losses = add_losses,
+	.stop = stop,
+	.free = release,
+};
+
+struct source *engine_source_new(struct engine *engine, enum count_mode mode)
+{
+	struct engine_source *own = alloc_array(1, sizeof(*own));
+
+	*own = (struct engine_source){ { .ops = &operations },
+				       engine,
+				       count_mode_is_by_engine(mode) };
+	return &own->source;
+}

@@ -1,0 +1,12 @@
+/*
+ * The engine as a source of the records of tasks and windows. Its totals and its gate go together
+ * with the counters', and so are the accumulator's.
+ */
+#pragma once
+
+#include "capture/count/count_mode.h"
+#include "kernel/engine/engine.h"
+#include "stream/source.h"
+
+/* Borrows the engine. */
+struct source *engine_source_new(struct engine *engine, enum count_mode mode);

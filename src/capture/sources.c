@@ -1,0 +1,163 @@
+#include "capture/sources.h"
+
+#include <errno.h>
+
+#include "capture/count/engine_source.h"
+#include "capture/sample/causes.h"
+#include "capture/sample/profiler.h"
+#include "capture/task_scan.h"
+
+/* What every source is opened with. */
+struct opening {
+	const struct capture_options *options;
+	const struct target *target;
+	const struct stream *stream;
+	struct engine *engine; /* or NULL */
+	bool gate_open;
+	bool late; /* it was asked for during the run, whatever the options say */
+	struct error *error;
+};
+
+static int open_engine_source(const struct opening *run, struct source **opened)
+{
+	if (run->engine)
+		*opened = engine_source_new(run->engine, run->options->mode);
+	return 0;
+}
+
+static int open_causes(const struct opening *run, struct source **opened)
+{
+	if (!run->options->why && !run->late)
+		return 0;
+	if (run->options->mode == COUNT_BY_PERF_IN_REGIONS)
+		return error_set(run->error, ENOTSUP,
+				 "without BPF, causes cannot be narrowed to regions");
+	return causes_open(opened, run->engine, run->target, run->gate_open, run->stream,
+			   run->error);
+}
+
+static int open_profiler(const struct opening *run, struct source **opened)
+{
+	const struct capture_options *options = run->options;
+	const struct profiler_request request = {
+		.spec = &options->sampling,
+		.events = &options->events,
+		.target = run->target,
+		.stream = run->stream,
+		.engine = options->mode == COUNT_BY_ENGINE_IN_WINDOWS ? run->engine : NULL,
+		.narrowed = count_mode_is_narrowed(options->mode),
+		.gate_open = run->gate_open,
+		.escapes_perf = options->kind == TARGET_COMMAND && options->outlook.escapes_perf,
+	};
+
+	if (options->sampling.on)
+		*opened = profiler_open(&request);
+	return 0;
+}
+
+static int open_task_scan(const struct opening *run, struct source **opened)
+{
+	const struct capture_options *options = run->options;
+
+	if (options->refresh_ns)
+		*opened = task_scan_new(run->target, run->stream,
+					options->interactive ? 0 : options->refresh_ns);
+	return 0;
+}
+
+/* Each leaves *opened NULL if the run has no use for its source. */
+static int (*const openers[SOURCES_KINDS])(const struct opening *run, struct source **opened) = {
+	[SOURCES_ENGINE] = open_engine_source,
+	[SOURCES_CAUSES] = open_causes,
+	[SOURCES_PROFILER] = open_profiler,
+	[SOURCES_TASK_SCAN] = open_task_scan,
+};
+
+int sources_open_one(const struct collector *collector, enum source_kind kind,
+		     const struct target *target, struct source **opened, struct error *error)
+{
+	const bool late = collector->stream.start_ns != 0;
+	const struct opening run = {
+		.options = collector->options,
+		.target = target,
+		.stream = &collector->stream,
+		.engine = collector->accumulator.engine,
+		.gate_open = !late && !collector->options->closed,
+		.late = late,
+		.error = error,
+	};
+
+	*opened = NULL;
+	return openers[kind](&run, opened);
+}
+
+int sources_open(struct collector *collector, struct error *error)
+{
+	for (enum source_kind kind = 0; kind < SOURCES_KINDS; kind++) {
+		struct source *source;
+		const int code =
+			sources_open_one(collector, kind, &collector->target, &source, error);
+
+		if (code)
+			return code;
+		if (source)
+			sources_add(collector, source);
+	}
+	return collector_check_loop(collector, error);
+}
+
+static void on_tick(void *context, struct loop_entry *timer)
+{
+	struct source *source = context;
+
+	(void)timer;
+	source->ops->tick(source);
+}
+
+static void start(const struct collector *collector, struct source *source)
+{
+	if (source->ops->start)
+		source->ops->start(source);
+	if (source->timer)
+		loop_schedule(source->timer, collector->stream.start_ns + source->ops->tick_ns,
+			      source->ops->tick_ns);
+}
+
+void sources_add(struct collector *collector, struct source *source)
+{
+	struct source **end = &collector->sources;
+
+	while (*end)
+		end = &(*end)->next;
+	*end = source;
+	if (source->ops->watch)
+		source->ops->watch(source, &collector->loop);
+	if (source->ops->tick) {
+		source->timer = loop_timer(&collector->loop, on_tick);
+		source->timer->context = source;
+	}
+	if (collector->stream.start_ns)
+		start(collector, source);
+}
+
+void sources_start(const struct collector *collector)
+{
+	SOURCE_EACH(source, collector->sources)
+		start(collector, source);
+}
+
+void sources_free(struct source *first)
+{
+	struct source *reversed = NULL;
+
+	for (struct source *next; first; first = next) {
+		next = first->next;
+		first->next = reversed;
+		reversed = first;
+	}
+	for (struct source *next; reversed; reversed = next) {
+		next = reversed->next;
+		if (reversed->ops->free)
+			reversed->ops->free(reversed);
+	}
+}
