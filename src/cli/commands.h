@@ -1,12 +1,7 @@
-/*
- * evtop's commands. argv[0] is the command's name. Each returns the exit status, or -errno with
- * the error filled in.
- */
+/* evtop's commands. Each is a `struct command` in its own file in commands/. */
 #pragma once
 
-#include <stddef.h>
-
-#include "base/error.h"
+#include "cli/parser.h"
 
 enum exit_status {
 	EXIT_OWN_FAILURE = 125,
@@ -15,41 +10,36 @@ enum exit_status {
 	EXIT_SIGNAL_BASE = 128,
 };
 
-int command_live(int argc, char **argv, struct error *error);
-int command_stat(int argc, char **argv, struct error *error);
-int command_record(int argc, char **argv, struct error *error);
-int command_report(int argc, char **argv, struct error *error);
-int command_replay(int argc, char **argv, struct error *error);
-int command_list(int argc, char **argv, struct error *error);
-int command_explain(int argc, char **argv, struct error *error);
-int command_doctor(int argc, char **argv, struct error *error);
-int command_help(int argc, char **argv, struct error *error);
-int command_complete(int argc, char **argv, struct error *error);
+struct command {
+	struct syntax syntax;
+	const char *usage;   /* what follows its name, such as "[OPTIONS] [FILE]" */
+	const char *summary; /* NULL keeps it out of --help, the man page and completion */
+	/* Whole lines, for its --help and the man page. An indented line is an example. */
+	const char *description;
 
-struct command_row {
-	const char *name, *arguments;
-	const char *help; /* NULL keeps it out of --help, the man page and completion */
-	int (*run)(int argc, char **argv, struct error *error);
+	/* The request is the struct that the options fill in. It starts as that many zeros. */
+	size_t request_size;
+	void (*init)(void *request); /* sets the defaults; may be NULL */
+	/* Returns the exit status, or -errno. */
+	int (*run)(void *request, struct error *error);
+	void (*free)(void *request); /* of what the request owns; may be NULL */
 };
 
-/* NULL past the last. The live view is not among them. */
-const struct command_row *command_at(size_t index);
-/* NULL if there is none. The live view has the empty name. */
-const struct command_row *command_find(const char *name);
+extern const struct command command_live, command_stat, command_record, command_report,
+	command_replay, command_list, command_explain, command_doctor, command_help,
+	command_complete, command_man_source;
 
-/* Runs it with --help. */
-int commands_help(const struct command_row *command, struct error *error);
+/* Those that users are told of, and NULL past the last. The live view is not among them. */
+const struct command *command_at(size_t index);
+/* One of those, or the live view for the empty name. NULL if there is none. */
+const struct command *command_find(const char *name);
 
-struct settings;
-
-/* The rest of `evtop stat`, once its options are read. */
-int stat_run(struct settings *settings, struct error *error);
-
-/* Picks the command that argv[1] names. */
+/* Picks the command that argv[1] names, parses the rest, and runs it. */
 int commands_run(int argc, char **argv, struct error *error);
-
-/* Prints the commands, a line each, to stdout. */
-void commands_print(void);
 
 /* Prints the error to stderr. */
 void commands_complain(const struct error *error);
+
+/* What other commands share with these two. `request` is a struct settings. */
+int command_stat_run(void *request, struct error *error);
+int command_report_file(const char *path, struct error *error);

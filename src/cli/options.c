@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -9,137 +10,96 @@
 #include "cli/event_choice.h"
 
 #define FIELD(name) offsetof(struct settings, name)
-#define BOTH (FRONT_LIVE | FRONT_STAT | FRONT_RECORD)
 #define SAMPLERS (FRONT_LIVE | FRONT_RECORD)
 #define LONGEST_MS (UINT64_C(366) * 24 * 3600 * 1000)
 
-static void *field(struct settings *settings, const struct option_row *row)
+static OPTION_HANDLER(set_time)
 {
-	return (char *)settings + row->detail;
-}
-
-static int take_number(const struct option_row *row, const char *text, uint64_t least,
-		       uint64_t most, uint64_t *number, struct error *error)
-{
-	if (text_to_u64(text, number) && *number >= least && *number <= most)
-		return 0;
-	error_describe(error, "--%s cannot be '%s'", row->name, text);
-	error_advise(error, "Give a whole number%s, from %llu to %llu.",
-		     text_equal(row->argument, "MS") ? " of milliseconds" : "",
-		     (unsigned long long)least, (unsigned long long)most);
-	return -EINVAL;
-}
-
-/* Handlers share one signature, and most need only some of it. */
-#define HANDLER(name)                                                                              \
-	static int name(struct settings *settings,                                                 \
-			__attribute__((unused)) const struct option_row *row,                      \
-			__attribute__((unused)) const char *text,                                  \
-			__attribute__((unused)) struct error *error)
-
-HANDLER(set_flag)
-{
-	*(bool *)field(settings, row) = true;
-	return 0;
-}
-
-HANDLER(clear_flag)
-{
-	*(bool *)field(settings, row) = false;
-	return 0;
-}
-
-HANDLER(set_text)
-{
-	*(const char **)field(settings, row) = text;
-	return 0;
-}
-
-HANDLER(set_count)
-{
-	return take_number(row, text, 0, UINT32_MAX, field(settings, row), error);
-}
-
-HANDLER(set_time)
-{
-	uint64_t *ns = field(settings, row);
-	const int code = take_number(row, text, 0, LONGEST_MS, ns, error);
+	uint64_t *ns = parser_field(request, row);
+	const int code = parser_number(row, text, 0, LONGEST_MS, ns, error);
 
 	*ns *= NS_PER_MS;
 	return code;
 }
 
-HANDLER(set_fd)
+static OPTION_HANDLER(set_fd)
 {
 	uint64_t fd = 0;
-	const int code = take_number(row, text, 0, INT_MAX, &fd, error);
+	const int code = parser_number(row, text, 0, INT_MAX, &fd, error);
 
-	*(int *)field(settings, row) = (int)fd;
+	*(int *)parser_field(request, row) = (int)fd;
 	return code;
 }
 
-HANDLER(set_delay)
+static OPTION_HANDLER(set_delay)
 {
+	struct settings *settings = request;
 	int code = 0;
 
 	settings->has_delay = true;
 	settings->capture.delay_ns = 0;
-	if (!text_equal(text, "-1") && (code = set_time(settings, row, text, error)))
+	if (!text_equal(text, "-1") && (code = set_time(request, row, text, error)))
 		error_advise(error, "Give a whole number of milliseconds, or -1 to start closed.");
 	settings->capture.closed = text_equal(text, "-1") || settings->capture.delay_ns;
 	return code;
 }
 
-HANDLER(set_rate)
+static OPTION_HANDLER(set_rate)
 {
+	struct settings *settings = request;
+
 	if (row->letter != 'F' || !text_equal(text, "max"))
-		return take_number(row, text, 1, INT64_MAX, field(settings, row), error);
+		return parser_number(row, text, 1, INT64_MAX, parser_field(request, row), error);
 	settings->capture.sampling.frequency = SAMPLING_HIGHEST_HZ;
 	return 0;
 }
 
-HANDLER(set_call_graph)
+static OPTION_HANDLER(set_call_graph)
 {
 	if (text_equal(text, "fp"))
-		return set_flag(settings, row, text, error);
+		return parser_set_flag(request, row, text, error);
 	error_describe(error, "--call-graph cannot be '%s': callers are found by frame pointers",
 		       text);
 	error_advise(error, "Use -g, and build the program with -fno-omit-frame-pointer.");
 	return -EINVAL;
 }
 
-HANDLER(ignore)
+static OPTION_HANDLER(add_events)
 {
-	(void)settings;
-	return 0;
-}
+	struct settings *settings = request;
 
-HANDLER(add_events)
-{
 	return resolve_events(settings->machine, text, &settings->capture.events, error);
 }
 
-HANDLER(add_filter)
+static OPTION_HANDLER(add_filter)
 {
+	struct settings *settings = request;
+
 	return event_choice_filter(&settings->capture.events, text, error);
 }
 
-HANDLER(add_cgroups)
+static OPTION_HANDLER(add_cgroups)
 {
+	struct settings *settings = request;
+
 	if (settings->capture.events.len)
 		return event_choice_cgroups(settings, text, error);
 	settings->cgroups = text;
 	return 0;
 }
 
-HANDLER(add_windows)
+static OPTION_HANDLER(add_windows)
 {
+	struct settings *settings = request;
+
 	*VEC_PUSH(settings->windows) = text;
 	return 0;
 }
 
-HANDLER(add_detail)
+static OPTION_HANDLER(add_detail)
 {
+	struct settings *settings = request;
+
 	settings->detail++;
 	return 0;
 }
@@ -156,20 +116,21 @@ static int choose_channel(struct settings *settings, enum channel_kind kind, str
 	return -EINVAL;
 }
 
-HANDLER(set_gated)
+static OPTION_HANDLER(set_gated)
 {
-	return choose_channel(settings, CHANNEL_OWN, error);
+	return choose_channel(request, CHANNEL_OWN, error);
 }
 
-HANDLER(set_control_fd)
+static OPTION_HANDLER(set_control_fd)
 {
-	const int code = set_fd(settings, row, text, error);
+	const int code = set_fd(request, row, text, error);
 
-	return code ? code : choose_channel(settings, CHANNEL_FDS, error);
+	return code ? code : choose_channel(request, CHANNEL_FDS, error);
 }
 
-HANDLER(set_control)
+static OPTION_HANDLER(set_control)
 {
+	struct settings *settings = request;
 	struct channel_spec *channel = &settings->capture.channel;
 	const char *colon = strchr(text, ':');
 	uint64_t fd, ack_fd = 0;
@@ -197,14 +158,17 @@ HANDLER(set_control)
 	return -EINVAL;
 }
 
-HANDLER(set_rows)
+static OPTION_HANDLER(set_rows)
 {
+	struct settings *settings = request;
+
 	settings->layout.rows = (enum stat_rows)row->detail;
 	return 0;
 }
 
-HANDLER(set_format)
+static OPTION_HANDLER(set_format)
 {
+	struct settings *settings = request;
 	struct stat_layout *layout = &settings->layout;
 
 	if (layout->format != STAT_TEXT && layout->format != row->detail) {
@@ -219,70 +183,79 @@ HANDLER(set_format)
 	return 0;
 }
 
+static OPTION_HANDLER(print_version)
+{
+	puts("evtop " EVTOP_VERSION);
+	return PARSER_ANSWERED;
+}
+
 /* clang-format off */
 static const struct option_row options[] = {
-	{ .fronts = BOTH, .help = "What to count" },
-	{ "event", 'e', "LIST", BOTH, add_events, 0, "events, as `evtop list` names them; may repeat" },
-	{ "filter", 0, "FILTER", BOTH, add_filter, 0, "count only matching hits of the last tracepoint" },
-	{ "why", 0, NULL, BOTH, set_flag, FIELD(capture.why), "also find the causes of switches, faults and migrations" },
-	{ "detailed", 'd', NULL, BOTH, add_detail, 0, "add cache events; up to three times" },
+	{ .modes = ALL_MODES, .help = "What to count" },
+	{ "event", 'e', ARG_OF(EVENTS, "LIST"), ALL_MODES, add_events, 0, "events, as `evtop list` names them; may repeat" },
+	{ "filter", 0, ARG("FILTER"), ALL_MODES, add_filter, 0, "count only matching hits of the last tracepoint" },
+	{ "why", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(capture.why), "also find the causes of switches, faults and migrations" },
+	{ "detailed", 'd', NO_ARG, ALL_MODES, add_detail, 0, "add cache events; up to three times" },
 
-	{ .fronts = BOTH, .help = "Whom to count, if not COMMAND with its threads and children" },
-	{ "pid", 'p', "LIST", BOTH, set_text, FIELD(pids), "running processes" },
-	{ "tid", 't', "LIST", BOTH, set_text, FIELD(tids), "running threads" },
-	{ "all-cpus", 'a', NULL, BOTH, set_flag, FIELD(all_cpus), "the whole machine" },
-	{ "cpu", 'C', "LIST", BOTH, set_text, FIELD(cpus), "these CPUs, as in 0,2-3" },
-	{ "cgroup", 'G', "LIST", BOTH, add_cgroups, 0, "a cgroup for each event, or one for all" },
-	{ "no-inherit", 'i', NULL, BOTH, set_flag, FIELD(no_inherit), "leave out threads and children born later" },
-	{ "user", 0, "NAME", BOTH, set_text, FIELD(user), "under sudo, run COMMAND as this user" },
+	{ .modes = ALL_MODES, .help = "Whom to count, if not COMMAND with its threads and children" },
+	{ "pid", 'p', ARG_OF(PIDS, "LIST"), ALL_MODES, parser_set_text, FIELD(pids), "running processes" },
+	{ "tid", 't', ARG_OF(PIDS, "LIST"), ALL_MODES, parser_set_text, FIELD(tids), "running threads" },
+	{ "all-cpus", 'a', NO_ARG, ALL_MODES, parser_set_flag, FIELD(all_cpus), "the whole machine" },
+	{ "cpu", 'C', ARG("LIST"), ALL_MODES, parser_set_text, FIELD(cpus), "these CPUs, as in 0,2-3" },
+	{ "cgroup", 'G', ARG("LIST"), ALL_MODES, add_cgroups, 0, "a cgroup for each event, or one for all" },
+	{ "no-inherit", 'i', NO_ARG, ALL_MODES, parser_set_flag, FIELD(no_inherit), "leave out threads and children born later" },
+	{ "user", 0, ARG_OF(USER, "NAME"), ALL_MODES, parser_set_text, FIELD(user), "under sudo, run COMMAND as this user" },
 
-	{ .fronts = BOTH, .help = "When to count" },
-	{ "in", 0, "WINDOW", BOTH, add_windows, 0, "only in syscall:NAME, func:NAME, tp:A..B or region" },
-	{ "gated", 0, NULL, BOTH, set_gated, 0, "start closed; COMMAND gets $PERF_CTL_FD to open it" },
-	{ "control", 0, "SPEC", BOTH, set_control, 0, "take commands on fd:N[,ACK] or fifo:PATH[,ACK]" },
-	{ "ctl-fd", 0, "N", BOTH, set_control_fd, FIELD(capture.channel.fd), "the same as --control fd:N" },
-	{ "ctl-fd-ack", 0, "N", BOTH, set_control_fd, FIELD(capture.channel.ack_fd), "its ack descriptor" },
-	{ "delay", 'D', "MS", BOTH, set_delay, FIELD(capture.delay_ns), "open after this long; -1 starts closed" },
-	{ "timeout", 0, "MS", BOTH, set_time, FIELD(capture.timeout_ns), "end the run after this long" },
-	{ "interval-print", 'I', "MS", FRONT_STAT | FRONT_RECORD, set_time, FIELD(capture.interval_ns), "print counts this often, down to 1" },
-	{ "interval-print", 'I', "MS", FRONT_LIVE, set_time, FIELD(capture.interval_ns), "refresh, or with -o log, this often" },
-	{ "interval-count", 0, "N", BOTH, set_count, FIELD(capture.interval_count), "end the run after N intervals" },
-	{ "repeat", 'r', "N", FRONT_STAT, set_count, FIELD(repeats), "run N times and print means; 0 until stopped" },
+	{ .modes = ALL_MODES, .help = "When to count" },
+	{ "in", 0, ARG_OF(WINDOW, "WINDOW"), ALL_MODES, add_windows, 0, "only in syscall:NAME, func:NAME, tp:A..B or region" },
+	{ "gated", 0, NO_ARG, ALL_MODES, set_gated, 0, "start closed; COMMAND gets $PERF_CTL_FD to open it" },
+	{ "control", 0, ARG_OF(CONTROL, "SPEC"), ALL_MODES, set_control, 0, "take commands on fd:N[,ACK] or fifo:PATH[,ACK]" },
+	{ "ctl-fd", 0, ARG("N"), ALL_MODES, set_control_fd, FIELD(capture.channel.fd), "the same as --control fd:N" },
+	{ "ctl-fd-ack", 0, ARG("N"), ALL_MODES, set_control_fd, FIELD(capture.channel.ack_fd), "its ack descriptor" },
+	{ "delay", 'D', ARG("MS"), ALL_MODES, set_delay, FIELD(capture.delay_ns), "open after this long; -1 starts closed" },
+	{ "timeout", 0, ARG("MS"), ALL_MODES, set_time, FIELD(capture.timeout_ns), "end the run after this long" },
+	{ "interval-print", 'I', ARG("MS"), FRONT_STAT | FRONT_RECORD, set_time, FIELD(capture.interval_ns), "print counts this often, down to 1" },
+	{ "interval-print", 'I', ARG("MS"), FRONT_LIVE, set_time, FIELD(capture.interval_ns), "refresh, or with -o log, this often" },
+	{ "interval-count", 0, ARG("N"), ALL_MODES, parser_set_count, FIELD(capture.interval_count), "end the run after N intervals" },
+	{ "repeat", 'r', ARG("N"), FRONT_STAT, parser_set_count, FIELD(repeats), "run N times and print means; 0 until stopped" },
 
-	{ .fronts = SAMPLERS, .help = "Samples, of the first -e event or else of cycles" },
-	{ "freq", 'F', "HZ", SAMPLERS, set_rate, FIELD(capture.sampling.frequency), "this many a second, or max; 4000 by default" },
-	{ "count", 'c', "N", SAMPLERS, set_rate, FIELD(capture.sampling.period), "one for every N events" },
-	{ "callers", 'g', NULL, SAMPLERS, set_flag, FIELD(capture.sampling.chains), "with call chains, by frame pointers" },
-	{ "call-graph", 0, "fp", SAMPLERS, set_call_graph, FIELD(capture.sampling.chains), NULL },
-	{ "no-samples", 0, NULL, SAMPLERS, set_flag, FIELD(no_samples), "record only counts" },
-	{ "timestamp", 'T', NULL, FRONT_RECORD, ignore, 0, "accepted; every sample has its time" },
+	{ .modes = SAMPLERS, .help = "Samples, of the first -e event or else of cycles" },
+	{ "freq", 'F', ARG("HZ"), SAMPLERS, set_rate, FIELD(capture.sampling.frequency), "this many a second, or max; 4000 by default" },
+	{ "count", 'c', ARG("N"), SAMPLERS, set_rate, FIELD(capture.sampling.period), "one for every N events" },
+	{ "callers", 'g', NO_ARG, SAMPLERS, parser_set_flag, FIELD(capture.sampling.chains), "with call chains, by frame pointers" },
+	{ "call-graph", 0, ARG("fp"), SAMPLERS, set_call_graph, FIELD(capture.sampling.chains), NULL },
+	{ "no-samples", 0, NO_ARG, SAMPLERS, parser_set_flag, FIELD(no_samples), "record only counts" },
+	{ "timestamp", 'T', NO_ARG, FRONT_RECORD, parser_ignore, 0, "accepted; every sample has its time" },
 
-	{ .fronts = BOTH, .help = "A row for each" },
-	{ "no-aggr", 'A', NULL, BOTH, set_rows, ROWS_PER_CPU, "CPU" },
-	{ "per-core", 0, NULL, BOTH, set_rows, ROWS_PER_CORE, "core" },
-	{ "per-die", 0, NULL, BOTH, set_rows, ROWS_PER_DIE, "die" },
-	{ "per-socket", 0, NULL, BOTH, set_rows, ROWS_PER_SOCKET, "socket" },
-	{ "per-node", 0, NULL, BOTH, set_rows, ROWS_PER_NODE, "memory node" },
-	{ "per-process", 0, NULL, BOTH, set_rows, ROWS_PER_PROCESS, "process" },
-	{ "per-thread", 0, NULL, BOTH, set_rows, ROWS_PER_THREAD, "thread" },
-	{ "no-merge", 0, NULL, BOTH, set_flag, FIELD(layout.no_merge), "PMU, where several share an event" },
+	{ .modes = ALL_MODES, .help = "A row for each" },
+	{ "no-aggr", 'A', NO_ARG, ALL_MODES, set_rows, ROWS_PER_CPU, "CPU" },
+	{ "per-core", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_CORE, "core" },
+	{ "per-die", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_DIE, "die" },
+	{ "per-socket", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_SOCKET, "socket" },
+	{ "per-node", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_NODE, "memory node" },
+	{ "per-process", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_PROCESS, "process" },
+	{ "per-thread", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_THREAD, "thread" },
+	{ "no-merge", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.no_merge), "PMU, where several share an event" },
 
-	{ .fronts = BOTH, .help = "Output" },
-	{ "output", 'o', "FILE", FRONT_RECORD, set_text, FIELD(record_path), "record there, not in evtop.data" },
-	{ "record", 0, "FILE", FRONT_LIVE, set_text, FIELD(record_path), "also save the run, for report and replay" },
-	{ "output", 'o', "FILE", FRONT_LIVE | FRONT_STAT, set_text, FIELD(output_path), "write counts there, not to standard error" },
-	{ "append", 0, NULL, FRONT_LIVE | FRONT_STAT, set_flag, FIELD(append), "add to that file" },
-	{ "log-fd", 0, "N", BOTH, set_fd, FIELD(log_fd), "write counts to this descriptor" },
-	{ "field-separator", 'x', "SEP", BOTH, set_format, STAT_CSV, "as CSV" },
-	{ "json-output", 'j', NULL, BOTH, set_format, STAT_JSON, "as JSON, an object to a line" },
-	{ "export-json", 0, "FILE", BOTH, set_text, FIELD(export_path), "also write the whole result as one document" },
-	{ "summary", 0, NULL, BOTH, set_flag, FIELD(layout.summary), "print totals after the intervals" },
-	{ "no-csv-summary", 0, NULL, BOTH, set_flag, FIELD(layout.no_csv_summary), "without the word 'summary' in CSV" },
-	{ "interval-clear", 0, NULL, FRONT_STAT, set_flag, FIELD(layout.interval_clear), "clear the screen before each interval" },
-	{ "big-num", 'B', NULL, BOTH, clear_flag, FIELD(layout.plain_numbers), NULL },
-	{ "no-big-num", 0, NULL, BOTH, set_flag, FIELD(layout.plain_numbers), "never group digits" },
-	{ "quiet", 0, NULL, BOTH, set_flag, FIELD(quiet), "print no counts" },
-	{ "mouse", 0, NULL, FRONT_LIVE, set_flag, FIELD(mouse), "let the wheel scroll and clicks select" },
+	{ .modes = ALL_MODES, .help = "Output" },
+	{ "output", 'o', ARG_FILE, FRONT_RECORD, parser_set_text, FIELD(record_path), "record there, not in evtop.data" },
+	{ "record", 0, ARG_FILE, FRONT_LIVE, parser_set_text, FIELD(record_path), "also save the run, for report and replay" },
+	{ "output", 'o', ARG_FILE, FRONT_LIVE | FRONT_STAT, parser_set_text, FIELD(output_path), "write counts there, not to standard error" },
+	{ "append", 0, NO_ARG, FRONT_LIVE | FRONT_STAT, parser_set_flag, FIELD(append), "add to that file" },
+	{ "log-fd", 0, ARG("N"), ALL_MODES, set_fd, FIELD(log_fd), "write counts to this descriptor" },
+	{ "field-separator", 'x', ARG("SEP"), ALL_MODES, set_format, STAT_CSV, "as CSV" },
+	{ "json-output", 'j', NO_ARG, ALL_MODES, set_format, STAT_JSON, "as JSON, an object to a line" },
+	{ "export-json", 0, ARG_FILE, ALL_MODES, parser_set_text, FIELD(export_path), "also write the whole result as one document" },
+	{ "summary", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.summary), "print totals after the intervals" },
+	{ "no-csv-summary", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.no_csv_summary), "without the word 'summary' in CSV" },
+	{ "interval-clear", 0, NO_ARG, FRONT_STAT, parser_set_flag, FIELD(layout.interval_clear), "clear the screen before each interval" },
+	{ "big-num", 'B', NO_ARG, ALL_MODES, parser_clear_flag, FIELD(layout.plain_numbers), NULL },
+	{ "no-big-num", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.plain_numbers), "never group digits" },
+	{ "quiet", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(quiet), "print no counts" },
+	{ "mouse", 0, NO_ARG, FRONT_LIVE, parser_set_flag, FIELD(mouse), "let the wheel scroll and clicks select" },
+
+	{ .modes = ALL_MODES, .help = "About evtop" },
+	{ "version", 'V', NO_ARG, ALL_MODES, print_version, 0, "show the version" },
 };
 
 static const struct lacking_row lacking[] = {
@@ -320,12 +293,10 @@ static const struct lacking_row lacking[] = {
 };
 /* clang-format on */
 
-const struct option_row *option_at(size_t index)
-{
-	return index < ARRAY_LEN(options) ? &options[index] : NULL;
-}
-
-const struct lacking_row *option_lacking_at(size_t index)
-{
-	return index < ARRAY_LEN(lacking) ? &lacking[index] : NULL;
-}
+const struct option_table options_table = {
+	.rows = options,
+	.count = ARRAY_LEN(options),
+	.lacking = lacking,
+	.lacking_count = ARRAY_LEN(lacking),
+	.mode_names = (const char *const[]){ "the live view", "evtop stat", "evtop record", NULL },
+};

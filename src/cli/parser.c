@@ -1,197 +1,317 @@
-/* Reads a command line against the table of options, and prints that table as help. */
+#include "cli/parser.h"
+
 #include <errno.h>
 #include <getopt.h>
-#include <stdio.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/nearest.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/options.h"
 
-#define HELP_HINT "`%s --help` lists the options."
-
-/* What getopt_long returns for a long option: one of these plus the row's position. */
+/* What getopt_long() returns, besides letters. */
 enum {
-	LONG_OPTION = 0x100,
-	LONG_LACKING = 0x200
+	CODE_OPERAND = 1,
+	CODE_ROW = 0x1000,     /* plus the row's index */
+	CODE_LACKING = 0x2000, /* likewise */
 };
 
-static const struct {
-	const char *name, *command, *purpose;
-} fronts[] = {
-	[FRONT_LIVE] = { "the live view", "evtop", NULL },
-	[FRONT_STAT] = { "evtop stat", "evtop stat",
-			 "batch counts, with perf stat's flags and layouts" },
-	[FRONT_RECORD] = { "evtop record", "evtop record", "save a run, for report and replay" },
-};
-
-struct grammar {
+struct parser {
+	const struct syntax *syntax;
+	const struct option_table *table;
+	void *request;
 	VEC(struct option) longs;
-	char letters[128];
+	VEC(char) letters;
+	char help_hint[96];
 };
 
-static void add_option(struct grammar *grammar, const char *name, char letter, int has_argument,
-		       int code)
+void *parser_field(void *request, const struct option_row *row)
 {
-	*VEC_PUSH(grammar->longs) = (struct option){ name, has_argument, NULL, code };
-	if (letter)
-		TEXT_APPEND(grammar->letters, "%c%s", letter,
-			    has_argument == required_argument ? ":" : "");
+	return (char *)request + row->detail;
 }
 
-static struct grammar build_grammar(enum front front)
+int parser_number(const struct option_row *row, const char *text, uint64_t least, uint64_t most,
+		  uint64_t *number, struct error *error)
 {
-	/* Options end at the first other word, and a missing argument is told apart. */
-	struct grammar grammar = { .letters = "+:" };
-	const struct lacking_row *lacking;
-	const struct option_row *row;
-
-	for (int i = 0; (row = option_at((size_t)i)); i++)
-		if (row->name && (row->fronts & front))
-			add_option(&grammar, row->name, row->letter,
-				   row->argument ? required_argument : no_argument,
-				   LONG_OPTION + i);
-	for (int i = 0; (lacking = option_lacking_at((size_t)i)); i++)
-		add_option(&grammar, lacking->name, lacking->letter, optional_argument,
-			   LONG_LACKING + i);
-	add_option(&grammar, "help", 'h', no_argument, 'h');
-	add_option(&grammar, "version", 'V', no_argument, 'V');
-	(void)VEC_PUSH(grammar.longs);
-	return grammar;
+	if (text_to_u64(text, number) && *number >= least && *number <= most)
+		return 0;
+	error_describe(error, "--%s cannot be '%s'", row->name, text);
+	error_advise(error, "Give a whole number%s, from %" PRIu64 " to %" PRIu64 ".",
+		     text_equal(row->argument.placeholder, "MS") ? " of milliseconds" : "", least,
+		     most);
+	return -EINVAL;
 }
 
-static void print_help(enum front front)
+OPTION_HANDLER(parser_set_flag)
 {
-	const struct option_row *row;
+	*(bool *)parser_field(request, row) = true;
+	return 0;
+}
 
-	if (front == FRONT_LIVE) {
-		puts("evtop: a top for kernel events\n");
-		commands_print();
-	} else {
-		printf("%s [OPTIONS] [COMMAND...]: %s\n", fronts[front].command,
-		       fronts[front].purpose);
-	}
-	for (size_t i = 0; (row = option_at(i)); i++) {
-		char usage[64] = "    ";
+OPTION_HANDLER(parser_clear_flag)
+{
+	*(bool *)parser_field(request, row) = false;
+	return 0;
+}
 
-		if (!row->help || !(row->fronts & front))
-			continue;
-		if (!row->name) {
-			printf("\n%s:\n", row->help);
-			continue;
+OPTION_HANDLER(parser_set_text)
+{
+	*(const char **)parser_field(request, row) = text;
+	return 0;
+}
+
+OPTION_HANDLER(parser_set_once)
+{
+	const char *earlier = *(const char **)parser_field(request, row);
+
+	if (!earlier)
+		return parser_set_text(request, row, text, error);
+	error_describe(error, "there can be only one %s%s, not both '%s' and '%s'",
+		       row->name ? "--" : "", row->name ? row->name : row->argument.placeholder,
+		       earlier, text);
+	error_advise(error, row->argument.kind == ARGUMENT_EVENTS
+				    ? "Quote a glob, so that the shell leaves it alone."
+				    : "Keep one of them.");
+	return -EINVAL;
+}
+
+OPTION_HANDLER(parser_set_count)
+{
+	return parser_number(row, text, 0, UINT32_MAX, parser_field(request, row), error);
+}
+
+OPTION_HANDLER(parser_set_choice)
+{
+	struct nearest nearest = { .word = text };
+	char advice[256] = "The choices are:";
+	const char *name;
+
+	for (size_t i = 0; (name = row->argument.choice_at(i).name); i++) {
+		if (text_equal(name, text)) {
+			*(size_t *)parser_field(request, row) = i;
+			return 0;
 		}
-		if (row->letter)
-			TEXT_FORMAT(usage, "-%c, ", row->letter);
-		TEXT_APPEND(usage, "--%s %s", row->name, row->argument ? row->argument : "");
-		printf("  %-26s %s\n", usage, row->help);
+		nearest_offer(&nearest, name);
+		TEXT_APPEND(advice, "%s %s", i ? "," : "", name);
 	}
-	printf("\nAbout evtop:\n  %-26s %s\n  %-26s %s\n", "-h, --help", "show the usage",
-	       "-V, --version", "show the version");
+	TEXT_APPEND(advice, ".");
+	error_describe(error, "there is no %s '%s'", row->name, text);
+	nearest_advise(&nearest, error, advice);
+	return -EINVAL;
 }
 
-static int refuse_elsewhere(const char *word, const struct option_row *row, struct error *error)
+OPTION_HANDLER(parser_ignore)
+{
+	return 0;
+}
+
+static OPTION_HANDLER(ask_for_help)
+{
+	return PARSER_WANTS_HELP;
+}
+
+static const struct option_table *table_of(const struct syntax *syntax)
+{
+	static const struct option_table empty;
+
+	return syntax->options ? syntax->options : &empty;
+}
+
+/* --help follows the table's own rows. */
+static const struct option_row *row_at(const struct option_table *table, size_t index)
+{
+	static const struct option_row help = { "help",       'h', NO_ARG,          ALL_MODES,
+						ask_for_help, 0,   "show the usage" };
+
+	if (index < table->count)
+		return &table->rows[index];
+	return index == table->count ? &help : NULL;
+}
+
+static bool has_row(const struct syntax *syntax, const struct option_row *row)
+{
+	return !syntax->mode || (row->modes & syntax->mode);
+}
+
+const struct option_row *parser_next_row(const struct syntax *syntax, size_t *position)
+{
+	const struct option_row *row;
+
+	do
+		row = row_at(table_of(syntax), (*position)++);
+	while (row && !has_row(syntax, row));
+	return row;
+}
+
+static void declare(struct parser *parser, const char *name, char letter, int has_argument,
+		    size_t code)
+{
+	*VEC_PUSH(parser->longs) = (struct option){ name, has_argument, NULL, (int)code };
+	if (letter)
+		*VEC_PUSH(parser->letters) = letter;
+	if (letter && has_argument == required_argument)
+		*VEC_PUSH(parser->letters) = ':';
+}
+
+/* Puts the table into the form that getopt_long() takes. */
+static void declare_all(struct parser *parser)
+{
+	const struct option_table *table = parser->table;
+	const struct option_row *row;
+
+	/* '+' stops at the first operand, '-' returns each, and ':' tells of a missing argument. */
+	*VEC_PUSH(parser->letters) =
+		parser->syntax->operand.argument.kind == ARGUMENT_COMMAND ? '+' : '-';
+	*VEC_PUSH(parser->letters) = ':';
+	for (size_t i = 0; (row = row_at(table, i)); i++)
+		if (row->name && has_row(parser->syntax, row))
+			declare(parser, row->name, row->letter,
+				row->argument.placeholder ? required_argument : no_argument,
+				CODE_ROW + i);
+	for (size_t i = 0; i < table->lacking_count; i++)
+		declare(parser, table->lacking[i].name, table->lacking[i].letter, optional_argument,
+			CODE_LACKING + i);
+	*VEC_PUSH(parser->longs) = (struct option){ 0 };
+	*VEC_PUSH(parser->letters) = '\0';
+}
+
+static int refuse_lacking(const struct lacking_row *lacking, struct error *error)
+{
+	error_describe(error, "evtop does not have perf stat's option --%s", lacking->name);
+	if (lacking->letter)
+		TEXT_APPEND(error->cause, " (-%c)", lacking->letter);
+	error_advise(error, "%s",
+		     lacking->instead[0] ? lacking->instead : "Use perf stat for that.");
+	return -ENOTSUP;
+}
+
+static int refuse_in_this_mode(const struct option_table *table, const struct option_row *row,
+			       const char *word, struct error *error)
 {
 	const char *joint = "";
 
 	error_describe(error, "%s is an option of", word);
-	for (unsigned front = 1; front < ARRAY_LEN(fronts); front *= 2) {
-		if (!(row->fronts & front))
+	for (unsigned bit = 0; table->mode_names[bit]; bit++) {
+		if (!(row->modes & (1U << bit)))
 			continue;
-		TEXT_APPEND(error->cause, "%s %s", joint, fronts[front].name);
+		TEXT_APPEND(error->cause, "%s %s", joint, table->mode_names[bit]);
 		joint = " and";
 	}
 	TEXT_APPEND(error->cause, " only");
 	return -EINVAL;
 }
 
-static int refuse_unknown(enum front front, const char *typed, struct error *error)
+static int refuse_unknown(const struct parser *parser, const char *word, struct error *error)
 {
-	char word[128], spelling[64], hint[64];
+	const bool is_long = text_starts_with(word, "--");
 	struct nearest nearest = { .word = word };
 	const struct option_row *row;
+	size_t matches = 0;
 
-	if (text_starts_with(typed, "--"))
-		text_copy(word,
-			  strcspn(typed, "=") < sizeof(word) ? strcspn(typed, "=") + 1
-							     : sizeof(word),
-			  typed);
-	else
-		TEXT_FORMAT(word, "-%c", optopt);
-	for (size_t i = 0; (row = option_at(i)); i++) {
+	for (size_t i = 0; (row = row_at(parser->table, i)); i++) {
+		char spelling[64];
+
 		if (!row->name)
 			continue;
 		TEXT_FORMAT(spelling, "--%s", row->name);
-		if (text_equal(spelling, word) && (row->fronts & front))
-			return error_set(error, EINVAL, "%s takes no argument", word);
-		if (text_equal(spelling, word) ||
-		    (word[1] == row->letter && !(row->fronts & front)))
-			return refuse_elsewhere(word, row, error);
-		if (word[1] == '-' && (row->fronts & front))
-			nearest_offer(&nearest, spelling);
+		if (has_row(parser->syntax, row)) {
+			if (is_long)
+				nearest_offer(&nearest, spelling);
+		} else if (is_long ? text_equal(word, spelling) : word[1] == row->letter) {
+			return refuse_in_this_mode(parser->table, row, word, error);
+		}
 	}
-	error_describe(error, "unknown or ambiguous option '%s'", word);
-	TEXT_FORMAT(hint, HELP_HINT, fronts[front].command);
-	nearest_advise(&nearest, error, hint);
+	VEC_EACH(option, parser->longs)
+		matches += is_long && option->name && text_starts_with(option->name, word + 2);
+	error_describe(error, "%s option '%s'", matches > 1 ? "ambiguous" : "unknown", word);
+	nearest_advise(&nearest, error, parser->help_hint);
 	return -EINVAL;
 }
 
-static int apply(struct settings *settings, int code, struct error *error)
+/* `typed` is the word in which getopt_long() found the fault. */
+static int refuse(const struct parser *parser, int code, const char *typed, struct error *error)
 {
-	const struct lacking_row *lacking;
-	const struct option_row *row;
+	char word[128];
 
-	for (int i = 0; (row = option_at((size_t)i)); i++)
-		if ((row->fronts & settings->front) &&
-		    (code == row->letter || code == LONG_OPTION + i))
-			return row->handler(settings, row, optarg, error);
-	for (int i = 0; (lacking = option_lacking_at((size_t)i)); i++) {
-		if (code != lacking->letter && code != LONG_LACKING + i)
-			continue;
-		error_describe(error, "evtop does not have perf stat's option --%s", lacking->name);
-		if (lacking->letter)
-			TEXT_APPEND(error->cause, " (-%c)", lacking->letter);
-		error_advise(error, "%s",
-			     lacking->instead[0] ? lacking->instead : "Use perf stat for that.");
-		return -ENOTSUP;
+	if (code == ':') {
+		error_describe(error, "%s needs an argument", typed);
+		error_advise(error, "%s", parser->help_hint);
+		return -EINVAL;
 	}
-	if (code == 'h')
-		print_help(settings->front);
+	if (text_starts_with(typed, "--"))
+		TEXT_FORMAT(word, "%.*s", (int)strcspn(typed, "="), typed);
 	else
-		puts("evtop " EVTOP_VERSION);
-	settings->answered = true;
-	return 0;
+		TEXT_FORMAT(word, "-%c", optopt);
+	if (optopt >= CODE_ROW)
+		return error_set(error, EINVAL, "%s takes no argument", word);
+	return refuse_unknown(parser, word, error);
 }
 
-int settings_parse(struct settings *settings, enum front front, int argc, char **argv,
-		   struct error *error)
+static int take_operand(const struct parser *parser, const char *text, struct error *error)
 {
-	struct grammar grammar = build_grammar(front);
+	const struct option_row *operand = &parser->syntax->operand;
+
+	if (operand->handler)
+		return operand->handler(parser->request, operand, text, error);
+	return error_set(error, EINVAL, "%s takes no arguments, and got '%s'", parser->syntax->name,
+			 text);
+}
+
+static int take(const struct parser *parser, int code, const char *typed, struct error *error)
+{
+	const struct option_table *table = parser->table;
+	const struct option_row *row;
+
+	if (code == CODE_OPERAND)
+		return take_operand(parser, optarg, error);
+	for (size_t i = 0; (row = row_at(table, i)); i++)
+		if (has_row(parser->syntax, row) &&
+		    (code == row->letter || code == CODE_ROW + (int)i))
+			return row->handler(parser->request, row,
+					    row->argument.placeholder ? optarg : NULL, error);
+	for (size_t i = 0; i < table->lacking_count; i++)
+		if (code == table->lacking[i].letter || code == CODE_LACKING + (int)i)
+			return refuse_lacking(&table->lacking[i], error);
+	return refuse(parser, code, typed, error);
+}
+
+/* Leaves `optind` at the first word that it has not taken. */
+static int take_options(struct parser *parser, int argc, char **argv, struct error *error)
+{
 	int result = 0;
 
-	*settings = (struct settings){
-		.front = front,
-		.machine = machine_new(""),
-		.capture = { .output_fd = -1, .channel = { .fd = -1, .ack_fd = -1 } },
-		.log_fd = -1,
-		.repeats = 1,
-	};
-	optind = 0;
-	while (!result && !settings->answered) {
+	declare_all(parser);
+	for (optind = 0; !result;) {
 		const char *typed = argv[optind ? optind : 1];
-		const int code = getopt_long(argc, argv, grammar.letters, grammar.longs.at, NULL);
+		const int code =
+			getopt_long(argc, argv, parser->letters.at, parser->longs.at, NULL);
 
 		if (code == -1)
 			break;
-		if (code == ':') {
-			result = error_set(error, EINVAL, "%s needs an argument", typed);
-			error_advise(error, HELP_HINT, fronts[front].command);
-		} else {
-			result = code == '?' ? refuse_unknown(front, typed, error)
-					     : apply(settings, code, error);
-		}
+		result = take(parser, code, typed, error);
 	}
-	VEC_FREE(grammar.longs);
-	settings->capture.command = optind < argc ? argv + optind : NULL;
+	VEC_FREE(parser->longs);
+	VEC_FREE(parser->letters);
+	return result;
+}
+
+int parser_parse(const struct syntax *syntax, void *request, int argc, char **argv,
+		 struct error *error)
+{
+	const enum argument_kind kind = syntax->operand.argument.kind;
+	struct parser parser = { .syntax = syntax, .table = table_of(syntax), .request = request };
+	int result = 0, next = 1;
+
+	TEXT_FORMAT(parser.help_hint, "`evtop %s%s--help` lists the options.", syntax->name,
+		    syntax->name[0] ? " " : "");
+	if (kind != ARGUMENT_WORDS) {
+		result = take_options(&parser, argc, argv, error);
+		next = optind;
+	}
+	if (kind == ARGUMENT_COMMAND || kind == ARGUMENT_WORDS)
+		*(char *const **)parser_field(request, &syntax->operand) =
+			next < argc ? argv + next : NULL;
+	else
+		while (!result && next < argc)
+			result = take_operand(&parser, argv[next++], error);
 	return result;
 }

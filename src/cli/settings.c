@@ -223,6 +223,17 @@ static int check_command(struct settings *settings, struct error *error)
 	return launch_foresee(&capture->outlook, capture->command[0], capture->user, error);
 }
 
+void settings_init(struct settings *settings, enum front front)
+{
+	*settings = (struct settings){
+		.front = front,
+		.machine = machine_new(""),
+		.capture = { .output_fd = -1, .channel = { .fd = -1, .ack_fd = -1 } },
+		.log_fd = -1,
+		.repeats = 1,
+	};
+}
+
 int settings_complete(struct settings *settings, struct error *error)
 {
 	struct error why = { "", "" };
@@ -245,8 +256,10 @@ int settings_complete(struct settings *settings, struct error *error)
 	return 0;
 }
 
-void settings_free(struct settings *settings)
+void settings_free(void *request)
 {
+	struct settings *settings = request;
+
 	machine_free(settings->machine);
 	VEC_FREE(settings->capture.events);
 	VEC_FREE(settings->capture.target.ids);

@@ -33,14 +33,13 @@ struct settings {
 	size_t cgroups_given;              /* how many events -G has dealt with */
 	bool all_cpus, no_inherit, append, quiet, mouse;
 	bool has_delay, no_samples;
-	bool answered; /* --help or --version was printed, and nothing is to be run */
 };
 
-/* Reads the options. Free the settings whether or not it fails. */
-int settings_parse(struct settings *settings, enum front front, int argc, char **argv,
-		   struct error *error);
+/* The defaults, which the options then change. */
+void settings_init(struct settings *settings, enum front front);
 
-/* Checks them against each other and the machine, and fills in the rest of `capture`. */
+/* Checks the options against each other and the machine, and fills in the rest of `capture`. */
 int settings_complete(struct settings *settings, struct error *error);
 
-void settings_free(struct settings *settings);
+/* Takes a struct settings, in the form that `struct command` needs. */
+void settings_free(void *request);

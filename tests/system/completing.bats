@@ -56,6 +56,7 @@ offered() {
 @test "the command's own words are left to its completion" {
 	equal "$(offered stat -e cs -x, ls --al)" 'command 4'
 	equal "$(offered -o -- -- '')" 'command 3'
+	equal "$(offered record --call-graph fp ls -)" 'command 3'
 	equal "$(offered nonsense --), $(offered complete '')" 'words 0, words 0'
 }
 

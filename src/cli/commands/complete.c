@@ -1,109 +1,321 @@
 /*
  * evtop complete WORD...: for the scripts in src/cli/shell. The words are those after `evtop`, and
- * the last, which may be empty, is the one under the cursor. offer.h describes the answer.
+ * the last, which may be empty, is the one under the cursor.
+ *
+ * The first line of the answer is a kind and a number:
+ *
+ *	words N                        the lines that follow, each WORD, a tab and its meaning
+ *	files N, users N, pids N       the shell knows those itself
+ *	command N                      word N, counted from 0, starts another program's command line
+ *
+ * Except for `command`, the first N bytes of the word stay, and the rest is completed. A WORD that
+ * ends in a colon or a dot is unfinished, and gets no space after it.
  */
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/commands/offer.h"
-#include "cli/synopsis.h"
+#include "cli/commands.h"
+#include "event/window_spec.h"
+#include "explain/explain.h"
+#include "kernel/resolve/syscalls.h"
+#include "kernel/resolve/window_plan.h"
 
-/* As for getopt_long(), the start of a name is enough. */
-static const struct synopsis_option *find_long(const struct synopsis *synopsis, const char *word,
-					       size_t length)
+static void offer_begin(const char *kind, size_t number)
 {
-	const struct synopsis_option *found = NULL;
+	printf("%s %zu\n", kind, number);
+}
 
-	VEC_EACH(option, synopsis->options)
-		if (strncmp(option->name, word, length) == 0 && (!found || !option->name[length]))
-			found = option;
+/* Returns the part of the word that is to be completed. */
+static const char *begin_words(const char *word, size_t kept)
+{
+	offer_begin("words", kept);
+	return word + kept;
+}
+
+/* A word is offered only if it begins with what was typed. */
+static void offer_word(const char *typed, const char *word, const char *meaning)
+{
+	if (text_starts_with(word, typed))
+		printf("%s\t%s\n", TEXT_SAFE(word), TEXT_SAFE(meaning));
+}
+
+static void offer_commands(const char *typed)
+{
+	const struct command *command;
+
+	for (size_t i = 0; (command = command_at(i)); i++)
+		offer_word(typed, command->syntax.name, command->summary);
+}
+
+/* Where the last item of the list at word[start] begins. */
+static size_t last_item(const char *word, size_t start, const char *separators)
+{
+	for (size_t i = start; word[i]; i++)
+		if (strchr(separators, word[i]))
+			start = i + 1;
+	return start;
+}
+
+static void add_tracepoint(struct catalog *catalog, char *name)
+{
+	*VEC_PUSH(catalog->entries) = (struct catalog_entry){
+		.name = name,
+		.family = alloc_printf("%.*s", (int)strcspn(name, ":"), name),
+		.meaning = alloc_string(""),
+		.kind = EVENT_TRACEPOINT,
+	};
+}
+
+/* The shell in which `sudo evtop` is typed may not read tracefs, so offer the usual ones. */
+static void guess_tracepoints(struct catalog *catalog)
+{
+	const char *name;
+
+	for (size_t i = 0; (name = explain_well_known(i)); i++)
+		add_tracepoint(catalog, alloc_string(name));
+	for (uint32_t number = 0; number < WINDOW_PLAN_SYSCALLS; number++) {
+		if (!(name = syscalls_name(number)))
+			continue;
+		add_tracepoint(catalog, alloc_printf("syscalls:sys_enter_%s", name));
+		add_tracepoint(catalog, alloc_printf("syscalls:sys_exit_%s", name));
+	}
+}
+
+/* There are thousands of tracepoints, so until a colon is typed their systems stand for them. */
+static void offer_catalog(const char *typed, bool only_tracepoints, const char *suffix)
+{
+	struct machine *machine = machine_new("");
+	const char *system = "";
+	struct catalog catalog;
+
+	resolve_catalog(machine, &catalog);
+	if (catalog.tracepoints.cause[0])
+		guess_tracepoints(&catalog);
+	VEC_EACH(entry, catalog.entries) {
+		char word[EVENT_NAME_SIZE + 2];
+
+		if (entry->kind != EVENT_TRACEPOINT) {
+			if (!only_tracepoints)
+				offer_word(typed, entry->name, entry->meaning);
+			if (!only_tracepoints && entry->alias)
+				offer_word(typed, entry->alias, entry->meaning);
+		} else if (strchr(typed, ':')) {
+			TEXT_FORMAT(word, "%s%s", entry->name, suffix);
+			offer_word(typed, word, explain_meaning(entry).text);
+		} else if (!text_equal(system, entry->family)) {
+			system = entry->family;
+			TEXT_FORMAT(word, "%s:", system);
+			offer_word(typed, word, "tracepoints");
+		}
+	}
+	catalog_free(&catalog);
+	machine_free(machine);
+}
+
+static void offer_events(const char *word, size_t start)
+{
+	offer_catalog(begin_words(word, last_item(word, start, ",{")), false, "");
+}
+
+static void offer_syscalls(const char *word, size_t start)
+{
+	const char *typed = begin_words(word, last_item(word, start, ","));
+
+	for (uint32_t number = 0; number < WINDOW_PLAN_SYSCALLS; number++)
+		if (syscalls_name(number))
+			offer_word(typed, syscalls_name(number), "");
+}
+
+static void offer_pair(const char *word, size_t start)
+{
+	const char *dots = strstr(word + start, "..");
+
+	offer_catalog(begin_words(word, dots ? (size_t)(dots + 2 - word) : start), true,
+		      dots ? "" : "..");
+}
+
+static void offer_windows(const char *word, size_t start)
+{
+	const char *typed = word + start;
+	struct spec_form form;
+
+	for (enum spec_kind kind = 0; window_spec_form(kind, &form); kind++) {
+		if (!text_starts_with(typed, form.start))
+			continue;
+		if (kind == SPEC_SYSCALL || kind == SPEC_TRACEPOINTS) {
+			(kind == SPEC_SYSCALL ? offer_syscalls
+					      : offer_pair)(word, start + strlen(form.start));
+			return;
+		}
+	}
+	begin_words(word, start);
+	for (enum spec_kind kind = 0; window_spec_form(kind, &form); kind++)
+		offer_word(typed, form.start, form.usage);
+}
+
+static void offer_control(const char *word, size_t start)
+{
+	if (text_starts_with(word + start, "fifo:")) {
+		offer_begin("files", last_item(word, start + strlen("fifo:"), ","));
+		return;
+	}
+	offer_word(begin_words(word, start), "fd:", "open descriptors");
+	offer_word(word + start, "fifo:", "named pipes");
+}
+
+static void offer_topics(const char *word, size_t start)
+{
+	offer_commands(begin_words(word, start));
+	offer_word(word + start, "keys", "the keys of the live view");
+}
+
+static void offer_files(__attribute__((unused)) const char *word, size_t start)
+{
+	offer_begin("files", start);
+}
+
+static void offer_users(__attribute__((unused)) const char *word, size_t start)
+{
+	offer_begin("users", start);
+}
+
+static void offer_pids(const char *word, size_t start)
+{
+	offer_begin("pids", last_item(word, start, ","));
+}
+
+/* Prints a whole answer, for the argument that begins at word[start]. */
+static void complete_argument(const struct argument *argument, const char *word, size_t start)
+{
+	static void (*const offers[])(const char *word, size_t start) = {
+		[ARGUMENT_FILE] = offer_files,     [ARGUMENT_EVENTS] = offer_events,
+		[ARGUMENT_WINDOW] = offer_windows, [ARGUMENT_CONTROL] = offer_control,
+		[ARGUMENT_PIDS] = offer_pids,      [ARGUMENT_USER] = offer_users,
+		[ARGUMENT_TOPIC] = offer_topics,
+	};
+	const char *name;
+
+	if (argument->kind < ARRAY_LEN(offers) && offers[argument->kind]) {
+		offers[argument->kind](word, start);
+		return;
+	}
+	begin_words(word, start);
+	for (size_t i = 0; argument->choice_at && (name = argument->choice_at(i).name); i++)
+		offer_word(word + start, name, "");
+}
+
+/* As for the parser, the start of a name is enough. */
+static const struct option_row *find_long(const struct syntax *syntax, const char *name,
+					  size_t length)
+{
+	const struct option_row *row, *found = NULL;
+
+	for (size_t position = 0; (row = parser_next_row(syntax, &position));)
+		if (row->name && strncmp(row->name, name, length) == 0 &&
+		    (!found || !row->name[length]))
+			found = row;
 	return found;
 }
 
 /*
- * The option in the word that takes a value, if any. `*start` is 0 unless the word holds that too.
+ * The argument that an option in the word takes, or NULL. `*start` is where it begins in the word,
+ * and stays 0 if it is the next word.
  */
-static const struct synopsis_option *find_taker(const struct synopsis *synopsis, const char *word,
-						size_t *start)
+static const struct argument *find_argument(const struct syntax *syntax, const char *word,
+					    size_t *start)
 {
+	const struct option_row *row;
+
 	if (text_starts_with(word, "--")) {
 		const size_t length = strcspn(word, "=");
-		const struct synopsis_option *option = find_long(synopsis, word, length);
 
+		row = find_long(syntax, word + 2, length - 2);
 		*start = word[length] ? length + 1 : 0;
-		return option && option->argument[0] ? option : NULL;
+		return row && row->argument.placeholder ? &row->argument : NULL;
 	}
 	for (size_t i = 1; word[i]; i++)
-		VEC_EACH(option, synopsis->options)
-			if (option->letter == word[i] && option->argument[0]) {
+		for (size_t position = 0; (row = parser_next_row(syntax, &position));)
+			if (row->letter == word[i] && row->argument.placeholder) {
 				*start = word[i + 1] ? i + 1 : 0;
-				return option;
+				return &row->argument;
 			}
 	return NULL;
 }
 
-static void complete_option(const struct synopsis *synopsis, const char *word)
+static void complete_option(const struct syntax *syntax, const char *word)
 {
 	size_t start = 0;
-	const struct synopsis_option *taker = find_taker(synopsis, word, &start);
+	const struct argument *argument = find_argument(syntax, word, &start);
+	const struct option_row *row;
 
-	if (taker && start) {
-		offer_values(taker->name, taker->argument, word, start);
+	if (argument && start) {
+		complete_argument(argument, word, start);
 		return;
 	}
 	offer_begin("words", 0);
-	VEC_EACH(option, synopsis->options)
-		offer_word(word,
-			   word[1] && word[1] == option->letter ? (char[]){ '-', word[1], '\0' }
-								: option->name,
-			   option->help);
+	for (size_t position = 0; (row = parser_next_row(syntax, &position));) {
+		char spelling[64];
+
+		if (!row->name || !row->help)
+			continue;
+		if (word[1] && word[1] == row->letter)
+			TEXT_FORMAT(spelling, "-%c", row->letter);
+		else
+			TEXT_FORMAT(spelling, "--%s", row->name);
+		offer_word(word, spelling, row->help);
+	}
 }
 
-static void complete(const struct synopsis *synopsis, char **words, size_t first, size_t last)
+/* The command's own arguments begin at words[first]. */
+static void complete(const struct syntax *syntax, char *const *words, size_t first)
 {
-	const bool launches = text_equal(synopsis->operand, "COMMAND...");
-	const struct synopsis_option *awaiting = NULL;
+	const struct argument *operand = &syntax->operand.argument, *awaited = NULL;
 	bool options = true;
 
-	for (size_t i = first; i <= last; i++) {
-		const bool is_option = options && words[i][0] == '-';
+	for (size_t i = first; words[i]; i++) {
+		const bool is_option = options && words[i][0] == '-', is_last = !words[i + 1];
 		size_t start = 0;
 
-		if (awaiting && i == last) {
-			offer_values(awaiting->name, awaiting->argument, words[i], 0);
-		} else if (awaiting) {
-			awaiting = NULL;
-		} else if (!is_option && launches) {
+		if (awaited && is_last) {
+			complete_argument(awaited, words[i], 0);
+		} else if (awaited) {
+			awaited = NULL;
+		} else if (!is_option && operand->kind == ARGUMENT_COMMAND) {
 			offer_begin("command", i);
 			return;
-		} else if (i == last) {
+		} else if (is_last) {
 			if (is_option)
-				complete_option(synopsis, words[i]);
+				complete_option(syntax, words[i]);
 			else
-				offer_values("", synopsis->operand, words[i], 0);
+				complete_argument(operand, words[i], 0);
 		} else if (is_option && (options = !text_equal(words[i], "--"))) {
-			awaiting = find_taker(synopsis, words[i], &start);
+			awaited = find_argument(syntax, words[i], &start);
 			if (start)
-				awaiting = NULL;
+				awaited = NULL;
 		}
 	}
 }
 
-int command_complete(int argc, char **argv, __attribute__((unused)) struct error *error)
+static int run(void *request, __attribute__((unused)) struct error *error)
 {
-	const bool named = argc > 1 && argv[1][0] != '-';
-	const struct command_row *command = command_find(named ? argv[1] : "");
-	struct synopsis synopsis;
+	char *const *words = *(char *const **)request;
+	const bool named = words && words[0][0] != '-';
+	const struct command *command = command_find(named ? words[0] : "");
 
-	if (argc < 2 || (argc == 2 && named)) {
+	if (!words || (named && !words[1])) {
 		offer_begin("words", 0);
-		offer_commands(argc == 2 ? argv[1] : "");
-	} else if (!command || !command->help) {
-		offer_begin("words", 0);
+		offer_commands(words ? words[0] : "");
+	} else if (command) {
+		complete(&command->syntax, words, named);
 	} else {
-		synopsis = synopsis_of(command);
-		complete(&synopsis, argv + 1, named, (size_t)argc - 2);
-		VEC_FREE(synopsis.options);
+		offer_begin("words", 0);
 	}
 	return 0;
 }
+
+const struct command command_complete = {
+	.syntax = { .name = "complete", .operand = { .argument = ARG_OF(WORDS, "WORD") } },
+	.request_size = sizeof(char *const *),
+	.run = run,
+};

@@ -208,18 +208,12 @@ static const struct {
 	{ "locked memory", check_locked_memory },
 };
 
-int command_doctor(int argc, char **argv, struct error *error)
+static int run(void *request, struct error *error)
 {
 	const struct access access = access_inspect();
 	struct utsname system;
 
-	if (argc == 2 && (text_equal(argv[1], "--help") || text_equal(argv[1], "-h"))) {
-		puts("evtop doctor: what works here, why the rest does not, and the fix for each.\n"
-		     "It changes nothing.");
-		return 0;
-	}
-	if (argc > 1)
-		return error_set(error, EINVAL, "doctor takes no arguments, and got '%s'", argv[1]);
+	(void)request, (void)error;
 	uname(&system);
 	printf("Linux %s on %s, user %u", system.release, system.machine, geteuid());
 	if (access.has_perf)
@@ -236,3 +230,14 @@ int command_doctor(int argc, char **argv, struct error *error)
 	}
 	return 0;
 }
+
+const struct command command_doctor = {
+	.syntax = {
+		.name = "doctor",
+	},
+	.usage = "",
+	.summary = "what works here, and how to fix the rest",
+	.description = "Tells what works here, why the rest does not, and the fix for each.\n"
+"It changes nothing.\n",
+	.run = run,
+};

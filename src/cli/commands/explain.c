@@ -3,15 +3,17 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/operand.h"
 #include "explain/compose.h"
 #include "kernel/perf/negotiate.h"
 #include "output/page.h"
 #include "prove/prove.h"
 
-static const char help[] =
-	"Usage: evtop explain [EVENT] [--prove]\n"
-	"\n"
+struct request {
+	const char *events; /* or NULL */
+	bool prove;
+};
+
+static const char description[] =
 	"Tells what an event counts, where the kernel counts it, and how it relates to its\n"
 	"nearest tracepoint or software event. EVENT is written as for -e. With no event,\n"
 	"gives an overview of software events and tracepoints.\n"
@@ -153,40 +155,42 @@ static int prove(struct machine *machine, const event_list *events, struct findi
 	return code ? code : failed;
 }
 
-/* Takes every --prove before a -- out of the arguments. */
-static bool take_prove(int *argc, char **argv)
+static int run(void *parsed, struct error *error)
 {
-	const int given = *argc;
-	bool options = true;
-
-	*argc = 1;
-	for (int i = 1; i < given; i++) {
-		options &= !text_equal(argv[i], "--");
-		if (!options || !text_equal(argv[i], "--prove"))
-			argv[(*argc)++] = argv[i];
-	}
-	return *argc < given;
-}
-
-int command_explain(int argc, char **argv, struct error *error)
-{
-	const bool proving = take_prove(&argc, argv);
-	event_list events = { 0 };
-	const char *list;
-	int code = operand_parse(argc, argv, help, &list, error);
-
-	if (code)
-		return code == OPERAND_HELPED ? 0 : code;
+	const struct request *request = parsed;
 	struct machine *machine = machine_new("");
 	struct findings *findings = alloc_array(1, sizeof(*findings));
+	event_list events = { 0 };
+	int code = 0;
 
-	if (list)
-		code = resolve_events(machine, list, &events, error);
+	if (request->events)
+		code = resolve_events(machine, request->events, &events, error);
 	if (!code)
-		code = proving ? prove(machine, &events, findings, error)
-			       : explain(machine, &events, findings, error);
+		code = request->prove ? prove(machine, &events, findings, error)
+				      : explain(machine, &events, findings, error);
 	free(findings);
 	VEC_FREE(events);
 	machine_free(machine);
 	return code;
 }
+
+#define FIELD(name) offsetof(struct request, name)
+
+/* clang-format off */
+static const struct option_row options[] = {
+	{ "prove", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(prove), "run the experiments" },
+};
+/* clang-format on */
+
+const struct command command_explain = {
+	.syntax = {
+		.name = "explain",
+		.options = OPTION_TABLE(options),
+		.operand = { .argument = ARG_OF(EVENTS, "EVENT"), .handler = parser_set_once, .detail = FIELD(events) },
+	},
+	.usage = "[EVENT] [--prove]",
+	.summary = "where an event comes from; --prove shows it here",
+	.description = description,
+	.request_size = sizeof(struct request),
+	.run = run,
+};

@@ -3,14 +3,9 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/operand.h"
+#include "cli/usage.h"
 #include "output/page.h"
 #include "ui/help.h"
-
-static const char help[] =
-	"Usage: evtop help [TOPIC]\n"
-	"\n"
-	"TOPIC is a command, or `keys` for the keys and marks of the live view.\n";
 
 static int print_keys(struct error *error)
 {
@@ -23,20 +18,30 @@ static int print_keys(struct error *error)
 	return code;
 }
 
-int command_help(int argc, char **argv, struct error *error)
+static int run(void *request, struct error *error)
 {
-	const struct command_row *command;
-	const char *topic;
-	const int code = operand_parse(argc, argv, help, &topic, error);
+	const char *topic = *(const char **)request;
+	const struct command *command = command_find(topic ? topic : "");
 
-	if (code)
-		return code == OPERAND_HELPED ? 0 : code;
 	if (topic && text_equal(topic, "keys"))
 		return print_keys(error);
-	command = command_find(topic ? topic : "");
-	if (command && command->help)
-		return commands_help(command, error);
+	if (command) {
+		usage_print(command);
+		return 0;
+	}
 	error_describe(error, "there is no help on '%s'", topic);
 	error_advise(error, "Name a command, as `evtop help` lists them, or `keys`.");
 	return -ENOENT;
 }
+
+const struct command command_help = {
+	.syntax = {
+		.name = "help",
+		.operand = { .argument = ARG_OF(TOPIC, "TOPIC"), .handler = parser_set_once },
+	},
+	.usage = "[TOPIC]",
+	.summary = "a command's options, or the live view's keys",
+	.description = "TOPIC is a command, or `keys` for the keys and marks of the live view.\n",
+	.request_size = sizeof(const char *),
+	.run = run,
+};

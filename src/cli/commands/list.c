@@ -7,7 +7,6 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/operand.h"
 #include "explain/compose.h"
 #include "kernel/host/access.h"
 #include "kernel/perf/negotiate.h"
@@ -18,9 +17,7 @@ enum {
 	TAG_WIDTH = 6,
 };
 
-static const char help[] =
-	"Usage: evtop list [GLOB]\n"
-	"\n"
+static const char description[] =
 	"Lists this machine's events, each with its kind and meaning. One that cannot be\n"
 	"counted in full is marked [unsupported], [denied] or [user-only].\n"
 	"\n"
@@ -115,16 +112,14 @@ static int refuse_pattern(const struct catalog *catalog, const char *pattern, st
 	return -ENOENT;
 }
 
-int command_list(int argc, char **argv, struct error *error)
+static int run(void *request, struct error *error)
 {
 	struct page page = page_for(stdout);
 	struct catalog catalog = { 0 };
 	struct machine *machine;
-	const char *pattern;
-	int code = operand_parse(argc, argv, help, &pattern, error);
+	const char *pattern = *(const char **)request;
+	int code;
 
-	if (code)
-		return code == OPERAND_HELPED ? 0 : code;
 	if (!pattern)
 		pattern = "*";
 	machine = machine_new("");
@@ -137,3 +132,15 @@ int command_list(int argc, char **argv, struct error *error)
 	machine_free(machine);
 	return code;
 }
+
+const struct command command_list = {
+	.syntax = {
+		.name = "list",
+		.operand = { .argument = ARG_OF(EVENTS, "GLOB"), .handler = parser_set_once },
+	},
+	.usage = "[GLOB]",
+	.summary = "the events that this machine has",
+	.description = description,
+	.request_size = sizeof(const char *),
+	.run = run,
+};

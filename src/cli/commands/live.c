@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "capture/sample/tracer.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/session.h"
 #include "explain/origin.h"
 #include "kernel/perf/negotiate.h"
@@ -276,7 +277,7 @@ static void choose_pace(struct settings *settings, bool logging)
 		capture->interval_ns = 0;
 }
 
-static int run(struct settings *settings, struct error *error)
+static int run_on_terminal(struct settings *settings, struct error *error)
 {
 	struct live live = { 0 };
 	struct session *session = &live.session;
@@ -316,17 +317,27 @@ static int run_without_terminal(struct settings *settings, struct error *error)
 	    !settings->tids)
 		capture->interval_ns = DEFAULT_REFRESH_NS;
 	settings->layout.summary |= settings->layout.format == STAT_TEXT;
-	return stat_run(settings, error);
+	return command_stat_run(settings, error);
 }
 
-int command_live(int argc, char **argv, struct error *error)
+static int run(void *request, struct error *error)
 {
-	struct settings settings;
-	int status = settings_parse(&settings, FRONT_LIVE, argc, argv, error);
-
-	if (!status && !settings.answered)
-		status = ui_has_terminal() ? run(&settings, error)
-					   : run_without_terminal(&settings, error);
-	settings_free(&settings);
-	return status;
+	return ui_has_terminal() ? run_on_terminal(request, error)
+				 : run_without_terminal(request, error);
 }
+
+static void init(void *request)
+{
+	settings_init(request, FRONT_LIVE);
+}
+
+const struct command command_live = {
+	.syntax = OPTIONS_SYNTAX("", FRONT_LIVE),
+	.usage = "[OPTIONS] [-- COMMAND...]",
+	.summary = "the live view; ? there lists its keys",
+	.description = "evtop: a top for kernel events\n",
+	.request_size = sizeof(struct settings),
+	.init = init,
+	.run = run,
+	.free = settings_free,
+};

@@ -1,70 +1,19 @@
 /* evtop replay: the live view, with a player in the place of a capture. */
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "recording/format.h"
 #include "replay/player.h"
 #include "ui/host.h"
 
-static const char help[] =
-	"Usage: evtop replay [OPTIONS] [FILE]\n"
-	"\n"
-	"Shows a recording in the live view, where ? lists the keys that pause, step and seek.\n"
-	"With no terminal, it prints what `evtop report` prints.\n"
-	"\n"
-	"  -i, --input FILE        read this, not " RECORDING_DEFAULT_PATH "\n"
-	"      --paused            wait at the start\n"
-	"      --mouse             let the wheel scroll and clicks select\n";
-
-struct wishes {
-	char *path;
-	bool paused, mouse, helped;
+struct request {
+	const char *path; /* or NULL */
+	bool paused, mouse;
 };
-
-static int set_path(struct wishes *wishes, char *path, struct error *error)
-{
-	if (!path)
-		return error_set(error, EINVAL, "-i needs the name of a recording");
-	if (wishes->path)
-		return error_set(error, EINVAL, "one replay cannot be of both '%s' and '%s'",
-				 wishes->path, path);
-	wishes->path = path;
-	return 0;
-}
-
-static int parse(struct wishes *wishes, char **words, struct error *error)
-{
-	bool options = true;
-	int code = 0;
-
-	for (char *word; !code && !wishes->helped && (word = *++words);) {
-		if (!options || word[0] != '-' || !word[1]) {
-			code = set_path(wishes, word, error);
-		} else if (text_equal(word, "-i") || text_equal(word, "--input")) {
-			code = set_path(wishes, *++words, error);
-		} else if (text_starts_with(word, "--input=")) {
-			code = set_path(wishes, word + sizeof("--input"), error);
-		} else if (text_equal(word, "--paused")) {
-			wishes->paused = true;
-		} else if (text_equal(word, "--mouse")) {
-			wishes->mouse = true;
-		} else if (text_equal(word, "-h") || text_equal(word, "--help")) {
-			wishes->helped = true;
-		} else if (text_equal(word, "--")) {
-			options = false;
-		} else {
-			code = error_set(error, EINVAL, "unknown option '%s'", word);
-			error_advise(error, "`evtop replay --help` lists the options.");
-		}
-	}
-	return code;
-}
 
 static const struct model *hold_model(void *player)
 {
@@ -100,7 +49,7 @@ static int open_quit_fd(void)
 	return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
-static int show(struct player *player, const struct wishes *wishes, struct error *error)
+static int show(struct player *player, const struct request *request, struct error *error)
 {
 	struct ui_host host = {
 		.context = player,
@@ -112,8 +61,8 @@ static int show(struct player *player, const struct wishes *wishes, struct error
 		.changed_fd = -1,
 		.quit_fd = open_quit_fd(),
 		.output_fd = -1,
-		.mouse = wishes->mouse,
-		.paused = wishes->paused,
+		.mouse = request->mouse,
+		.paused = request->paused,
 	};
 	int code;
 
@@ -129,27 +78,42 @@ static int show(struct player *player, const struct wishes *wishes, struct error
 	return -EBADMSG;
 }
 
-int command_replay(int argc, char **argv, struct error *error)
+static int run(void *parsed, struct error *error)
 {
-	char usual_path[] = RECORDING_DEFAULT_PATH, input[] = "--input";
-	struct wishes wishes = { 0 };
+	const struct request *request = parsed;
+	const char *path = request->path ? request->path : RECORDING_DEFAULT_PATH;
 	struct player player;
-	int code = parse(&wishes, argv, error);
+	int code;
 
-	(void)argc;
-	if (code)
-		return code;
-	if (wishes.helped)
-		return fputs(help, stdout) < 0 || fflush(stdout)
-			       ? error_from_errno(error, "cannot write the output")
-			       : 0;
-	if (!wishes.path)
-		wishes.path = usual_path;
 	if (!ui_has_terminal())
-		return command_report(3, (char *[]){ argv[0], input, wishes.path, NULL }, error);
-	code = player_open(&player, wishes.path, error);
+		return command_report_file(path, error);
+	code = player_open(&player, path, error);
 	if (!code)
-		code = show(&player, &wishes, error);
+		code = show(&player, request, error);
 	player_close(&player);
 	return code;
 }
+
+#define FIELD(name) offsetof(struct request, name)
+
+/* clang-format off */
+static const struct option_row options[] = {
+	{ "input", 'i', ARG_FILE, ALL_MODES, parser_set_once, FIELD(path), "read this, not " RECORDING_DEFAULT_PATH },
+	{ "paused", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(paused), "wait at the start" },
+	{ "mouse", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(mouse), "let the wheel scroll and clicks select" },
+};
+/* clang-format on */
+
+const struct command command_replay = {
+	.syntax = {
+		.name = "replay",
+		.options = OPTION_TABLE(options),
+		.operand = { .argument = ARG_FILE, .handler = parser_set_once, .detail = FIELD(path) },
+	},
+	.usage = "[OPTIONS] [FILE]",
+	.summary = "the live view, over a recording",
+	.description = "Shows a recording in the live view, where ? lists the keys that pause, step and seek.\n"
+"With no terminal, it prints what `evtop report` prints.\n",
+	.request_size = sizeof(struct request),
+	.run = run,
+};

@@ -1,7 +1,7 @@
-/* evtop stat: one run or several, printed in perf's layouts. evtop record also saves the run. */
+/* evtop stat: one run or several, printed in perf's layouts. */
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/session.h"
-#include "recording/format.h"
 
 static int repeat(struct session *session, struct error *error)
 {
@@ -22,8 +22,9 @@ static int repeat(struct session *session, struct error *error)
 	return status;
 }
 
-int stat_run(struct settings *settings, struct error *error)
+int command_stat_run(void *request, struct error *error)
 {
+	struct settings *settings = request;
 	struct session session;
 	int status = settings_complete(settings, error);
 
@@ -33,25 +34,18 @@ int stat_run(struct settings *settings, struct error *error)
 	return session_close(&session, status ? status : repeat(&session, error), error);
 }
 
-static int run_as(enum front front, int argc, char **argv, struct error *error)
+static void init(void *request)
 {
-	struct settings settings;
-	int status = settings_parse(&settings, front, argc, argv, error);
-
-	if (front == FRONT_RECORD && !settings.record_path)
-		settings.record_path = RECORDING_DEFAULT_PATH;
-	if (!status && !settings.answered)
-		status = stat_run(&settings, error);
-	settings_free(&settings);
-	return status;
+	settings_init(request, FRONT_STAT);
 }
 
-int command_stat(int argc, char **argv, struct error *error)
-{
-	return run_as(FRONT_STAT, argc, argv, error);
-}
-
-int command_record(int argc, char **argv, struct error *error)
-{
-	return run_as(FRONT_RECORD, argc, argv, error);
-}
+const struct command command_stat = {
+	.syntax = OPTIONS_SYNTAX("stat", FRONT_STAT),
+	.usage = "[OPTIONS] [COMMAND...]",
+	.summary = "batch counts, with perf stat's flags and layouts",
+	.description = "Counts events and prints the result, with perf stat's flags and layouts.\n",
+	.request_size = sizeof(struct settings),
+	.init = init,
+	.run = command_stat_run,
+	.free = settings_free,
+};

@@ -1,0 +1,23 @@
+/* evtop record: what `evtop stat` does, with samples, and with the run saved in a file. */
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "recording/format.h"
+
+static void init(void *request)
+{
+	struct settings *settings = request;
+
+	settings_init(settings, FRONT_RECORD);
+	settings->record_path = RECORDING_DEFAULT_PATH;
+}
+
+const struct command command_record = {
+	.syntax = OPTIONS_SYNTAX("record", FRONT_RECORD),
+	.usage = "[OPTIONS] [COMMAND...]",
+	.summary = "save a run, with samples, in a file",
+	.description = "Saves a run, with samples, for `evtop report` and `evtop replay`.\n",
+	.request_size = sizeof(struct settings),
+	.init = init,
+	.run = command_stat_run,
+	.free = settings_free,
+};
