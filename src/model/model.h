@@ -87,13 +87,6 @@ struct value model_value(const struct model_event *event, enum span span);
 /* `cell` is below info.slot_count, and belongs to the slot info.slot_first + cell. */
 struct value model_cell_value(const struct model_event *event, size_t cell, enum span span);
 
-/*
- * A task's part of `total`, which is model_value() over that span. An event that has no task counts
- * belongs wholly to the remainder, and for any other task the result is false.
- */
-bool model_task_count_value(const struct model_event *event, const struct task_count *task_count,
-			    enum span span, struct value total, struct value *value);
-
 /* Whether the event has a counter in that cell. A PMU may serve only some CPUs. */
 bool model_cell_exists(const struct model *model, const struct model_event *event, size_t cell);
 

@@ -50,21 +50,6 @@ struct value model_value(const struct model_event *event, enum span span)
 	return sum;
 }
 
-bool model_task_count_value(const struct model_event *event, const struct task_count *task_count,
-			    enum span span, struct value total, struct value *value)
-{
-	*value = total;
-	if (!status_has_value(total.status))
-		return true;
-	if (!event->by_task)
-		return !task_count->tid;
-	*value = model_interpret(
-		&event->info,
-		(struct count){ task_count_cell(task_count, event->task_count_column).spans[span],
-				total.enabled_ns, total.running_ns });
-	return true;
-}
-
 bool model_cell_exists(const struct model *model, const struct model_event *event, size_t cell)
 {
 	const struct slot *slot = &model->slots.at[event->info.slot_first + cell];

@@ -5,21 +5,20 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "model/task_query.h"
 
 #define AT(field) offsetof(struct slot, field)
 
 static const struct grouping groupings[] = {
 	[ROWS_TOTAL] = { .heading = "" },
 	[ROWS_PER_CPU] = { { { "CPU", AT(cpu) } }, "cpu", " CPU       ", 7, .bare_in_json = true },
-	[ROWS_PER_THREAD] = { { { "-", AT(tid) } },
-			      "thread",
-			      "             comm-pid     ",
-			      8,
+	[ROWS_PER_THREAD] = { .json_key = "thread",
+			      .heading = "             comm-pid     ",
+			      .number_width = 8,
 			      .named = true },
-	[ROWS_PER_PROCESS] = { { { "-", AT(pid) } },
-			       "process",
-			       "             comm-pid     ",
-			       8,
+	[ROWS_PER_PROCESS] = { .json_key = "process",
+			       .heading = "             comm-pid     ",
+			       .number_width = 8,
 			       .named = true,
 			       .by_process = true },
 	[ROWS_PER_CORE] = { { { "S", AT(socket) }, { "-D", AT(die) }, { "-C", AT(core) } },
@@ -60,14 +59,11 @@ static int compare_keys(const void *left, const void *right)
 	return 0;
 }
 
-static void add_place(struct aggregate *aggregate, const struct keyed_slot *keyed,
-		      const struct slot *slot)
+static void add_place(struct aggregate *aggregate, const struct keyed_slot *keyed)
 {
 	const struct place_key *keys = aggregate->grouping->keys;
 	struct place *place = VEC_PUSH(aggregate->places);
 
-	if (aggregate->grouping->named)
-		TEXT_COPY(place->name, slot->comm);
 	for (size_t i = 0; i < PLACE_KEYS && keys[i].prefix; i++) {
 		TEXT_APPEND(place->prefix, "%s%s", place->number, keys[i].prefix);
 		TEXT_FORMAT(place->number, "%" PRId32, keyed->keys[i]);
@@ -91,15 +87,11 @@ static void find_places(struct aggregate *aggregate, const struct model *model)
 	aggregate->places.len = aggregate->first_place = 0;
 	VEC_RESIZE(aggregate->place_of, slots);
 	for (size_t i = 0; i < slots; i++) {
-		const struct slot *slot = &model->slots.at[order[i].slot];
-
 		if (!i || compare_keys(&order[i - 1], &order[i])) {
 			if (i && order[i - 1].keys[0] < 0)
 				aggregate->first_place = aggregate->places.len;
-			add_place(aggregate, &order[i], slot);
+			add_place(aggregate, &order[i]);
 		}
-		if (aggregate->grouping->by_process && slot->tid == slot->pid)
-			TEXT_COPY(aggregate->places.at[aggregate->places.len - 1].name, slot->comm);
 		aggregate->place_of.at[order[i].slot] = aggregate->places.len - 1;
 	}
 	free(order);
@@ -133,90 +125,65 @@ static void clear_values(struct aggregate *aggregate, const struct model *model)
 		*value = (struct value){ .status = STATUS_UNSUPPORTED };
 }
 
-typedef VEC(const struct task_count *) task_count_list;
-
-static int compare_task_counts(const void *left, const void *right)
+static void add_task(struct aggregate *aggregate, const struct task_query *query,
+		     const struct task_entry *task, size_t at)
 {
-	const struct task_count *a = *(const struct task_count *const *)left;
-	const struct task_count *b = *(const struct task_count *const *)right;
+	const struct model *model = query->difference.model;
+	struct place *place = &aggregate->places.at[at];
 
-	if (a->tid != b->tid)
-		return a->tid < b->tid ? -1 : 1;
-	return (a->serial > b->serial) - (a->serial < b->serial);
-}
-
-/* By id, and the remainder last. With `idle_too`, a task that is alive needs no count to be in. */
-static task_count_list tasks_in(const struct task_count_set *set, enum span span, bool idle_too)
-{
-	const bool all = idle_too || span == SPAN_RUN;
-	const size_t count = all ? set->rows.len : set->changed[span].len;
-	task_count_list tasks = { 0 };
-
-	for (size_t i = 0; i < count; i++) {
-		const struct task_count *task = &set->rows.at[all ? i : set->changed[span].at[i]];
-
-		if (task->tid && (!task_count_is_zero(task, span) || (idle_too && !task->exited)))
-			*VEC_PUSH(tasks) = task;
-	}
-	VEC_SORT(tasks, compare_task_counts);
-	*VEC_PUSH(tasks) = task_counts_remainder(set);
-	return tasks;
-}
-
-static void add_task_counts(struct aggregate *aggregate, const struct model *model,
-			    const task_count_list *tasks, size_t id, enum span span)
-{
-	const struct model_event *event = &model->events.at[id];
-	const struct value total = model_value(event, span);
-
-	for (size_t place = 0; place < tasks->len; place++) {
-		const struct task_count *task = tasks->at[place];
-		const struct task_count_cell cell = task_count_cell(task, event->task_count_column);
-		const size_t at = place * aggregate->events + id;
-		struct value value;
-
-		if (!model_task_count_value(event, task, span, total, &value))
-			continue;
-		aggregate->values.at[at] = value;
-		/*
-		 * With no task to give it, the reason for a missing value falls to the remainder.
+	*place = (struct place){ .prefix = "-" };
+	TEXT_COPY(place->name, task->name);
+	TEXT_COPY(place->number, task->tid < 0 ? "-1" : number_plain((uint64_t)task->tid).text);
+	for (size_t id = 0; id < aggregate->events; id++) {
+		const struct task_value found =
+			task_query_value(query, task, &model->events.at[id]);
+		/* The engine's remainder has a row for a count, or for a reason that no task gives.
 		 */
-		aggregate->bases.at[at].cells =
-			task->tid || (status_has_value(value.status) ? value.number : !place);
-		if (event->by_task)
-			aggregate->bases.at[at].before = cell.spans[SPAN_RUN] - cell.spans[span];
+		const bool has_row =
+			task->tid ||
+			(status_has_value(found.value.status) ? found.value.number : !at);
+
+		if (!found.parts)
+			continue;
+		aggregate->values.at[at * aggregate->events + id] = found.value;
+		aggregate->bases.at[at * aggregate->events + id] =
+			(struct basis){ found.before, has_row ? found.parts : 0 };
 	}
 }
 
-static void fill_from_task_counts(struct aggregate *aggregate, const struct model *model,
-				  enum span span)
+static void fill_by_task(struct aggregate *aggregate, const struct model *model, enum span span)
 {
 	/* The tasks that -p and -t name have a row even when idle, as in perf. */
 	const bool attached =
 		model->run.kind == TARGET_PROCESSES || model->run.kind == TARGET_THREADS;
-	task_count_list tasks =
-		tasks_in(aggregate->grouping->by_process ? &model->task_counts.processes
-							 : &model->task_counts.threads,
-			 span, attached);
+	const struct task_request request = {
+		.sources = TASKS_FROM_ENGINE | TASKS_FROM_COUNTERS,
+		.shape = aggregate->grouping->by_process ? TASKS_PROCESSES : TASKS_THREADS,
+		.filter = attached ? TASKS_ACTIVE_OR_ALIVE : TASKS_ACTIVE,
+		.span = span,
+	};
+	struct task_query query = task_query_make(model, request);
+	const size_t count = query.entries.len;
+	/* The remainder of counters has the id -1, so it comes first. The engine's comes last. */
+	const bool counters = query.source == TASKS_FROM_COUNTERS;
 
-	aggregate->places.len = 0;
-	VEC_EACH(task, tasks) {
-		struct place *place = VEC_PUSH(aggregate->places);
-
-		TEXT_COPY(place->name, (*task)->comm);
-		TEXT_COPY(place->prefix, aggregate->grouping->keys[0].prefix);
-		TEXT_COPY(place->number, number_plain((uint64_t)(*task)->tid).text);
-	}
+	task_query_sort_by_id(&query);
+	VEC_RESIZE(aggregate->places, count + 1);
 	clear_values(aggregate, model);
-	for (size_t id = 0; id < aggregate->events; id++)
-		add_task_counts(aggregate, model, &tasks, id, span);
-	VEC_FREE(tasks);
+	for (size_t i = 0; i < count; i++)
+		add_task(aggregate, &query, &query.entries.at[i], i + counters);
+	add_task(aggregate, &query, &query.remainder, counters ? 0 : count);
+	aggregate->first_place = counters && count;
+	for (size_t id = 0; counters && id < aggregate->events; id++)
+		if (model->events.at[id].info.kind == EVENT_TOOL)
+			add_cell(aggregate, model, id, 0, span);
+	task_query_free(&query);
 }
 
 void aggregate_fill(struct aggregate *aggregate, const struct model *model, enum span span)
 {
-	if (aggregate->grouping->named && model->run.by_task) {
-		fill_from_task_counts(aggregate, model, span);
+	if (aggregate->grouping->named) {
+		fill_by_task(aggregate, model, span);
 		return;
 	}
 	if (aggregate->place_of.len != model->slots.len)

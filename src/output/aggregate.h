@@ -13,7 +13,7 @@ struct grouping {
 	struct place_key {
 		const char *prefix; /* NULL after the last key */
 		size_t offset;      /* of its number in struct slot */
-	} keys[PLACE_KEYS];
+	} keys[PLACE_KEYS]; /* none if it is `named`: those places come from the task query */
 	const char *json_key;
 	const char *heading; /* its part of the heading above intervals */
 	size_t number_width; /* in text, of the last key */
@@ -35,7 +35,7 @@ struct basis {
 	uint32_t cells;  /* 0 if the event has no counter in this place */
 };
 
-/* Zero it and set `grouping`. It allocates only when the model has grown. */
+/* Zero it and set `grouping`. Unless it is by task, it allocates only when the model has grown. */
 struct aggregate {
 	const struct grouping *grouping;
 	VEC(struct place) places;
@@ -48,7 +48,7 @@ struct aggregate {
 
 const struct grouping *grouping_of(enum stat_rows rows);
 
-/* With counts by task, the named places are the tasks that counted something in that span. */
+/* With the engine, the named places are the tasks that counted something in that span. */
 void aggregate_fill(struct aggregate *aggregate, const struct model *model, enum span span);
 
 /* Also readies it for another run's model. */

@@ -33,7 +33,7 @@ void repeats_add(struct repeats *repeats, const struct aggregate *aggregate, uin
 /* NULL if it never had a value. */
 const struct repeated *repeats_find(const struct repeats *repeats, size_t place, size_t event);
 
-/* Replaces the grid's values with their means. */
+/* Replaces the aggregate's values with their means. */
 void repeats_average(const struct repeats *repeats, struct aggregate *aggregate);
 
 void repeats_free(struct repeats *repeats);

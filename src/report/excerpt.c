@@ -5,63 +5,55 @@
 
 #include "base/text.h"
 #include "model/losses.h"
+#include "model/task_query.h"
 #include "output/window_text.h"
 
 #define HEAD_WORDS (sizeof(struct task_count_head) / sizeof(uint64_t))
 
-static void free_mark(struct excerpt_mark *mark)
-{
-	VEC_FREE(mark->counts);
-	VEC_FREE(mark->process);
-}
-
-static void take_task_counts(struct excerpt *excerpt, const struct report *report,
+/* Keeps the threads of the process in focus alone, which is all that the excerpt shows. */
+static void take_task_counts(struct excerpt *excerpt, int32_t pid,
 			     const struct record_task_counts *record)
 {
-	VEC_RESIZE(excerpt->now.process, report->model->events.len);
-	for (size_t i = 0; i < record->events; i++)
-		excerpt->now.process.at[record->words[i]].kept = true;
-	for (size_t at = record->events; at < RECORD_ITEMS(record, words);
-	     at += HEAD_WORDS + record->events) {
+	const size_t stride = HEAD_WORDS + record->events;
+	struct record_task_counts *kept = alloc_copy(record, record->head.size);
+	size_t words = record->events;
+
+	for (size_t at = record->events; at < RECORD_ITEMS(record, words); at += stride) {
 		struct task_count_head head;
 
 		memcpy(&head, &record->words[at], sizeof(head));
-		if (head.pid != report->focus->pid)
+		if (head.pid != pid)
 			continue;
-		excerpt->has_process = true;
-		for (size_t i = 0; i < record->events; i++)
-			excerpt->now.process.at[record->words[i]].value +=
-				record->words[at + HEAD_WORDS + i];
+		memcpy(&kept->words[words], &record->words[at], stride * sizeof(uint64_t));
+		words += stride;
 	}
+	kept->head.size = (uint32_t)(sizeof(*kept) + words * sizeof(uint64_t));
+	model_apply(&excerpt->last, &kept->head);
+	free(kept);
 }
 
 /* Counts are known only at readings, so they cover the range from its first one to its last. */
 static void take_reading(struct excerpt *excerpt, const struct focus *focus,
-			 const struct record_reading *record)
+			 const struct record *record)
 {
-	struct excerpt_mark *mark =
-		excerpt->has_first || !focus->from_ns ? &excerpt->last : &excerpt->first;
-
-	if (record->head.time_ns < focus->from_ns || record->head.time_ns > focus->to_ns)
+	if (record->time_ns < focus->from_ns || record->time_ns > focus->to_ns)
 		return;
+	model_apply(&excerpt->last, record);
+	excerpt->events = excerpt->last.events.len;
+	if (focus->from_ns && !excerpt->has_first)
+		model_copy(&excerpt->first, &excerpt->last);
 	excerpt->has_first = true;
-	free_mark(mark);
-	*mark = excerpt->now;
-	mark->time_ns = record->head.time_ns;
-	VEC_UNSHARE(mark->process);
-	VEC_RESIZE(mark->counts, RECORD_ITEMS(record, counts));
-	memcpy(mark->counts.at, record->counts, mark->counts.len * sizeof(struct count));
 }
 
 void excerpt_take(struct excerpt *excerpt, const struct report *report, const struct record *record)
 {
 	switch (record->type) {
 	case RECORD_READING:
-		take_reading(excerpt, report->focus, (const void *)record);
+		take_reading(excerpt, report->focus, record);
 		break;
 	case RECORD_TASK_COUNTS:
 		if (report->focus->pid)
-			take_task_counts(excerpt, report, (const void *)record);
+			take_task_counts(excerpt, report->focus->pid, (const void *)record);
 		break;
 	case RECORD_SAMPLE:
 	case RECORD_WINDOW:
@@ -70,6 +62,9 @@ void excerpt_take(struct excerpt *excerpt, const struct report *report, const st
 		break;
 	case RECORD_SLOT:
 	case RECORD_EVENT:
+		model_apply(&excerpt->last, record);
+		model_apply(&excerpt->part, record);
+		break;
 	case RECORD_EMPTY_WINDOW:
 	case RECORD_SAMPLING:
 	case RECORD_SYMBOL:
@@ -81,82 +76,50 @@ void excerpt_take(struct excerpt *excerpt, const struct report *report, const st
 	}
 }
 
-static struct count count_at(const struct excerpt_mark *mark, size_t cell)
-{
-	return cell < mark->counts.len ? mark->counts.at[cell] : (struct count){ 0 };
-}
-
-/* Over the event's cells, which start at `first`: all of them, or those of that process. */
-static bool sum_cells(const struct excerpt *excerpt, const struct model *model,
-		      const struct model_event *event, size_t first, int32_t pid, struct value *sum)
+/* Returns false if the event is not counted for that process. */
+static bool find_process_value(const struct task_query *query, int32_t pid,
+			       const struct model_event *event, struct value *sum)
 {
 	bool any = false;
 
-	for (size_t i = 0; i < event->cells.len; i++) {
-		const struct value value = model_interpret(
-			&event->info, count_since(count_at(&excerpt->last, first + i),
-						  count_at(&excerpt->first, first + i)));
+	VEC_EACH(process, query->entries) {
+		const struct task_value found = process->pid == pid
+							? task_query_value(query, process, event)
+							: (struct task_value){ 0 };
 
-		if (pid && model->slots.at[event->info.slot_first + i].pid != pid)
-			continue;
-		if (any)
-			value_add(sum, value);
-		else
-			*sum = value;
-		any = true;
+		if (found.parts && any)
+			value_add(sum, found.value);
+		else if (found.parts)
+			*sum = found.value;
+		any |= found.parts != 0;
 	}
 	return any;
 }
 
-static uint64_t task_count_of(const struct excerpt *excerpt, size_t id)
-{
-	return (id < excerpt->last.process.len ? excerpt->last.process.at[id].value : 0) -
-	       (id < excerpt->first.process.len ? excerpt->first.process.at[id].value : 0);
-}
-
-/* An event that has no task counts of its own is the sum of its parts. */
-static uint64_t sum_task_counts(const struct excerpt *excerpt, const struct model *model, size_t id)
-{
-	uint64_t sum = 0;
-
-	if (id < excerpt->now.process.len && excerpt->now.process.at[id].kept)
-		return task_count_of(excerpt, id);
-	for (size_t part = id + 1; part < model->events.len; part++)
-		if (model->events.at[part].info.role == ROLE_PART &&
-		    model->events.at[part].info.parent == id)
-			sum += task_count_of(excerpt, part);
-	return sum;
-}
-
 /* Returns why there is no value, or NULL. */
-static const char *find_value(const struct excerpt *excerpt, const struct report *report, size_t id,
-			      size_t first_cell, struct value *value)
+static const char *find_value(const struct excerpt *excerpt, const struct task_query *query,
+			      int32_t pid, size_t id, struct value *value)
 {
-	const struct model_event *event = &report->model->events.at[id];
-	const int32_t pid = report->focus->pid;
-	const bool by_task = pid && event->by_task && excerpt->has_process;
+	const struct model_event *event = &excerpt->last.events.at[id];
 
-	if (first_cell >= excerpt->last.counts.len)
+	if (id >= excerpt->events)
 		return "added later";
 	if (!status_has_value(event->info.status))
 		return status_name(event->info.status);
-	if ((pid && event->info.kind == EVENT_TOOL) ||
-	    !sum_cells(excerpt, report->model, event, first_cell, by_task ? 0 : pid, value))
+	if (!pid)
+		*value = difference_value(&query->difference, event);
+	else if (!find_process_value(query, pid, event, value))
 		return "not by process";
-	if (by_task)
-		*value = model_interpret(
-			&event->info, (struct count){ sum_task_counts(excerpt, report->model, id),
-						      value->enabled_ns, value->running_ns });
 	return status_has_value(value->status) ? NULL : status_name(value->status);
 }
 
-static void add_count(const struct excerpt *excerpt, const struct report *report,
-		      struct text_table *table, size_t id, size_t first_cell)
+static void add_count(const struct excerpt *excerpt, const struct task_query *query, int32_t pid,
+		      struct text_table *table, size_t id)
 {
-	const struct model_event *event = &report->model->events.at[id];
+	const struct model_event *event = &excerpt->last.events.at[id];
 	struct line *line = text_table_add_line(table, text_table_label(table, &event->info).text);
 	struct value value = { 0 };
-	const char *reason = find_value(excerpt, report, id, first_cell, &value);
+	const char *reason = find_value(excerpt, query, pid, id, &value);
 	struct number cell = text_table_figure(table, &event->info, value.number);
 
 	if (reason)
@@ -168,14 +131,15 @@ static void add_count(const struct excerpt *excerpt, const struct report *report
 		TEXT_APPEND(line->remark, " %s", TEXT_SAFE(event->info.unit));
 	if (value.status != STATUS_COUNTED)
 		TEXT_APPEND(line->remark, " (%s)", status_name(value.status));
-	if (event->added_ns > excerpt->first.time_ns)
+	if (event->added_ns > excerpt->first.spans[SPAN_RUN].to_ns)
 		TEXT_APPEND(line->remark, " (since %s)", number_duration(event->added_ns).text);
 }
 
 static const char *counts_obstacle(const struct excerpt *excerpt, const struct report *report)
 {
 	const struct model *model = report->model;
-	bool by_process = model->task_counts.columns, has_process = excerpt->has_process;
+	bool by_process = model->task_counts.columns,
+	     has_process = excerpt->last.task_counts.threads.rows.len;
 
 	VEC_EACH(slot, model->slots) {
 		by_process |= slot->pid > 0;
@@ -185,7 +149,7 @@ static const char *counts_obstacle(const struct excerpt *excerpt, const struct r
 		return "they were not kept by process. Record with --per-process";
 	if (report->focus->pid && !has_process)
 		return "nothing was counted for a process with that id";
-	if (excerpt->last.time_ns <= excerpt->first.time_ns)
+	if (excerpt->last.spans[SPAN_RUN].to_ns <= excerpt->first.spans[SPAN_RUN].to_ns)
 		return "the range does not hold two readings. Record with -I for more of them";
 	return NULL;
 }
@@ -200,6 +164,10 @@ static void write_counts(const struct excerpt *excerpt, const struct report *rep
 {
 	const struct model *model = report->model;
 	const char *obstacle = counts_obstacle(excerpt, report);
+	const struct task_request request = { TASKS_FROM_ENGINE | TASKS_FROM_COUNTERS,
+					      TASKS_PROCESSES, .span = SPAN_RUN,
+					      .baseline = &excerpt->first };
+	struct task_query query;
 
 	if (obstacle) {
 		write_reason(table, "counts", obstacle);
@@ -207,12 +175,13 @@ static void write_counts(const struct excerpt *excerpt, const struct report *rep
 	}
 	buffer_printf(table->to, "#\n# Counts%s between the readings at %s s and %s s\n",
 		      model->run.narrowed ? " inside the windows of --in," : "",
-		      number_fixed(excerpt->first.time_ns / 1000, 6).text,
-		      number_fixed(excerpt->last.time_ns / 1000, 6).text);
-	for (size_t id = 0, cell = 0; id < model->events.len;
-	     cell += model->events.at[id++].cells.len)
+		      number_fixed(excerpt->first.spans[SPAN_RUN].to_ns / 1000, 6).text,
+		      number_fixed(excerpt->last.spans[SPAN_RUN].to_ns / 1000, 6).text);
+	query = task_query_make(&excerpt->last, request);
+	for (size_t id = 0; id < model->events.len; id++)
 		if (model_is_listed(&model->events.at[id]))
-			add_count(excerpt, report, table, id, cell);
+			add_count(excerpt, &query, report->focus->pid, table, id);
+	task_query_free(&query);
 	text_table_write(table, false);
 }
 
@@ -284,7 +253,6 @@ void excerpt_write(const struct excerpt *excerpt, const struct report *report,
 void excerpt_free(struct excerpt *excerpt)
 {
 	model_free(&excerpt->part);
-	free_mark(&excerpt->now);
-	free_mark(&excerpt->first);
-	free_mark(&excerpt->last);
+	model_free(&excerpt->first);
+	model_free(&excerpt->last);
 }

@@ -7,22 +7,12 @@
 #include "output/text_table.h"
 #include "report/pass.h"
 
-struct process_count {
-	uint64_t value;
-	bool kept; /* the event has task counts of its own */
-};
-
-/* What had been counted at one reading. */
-struct excerpt_mark {
-	uint64_t time_ns;
-	VEC(struct count) counts;          /* by cell */
-	VEC(struct process_count) process; /* by event id */
-};
-
 struct excerpt {
 	struct model part; /* only the windows and the samples */
-	struct excerpt_mark now, first, last;
-	bool has_first, has_process;
+	/* Only the counts, as of the first and the last reading in the range. */
+	struct model first, last;
+	size_t events; /* how many there were at the last */
+	bool has_first;
 };
 
 void excerpt_take(struct excerpt *excerpt, const struct report *report,

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "model/task_query.h"
 #include "tests/unit/feed.h"
 #include "tests/unit/suites.h"
 
@@ -112,17 +113,17 @@ START_TEST(a_merged_event_is_the_sum_of_its_parts)
 	const uint64_t words[] = { 2, 3, 0, 0, 0, 0, 30, 4 };
 	struct model model = feed_engine_model();
 	struct event_info part = feed_info(&model, "big/faults/");
-	struct value value;
+	struct task_query query;
 
 	part.role = ROLE_PART;
 	feed_describe(&model, 2, 0, part);
 	feed_describe(&model, 3, 0, part);
 	ck_assert_int_eq(feed_try(&model, &record, sizeof(record), words, sizeof(words)), 0);
 	feed_reading(&model, 1, 0, COUNTS(EXACTLY(99), EXACTLY(0), EXACTLY(0), EXACTLY(0)));
-	ck_assert(model_task_count_value(
-		&model.events.at[0], task_counts_remainder(&model.task_counts.threads), SPAN_RUN,
-		model_value(&model.events.at[0], SPAN_RUN), &value));
-	ck_assert_uint_eq(value.number, 34);
+	query = task_query_make(&model, (struct task_request){ .sources = TASKS_FROM_ANY });
+	ck_assert_uint_eq(task_query_value(&query, &query.remainder, model.events.at).value.number,
+			  34);
+	task_query_free(&query);
 	model_free(&model);
 }
 END_TEST

@@ -1,18 +1,26 @@
 /* The Tasks view: a top of processes, which open into their threads. */
 #include "ui/views/tasks.h"
 
+#include "ui/ui.h"
+
 struct tasks {
-	struct tree tree;
+	struct task_tree tree;
 	bool started, by_task, rates;
 };
 
 static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
 {
 	struct tasks *view = state;
+	/* Counters on threads give no state and no load, and miss the threads that start later. */
+	const struct task_request request = { TASKS_FROM_ENGINE | TASKS_FROM_PROC, TASKS_TREE,
+					      .span = view->rates ? SPAN_REFRESH : SPAN_RUN,
+					      .baseline = &ui->baseline };
+	struct task_query query = task_query_make(model, request);
+	const bool by_task = query.source == TASKS_FROM_ENGINE;
 
-	if (!view->started || view->by_task != model->run.by_task) {
+	if (!view->started || view->by_task != by_task) {
 		view->started = true;
-		view->by_task = model->run.by_task;
+		view->by_task = by_task;
 		view->tree.all_open = model->run.kind <= TARGET_THREADS;
 		/* Of a program, the question is who counted most; of a machine, who is busy now. */
 		view->tree.list.sort =
@@ -20,9 +28,10 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	}
 	view->tree.ended = model->ended;
 	if (view->by_task)
-		tasks_draw_counted(&view->tree, model, &ui->baseline, view->rates, area);
+		tasks_draw_counted(&view->tree, &query, area);
 	else
-		tasks_draw_scanned(&view->tree, model, &ui->baseline, area);
+		tasks_draw_scanned(&view->tree, &query, area);
+	task_query_free(&query);
 }
 
 static bool act(struct ui *ui, void *state, int action)
@@ -37,7 +46,7 @@ static bool act(struct ui *ui, void *state, int action)
 	else if (view->by_task && (action == ACTION_SORT_LEFT || action == ACTION_SORT_RIGHT))
 		table_shift_sort(&view->tree.list, action == ACTION_SORT_LEFT ? -1 : 1, true);
 	else
-		return tree_act(&view->tree, action);
+		return task_tree_act(&view->tree, action);
 	return true;
 }
 

@@ -1,12 +1,10 @@
 /* The two forms of the Tasks view. Each takes the last line of its area for a caption. */
 #pragma once
 
-#include "ui/widgets/tree.h"
+#include "ui/views/task_tree.h"
 
-/* From /proc. */
-void tasks_draw_scanned(struct tree *tree, const struct model *model, const struct model *baseline,
-			struct area area);
+/* For a query that /proc answered. */
+void tasks_draw_scanned(struct task_tree *tree, const struct task_query *query, struct area area);
 
-/* From the task counts, with a column for each event: its total, or else its rate. */
-void tasks_draw_counted(struct tree *tree, const struct model *model, const struct model *baseline,
-			bool rates, struct area area);
+/* For one that the engine answered: each event's total over SPAN_RUN, or else its rate. */
+void tasks_draw_counted(struct task_tree *tree, const struct task_query *query, struct area area);

@@ -1,0 +1,435 @@
+#include "model/task_query.h"
+
+#include "base/clock.h"
+
+/* A key is a pid, which has at most 22 bits, a generation and a thread. Keys sort as a tree. */
+enum {
+	THREAD_BITS = 32,
+	GENERATION_BITS = 10,
+};
+
+/* `generation` tells apart processes that had the same pid. `thread` is 0 for the process. */
+static uint64_t key_of(int32_t pid, uint64_t generation, uint64_t thread)
+{
+	const uint64_t process =
+		(uint64_t)(uint32_t)pid << GENERATION_BITS | generation % (1U << GENERATION_BITS);
+
+	return process << THREAD_BITS | (uint32_t)thread;
+}
+
+int32_t task_key_pid(uint64_t key)
+{
+	return (int32_t)(key >> (THREAD_BITS + GENERATION_BITS));
+}
+
+uint64_t task_key_process(uint64_t key)
+{
+	return key >> THREAD_BITS << THREAD_BITS;
+}
+
+static struct task_entry *add_process(struct task_query *query, int32_t pid, uint64_t generation,
+				      const char *name)
+{
+	struct task_entry *entry = VEC_PUSH(query->entries);
+
+	*entry = (struct task_entry){
+		.key = key_of(pid, generation, 0), .name = name, .pid = pid, .tid = pid
+	};
+	return entry;
+}
+
+static struct task_entry *add_thread(struct task_query *query, uint64_t key, int32_t pid,
+				     int32_t tid, const char *name)
+{
+	struct task_entry *entry = VEC_PUSH(query->entries);
+
+	*entry = (struct task_entry){
+		.key = key, .name = name, .pid = pid, .tid = tid, .is_thread = true
+	};
+	return entry;
+}
+
+static void take_state(struct task_entry *thread, const struct task *scan)
+{
+	thread->state = scan->sample.state;
+	thread->cpu = scan->sample.cpu;
+	thread->load = scan->rates[TASK_CPU_NS] / NS_PER_S;
+}
+
+static bool passes_filter(const struct task_request *request, const struct task_count *task)
+{
+	return request->filter == TASKS_ALL || !task_count_is_zero(task, request->span) ||
+	       (request->filter == TASKS_ACTIVE_OR_ALIVE && !task->exited);
+}
+
+static struct task_entry *add_counted(struct task_query *query, const struct task_count *task,
+				      bool is_thread)
+{
+	struct task_entry *entry =
+		is_thread ? add_thread(query, key_of(task->pid, task->process_serial, task->serial),
+				       task->pid, task->tid, task->comm)
+			  : add_process(query, task->pid, task->serial, task->comm);
+
+	entry->counts = task;
+	entry->exited = task->exited;
+	return entry;
+}
+
+static void list_counted(struct task_query *query, const struct task_count_set *set, bool threads)
+{
+	const struct task_request *request = &query->request;
+	const position_list *changed = &set->changed[request->span];
+	const bool all = request->filter != TASKS_ACTIVE || request->span == SPAN_RUN;
+
+	for (size_t i = 0; i < (all ? set->rows.len : changed->len); i++) {
+		const struct task_count *task = &set->rows.at[all ? i : changed->at[i]];
+
+		if (task->tid && passes_filter(request, task))
+			add_counted(query, task, threads);
+	}
+}
+
+static void add_counted_threads(struct task_query *query, const struct model *model)
+{
+	VEC_EACH(thread, model->task_counts.threads.rows) {
+		const struct task *scan = tasks_find(&model->tasks, thread->pid, thread->tid);
+		struct task_entry *entry;
+
+		if (task_counts_process_of(&model->task_counts, thread) == TASK_COUNT_REMAINDER)
+			continue;
+		entry = add_counted(query, thread, true);
+		/* The engine does not report the exit of a thread that counted nothing. */
+		if (scan && scan->exited)
+			entry->exited |= task_count_is_zero(thread, SPAN_RUN);
+		else if (scan)
+			take_state(entry, scan);
+	}
+}
+
+/* Threads that have slept all along are known only to /proc. */
+static void add_sleepers(struct task_query *query, const struct model *model)
+{
+	int32_t added = 0;
+
+	VEC_EACH(scan, model->tasks.threads) {
+		const int32_t pid = scan->sample.pid, tid = scan->sample.tid;
+		const struct task_count *process =
+			task_counts_find(&model->task_counts.processes, pid, pid);
+		/* Serials count up from 1, so these keys count down. */
+		const uint64_t key = key_of(pid, process ? process->serial : 0, ~(uint32_t)tid);
+
+		if (scan->exited || task_counts_find(&model->task_counts.threads, pid, tid))
+			continue;
+		if (!process && pid != added)
+			add_process(query, pid, 0, scan->sample.comm);
+		added = pid;
+		take_state(add_thread(query, key, pid, tid, scan->sample.comm), scan);
+	}
+}
+
+static int compare_keys(const void *first, const void *second)
+{
+	const struct task_entry *a = first, *b = second;
+
+	return (a->key > b->key) - (a->key < b->key);
+}
+
+static void ask_engine(struct task_query *query, const struct model *model)
+{
+	const struct task_count_table *table = &model->task_counts;
+	const bool threads = query->request.shape == TASKS_THREADS;
+	const struct task_count_set *set = threads ? &table->threads : &table->processes;
+
+	query->totals = alloc_array(model->events.len, sizeof(*query->totals));
+	for (size_t id = 0; id < model->events.len; id++)
+		query->totals[id] =
+			query->request.span == SPAN_RUN
+				? difference_value(&query->difference, &model->events.at[id])
+				: model_value(&model->events.at[id], query->request.span);
+	query->remainder.counts = task_counts_remainder(set);
+	query->folded_threads = table->threads.folded;
+	query->folded_processes = table->processes.folded;
+	if (query->request.shape == TASKS_TREE)
+		query->request.filter = TASKS_ALL;
+	list_counted(query, set, threads);
+	if (query->request.shape != TASKS_TREE)
+		return;
+	add_counted_threads(query, model);
+	add_sleepers(query, model);
+	VEC_SORT(query->entries, compare_keys);
+}
+
+/* Slots sort by this: those of one process together, and those of no task last. */
+static uint32_t slot_group(const struct task_query *query, size_t position)
+{
+	const struct slot *slot = &query->difference.model->slots.at[position];
+
+	if (query->request.shape == TASKS_THREADS)
+		return slot->tid > 0 ? 0 : UINT32_MAX;
+	return slot->pid > 0 ? (uint32_t)slot->pid : UINT32_MAX;
+}
+
+static int compare_slots(const void *first, const void *second, void *query)
+{
+	const size_t a = *(const size_t *)first, b = *(const size_t *)second;
+
+	if (slot_group(query, a) != slot_group(query, b))
+		return slot_group(query, a) < slot_group(query, b) ? -1 : 1;
+	return (a > b) - (a < b);
+}
+
+/* `process` is the position of the latest process. It is named after its main thread, if any. */
+static struct task_entry *join_process(struct task_query *query, size_t *process, int32_t pid,
+				       int32_t tid, const char *name)
+{
+	struct task_entry *entry;
+
+	if (!query->entries.len || query->entries.at[*process].pid != pid) {
+		*process = query->entries.len;
+		add_process(query, pid, 0, name);
+	}
+	entry = &query->entries.at[*process];
+	if (tid == pid || !entry->name[0])
+		entry->name = name;
+	return entry;
+}
+
+static void add_slot(struct task_entry *entry, const size_t *position)
+{
+	if (!entry->parts++)
+		entry->slots = position;
+}
+
+static void ask_counters(struct task_query *query, const struct model *model)
+{
+	size_t process = 0;
+
+	/* perf labels a row that is of no thread with this id alone. */
+	query->remainder.pid = query->remainder.tid = -1;
+	query->remainder.name = "";
+	query->slots = alloc_array(model->slots.len, sizeof(*query->slots));
+	for (size_t i = 0; i < model->slots.len; i++)
+		query->slots[i] = i;
+	qsort_r(query->slots, model->slots.len, sizeof(*query->slots), compare_slots, query);
+	for (const size_t *at = query->slots; at < query->slots + model->slots.len; at++) {
+		const struct slot *slot = &model->slots.at[*at];
+
+		if (slot_group(query, *at) == UINT32_MAX) {
+			add_slot(&query->remainder, at);
+			continue;
+		}
+		if (query->request.shape != TASKS_THREADS)
+			add_slot(join_process(query, &process, slot->pid, slot->tid, slot->comm),
+				 at);
+		if (query->request.shape != TASKS_PROCESSES)
+			add_slot(add_thread(query, key_of(slot->pid, 0, (uint32_t)slot->tid),
+					    slot->pid, slot->tid, slot->comm),
+				 at);
+	}
+}
+
+static void add_scan(struct task_entry *entry, const struct task *scan)
+{
+	entry->exited = scan->exited && (entry->exited || !entry->parts);
+	if (!entry->parts++)
+		entry->scans = scan;
+}
+
+static void ask_proc(struct task_query *query, const struct model *model)
+{
+	size_t process = 0;
+
+	VEC_EACH(scan, model->tasks.threads) {
+		const int32_t pid = scan->sample.pid, tid = scan->sample.tid;
+		struct task_entry *thread;
+
+		if (query->request.shape != TASKS_THREADS)
+			add_scan(join_process(query, &process, pid, tid, scan->sample.comm), scan);
+		if (query->request.shape == TASKS_PROCESSES)
+			continue;
+		thread = add_thread(query, key_of(pid, 0, (uint32_t)tid), pid, tid,
+				    scan->sample.comm);
+		add_scan(thread, scan);
+		take_state(thread, scan);
+	}
+}
+
+/* A process lives while one of its threads does, and runs if one of them runs. */
+static void count_thread(struct task_entry *process, const struct task_entry *thread)
+{
+	process->threads++;
+	if (thread->exited)
+		return;
+	process->exited = false;
+	process->live++;
+	process->load += thread->load;
+	if (!process->state || thread->state == 'R') {
+		process->state = thread->state;
+		process->cpu = thread->cpu;
+	}
+}
+
+static void sum_up_processes(struct task_query *query)
+{
+	struct task_entry *process = NULL;
+
+	VEC_EACH(entry, query->entries) {
+		if (!entry->is_thread) {
+			process = entry;
+			process->exited = true;
+		} else if (process) {
+			count_thread(process, entry);
+			/* The engine never hears the name of a main thread that counts nothing. */
+			if (!entry->counts && entry->tid == process->pid)
+				process->name = entry->name;
+		}
+	}
+}
+
+enum task_source task_query_source(const struct model *model, unsigned sources)
+{
+	unsigned present = TASKS_FROM_PROC;
+
+	if (model->run.by_task || model->task_counts.threads.rows.len)
+		present |= TASKS_FROM_ENGINE;
+	VEC_EACH(slot, model->slots)
+		if (slot->tid > 0)
+			present |= TASKS_FROM_COUNTERS;
+	for (enum task_source source = TASKS_FROM_ENGINE; source < TASKS_FROM_PROC; source *= 2)
+		if (sources & source && (present & source || sources < 2 * source))
+			return source;
+	return TASKS_FROM_PROC;
+}
+
+struct task_query task_query_make(const struct model *model, struct task_request request)
+{
+	struct task_query query = {
+		.request = request,
+		.source = task_query_source(model, request.sources),
+		.remainder = { .name = TASK_COUNT_REMAINDER_NAME,
+			       .is_thread = request.shape == TASKS_THREADS },
+		.difference = difference_make(model, request.baseline),
+	};
+
+	if (query.source == TASKS_FROM_ENGINE)
+		ask_engine(&query, model);
+	else if (query.source == TASKS_FROM_COUNTERS)
+		ask_counters(&query, model);
+	else
+		ask_proc(&query, model);
+	if (request.shape == TASKS_TREE)
+		sum_up_processes(&query);
+	return query;
+}
+
+void task_query_free(struct task_query *query)
+{
+	VEC_FREE(query->entries);
+	difference_free(&query->difference);
+	free(query->totals);
+	free(query->slots);
+}
+
+static int compare_ids(const void *first, const void *second)
+{
+	const struct task_entry *a = first, *b = second;
+
+	return (a->tid > b->tid) - (a->tid < b->tid);
+}
+
+static int compare_ids_and_serials(const void *first, const void *second)
+{
+	const uint64_t a = ((const struct task_entry *)first)->counts->serial;
+	const uint64_t b = ((const struct task_entry *)second)->counts->serial;
+	const int order = compare_ids(first, second);
+
+	return order ? order : (a > b) - (a < b);
+}
+
+void task_query_sort_by_id(struct task_query *query)
+{
+	VEC_SORT(query->entries,
+		 query->source == TASKS_FROM_ENGINE ? compare_ids_and_serials : compare_ids);
+}
+
+static struct task_value engine_value(const struct task_query *query, const struct task_entry *task,
+				      const struct model_event *event)
+{
+	const struct model *model = query->difference.model;
+	const struct value total = query->totals[event - model->events.at];
+	const enum span span = query->request.span;
+	struct task_value result = { .value = total, .parts = 1 };
+	struct count count = { 0, total.enabled_ns, total.running_ns };
+
+	if (!status_has_value(total.status))
+		return result;
+	if (!event->by_task)
+		return task->tid ? (struct task_value){ 0 } : result;
+	if (task->counts) {
+		const struct task_count_cell cell =
+			task_count_cell(task->counts, event->task_count_column);
+		const struct task_count_set *set = task->is_thread ? &model->task_counts.threads
+								   : &model->task_counts.processes;
+
+		count.value = span == SPAN_RUN ? difference_task_count(&query->difference, set,
+								       task->counts, event)
+					       : cell.spans[span];
+		result.before = cell.spans[SPAN_RUN] - count.value;
+	}
+	result.value = model_interpret(&event->info, count);
+	return result;
+}
+
+static struct task_value counter_value(const struct task_query *query,
+				       const struct task_entry *task,
+				       const struct model_event *event)
+{
+	const enum span span = query->request.span;
+	struct task_value result = { 0 };
+
+	/* evtop measures a tool event itself, for the whole run. */
+	for (size_t i = 0; i < task->parts && event->info.kind != EVENT_TOOL; i++) {
+		const size_t cell = task->slots[i] - event->info.slot_first;
+		struct value value;
+
+		if (cell >= event->cells.len ||
+		    !model_cell_exists(query->difference.model, event, cell))
+			continue;
+		value = span == SPAN_RUN ? difference_cell_value(&query->difference, event, cell)
+					 : model_cell_value(event, cell, span);
+		if (result.parts++)
+			value_add(&result.value, value);
+		else
+			result.value = value;
+		result.before += event->cells.at[cell].spans[span].from.value;
+	}
+	return result;
+}
+
+struct task_value task_query_value(const struct task_query *query, const struct task_entry *task,
+				   const struct model_event *event)
+{
+	if (query->source == TASKS_FROM_ENGINE)
+		return engine_value(query, task, event);
+	return query->source == TASKS_FROM_COUNTERS ? counter_value(query, task, event)
+						    : (struct task_value){ 0 };
+}
+
+uint64_t task_query_figure(const struct task_query *query, const struct task_entry *task,
+			   enum task_figure figure)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < task->parts; i++)
+		sum += difference_task_figure(&query->difference, &task->scans[i], figure);
+	return sum;
+}
+
+double task_query_rate(const struct task_entry *task, enum task_figure figure)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < task->parts; i++)
+		sum += task->scans[i].rates[figure];
+	return sum;
+}

@@ -1,0 +1,99 @@
+/*
+ * Which processes and threads a run has, with their names, states and values. A model learns of
+ * tasks from three sources, and this is the one place that chooses among them and joins them.
+ */
+#pragma once
+
+#include "model/difference.h"
+
+/* Best first. */
+enum task_source {
+	TASKS_FROM_ENGINE = 1,   /* exact counts of every task, however briefly it lived */
+	TASKS_FROM_COUNTERS = 2, /* a counter on each thread that evtop attached to */
+	TASKS_FROM_PROC = 4,     /* no events but a few figures, which ignore the gate */
+	TASKS_FROM_ANY = 7,
+};
+
+enum task_shape {
+	TASKS_THREADS,
+	TASKS_PROCESSES,
+	TASKS_TREE, /* each process and then its threads, with those that only /proc has seen */
+};
+
+/* Only flat lists from the engine are filtered, since only they grow with every fork. */
+enum task_filter {
+	TASKS_ALL,
+	TASKS_ACTIVE, /* that counted something in the span; it costs nothing for the others */
+	TASKS_ACTIVE_OR_ALIVE,
+};
+
+struct task_request {
+	unsigned sources; /* enum task_source bits: those that the caller can show */
+	enum task_shape shape;
+	enum task_filter filter;
+	enum span span;
+	const struct model *baseline; /* is subtracted over SPAN_RUN; may be NULL */
+};
+
+/* A thread, a process (whose tid is its pid), or the remainder (whose ids are not positive). */
+struct task_entry {
+	uint64_t key;     /* names the task from one query to the next, even if its id is reused */
+	const char *name; /* untrusted */
+	int32_t pid, tid;
+	uint32_t threads, live; /* of a process in a tree */
+	bool is_thread, exited;
+
+	/* In a tree, what /proc last showed. `state` is 0 if it has shown nothing. */
+	char state;
+	int32_t cpu;
+	double load; /* in CPUs */
+
+	/* Where the source keeps its values. Read them with the functions below. */
+	union {
+		const struct task_count *counts; /* NULL if it has counted nothing */
+		const size_t *slots;
+		const struct task *scans;
+	};
+	size_t parts; /* how many slots or scans */
+};
+
+/* It borrows the models, and is valid until they change. */
+struct task_query {
+	struct task_request request;
+	enum task_source source;
+	VEC(struct task_entry) entries;            /* a flat list is in the source's own order */
+	struct task_entry remainder;               /* what belongs to no task that is listed */
+	uint64_t folded_threads, folded_processes; /* how many have joined the remainder */
+
+	struct difference difference;
+	struct value *totals; /* by event id */
+	size_t *slots;
+};
+
+/* The best of `sources` that the run has, or else the last of them. */
+enum task_source task_query_source(const struct model *model, unsigned sources);
+
+struct task_query task_query_make(const struct model *model, struct task_request request);
+void task_query_free(struct task_query *query);
+
+/* For a flat list. Tasks that had the same id stay in order of appearance. */
+void task_query_sort_by_id(struct task_query *query);
+
+struct task_value {
+	struct value value;
+	uint64_t before; /* the raw count at the start of the span */
+	uint32_t parts; /* how many counts it is the sum of; 0 if the task has none of this event */
+};
+
+/* From the engine, an event that is not counted by task belongs wholly to the remainder. */
+struct task_value task_query_value(const struct task_query *query, const struct task_entry *task,
+				   const struct model_event *event);
+
+/* These two are for TASKS_FROM_PROC. A rate is per second, between the last two scans. */
+uint64_t task_query_figure(const struct task_query *query, const struct task_entry *task,
+			   enum task_figure figure);
+double task_query_rate(const struct task_entry *task, enum task_figure figure);
+
+/* From the key of a thread or a process: its pid, and the key of the process. */
+int32_t task_key_pid(uint64_t key);
+uint64_t task_key_process(uint64_t key);
