@@ -9,15 +9,20 @@ enum {
 	EVENT_FIGURES = 64,
 	SUM_FIGURES = 3,
 	SITE_FIGURES = 16,
+	TASK_ROW_FIGURES = 64,
+	TASK_CELL_FIGURES = 12,
 };
 
 static uint64_t weigh(const struct model *model)
 {
 	const struct profile *profile = &model->profile;
+	const struct task_count_table *tasks = &model->task_counts;
 
 	return limits_figures(model) + EVENT_FIGURES * model->events.len +
 	       SITE_FIGURES * model->why.sites.len + SUM_FIGURES * profile->heat.len +
-	       profile->symbols.len + profile->scopes.len;
+	       profile->symbols.len + profile->scopes.len +
+	       (TASK_ROW_FIGURES + TASK_CELL_FIGURES * tasks->columns) *
+		       (tasks->threads.rows.len + tasks->processes.rows.len);
 }
 
 /* There must be two or more. Those to come get the spacing of those that stay. */

@@ -309,6 +309,43 @@ START_TEST(heavy_checkpoints_are_fewer)
 	spread_checkpoints(CHECKPOINTS_WEIGHT_MAX / 40, 40);
 }
 
+static size_t task_rows(const struct model *model)
+{
+	return model->task_counts.threads.rows.len + model->task_counts.processes.rows.len;
+}
+
+/* A report holds the tasks once. A replay also needs room for the Tasks view's list of them. */
+START_TEST(checkpoints_of_100000_processes_hold_less_than_half_as_many_again)
+{
+	struct tape tape;
+	size_t copied = 0;
+
+	begin(&tape);
+	for (int32_t pid = 1; pid <= 100000; pid++) {
+		const uint64_t time_ns = (uint64_t)pid * NS_PER_MS;
+		const struct record_task_counts counts = { HEAD(RECORD_TASK_COUNTS, 0, time_ns),
+							   1 };
+		const struct {
+			uint64_t event;
+			struct task_count_head head;
+			uint64_t value;
+		} words = { 0, { pid, pid, true, "cc" }, 1 };
+
+		PUT(&tape, counts, words);
+		if (pid % 1000)
+			continue;
+		put_reading(&tape, time_ns, READING_REFRESH);
+		writer_flush(tape.writer);
+	}
+	ck_assert_int_eq(load(&tape), 0);
+	ck_assert_int_eq(player_seek(&tape.player, UINT64_MAX, &tape.error), 0);
+	ck_assert_uint_gt(task_rows(&tape.player.model), 200000);
+	VEC_EACH(checkpoint, tape.player.checkpoints.kept)
+		copied += task_rows(&checkpoint->model);
+	ck_assert_uint_lt(copied, task_rows(&tape.player.model) / 2);
+	discard(&tape);
+}
+
 START_TEST(times_are_read_exactly)
 {
 	static const char *const wrong[] = { "",
@@ -336,4 +373,5 @@ SUITE(replay, the_model_depends_on_the_time_and_not_on_the_way_there,
       jumps_visit_every_landmark_in_both_directions, a_row_of_the_kernel_comes_with_its_reading,
       a_cut_file_plays_up_to_there, a_damaged_file_plays_up_to_there,
       a_file_that_changes_under_the_player_is_told, checkpoints_stay_few_and_evenly_spread,
-      heavy_checkpoints_are_fewer, times_are_read_exactly);
+      heavy_checkpoints_are_fewer,
+      checkpoints_of_100000_processes_hold_less_than_half_as_many_again, times_are_read_exactly);
