@@ -18,7 +18,7 @@
 struct ui_host {
 	void *context;
 
-	/* The model stands still between these two calls, so do no terminal I/O there. */
+	/* The model stands still and records pile up between these two, so do no terminal I/O. */
 	const struct model *(*hold_model)(void *context);
 	void (*release_model)(void *context);
 

@@ -17,7 +17,7 @@ int session_open(struct session *session, struct settings *settings, struct erro
 	int code;
 
 	*session = (struct session){ .settings = settings,
-				     .lock = PTHREAD_MUTEX_INITIALIZER,
+				     .view = SHARED_MODEL_INITIALIZER,
 				     .changed_fd = -1 };
 	/* It is flushed after each batch of records, rather than after each word. */
 	setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
@@ -81,6 +81,11 @@ static void warn(const struct session *session, const char *text)
 	fprintf(stderr, "%sevtop: %s\n", comment ? "# " : "", TEXT_SAFE(text));
 }
 
+static bool has_view(const struct session *session)
+{
+	return session->changed_fd >= 0;
+}
+
 static void print_record(struct session *session, const struct record *record)
 {
 	const struct settings *settings = session->settings;
@@ -88,7 +93,7 @@ static void print_record(struct session *session, const struct record *record)
 	if (record->type == RECORD_READING && (record->flags & READING_INTERVAL) &&
 	    settings->layout.intervals && !settings->quiet && !session->counts.failure)
 		stat_print_interval(session->printer, &session->model);
-	if (record->type != RECORD_MESSAGE || session->changed_fd >= 0)
+	if (record->type != RECORD_MESSAGE || has_view(session))
 		return;
 	const char *text = ((const struct record_message *)(const void *)record)->text;
 
@@ -98,27 +103,33 @@ static void print_record(struct session *session, const struct record *record)
 		fprintf(stderr, "%s\n", TEXT_SAFE(text));
 }
 
-/* Returns whether the live view has something new to show. */
-static bool consume_batch(struct session *session, const byte_list *batch)
+/* The log and the recording must not wait for a frame, so they cannot share the view's model. */
+static bool needs_own_model(const struct session *session)
 {
+	return !has_view(session) || session->settings->layout.intervals ||
+	       session->recorder.writer;
+}
+
+void session_take(struct session *session, const byte_list *batch)
+{
+	const bool own_model = needs_own_model(session);
 	bool changed = false;
 
 	for (size_t at = 0; at < batch->len;) {
 		const struct record *record = (const void *)(batch->at + at);
 
-		pthread_mutex_lock(&session->lock);
-		const int code = model_apply(&session->model, record);
-
-		pthread_mutex_unlock(&session->lock);
-		/* No other thread changes the model, so this one may read it without the lock. */
-		if (!code) {
+		if (own_model && !model_apply(&session->model, record)) {
 			recorder_add(&session->recorder, record);
 			print_record(session, record);
 		}
 		changed |= record->type != RECORD_READING || (record->flags & READING_REFRESH);
 		at += record->size;
 	}
-	return changed;
+	if (!has_view(session))
+		return;
+	shared_model_feed(&session->view, batch);
+	if (changed)
+		eventfd_write(session->changed_fd, 1);
 }
 
 /* A run may go on for hours, so a failure is told at once. */
@@ -134,18 +145,17 @@ static bool flush_recording(struct session *session)
 	session->recording_failed = true;
 	TEXT_FORMAT(message.text, "the recording ends here: %s",
 		    strerror(writer_failure(session->recorder.writer)));
-	consume_batch(session, &(byte_list){ (void *)&message, sizeof(message), 0 });
+	session_take(session, &(byte_list){ (void *)&message, sizeof(message), 0 });
 	return false;
 }
 
 void session_consume(struct session *session)
 {
-	const bool live = session->changed_fd >= 0;
+	const bool live = has_view(session);
 	bool stopping = false;
 
 	for (const byte_list *batch; (batch = queue_take(capture_queue(session->capture)));) {
-		if (consume_batch(session, batch) && live)
-			eventfd_write(session->changed_fd, 1);
+		session_take(session, batch);
 		const bool recorded = flush_recording(session);
 
 		/* A full disk is no reason to end a command, but a reader that has left is. */
@@ -156,6 +166,14 @@ void session_consume(struct session *session)
 		}
 		fflush(stderr);
 	}
+	if (!live)
+		stat_add_run(session->printer, &session->model);
+}
+
+void session_leave_view(struct session *session)
+{
+	model_free(&session->model);
+	session->model = shared_model_take(&session->view);
 	stat_add_run(session->printer, &session->model);
 }
 

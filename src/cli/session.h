@@ -1,12 +1,10 @@
 /* Joins a capture to the model and the outputs. `stat` and the live view both run on this. */
 #pragma once
 
-#include <pthread.h>
-
 #include "cli/outfile.h"
 #include "cli/recorder.h"
 #include "cli/settings.h"
-#include "model/model.h"
+#include "cli/shared_model.h"
 
 struct session {
 	struct settings *settings;
@@ -16,9 +14,9 @@ struct session {
 	bool recording_failed;
 	struct stat_printer *printer;
 	struct capture *capture;
-	struct model model;
-	pthread_mutex_t lock; /* held while the model changes */
-	int changed_fd;       /* tells the live view of changes; -1 without one */
+	struct model model; /* beside a live view, it may be empty until session_leave_view() */
+	struct shared_model view;
+	int changed_fd; /* tells the live view of changes; -1 without one */
 };
 
 /* Opens the outputs, and blocks signals. Call session_close() whether or not it fails. */
@@ -27,8 +25,12 @@ int session_open(struct session *session, struct settings *settings, struct erro
 /* Starts a run. Returns 0, -errno, or the exit status if the command could not be run. */
 int session_start(struct session *session, struct error *error);
 
-/* Feeds the model and the log until the run has ended. */
+/* Feeds a batch of records to the log, the recording and the live view. */
+void session_take(struct session *session, const byte_list *batch);
+/* Does so until the run has ended. */
 void session_consume(struct session *session);
+/* With a live view, call this once both the view and session_consume() have returned. */
+void session_leave_view(struct session *session);
 
 /* Of the run that has ended. */
 int session_exit_status(const struct session *session);

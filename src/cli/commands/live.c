@@ -35,13 +35,12 @@ static struct session *session_of(void *context)
 
 static const struct model *hold_model(void *context)
 {
-	pthread_mutex_lock(&session_of(context)->lock);
-	return &session_of(context)->model;
+	return shared_model_hold(&session_of(context)->view);
 }
 
 static void release_model(void *context)
 {
-	pthread_mutex_unlock(&session_of(context)->lock);
+	shared_model_release(&session_of(context)->view);
 }
 
 static void toggle_gate(void *context)
@@ -252,6 +251,7 @@ static int show(struct live *live, struct error *error)
 		session_consume(session);
 	else
 		pthread_join(consumer, NULL);
+	session_leave_view(session);
 	inquiry_stop(live->inquiry);
 	print_command_output(host.output_fd);
 	if (session->counts.stream != stderr && !settings->quiet)
