@@ -65,3 +65,13 @@ finish() {
 	finish
 	equal "$(event "$GETPPID")" 320
 }
+
+@test "--why finds causes and sites on a CPU that returns" {
+	need_cpus 4
+	start_stat -a --why -e faults
+	echo 0 >$SWITCH
+	bring_back
+	taskset -c 2 "$WORK/reasons" faults
+	finish
+	equal "$(exported '[.causes.faults[] | select(.cause == "first-touch" and .site == "touch_fresh") | .count] | add')" 300
+}
