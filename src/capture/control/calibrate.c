@@ -13,30 +13,30 @@ enum {
 	WARM_UP = 2
 };
 
-struct rehearsal {
+struct pipes {
 	int commands[2], acks[2];
 };
 
 /* It sleeps in read(), as a real client does, and so ends when the acks do. */
-static void play_client(void *context)
+static void run_client(void *context)
 {
-	const struct rehearsal *rehearsal = context;
+	const struct pipes *pipes = context;
 	const pid_t tid = gettid();
 	char ack[PROTOCOL_ACK_SIZE];
 
-	while (write(rehearsal->commands[1], &tid, sizeof(tid)) == sizeof(tid) &&
-	       read(rehearsal->acks[0], ack, sizeof(ack)) == sizeof(ack))
+	while (write(pipes->commands[1], &tid, sizeof(tid)) == sizeof(tid) &&
+	       read(pipes->acks[0], ack, sizeof(ack)) == sizeof(ack))
 		;
 }
 
 /* Acks the last command, waits for the next, and reads as the collector would. */
-static bool serve(const struct rehearsal *rehearsal, struct counter_set *set, uint64_t *now_ns)
+static bool serve(const struct pipes *pipes, struct counter_set *set, uint64_t *now_ns)
 {
 	const struct launch no_command = { 0 };
 	pid_t tid;
 
-	if (write(rehearsal->acks[1], PROTOCOL_ACK, PROTOCOL_ACK_SIZE) != PROTOCOL_ACK_SIZE ||
-	    read(rehearsal->commands[0], &tid, sizeof(tid)) != sizeof(tid))
+	if (write(pipes->acks[1], PROTOCOL_ACK, PROTOCOL_ACK_SIZE) != PROTOCOL_ACK_SIZE ||
+	    read(pipes->commands[0], &tid, sizeof(tid)) != sizeof(tid))
 		return false;
 	*now_ns = clock_now();
 	counter_set_read(set, &no_command, *now_ns);
@@ -50,8 +50,8 @@ static int compare_counts(const void *a, const void *b)
 	return (left->value > right->value) - (left->value < right->value);
 }
 
-static void rehearse(const struct rehearsal *rehearsal, struct counter_set *set,
-		     const struct stream *stream)
+static void measure_rounds(const struct pipes *pipes, struct counter_set *set,
+			   const struct stream *stream)
 {
 	const size_t events = set->events.len;
 	/* A row for each event, and a last one for the wall time. */
@@ -61,7 +61,7 @@ static void rehearse(const struct rehearsal *rehearsal, struct counter_set *set,
 	uint64_t before_ns = 0, now_ns = 0;
 	int round = -WARM_UP;
 
-	for (; round < ROUNDS && serve(rehearsal, set, &now_ns); round++, before_ns = now_ns) {
+	for (; round < ROUNDS && serve(pipes, set, &now_ns); round++, before_ns = now_ns) {
 		for (size_t i = 0; i < events; i++) {
 			if (round >= 0)
 				rounds[i][round] = count_since(set->counts[i], counts[i]);
@@ -84,7 +84,7 @@ static void rehearse(const struct rehearsal *rehearsal, struct counter_set *set,
 	free(rounds);
 }
 
-static void measure(const struct rehearsal *rehearsal, const event_list *events,
+static void measure(const struct pipes *pipes, const event_list *events,
 		    const struct stream *stream)
 {
 	struct target client = { .ids_kind = IDS_THREADS };
@@ -93,7 +93,7 @@ static void measure(const struct rehearsal *rehearsal, const event_list *events,
 	struct counter_set *set;
 	pid_t tid;
 
-	if (read(rehearsal->commands[0], &tid, sizeof(tid)) != sizeof(tid))
+	if (read(pipes->commands[0], &tid, sizeof(tid)) != sizeof(tid))
 		return;
 	ids_add(&client.ids, tid);
 	VEC_UNSHARE(copies);
@@ -101,7 +101,7 @@ static void measure(const struct rehearsal *rehearsal, const event_list *events,
 		event->info.cgroup[0] = '\0';
 	if (!counter_set_open(&set, &copies, &client, &ignored)) {
 		set->counters.held_elsewhere = true;
-		rehearse(rehearsal, set, stream);
+		measure_rounds(pipes, set, stream);
 		counter_set_free(set);
 	}
 	VEC_FREE(copies);
@@ -110,17 +110,17 @@ static void measure(const struct rehearsal *rehearsal, const event_list *events,
 
 void calibrate(const event_list *events, const struct stream *stream)
 {
-	struct rehearsal rehearsal = { { -1, -1 }, { -1, -1 } };
+	struct pipes pipes = { { -1, -1 }, { -1, -1 } };
 	struct worker client = { 0 };
 	struct error ignored;
 
-	if (pipe2(rehearsal.commands, O_CLOEXEC) == 0 && pipe2(rehearsal.acks, O_CLOEXEC) == 0 &&
-	    !worker_start(&client, "evtop-client", play_client, &rehearsal, &ignored))
-		measure(&rehearsal, events, stream);
-	file_close(&rehearsal.acks[1]);
+	if (pipe2(pipes.commands, O_CLOEXEC) == 0 && pipe2(pipes.acks, O_CLOEXEC) == 0 &&
+	    !worker_start(&client, "evtop-client", run_client, &pipes, &ignored))
+		measure(&pipes, events, stream);
+	file_close(&pipes.acks[1]);
 	worker_finish(&client, WORKER_FOREVER);
 	for (size_t end = 0; end < 2; end++) {
-		file_close(&rehearsal.commands[end]);
-		file_close(&rehearsal.acks[end]);
+		file_close(&pipes.commands[end]);
+		file_close(&pipes.acks[end]);
 	}
 }

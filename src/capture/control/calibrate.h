@@ -5,7 +5,7 @@
 #include "stream/stream.h"
 
 /*
- * A thread of evtop plays the client, over real pipes and with the same events, and the medians
+ * A thread of evtop acts as the client, over real pipes and with the same events, and the medians
  * go to the stream. Nothing is told if that cannot be done.
  */
 void calibrate(const event_list *events, const struct stream *stream);

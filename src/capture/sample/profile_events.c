@@ -78,12 +78,12 @@ static int open_writers(void *context, const struct ring *ring, pid_t tid)
 }
 
 /* A thread that slips through costs names at worst, so this needs none of attach()'s care. */
-static void follow_hosts(struct profile_events *opened)
+static void follow_other_threads(struct profile_events *opened)
 {
 	id_set tids = { 0 };
 
-	thread_scan_processes_of(&opened->target->ids, &opened->hosts);
-	VEC_EACH(pid, opened->hosts)
+	thread_scan_processes_of(&opened->target->ids, &opened->processes);
+	VEC_EACH(pid, opened->processes)
 		procfs_threads(*pid, &tids);
 	VEC_EACH(tid, tids)
 		VEC_EACH(ring, opened->ring_set.rings.each)
@@ -124,7 +124,7 @@ int profile_events_open(struct profile_events *opened, bool on, bool *settled, s
 		return error_set(error, -code, "cannot sample %s: %s",
 				 opened->events->at[0].info.name, strerror(-code));
 	if (target->ids_kind == IDS_THREADS)
-		follow_hosts(opened);
+		follow_other_threads(opened);
 	return 0;
 }
 
@@ -132,5 +132,5 @@ int profile_events_open(struct profile_events *opened, bool on, bool *settled, s
 void profile_events_close(struct profile_events *opened)
 {
 	ring_set_close(&opened->ring_set, false);
-	VEC_FREE(opened->hosts);
+	VEC_FREE(opened->processes);
 }

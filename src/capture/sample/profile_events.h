@@ -16,7 +16,7 @@ struct profile_events {
 	const struct target *target;
 	struct engine *engine; /* NULL unless it keeps --in windows */
 	struct ring_set ring_set;
-	id_set hosts; /* the processes of a target of threads */
+	id_set processes; /* that a target of threads belongs to */
 };
 
 /* *settled is as for attach(). Close it whether or not this fails. */

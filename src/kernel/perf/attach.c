@@ -24,7 +24,7 @@
 #include "kernel/host/procfs.h"
 #include "kernel/perf/perf.h"
 
-#define PATIENCE_NS (5 * NS_PER_S)
+#define SETTLE_LIMIT_NS (5 * NS_PER_S)
 #define PAUSE_NS NS_PER_MS
 
 enum {
@@ -112,7 +112,7 @@ static int add_first_witness(struct attacher *attacher, struct thread *thread)
 	return code;
 }
 
-static void dismiss_witnesses(struct attacher *attacher, struct thread *thread)
+static void close_witnesses(struct attacher *attacher, struct thread *thread)
 {
 	for (size_t i = attacher->witnessed.len; i-- > 0;)
 		if (attacher->witnessed.at[i] == thread)
@@ -131,7 +131,7 @@ static void close_thread(struct attacher *attacher, struct thread *thread)
 	if (thread->opened)
 		attacher->client->close(attacher->client->context, thread->tid);
 	thread->opened = false;
-	dismiss_witnesses(attacher, thread);
+	close_witnesses(attacher, thread);
 }
 
 static bool anchor_has_run(const struct thread *thread)
@@ -208,9 +208,9 @@ static int add_thread(struct attacher *attacher, pid_t tid, bool witnessed)
 }
 
 /* The target's threads that have no counters of their own. */
-static id_set list_strangers(struct attacher *attacher)
+static id_set list_unopened(struct attacher *attacher)
 {
-	id_set ids = attacher->target->ids, tids = { 0 }, strangers = { 0 };
+	id_set ids = attacher->target->ids, tids = { 0 }, unopened = { 0 };
 	const struct thread *known;
 
 	VEC_UNSHARE(ids);
@@ -225,12 +225,12 @@ static id_set list_strangers(struct attacher *attacher)
 	VEC_EACH(tid, tids) {
 		HASH_FIND_INT(attacher->threads, tid, known);
 		if (!known)
-			ids_add(&strangers, *tid);
+			ids_add(&unopened, *tid);
 	}
 	attacher->listed = tids.len;
 	VEC_FREE(ids);
 	VEC_FREE(tids);
-	return strangers;
+	return unopened;
 }
 
 static bool has_run_unwitnessed(const struct attach_client *client, const struct thread *thread)
@@ -264,7 +264,7 @@ static bool has_run(pid_t tid)
 		sample.figures[TASK_PREEMPTED]);
 }
 
-/* Reopens the threads whose offspring cannot be judged. Returns how many, or -errno. */
+/* Reopens the threads whose children cannot be judged. Returns how many, or -errno. */
 static int reopen_doubtful(struct attacher *attacher)
 {
 	const bool lost = attacher->evidence_lost;
@@ -283,7 +283,8 @@ static int reopen_doubtful(struct attacher *attacher)
 }
 
 /*
- * Acts on the evidence about one stranger. Returns 1 if it is not known to be covered, or -errno.
+ * Acts on the evidence about one unopened thread. Returns 1 if it is not known to be covered, or
+ * -errno.
  */
 static int judge(struct attacher *attacher, pid_t tid, bool *stale)
 {
@@ -309,28 +310,28 @@ static int judge(struct attacher *attacher, pid_t tid, bool *stale)
 /* Returns how many threads were not yet known to be covered, or -errno. */
 static int settle_round(struct attacher *attacher)
 {
-	id_set strangers = list_strangers(attacher);
-	int unsettled = strangers.len ? reopen_doubtful(attacher) : 0;
+	id_set unopened = list_unopened(attacher);
+	int unsettled = unopened.len ? reopen_doubtful(attacher) : 0;
 	bool stale = unsettled != 0;
 
 	/* Gives the newest time to run, and the short-lived time to go away. */
-	if (strangers.len)
+	if (unopened.len)
 		clock_sleep(PAUSE_NS);
 	gather_sightings(attacher);
-	for (size_t i = 0; i < strangers.len && !stale && unsettled >= 0; i++) {
-		const int verdict = judge(attacher, strangers.at[i], &stale);
+	for (size_t i = 0; i < unopened.len && !stale && unsettled >= 0; i++) {
+		const int verdict = judge(attacher, unopened.at[i], &stale);
 
 		/* One that is gone matters no more, but it may have left a child for the next
 		 * round. */
 		unsettled = verdict < 0 ? verdict : unsettled + verdict;
 	}
-	VEC_FREE(strangers);
+	VEC_FREE(unopened);
 	return unsettled;
 }
 
 static int settle(struct attacher *attacher, bool *settled)
 {
-	const uint64_t deadline = clock_now() + PATIENCE_NS;
+	const uint64_t deadline = clock_now() + SETTLE_LIMIT_NS;
 
 	/* The second clean round catches a child that was half made during the first. */
 	for (int clean = 0; clean < 2;) {
@@ -353,7 +354,7 @@ int attach(const struct target *target, const struct attach_client *client, bool
 	   struct error *error)
 {
 	struct attacher attacher = { .target = target, .client = client, .error = error };
-	id_set first = list_strangers(&attacher);
+	id_set first = list_unopened(&attacher);
 	struct thread *thread;
 	int code = 0;
 
@@ -370,7 +371,7 @@ int attach(const struct target *target, const struct attach_client *client, bool
 	while (thread) {
 		struct thread *next = thread->hh.next;
 
-		dismiss_witnesses(&attacher, thread);
+		close_witnesses(&attacher, thread);
 		free(thread);
 		thread = next;
 	}
