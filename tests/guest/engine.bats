@@ -3,10 +3,22 @@
 
 load guest
 
-@test "the engine loads with the most events and every hook at once, and counts exactly" {
-	count --why --per-process --in func:make_calls --in syscall:getppid --in region \
-		--in "tp:$GETPPID..${GETPPID/enter/exit}" -e "$(copies 7 page-faults),$(copies 7 "$GETPPID"),cs,migrations" -- \
+# load_everything COMMAND OPTION...: 64 events and every kind of window, with causes.
+load_everything() {
+	run -0 "$EVTOP" "$@" --export-json out.json --why --in func:make_calls --in syscall:getppid --in region \
+		--in "tp:$GETPPID..${GETPPID/enter/exit}" \
+		-e "$(copies 30 page-faults),task-clock,cs,migrations,$(copies 31 "$GETPPID")" -- \
 		"$WORK/inside" begin=r call=5 end=
-	equal "$(exported '[.events[7:14][].value] | unique')" '[5]'
+}
+
+@test "the engine loads with the most events and every hook at once, and counts exactly" {
+	load_everything record -o run.evtop -F 100 --per-process
+	equal "$(exported '[.events[33:][].value] | [length, unique]')" '[31,[5]]'
 	equal "$(exported '[.windows[].count] | sort')" '[1,1,5,5]'
+}
+
+@test "the engine loads with the most events when it follows every task" {
+	load_everything stat -a
+	equal "$(exported '[.windows[] | select(.name == "r" or .name == "make_calls") | .events | to_entries[] |
+		select(.key | contains("getppid")) | .value.total] | [length, unique]')" '[62,[5]]'
 }

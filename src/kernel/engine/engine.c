@@ -1,12 +1,13 @@
 #include "kernel/engine/engine.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "kernel/engine/engine_config.h"
 #include "kernel/engine/engine_private.h"
+#include "kernel/engine/libbpf.h"
 #include "kernel/host/access.h"
 #include "kernel/host/cpu.h"
 #include "kernel/host/procfs.h"
@@ -29,14 +30,11 @@ int engine_check(struct error *error)
 				: "In a container, start it with: --cap-add PERFMON --cap-add BPF");
 		return -EPERM;
 	}
-	if (!dynlib_load(LIBBPF)) {
-		error_describe(error, LIBBPF " is not installed");
-		error_advise(error, "On Debian: sudo apt-get install libbpf1");
-		return -ENOENT;
-	}
-	const int code = negotiate_cpu_wide(error);
+	int code;
 
-	return code ? code : access_check_btf(error);
+	if ((code = libbpf_load(error)) || (code = negotiate_cpu_wide(error)))
+		return code;
+	return access_check_btf(error);
 }
 
 /* Tracepoints are left untried, since opening one would put its hook before the engine's. */
@@ -93,7 +91,7 @@ static int open_counter(struct engine *engine, size_t lane, int cpu, struct erro
 		*VEC_PUSH(engine->slow_fds) = fd;
 	else
 		*VEC_PUSH(engine->fds) = fd;
-	if (DYNLIB(bpf_map_update_elem)(engine_map(engine, "counters"), &index, &fd, BPF_ANY))
+	if (libbpf.bpf_map_update_elem(engine->maps.counters, &index, &fd, BPF_ANY))
 		return error_from_errno(error, "BPF cannot read %s", event->info.name);
 	return 0;
 }
@@ -129,6 +127,10 @@ static id_set choose_tasks(struct engine *engine, const struct target *target)
 				procfs_threads(*id, &wanted);
 		}
 	}
+	/* An id can come back, in a new thread, before the old one's slot has been freed. */
+	config->slots = config->inherit || config->follow == FOLLOW_ALL
+				? ENGINE_TASKS
+				: (uint32_t)MIN(2 * (wanted.len + 1) + CALIBRATIONS, ENGINE_TASKS);
 	return wanted;
 }
 
@@ -138,11 +140,12 @@ static id_set choose_tasks(struct engine *engine, const struct target *target)
  */
 static int attach_all(struct engine *engine, struct error *error)
 {
-	static const char *const later[] = {
-		"sched_process_exit", "sched_switch", "sched_exit_tp", "sched_process_fork",
-		"sched_process_exec", "task_rename",  "sys_exit"
+	static const enum engine_program later[] = {
+		PROGRAM_SCHED_PROCESS_EXIT, PROGRAM_SCHED_SWITCH,       PROGRAM_SCHED_EXIT_TP,
+		PROGRAM_SCHED_PROCESS_FORK, PROGRAM_SCHED_PROCESS_EXEC, PROGRAM_TASK_RENAME,
+		PROGRAM_SYS_EXIT,
 	};
-	int code = engine_attach_hook(engine, "sys_enter", error);
+	int code = engine_attach_hook(engine, PROGRAM_SYS_ENTER, error);
 
 	for (size_t i = 0; i < engine->cpus.len && !code; i++)
 		code = open_counters(engine, engine->cpus.at[i], error);
@@ -158,15 +161,15 @@ static int start(struct engine *engine, const struct target *target, size_t rows
 	int code = engine_load(engine, rows, wanted.len, error);
 
 	for (size_t i = 0; i < wanted.len && !code; i++)
-		DYNLIB(bpf_map_update_elem)
-	(engine_map(engine, "wanted"), &wanted.at[i], &wanted.at[i], BPF_ANY);
+		libbpf.bpf_map_update_elem(engine->maps.wanted, &wanted.at[i], &wanted.at[i],
+					   BPF_ANY);
 	VEC_FREE(wanted);
-	if (!code && engine_run(engine, "enlist", -1, ENLIST_NAMESPACE, 0))
+	if (!code && engine_run(engine, PROGRAM_NOTE_NAMESPACE, -1, 0))
 		code = error_set(error, ENOTSUP, "this kernel cannot run a BPF program on request");
 	if (code || (code = attach_all(engine, error)))
 		return code;
-	((struct engine_state *)engine_at(&engine->state, 0))->ready = 1;
-	engine_rehearse(engine);
+	engine_state(engine)->ready = 1;
+	engine_calibrate(engine);
 	return engine_attach_probes(engine, error);
 }
 
@@ -180,7 +183,8 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	engine->plan = request->plan;
 	engine->stream = request->stream;
 	engine->task_counts = request->task_counts;
-	engine->config.has_why = request->causes;
+	engine->config.cpus = (uint32_t)MAX(libbpf.libbpf_num_possible_cpus(), 1);
+	engine->config.has_causes = request->causes;
 	engine->config.has_tags = request->tags;
 	engine->events = *request->events;
 	VEC_UNSHARE(engine->events);
@@ -204,7 +208,7 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 void engine_stop(struct engine *engine)
 {
 	if (engine->state.at)
-		((struct engine_state *)engine_at(&engine->state, 0))->ready = 0;
+		engine_state(engine)->ready = 0;
 	VEC_EACH(fd, engine->fds)
 		close(*fd);
 	VEC_FREE(engine->fds);
@@ -222,6 +226,7 @@ void engine_free(struct engine *engine)
 	VEC_FREE(engine->events);
 	VEC_FREE(engine->cpus);
 	VEC_FREE(engine->known);
+	VEC_FREE(engine->known_values);
 	VEC_FREE(engine->row_marks);
 	VEC_FREE(engine->words);
 	free(engine);
@@ -239,14 +244,14 @@ static void flush_cpu(const struct engine *engine, int cpu)
 	};
 
 	for (int tries = 0; tries < TRIES; tries++)
-		if (engine_run(engine, "flush", cpu, engine->open ? FLUSH_OPEN : FLUSH_CLOSED, 0) <=
-		    0)
+		if (engine_run(engine, PROGRAM_FLUSH, cpu,
+			       engine->open ? FLUSH_OPEN : FLUSH_CLOSED) <= 0)
 			break;
 }
 
 void engine_flush(struct engine *engine, bool open)
 {
-	struct engine_state *state = engine_at(&engine->state, 0);
+	volatile struct engine_state *state = engine_state(engine);
 
 	state->epoch += open && !engine->open;
 	engine->open = open;
@@ -272,7 +277,7 @@ void engine_release_slot(const struct engine *engine, uint32_t slot)
 	if (engine->config.places)
 		memset(engine_at(&engine->windows, (size_t)slot * engine->config.places), 0,
 		       engine->windows.size * engine->config.places);
-	DYNLIB(bpf_map_update_elem)(engine_map(engine, "free_slots"), NULL, &slot, BPF_ANY);
+	libbpf.bpf_map_update_elem(engine->maps.free_slots, NULL, &slot, BPF_ANY);
 }
 
 void engine_add_cpu(struct engine *engine, int cpu)

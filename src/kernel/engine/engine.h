@@ -17,7 +17,7 @@
 #include "stream/stream.h"
 
 enum {
-	ENGINE_EVENTS_MAX = 16,
+	ENGINE_EVENTS_MAX = 64,
 	ENGINE_DEPTH_MAX = 25, /* windows that one thread can be in at once */
 };
 
@@ -119,7 +119,7 @@ struct engine_registers {
 	uint64_t ip, sp, frame_pointer, link;
 };
 
-/* A switch, fault or migration that is the first of its kind. It stands for all that are alike. */
+/* A switch, fault or migration that stands for its class: all the hits that are like it. */
 struct engine_hit {
 	enum subject subject;
 	enum cause cause;
@@ -134,7 +134,7 @@ struct engine_hit {
 	uint64_t kernel[ENGINE_KERNEL_FRAMES]; /* return addresses, innermost first, then zeroes */
 	const uint8_t *stack;                  /* a copy of the user's, from registers.sp */
 	size_t stack_size;
-	size_t alike_size; /* the hits that it stands for have the same callers this far down */
+	size_t alike_size; /* the hits of its class have the same callers this far down */
 };
 
 struct engine_cause_client {
@@ -146,12 +146,12 @@ struct engine_cause_client {
 	void (*add_hits)(void *context, uint32_t site, uint64_t hits);
 };
 
-/* Returns a descriptor, the engine's, that is readable when many new kinds of hit wait. */
+/* Returns a descriptor, the engine's, that is readable when many new classes of hit wait. */
 int engine_start_causes(struct engine *engine, struct error *error);
 /* For a CPU that has come online since then. A third thread may call it. */
 void engine_add_cpu_to_causes(struct engine *engine, int cpu);
 /*
- * Takes the new kinds of hit from the kernel, and engine_count_hits() hands them over with the
+ * Takes the new classes of hit from the kernel, and engine_count_hits() hands them over with the
  * counts since its last call. In between, the caller can catch up on what processes have mapped.
  */
 void engine_take_hits(struct engine *engine);

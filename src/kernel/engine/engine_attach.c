@@ -1,38 +1,33 @@
 /* Attaches the engine's programs. Every link is a descriptor, so none outlives evtop. */
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <link.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "base/text.h"
 #include "kernel/engine/engine_private.h"
+#include "kernel/engine/libbpf.h"
 #include "kernel/perf/perf.h"
 
 enum {
-	ROUNDS = 101
+	CALIBRATION_ROUNDS = 101
 };
 
-int engine_attach_hook(struct engine *engine, const char *hook, struct error *error)
+int engine_attach_hook(struct engine *engine, enum engine_program program, struct error *error)
 {
-	char name[64];
-	int fd;
-
-	TEXT_FORMAT(name, "on_%s", hook);
-	fd = engine_program(engine, name);
-	if (fd < 0)
+	if (engine->programs[program] < 0)
 		return 0;
-	fd = DYNLIB(bpf_raw_tracepoint_open)(NULL, fd);
+	const int fd = libbpf.bpf_raw_tracepoint_open(NULL, engine->programs[program]);
+
 	if (fd < 0)
-		return error_set(error, -fd, "cannot attach to the kernel's %s hook: %s", hook,
-				 strerror(-fd));
+		return error_set(error, -fd, "cannot attach to the kernel's %s hook: %s",
+				 engine_hook_name(program), strerror(-fd));
 	*VEC_PUSH(engine->fds) = fd;
 	return 0;
 }
 
 int engine_attach_to_event(struct engine *engine, const struct perf_event_attr *attr, pid_t tid,
-			   const char *program, size_t probe)
+			   enum engine_program program, size_t probe)
 {
 	const struct bpf_link_create_opts options = { .sz = sizeof(options),
 						      .perf_event.bpf_cookie = probe };
@@ -43,8 +38,7 @@ int engine_attach_to_event(struct engine *engine, const struct perf_event_attr *
 	if (event < 0)
 		return event;
 	*VEC_PUSH(engine->slow_fds) = event;
-	link = DYNLIB(bpf_link_create)(engine_program(engine, program), event, BPF_PERF_EVENT,
-				       &options);
+	link = libbpf.bpf_link_create(engine->programs[program], event, BPF_PERF_EVENT, &options);
 	if (link < 0)
 		return link;
 	*VEC_PUSH(engine->slow_fds) = link;
@@ -62,12 +56,13 @@ static int attach_function(struct engine *engine, const char *path, uint64_t off
 		.uprobe_path = (uintptr_t)path,
 		.probe_offset = offset,
 	};
-	const int code =
-		type < 0 ? -ENODEV
-			 : engine_attach_to_event(engine, &attr, tid, "on_function_return", probe);
+	const int code = type < 0 ? -ENODEV
+				  : engine_attach_to_event(engine, &attr, tid,
+							   PROGRAM_FUNCTION_RETURN, probe);
 
 	attr.config = 0;
-	return code ? code : engine_attach_to_event(engine, &attr, tid, "on_function_entry", probe);
+	return code ? code
+		    : engine_attach_to_event(engine, &attr, tid, PROGRAM_FUNCTION_ENTRY, probe);
 }
 
 static int attach_probe(struct engine *engine, size_t index)
@@ -76,14 +71,14 @@ static int attach_probe(struct engine *engine, size_t index)
 	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .config = probe->end_id };
 	int code = 0;
 
-	/* In every process: a probe that children inherit can make fork() fail. */
+	/* In every process: a uprobe that children inherit can make fork() fail. */
 	for (size_t i = 0; i < probe->offsets.len && !code; i++)
 		code = attach_function(engine, probe->path, probe->offsets.at[i], -1, index);
 	if (probe->path ||
-	    (code = engine_attach_to_event(engine, &attr, -1, "on_end_point", index)))
+	    (code = engine_attach_to_event(engine, &attr, -1, PROGRAM_END_POINT, index)))
 		return code;
 	attr.config = probe->start_id;
-	return engine_attach_to_event(engine, &attr, -1, "on_start_point", index);
+	return engine_attach_to_event(engine, &attr, -1, PROGRAM_START_POINT, index);
 }
 
 int engine_attach_probes(struct engine *engine, struct error *error)
@@ -133,7 +128,7 @@ static int find_own_offset(struct dl_phdr_info *object, size_t size, void *offse
 
 static void empty_syscall(void)
 {
-	prctl(ENGINE_MARKER, MARKER_REHEARSE_SYSCALL, 0, 0, 0);
+	prctl(ENGINE_MARKER, MARKER_EMPTY_SYSCALL, 0, 0, 0);
 }
 
 static void empty_region(void)
@@ -153,24 +148,24 @@ static bool probe_own_function(struct engine *engine)
 	return false;
 }
 
-void engine_rehearse(struct engine *engine)
+void engine_calibrate(struct engine *engine)
 {
 	const struct {
 		bool wanted;
 		void (*volatile run)(void);
-	} kinds[REHEARSALS] = {
-		[REHEARSE_SYSCALL] = { engine->config.has_syscalls, empty_syscall },
-		[REHEARSE_FUNCTION] = { probe_own_function(engine), empty_function },
-		[REHEARSE_REGION] = { engine->config.has_regions, empty_region },
+	} kinds[CALIBRATIONS] = {
+		[CALIBRATE_SYSCALL] = { engine->config.has_syscalls, empty_syscall },
+		[CALIBRATE_FUNCTION] = { probe_own_function(engine), empty_function },
+		[CALIBRATE_REGION] = { engine->config.has_regions, empty_region },
 	};
 
-	for (size_t kind = 0; kind < REHEARSALS; kind++) {
+	for (size_t kind = 0; kind < CALIBRATIONS; kind++) {
 		if (!kinds[kind].wanted)
 			continue;
-		engine_run(engine, "enlist", -1, ENLIST_REHEARSE,
-			   engine->rows.count - REHEARSALS + kind);
-		for (int round = 0; round < ROUNDS; round++)
+		engine_run(engine, PROGRAM_BEGIN_CALIBRATION, -1,
+			   engine->rows.count - CALIBRATIONS + kind);
+		for (int round = 0; round < CALIBRATION_ROUNDS; round++)
 			kinds[kind].run();
-		engine_run(engine, "enlist", -1, ENLIST_LEAVE, 0);
+		engine_run(engine, PROGRAM_END_CALIBRATION, -1, 0);
 	}
 }

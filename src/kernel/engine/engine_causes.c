@@ -1,12 +1,11 @@
 /* Attaches the programs that gather causes, and reads their snapshots and counts. */
-#include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "kernel/engine/engine_private.h"
+#include "kernel/engine/libbpf.h"
 #include "kernel/perf/perf.h"
 
 struct attachment {
@@ -17,10 +16,10 @@ struct attachment {
 struct engine_causes {
 	VEC(struct attachment) attachments;
 	struct ring_buffer *ring;
-	VEC(struct why_snapshot) taken;
-	uint32_t slot_sites[WHY_SLOTS]; /* plus one; 0 until the slot's snapshot has come */
-	bool slot_idle[WHY_SLOTS];      /* it had no hit in the last round */
-	size_t slots_known;
+	VEC(struct hit_snapshot) taken;
+	uint32_t class_sites[HIT_CLASSES]; /* plus one; 0 until its snapshot has come */
+	bool class_idle[HIT_CLASSES];      /* it had no hit in the last round */
+	size_t classes_known;
 };
 
 static int keep(struct engine *engine, int cpu, int fd)
@@ -51,8 +50,8 @@ static int attach_faults(struct engine *engine, int cpu)
 		fd = keep(engine, cpu, perf_open(&attr, (struct perf_place){ -1, cpu }, -1));
 		if (fd >= 0)
 			fd = keep(engine, cpu,
-				  DYNLIB(bpf_link_create)(engine_program(engine, "on_fault"), fd,
-							  BPF_PERF_EVENT, &options));
+				  libbpf.bpf_link_create(engine->programs[PROGRAM_FAULT], fd,
+							 BPF_PERF_EVENT, &options));
 	}
 	return fd == -ENODEV ? 0 : fd; /* offline */
 }
@@ -61,27 +60,44 @@ static int take_one(void *context, void *snapshot, size_t size)
 {
 	struct engine_causes *causes = context;
 
-	if (size >= sizeof(struct why_snapshot))
-		memcpy(VEC_PUSH(causes->taken), snapshot, sizeof(struct why_snapshot));
+	if (size >= sizeof(struct hit_snapshot))
+		memcpy(VEC_PUSH(causes->taken), snapshot, sizeof(struct hit_snapshot));
 	/* Ends this turn, which a busy producer could otherwise make endless. */
-	return causes->taken.len < WHY_RING_BYTES / sizeof(struct why_snapshot) ? 0 : -EAGAIN;
+	return causes->taken.len < HIT_RING_BYTES / sizeof(struct hit_snapshot) ? 0 : -EAGAIN;
+}
+
+/* Returns its descriptor. */
+static int open_ring(struct engine *engine)
+{
+	const uint32_t first = 0;
+	const int fd = keep(engine, -1,
+			    libbpf.bpf_map_create(BPF_MAP_TYPE_RINGBUF, "snapshot_ring", 0, 0,
+						  HIT_RING_BYTES, NULL));
+
+	if (fd < 0)
+		return fd;
+	engine->causes->ring = libbpf.ring_buffer__new(fd, take_one, engine->causes, NULL);
+	if (!engine->causes->ring ||
+	    libbpf.bpf_map_update_elem(engine->maps.snapshots, &first, &fd, BPF_ANY))
+		return -errno;
+	return fd;
 }
 
 int engine_start_causes(struct engine *engine, struct error *error)
 {
-	static const char *const hooks[] = { "on_sched_migrate_task", "on_page_fault_user",
-					     "on_page_fault_kernel" };
-	int code;
+	static const enum engine_program hooks[] = { PROGRAM_SCHED_MIGRATE_TASK,
+						     PROGRAM_PAGE_FAULT_USER,
+						     PROGRAM_PAGE_FAULT_KERNEL };
 
 	engine->causes = alloc_array(1, sizeof(*engine->causes));
-	engine->causes->ring = DYNLIB(ring_buffer__new)(engine_map(engine, "snapshots"), take_one,
-							engine->causes, NULL);
-	code = engine->causes->ring ? 0 : -errno;
+	const int ring = open_ring(engine);
+	int code = ring;
+
 	for (size_t i = 0; i < ARRAY_LEN(hooks) && code >= 0; i++)
-		if (engine_program(engine, hooks[i]) >= 0)
-			code = keep(engine, -1,
-				    DYNLIB(bpf_raw_tracepoint_open)(
-					    NULL, engine_program(engine, hooks[i])));
+		if (engine->programs[hooks[i]] >= 0)
+			code = keep(
+				engine, -1,
+				libbpf.bpf_raw_tracepoint_open(NULL, engine->programs[hooks[i]]));
 	for (size_t i = 0; i < engine->cpus.len && code >= 0; i++)
 		code = attach_faults(engine, engine->cpus.at[i]);
 	if (code < 0) {
@@ -89,8 +105,8 @@ int engine_start_causes(struct engine *engine, struct error *error)
 		return error_set(error, -code, "cannot attach the programs that find causes: %s",
 				 strerror(-code));
 	}
-	((struct engine_state *)engine_at(&engine->state, 0))->why = 1;
-	return engine_map(engine, "snapshots");
+	engine_state(engine)->causes = 1;
+	return ring;
 }
 
 /* The events of a whole CPU do not survive its going offline. */
@@ -112,10 +128,10 @@ void engine_add_cpu_to_causes(struct engine *engine, int cpu)
 void engine_take_hits(struct engine *engine)
 {
 	engine->causes->taken.len = 0;
-	DYNLIB(ring_buffer__consume)(engine->causes->ring);
+	libbpf.ring_buffer__consume(engine->causes->ring);
 }
 
-static enum cause cause_of(const struct why_hit *hit)
+static enum cause cause_of(const struct hit *hit)
 {
 	static const enum cause known[] = {
 		[HIT_YIELD] = CAUSE_YIELD,
@@ -137,10 +153,10 @@ static enum cause cause_of(const struct why_hit *hit)
 	return known[hit->kind];
 }
 
-static void find_site(struct engine_causes *causes, const struct why_snapshot *snapshot,
+static void find_site(struct engine_causes *causes, const struct hit_snapshot *snapshot,
 		      const struct engine_cause_client *client)
 {
-	const struct why_hit *raw = &snapshot->hit;
+	const struct hit *raw = &snapshot->hit;
 	struct engine_hit hit = {
 		.subject = (enum subject)raw->subject,
 		.cause = cause_of(raw),
@@ -148,7 +164,7 @@ static void find_site(struct engine_causes *causes, const struct why_snapshot *s
 		.major = raw->flags & HIT_MAJOR,
 		.in_kernel = raw->flags & HIT_IN_KERNEL,
 		.detail = raw->detail,
-		.origin = raw->last_switch ? causes->slot_sites[raw->last_switch - 1] : 0,
+		.origin = raw->last_switch ? causes->class_sites[raw->last_switch - 1] : 0,
 		.pid = raw->pid,
 		.time_ns = snapshot->time_ns,
 		.registers = { raw->ip, raw->sp, raw->frame_pointer, raw->link },
@@ -156,39 +172,39 @@ static void find_site(struct engine_causes *causes, const struct why_snapshot *s
 		.code_size = raw->code_size,
 		.stack = snapshot->stack,
 		.stack_size = snapshot->stack_size,
-		.alike_size = WHY_SCANNED_BYTES,
+		.alike_size = HIT_SCANNED_BYTES,
 	};
 
 	/* That of a failed fault would be the stack of whatever came next. */
 	if (raw->kind != HIT_INVALID)
 		memcpy(hit.kernel, snapshot->kernel, sizeof(hit.kernel));
-	causes->slots_known += !causes->slot_sites[snapshot->slot];
-	causes->slot_sites[snapshot->slot] = 1 + client->find_site(client->context, &hit);
+	causes->classes_known += !causes->class_sites[snapshot->class];
+	causes->class_sites[snapshot->class] = 1 + client->find_site(client->context, &hit);
 }
 
 void engine_count_hits(struct engine *engine, const struct engine_cause_client *client)
 {
 	struct engine_causes *causes = engine->causes;
-	struct engine_state *state = engine_at(&engine->state, 0);
-	const bool crowded = causes->slots_known > WHY_SLOTS / 4;
+	volatile struct engine_state *state = engine_state(engine);
+	const bool crowded = causes->classes_known > HIT_CLASSES / 4;
 
 	VEC_EACH(snapshot, causes->taken)
 		find_site(causes, snapshot, client);
-	for (size_t index = 0; index < WHY_SLOTS; index++) {
-		struct why_slot *slot = engine_at(&engine->why_slots, index);
+	for (size_t index = 0; index < HIT_CLASSES; index++) {
+		struct hit_class *class = engine_at(&engine->hit_classes, index);
 		const uint64_t hits =
-			causes->slot_sites[index]
-				? __atomic_exchange_n(&slot->hits, 0, __ATOMIC_RELAXED)
+			causes->class_sites[index]
+				? __atomic_exchange_n(&class->hits, 0, __ATOMIC_RELAXED)
 				: 0;
 
 		if (hits) {
-			client->add_hits(client->context, causes->slot_sites[index] - 1, hits);
-		} else if (crowded && causes->slot_sites[index] && causes->slot_idle[index]) {
-			causes->slot_sites[index] = 0;
-			causes->slots_known--;
-			__atomic_store_n(&slot->hash, 0, __ATOMIC_RELEASE);
+			client->add_hits(client->context, causes->class_sites[index] - 1, hits);
+		} else if (crowded && causes->class_sites[index] && causes->class_idle[index]) {
+			causes->class_sites[index] = 0;
+			causes->classes_known--;
+			__atomic_store_n(&class->hash, 0, __ATOMIC_RELEASE);
 		}
-		causes->slot_idle[index] = causes->slot_sites[index] && !hits;
+		causes->class_idle[index] = causes->class_sites[index] && !hits;
 	}
 	for (enum subject subject = 0; subject < SUBJECTS; subject++) {
 		const uint64_t hits =
@@ -210,7 +226,7 @@ void engine_end_causes(struct engine *engine)
 		close(attachment->fd);
 	VEC_FREE(causes->attachments);
 	VEC_FREE(causes->taken);
-	DYNLIB(ring_buffer__free)(causes->ring);
+	libbpf.ring_buffer__free(causes->ring);
 	free(causes);
 	engine->causes = NULL;
 }

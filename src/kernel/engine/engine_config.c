@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 
 #include "base/text.h"
@@ -10,7 +11,7 @@
 _Static_assert(1 + WINDOW_PLAN_PROBES_MAX + ENGINE_REGION_DEPTH <= ENGINE_PLACES,
 	       "a tag holds them all");
 _Static_assert((int)ENGINE_PLACES == ENGINE_DEPTH_MAX && (int)ENGINE_LANES == ENGINE_EVENTS_MAX &&
-		       (int)WHY_KERNEL_FRAMES == ENGINE_KERNEL_FRAMES,
+		       (int)HIT_KERNEL_FRAMES == ENGINE_KERNEL_FRAMES,
 	       "engine.h states the programs' limits");
 
 static const uint16_t plain_syscalls[] = {
@@ -33,7 +34,7 @@ static enum lane_kind kind_of(const struct event *event)
 	return event_is(event, PERF_COUNT_SW_CPU_MIGRATIONS) ? LANE_MIGRATIONS : LANE_COUNTER;
 }
 
-int engine_assign_lanes(struct engine *engine, bool complete, struct error *error)
+int engine_assign_lanes(struct engine *engine, bool every_event, struct error *error)
 {
 	struct engine_config *config = &engine->config;
 
@@ -52,7 +53,7 @@ int engine_assign_lanes(struct engine *engine, bool complete, struct error *erro
 		} else if (config->lanes < ENGINE_LANES) {
 			engine->lane_events[config->lanes] = i;
 			config->lane_kinds[config->lanes++] = (uint8_t)kind_of(event);
-		} else if (complete) {
+		} else if (every_event) {
 			error_describe(error,
 				       "at most %d events can be counted per task or inside --in",
 				       ENGINE_LANES);
@@ -107,6 +108,18 @@ static int compile_globs(struct engine_config *config, const name_list *globs, s
 	return 0;
 }
 
+/*
+ * A glob without wildcards selects one name. But threads that bring a new name at the same moment
+ * each take a row, of which only one is used.
+ */
+static uint32_t count_region_names(const name_list *globs, uint32_t cpus)
+{
+	VEC_EACH(glob, *globs)
+		if (strpbrk(*glob, "*?["))
+			return ENGINE_REGIONS;
+	return (uint32_t)MIN(globs->len * (cpus + 8), ENGINE_REGIONS);
+}
+
 int engine_lay_out(struct engine_config *config, const struct window_plan *plan, size_t *rows,
 		   struct error *error)
 {
@@ -133,6 +146,7 @@ int engine_lay_out(struct engine_config *config, const struct window_plan *plan,
 		config->foreign_row = ++row;
 	config->probe_row = row;
 	config->region_row = row + (uint32_t)plan->probes.len;
-	*rows = config->region_row + (config->has_regions ? ENGINE_REGIONS + 1U : 0) + REHEARSALS;
+	config->region_names = count_region_names(&plan->regions, config->cpus);
+	*rows = config->region_row + config->region_names + config->has_regions + CALIBRATIONS;
 	return compile_globs(config, &plan->regions, error);
 }

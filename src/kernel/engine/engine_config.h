@@ -4,8 +4,8 @@
 #include "kernel/engine/engine_private.h"
 
 /* Gives lanes to engine->events, which must have been negotiated. */
-int engine_assign_lanes(struct engine *engine, bool complete, struct error *error);
+int engine_assign_lanes(struct engine *engine, bool every_event, struct error *error);
 
-/* Lays out places and rows. Sets *rows to how many there are. */
+/* Lays out places and rows, once `cpus` is set. Sets *rows to how many there are. */
 int engine_lay_out(struct engine_config *config, const struct window_plan *plan, size_t *rows,
 		   struct error *error);

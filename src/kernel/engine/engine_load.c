@@ -1,7 +1,4 @@
 /* Loads the engine's BPF object, which is part of evtop's own binary. */
-#include <bpf/bpf.h>
-#include <bpf/btf.h>
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,6 +7,7 @@
 
 #include "base/text.h"
 #include "kernel/engine/engine_private.h"
+#include "kernel/engine/libbpf.h"
 
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"
@@ -25,105 +23,148 @@ extern const char engine_object_end[] __attribute__((visibility("hidden")));
 #define ON_X86 false
 #endif
 
-struct array_plan {
-	const char *name;
-	struct engine_array *array;
-	size_t size, count;
+DYNLIB_DEFINE(libbpf, LIBBPF_FUNCTIONS, "libbpf.so.1", "libbpf1");
+
+static const char *const program_names[PROGRAMS] = {
+	[PROGRAM_FLUSH] = "flush",
+	[PROGRAM_NOTE_NAMESPACE] = "note_namespace",
+	[PROGRAM_BEGIN_CALIBRATION] = "begin_calibration",
+	[PROGRAM_END_CALIBRATION] = "end_calibration",
+	[PROGRAM_SCHED_SWITCH] = "on_sched_switch",
+	[PROGRAM_SCHED_EXIT_TP] = "on_sched_exit_tp",
+	[PROGRAM_SCHED_MIGRATE_TASK] = "on_sched_migrate_task",
+	[PROGRAM_SCHED_PROCESS_FORK] = "on_sched_process_fork",
+	[PROGRAM_SCHED_PROCESS_EXEC] = "on_sched_process_exec",
+	[PROGRAM_SCHED_PROCESS_EXIT] = "on_sched_process_exit",
+	[PROGRAM_TASK_RENAME] = "on_task_rename",
+	[PROGRAM_SYS_ENTER] = "on_sys_enter",
+	[PROGRAM_SYS_EXIT] = "on_sys_exit",
+	[PROGRAM_FUNCTION_ENTRY] = "on_function_entry",
+	[PROGRAM_FUNCTION_RETURN] = "on_function_return",
+	[PROGRAM_START_POINT] = "on_start_point",
+	[PROGRAM_END_POINT] = "on_end_point",
+	[PROGRAM_SAMPLE] = "on_sample",
+	[PROGRAM_SAMPLED_POINT] = "on_sampled_point",
+	[PROGRAM_FAULT] = "on_fault",
+	[PROGRAM_PAGE_FAULT_USER] = "on_page_fault_user",
+	[PROGRAM_PAGE_FAULT_KERNEL] = "on_page_fault_kernel",
 };
 
-int engine_map(const struct engine *engine, const char *name)
+struct map_plan {
+	const char *name;
+	size_t count;               /* of elements */
+	int *fd;                    /* gets its descriptor, or is NULL */
+	struct engine_array *array; /* gets its memory, or is NULL */
+	size_t size;                /* of an element of that array */
+};
+
+const char *engine_hook_name(enum engine_program program)
 {
-	return DYNLIB(bpf_object__find_map_fd_by_name)(engine->object, name);
+	return program_names[program] + strlen("on_");
 }
 
-int engine_program(const struct engine *engine, const char *name)
+int engine_run(const struct engine *engine, enum engine_program program, int cpu, uint64_t argument)
 {
-	const struct bpf_program *program =
-		DYNLIB(bpf_object__find_program_by_name)(engine->object, name);
-
-	return program && DYNLIB(bpf_program__autoload)(program) ? DYNLIB(bpf_program__fd)(program)
-								 : -ENOENT;
-}
-
-int engine_run(const struct engine *engine, const char *name, int cpu, uint64_t first,
-	       uint64_t second)
-{
-	const uint64_t arguments[] = { first, second };
 	struct bpf_test_run_opts run = {
 		.sz = sizeof(run),
-		.ctx_in = arguments,
-		.ctx_size_in = sizeof(arguments),
+		.ctx_in = &argument,
+		.ctx_size_in = sizeof(argument),
 		.flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU,
 		.cpu = cpu < 0 ? 0 : (uint32_t)cpu,
 	};
-	const int code = DYNLIB(bpf_prog_test_run_opts)(engine_program(engine, name), &run);
+	const int code = libbpf.bpf_prog_test_run_opts(engine->programs[program], &run);
 
 	return code ? code : (int)run.retval;
 }
 
 static bool kernel_has_hook(const char *hook)
 {
-	struct btf *types = DYNLIB(btf__load_vmlinux_btf)();
+	struct btf *types = libbpf.btf__load_vmlinux_btf();
 	char name[64];
 	bool found;
 
 	TEXT_FORMAT(name, "btf_trace_%s", hook);
-	found = types && DYNLIB(btf__find_by_name_kind)(types, name, BTF_KIND_TYPEDEF) > 0;
-	DYNLIB(btf__free)(types);
+	found = types && libbpf.btf__find_by_name_kind(types, name, BTF_KIND_TYPEDEF) > 0;
+	libbpf.btf__free(types);
 	return found;
 }
 
+static bool has_probe(const struct engine *engine, bool on_function)
+{
+	VEC_EACH(probe, engine->plan->probes)
+		if ((probe->path != NULL) == on_function)
+			return true;
+	return false;
+}
+
 /* Each hook costs the whole machine something, so only those that the run needs are loaded. */
-static void choose_programs(const struct engine *engine)
+static bool is_needed(const struct engine *engine, enum engine_program program)
 {
 	const struct engine_config *config = &engine->config;
-	bool functions = false, tracepoints = false;
 
-	VEC_EACH(probe, engine->plan->probes) {
-		functions |= probe->path != NULL;
-		tracepoints |= probe->path == NULL;
+	switch (program) {
+	case PROGRAM_BEGIN_CALIBRATION:
+	case PROGRAM_END_CALIBRATION:
+		return config->narrowed;
+	case PROGRAM_SCHED_EXIT_TP:
+		return config->has_exit_hook;
+	case PROGRAM_SCHED_MIGRATE_TASK:
+	case PROGRAM_FAULT:
+		return config->has_causes;
+	case PROGRAM_SCHED_PROCESS_FORK:
+		return config->inherit && config->follow != FOLLOW_ALL;
+	case PROGRAM_SCHED_PROCESS_EXEC:
+		return config->places > config->probe_place;
+	case PROGRAM_SYS_ENTER:
+	case PROGRAM_SYS_EXIT:
+		return config->has_syscalls || config->has_regions;
+	case PROGRAM_FUNCTION_ENTRY:
+	case PROGRAM_FUNCTION_RETURN:
+		return has_probe(engine, true);
+	case PROGRAM_START_POINT:
+	case PROGRAM_END_POINT:
+		return has_probe(engine, false);
+	case PROGRAM_SAMPLE:
+	case PROGRAM_SAMPLED_POINT:
+		return config->has_tags;
+	case PROGRAM_PAGE_FAULT_USER:
+	case PROGRAM_PAGE_FAULT_KERNEL:
+		return config->has_causes && ON_X86;
+	default:
+		return true;
 	}
-	const struct {
-		const char *name;
-		bool needed;
-	} optional[] = {
-		{ "on_sched_exit_tp", config->has_exit_hook },
-		{ "on_sched_process_fork", config->inherit && config->follow != FOLLOW_ALL },
-		{ "on_sched_process_exec", config->places > config->probe_place },
-		{ "on_sys_enter", config->has_syscalls || config->has_regions },
-		{ "on_sys_exit", config->has_syscalls || config->has_regions },
-		{ "on_function_entry", functions },
-		{ "on_function_return", functions },
-		{ "on_start_point", tracepoints },
-		{ "on_end_point", tracepoints },
-		{ "on_sample", config->has_tags },
-		{ "on_sampled_point", config->has_tags },
-		{ "on_sched_migrate_task", config->has_why },
-		{ "on_fault", config->has_why },
-		{ "on_page_fault_user", config->has_why && ON_X86 },
-		{ "on_page_fault_kernel", config->has_why && ON_X86 },
-	};
-
-	for (size_t i = 0; i < ARRAY_LEN(optional); i++)
-		DYNLIB(bpf_program__set_autoload)
-	(DYNLIB(bpf_object__find_program_by_name)(engine->object, optional[i].name),
-	 optional[i].needed);
 }
 
-static struct bpf_map *size_map(const struct engine *engine, const char *name, size_t count)
+static struct bpf_program *find_program(const struct engine *engine, enum engine_program program)
 {
-	struct bpf_map *map = DYNLIB(bpf_object__find_map_by_name)(engine->object, name);
-
-	DYNLIB(bpf_map__set_max_entries)(map, (uint32_t)MAX(count, 1));
-	return map;
+	return libbpf.bpf_object__find_program_by_name(engine->object, program_names[program]);
 }
 
-static int map_array(const struct engine *engine, const struct array_plan *plan,
-		     struct error *error)
+static struct bpf_map *find_map(const struct engine *engine, const char *name)
 {
+	return libbpf.bpf_object__find_map_by_name(engine->object, name);
+}
+
+/* The kernel has no empty maps, so one that the run does not need gets a single element. */
+static void size_map(const struct engine *engine, const struct map_plan *plan)
+{
+	struct bpf_map *map = find_map(engine, plan->name);
+
+	libbpf.bpf_map__set_max_entries(map, (uint32_t)MAX(plan->count, 1));
+	if (plan->array)
+		libbpf.bpf_map__set_value_size(map, (uint32_t)plan->size);
+}
+
+static int reach_map(const struct engine *engine, const struct map_plan *plan, struct error *error)
+{
+	const int fd = libbpf.bpf_map__fd(find_map(engine, plan->name));
 	const size_t count = MAX(plan->count, 1);
-	void *memory = mmap(NULL, plan->size * count, PROT_READ | PROT_WRITE, MAP_SHARED,
-			    engine_map(engine, plan->name), 0);
+
+	if (plan->fd)
+		*plan->fd = fd;
+	if (!plan->array)
+		return 0;
+	void *memory = mmap(NULL, plan->size * count, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (memory == MAP_FAILED)
 		return error_from_errno(error, "cannot map the engine's memory");
@@ -151,82 +192,96 @@ static int explain_failure(int code, struct error *error)
 	return -ENOTSUP;
 }
 
-int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error)
+static int load_object(struct engine *engine, size_t rows, size_t wanted, struct error *error)
 {
-	struct engine_config *config = &engine->config;
+	const struct engine_config *config = &engine->config;
 	const size_t values = config->lanes * sizeof(uint64_t);
-	const struct array_plan arrays[] = {
-		{ ".bss", &engine->state, sizeof(struct engine_state), 1 },
-		{ "tasks", &engine->tasks,
-		  sizeof(struct engine_task) + config->lanes * sizeof(struct lane), ENGINE_TASKS },
-		{ "windows", &engine->windows, sizeof(struct engine_window) + values,
-		  (size_t)ENGINE_TASKS * config->places },
-		{ "rows", &engine->rows, sizeof(struct engine_row), rows },
-		{ "columns", &engine->columns, sizeof(struct engine_column),
-		  config->narrowed ? rows * (config->lanes + 1) : 0 },
-		{ "why_slots", &engine->why_slots, sizeof(struct why_slot),
-		  config->has_why ? WHY_SLOTS : 0 },
-		{ "instances", &engine->instances, sizeof(struct engine_instance) + values,
-		  config->has_regions ? ENGINE_INSTANCES : 0 },
+	const size_t lane_size =
+		sizeof(struct lane) + (config->narrowed ? sizeof(struct window_lane) : 0);
+	const struct map_plan state = { ".bss", 1, NULL, &engine->state,
+					sizeof(struct engine_state) };
+	const struct map_plan maps[] = {
+		{ "counters", (size_t)config->cpus * config->lanes, .fd = &engine->maps.counters },
+		{ "wanted", wanted, .fd = &engine->maps.wanted },
+		{ "slots", .count = config->slots },
+		{ "free_slots", config->slots, .fd = &engine->maps.free_slots },
+		{ "tasks", config->slots, NULL, &engine->tasks,
+		  sizeof(struct engine_task) + config->lanes * lane_size },
+		{ "windows", (size_t)config->slots * config->places, NULL, &engine->windows,
+		  sizeof(struct engine_window) + values },
+		{ "rows", rows, NULL, &engine->rows, sizeof(struct engine_row) },
+		{ "columns", config->narrowed ? rows * (config->lanes + 1) : 0, NULL,
+		  &engine->columns, sizeof(struct engine_column) },
+		{ "region_rows", .count = config->region_names },
+		{ "instances", config->has_regions ? ENGINE_INSTANCES : 0, NULL, &engine->instances,
+		  sizeof(struct engine_instance) + values },
+		{ "tag_outputs", config->has_tags ? config->cpus : 0,
+		  .fd = &engine->maps.tag_outputs },
+		{ "scratches", .count = config->has_causes ? HIT_SUBJECTS : 0 },
+		{ "hit_classes", config->has_causes ? HIT_CLASSES : 0, NULL, &engine->hit_classes,
+		  sizeof(struct hit_class) },
+		{ "snapshots", 1, .fd = &engine->maps.snapshots },
 	};
-	const struct bpf_object_open_opts options = { .sz = sizeof(options),
-						      .object_name = "evtop" };
 	int code;
 
-	if (!getenv("EVTOP_BPF_LOG"))
-		DYNLIB(libbpf_set_print)(NULL);
-	config->cpus = (uint32_t)MAX(DYNLIB(libbpf_num_possible_cpus)(), 1);
-	config->has_exit_hook = kernel_has_hook("sched_exit_tp");
-	engine->object = DYNLIB(bpf_object__open_mem)(
-		engine_object, (size_t)(engine_object_end - engine_object), &options);
-	if (!engine->object)
-		return explain_failure(-errno, error);
-	choose_programs(engine);
-	for (size_t i = 1; i < ARRAY_LEN(arrays); i++)
-		DYNLIB(bpf_map__set_value_size)
-	(size_map(engine, arrays[i].name, arrays[i].count), (uint32_t)arrays[i].size);
-	size_map(engine, "counters", (size_t)config->cpus * config->lanes);
-	size_map(engine, "snapshots", config->has_why ? WHY_RING_BYTES : (size_t)getpagesize());
-	size_map(engine, "tag_outputs", config->cpus);
-	size_map(engine, "wanted", wanted);
-	size_map(engine, "region_rows", config->has_regions ? ENGINE_REGIONS : 0);
-	code = DYNLIB(bpf_map__set_initial_value)(
-		DYNLIB(bpf_object__find_map_by_name)(engine->object, ".rodata"), config,
-		sizeof(*config));
-	if (code || (code = DYNLIB(bpf_object__load)(engine->object)))
+	for (enum engine_program program = 0; program < PROGRAMS; program++)
+		libbpf.bpf_program__set_autoload(find_program(engine, program),
+						 is_needed(engine, program));
+	for (size_t i = 0; i < ARRAY_LEN(maps); i++)
+		size_map(engine, &maps[i]);
+	if ((code = libbpf.bpf_map__set_initial_value(find_map(engine, ".rodata"), config,
+						      sizeof(*config))) ||
+	    (code = libbpf.bpf_object__load(engine->object)))
 		return explain_failure(code, error);
-	for (size_t i = 0; i < ARRAY_LEN(arrays) && !code; i++)
-		code = map_array(engine, &arrays[i], error);
+	for (enum engine_program program = 0; program < PROGRAMS; program++)
+		engine->programs[program] =
+			is_needed(engine, program)
+				? libbpf.bpf_program__fd(find_program(engine, program))
+				: -ENOENT;
+	code = reach_map(engine, &state, error);
+	for (size_t i = 0; i < ARRAY_LEN(maps) && !code; i++)
+		code = reach_map(engine, &maps[i], error);
 	return code;
+}
+
+int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error)
+{
+	const struct bpf_object_open_opts options = { .sz = sizeof(options),
+						      .object_name = "evtop" };
+
+	if (!getenv("EVTOP_BPF_LOG"))
+		libbpf.libbpf_set_print(NULL);
+	engine->config.has_exit_hook = kernel_has_hook(engine_hook_name(PROGRAM_SCHED_EXIT_TP));
+	engine->object = libbpf.bpf_object__open_mem(
+		engine_object, (size_t)(engine_object_end - engine_object), &options);
+	return engine->object ? load_object(engine, rows, wanted, error)
+			      : explain_failure(-errno, error);
 }
 
 void engine_unload(struct engine *engine)
 {
-	const struct engine_array *arrays[] = { &engine->state,    &engine->tasks,
-						&engine->windows,  &engine->rows,
-						&engine->columns,  &engine->instances,
-						&engine->why_slots };
+	const struct engine_array *arrays[] = { &engine->state,      &engine->tasks,
+						&engine->windows,    &engine->rows,
+						&engine->columns,    &engine->instances,
+						&engine->hit_classes };
 
 	for (size_t i = 0; i < ARRAY_LEN(arrays); i++)
 		if (arrays[i]->at)
 			munmap(arrays[i]->at, arrays[i]->size * arrays[i]->count);
-	DYNLIB(bpf_object__close)(engine->object);
+	libbpf.bpf_object__close(engine->object);
 }
 
 uint64_t engine_skipped_runs(const struct engine *engine)
 {
-	struct bpf_program *program;
 	uint64_t skipped = 0;
 
-	for (program = NULL;
-	     (program = DYNLIB(bpf_object__next_program)(engine->object, program));) {
+	for (enum engine_program program = 0; program < PROGRAMS; program++) {
 		struct bpf_prog_info info = { 0 };
 		uint32_t size = sizeof(info);
 
 		/* The hook at the end of a switch only repeats what the next edge would do. */
-		if (DYNLIB(bpf_program__autoload)(program) &&
-		    !text_equal(DYNLIB(bpf_program__name)(program), "on_sched_exit_tp") &&
-		    !DYNLIB(bpf_obj_get_info_by_fd)(DYNLIB(bpf_program__fd)(program), &info, &size))
+		if (engine->programs[program] >= 0 && program != PROGRAM_SCHED_EXIT_TP &&
+		    !libbpf.bpf_obj_get_info_by_fd(engine->programs[program], &info, &size))
 			skipped += info.recursion_misses;
 	}
 	return skipped;

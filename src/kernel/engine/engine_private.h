@@ -1,11 +1,39 @@
 /* The inside of the engine, which its own files share. */
 #pragma once
 
-#include "base/dynlib.h"
 #include "kernel/engine/bpf/shared.h"
 #include "kernel/engine/engine.h"
 
-#define LIBBPF "libbpf.so.1"
+enum engine_program {
+	PROGRAM_FLUSH,
+	PROGRAM_NOTE_NAMESPACE,
+	PROGRAM_BEGIN_CALIBRATION,
+	PROGRAM_END_CALIBRATION,
+	PROGRAM_SCHED_SWITCH,
+	PROGRAM_SCHED_EXIT_TP,
+	PROGRAM_SCHED_MIGRATE_TASK,
+	PROGRAM_SCHED_PROCESS_FORK,
+	PROGRAM_SCHED_PROCESS_EXEC,
+	PROGRAM_SCHED_PROCESS_EXIT,
+	PROGRAM_TASK_RENAME,
+	PROGRAM_SYS_ENTER,
+	PROGRAM_SYS_EXIT,
+	PROGRAM_FUNCTION_ENTRY,
+	PROGRAM_FUNCTION_RETURN,
+	PROGRAM_START_POINT,
+	PROGRAM_END_POINT,
+	PROGRAM_SAMPLE,
+	PROGRAM_SAMPLED_POINT,
+	PROGRAM_FAULT,
+	PROGRAM_PAGE_FAULT_USER,
+	PROGRAM_PAGE_FAULT_KERNEL,
+	PROGRAMS,
+};
+
+/* The maps that evtop changes by system call. The others are mapped. */
+struct engine_map_fds {
+	int counters, wanted, free_slots, tag_outputs, snapshots;
+};
 
 /* An array map, mapped. */
 struct engine_array {
@@ -14,17 +42,16 @@ struct engine_array {
 };
 
 /* The last rows hold empty windows, one for each of these. */
-enum engine_rehearsal {
-	REHEARSE_SYSCALL,
-	REHEARSE_FUNCTION,
-	REHEARSE_REGION,
-	REHEARSALS,
+enum engine_calibration {
+	CALIBRATE_SYSCALL,
+	CALIBRATE_FUNCTION,
+	CALIBRATE_REGION,
+	CALIBRATIONS,
 };
 
 struct known_task {
 	uint32_t version;
 	bool told;
-	uint64_t values[ENGINE_LANES];
 };
 
 struct engine {
@@ -37,9 +64,11 @@ struct engine {
 	bool open;
 	bool finished; /* the run has ended, so nothing may be dropped */
 	struct bpf_object *object;
-	struct engine_array state, tasks, windows, rows, columns, instances, why_slots;
+	int programs[PROGRAMS]; /* descriptors; negative for those that the run does not need */
+	struct engine_map_fds maps;
+	struct engine_array state, tasks, windows, rows, columns, instances, hit_classes;
 	VEC(int) fds;      /* links and counters */
-	VEC(int) slow_fds; /* probes and tracepoints, which take long to close */
+	VEC(int) slow_fds; /* uprobes and tracepoints, which take long to close */
 	bool tags_tracepoint;
 	struct engine_causes *causes; /* or NULL */
 
@@ -48,6 +77,7 @@ struct engine {
 	uint64_t untold[ENGINE_LANES]; /* of task counts that were dropped */
 	uint64_t task_count_records;
 	VEC(struct known_task) known; /* by slot */
+	VEC(uint64_t) known_values;   /* by slot, then by lane: as last read */
 	VEC(uint64_t) row_marks;      /* by row: count plus unfinished, when it was last told */
 	uint64_t instances_seen;
 	uint64_t skipped_runs;
@@ -57,6 +87,11 @@ struct engine {
 static inline void *engine_at(const struct engine_array *array, size_t index)
 {
 	return array->at + index * array->size;
+}
+
+static inline volatile struct engine_state *engine_state(const struct engine *engine)
+{
+	return engine_at(&engine->state, 0);
 }
 
 /* Publishes what running tasks have counted so far, and sets the gate. Interrupts every CPU. */
@@ -72,21 +107,20 @@ uint64_t engine_skipped_runs(const struct engine *engine);
 int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error);
 void engine_unload(struct engine *engine);
 
-int engine_map(const struct engine *engine, const char *name);
-int engine_program(const struct engine *engine, const char *name);
-
 /* Runs a program on a CPU, or with -1 on this thread. Returns its result, or -errno. */
-int engine_run(const struct engine *engine, const char *name, int cpu, uint64_t first,
-	       uint64_t second);
+int engine_run(const struct engine *engine, enum engine_program program, int cpu,
+	       uint64_t argument);
 
-/* Attaches the program of that kernel hook, if it was loaded. */
-int engine_attach_hook(struct engine *engine, const char *hook, struct error *error);
-/* A program on a tracepoint or probe runs on every CPU, whichever one its event was opened for. */
+/* The kernel's name for what the program hooks into. */
+const char *engine_hook_name(enum engine_program program);
+/* Attaches the program to its hook, if it was loaded. */
+int engine_attach_hook(struct engine *engine, enum engine_program program, struct error *error);
+/* A program on a tracepoint or uprobe runs on every CPU, whichever one its event was opened for. */
 int engine_attach_to_event(struct engine *engine, const struct perf_event_attr *attr, pid_t tid,
-			   const char *program, size_t probe);
+			   enum engine_program program, size_t probe);
 int engine_attach_probes(struct engine *engine, struct error *error);
 
 void engine_end_causes(struct engine *engine);
 
 /* Measures empty windows of each kind that the plan has, into the last rows. */
-void engine_rehearse(struct engine *engine);
+void engine_calibrate(struct engine *engine);

@@ -1,14 +1,14 @@
 /* Attaches the programs that say which windows a sample is in, and reads what they say. */
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
 #include "kernel/engine/engine_private.h"
+#include "kernel/engine/libbpf.h"
 
 int engine_send_tags(const struct engine *engine, int cpu, int fd)
 {
-	return DYNLIB(bpf_map_update_elem)(engine_map(engine, "tag_outputs"), &cpu, &fd, BPF_ANY);
+	return libbpf.bpf_map_update_elem(engine->maps.tag_outputs, &cpu, &fd, BPF_ANY);
 }
 
 int engine_tag_samples(struct engine *engine, const struct perf_event_attr *attr, int fd)
@@ -17,12 +17,11 @@ int engine_tag_samples(struct engine *engine, const struct perf_event_attr *attr
 	int code;
 
 	if (attr->type != PERF_TYPE_TRACEPOINT)
-		return ioctl(fd, PERF_EVENT_IOC_SET_BPF, engine_program(engine, "on_sample"))
-			       ? -errno
-			       : 0;
+		return ioctl(fd, PERF_EVENT_IOC_SET_BPF, engine->programs[PROGRAM_SAMPLE]) ? -errno
+											   : 0;
 	code = engine->tags_tracepoint
 		       ? 0
-		       : engine_attach_to_event(engine, &tracepoint, -1, "on_sampled_point", 0);
+		       : engine_attach_to_event(engine, &tracepoint, -1, PROGRAM_SAMPLED_POINT, 0);
 	engine->tags_tracepoint = !code;
 	return code;
 }

@@ -39,7 +39,7 @@ static void add_task_count(struct engine *engine, const struct task_count_head *
 }
 
 /* The processes in which a thread other than the first is about to get its first task count. */
-static id_set find_new_teams(const struct engine *engine)
+static id_set find_new_multithreaded(const struct engine *engine)
 {
 	id_set pids = { 0 };
 
@@ -55,18 +55,18 @@ static id_set find_new_teams(const struct engine *engine)
 	return pids;
 }
 
-static void read_task(struct engine *engine, uint32_t slot, const id_set *new_teams,
+static void read_task(struct engine *engine, uint32_t slot, const id_set *multithreaded,
 		      uint64_t *remainder)
 {
 	const struct engine_task *task = engine_at(&engine->tasks, slot);
 	struct known_task *last = &engine->known.at[slot];
+	uint64_t *values = &engine->known_values.at[(size_t)slot * engine->config.lanes];
 	const uint32_t state = __atomic_load_n(&task->state, __ATOMIC_ACQUIRE);
 	const uint32_t version = __atomic_load_n(&task->version, __ATOMIC_ACQUIRE);
 	uint64_t steps[ENGINE_LANES], changed = 0;
-	/* A process takes its name and its exit from its first thread, even if that counted
-	 * nothing. */
+	/* A process has the name and the exit of its first thread, even if that counted nothing. */
 	const bool needed =
-		!last->told && task->tid == task->pid && ids_contain(new_teams, task->pid);
+		!last->told && task->tid == task->pid && ids_contain(multithreaded, task->pid);
 
 	if (state == SLOT_FREE || (state == SLOT_LIVE && version == last->version && !needed))
 		return;
@@ -75,8 +75,8 @@ static void read_task(struct engine *engine, uint32_t slot, const id_set *new_te
 		const uint64_t value =
 			__atomic_load_n(&task->lanes[lane].published, __ATOMIC_RELAXED);
 
-		steps[lane] = value > last->values[lane] ? value - last->values[lane] : 0;
-		last->values[lane] += steps[lane];
+		steps[lane] = value > values[lane] ? value - values[lane] : 0;
+		values[lane] += steps[lane];
 		engine->totals[lane] += steps[lane];
 		remainder[lane] += task->tid ? 0 : steps[lane];
 		changed |= steps[lane];
@@ -91,27 +91,29 @@ static void read_task(struct engine *engine, uint32_t slot, const id_set *new_te
 	}
 	if (state == SLOT_DEAD) {
 		*last = (struct known_task){ 0 };
+		memset(values, 0, engine->config.lanes * sizeof(*values));
 		engine_release_slot(engine, slot);
 	}
 }
 
 void engine_sweep(struct engine *engine)
 {
-	const struct engine_state *state = engine_at(&engine->state, 0);
+	const volatile struct engine_state *state = engine_state(engine);
 	const uint32_t used = __atomic_load_n(&state->used, __ATOMIC_RELAXED),
 		       lanes = engine->config.lanes;
 	uint64_t remainder[ENGINE_LANES], owed[ENGINE_LANES], any = 0;
 
 	memcpy(remainder, engine->untold, sizeof(remainder));
 	VEC_RESIZE(engine->known, MIN(used, engine->tasks.count));
+	VEC_RESIZE(engine->known_values, engine->known.len * lanes + 1); /* never NULL */
 	start_task_counts(engine);
 	for (size_t lane = 0; lane < lanes; lane++)
 		owed[lane] = engine->untold[lane] - engine->totals[lane];
-	id_set new_teams = find_new_teams(engine);
+	id_set multithreaded = find_new_multithreaded(engine);
 
 	for (uint32_t slot = 0; slot < engine->known.len; slot++)
-		read_task(engine, slot, &new_teams, remainder);
-	VEC_FREE(new_teams);
+		read_task(engine, slot, &multithreaded, remainder);
+	VEC_FREE(multithreaded);
 	if (!engine->task_counts)
 		return;
 	for (size_t lane = 0; lane < lanes; lane++)
@@ -133,7 +135,7 @@ void engine_read(struct engine *engine)
 
 struct engine_total engine_total(const struct engine *engine, size_t event)
 {
-	const volatile struct engine_state *state = engine_at(&engine->state, 0);
+	const volatile struct engine_state *state = engine_state(engine);
 
 	for (size_t lane = 0; lane < engine->config.lanes; lane++)
 		if (engine->lane_events[lane] == event)
@@ -164,7 +166,7 @@ void engine_tell_threads(struct engine *engine, const struct target *target)
 
 void engine_losses(const struct engine *engine, struct losses *lost)
 {
-	const volatile struct engine_state *state = engine_at(&engine->state, 0);
+	const volatile struct engine_state *state = engine_state(engine);
 
 	lost->stretches += state->lost_stretches;
 	lost->edges += state->lost_edges + engine->skipped_runs;

@@ -11,17 +11,17 @@
 enum window_kind engine_describe_row(const struct engine *engine, size_t row, char *name,
 				     size_t size)
 {
-	static const enum window_kind rehearsed[] = {
-		[REHEARSE_SYSCALL] = WINDOW_SYSCALL,
-		[REHEARSE_FUNCTION] = WINDOW_FUNC,
-		[REHEARSE_REGION] = WINDOW_REGION,
+	static const enum window_kind calibrated[] = {
+		[CALIBRATE_SYSCALL] = WINDOW_SYSCALL,
+		[CALIBRATE_FUNCTION] = WINDOW_FUNC,
+		[CALIBRATE_REGION] = WINDOW_REGION,
 	};
 	const struct engine_config *config = &engine->config;
 	const struct window_plan *plan = engine->plan;
 	const struct engine_row *head = engine_at(&engine->rows, row);
 
-	if (row >= engine->rows.count - REHEARSALS)
-		return rehearsed[row - (engine->rows.count - REHEARSALS)];
+	if (row >= engine->rows.count - CALIBRATIONS)
+		return calibrated[row - (engine->rows.count - CALIBRATIONS)];
 	if (row < config->probe_row) {
 		text_copy(name, size,
 			  row < plan->syscalls.len ? plan->syscalls.at[row].name : "(32-bit)");
@@ -32,7 +32,7 @@ enum window_kind engine_describe_row(const struct engine *engine, size_t row, ch
 		return plan->probes.at[row - config->probe_row].path ? WINDOW_FUNC : WINDOW_TP;
 	}
 	text_copy(name, MIN(size, sizeof(head->name)),
-		  row - config->region_row < ENGINE_REGIONS ? head->name : WINDOW_OVERFLOW);
+		  row - config->region_row < config->region_names ? head->name : WINDOW_OVERFLOW);
 	return WINDOW_REGION;
 }
 
@@ -81,8 +81,7 @@ static void add_column(struct engine *engine, const volatile struct engine_colum
 
 static bool is_broken(const struct engine *engine, size_t lane)
 {
-	return ((const volatile struct engine_state *)engine_at(&engine->state, 0))->broken &
-	       1U << lane;
+	return engine_state(engine)->broken >> lane & 1;
 }
 
 static void tell_row(struct engine *engine, size_t row)
@@ -91,7 +90,7 @@ static void tell_row(struct engine *engine, size_t row)
 	const size_t first = row * (engine->config.lanes + 1);
 	struct record_row record = {
 		.head = { .type = RECORD_ROW,
-			  .flags = row >= engine->rows.count - REHEARSALS ? ROW_EMPTY : 0 },
+			  .flags = row >= engine->rows.count - CALIBRATIONS ? ROW_EMPTY : 0 },
 		.count = __atomic_load_n(&head->count, __ATOMIC_ACQUIRE),
 		.unfinished = __atomic_load_n(&head->unfinished, __ATOMIC_ACQUIRE),
 	};
@@ -148,7 +147,7 @@ static void tell_instance(struct engine *engine, uint64_t number, struct count *
 
 static void tell_instances(struct engine *engine)
 {
-	const struct engine_state *state = engine_at(&engine->state, 0);
+	const volatile struct engine_state *state = engine_state(engine);
 	const uint64_t written = __atomic_load_n(&state->instances, __ATOMIC_ACQUIRE);
 	struct count *counts = alloc_array(engine->events.len, sizeof(*counts));
 
@@ -160,10 +159,10 @@ static void tell_instances(struct engine *engine)
 }
 
 /* Does for a window that the run's end has cut short what the engine does when a task exits. */
-static void abandon(const struct engine *engine, const struct engine_task *task,
-		    const struct engine_window *window, uint64_t now_ns)
+static void add_unfinished(const struct engine *engine, const struct engine_task *task,
+			   const struct engine_window *window, uint64_t now_ns)
 {
-	const struct engine_state *state = engine_at(&engine->state, 0);
+	const volatile struct engine_state *state = engine_state(engine);
 
 	if (!window->row || (!window->gate_was_open && window->epoch == state->epoch))
 		return;
@@ -176,14 +175,15 @@ static void abandon(const struct engine *engine, const struct engine_task *task,
 		columns[1 + lane].unfinished += task->lanes[lane].total - window->values[lane];
 }
 
-static void abandon_all(struct engine *engine)
+static void add_all_unfinished(struct engine *engine)
 {
 	const uint64_t now_ns = clock_now();
 
 	engine_stop(engine);
 	for (size_t slot = 0; slot < engine->known.len; slot++)
 		for (size_t place = 0; place < engine->config.places; place++)
-			abandon(engine, engine_at(&engine->tasks, slot),
+			add_unfinished(
+				engine, engine_at(&engine->tasks, slot),
 				engine_at(&engine->windows, slot * engine->config.places + place),
 				now_ns);
 }
@@ -191,7 +191,7 @@ static void abandon_all(struct engine *engine)
 void engine_tell_windows(struct engine *engine)
 {
 	if (engine->finished)
-		abandon_all(engine);
+		add_all_unfinished(engine);
 	engine->skipped_runs = engine_skipped_runs(engine);
 	if (!engine->config.narrowed)
 		return;
@@ -203,5 +203,5 @@ void engine_tell_windows(struct engine *engine)
 
 bool engine_has_opened_window(const struct engine *engine)
 {
-	return ((const volatile struct engine_state *)engine_at(&engine->state, 0))->entered;
+	return engine_state(engine)->entered;
 }

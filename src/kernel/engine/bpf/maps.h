@@ -1,11 +1,9 @@
-/* The engine's maps. evtop sets the sizes that depend on the run before it loads them. */
+/* The maps and macros that all programs use. evtop sets the sizes that depend on the run. */
 #pragma once
 
 #include "kernel/engine/bpf/kernel.h"
 #include "kernel/engine/bpf/shared.h"
 
-/* NOLINTBEGIN(misc-definitions-in-headers): there is one BPF source, and libbpf needs the symbols
- */
 const volatile struct engine_config config = { 0 };
 struct engine_state state;
 
@@ -34,19 +32,30 @@ MAP(wanted, HASH, 0, 4, 4, 1);
  * Tasks live in an array that evtop maps, found through a table that is allocated beforehand.
  * Unlike task storage, that cannot fail in the scheduler or in an interrupt.
  */
-MAP(slots, HASH, 0, 8, 4, ENGINE_TASKS);
-MAP(free_slots, QUEUE, 0, 0, 4, ENGINE_TASKS);
-SHARED_ARRAY(tasks, struct engine_task, ENGINE_TASKS);
+MAP(slots, HASH, 0, 8, 4, 1);
+MAP(free_slots, QUEUE, 0, 0, 4, 1);
+SHARED_ARRAY(tasks, struct engine_task, 1);
 
 SHARED_ARRAY(windows, struct engine_window, 1);
 SHARED_ARRAY(rows, struct engine_row, 1);
 SHARED_ARRAY(columns, struct engine_column, 1);
 SHARED_ARRAY(instances, struct engine_instance, 1);
 MAP(region_rows, HASH, 0, ENGINE_NAME_SIZE, 4, 1);
-/* NOLINTEND(misc-definitions-in-headers) */
 
-#define EACH_LANE(lane)                                                                            \
-	for (__u32 lane = 0; (lane) < ENGINE_LANES && (lane) < config.lanes; (lane)++)
+#define PROGRAM(section, name, context)                                                            \
+	int name(context);                                                                         \
+	SEC(section) int name(context)
+
+#define HOOK(name) PROGRAM("tp_btf/" #name, on_##name, const __u64 *arguments)
+
+/*
+ * The verifier checks a global function once for each program, and a static one at each call on
+ * each path. So long loops are global. Such a function takes no pointers, and finds its task by
+ * slot.
+ */
+#define GLOBAL(name, ...)                                                                          \
+	long name(__VA_ARGS__);                                                                    \
+	__noinline long name(__VA_ARGS__)
 
 static __always_inline void *element(void *map, __u32 index)
 {

@@ -1,5 +1,7 @@
-/* The markers of evtop.h. A region opens as its begin call returns, and closes as its end call
- * enters. */
+/*
+ * The markers of evtop.h. A region opens as its begin call returns, and closes as its end call
+ * enters.
+ */
 #pragma once
 
 #include "kernel/engine/bpf/windows.h"
@@ -22,8 +24,8 @@ static __always_inline bool is_selected(const struct region_name *name)
 
 static __always_inline __u32 new_region_row(const struct region_name *name)
 {
-	const __u32 overflow = config.region_row + ENGINE_REGIONS;
-	const __u32 index = ONCE(state.regions) < ENGINE_REGIONS
+	const __u32 overflow = config.region_row + config.region_names;
+	const __u32 index = ONCE(state.regions) < config.region_names
 				    ? config.region_row + __sync_fetch_and_add(&state.regions, 1)
 				    : overflow;
 	struct engine_row *row = index < overflow ? element(&rows, index) : NULL;
@@ -56,7 +58,7 @@ static __noinline __u32 region_row(__u64 user_name)
 
 static __always_inline void begin_region(struct engine_task *task, __u64 user_name)
 {
-	const __u32 row = task->rehearsal ? task->rehearsal : region_row(user_name);
+	const __u32 row = task->calibration_row ? task->calibration_row : region_row(user_name);
 
 	if (task->region_depth++ < ENGINE_REGION_DEPTH)
 		task->opening = row;
@@ -66,12 +68,12 @@ static __always_inline void begin_region(struct engine_task *task, __u64 user_na
 
 static __always_inline void enter_region(struct engine_task *task)
 {
-	open_place(task->slot, config.region_place + task->region_depth - 1, task->opening - 1);
+	open_window(task->slot, config.region_place + task->region_depth - 1, task->opening - 1);
 	task->opening = 0;
 }
 
 static __always_inline void end_region(struct engine_task *task)
 {
 	if (task->region_depth && --task->region_depth < ENGINE_REGION_DEPTH)
-		close_place(task->slot, config.region_place + task->region_depth, ENDING_CLOSED);
+		close_window(task->slot, config.region_place + task->region_depth, ENDING_CLOSED);
 }

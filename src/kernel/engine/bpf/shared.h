@@ -1,10 +1,17 @@
-/* The memory that the engine's BPF programs share with evtop. Both sides include this. */
+/*
+ * The memory that the engine's BPF programs share with evtop. Both sides include this.
+ *
+ * A lane is one event, as the engine counts it. A slot is the room of one task that is followed. A
+ * place is where a task keeps one open window, and a row is where the windows of one name add up. A
+ * probe is a function, or a pair of tracepoints, that --in names. A hit is one switch, fault or
+ * migration, and the hits that have the same cause and site form a class.
+ */
 #pragma once
 
 #include <linux/types.h>
 
 enum {
-	ENGINE_LANES = 16, /* a lane is one event */
+	ENGINE_LANES = 64, /* no more than engine_state.broken has bits */
 	ENGINE_TASKS = 16384,
 	ENGINE_SYSCALLS = 512,
 	ENGINE_REGIONS = 512,
@@ -21,7 +28,7 @@ enum {
 enum engine_marker {
 	MARKER_BEGIN = 1,
 	MARKER_END,
-	MARKER_REHEARSE_SYSCALL, /* evtop's own: stands for a syscall that does nothing */
+	MARKER_EMPTY_SYSCALL, /* evtop's own: stands for a syscall that does nothing */
 };
 
 enum lane_kind {
@@ -39,20 +46,20 @@ enum engine_follow {
 };
 
 enum {
-	WHY_SLOTS = 32768,
-	WHY_RING_BYTES = 16 << 20,
-	WHY_KERNEL_FRAMES = 24,
+	HIT_CLASSES = 32768,
+	HIT_RING_BYTES = 16 << 20,
+	HIT_KERNEL_FRAMES = 24,
 	/* Hits differ if their callers in this much of the stack do, so only those are certain. */
-	WHY_SCANNED_BYTES = 1024,
-	WHY_STACK_BYTES = 3072,
+	HIT_SCANNED_BYTES = 1024,
+	HIT_STACK_BYTES = 3072,
 };
 
 /* As enum subject. */
-enum why_subject {
-	WHY_SWITCH,
-	WHY_FAULT,
-	WHY_MIGRATION,
-	WHY_SUBJECTS,
+enum hit_subject {
+	HIT_OF_SWITCH,
+	HIT_OF_FAULT,
+	HIT_OF_MIGRATION,
+	HIT_SUBJECTS,
 };
 
 /* What the programs can tell by themselves. */
@@ -85,7 +92,7 @@ enum fault_event {
 	FAULT_MAJOR,
 };
 
-struct why_hit {
+struct hit {
 	__u8 subject, kind, flags, padding;
 	__s32 pid;
 	__u64 ip, sp, frame_pointer, link; /* in user mode; 0 if there is none */
@@ -94,22 +101,24 @@ struct why_hit {
 	char detail[48];
 };
 
-struct why_slot {
+struct hit_class {
 	__u64 hash; /* 0 when it is free */
 	__u64 hits; /* evtop takes them away */
 };
 
-struct why_snapshot {
-	struct why_hit hit;
-	__u32 slot, stack_size;
+/* The first hit of a class. */
+struct hit_snapshot {
+	struct hit hit;
+	__u32 class, stack_size;
 	__u64 time_ns;
-	__u64 kernel[WHY_KERNEL_FRAMES];
-	__u8 stack[WHY_STACK_BYTES];
+	__u64 kernel[HIT_KERNEL_FRAMES];
+	__u8 stack[HIT_STACK_BYTES];
 };
 
 /* Fixed before loading, so that the verifier removes what is not needed. */
 struct engine_config {
 	__u32 lanes;
+	__u32 slots;
 	__u32 cpus; /* lane L of CPU C is counter C * lanes + L */
 	__u32 follow;
 	__u32 held_pid;
@@ -117,11 +126,12 @@ struct engine_config {
 	__u32 narrowed;      /* only what falls inside a window counts */
 	__u32 has_exit_hook; /* the kernel has sched_exit_tp */
 	__u32 prctl_number;
-	__u32 has_why, yield_number;
+	__u32 has_causes, yield_number;
 	__u32 has_tags;
 	/* Each task has `places` for open windows: a syscall's, each probe's, then its regions'. */
 	__u32 places, probe_place, region_place;
 	__u32 has_syscalls, has_regions;
+	__u32 region_names;          /* how many rows there are for them */
 	__u32 probe_row, region_row; /* the first of each; after the regions comes their overflow */
 	__u32 foreign_row;           /* plus one: for 32-bit syscalls. 0 if they are not wanted */
 	__u16 syscall_rows[ENGINE_SYSCALLS];  /* plus one, likewise */
@@ -135,26 +145,30 @@ struct engine_config {
 struct engine_state {
 	__u64 pid_namespace; /* evtop's, with its depth */
 	__u32 pid_level;
-	__u32 ready;   /* every hook is attached: a task that is followed will be let go again */
+	__u32 ready;   /* every hook is attached: a followed task's exit will be seen */
 	__u32 started; /* the held process has reached its exec */
-	__u32 used;    /* task slots ever taken; may overshoot ENGINE_TASKS */
-	__u32 regions; /* names seen; may overshoot ENGINE_REGIONS */
+	__u32 used;    /* slots ever taken; may overshoot config.slots */
+	__u32 regions; /* names seen; may overshoot config.region_names */
 	__u32 epoch;   /* how often the gate has opened */
-	__u32 broken;  /* a bit for each lane whose counter could not be read */
 	__u32 entered; /* some window has opened */
-	__u32 why;     /* causes are being gathered */
-	__u64 unexplained[WHY_SUBJECTS]; /* hits that found no slot */
+	__u32 causes;  /* they are being gathered */
+	__u64 broken;  /* a bit for each lane whose counter could not be read */
+	__u64 unexplained[HIT_SUBJECTS]; /* hits that found no room for their class */
 	__u64 instances;                 /* ever written */
 	__u64 lost_stretches, lost_edges, lost_tasks, foreign_calls;
 };
 
 /* One event as one task sees it: a counter that runs only while the task does. */
 struct lane {
-	__u64 total;     /* up to the task's last switch */
-	__u64 base;      /* the CPU's counter at that switch, if it was onto the CPU */
-	__u64 entered;   /* its value when the outermost open window opened */
-	__u64 inside;    /* what fell in windows before that */
-	__u64 published; /* what counts, as of the last switch or flush; evtop reads only this */
+	__u64 total;     /* up to the task's last switch or flush */
+	__u64 base;      /* the CPU's counter at that time */
+	__u64 published; /* what counts, as of then; evtop reads this while the hooks run */
+};
+
+/* What windows add to a lane. In a narrowed run, a task has one for each lane, after its lanes. */
+struct window_lane {
+	__u64 inside; /* the lane's value at each outermost closing, less that at each opening */
+	__u64 edge;   /* its value at the edge that the task is in the middle of */
 };
 
 enum task_state {
@@ -169,19 +183,20 @@ struct engine_task {
 	__u32 slot;
 	__s32 pid, tid; /* in evtop's namespace; 0 for idle, and for tasks that it cannot see */
 	__u32 running, cpu;
-	__u32 switches; /* changes whenever `total` or `base` do */
-	__u32 version;  /* changes after `published` has */
-	__u32 busy;     /* in the middle of a window's edge */
-	__u32 windows;  /* how many are open */
+	__u32 lane_changes; /* changes whenever `total` or `base` do */
+	__u32 version;      /* changes after `published` has */
+	__u32 busy;         /* in the middle of a window's edge */
+	__u32 windows;      /* how many are open */
 	__u32 region_depth;
 	__u32 opening; /* plus one: the row of a region that opens when its marker call returns */
 	__u32 in_syscall;
-	__u32 rehearsal;     /* plus one: evtop itself, measuring empty windows into this row */
-	__u32 last_switch;   /* plus one: the slot of its latest switch, which is where it is now */
-	__u32 migration;     /* plus one: the slot of a move that it has not run since */
+	__u32 calibration_row; /* plus one: evtop itself, measuring empty windows into this row */
+	__u32 last_switch; /* plus one: the class of its latest switch, which is where it is now */
+	__u32 migration;   /* plus one: the class of a move that it has not run since */
 	__u16 fault_pending; /* enum hit_flag */
 	__u16 fault_code;    /* x86's, of its latest fault */
 	__u64 fault_ip;
+	__u64 edge_ns; /* the time of the edge that it is in the middle of */
 	char comm[16];
 	struct lane lanes[];
 };
@@ -217,7 +232,7 @@ struct engine_instance {
 	__u64 values[];
 };
 
-/* It falls where a sample has the high half of its period, which is never that large. */
+/* It falls where a perf sample has the high half of its period, which is never that large. */
 #define TAG_MARK 0xffffffffU
 
 /* The windows that the running task is in. What goes into the ring starts at `mark`. */
@@ -234,11 +249,4 @@ struct engine_tag {
 enum flush_gate {
 	FLUSH_CLOSED,
 	FLUSH_OPEN,
-};
-
-/* The first argument of the program `enlist`; its second is a row. */
-enum enlist_step {
-	ENLIST_NAMESPACE,
-	ENLIST_REHEARSE,
-	ENLIST_LEAVE,
 };

@@ -6,15 +6,13 @@
 
 #include "kernel/engine/bpf/windows.h"
 
-/* NOLINTBEGIN(misc-definitions-in-headers) */
 MAP(tag_outputs, PERF_EVENT_ARRAY, 0, 4, 4, 1);
 MAP(tags, PERCPU_ARRAY, 0, 4, sizeof(struct engine_tag), 1);
-/* NOLINTEND(misc-definitions-in-headers) */
 
 /* Returns whether the running task is in a window, and the ring knows. May run in an NMI. */
 static __always_inline bool tag_sample(void *context)
 {
-	const struct engine_task *task = look_up(bpf_get_current_task_btf());
+	const struct engine_task *task = find_task(bpf_get_current_task_btf());
 	const struct cpu *cpu = element(&cpus, 0);
 	struct engine_tag *tag = element(&tags, 0);
 	__u64 digest = 0;
@@ -40,4 +38,17 @@ static __always_inline bool tag_sample(void *context)
 		return false;
 	tag->digest = digest;
 	return digest;
+}
+
+/* On a sampling event. Returning 0 drops the sample. */
+PROGRAM("perf_event", on_sample, void *sample)
+{
+	return tag_sample(sample);
+}
+
+/* A sampled tracepoint is shared with others, so evtop itself drops what is in no window. */
+PROGRAM("tracepoint", on_sampled_point, void *record)
+{
+	tag_sample(record);
+	return 1;
 }

@@ -1,7 +1,7 @@
 /* A task's open windows, and the rows that closed ones add up in. */
 #pragma once
 
-#include "kernel/engine/bpf/tasks.h"
+#include "kernel/engine/bpf/lanes.h"
 
 enum ending {
 	ENDING_CLOSED,
@@ -34,10 +34,7 @@ static __always_inline void raise_to(__u64 *most, __u64 value)
 	}
 }
 
-/* Global, so that the verifier checks it once rather than for each lane of each caller. */
-int add_to_column(__u32 index, __u64 value, __u32 ending);
-__noinline int add_to_column(__u32 index, __u64 value,
-			     __u32 ending) /* NOLINT(misc-definitions-in-headers) */
+GLOBAL(add_to_column, __u32 index, __u64 value, __u32 ending)
 {
 	struct engine_column *column = value ? element(&columns, index) : NULL;
 	__u64 bucket;
@@ -62,46 +59,58 @@ static __always_inline struct engine_window *window_at(const struct engine_task 
 	return element(&windows, task->slot * config.places + place);
 }
 
-/* A tracepoint in an interrupt may find the task in the middle of another edge. */
-static __always_inline bool begin_edge(const struct cpu *cpu, struct engine_task *task,
-				       struct sample *sample)
+/* Sets `edge_ns` and each `edge` of the running task. */
+GLOBAL(read_edge, __u32 slot, __u64 counting)
+{
+	struct engine_task *task = config.narrowed ? element(&tasks, slot) : NULL;
+
+	if (!task)
+		return 0;
+	struct pass pass = begin_pass();
+
+	EACH_LANE(index) {
+		const __u64 value = read_counter(&pass, index);
+		const struct lane *lane = &task->lanes[index];
+
+		window_lanes(task)[index].edge =
+			ONCE(lane->total) + (since(value, ONCE(lane->base)) & counting);
+	}
+	task->edge_ns = pass.time_ns;
+	end_pass(&pass);
+	return 0;
+}
+
+/*
+ * On success the task is `busy`, and its edge has been read. A tracepoint in an interrupt may find
+ * it in the middle of another edge.
+ */
+static __always_inline bool begin_edge(const struct cpu *cpu, struct engine_task *task)
 {
 	if (!ONCE(task->busy)) {
 		ONCE(task->busy) = 1;
 		if (!runs_here(task))
-			catch_up(cpu, task, sample);
-		if (sample_task(cpu, task, sample))
-			return true;
+			start_late(cpu, task);
+		for (int tries = 0; tries < 3; tries++) {
+			const __u32 changes = ONCE(task->lane_changes);
+
+			read_edge(task->slot, mask_if(gate_is_open(cpu, task)));
+			if (changes == ONCE(task->lane_changes))
+				return true;
+		}
 		ONCE(task->busy) = 0;
 	}
 	count_one(&state.lost_edges);
 	return false;
 }
 
-static __noinline void open_window(const struct cpu *cpu, struct engine_task *task,
-				   struct engine_window *window, __u32 row, struct sample *sample)
+static __always_inline void end_edge(struct engine_task *task)
 {
-	if (!begin_edge(cpu, task, sample))
-		return;
-	const bool outermost = !task->windows++;
-
-	if (!state.entered && !task->rehearsal)
-		state.entered = 1;
-	window->row = task->rehearsal ? task->rehearsal : row + 1;
-	window->epoch = state.epoch;
-	window->gate_was_open = is_open(cpu, task);
-	window->start_ns = sample->time_ns;
-	EACH_LANE(lane)
-	window->values[lane] = sample->values[lane];
-	if (outermost)
-		EACH_LANE(lane)
-	task->lanes[lane].entered = sample->values[lane];
+	barrier();
 	ONCE(task->busy) = 0;
 }
 
-static __always_inline void keep_instance(const struct engine_task *task,
-					  const struct engine_window *window,
-					  const struct sample *sample)
+static __always_inline void keep_instance(struct engine_task *task,
+					  const struct engine_window *window)
 {
 	const __u64 number = __sync_fetch_and_add(&state.instances, 1);
 	struct engine_instance *instance = element(&instances, number % ENGINE_INSTANCES);
@@ -113,88 +122,89 @@ static __always_inline void keep_instance(const struct engine_task *task,
 	instance->pid = task->pid;
 	instance->tid = task->tid;
 	instance->start_ns = window->start_ns;
-	instance->end_ns = sample->time_ns;
+	instance->end_ns = task->edge_ns;
 	EACH_LANE(lane)
-	instance->values[lane] = sample->values[lane] - window->values[lane];
+		instance->values[lane] = window_lanes(task)[lane].edge - window->values[lane];
 	__sync_lock_test_and_set(&instance->number, number + 1);
 }
 
-static __always_inline void add_to_row(const struct engine_window *window,
-				       const struct sample *sample, enum ending ending)
+static __always_inline void add_to_row(struct engine_task *task, const struct engine_window *window,
+				       enum ending ending)
 {
 	struct engine_row *row = element(&rows, window->row - 1);
 	const __u32 first = (window->row - 1) * (config.lanes + 1);
 
 	if (!row)
 		return;
-	add_to_column(first, sample->time_ns - window->start_ns, ending);
+	add_to_column(first, task->edge_ns - window->start_ns, ending);
 	EACH_LANE(lane)
-	add_to_column(first + 1 + lane, sample->values[lane] - window->values[lane], ending);
+		add_to_column(first + 1 + lane,
+			      window_lanes(task)[lane].edge - window->values[lane], ending);
 	if (ending == ENDING_CLOSED)
 		count_one(&row->count);
 	else
 		count_one(&row->unfinished);
 }
 
-static __noinline void close_window(const struct cpu *cpu, struct engine_task *task,
-				    struct engine_window *window, enum ending ending,
-				    struct sample *sample)
+/* Does nothing if the place is free. */
+GLOBAL(close_window, __u32 slot, __u32 place, __u32 ending)
 {
-	if (!window->row || !begin_edge(cpu, task, sample))
-		return;
+	const struct cpu *cpu = element(&cpus, 0);
+	struct engine_task *task = config.narrowed ? element(&tasks, slot) : NULL;
+	struct engine_window *window = task ? window_at(task, place) : NULL;
+
+	if (!cpu || !window || !window->row || !begin_edge(cpu, task))
+		return 0;
 	/* One that the gate was closed for throughout is no instance. */
 	if (window->gate_was_open || ONCE(cpu->open) || window->epoch != state.epoch) {
-		add_to_row(window, sample, ending);
+		add_to_row(task, window, ending);
 		if (config.has_regions && window->row > config.region_row &&
-		    ending == ENDING_CLOSED && !task->rehearsal)
-			keep_instance(task, window, sample);
+		    ending == ENDING_CLOSED && !task->calibration_row)
+			keep_instance(task, window);
 	}
 	if (!--task->windows)
 		EACH_LANE(lane)
-	task->lanes[lane].inside += sample->values[lane] - task->lanes[lane].entered;
+			window_lanes(task)[lane].inside += window_lanes(task)[lane].edge;
 	window->row = 0;
-	ONCE(task->busy) = 0;
-}
-
-/* What the programs call. Being global, each is verified once. */
-/* NOLINTBEGIN(misc-definitions-in-headers) */
-int open_place(__u32 slot, __u32 place, __u32 row);
-int close_place(__u32 slot, __u32 place, __u32 ending);
-
-__noinline int close_place(__u32 slot, __u32 place, __u32 ending)
-{
-	const struct cpu *cpu = element(&cpus, 0);
-	struct engine_task *task = element(&tasks, slot);
-	struct engine_window *window = task ? window_at(task, place) : NULL;
-	struct sample sample;
-
-	if (cpu && window)
-		close_window(cpu, task, window, ending, &sample);
+	end_edge(task);
 	return 0;
 }
 
 /* A window that is still in that place never closed. */
-__noinline int open_place(__u32 slot, __u32 place, __u32 row)
+GLOBAL(open_window, __u32 slot, __u32 place, __u32 row)
 {
 	const struct cpu *cpu = element(&cpus, 0);
-	struct engine_task *task = element(&tasks, slot);
+	struct engine_task *task = config.narrowed ? element(&tasks, slot) : NULL;
 	struct engine_window *window = task ? window_at(task, place) : NULL;
-	struct sample sample;
 
 	if (!cpu || !window)
 		return 0;
 	if (window->row)
-		close_window(cpu, task, window, ENDING_UNFINISHED, &sample);
-	if (!window->row)
-		open_window(cpu, task, window, row, &sample);
+		close_window(slot, place, ENDING_UNFINISHED);
+	if (window->row || !begin_edge(cpu, task))
+		return 0;
+	const __u64 outermost = mask_if(!task->windows++);
+
+	if (!state.entered && !task->calibration_row)
+		state.entered = 1;
+	window->row = task->calibration_row ? task->calibration_row : row + 1;
+	window->epoch = state.epoch;
+	window->gate_was_open = gate_is_open(cpu, task);
+	window->start_ns = task->edge_ns;
+	EACH_LANE(index) {
+		struct window_lane *lane = &window_lanes(task)[index];
+
+		window->values[index] = lane->edge;
+		lane->inside -= lane->edge & outermost;
+	}
+	end_edge(task);
 	return 0;
 }
-/* NOLINTEND(misc-definitions-in-headers) */
 
 /* For an exit or an exec: the windows from `first` on will never close. */
-static __always_inline void abandon_windows(struct engine_task *task, __u32 first)
+static __always_inline void end_unfinished_windows(struct engine_task *task, __u32 first)
 {
 	for (__u32 place = first; place < config.places; place++)
-		close_place(task->slot, place, ENDING_UNFINISHED);
+		close_window(task->slot, place, ENDING_UNFINISHED);
 	task->region_depth = task->opening = 0;
 }

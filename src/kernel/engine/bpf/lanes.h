@@ -1,0 +1,177 @@
+/*
+ * Shares each CPU's counters out among the tasks that run on it. Only a switch or a flush moves a
+ * task's `total` and `base`; a window's edge just reads them, and reads again if it was
+ * interrupted.
+ *
+ * No branch inside a loop over lanes may depend on a counter, since Linux 6.1 would verify each
+ * combination of them apart. Masks stand in for such branches.
+ */
+#pragma once
+
+#include "kernel/engine/bpf/tasks.h"
+
+#define EACH_LANE(lane)                                                                            \
+	for (__u32 lane = 0; (lane) < ENGINE_LANES && (lane) < config.lanes; (lane)++)
+
+/* All ones if the top bit is set, and otherwise 0. The barrier keeps it from becoming a branch. */
+static __always_inline __u64 top_bit_mask(__u64 value)
+{
+	barrier_var(value);
+	return (__u64)((__s64)value >> 63);
+}
+
+static __always_inline __u64 mask_if(bool condition)
+{
+	return top_bit_mask(-(__u64)condition);
+}
+
+/* A counter that was opened again after CPU hotplug starts from 0. */
+static __always_inline __u64 since(__u64 now, __u64 before)
+{
+	const __u64 difference = now - before;
+
+	return difference & ~top_bit_mask(difference);
+}
+
+/* One pass over this CPU's counters. */
+struct pass {
+	__u64 time_ns;
+	__u64 first;  /* the counter of lane 0 */
+	__u64 broken; /* as in struct engine_state */
+};
+
+static __always_inline struct pass begin_pass(void)
+{
+	return (struct pass){ .first = (__u64)bpf_get_smp_processor_id() * config.lanes,
+			      .time_ns = bpf_ktime_get_ns() };
+}
+
+static __always_inline __u64 read_counter(struct pass *pass, __u32 lane)
+{
+	enum {
+		NO_COUNTER = 2, /* ENOENT */
+		ERRNO_MAX = 4095
+	};
+
+	if (config.lane_kinds[lane] > LANE_MIGRATIONS)
+		return config.lane_kinds[lane] == LANE_CLOCK ? pass->time_ns : 0;
+	/* Pinned counters are never multiplexed, so the helper without times will do. */
+	const __u64 value = bpf_perf_event_read(&counters, (pass->first + lane) & BPF_F_INDEX_MASK);
+	const __u64 failed = top_bit_mask(value & ~(value + ERRNO_MAX));
+	const __u64 other = value + NO_COUNTER;
+
+	pass->broken |= (failed & top_bit_mask(other | -other) & 1) << lane;
+	return value & ~failed;
+}
+
+static __always_inline void end_pass(const struct pass *pass)
+{
+	if (pass->broken)
+		state.broken |= pass->broken;
+}
+
+/* Moves each `base` up to now. The step goes into `total` if the mask `counting` is all ones. */
+GLOBAL(advance_lanes, __u32 slot, __u64 counting)
+{
+	struct engine_task *task = element(&tasks, slot);
+
+	if (!task)
+		return 0;
+	struct pass pass = begin_pass();
+
+	EACH_LANE(index) {
+		const __u64 value = read_counter(&pass, index);
+		struct lane *lane = &task->lanes[index];
+
+		lane->total += since(value, lane->base) & counting;
+		lane->base = value;
+	}
+	end_pass(&pass);
+	ONCE(task->lane_changes)++;
+	return 0;
+}
+
+static __always_inline void add_to_lanes(struct engine_task *task, enum lane_kind kind)
+{
+	EACH_LANE(lane)
+		if (config.lane_kinds[lane] == kind)
+			task->lanes[lane].total++;
+}
+
+static __always_inline bool runs_here(const struct engine_task *task)
+{
+	return task->running && task->cpu == bpf_get_smp_processor_id();
+}
+
+/* Unless the gate is closed, its bases must be this CPU's by now. */
+static __always_inline void mark_running(struct engine_task *task)
+{
+	task->cpu = bpf_get_smp_processor_id();
+	task->running = 1;
+	ONCE(task->lane_changes)++;
+}
+
+static __always_inline void start_counting(struct engine_task *task)
+{
+	advance_lanes(task->slot, 0);
+	mark_running(task);
+}
+
+/*
+ * Some switches onto a CPU are not reported. The task's counters then start here, since what the
+ * CPU counted before may be another task's. Without a hook at the end of every switch, `here` is
+ * some time later, and that stretch is reported as lost.
+ */
+static __noinline void start_late(const struct cpu *cpu, struct engine_task *task)
+{
+	if (gate_is_open(cpu, task)) {
+		if (!config.has_exit_hook)
+			count_one(&state.lost_stretches);
+		if (task->cpu != ~0U && task->cpu != bpf_get_smp_processor_id())
+			add_to_lanes(task, LANE_MIGRATIONS);
+		advance_lanes(task->slot, 0);
+	}
+	mark_running(task);
+}
+
+/* Returns whether the gate is open, in which case the task's bases are the CPU's counters now. */
+static __always_inline bool stop_counting(const struct cpu *cpu, struct engine_task *task)
+{
+	const bool open = gate_is_open(cpu, task);
+
+	if (open) {
+		const bool seen_to_start = runs_here(task);
+
+		if (!seen_to_start)
+			count_one(&state.lost_stretches);
+		advance_lanes(task->slot, mask_if(seen_to_start));
+	}
+	task->running = 0;
+	return open;
+}
+
+/* Only if config.narrowed. */
+static __always_inline struct window_lane *window_lanes(struct engine_task *task)
+{
+	return (struct window_lane *)&task->lanes[config.lanes];
+}
+
+/* Returns 0 if the task was caught in the middle of an edge; its next switch will do it. */
+GLOBAL(publish, __u32 slot)
+{
+	struct engine_task *task = element(&tasks, slot);
+
+	if (!task || ONCE(task->busy) || task->calibration_row)
+		return 0;
+	const __u64 in_window = mask_if(task->windows);
+
+	EACH_LANE(index) {
+		struct lane *lane = &task->lanes[index];
+
+		lane->published = config.narrowed ? window_lanes(task)[index].inside +
+							    (lane->total & in_window)
+						  : lane->total;
+	}
+	__sync_fetch_and_add(&task->version, 1);
+	return 1;
+}

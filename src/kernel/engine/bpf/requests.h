@@ -1,0 +1,64 @@
+/* The programs that no hook runs: evtop asks the kernel to run them. */
+#pragma once
+
+#include "kernel/engine/bpf/lanes.h"
+
+/*
+ * Runs on each CPU, to bring the running task up to date and to move the gate.
+ * Returns 1 if it should be run again.
+ */
+PROGRAM("raw_tp", flush, const __u64 *arguments)
+{
+	struct cpu *cpu;
+	struct engine_task *task = current_task_on(&cpu);
+
+	if (!cpu)
+		return 0;
+	if (task) {
+		if (!runs_here(task))
+			start_late(cpu, task);
+		advance_lanes(task->slot, mask_if(gate_is_open(cpu, task)));
+	}
+	cpu->open = arguments[0] == FLUSH_OPEN;
+	return task && !publish(task->slot);
+}
+
+/* The rest run on evtop's own thread. Tasks get the ids that they have in its pid namespace. */
+PROGRAM("raw_tp", note_namespace, const __u64 *arguments)
+{
+	const struct task_struct *self = bpf_get_current_task_btf();
+	const struct pid *pid = BPF_CORE_READ(self, thread_pid);
+
+	(void)arguments;
+	state.pid_level = BPF_CORE_READ(pid, level);
+	state.pid_namespace = number_at(pid, state.pid_level).namespace;
+	return 0;
+}
+
+/* From now on, whatever the gate, the thread's windows go into the row that is the argument. */
+PROGRAM("raw_tp", begin_calibration, const __u64 *arguments)
+{
+	const struct task_struct *self = bpf_get_current_task_btf();
+	struct cpu *cpu = element(&cpus, 0);
+	struct engine_task *task = find_task(self);
+
+	if (!cpu || (!task && !(task = start_following(self))))
+		return 0;
+	task->calibration_row = (__u32)arguments[0] + 1;
+	start_counting(task);
+	note_current(cpu, self, task);
+	return 0;
+}
+
+PROGRAM("raw_tp", end_calibration, const __u64 *arguments)
+{
+	struct cpu *cpu = element(&cpus, 0);
+	struct engine_task *task = find_task(bpf_get_current_task_btf());
+
+	(void)arguments;
+	if (cpu && task) {
+		mark_dead(cpu, task);
+		cpu->current = 0;
+	}
+	return 0;
+}

@@ -1,0 +1,132 @@
+/* Switches and migrations: where counters change hands, and why they did. */
+#pragma once
+
+#include "kernel/engine/bpf/hits.h"
+#include "kernel/engine/bpf/lanes.h"
+
+static __always_inline void explain_switch(const __u64 *arguments, struct engine_task *task)
+{
+	const struct task_struct *previous = (const void *)arguments[1],
+				 *next = (const void *)arguments[2];
+	const void *registers = (const void *)bpf_task_pt_regs((struct task_struct *)previous);
+	struct hit *hit = new_hit(HIT_OF_SWITCH, task->pid);
+	__u64 call = (__u32)REGISTER(registers, orig_ax, syscallno), hash = 0;
+	const bool forced = (__u8)arguments[0], runnable = forced || !arguments[3];
+
+	if (!hit)
+		return;
+	if (!previous->mm || in_32_bit_syscall(previous))
+		call = ENGINE_SYSCALLS;
+	locate_in_program(hit);
+	if (runnable && !forced && call == config.yield_number) {
+		hit->kind = HIT_YIELD;
+	} else if (runnable) {
+		hit->kind = previous->flags & TASK_IS_IDLE && !task->tid ? HIT_IDLE : HIT_PREEMPTED;
+		bpf_probe_read_kernel_str(hit->detail, sizeof(next->comm), next->comm);
+	} else {
+		/* Unwinding is the dear part, and some calls can sleep interruptibly in only one
+		 * way. */
+		barrier_var(call);
+		hit->kind = HIT_WAIT;
+		hash = arguments[3] & TASK_IS_INTERRUPTIBLE && call < ENGINE_SYSCALLS &&
+				       config.plain_syscalls[call]
+			       ? call
+			       : hash_kernel_stack((void *)arguments, HIT_OF_SWITCH);
+	}
+	task->last_switch = 1 + find_class((void *)arguments, hit, hash);
+	count_hit(task->last_switch - 1, HIT_OF_SWITCH);
+}
+
+/* It runs in whoever moves the task, so it is that stack which tells why. */
+static __always_inline void explain_move(void *context, struct engine_task *task)
+{
+	const struct hit_class *last = element(&hit_classes, task->last_switch - 1);
+	struct hit *hit = new_hit(HIT_OF_MIGRATION, 0);
+
+	if (!hit)
+		return;
+	hit->kind = HIT_MOVE;
+	hit->last_switch = last ? task->last_switch : 0;
+	task->migration = 1 + find_class(context, hit,
+					 mix(hash_kernel_stack(context, HIT_OF_MIGRATION),
+					     last ? last->hash : 0));
+}
+
+/* A migration is counted when the task next runs, as the kernel's own event is. */
+static __always_inline void explain_arrival(const struct cpu *cpu, struct engine_task *task)
+{
+	if (!config.has_causes || !task->migration)
+		return;
+	if (wants_causes(cpu, task))
+		count_hit(task->migration - 1, HIT_OF_MIGRATION);
+	task->migration = 0;
+}
+
+/* One reading serves both tasks, so that nothing falls between them. */
+static __always_inline void pass_bases(const struct engine_task *from, struct engine_task *to)
+{
+	EACH_LANE(lane)
+		to->lanes[lane].base = from->lanes[lane].base;
+}
+
+HOOK(sched_switch)
+{
+	const struct task_struct *previous = (const void *)arguments[1],
+				 *next = (const void *)arguments[2];
+	struct cpu *cpu = element(&cpus, 0);
+	struct engine_task *out, *in;
+	bool was_read = false;
+
+	if (!cpu)
+		return 0;
+	out = task_on_cpu(cpu, previous);
+	if (out) {
+		was_read = stop_counting(cpu, out);
+		if (was_read)
+			add_to_lanes(out, LANE_SWITCHES);
+		out->last_switch = 0;
+		if (wants_causes(cpu, out))
+			explain_switch(arguments, out);
+		publish(out->slot);
+	}
+	in = task_on_cpu(cpu, next);
+	if (in) {
+		if (gate_is_open(cpu, in)) {
+			if (in->running)
+				count_one(&state.lost_stretches);
+			if (was_read)
+				pass_bases(out, in);
+			else
+				advance_lanes(in->slot, 0);
+		}
+		mark_running(in);
+		explain_arrival(cpu, in);
+	}
+	/* Last, since evtop may clear a dead task's slot at once. */
+	if (out && arguments[3] & TASK_IS_DEAD)
+		mark_dead(cpu, out);
+	return 0;
+}
+
+HOOK(sched_exit_tp)
+{
+	struct cpu *cpu;
+	struct engine_task *task = current_task_on(&cpu);
+
+	(void)arguments;
+	if (task && !runs_here(task)) {
+		start_late(cpu, task);
+		explain_arrival(cpu, task);
+	}
+	return 0;
+}
+
+HOOK(sched_migrate_task)
+{
+	struct engine_task *task = find_task((const void *)arguments[0]);
+
+	/* A task that is "moved" to where it is has not migrated. */
+	if (task && state.causes && (__u32)arguments[1] != task_cpu((const void *)arguments[0]))
+		explain_move((void *)arguments, task);
+	return 0;
+}

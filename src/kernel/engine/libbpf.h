@@ -1,0 +1,37 @@
+/* The functions of libbpf that the engine calls. engine_check() loads them. */
+#pragma once
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+
+#include "base/dynlib.h"
+
+#define LIBBPF_FUNCTIONS(F)                                                                        \
+	F(bpf_link_create)                                                                         \
+	F(bpf_map__fd)                                                                             \
+	F(bpf_map__set_initial_value)                                                              \
+	F(bpf_map__set_max_entries)                                                                \
+	F(bpf_map__set_value_size)                                                                 \
+	F(bpf_map_create)                                                                          \
+	F(bpf_map_update_elem)                                                                     \
+	F(bpf_obj_get_info_by_fd)                                                                  \
+	F(bpf_object__close)                                                                       \
+	F(bpf_object__find_map_by_name)                                                            \
+	F(bpf_object__find_program_by_name)                                                        \
+	F(bpf_object__load)                                                                        \
+	F(bpf_object__open_mem)                                                                    \
+	F(bpf_prog_test_run_opts)                                                                  \
+	F(bpf_program__fd)                                                                         \
+	F(bpf_program__set_autoload)                                                               \
+	F(bpf_raw_tracepoint_open)                                                                 \
+	F(btf__find_by_name_kind)                                                                  \
+	F(btf__free)                                                                               \
+	F(btf__load_vmlinux_btf)                                                                   \
+	F(libbpf_num_possible_cpus)                                                                \
+	F(libbpf_set_print)                                                                        \
+	F(ring_buffer__consume)                                                                    \
+	F(ring_buffer__free)                                                                       \
+	F(ring_buffer__new)
+
+DYNLIB_DECLARE(libbpf, LIBBPF_FUNCTIONS);
