@@ -65,7 +65,7 @@ has_lone_migrations() {
 	see '0 newer: p follows'
 	: >second
 	see '^ 7 sys_enter_getppid .* 4 newer: p follows'
-	hides ' second '
+	hides " second +$HELD" # the header may have the new name already
 	press p Up
 	see '0 newer: End follows'
 	: >third
