@@ -142,3 +142,40 @@ other_under() {
 	contains "$output" 'Add -e context-switches'
 	[[ ! -e ran ]]
 }
+
+@test "a stripped program's sites come from its debug link, and never from another build" {
+	need_bpf
+	need_program objcopy
+	objcopy --only-keep-debug "$WORK/reasons" bare.debug
+	for strip in --strip-all --strip-debug; do
+		objcopy "$strip" --add-gnu-debuglink=bare.debug "$WORK/reasons" bare
+		count --why -e faults -- ./bare faults
+		equal "$(hits faults first-touch touch_fresh '.source // "" | startswith("reasons.c:")')" 300
+	done
+	objcopy --strip-all --add-gnu-debuglink=bare.debug "$WORK/reasons" bare
+	objcopy --only-keep-debug "$WORK/hot" bare.debug
+	count --why -e faults -- ./bare faults
+	within "$(hits faults first-touch '' '.object == "bare" and .site == null')" 300 400
+}
+
+@test "a program whose symbols are only in .gnu_debugdata has its sites named" {
+	need_bpf
+	need_program objcopy
+	need_program xz
+	objcopy --only-keep-debug "$WORK/reasons" symbols
+	objcopy --strip-debug symbols
+	xz symbols
+	objcopy --strip-all --add-section .gnu_debugdata=symbols.xz "$WORK/reasons" bare
+	count --why -e faults -- ./bare faults
+	equal "$(hits faults first-touch touch_fresh)" 300
+}
+
+@test "a command in a chroot has its sites named" {
+	need_bpf
+	need_root
+	mkdir root
+	cp "$ACT" root
+	ldd root/act | grep -o '/[^ ]*' | xargs cp -L --parents -t root
+	count --why -e cs -- chroot root /act nap=50 sleep=600
+	within "$(hits cs sleep '' '.object == "act" and .site != null and .source != null')" 40 51
+}

@@ -56,7 +56,6 @@ struct made_up {
 struct bench {
 	char *root;
 	struct tracefs tracefs;
-	struct kallsyms kallsyms;
 	struct tracepoint_decoder decoder;
 	struct made_up record;
 	char text[256];
@@ -69,7 +68,7 @@ static struct bench *set_up(const struct file *files)
 
 	bench->root = files ? tree_plant(files) : NULL;
 	bench->tracefs.root = files ? bench->root : "";
-	bench->decoder = (struct tracepoint_decoder){ &bench->tracefs, &bench->kallsyms, NULL };
+	bench->decoder = (struct tracepoint_decoder){ &bench->tracefs, NULL };
 	bench->record = (struct made_up){ .comm = "worker", .pid = 42 };
 	return bench;
 }
@@ -77,7 +76,6 @@ static struct bench *set_up(const struct file *files)
 static void tear_down(struct bench *bench)
 {
 	tracepoint_decoder_free(&bench->decoder);
-	kallsyms_free(&bench->kallsyms);
 	tracefs_release(&bench->tracefs);
 	if (bench->root)
 		tree_fell(bench->root);

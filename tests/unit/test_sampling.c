@@ -151,23 +151,27 @@ END_TEST
 START_TEST(symbols_beyond_the_limit_share_a_name)
 {
 	const struct stream stream = { queue_new(1 << 30), 0 };
-	struct symbolizer *symbolizer = alloc_array(1, sizeof(*symbolizer));
+	struct stack_table *table = alloc_array(1, sizeof(*table));
+	struct symbolizer symbolizer = { 0 };
 	struct model model = { 0 };
 	uint32_t first, second;
 
-	symbolizer->stream = &stream;
+	table->stream = &stream;
 	for (uint32_t i = 0; i < SYMBOLS_MAX - 1; i++)
-		intern_add(&symbolizer->symbols, &i, sizeof(i));
-	note_mapping(&symbolizer->spaces, PARENT, "/one", 1);
-	note_mapping(&symbolizer->spaces, CHILD, "/other", 1);
-	ck_assert(symbolizer_in_process(symbolizer, PARENT, 0x1800, 2, false, &first));
-	ck_assert(symbolizer_in_process(symbolizer, CHILD, 0x1800, 2, false, &second));
+		intern_add(&table->symbols, &i, sizeof(i));
+	note_mapping(&symbolizer.spaces, PARENT, "/one", 1);
+	note_mapping(&symbolizer.spaces, CHILD, "/other", 1);
+	ck_assert(stack_table_user_symbol(
+		table, &symbolizer, (struct user_address){ PARENT, 0x1800, 2 }, false, &first));
+	ck_assert(stack_table_user_symbol(
+		table, &symbolizer, (struct user_address){ CHILD, 0x1800, 2 }, false, &second));
 	ck_assert_uint_eq(first, SYMBOLS_MAX - 1);
 	ck_assert_uint_eq(second, first);
 	ck_assert_uint_eq(apply_queued(&model, stream.queue, RECORD_SYMBOL), 1);
 	ck_assert_str_eq(profile_frame(&model.profile, 0).function, "(too many symbols)");
-	symbolizer_free(symbolizer);
-	free(symbolizer);
+	symbolizer_free(&symbolizer);
+	stack_table_free(table);
+	free(table);
 	queue_free(stream.queue);
 	model_free(&model);
 }
@@ -183,7 +187,7 @@ START_TEST(a_full_queue_costs_samples_but_no_symbol_or_scope)
 	struct model model = { 0 };
 	struct ring_set ring_set = { 0 };
 
-	filter->stream = filter->symbolizer.stream = filter->stack.stream = &stream;
+	filter->stream = filter->stack_table.stream = filter->stack.stream = &stream;
 	(void)VEC_PUSH(filter->tagged);
 	(void)VEC_PUSH(ring_set.rings.each);
 	*VEC_PUSH(filter->edges) = (struct edge){ .time_ns = 5, .type = EDGE_OPEN_AS_WINDOW };

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "kernel/symbol/unwind.h"
 
 enum {
 	USER_FRAMES = 24,
@@ -18,12 +19,14 @@ struct known_site {
 	UT_hash_handle hh;
 	struct site_info info;
 	uint32_t number;
-	char *user_stack;
+	char *user_stack; /* as text, for the migrations that follow a switch here */
 	bool in_exec;
 };
 
-struct stack_text {
-	char text[STACK_TEXT_SIZE];
+/* Innermost first, so the kernel's frames come before the user's. */
+struct hit_stack {
+	struct stack_frame frames[ENGINE_KERNEL_FRAMES + USER_FRAMES];
+	size_t depth;
 };
 
 static struct known_site *find_site(const struct cause_sites *sites, const struct site_info *info)
@@ -35,208 +38,201 @@ static struct known_site *find_site(const struct cause_sites *sites, const struc
 	return site;
 }
 
-/* Every byte of `info` is part of the key, so its text must be followed by zeroes only. */
-static uint32_t number_of(struct cause_sites *sites, struct site_info info, const char *stack)
+/* Pads with zeroes, since every byte of a site_info is part of its key. */
+static void set_text(char *to, size_t size, const char *from)
 {
-	struct known_site *site = find_site(sites, &info);
-	struct stack_text padded = { "" };
+	memset(to, 0, size);
+	text_copy(to, size, from);
+}
 
-	if (!site && sites->untold.len >= DETAILED_SITES) {
-		info = (struct site_info){ .subject = info.subject,
-					   .cause = info.cause,
-					   .flags = info.flags };
-		stack = "";
-		site = find_site(sites, &info);
+static void set_place(struct site_info *info, const struct stack_frame *frame)
+{
+	set_text(info->function, sizeof(info->function), frame->function);
+	set_text(info->source, sizeof(info->source), frame->source);
+	set_text(info->object, sizeof(info->object), basename(frame->path));
+}
+
+/* Names are made safe here, since a tab or a newline in one would break the lines up. */
+static void write_stack(char *text, size_t size, const struct stack_frame *frames, size_t depth)
+{
+	for (size_t i = 0; i < depth; i++) {
+		const struct stack_frame *frame = &frames[i];
+		struct site_info place;
+
+		set_place(&place, frame);
+		if (frame->in_kernel)
+			text_append(text, size, "k %s\n", *frame->function ? frame->function : "?");
+		else
+			text_append(text, size, "u %s\t%s\t%s\n", TEXT_SAFE(place.function),
+				    TEXT_SAFE(place.source), TEXT_SAFE(place.object));
 	}
+}
+
+static bool has_kernel_frame(const struct stack_frame *frames, size_t depth, const char *part)
+{
+	for (size_t i = 0; i < depth && frames[i].in_kernel; i++)
+		if (strstr(frames[i].function, part))
+			return true;
+	return false;
+}
+
+/* `last_switch` may be NULL. Its user stack follows the frames. */
+static uint32_t add_site(struct cause_sites *sites, const struct site_info *info,
+			 const struct stack_frame *frames, size_t depth,
+			 const struct known_site *last_switch)
+{
+	struct record_site record = { { .type = RECORD_SITE, .time_ns = stream_now(sites->stream) },
+				      *info };
+	struct known_site *site = alloc_array(1, sizeof(*site));
+	char text[STACK_TEXT_SIZE] = "";
+
+	write_stack(text, sizeof(text), frames, depth);
+	if (last_switch)
+		TEXT_APPEND(text, "%s", last_switch->user_stack);
+	site->info = *info;
+	site->user_stack = alloc_string(strstr(text, "\nu ") ? strstr(text, "\nu ") + 1 : "");
+	site->in_exec = has_kernel_frame(frames, depth, "execve");
+	site->number = (uint32_t)sites->numbered.len;
+	*VEC_PUSH(sites->numbered) = site;
+	(void)VEC_PUSH(sites->unsent);
+	HASH_ADD(hh, sites->known, info, sizeof(site->info), site);
+	stream_put(sites->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), text,
+		   (strlen(text) / 8 + 1) * 8);
+	return site->number;
+}
+
+static uint32_t number_of(struct cause_sites *sites, const struct site_info *info,
+			  const struct stack_frame *frames, size_t depth,
+			  const struct known_site *last_switch)
+{
+	const struct known_site *site = find_site(sites, info);
+
 	if (site)
 		return site->number;
-	struct record_site record = { { .type = RECORD_SITE, .time_ns = stream_now(sites->stream) },
-				      info };
+	if (sites->numbered.len < DETAILED_SITES)
+		return add_site(sites, info, frames, depth, last_switch);
+	const struct site_info only_cause = { .subject = info->subject,
+					      .cause = info->cause,
+					      .flags = info->flags };
 
-	site = alloc_array(1, sizeof(*site));
-	site->info = info;
-	site->user_stack = alloc_string(strstr(stack, "\nu ") ? strstr(stack, "\nu ") + 1 : "");
-	site->in_exec = strstr(stack, "execve") != NULL;
-	*VEC_PUSH(sites->numbered) = site;
-	site->number = (uint32_t)sites->untold.len;
-	(void)VEC_PUSH(sites->untold);
-	HASH_ADD(hh, sites->known, info, sizeof(info), site);
-	TEXT_COPY(padded.text, stack);
-	stream_put(sites->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), padded.text,
-		   (strlen(padded.text) / 8 + 1) * 8);
-	return site->number;
+	site = find_site(sites, &only_cause);
+	return site ? site->number : add_site(sites, &only_cause, frames, 0, NULL);
 }
 
 uint32_t cause_sites_place_unknown(struct cause_sites *sites, enum subject subject)
 {
-	return number_of(sites, (struct site_info){ .subject = subject, .flags = SITE_MODELESS },
-			 "");
+	const struct site_info info = { .subject = subject, .flags = SITE_MODELESS };
+
+	return number_of(sites, &info, NULL, 0, NULL);
 }
 
-static const struct code_location *location_at(struct cause_sites *sites, pid_t pid,
-					       uint64_t address, uint64_t time_ns)
+/* Leaves out those of the tracing itself. */
+static void add_kernel_frames(struct hit_stack *stack, const struct engine_hit *hit)
 {
-	const struct mapping *mapping = address_spaces_find(&sites->spaces, pid, address, time_ns);
+	for (size_t i = 0; i < ENGINE_KERNEL_FRAMES && hit->kernel[i]; i++) {
+		struct stack_frame *frame = &stack->frames[stack->depth++];
 
-	return mapping ? dwarf_cache_find(&sites->dwarf, mapping, pid, address) : NULL;
+		*frame = symbolizer_kernel_frame(hit->kernel[i] - 1);
+		if (strstr(frame->function, "bpf_trace_") ||
+		    text_starts_with(frame->function, "__traceiter_"))
+			stack->depth = 0;
+	}
 }
 
-static void place_site(struct site_info *info, const struct code_location *location)
+/* `stack` holds only the kernel's frames so far. */
+static enum cause cause_of(const struct engine_hit *hit, const struct hit_stack *stack,
+			   bool in_exec)
 {
-	memcpy(info->function, location->function, sizeof(info->function));
-	memcpy(info->source, location->source, sizeof(info->source));
-	memcpy(info->object, location->object, sizeof(info->object));
-}
+	const char *functions[ENGINE_KERNEL_FRAMES];
 
-/* Made safe here, since a tab or a newline in a name would break the lines up. */
-static void add_user_frame(struct stack_text *stack, const struct code_location *location)
-{
-	TEXT_APPEND(stack->text, "u %s\t%s\t%s\n", TEXT_SAFE(location->function),
-		    TEXT_SAFE(location->source), TEXT_SAFE(location->object));
-}
-
-static bool read_stack(const struct engine_hit *hit, uint64_t address, uint64_t *word)
-{
-	const uint64_t at = address - hit->registers.sp;
-
-	if (at > hit->stack_size || hit->stack_size - at < sizeof(*word))
-		return false;
-	memcpy(word, hit->stack + at, sizeof(*word));
-	return true;
-}
-
-/* Steps `frame` to its caller. Sets *depth to how far down the stack the return address was. */
-static bool step_out(const struct engine_hit *hit, const struct code_location *location,
-		     struct engine_registers *frame, uint64_t *depth)
-{
-	const uint64_t base =
-		(location->base == BASE_STACK_POINTER ? frame->sp : frame->frame_pointer) +
-		(uint64_t)location->base_offset;
-	const uint64_t slot = base + (uint64_t)location->return_address.offset;
-
-	if (location->base == BASE_UNKNOWN)
-		return false;
-	if (location->return_address.where == SAVED_UNTOUCHED && frame->link)
-		frame->ip = frame->link;
-	else if (location->return_address.where == SAVED_ON_STACK &&
-		 read_stack(hit, slot, &frame->ip))
-		*depth = slot - hit->registers.sp;
-	else
-		return false;
-	if (location->frame_pointer.where == SAVED_ON_STACK)
-		read_stack(hit, base + (uint64_t)location->frame_pointer.offset,
-			   &frame->frame_pointer);
-	frame->sp = base;
-	frame->link = 0;
-	frame->ip--; /* into the call, which may be its function's last instruction */
-	return true;
-}
-
-/* On x86, libc's clone has no unwind table where it waits. It has pushed nothing by then. */
-static const struct code_location *bare_frame(void)
-{
-	static const struct code_location bare = { .base = BASE_STACK_POINTER,
-						   .base_offset = 8,
-						   .return_address = { SAVED_ON_STACK, -8 } };
-
-	return &bare;
+	if (!hit->cause_in_stack)
+		return hit->cause;
+	for (size_t i = 0; i < stack->depth; i++)
+		functions[i] = stack->frames[i].function;
+	return hit->subject == SUBJECT_MIGRATIONS
+		       ? cause_of_migration(functions, stack->depth, in_exec)
+		       : cause_of_wait(functions, stack->depth);
 }
 
 /* The site is the innermost frame of the program's own, if every hit of this kind shares it. */
-static void walk_user_stack(struct cause_sites *sites, const struct engine_hit *hit,
-			    struct site_info *info, struct stack_text *stack)
+static size_t choose_site(const struct engine_hit *hit, const struct unwind_frame *frames,
+			  size_t depth)
 {
-	struct engine_registers frame = hit->registers;
-	uint64_t depth = 0;
-	const bool cloning =
-		info->cause == CAUSE_CHILD && strstr(stack->text, "clone") && !frame.link;
-	char callee[sizeof(info->function)] = "";
-	bool placed = false;
-
-	for (size_t frames = 0; frames < USER_FRAMES && frame.ip; frames++) {
-		const struct code_location *location =
-			location_at(sites, hit->pid, frame.ip, hit->time_ns);
-		const bool own = frame.ip - hit->code < hit->code_size;
-
-		if (!location)
-			break;
-		add_user_frame(stack, location);
-		if (!frames || (own && !placed && depth < hit->alike_size)) {
-			place_site(info, location);
-			if (!*location->function && *callee)
-				TEXT_FORMAT(info->function, "(caller of %s)", callee);
-		}
-		placed |= own;
-		TEXT_COPY(callee, location->function);
-		if (!frames && cloning && location->base == BASE_UNKNOWN)
-			location = bare_frame();
-		if (!step_out(hit, location, &frame, &depth))
-			break;
-	}
+	for (size_t i = 0; i < depth; i++)
+		if (frames[i].address - hit->code < hit->code_size)
+			return frames[i].stack_depth < hit->alike_size ? i : 0;
+	return 0;
 }
 
-/* Returns how many there are, without those of the tracing itself. */
-static size_t name_kernel_frames(struct cause_sites *sites, const struct engine_hit *hit,
-				 const char **frames)
+/* Also gives `info` its place. */
+static void add_user_frames(struct cause_sites *sites, struct hit_stack *stack,
+			    const struct engine_hit *hit, struct site_info *info)
 {
-	size_t count = 0;
+	const struct unwind_thread thread = {
+		.pid = hit->pid,
+		.time_ns = hit->time_ns,
+		.registers = { hit->registers.ip, hit->registers.sp, hit->registers.frame_pointer,
+			       hit->registers.link },
+		.stack = hit->stack,
+		.stack_size = hit->stack_size,
+		.in_clone = info->cause == CAUSE_CHILD &&
+			    has_kernel_frame(stack->frames, stack->depth, "clone"),
+	};
+	struct unwind_frame unwound[USER_FRAMES];
+	struct stack_frame *named = &stack->frames[stack->depth];
+	const size_t depth = unwind(&sites->symbolizer, &thread, unwound, USER_FRAMES);
+	const size_t site = choose_site(hit, unwound, depth);
 
-	for (size_t i = 0; i < ENGINE_KERNEL_FRAMES && hit->kernel[i]; i++) {
-		const char *name = kallsyms_find(&sites->kallsyms, hit->kernel[i] - 1);
+	if (!depth)
+		return;
+	for (size_t i = 0; i < depth; i++) {
+		const struct user_address at = { hit->pid, unwound[i].address, hit->time_ns };
 
-		frames[count++] = name ? name : "?";
-		if (name && (strstr(name, "bpf_trace_") || text_starts_with(name, "__traceiter_")))
-			count = 0;
+		named[i] = symbolizer_user_frame(&sites->symbolizer, at, FRAME_WITH_SOURCE);
 	}
-	return count;
-}
-
-static enum cause cause_of(const struct engine_hit *hit, const char *const *frames, size_t count,
-			   bool in_exec)
-{
-	if (!hit->cause_in_stack)
-		return hit->cause;
-	return hit->subject == SUBJECT_MIGRATIONS ? cause_of_migration(frames, count, in_exec)
-						  : cause_of_wait(frames, count);
+	stack->depth += depth;
+	set_place(info, &named[site]);
+	if (site && !*named[site].function && *named[site - 1].function)
+		TEXT_FORMAT(info->function, "(caller of %s)", named[site - 1].function);
 }
 
 uint32_t cause_sites_place_hit(struct cause_sites *sites, const struct engine_hit *hit)
 {
-	const struct known_site *there = hit->origin ? sites->numbered.at[hit->origin - 1] : NULL;
-	const char *frames[ENGINE_KERNEL_FRAMES];
-	const size_t count = name_kernel_frames(sites, hit, frames);
+	const struct known_site *origin = hit->origin ? sites->numbered.at[hit->origin - 1] : NULL;
+	const struct known_site *last_switch =
+		origin && origin->info.subject == SUBJECT_SWITCHES ? origin : NULL;
 	struct site_info info = {
 		.subject = hit->subject,
-		.cause = (uint16_t)cause_of(hit, frames, count, there && there->in_exec),
 		.flags = (uint16_t)((hit->major ? SITE_MAJOR : 0) |
 				    (hit->in_kernel ? SITE_KERNEL : 0)),
 	};
-	struct stack_text stack = { "" };
+	struct hit_stack stack;
 
+	stack.depth = 0;
+	add_kernel_frames(&stack, hit);
+	info.cause = (uint16_t)cause_of(hit, &stack, origin && origin->in_exec);
 	TEXT_COPY(info.detail, hit->detail);
-	for (size_t i = 0; i < count; i++)
-		TEXT_APPEND(stack.text, "k %s\n", frames[i]);
-	walk_user_stack(sites, hit, &info, &stack);
-	if (there && there->info.subject == SUBJECT_SWITCHES) {
-		TEXT_COPY(info.function, there->info.function);
-		TEXT_COPY(info.source, there->info.source);
-		TEXT_COPY(info.object, there->info.object);
-		TEXT_APPEND(stack.text, "%s", there->user_stack);
+	add_user_frames(sites, &stack, hit, &info);
+	if (last_switch) {
+		memcpy(info.function, last_switch->info.function, sizeof(info.function));
+		memcpy(info.source, last_switch->info.source, sizeof(info.source));
+		memcpy(info.object, last_switch->info.object, sizeof(info.object));
 	}
-	return number_of(sites, info, stack.text);
+	return number_of(sites, &info, stack.frames, stack.depth, last_switch);
 }
 
 uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t ip,
 				 uint64_t address, uint64_t time_ns)
 {
 	struct site_info info = { .subject = SUBJECT_FAULTS, .flags = SITE_MODELESS };
-	const struct mapping *mapping = address_spaces_find(&sites->spaces, pid, address, time_ns);
-	struct stack_text stack;
-	const struct code_location *location;
+	const struct stack_frame frame = symbolizer_user_frame(
+		&sites->symbolizer, (struct user_address){ pid, ip, time_ns }, FRAME_WITH_SOURCE);
+	struct address_spaces *spaces = &sites->symbolizer.spaces;
+	const struct mapping *mapping = address_spaces_find(spaces, pid, address, time_ns);
 
 	/* The fault that grows a stack comes before the record of the larger one. */
 	if (!mapping &&
-	    (mapping = address_spaces_find(&sites->spaces, pid, address, time_ns + NS_PER_MS)) &&
+	    (mapping = address_spaces_find(spaces, pid, address, time_ns + NS_PER_MS)) &&
 	    !text_equal(mapping->path, "[stack]"))
 		mapping = NULL;
 	if (mapping) {
@@ -246,26 +242,21 @@ uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t 
 		if (!text_equal(mapping->path, "//anon"))
 			TEXT_COPY(info.detail, basename(mapping->path));
 	}
-	location = location_at(sites, pid, ip, time_ns);
-	if (location)
-		place_site(&info, location);
-	stack.text[0] = '\0';
-	if (location && !find_site(sites, &info))
-		add_user_frame(&stack, location);
-	return number_of(sites, info, stack.text);
+	set_place(&info, &frame);
+	return number_of(sites, &info, &frame, *frame.path ? 1 : 0, NULL);
 }
 
-void cause_sites_tell_hits(struct cause_sites *sites, enum queue_priority priority)
+void cause_sites_send_hits(struct cause_sites *sites, enum queue_priority priority)
 {
 	struct record head = { .type = RECORD_CAUSES, .time_ns = stream_now(sites->stream) };
 	VEC(struct site_hits) hits = { 0 };
 
-	for (size_t site = 0; site < sites->untold.len; site++)
-		if (sites->untold.at[site])
-			*VEC_PUSH(hits) = (struct site_hits){ site, sites->untold.at[site] };
+	for (size_t site = 0; site < sites->unsent.len; site++)
+		if (sites->unsent.at[site])
+			*VEC_PUSH(hits) = (struct site_hits){ site, sites->unsent.at[site] };
 	if (hits.len && stream_put(sites->stream, priority, &head, sizeof(head), hits.at,
 				   hits.len * sizeof(*hits.at)))
-		memset(sites->untold.at, 0, sites->untold.len * sizeof(*sites->untold.at));
+		memset(sites->unsent.at, 0, sites->unsent.len * sizeof(*sites->unsent.at));
 	VEC_FREE(hits);
 }
 
@@ -277,8 +268,6 @@ void cause_sites_free(struct cause_sites *sites)
 		free(*site);
 	}
 	VEC_FREE(sites->numbered);
-	address_spaces_free(&sites->spaces);
-	dwarf_cache_free(&sites->dwarf);
-	kallsyms_free(&sites->kallsyms);
-	VEC_FREE(sites->untold);
+	symbolizer_free(&sites->symbolizer);
+	VEC_FREE(sites->unsent);
 }

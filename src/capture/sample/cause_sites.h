@@ -8,9 +8,7 @@
 
 #include "event/cause.h"
 #include "kernel/engine/engine.h"
-#include "kernel/symbol/address_space.h"
-#include "kernel/symbol/dwarf.h"
-#include "kernel/symbol/kallsyms.h"
+#include "kernel/symbol/symbolizer.h"
 #include "stream/stream.h"
 
 struct known_site;
@@ -18,12 +16,10 @@ struct known_site;
 /* Set `stream` on a zeroed one. Each function below returns a site's number. */
 struct cause_sites {
 	const struct stream *stream;
-	struct address_spaces spaces;
-	struct dwarf_cache dwarf;
-	struct kallsyms kallsyms;
+	struct symbolizer symbolizer;
 	struct known_site *known;
 	VEC(struct known_site *) numbered;
-	VEC(uint64_t) untold; /* hits, by site */
+	VEC(uint64_t) unsent; /* hits, by site */
 };
 
 /* A migration gets the place of the switch before it. */
@@ -35,6 +31,6 @@ uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t 
 
 uint32_t cause_sites_place_unknown(struct cause_sites *sites, enum subject subject);
 
-/* Tells the stream of the untold hits. Those that it drops stay untold. */
-void cause_sites_tell_hits(struct cause_sites *sites, enum queue_priority priority);
+/* Puts the unsent hits on the stream. Those that it drops stay unsent. */
+void cause_sites_send_hits(struct cause_sites *sites, enum queue_priority priority);
 void cause_sites_free(struct cause_sites *sites);

@@ -48,7 +48,7 @@ static void take_records(struct causes *causes)
 			*VEC_PUSH(causes->samples) =
 				*(const struct fault_sample *)(const void *)record;
 		else if (!entry->dropped)
-			address_spaces_note(&causes->sites.spaces, record);
+			symbolizer_note(&causes->sites.symbolizer, record);
 	}
 	ring_set_forget(set, set->entries.len);
 }
@@ -67,7 +67,7 @@ static void add_hits(void *context, uint32_t site, uint64_t hits)
 {
 	struct cause_sites *sites = context;
 
-	sites->untold.at[site] += hits;
+	sites->unsent.at[site] += hits;
 }
 
 /* Mappings are read after hits, so that each hit finds those that came before it. */
@@ -77,6 +77,7 @@ static void gather(struct causes *causes)
 						    add_hits };
 	size_t ready;
 
+	jit_maps_expire(&causes->sites.symbolizer.jits);
 	if (causes->engine)
 		engine_take_hits(causes->engine);
 	take_records(causes);
@@ -107,12 +108,12 @@ static void run(void *context)
 	for (unsigned round = 1; more; round++) {
 		more = worker_wait(&causes->worker, PERIOD_NS);
 		gather(causes);
-		cause_sites_tell_hits(&causes->sites, QUEUE_DROPPABLE);
+		cause_sites_send_hits(&causes->sites, QUEUE_DROPPABLE);
 		if (round % ROUNDS_PER_PRUNING == 0)
-			address_spaces_prune(&causes->sites.spaces, clock_now());
+			address_spaces_prune(&causes->sites.symbolizer.spaces, clock_now());
 	}
 	gather(causes);
-	cause_sites_tell_hits(&causes->sites, QUEUE_ESSENTIAL);
+	cause_sites_send_hits(&causes->sites, QUEUE_ESSENTIAL);
 	if (causes->ring_set.lost)
 		stream_say(
 			causes->sites.stream, MESSAGE_WARNING,
@@ -162,7 +163,7 @@ static int follow_mappings(struct causes *causes, const struct target *target, s
 	for (size_t i = 0;
 	     target->ids_kind != IDS_CPUS && target->ids_kind != IDS_HELD && i < target->ids.len;
 	     i++)
-		address_spaces_load(&causes->sites.spaces, target->ids.at[i]);
+		address_spaces_load(&causes->sites.symbolizer.spaces, target->ids.at[i]);
 	return 0;
 }
 

@@ -6,10 +6,10 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-#define JIT_PATIENCE_NS (700 * NS_PER_MS)
+#define JIT_WAIT_NS (700 * NS_PER_MS)
 
 enum {
-	JIT_PATIENCE_WORDS = 1 << 20 /* with more than this waiting, nothing waits for a JIT */
+	JIT_WAIT_WORDS_MAX = 1 << 20 /* with more than this waiting, nothing waits for a JIT */
 };
 
 struct sample {
@@ -23,10 +23,11 @@ struct frames {
 	size_t depth;
 };
 
-struct walk {
+/* What all the frames of one sample share. */
+struct lookup {
 	pid_t pid;
 	uint64_t time_ns;
-	bool patient;
+	bool may_wait; /* for a JIT to name its code */
 };
 
 static void add_to(uint64_t *counter, uint64_t more) /* NOLINT(readability-non-const-parameter) */
@@ -34,22 +35,23 @@ static void add_to(uint64_t *counter, uint64_t more) /* NOLINT(readability-non-c
 	__atomic_fetch_add(counter, more, __ATOMIC_RELAXED);
 }
 
-static bool add_frame(struct profile_filter *filter, const struct walk *walk, uint64_t context,
+static bool add_frame(struct profile_filter *filter, const struct lookup *lookup, uint64_t context,
 		      uint64_t address, struct frames *frames)
 {
 	uint32_t *symbol = &frames->symbols[frames->depth++];
+	const struct user_address at = { context == PERF_CONTEXT_USER ? lookup->pid : 0, address,
+					 lookup->time_ns };
 
 	if (context != PERF_CONTEXT_KERNEL)
-		return symbolizer_in_process(&filter->symbolizer,
-					     context == PERF_CONTEXT_USER ? walk->pid : 0, address,
-					     walk->time_ns, walk->patient, symbol);
-	*symbol = symbolizer_in_kernel(&filter->symbolizer, address);
+		return stack_table_user_symbol(&filter->stack_table, &filter->symbolizer, at,
+					       lookup->may_wait, symbol);
+	*symbol = stack_table_kernel_symbol(&filter->stack_table, address);
 	return true;
 }
 
 /* Returns false if a name is worth waiting for. */
 static bool name_frames(struct profile_filter *filter, const struct sample *sample,
-			const struct walk *walk, struct frames *frames)
+			const struct lookup *lookup, struct frames *frames)
 {
 	const unsigned mode = sample->head.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const uint64_t own_context = mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL
@@ -60,7 +62,7 @@ static bool name_frames(struct profile_filter *filter, const struct sample *samp
 	uint64_t context = 0;
 
 	frames->depth = 0;
-	named = add_frame(filter, walk, own_context, sample->head.ip, frames);
+	named = add_frame(filter, lookup, own_context, sample->head.ip, frames);
 	for (uint64_t i = 1; i <= length && named && frames->depth < SAMPLE_DEPTH_MAX; i++) {
 		const uint64_t address = sample->rest[i];
 
@@ -71,18 +73,18 @@ static bool name_frames(struct profile_filter *filter, const struct sample *samp
 		}
 		/* A return address may lie just past its function, so the call is looked up. */
 		if (address && !(innermost && context == own_context))
-			named = add_frame(filter, walk, context, address - !innermost, frames);
+			named = add_frame(filter, lookup, context, address - !innermost, frames);
 		innermost = false;
 	}
 	return named;
 }
 
 static bool take_sample(struct profile_filter *filter, const struct ring_set *ring_set,
-			const struct ring_set_entry *entry, uint64_t patient_after_ns)
+			const struct ring_set_entry *entry, uint64_t wait_after_ns)
 {
 	const struct sample *sample = (const void *)ring_set_record(ring_set, entry);
-	const struct walk walk = { sample->head.pid, entry->time_ns,
-				   entry->time_ns > patient_after_ns };
+	const struct lookup lookup = { sample->head.pid, entry->time_ns,
+				       entry->time_ns > wait_after_ns };
 	struct engine_open_rows *open = &filter->tagged.at[entry->ring];
 	struct frames frames;
 
@@ -95,7 +97,7 @@ static bool take_sample(struct profile_filter *filter, const struct ring_set *ri
 	}
 	if (!window_stack_admit(&filter->stack, sample->head.tid, open))
 		return true;
-	if (!name_frames(filter, sample, &walk, &frames))
+	if (!name_frames(filter, sample, &lookup, &frames))
 		return false;
 	struct record_sample record = {
 		.head = { .type = RECORD_SAMPLE,
@@ -140,12 +142,12 @@ static void take_other(struct profile_filter *filter, const struct ring_set_entr
 void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_set,
 			 uint64_t until_ns, bool last)
 {
-	const uint64_t patient_after_ns = last || ring_set->words.len > JIT_PATIENCE_WORDS
-						  ? UINT64_MAX
-						  : clock_now() - JIT_PATIENCE_NS;
+	const uint64_t wait_after_ns = last || ring_set->words.len > JIT_WAIT_WORDS_MAX
+					       ? UINT64_MAX
+					       : clock_now() - JIT_WAIT_NS;
 	size_t done = 0;
 
-	filter->symbolizer.round++;
+	jit_maps_expire(&filter->symbolizer.jits);
 	ring_set_sort(ring_set);
 	for (; done < ring_set->entries.len && ring_set->entries.at[done].time_ns <= until_ns;
 	     done++) {
@@ -154,7 +156,7 @@ void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_se
 		follow_edges(filter, entry->time_ns);
 		if (ring_set_record(ring_set, entry)->type != PERF_RECORD_SAMPLE) {
 			take_other(filter, entry, ring_set_record(ring_set, entry));
-		} else if (!take_sample(filter, ring_set, entry, patient_after_ns)) {
+		} else if (!take_sample(filter, ring_set, entry, wait_after_ns)) {
 			until_ns = entry->time_ns;
 			break;
 		}
@@ -172,6 +174,7 @@ void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_se
 void profile_filter_free(struct profile_filter *filter)
 {
 	window_stack_free(&filter->stack);
+	stack_table_free(&filter->stack_table);
 	symbolizer_free(&filter->symbolizer);
 	VEC_FREE(filter->tagged);
 	VEC_FREE(filter->edges);

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "capture/sample/stack_table.h"
 #include "capture/sample/window_stack.h"
 #include "kernel/perf/ring_set.h"
 #include "kernel/symbol/symbolizer.h"
@@ -24,6 +25,7 @@ struct profile_filter {
 	uint64_t passed_ns; /* CLOCK_MONOTONIC, of the latest sample */
 	struct window_stack stack;
 	struct symbolizer symbolizer;
+	struct stack_table stack_table;
 	struct thread_names thread_names;
 	uint64_t lost, throttles, dropped; /* another thread may read these */
 };

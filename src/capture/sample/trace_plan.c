@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "kernel/host/access.h"
+#include "kernel/symbol/kallsyms.h"
 
 /* It fires in the task that does the moving, and names the moved one in a field. */
 #define MIGRATION "sched:sched_migrate_task"
@@ -145,8 +146,7 @@ void trace_plan_free(struct trace_plan *plan)
 static void describe_hook(const struct trace_plan *plan, const struct hit *hit,
 			  struct trace_line *line)
 {
-	const char *function =
-		hit->in_kernel ? kallsyms_find(plan->decoder.kallsyms, hit->ip) : NULL;
+	const char *function = hit->in_kernel ? kallsyms_function(hit->ip, NULL) : NULL;
 
 	if (has_address(plan->events.at))
 		TEXT_FORMAT(line->text, "address=0x%" PRIx64 " ", hit->address);

@@ -40,7 +40,6 @@ struct tracer {
 	/* The thread's own. */
 	struct machine *machine;
 	struct tracefs tracefs;
-	struct kallsyms kallsyms;
 	struct trace_plan plan;
 	struct ring_set ring_set;
 	struct thread_names thread_names;
@@ -252,8 +251,7 @@ static void serve(struct tracer *tracer, const struct trace_request *request)
 {
 	bool opened;
 
-	tracer->plan = (struct trace_plan){ .decoder = { .tracefs = &tracer->tracefs,
-							 .kallsyms = &tracer->kallsyms } };
+	tracer->plan = (struct trace_plan){ .decoder = { .tracefs = &tracer->tracefs } };
 	trace_plan_make(&tracer->plan, request, tracer->machine, &tracer->target);
 	opened = open_trace(tracer);
 	if (lock_current(tracer)) {
@@ -294,7 +292,6 @@ static void run(void *context)
 			serve(tracer, &request);
 	machine_free(tracer->machine);
 	tracefs_release(&tracer->tracefs);
-	kallsyms_free(&tracer->kallsyms);
 }
 
 struct tracer *tracer_new(struct target target, uint64_t start_ns, int changed_fd)

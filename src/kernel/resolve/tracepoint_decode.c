@@ -6,21 +6,21 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "kernel/symbol/kallsyms.h"
 
-/* kallsyms gives no sizes. An address this far past a function's start is in something else. */
-#define LONGEST_FUNCTION (UINT64_C(1) << 18)
 #define UNPRINTABLE ((int)TEP_EVENT_FL_FAILED)
 
 static char *name_function(void *context, unsigned long long *address, char **module)
 {
-	struct kallsyms *kallsyms = context;
-	const struct kernel_symbol *symbol = kallsyms_symbol(kallsyms, *address);
+	uint64_t start;
+	const char *name = kallsyms_function(*address, &start);
 
-	if (!symbol || *address - symbol->address > LONGEST_FUNCTION)
+	(void)context;
+	if (!name)
 		return NULL;
-	*address = symbol->address;
+	*address = start;
 	*module = NULL;
-	return kallsyms->names.at + symbol->name;
+	return (char *)name;
 }
 
 /* Some records hold only the address of a constant string, which this file spells out. */
@@ -48,7 +48,7 @@ static int start(struct tracepoint_decoder *decoder, struct error *error)
 	tep_set_long_size(decoder->parser, sizeof(long));
 	tep_set_page_size(decoder->parser, getpagesize());
 	tep_set_file_bigendian(decoder->parser, order);
-	tep_set_function_resolver(decoder->parser, name_function, decoder->kallsyms);
+	tep_set_function_resolver(decoder->parser, name_function, NULL);
 	learn_strings(decoder);
 	return 0;
 }

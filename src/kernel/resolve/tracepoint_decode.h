@@ -6,12 +6,10 @@
 #include <stdint.h>
 
 #include "kernel/resolve/tracefs.h"
-#include "kernel/symbol/kallsyms.h"
 
-/* Set the first two, which are borrowed, on a zeroed one. */
+/* Set `tracefs`, which is borrowed, on a zeroed one. */
 struct tracepoint_decoder {
 	struct tracefs *tracefs;
-	struct kallsyms *kallsyms;
 	struct tep_handle *parser;
 };
 

@@ -8,7 +8,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "kernel/host/path_search.h"
-#include "kernel/symbol/elf_file.h"
+#include "kernel/symbol/debug_file.h"
 #include "kernel/symbol/libraries.h"
 
 #define USE_A_REGION "Probe its caller, or mark the stretch and use --in region."
@@ -61,7 +61,7 @@ static const struct {
 };
 
 /* Whether the symbol is `name` in some version, or a compiler's whole copy of it. */
-static bool is_named(const struct symbol *symbol, const char *name)
+static bool is_named(const struct elf_symbol *symbol, const char *name)
 {
 	static const char *const suffixes[] = { "@", ".constprop.", ".isra.", ".lto_priv.",
 						".llvm." };
@@ -76,13 +76,13 @@ static bool is_named(const struct symbol *symbol, const char *name)
 	return !*rest;
 }
 
-static bool is_function(const struct symbol *symbol)
+static bool is_function(const struct elf_symbol *symbol)
 {
 	return symbol->defined && (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC);
 }
 
 /* By address, so that an alias is refused too. */
-static int check_safe(const struct search *search, const symbol_list *symbols, uint64_t address)
+static int check_safe(const struct search *search, const elf_symbol_list *symbols, uint64_t address)
 {
 	VEC_EACH(symbol, *symbols) {
 		if (symbol->address != address || !is_function(symbol))
@@ -108,8 +108,7 @@ static int check_file(const struct elf_file *binary, struct error *error)
 	    !(machine == EM_386 && __ehdr_start.e_machine == EM_X86_64))
 		return error_set(error, ENOEXEC, "'%s' is built for another architecture",
 				 binary->path);
-	if (!elf_file_has_section(binary, ".go.buildinfo") &&
-	    !elf_file_has_section(binary, ".gopclntab"))
+	if (!elf_file_section(binary, ".go.buildinfo") && !elf_file_section(binary, ".gopclntab"))
 		return 0;
 	error_describe(
 		error,
@@ -120,7 +119,7 @@ static int check_file(const struct elf_file *binary, struct error *error)
 }
 
 static void warn_of_unwinding(const struct search *search, const struct elf_file *binary,
-			      const symbol_list *symbols)
+			      const elf_symbol_list *symbols)
 {
 	for (size_t i = 0; i < ARRAY_LEN(unwinders); i++) {
 		VEC_EACH(symbol, *symbols) {
@@ -155,7 +154,8 @@ static void add_offset(struct window_plan_probe *probe, uint64_t offset)
 	*VEC_PUSH(probe->offsets) = offset;
 }
 
-static int collect(struct search *search, const struct elf_file *binary, const symbol_list *symbols)
+static int collect(struct search *search, const struct elf_file *binary,
+		   const elf_symbol_list *symbols)
 {
 	VEC_EACH(symbol, *symbols) {
 		uint64_t offset;
@@ -180,13 +180,13 @@ static int collect(struct search *search, const struct elf_file *binary, const s
 /* Only the first file has to be readable: the others are its libraries. */
 static int search_file(struct search *search, const char *path, bool first)
 {
-	symbol_list symbols = { 0 };
+	elf_symbol_list symbols = { 0 };
 	struct elf_file binary;
 	int code = elf_file_open(&binary, path, search->error);
 
 	if (code)
 		return first ? code : 0;
-	if (!elf_file_symbols(&binary, &symbols) && first)
+	if (!debug_file_all_symbols(&binary, &symbols) && first)
 		search->stripped = true;
 	code = collect(search, &binary, &symbols);
 	if (!code && search->probe->offsets.len && !(code = check_file(&binary, search->error))) {

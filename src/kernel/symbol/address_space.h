@@ -9,12 +9,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct mapping {
-	uint64_t start, end, offset, inode;
-	uint64_t generation; /* tells a new file from an old one with that inode; may be 0 */
-	uint64_t time_ns;
-	char *path; /* or the kernel's word for it: "//anon", "[stack]" */
-};
+#include "kernel/symbol/mapping.h"
 
 struct address_space;
 

@@ -1,19 +1,33 @@
 #include "kernel/symbol/dwarf.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
+#include <elfutils/libdw.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/dynlib.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "kernel/symbol/demangle.h"
-#include "kernel/symbol/elf_mapped.h"
+#include "kernel/symbol/debug_file.h"
+
+/* clang-format off */
+#define LIBDW_FUNCTIONS(F) \
+	F(dwarf_addrdie) \
+	F(dwarf_begin_elf) \
+	F(dwarf_cfi_addrframe) \
+	F(dwarf_cfi_end) \
+	F(dwarf_end) \
+	F(dwarf_frame_cfa) \
+	F(dwarf_frame_info) \
+	F(dwarf_frame_register) \
+	F(dwarf_get_units) \
+	F(dwarf_getcfi_elf) \
+	F(dwarf_getsrc_die) \
+	F(dwarf_haspc) \
+	F(dwarf_lineno) \
+	F(dwarf_linesrc)
+/* clang-format on */
+DYNLIB_DECLARE(libdw, LIBDW_FUNCTIONS);
+DYNLIB_DEFINE(libdw, LIBDW_FUNCTIONS, "libdw.so.1", "libdw1");
 
 /* DWARF's numbers for the registers. */
 #ifdef __aarch64__
@@ -31,74 +45,54 @@ enum {
 #endif
 
 enum {
-	FILES_MAX = 256,
-	LOCATIONS_MAX = 50000
-}; /* beyond either, the cache starts again */
+	INSTRUCTIONS_MAX = 50000 /* of one file; beyond it, its cache starts again */
+};
 
-struct cached_location {
+struct instruction {
 	UT_hash_handle hh;
 	uint64_t offset;
-	struct code_location location;
+	bool has_rule, has_source;
+	struct unwind_rule rule;
+	char source[DWARF_SOURCE_SIZE];
 };
 
-struct symbol_file {
-	UT_hash_handle hh;
-	char *key; /* the inode and the path */
-	Dwfl *session;
-	Dwfl_Module *module; /* NULL if it cannot be read */
-	struct cached_location *locations;
+struct dwarf_file {
+	struct elf_file elf;
+	bool rules_opened, lines_opened;
+	Dwarf_CFI *rules; /* either is NULL if there are none */
+	Dwarf *lines;
+	struct instruction *instructions;
 };
 
-/* Only this machine's files: the usual search would also ask debuginfod servers on the network. */
-static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-			   const char *file, const char *link, GElf_Word checksum, char **found)
+struct dwarf_file *dwarf_file_new(const struct elf_file *file)
 {
-	const unsigned char *id;
-	char path[PATH_MAX] = "/usr/lib/debug/.build-id/";
-	GElf_Addr address;
-	const int length = DYNLIB(dwfl_module_build_id)(module, &id, &address);
-	int fd;
-
-	(void)data, (void)name, (void)base, (void)file, (void)checksum;
-	/* With no checksum, a link names the file of debug information that several share. */
-	if (link && link[0] == '/')
-		TEXT_COPY(path, link);
-	for (int i = 0; i < length && !(link && link[0] == '/'); i++)
-		TEXT_APPEND(path, "%02x%s", id[i], i == 0 ? "/" : i == length - 1 ? ".debug" : "");
-	fd = length > 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	if (fd >= 0)
-		*found = alloc_string(path);
-	return fd;
+	return alloc_copy(&(struct dwarf_file){ .elf = *file }, sizeof(struct dwarf_file));
 }
 
-static void open_file(struct symbol_file *file, const char *path, int fd)
+void dwarf_file_free(struct dwarf_file *file)
 {
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_debug_file };
-
-	if (fd < 0)
-		return;
-	file->session = dynlib_load("libdw.so.1") ? DYNLIB(dwfl_begin)(&callbacks) : NULL;
-	file->module = file->session
-			       ? DYNLIB(dwfl_report_elf)(file->session, path, path, fd, 0, true)
-			       : NULL;
-	if (file->module)
-		DYNLIB(dwfl_report_end)(file->session, NULL, NULL);
-	else
-		close(fd);
+	HASH_RELEASE(file->instructions, free);
+	if (file->rules)
+		libdw.dwarf_cfi_end(file->rules);
+	if (file->lines)
+		libdw.dwarf_end(file->lines);
+	elf_file_close(&file->elf);
+	free(file);
 }
 
-static bool to_address(Dwfl_Module *module, uint64_t offset, Dwarf_Addr *address)
+static struct instruction *instruction_at(struct dwarf_file *file, uint64_t offset)
 {
-	Dwarf_Addr bias;
-	Elf *elf = DYNLIB(dwfl_module_getelf)(module, &bias);
-	GElf_Phdr segment;
+	struct instruction *instruction;
 
-	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
-			*address = offset - segment.p_offset + segment.p_vaddr + bias;
-			return true;
-		}
-	return false;
+	HASH_FIND(hh, file->instructions, &offset, sizeof(offset), instruction);
+	if (instruction)
+		return instruction;
+	if (HASH_COUNT(file->instructions) == INSTRUCTIONS_MAX)
+		HASH_RELEASE(file->instructions, free);
+	instruction = alloc_array(1, sizeof(*instruction));
+	instruction->offset = offset;
+	HASH_ADD(hh, file->instructions, offset, sizeof(offset), instruction);
+	return instruction;
 }
 
 static struct saved_register find_saved(Dwarf_Frame *frame, int number)
@@ -106,129 +100,96 @@ static struct saved_register find_saved(Dwarf_Frame *frame, int number)
 	Dwarf_Op room[3], *steps;
 	size_t count;
 
-	if (DYNLIB(dwarf_frame_register)(frame, number, room, &steps, &count))
+	if (libdw.dwarf_frame_register(frame, number, room, &steps, &count))
 		return (struct saved_register){ SAVED_UNKNOWN, 0 };
 	if (!count || (count == 1 && steps->atom == DW_OP_regx && steps->number == DWARF_LINK))
-		return (struct saved_register){ SAVED_UNTOUCHED, 0 };
+		return (struct saved_register){ SAVED_IN_REGISTER, 0 };
 	if (steps[0].atom != DW_OP_call_frame_cfa || count > 2 ||
 	    (count == 2 && steps[1].atom != DW_OP_plus_uconst))
 		return (struct saved_register){ SAVED_UNKNOWN, 0 };
 	return (struct saved_register){ SAVED_ON_STACK, count == 2 ? (int64_t)steps[1].number : 0 };
 }
 
-static void describe_frame(Dwfl_Module *module, Dwarf_Addr address, struct code_location *location)
+static struct unwind_rule read_rule(Dwarf_CFI *rules, Dwarf_Addr address)
 {
-	Dwarf_Addr bias;
-	Dwarf_CFI *table = DYNLIB(dwfl_module_eh_cfi)(module, &bias);
+	struct unwind_rule rule = { 0 };
 	Dwarf_Frame *frame;
 	Dwarf_Op *steps;
 	size_t count;
 
-	if (!table || DYNLIB(dwarf_cfi_addrframe)(table, address - bias, &frame))
-		return;
-	if (!DYNLIB(dwarf_frame_cfa)(frame, &steps, &count) && count == 1 &&
+	if (libdw.dwarf_cfi_addrframe(rules, address, &frame))
+		return rule;
+	if (!libdw.dwarf_frame_cfa(frame, &steps, &count) && count == 1 &&
 	    steps->atom == DW_OP_bregx) {
-		location->base = steps->number == DWARF_STACK_POINTER   ? BASE_STACK_POINTER
-				 : steps->number == DWARF_FRAME_POINTER ? BASE_FRAME_POINTER
-									: BASE_UNKNOWN;
-		location->base_offset = (int64_t)steps->number2;
+		rule.base = steps->number == DWARF_STACK_POINTER   ? BASE_STACK_POINTER
+			    : steps->number == DWARF_FRAME_POINTER ? BASE_FRAME_POINTER
+								   : BASE_UNKNOWN;
+		rule.base_offset = (int64_t)steps->number2;
 	}
-	location->return_address =
-		find_saved(frame, DYNLIB(dwarf_frame_info)(frame, NULL, NULL, NULL));
-	location->frame_pointer = find_saved(frame, DWARF_FRAME_POINTER);
+	rule.return_address = find_saved(frame, libdw.dwarf_frame_info(frame, NULL, NULL, NULL));
+	rule.frame_pointer = find_saved(frame, DWARF_FRAME_POINTER);
 	free(frame);
+	return rule;
+}
+
+struct unwind_rule dwarf_file_rule(struct dwarf_file *file, uint64_t offset)
+{
+	struct instruction *instruction = instruction_at(file, offset);
+	uint64_t address;
+
+	if (!file->rules_opened && !libdw_load(NULL))
+		file->rules = libdw.dwarf_getcfi_elf(file->elf.elf);
+	file->rules_opened = true;
+	if (!instruction->has_rule && file->rules &&
+	    elf_file_code_address(&file->elf, offset, &address))
+		instruction->rule = read_rule(file->rules, address);
+	instruction->has_rule = true;
+	return instruction->rule;
+}
+
+static Dwarf *open_lines(struct elf_file *file)
+{
+	const struct elf_file *debug =
+		elf_file_section(file, ".debug_info") ? NULL : debug_file_find(file);
+
+	return libdw.dwarf_begin_elf(debug ? debug->elf : file->elf, DWARF_C_READ, NULL);
 }
 
 /* clang leaves out the index by which libdw finds the unit that covers an address. */
-static Dwarf_Line *find_line(Dwfl_Module *module, Dwarf_Addr address)
+static Dwarf_Line *find_line(Dwarf *lines, Dwarf_Addr address)
 {
-	Dwarf_Addr bias;
-	Dwarf *debug = DYNLIB(dwfl_module_getdwarf)(module, &bias);
 	Dwarf_CU *next = NULL;
 	Dwarf_Die unit;
 
-	if (debug && DYNLIB(dwarf_addrdie)(debug, address - bias, &unit))
-		return DYNLIB(dwarf_getsrc_die)(&unit, address - bias);
-	while (debug && !DYNLIB(dwarf_get_units)(debug, next, &next, NULL, NULL, &unit, NULL))
-		if (DYNLIB(dwarf_haspc)(&unit, address - bias) > 0)
-			return DYNLIB(dwarf_getsrc_die)(&unit, address - bias);
+	if (libdw.dwarf_addrdie(lines, address, &unit))
+		return libdw.dwarf_getsrc_die(&unit, address);
+	while (!libdw.dwarf_get_units(lines, next, &next, NULL, NULL, &unit, NULL))
+		if (libdw.dwarf_haspc(&unit, address) > 0)
+			return libdw.dwarf_getsrc_die(&unit, address);
 	return NULL;
 }
 
-static void describe(const struct symbol_file *file, const char *path, uint64_t offset,
-		     struct code_location *location)
+static void read_source(Dwarf *lines, Dwarf_Addr address, struct instruction *instruction)
 {
-	const char *function, *source;
-	Dwarf_Addr address;
-	Dwarf_Line *line;
-	GElf_Off into;
-	GElf_Sym symbol;
+	Dwarf_Line *line = find_line(lines, address);
+	const char *path = line ? libdw.dwarf_linesrc(line, NULL, NULL) : NULL;
 	int number;
 
-	TEXT_COPY(location->object, basename(path));
-	if (!file->module || !to_address(file->module, offset, &address))
-		return;
-	function = DYNLIB(dwfl_module_addrinfo)(file->module, address, &into, &symbol, NULL, NULL,
-						NULL);
-	/* A name from before the address, in a file that has only some, would be a guess. */
-	if (function && into < symbol.st_size)
-		demangle(location->function, sizeof(location->function), function);
-	line = find_line(file->module, address);
-	source = line ? DYNLIB(dwarf_linesrc)(line, NULL, NULL) : NULL;
-	if (source && !DYNLIB(dwarf_lineno)(line, &number) && number)
-		TEXT_FORMAT(location->source, "%s:%d", basename(source), number);
-	describe_frame(file->module, address, location);
+	if (path && !libdw.dwarf_lineno(line, &number) && number)
+		TEXT_FORMAT(instruction->source, "%s:%d", basename(path), number);
 }
 
-static struct symbol_file *file_of(struct dwarf_cache *cache, const struct mapping *mapping,
-				   pid_t pid)
+const char *dwarf_file_source(struct dwarf_file *file, uint64_t offset)
 {
-	char key[PATH_MAX + 32];
-	struct symbol_file *file;
+	struct instruction *instruction = instruction_at(file, offset);
+	uint64_t address;
 
-	TEXT_FORMAT(key, "%" PRIu64 "%s", mapping->inode, mapping->path);
-	HASH_FIND_STR(cache->files, key, file);
-	if (file)
-		return file;
-	if (HASH_COUNT(cache->files) == FILES_MAX)
-		dwarf_cache_free(cache);
-	file = alloc_array(1, sizeof(*file));
-	file->key = alloc_string(key);
-	open_file(file, mapping->path, elf_file_mapped_open(mapping, pid));
-	HASH_ADD_KEYPTR(hh, cache->files, file->key, strlen(file->key), file);
-	return file;
-}
-
-const struct code_location *dwarf_cache_find(struct dwarf_cache *cache,
-					     const struct mapping *mapping, pid_t pid,
-					     uint64_t address)
-{
-	struct symbol_file *file = file_of(cache, mapping, pid);
-	const uint64_t offset = address - mapping->start + mapping->offset;
-	struct cached_location *cached;
-
-	HASH_FIND(hh, file->locations, &offset, sizeof(offset), cached);
-	if (cached)
-		return &cached->location;
-	if (HASH_COUNT(file->locations) == LOCATIONS_MAX)
-		HASH_RELEASE(file->locations, free);
-	cached = alloc_array(1, sizeof(*cached));
-	cached->offset = offset;
-	describe(file, mapping->path, offset, &cached->location);
-	HASH_ADD(hh, file->locations, offset, sizeof(offset), cached);
-	return &cached->location;
-}
-
-static void close_file(struct symbol_file *file)
-{
-	HASH_RELEASE(file->locations, free);
-	if (file->session)
-		DYNLIB(dwfl_end)(file->session);
-	free(file->key);
-	free(file);
-}
-
-void dwarf_cache_free(struct dwarf_cache *cache)
-{
-	HASH_RELEASE(cache->files, close_file);
+	if (!file->lines_opened && !libdw_load(NULL))
+		file->lines = open_lines(&file->elf);
+	file->lines_opened = true;
+	if (!instruction->has_source && file->lines &&
+	    elf_file_code_address(&file->elf, offset, &address))
+		read_source(file->lines, address, instruction);
+	instruction->has_source = true;
+	return instruction->source;
 }

@@ -1,28 +1,29 @@
-/* Functions, source lines and call frames of mapped files, through elfutils. Answers are cached. */
+/*
+ * What a file's DWARF says of an instruction: its source line, and how to find its caller. Answers
+ * are cached. Only this module needs libdw, and without that it knows nothing.
+ */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
-#include "kernel/symbol/address_space.h"
+#include "kernel/symbol/elf_file.h"
 
-/* Where a saved register is: nowhere known, still in the register, or at the frame's base plus
- * `offset`. */
+enum {
+	DWARF_SOURCE_SIZE = 96
+};
+
+/* Where the caller's value of a register is. */
 struct saved_register {
 	enum {
 		SAVED_UNKNOWN,
-		SAVED_UNTOUCHED,
+		SAVED_IN_REGISTER,
 		SAVED_ON_STACK
 	} where;
-	int64_t offset;
+	int64_t offset; /* on the stack, from the frame's base */
 };
 
-/* What is known of one instruction. */
-struct code_location {
-	char function[128]; /* or empty */
-	char source[96];    /* "worker.c:88", or empty */
-	char object[64];
-	/* How to step to its caller. The frame's base is a register plus `base_offset`. */
+/* The frame's base, which DWARF calls the CFA, is a register plus `base_offset`. */
+struct unwind_rule {
 	enum {
 		BASE_UNKNOWN,
 		BASE_STACK_POINTER,
@@ -32,15 +33,12 @@ struct code_location {
 	struct saved_register return_address, frame_pointer;
 };
 
-struct symbol_file;
+struct dwarf_file;
 
-/* A zeroed one is empty. */
-struct dwarf_cache {
-	struct symbol_file *files;
-};
+/* Takes over the open file. Each kind of table is read when it is first needed. */
+struct dwarf_file *dwarf_file_new(const struct elf_file *file);
+void dwarf_file_free(struct dwarf_file *file);
 
-/* Valid until the next call. `pid` helps to find a file in a container. */
-const struct code_location *dwarf_cache_find(struct dwarf_cache *cache,
-					     const struct mapping *mapping, pid_t pid,
-					     uint64_t address);
-void dwarf_cache_free(struct dwarf_cache *cache);
+/* Both take a place in the file. This gives "worker.c:88" or "", valid until the next call. */
+const char *dwarf_file_source(struct dwarf_file *file, uint64_t offset);
+struct unwind_rule dwarf_file_rule(struct dwarf_file *file, uint64_t offset);

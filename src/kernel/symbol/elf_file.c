@@ -4,17 +4,11 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/text.h"
-
-#define DEBUG_FOLDER "/usr/lib/debug"
-
-struct build_id {
-	char hex[129]; /* empty if there is none */
-};
 
 /* Any regular file, whatever it holds. On failure, NULL and errno. */
 static Elf *load(const char *path)
@@ -52,28 +46,104 @@ static int refuse_format(Elf *elf, const char *path, struct error *error)
 	return -ENOEXEC;
 }
 
-int elf_file_open(struct elf_file *binary, const char *path, struct error *error)
+static bool read_header(struct elf_file *file)
+{
+	return gelf_getehdr(file->elf, &file->header) &&
+	       (file->header.e_type == ET_EXEC || file->header.e_type == ET_DYN);
+}
+
+int elf_file_open(struct elf_file *file, const char *path, struct error *error)
 {
 	int code;
 
-	*binary = (struct elf_file){ .elf = load(path) };
-	if (!binary->elf)
+	*file = (struct elf_file){ .elf = load(path) };
+	if (!file->elf)
 		return error_from_errno(error, "cannot read '%s'", path);
-	if (gelf_getehdr(binary->elf, &binary->header) &&
-	    (binary->header.e_type == ET_EXEC || binary->header.e_type == ET_DYN)) {
-		binary->path = alloc_string(path);
+	if (read_header(file)) {
+		file->path = alloc_string(path);
 		return 0;
 	}
-	code = refuse_format(binary->elf, path, error);
-	elf_end(binary->elf);
+	code = refuse_format(file->elf, path, error);
+	elf_end(file->elf);
 	return code;
 }
 
-void elf_file_close(struct elf_file *binary)
+bool elf_file_open_image(struct elf_file *file, const char *name, void *image, size_t size)
 {
-	elf_end(binary->debug);
-	elf_end(binary->elf);
-	free(binary->path);
+	elf_version(EV_CURRENT);
+	*file = (struct elf_file){ .path = alloc_string(name),
+				   .elf = elf_memory(image, size),
+				   .image = image };
+	if (read_header(file))
+		return true;
+	elf_file_close(file);
+	return false;
+}
+
+/* Every 64-bit process has the same vDSO as evtop. */
+static bool open_vdso(struct elf_file *file)
+{
+	const Elf64_Ehdr *own =
+		(const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
+	/* The section headers come last. */
+	const size_t size = own ? own->e_shoff + (size_t)own->e_shnum * own->e_shentsize : 0;
+
+	return own && elf_file_open_image(file, "[vdso]", alloc_copy(own, size), size);
+}
+
+/* An overlay file system may put the number of its layer in an inode's high bits. */
+static bool has_inode(const char *path, uint64_t inode)
+{
+	struct stat status;
+
+	return !stat(path, &status) && (uint32_t)status.st_ino == (uint32_t)inode;
+}
+
+/* A path through /proc ends with its process, and the debug link may be followed after that. */
+static void resolve_path(struct elf_file *file)
+{
+	char *real = realpath(file->path, NULL);
+
+	if (real) {
+		free(file->path);
+		file->path = real;
+	}
+}
+
+bool elf_file_open_mapped(struct elf_file *file, const struct mapping *mapping, pid_t pid)
+{
+	char rooted[PATH_MAX + 32], in_chroot[2 * PATH_MAX], program[32], link[96];
+	const char *const paths[] = { rooted, in_chroot, mapping->path, program, link };
+	struct error ignored;
+
+	if (text_equal(mapping->path, "[vdso]") && mapping->start > UINT32_MAX)
+		return open_vdso(file);
+	TEXT_FORMAT(rooted, "/proc/%d/root%s", pid, mapping->path);
+	TEXT_FORMAT(in_chroot, "%s%s", mapping->root ? mapping->root : "", mapping->path);
+	TEXT_FORMAT(program, "/proc/%d/exe", pid);
+	mapping_link(link, sizeof(link), mapping, pid);
+	for (size_t i = 0; i < ARRAY_LEN(paths) && mapping->inode; i++)
+		if (has_inode(paths[i], mapping->inode) &&
+		    !elf_file_open(file, paths[i], &ignored)) {
+			resolve_path(file);
+			return true;
+		}
+	return false;
+}
+
+static void release(struct elf_file *file)
+{
+	elf_end(file->elf);
+	free(file->image);
+	free(file->path);
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	if (file->debug)
+		release(file->debug);
+	free(file->debug);
+	release(file);
 }
 
 /* The next section of that type after `section`, which is NULL at first. */
@@ -104,82 +174,14 @@ static Elf_Scn *section_named(Elf *elf, const char *wanted)
 	return section;
 }
 
-bool elf_file_has_section(const struct elf_file *binary, const char *name)
+Elf_Data *elf_file_section(const struct elf_file *file, const char *name)
 {
-	return section_named(binary->elf, name);
+	Elf_Data *data = elf_getdata(section_named(file->elf, name), NULL);
+
+	return data && data->d_buf && data->d_size ? data : NULL;
 }
 
-static struct build_id build_id_of(Elf *elf)
-{
-	Elf_Data *data = elf_getdata(section_named(elf, ".note.gnu.build-id"), NULL);
-	struct build_id id = { "" };
-	size_t name_at, bytes_at;
-	GElf_Nhdr note;
-
-	if (data && gelf_getnote(data, 0, &note, &name_at, &bytes_at))
-		for (size_t i = 0; i < note.n_descsz && i < sizeof(id.hex) / 2; i++)
-			TEXT_APPEND(id.hex, "%02x", ((const uint8_t *)data->d_buf)[bytes_at + i]);
-	return id;
-}
-
-/* CRC-32 of the whole file, as a debug link records it. */
-static uint32_t checksum_of(Elf *elf)
-{
-	size_t size = 0;
-	const void *bytes = elf_rawfile(elf, &size);
-
-	return (uint32_t)crc32_z(0, bytes, size);
-}
-
-/* The addresses of another build would put probes in the middle of instructions. */
-static Elf *load_debug(const char *path, const struct build_id *id, uint32_t checksum)
-{
-	Elf *elf = load(path);
-	GElf_Shdr header;
-
-	if (elf && next_of_type(elf, NULL, SHT_SYMTAB, &header) &&
-	    (id->hex[0] ? text_equal(build_id_of(elf).hex, id->hex) : checksum_of(elf) == checksum))
-		return elf;
-	elf_end(elf);
-	return NULL;
-}
-
-static Elf *follow_debug_link(const struct elf_file *binary, const struct build_id *id)
-{
-	static const struct {
-		const char *before, *after;
-	} places[] = { { "", "" }, { "", "/.debug" }, { DEBUG_FOLDER, "" } };
-	const Elf_Data *link = elf_getdata(section_named(binary->elf, ".gnu_debuglink"), NULL);
-	char folder[PATH_MAX], path[PATH_MAX];
-	uint32_t checksum;
-	Elf *elf = NULL;
-
-	if (!link || !link->d_buf || link->d_size <= sizeof(checksum) ||
-	    !memchr(link->d_buf, 0, link->d_size) || !realpath(binary->path, folder))
-		return NULL;
-	memcpy(&checksum, (const char *)link->d_buf + link->d_size - sizeof(checksum),
-	       sizeof(checksum));
-	*strrchr(folder, '/') = '\0';
-	for (size_t i = 0; i < ARRAY_LEN(places) && !elf; i++) {
-		TEXT_FORMAT(path, "%s%s%s/%s", places[i].before, folder, places[i].after,
-			    (const char *)link->d_buf);
-		elf = load_debug(path, id, checksum);
-	}
-	return elf;
-}
-
-static Elf *find_debug(const struct elf_file *binary)
-{
-	const struct build_id id = build_id_of(binary->elf);
-	char path[PATH_MAX];
-	Elf *elf;
-
-	TEXT_FORMAT(path, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
-	elf = id.hex[0] ? load_debug(path, &id, 0) : NULL;
-	return elf ? elf : follow_debug_link(binary, &id);
-}
-
-static bool read_table(Elf *elf, uint32_t type, symbol_list *symbols)
+static bool read_table(Elf *elf, uint32_t type, elf_symbol_list *symbols)
 {
 	GElf_Shdr header = { 0 };
 	Elf_Data *data = elf_getdata(next_of_type(elf, NULL, type, &header), NULL);
@@ -191,48 +193,62 @@ static bool read_table(Elf *elf, uint32_t type, symbol_list *symbols)
 		const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
 
 		if (name && *name)
-			*VEC_PUSH(*symbols) = (struct symbol){ name, entry.st_value, entry.st_size,
-							       GELF_ST_TYPE(entry.st_info),
-							       entry.st_shndx != SHN_UNDEF };
+			*VEC_PUSH(*symbols) =
+				(struct elf_symbol){ name, entry.st_value, entry.st_size,
+						     GELF_ST_TYPE(entry.st_info),
+						     entry.st_shndx != SHN_UNDEF };
 	}
 	return true;
 }
 
-bool elf_file_symbols(struct elf_file *binary, symbol_list *symbols)
+bool elf_file_symbols(const struct elf_file *file, elf_symbol_list *symbols)
 {
-	read_table(binary->elf, SHT_DYNSYM, symbols);
-	if (read_table(binary->elf, SHT_SYMTAB, symbols))
-		return true;
-	if (!binary->debug)
-		binary->debug = find_debug(binary);
-	return binary->debug && read_table(binary->debug, SHT_SYMTAB, symbols);
+	read_table(file->elf, SHT_DYNSYM, symbols);
+	return read_table(file->elf, SHT_SYMTAB, symbols);
 }
 
-bool elf_file_code_offset(const struct elf_file *binary, uint64_t address, uint64_t *offset)
+static bool is_code(const GElf_Phdr *segment)
+{
+	return segment->p_type == PT_LOAD && (segment->p_flags & PF_X);
+}
+
+bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_t *offset)
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++) {
-		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
-		    address < segment.p_vaddr || address - segment.p_vaddr >= segment.p_filesz)
-			continue;
-		*offset = address - segment.p_vaddr + segment.p_offset;
-		return true;
-	}
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (is_code(&segment) && address >= segment.p_vaddr &&
+		    address - segment.p_vaddr < segment.p_filesz) {
+			*offset = address - segment.p_vaddr + segment.p_offset;
+			return true;
+		}
 	return false;
 }
 
-name_list elf_file_dynamic_strings(const struct elf_file *binary, int64_t tag)
+bool elf_file_code_address(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (is_code(&segment) && offset >= segment.p_offset &&
+		    offset - segment.p_offset < segment.p_filesz) {
+			*address = offset - segment.p_offset + segment.p_vaddr;
+			return true;
+		}
+	return false;
+}
+
+name_list elf_file_dynamic_strings(const struct elf_file *file, int64_t tag)
 {
 	GElf_Shdr header = { 0 };
-	Elf_Data *data = elf_getdata(next_of_type(binary->elf, NULL, SHT_DYNAMIC, &header), NULL);
+	Elf_Data *data = elf_getdata(next_of_type(file->elf, NULL, SHT_DYNAMIC, &header), NULL);
 	name_list strings = { 0 };
 	GElf_Dyn entry;
 
 	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
-		const char *text = entry.d_tag == tag ? elf_strptr(binary->elf, header.sh_link,
-								   entry.d_un.d_val)
-						      : NULL;
+		const char *text = entry.d_tag == tag
+					   ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val)
+					   : NULL;
 
 		if (text)
 			*VEC_PUSH(strings) = alloc_string(text);

@@ -1,4 +1,4 @@
-/* An executable or a shared library on disk: its functions, and what it says of itself. */
+/* An executable, a shared library or a debug file: its symbols, sections and segments. */
 #pragma once
 
 #include <gelf.h>
@@ -7,34 +7,48 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "kernel/symbol/mapping.h"
 
 struct elf_file {
 	char *path;
 	Elf *elf;
-	Elf *debug; /* its separate debug file, once elf_file_symbols() has found one */
 	GElf_Ehdr header;
+	void *image;            /* its bytes, if they are not on disk */
+	struct elf_file *debug; /* once debug_file_find() has found one */
 };
 
-struct symbol {
-	const char *name; /* valid while its binary is open; may end in @VERSION */
+struct elf_symbol {
+	const char *name; /* valid while its file is open; may end in @VERSION */
 	uint64_t address, size;
 	uint8_t type; /* STT_ */
 	bool defined;
 };
 
-typedef VEC(struct symbol) symbol_list;
+typedef VEC(struct elf_symbol) elf_symbol_list;
 
-/* -ENOEXEC if it is a script or another kind of file. Close it only after a success. */
-int elf_file_open(struct elf_file *binary, const char *path, struct error *error);
-void elf_file_close(struct elf_file *binary);
+/*
+ * -ENOEXEC if it is a script or another kind of file. Close a file only if opening it succeeded.
+ * An open file holds no descriptor.
+ */
+int elf_file_open(struct elf_file *file, const char *path, struct error *error);
+/*
+ * False unless the very file that was mapped can be had. `pid` helps to find one that is in a
+ * container or a chroot, or has been deleted.
+ */
+bool elf_file_open_mapped(struct elf_file *file, const struct mapping *mapping, pid_t pid);
+/* Takes over `image`, whether it succeeds or not. `name` stands for the path. */
+bool elf_file_open_image(struct elf_file *file, const char *name, void *image, size_t size);
+void elf_file_close(struct elf_file *file);
 
-/* Appends all of them. Returns false if it is stripped, so that only dynamic ones were found. */
-bool elf_file_symbols(struct elf_file *binary, symbol_list *symbols);
+/* Appends those of this file alone. Returns false if it is stripped, and has only dynamic ones. */
+bool elf_file_symbols(const struct elf_file *file, elf_symbol_list *symbols);
 
-/* Where in the file the code at that address is. False if it is not in an executable segment. */
-bool elf_file_code_offset(const struct elf_file *binary, uint64_t address, uint64_t *offset);
+/* Between an address as the file's symbols give it and a place in the file. False outside code. */
+bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_t *offset);
+bool elf_file_code_address(const struct elf_file *file, uint64_t offset, uint64_t *address);
 
-bool elf_file_has_section(const struct elf_file *binary, const char *name);
+/* NULL if there is no section of that name, or its contents have been stripped. */
+Elf_Data *elf_file_section(const struct elf_file *file, const char *name);
 
 /* The strings of its dynamic entries with that tag, such as DT_NEEDED. */
-name_list elf_file_dynamic_strings(const struct elf_file *binary, int64_t tag);
+name_list elf_file_dynamic_strings(const struct elf_file *file, int64_t tag);

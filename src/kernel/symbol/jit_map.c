@@ -9,13 +9,27 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "kernel/symbol/symtab.h"
 
 enum {
 	FILE_BYTES_MAX = 64 << 20,
 	UNSORTED_MAX = 256,
+	/* Beyond either, a map is thrown away, and read again when it is needed. */
+	MAPS_MAX = 64,
+	MAPS_BYTES_MAX = 256 << 20,
 };
 
-static void look_at_process(struct jit_map *jit)
+struct jit_map {
+	pid_t pid;
+	pid_t own_pid; /* in its own namespace */
+	uid_t owner;
+	ino_t inode;
+	off_t read;        /* up to the end of the last whole line */
+	uint64_t expiries; /* of all maps, when this one was last read */
+	struct symtab functions;
+};
+
+static void read_status(struct jit_map *jit)
 {
 	char status[8192] = "";
 	char *at;
@@ -70,20 +84,23 @@ static void read_lines(struct jit_map *jit, int fd, size_t size)
 		symtab_sort(&jit->functions);
 }
 
-void jit_map_refresh(struct jit_map *jit)
+static void clear(struct jit_map *jit)
+{
+	symtab_free(&jit->functions);
+	jit->read = 0;
+}
+
+static void refresh(struct jit_map *jit)
 {
 	struct stat status;
-	int fd;
+	int fd = open_map(jit);
 
-	if (!jit->own_pid)
-		look_at_process(jit);
-	fd = open_map(jit);
 	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode) &&
 	    (!status.st_uid || status.st_uid == jit->owner || status.st_uid == geteuid())) {
 		const off_t end = status.st_size < FILE_BYTES_MAX ? status.st_size : FILE_BYTES_MAX;
 
 		if (status.st_ino != jit->inode || end < jit->read)
-			jit_map_free(jit);
+			clear(jit);
 		jit->inode = status.st_ino;
 		if (end > jit->read)
 			read_lines(jit, fd, (size_t)(end - jit->read));
@@ -91,8 +108,59 @@ void jit_map_refresh(struct jit_map *jit)
 	file_close(&fd);
 }
 
-void jit_map_free(struct jit_map *jit)
+static void remove_map(struct jit_maps *maps, size_t index)
 {
-	symtab_free(&jit->functions);
-	jit->read = 0;
+	clear(&maps->each.at[index]);
+	maps->each.at[index] = maps->each.at[--maps->each.len];
+}
+
+static struct jit_map *add_map(struct jit_maps *maps, pid_t pid)
+{
+	size_t oldest = 0, bytes = 0;
+	struct jit_map *added;
+
+	for (size_t i = 0; i < maps->each.len; i++) {
+		bytes += symtab_bytes(&maps->each.at[i].functions);
+		if (maps->each.at[i].expiries < maps->each.at[oldest].expiries)
+			oldest = i;
+	}
+	if (maps->each.len == MAPS_MAX || bytes > MAPS_BYTES_MAX)
+		remove_map(maps, oldest);
+	added = VEC_PUSH(maps->each);
+	*added = (struct jit_map){ .pid = pid, .expiries = maps->expiries - 1 };
+	read_status(added);
+	return added;
+}
+
+const char *jit_maps_find(struct jit_maps *maps, pid_t pid, uint64_t address)
+{
+	struct jit_map *jit = NULL;
+
+	VEC_EACH(other, maps->each)
+		jit = other->pid == pid ? other : jit;
+	if (!jit)
+		jit = add_map(maps, pid);
+	if (jit->expiries != maps->expiries)
+		refresh(jit);
+	jit->expiries = maps->expiries;
+	return symtab_find(&jit->functions, address);
+}
+
+void jit_maps_expire(struct jit_maps *maps)
+{
+	maps->expiries++;
+}
+
+void jit_maps_forget(struct jit_maps *maps, pid_t pid)
+{
+	for (size_t i = maps->each.len; i-- > 0;)
+		if (maps->each.at[i].pid == pid)
+			remove_map(maps, i);
+}
+
+void jit_maps_free(struct jit_maps *maps)
+{
+	VEC_EACH(jit, maps->each)
+		clear(jit);
+	VEC_FREE(maps->each);
 }

@@ -4,20 +4,23 @@
  */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
-#include "kernel/symbol/symtab.h"
+#include "base/alloc.h"
 
-/* Set `pid` on a zeroed one. */
-struct jit_map {
-	pid_t pid;
-	pid_t own_pid; /* in its own namespace; 0 until it has been looked at */
-	uid_t owner;
-	ino_t inode;
-	off_t read; /* up to the end of the last whole line */
-	struct symtab functions;
+/* The maps of the processes that were asked about most lately. A zeroed one is empty. */
+struct jit_maps {
+	VEC(struct jit_map) each;
+	uint64_t expiries;
 };
 
-/* Reads what has been written since the last call. The file need not exist yet. */
-void jit_map_refresh(struct jit_map *jit);
-void jit_map_free(struct jit_map *jit);
+/* NULL if there is none, or no file yet. Valid until the next call of any of these. */
+const char *jit_maps_find(struct jit_maps *maps, pid_t pid, uint64_t address);
+
+/* Makes the next lookup in each map read what has been written to it since the last. */
+void jit_maps_expire(struct jit_maps *maps);
+
+/* For a pid that now stands for another program. */
+void jit_maps_forget(struct jit_maps *maps, pid_t pid);
+void jit_maps_free(struct jit_maps *maps);

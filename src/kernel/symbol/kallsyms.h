@@ -1,23 +1,18 @@
-/* The names of the kernel's functions. Without privilege the addresses are hidden, and none is
- * found. */
+/*
+ * The names of the kernel's functions, from /proc/kallsyms. Without privilege the addresses are
+ * hidden, and none is found. All threads share one table, which the first lookup reads in some tens
+ * of milliseconds and nothing changes afterwards.
+ */
 #pragma once
 
 #include <stdint.h>
 
-#include "base/alloc.h"
+/* The function around that address, or NULL. Sets *start, unless it is NULL, to where it begins. */
+const char *kallsyms_function(uint64_t address, uint64_t *start);
 
-struct kernel_symbol {
-	uint64_t address;
-	size_t name; /* its place in `names` */
-};
-
-/* A zeroed one loads itself when it is first asked, which takes some tens of milliseconds. */
+/* For src/prove, until it calls the function above. */
 struct kallsyms {
-	VEC(struct kernel_symbol) symbols;
-	VEC(char) names;
+	char unused;
 };
-
-/* The function around that address, or NULL. Valid until kallsyms_free(). */
-const struct kernel_symbol *kallsyms_symbol(struct kallsyms *kallsyms, uint64_t address);
-const char *kallsyms_find(struct kallsyms *kallsyms, uint64_t address);
-void kallsyms_free(struct kallsyms *kallsyms);
+#define kallsyms_find(kallsyms, address) kallsyms_function((address), NULL)
+#define kallsyms_free(kallsyms) (void)(kallsyms)

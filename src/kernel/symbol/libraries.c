@@ -148,7 +148,7 @@ static char *search_folders(name_list *folders, const char *name, uint16_t machi
 }
 
 /* Returns whether it has such an entry. */
-static bool add_own_folders(name_list *folders, const struct elf_file *binary, int64_t tag)
+static bool add_search_path(name_list *folders, const struct elf_file *binary, int64_t tag)
 {
 	name_list lists = elf_file_dynamic_strings(binary, tag);
 	const bool any = lists.len > 0;
@@ -159,24 +159,24 @@ static bool add_own_folders(name_list *folders, const struct elf_file *binary, i
 	return any;
 }
 
-/* `user` needs the library, on behalf of `program`. */
-static char *search_library(const char *name, const struct elf_file *user,
+/* `dependent` needs the library, on behalf of `program`. */
+static char *search_library(const char *name, const struct elf_file *dependent,
 			    const struct elf_file *program)
 {
 	const uint16_t machine = program->header.e_machine;
-	name_list folders = { 0 }, late = { 0 };
+	name_list folders = { 0 }, runpath = { 0 };
 	char *found;
 
 	if (strchr(name, '/'))
 		return alloc_string(name);
-	if (!add_own_folders(&late, user, DT_RUNPATH)) {
-		add_own_folders(&folders, user, DT_RPATH);
-		add_own_folders(&folders, program, DT_RPATH);
+	if (!add_search_path(&runpath, dependent, DT_RUNPATH)) {
+		add_search_path(&folders, dependent, DT_RPATH);
+		add_search_path(&folders, program, DT_RPATH);
 	}
 	add_folders(&folders, getenv("LD_LIBRARY_PATH"), program->path);
-	VEC_EACH(folder, late)
+	VEC_EACH(folder, runpath)
 		*VEC_PUSH(folders) = *folder;
-	VEC_FREE(late);
+	VEC_FREE(runpath);
 	found = search_folders(&folders, name, machine);
 	if (found || (found = search_cache(name, machine)))
 		return found;
@@ -217,7 +217,7 @@ static void add_preloaded(name_list *files, const struct elf_file *program)
 
 name_list libraries_for_program(const char *path)
 {
-	struct elf_file program, user;
+	struct elf_file program, dependent;
 	name_list files = { 0 };
 	struct error ignored;
 
@@ -228,16 +228,16 @@ name_list libraries_for_program(const char *path)
 	for (size_t i = 0; i < files.len; i++) {
 		name_list needed;
 
-		if (elf_file_open(&user, files.at[i], &ignored))
+		if (elf_file_open(&dependent, files.at[i], &ignored))
 			continue;
-		needed = elf_file_dynamic_strings(&user, DT_NEEDED);
+		needed = elf_file_dynamic_strings(&dependent, DT_NEEDED);
 		VEC_EACH(name, needed) {
-			char *found = search_library(*name, &user, &program);
+			char *found = search_library(*name, &dependent, &program);
 
 			add_file(&files, found ? found : libraries_find(*name));
 		}
 		name_list_free(&needed);
-		elf_file_close(&user);
+		elf_file_close(&dependent);
 	}
 	elf_file_close(&program);
 	return files;
@@ -259,30 +259,20 @@ static char *plainest_path(pid_t pid, const char *path, const char *link)
 
 name_list libraries_for_process(pid_t pid)
 {
-	char link[96], path[PATH_MAX] = "", *line = NULL;
+	char link[96], path[PATH_MAX] = "";
+	mapping_list code = mapping_list_read(pid, true);
 	name_list files = { 0 };
-	size_t size = 0;
-	FILE *maps;
 
 	TEXT_FORMAT(link, "/proc/%d/exe", pid);
 	if (readlink(link, path, sizeof(path) - 1) < 0)
 		path[0] = '\0';
 	add_file(&files, plainest_path(pid, path, link));
-	TEXT_FORMAT(path, "/proc/%d/maps", pid);
-	maps = fopen(path, "re");
-	if (!maps)
-		return files;
-	while (getline(&line, &size, maps) > 0) {
-		char *file = strchr(line, '/'), *rest;
-		const unsigned long start = strtoul(line, &rest, 16);
-		const unsigned long end = strtoul(rest + 1, &rest, 16);
-
-		if (!file || rest[3] != 'x')
+	VEC_EACH(mapping, code) {
+		if (!mapping->inode)
 			continue;
-		TEXT_FORMAT(link, "/proc/%d/map_files/%lx-%lx", pid, start, end);
-		add_file(&files, plainest_path(pid, text_trim(file), link));
+		mapping_link(link, sizeof(link), mapping, pid);
+		add_file(&files, plainest_path(pid, mapping->path, link));
 	}
-	free(line);
-	fclose(maps);
+	mapping_list_free(&code);
 	return files;
 }

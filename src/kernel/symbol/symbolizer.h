@@ -1,51 +1,62 @@
-/* Gives the function at an address its number, and tells the stream of each new one. */
+/*
+ * Gives an address its name: from the symbols of the file that was mapped there at the time, from
+ * a JIT's map, or from the kernel's list. A symbolizer belongs to one thread.
+ */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/intern.h"
 #include "kernel/symbol/address_space.h"
+#include "kernel/symbol/file_cache.h"
 #include "kernel/symbol/jit_map.h"
-#include "kernel/symbol/kallsyms.h"
-#include "stream/stream.h"
 
 enum {
-	SYMBOLIZER_CACHED = 1 << 14
+	STACK_FRAME_TEXT_SIZE = 1024
 };
 
-struct jit_process {
-	struct jit_map jit;
-	uint64_t round; /* when it was last read */
+/* The texts are untrusted, and empty where unknown. */
+struct stack_frame {
+	char function[STACK_FRAME_TEXT_SIZE];
+	char path[STACK_FRAME_TEXT_SIZE]; /* of the object, or "[kernel]" or "[jit]" */
+	char source[DWARF_SOURCE_SIZE];   /* "worker.c:88" */
+	bool in_kernel;
+	bool generated; /* by a JIT, which may yet name it or rename it */
 };
 
-/* Set `stream` on a zeroed one. */
+/* An instruction of a process, at a time on CLOCK_MONOTONIC. */
+struct user_address {
+	pid_t pid;
+	uint64_t address, time_ns;
+};
+
+enum frame_detail {
+	FRAME_WITHOUT_SOURCE,
+	FRAME_WITH_SOURCE /* loads libdw and the file's DWARF, which is slow */
+};
+
+/* A zeroed one is empty. */
 struct symbolizer {
-	const struct stream *stream;
 	struct address_spaces spaces;
-	struct kallsyms kallsyms;
-	struct intern symbols;
-	struct intern file_keys;
-	VEC(struct symtab) files; /* by the number of its key */
-	size_t file_bytes;
-	VEC(struct jit_process) jits;
-	uint64_t round;   /* count it up to have the maps of JITs read again */
-	uint64_t changes; /* to any address space */
-	bool overflowed;
-	struct named_address {
-		uint64_t address, changes;
-		pid_t pid;
-		uint32_t symbol; /* plus one */
-	} cache[SYMBOLIZER_CACHED];
+	struct file_cache files;
+	struct jit_maps jits;
+	/*
+	 * Counts changes to address spaces. While it stays the same, a caller that asks in order of
+	 * time may reuse the frame of a pid and an address, unless that is `generated`.
+	 */
+	uint64_t changes;
 };
 
-/* Takes perf's side records, in order of time with the lookups. */
+/* Takes perf's side records: see address_spaces_subscribe(). */
 void symbolizer_note(struct symbolizer *symbolizer, const struct perf_event_header *record);
 
-uint32_t symbolizer_in_kernel(struct symbolizer *symbolizer, uint64_t address);
+/* The frame of a kernel address never changes. */
+struct stack_frame symbolizer_kernel_frame(uint64_t address);
+struct stack_frame symbolizer_user_frame(struct symbolizer *symbolizer, struct user_address at,
+					 enum frame_detail detail);
 
-/* With `patient`, false if it is in generated code that its JIT may yet give a name. */
-bool symbolizer_in_process(struct symbolizer *symbolizer, pid_t pid, uint64_t address,
-			   uint64_t time_ns, bool patient, uint32_t *symbol);
+/* Returns false if nothing was mapped there. Code with no unwind table has a zeroed rule. */
+bool symbolizer_unwind_rule(struct symbolizer *symbolizer, struct user_address at,
+			    struct unwind_rule *rule);
 
 void symbolizer_free(struct symbolizer *symbolizer);

@@ -1,0 +1,105 @@
+#include "kernel/symbol/file_cache.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "kernel/symbol/debug_file.h"
+
+enum {
+	FILES_MAX = 4096,
+	DWARF_FILES_MAX = 256,
+	SYMTAB_BYTES_MAX = 256 << 20, /* of one file, and of all before another is read */
+};
+
+/* The innermost function wins, and of its aliases the plainest: read, not __libc_read. */
+static uint32_t rank_of(const struct elf_symbol *symbol)
+{
+	const size_t underscores = strspn(symbol->name, "_"), length = strcspn(symbol->name, "@");
+
+	return ~(uint32_t)(MIN(symbol->size, 0xfffff) << 12 | MIN(underscores, 3) << 10 |
+			   MIN(length, 1023));
+}
+
+static void add_functions(struct elf_file *file, struct symtab *functions)
+{
+	elf_symbol_list symbols = { 0 };
+	uint64_t offset;
+
+	debug_file_all_symbols(file, &symbols);
+	VEC_EACH(symbol, symbols)
+		if ((symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC ||
+		     symbol->type == STT_NOTYPE) &&
+		    symbol->defined && symbol->size && symtab_bytes(functions) < SYMTAB_BYTES_MAX &&
+		    elf_file_code_offset(file, symbol->address, &offset))
+			symtab_add(functions, offset, symbol->size, rank_of(symbol), symbol->name);
+	symtab_sort(functions);
+	VEC_FREE(symbols);
+}
+
+static void read_file(struct file_cache *cache, struct cached_file *cached,
+		      const struct mapping *mapping, pid_t pid)
+{
+	struct elf_file file;
+
+	if (!elf_file_open_mapped(&file, mapping, pid))
+		return;
+	if (!cached->functions.each.len) {
+		add_functions(&file, &cached->functions);
+		cache->symtab_bytes += symtab_bytes(&cached->functions);
+	}
+	if (cached->dwarf_asked) {
+		cached->dwarf = dwarf_file_new(&file);
+		cache->dwarf_files++;
+	} else {
+		elf_file_close(&file);
+	}
+}
+
+static bool is_full(const struct file_cache *cache)
+{
+	return HASH_COUNT(cache->files) == FILES_MAX || cache->dwarf_files == DWARF_FILES_MAX ||
+	       cache->symtab_bytes > SYMTAB_BYTES_MAX;
+}
+
+const struct cached_file *file_cache_find(struct file_cache *cache, const struct mapping *mapping,
+					  pid_t pid, bool with_dwarf)
+{
+	char key[PATH_MAX + 64];
+	struct cached_file *cached;
+
+	TEXT_FORMAT(key, "%" PRIu64 " %" PRIu64 " %s", mapping->inode, mapping->generation,
+		    mapping->path);
+	HASH_FIND_STR(cache->files, key, cached);
+	if (cached && (cached->dwarf_asked || !with_dwarf))
+		return cached;
+	if (is_full(cache)) {
+		file_cache_free(cache);
+		cached = NULL;
+	}
+	if (!cached) {
+		cached = alloc_array(1, sizeof(*cached));
+		cached->key = alloc_string(key);
+		HASH_ADD_KEYPTR(hh, cache->files, cached->key, strlen(cached->key), cached);
+	}
+	cached->dwarf_asked = with_dwarf;
+	read_file(cache, cached, mapping, pid);
+	return cached;
+}
+
+static void free_file(struct cached_file *cached)
+{
+	if (cached->dwarf)
+		dwarf_file_free(cached->dwarf);
+	symtab_free(&cached->functions);
+	free(cached->key);
+	free(cached);
+}
+
+void file_cache_free(struct file_cache *cache)
+{
+	HASH_RELEASE(cache->files, free_file);
+	*cache = (struct file_cache){ 0 };
+}

@@ -1,0 +1,29 @@
+/* What has been read of mapped files, so that each is read once however many processes map it. */
+#pragma once
+
+#include "base/hash.h"
+#include "kernel/symbol/dwarf.h"
+#include "kernel/symbol/mapping.h"
+#include "kernel/symbol/symtab.h"
+
+struct cached_file {
+	UT_hash_handle hh;
+	char *key;
+	struct symtab functions;  /* by offset in the file; their names are for demangle() */
+	struct dwarf_file *dwarf; /* NULL until it is asked for, and if the file cannot be read */
+	bool dwarf_asked;
+};
+
+/* A zeroed one is empty. When it is full, it starts again. */
+struct file_cache {
+	struct cached_file *files;
+	size_t symtab_bytes, dwarf_files;
+};
+
+/*
+ * Never NULL, and valid until the next call. A file stays open only `with_dwarf`. `pid` is a
+ * process that has the mapping.
+ */
+const struct cached_file *file_cache_find(struct file_cache *cache, const struct mapping *mapping,
+					  pid_t pid, bool with_dwarf);
+void file_cache_free(struct file_cache *cache);

@@ -1,0 +1,90 @@
+#include "kernel/symbol/mapping.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+static char *skip_field(char *at)
+{
+	at += strspn(at, " ");
+	return at + strcspn(at, " ");
+}
+
+/* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
+static void add_line(mapping_list *mappings, char *at, bool only_code)
+{
+	struct mapping mapping = { 0 };
+
+	mapping.start = strtoull(at, &at, 16);
+	mapping.end = strtoull(at + 1, &at, 16);
+	if (only_code && (strlen(at) < 4 || at[3] != 'x'))
+		return;
+	mapping.offset = strtoull(skip_field(at), &at, 16);
+	mapping.inode = strtoull(skip_field(at), &at, 10);
+	at = text_trim(at);
+	mapping.path = alloc_string(*at ? at : "//anon");
+	*VEC_PUSH(*mappings) = mapping;
+}
+
+mapping_list mapping_list_read(pid_t pid, bool only_code)
+{
+	mapping_list mappings = { 0 };
+	char path[32], *line = NULL;
+	size_t size = 0;
+	FILE *maps;
+
+	TEXT_FORMAT(path, "/proc/%d/maps", pid);
+	maps = fopen(path, "re");
+	if (!maps)
+		return mappings;
+	while (getline(&line, &size, maps) > 0)
+		add_line(&mappings, line, only_code);
+	free(line);
+	fclose(maps);
+	return mappings;
+}
+
+void mapping_free(struct mapping *mapping)
+{
+	free(mapping->path);
+	free(mapping->root);
+}
+
+void mapping_list_free(mapping_list *mappings)
+{
+	VEC_EACH(mapping, *mappings)
+		mapping_free(mapping);
+	VEC_FREE(*mappings);
+}
+
+void mapping_read_root(struct mapping *mapping, pid_t pid)
+{
+	char link[32], root[PATH_MAX];
+	ssize_t length;
+
+	TEXT_FORMAT(link, "/proc/%d/root", pid);
+	length = readlink(link, root, sizeof(root));
+	if (length > 1)
+		mapping->root = alloc_printf("%.*s", (int)length, root);
+}
+
+void mapping_link(char *to, size_t size, const struct mapping *mapping, pid_t pid)
+{
+	text_format(to, size, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
+		    mapping->end);
+}
+
+bool mapping_is_anonymous(const struct mapping *mapping)
+{
+	static const char *const starts[] = { "//anon",    "[heap]",         "[anon", "/memfd:",
+					      "/dev/zero", "/anon_hugepage", "/SYSV" };
+
+	for (size_t i = 0; i < ARRAY_LEN(starts); i++)
+		if (text_starts_with(mapping->path, starts[i]))
+			return true;
+	return false;
+}
