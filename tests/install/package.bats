@@ -14,9 +14,16 @@ setup_file() {
 }
 
 @test "the package depends on the libraries that are linked, and on those loaded later" {
-	local library
-	for library in libc6 libncursesw6 libtracefs1 libbpf1 libdw1 libstdc++6; do
-		contains "$(dpkg-deb -f "$PACKAGE" Depends)" "$library (>= "
+	local libraries library package
+	dpkg-deb -x "$PACKAGE" root
+	# The name of either kind is a string in the program.
+	libraries=$(strings -a root/usr/bin/evtop | grep -oP '\blib[\w+-]+\.so\.\d+$' | sort -u)
+	for library in libc.so libtracefs.so libbpf.so libdw.so libstdc++.so; do
+		contains "$libraries" "$library"
+	done
+	for library in $libraries; do
+		package=$(dpkg-query -S "*/$(cc -print-multiarch)/$library" | head -n 1)
+		contains ", $(dpkg-deb -f "$PACKAGE" Depends)" ", ${package%%:*} (>= "
 	done
 	equal "$(dpkg-deb -f "$PACKAGE" Version)" "$VERSION"
 }
