@@ -176,7 +176,7 @@ deb: ## make build/evtop_VERSION_ARCH.deb, with Debian's compiler flags
 	@rm -rf $(BUILD)/deb/debian
 	+@$(submake) BUILD=$(BUILD)/deb $(debian_flags) DESTDIR=$(BUILD)/deb/debian/evtop prefix=/usr \
 		zshdir=/usr/share/zsh/vendor-completions install
-	@CC='$(CC)' .ci/pack-deb $(BUILD)/deb $(version) $(BUILD)
+	@NO_BPF='$(NO_BPF)' .ci/pack-deb $(BUILD)/deb $(version) $(BUILD)
 
 clean: ## remove all that was built
 	rm -rf $(BUILD)
