@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "prove/bench.h"
 #include "prove/figure.h"
+#include "prove/workload.h"
 
 #define UNBOUNDED UINT64_MAX
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/ids.h"
-#include "prove/lab.h"
+#include "prove/figure_counters.h"
 
 struct matched_thread {
 	pid_t tid;

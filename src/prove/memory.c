@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "prove/bench.h"
+#include "prove/workload.h"
 
 enum {
 	FAULT_AROUND = 64 * 1024,

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "prove/trial.h"
+#include "prove/measurement.h"
 
 #define TRIAL_LIMIT_NS (3 * NS_PER_S)
 

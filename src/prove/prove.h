@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "prove/experiment.h"
-#include "prove/lab.h"
+#include "prove/figure_counters.h"
 
 /* For all experiments together. */
 #define PROVE_BUDGET_NS (9 * NS_PER_S)

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "prove/bench.h"
+#include "prove/workload.h"
 
 #define NAP_NS (500 * NS_PER_US)
 #define LONG_CALL_NS (30 * NS_PER_MS) /* three ticks of the slowest clock */

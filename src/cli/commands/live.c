@@ -15,7 +15,7 @@
 #include "cli/session.h"
 #include "explain/origin.h"
 #include "kernel/perf/negotiate.h"
-#include "prove/inquiry.h"
+#include "prove/findings_thread.h"
 #include "ui/host.h"
 
 #define DEFAULT_REFRESH_NS NS_PER_S

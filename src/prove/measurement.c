@@ -1,4 +1,4 @@
-#include "prove/trial.h"
+#include "prove/measurement.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "prove/bench.h"
+#include "prove/workload.h"
 
 #include <errno.h>
 #include <sched.h>

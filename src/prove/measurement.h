@@ -2,7 +2,7 @@
 #pragma once
 
 #include "prove/experiment.h"
-#include "prove/lab.h"
+#include "prove/figure_counters.h"
 
 #define TRIAL_TOO_SLOW "it ran out of time: the machine is too busy or too slow"
 

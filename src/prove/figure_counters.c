@@ -1,4 +1,4 @@
-#include "prove/lab.h"
+#include "prove/figure_counters.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "prove/inquiry.h"
+#include "prove/findings_thread.h"
 
 #include <pthread.h>
 #include <sys/eventfd.h>
