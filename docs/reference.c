@@ -49,7 +49,7 @@ static void print_paragraph(const char *text)
 	print_prose("", text);
 }
 
-static void print_site(const struct site *site, bool alone)
+static void print_site(const struct origin_site *site, bool alone)
 {
 	struct page page = { .width = WIDTH };
 
@@ -72,7 +72,7 @@ static void print_origin(const struct origin *origin)
 	printf("\n### %s\n", origin->event);
 	print_paragraph(origin->summary);
 	print_paragraph(origin->detail);
-	for (const struct site *site = origin->sites;; site++) {
+	for (const struct origin_site *site = origin->sites;; site++) {
 		print_site(site, origin->sites[0].architecture == ARCH_OTHER);
 		if (site->architecture == ARCH_OTHER)
 			break;
@@ -103,7 +103,7 @@ int main(void)
 		print_origin(origin);
 	puts("\n### The experiments\n\n| Name | What it does | What it shows |\n|---|---|---|");
 	for (size_t i = 0; (experiment = experiment_at(i)); i++)
-		printf("| %s | %s | %s |\n", experiment->title, experiment->deed,
+		printf("| %s | %s | %s |\n", experiment->title, experiment->action,
 		       experiment->lesson);
 	if (fflush(stdout) || ferror(stdout))
 		err(1, "cannot write the output");

@@ -75,7 +75,7 @@ static int check_why(struct settings *settings, struct error *error)
 	if (check_engine(settings, &why) || capture->task_counts)
 		return 0;
 	capture->mode =
-		settings->front == FRONT_LIVE ? COUNT_BY_PERF_BESIDE_ENGINE : COUNT_BY_ENGINE;
+		settings->run_mode == RUN_LIVE ? COUNT_BY_PERF_BESIDE_ENGINE : COUNT_BY_ENGINE;
 	if (settings->layout.rows == ROWS_TOTAL)
 		return 0;
 	error_describe(error,
@@ -119,7 +119,7 @@ int engine_choice_complete(struct settings *settings, struct error *error)
 	    (settings->windows.len && (code = choose_for_windows(settings, error))))
 		return code;
 	/* The live view shows each task's counts if it can, whoever counts the totals. */
-	if (settings->front == FRONT_LIVE && capture->target.detail != DETAIL_THREAD &&
+	if (settings->run_mode == RUN_LIVE && capture->target.detail != DETAIL_THREAD &&
 	    !check_engine(settings, &why)) {
 		capture->task_counts = true;
 		if (capture->mode == COUNT_BY_PERF)

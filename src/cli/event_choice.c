@@ -84,7 +84,7 @@ static int add_default(struct settings *settings, const char *name, struct error
 	const char *sibling;
 
 	for (size_t i = 0;
-	     !code && settings->front == FRONT_LIVE && (sibling = explain_sibling(name, i)); i++) {
+	     !code && settings->run_mode == RUN_LIVE && (sibling = explain_sibling(name, i)); i++) {
 		code = resolve_events(settings->machine, sibling, events, error);
 		code = code == -ENOENT ? 0 : code;
 	}

@@ -10,7 +10,7 @@
 #include "cli/event_choice.h"
 
 #define FIELD(name) offsetof(struct settings, name)
-#define SAMPLERS (FRONT_LIVE | FRONT_RECORD)
+#define SAMPLERS (RUN_LIVE | RUN_RECORD)
 #define LONGEST_MS (UINT64_C(366) * 24 * 3600 * 1000)
 
 static OPTION_HANDLER(set_time)
@@ -214,10 +214,10 @@ static const struct option_row options[] = {
 	{ "ctl-fd-ack", 0, ARG("N"), ALL_MODES, set_control_fd, FIELD(capture.channel.ack_fd), "its ack descriptor" },
 	{ "delay", 'D', ARG("MS"), ALL_MODES, set_delay, FIELD(capture.delay_ns), "open after this long; -1 starts closed" },
 	{ "timeout", 0, ARG("MS"), ALL_MODES, set_time, FIELD(capture.timeout_ns), "end the run after this long" },
-	{ "interval-print", 'I', ARG("MS"), FRONT_STAT | FRONT_RECORD, set_time, FIELD(capture.interval_ns), "print counts this often, down to 1" },
-	{ "interval-print", 'I', ARG("MS"), FRONT_LIVE, set_time, FIELD(capture.interval_ns), "refresh, or with -o log, this often" },
+	{ "interval-print", 'I', ARG("MS"), RUN_STAT | RUN_RECORD, set_time, FIELD(capture.interval_ns), "print counts this often, down to 1" },
+	{ "interval-print", 'I', ARG("MS"), RUN_LIVE, set_time, FIELD(capture.interval_ns), "refresh, or with -o log, this often" },
 	{ "interval-count", 0, ARG("N"), ALL_MODES, parser_set_count, FIELD(capture.interval_count), "end the run after N intervals" },
-	{ "repeat", 'r', ARG("N"), FRONT_STAT, parser_set_count, FIELD(repeats), "run N times and print means; 0 until stopped" },
+	{ "repeat", 'r', ARG("N"), RUN_STAT, parser_set_count, FIELD(repeats), "run N times and print means; 0 until stopped" },
 
 	{ .modes = SAMPLERS, .help = "Samples, of the first -e event or else of cycles" },
 	{ "freq", 'F', ARG("HZ"), SAMPLERS, set_rate, FIELD(capture.sampling.frequency), "this many a second, or max; 4000 by default" },
@@ -225,7 +225,7 @@ static const struct option_row options[] = {
 	{ "callers", 'g', NO_ARG, SAMPLERS, parser_set_flag, FIELD(capture.sampling.chains), "with call chains, by frame pointers" },
 	{ "call-graph", 0, ARG("fp"), SAMPLERS, set_call_graph, FIELD(capture.sampling.chains), NULL },
 	{ "no-samples", 0, NO_ARG, SAMPLERS, parser_set_flag, FIELD(no_samples), "record only counts" },
-	{ "timestamp", 'T', NO_ARG, FRONT_RECORD, parser_ignore, 0, "accepted; every sample has its time" },
+	{ "timestamp", 'T', NO_ARG, RUN_RECORD, parser_ignore, 0, "accepted; every sample has its time" },
 
 	{ .modes = ALL_MODES, .help = "A row for each" },
 	{ "no-aggr", 'A', NO_ARG, ALL_MODES, set_rows, ROWS_PER_CPU, "CPU" },
@@ -238,21 +238,21 @@ static const struct option_row options[] = {
 	{ "no-merge", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.no_merge), "PMU, where several share an event" },
 
 	{ .modes = ALL_MODES, .help = "Output" },
-	{ "output", 'o', ARG_FILE, FRONT_RECORD, parser_set_text, FIELD(record_path), "record there, not in evtop.data" },
-	{ "record", 0, ARG_FILE, FRONT_LIVE, parser_set_text, FIELD(record_path), "also save the run, for report and replay" },
-	{ "output", 'o', ARG_FILE, FRONT_LIVE | FRONT_STAT, parser_set_text, FIELD(output_path), "write counts there, not to standard error" },
-	{ "append", 0, NO_ARG, FRONT_LIVE | FRONT_STAT, parser_set_flag, FIELD(append), "add to that file" },
+	{ "output", 'o', ARG_FILE, RUN_RECORD, parser_set_text, FIELD(record_path), "record there, not in evtop.data" },
+	{ "record", 0, ARG_FILE, RUN_LIVE, parser_set_text, FIELD(record_path), "also save the run, for report and replay" },
+	{ "output", 'o', ARG_FILE, RUN_LIVE | RUN_STAT, parser_set_text, FIELD(output_path), "write counts there, not to standard error" },
+	{ "append", 0, NO_ARG, RUN_LIVE | RUN_STAT, parser_set_flag, FIELD(append), "add to that file" },
 	{ "log-fd", 0, ARG("N"), ALL_MODES, set_fd, FIELD(log_fd), "write counts to this descriptor" },
 	{ "field-separator", 'x', ARG("SEP"), ALL_MODES, set_format, STAT_CSV, "as CSV" },
 	{ "json-output", 'j', NO_ARG, ALL_MODES, set_format, STAT_JSON, "as JSON, an object to a line" },
 	{ "export-json", 0, ARG_FILE, ALL_MODES, parser_set_text, FIELD(export_path), "also write the whole result as one document" },
 	{ "summary", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.summary), "print totals after the intervals" },
 	{ "no-csv-summary", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.no_csv_summary), "without the word 'summary' in CSV" },
-	{ "interval-clear", 0, NO_ARG, FRONT_STAT, parser_set_flag, FIELD(layout.interval_clear), "clear the screen before each interval" },
+	{ "interval-clear", 0, NO_ARG, RUN_STAT, parser_set_flag, FIELD(layout.interval_clear), "clear the screen before each interval" },
 	{ "big-num", 'B', NO_ARG, ALL_MODES, parser_clear_flag, FIELD(layout.plain_numbers), NULL },
 	{ "no-big-num", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.plain_numbers), "never group digits" },
 	{ "quiet", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(quiet), "print no counts" },
-	{ "mouse", 0, NO_ARG, FRONT_LIVE, parser_set_flag, FIELD(mouse), "let the wheel scroll and clicks select" },
+	{ "mouse", 0, NO_ARG, RUN_LIVE, parser_set_flag, FIELD(mouse), "let the wheel scroll and clicks select" },
 
 	{ .modes = ALL_MODES, .help = "About evtop" },
 	{ "version", 'V', NO_ARG, ALL_MODES, print_version, 0, "show the version" },

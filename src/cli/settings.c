@@ -106,7 +106,7 @@ static int choose_cpus(struct settings *settings, struct error *error)
 	if (settings->cpus && (code = check_cpus(settings->cpus, &capture->target.ids, error)))
 		return code;
 	code = negotiate_cpu_wide(error);
-	if (code && implied && settings->front == FRONT_LIVE) {
+	if (code && implied && settings->run_mode == RUN_LIVE) {
 		capture->kind = TARGET_OWN;
 		choose_every_process(capture, true);
 		return 0;
@@ -223,10 +223,10 @@ static int check_command(struct settings *settings, struct error *error)
 	return launch_foresee(&capture->outlook, capture->command[0], capture->user, error);
 }
 
-void settings_init(struct settings *settings, enum front front)
+void settings_init(struct settings *settings, enum run_mode run_mode)
 {
 	*settings = (struct settings){
-		.front = front,
+		.run_mode = run_mode,
 		.machine = machine_new(""),
 		.capture = { .output_fd = -1, .channel = { .fd = -1, .ack_fd = -1 } },
 		.log_fd = -1,

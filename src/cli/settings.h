@@ -11,14 +11,15 @@
 
 #define EVTOP_VERSION "0.1.0"
 
-enum front {
-	FRONT_LIVE = 1,
-	FRONT_STAT = 2,
-	FRONT_RECORD = 4,
+/* Which of the three it is. They are bits, for the rows of options.c. */
+enum run_mode {
+	RUN_LIVE = 1,
+	RUN_STAT = 2,
+	RUN_RECORD = 4,
 };
 
 struct settings {
-	enum front front;
+	enum run_mode run_mode;
 	struct machine *machine;
 	struct capture_options capture;
 	struct stat_layout layout;
@@ -36,7 +37,7 @@ struct settings {
 };
 
 /* The defaults, which the options then change. */
-void settings_init(struct settings *settings, enum front front);
+void settings_init(struct settings *settings, enum run_mode run_mode);
 
 /* Checks the options against each other and the machine, and fills in the rest of `capture`. */
 int settings_complete(struct settings *settings, struct error *error);

@@ -84,7 +84,7 @@ void evidence_write_proof(struct page *page, const struct proof *proof)
 	compose_span(page, outcomes[proof->outcome].style, ": %s", outcomes[proof->outcome].word);
 	if (proof->attempts > 1)
 		compose_span(page, PAGE_DIM, ", at attempt %u", proof->attempts);
-	write_labelled(page, "Does", PAGE_TEXT, proof->deed);
+	write_labelled(page, "Does", PAGE_TEXT, proof->action);
 	if (proof->reason[0])
 		write_labelled(page, "Reason", PAGE_WARNING, proof->reason);
 	if (proof->claims[0].figure)

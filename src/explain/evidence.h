@@ -33,7 +33,7 @@ struct claim {
 };
 
 struct proof {
-	const char *title, *deed, *lesson;
+	const char *title, *action, *lesson;
 	enum outcome outcome;
 	unsigned attempts;
 	char reason[EVIDENCE_REASON_SIZE]; /* why it has no claims */

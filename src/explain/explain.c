@@ -72,7 +72,7 @@ static const char *const architectures[] = {
 	[ARCH_ARM64] = " on arm64",
 };
 
-static const struct site *site_here(const struct origin *origin)
+static const struct origin_site *site_here(const struct origin *origin)
 {
 	return origin_site(origin, origin_architecture());
 }
@@ -202,7 +202,7 @@ static void write_stack(struct page *page, const struct explain_subject *subject
 static void write_software(struct page *page, const struct explain_subject *subject,
 			   const struct origin *origin)
 {
-	const struct site *site = site_here(origin);
+	const struct origin_site *site = site_here(origin);
 	char text[TEXT_SIZE];
 
 	write_paragraph(page, origin->detail);
@@ -317,7 +317,7 @@ void explain_event(struct page *page, const struct explain_subject *subject)
 
 static void write_overview_row(struct page *page, const struct origin *origin)
 {
-	const struct site *site = site_here(origin);
+	const struct origin_site *site = site_here(origin);
 
 	compose_line(page);
 	compose_span(page, PAGE_HOOK, "%*s%-17s", INDENT, "", origin->event);

@@ -260,9 +260,9 @@ const struct origin *origin_find(const char *canonical)
 	return NULL;
 }
 
-const struct site *origin_site(const struct origin *origin, enum architecture architecture)
+const struct origin_site *origin_site(const struct origin *origin, enum architecture architecture)
 {
-	const struct site *site = origin->sites;
+	const struct origin_site *site = origin->sites;
 
 	while (site->architecture != architecture && site->architecture != ARCH_OTHER)
 		site++;
@@ -281,7 +281,7 @@ const char *explain_sibling(const char *canonical, size_t index)
 bool explain_is_beside(const char *canonical, const char *tracepoint)
 {
 	const struct origin *origin = origin_find(canonical);
-	const struct site *site = origin ? origin_site(origin, origin_architecture()) : NULL;
+	const struct origin_site *site = origin ? origin_site(origin, origin_architecture()) : NULL;
 
 	for (size_t i = 0; site && i < ORIGIN_TRACEPOINTS && site->tracepoints[i]; i++)
 		if (text_equal(site->tracepoints[i], tracepoint))

@@ -144,8 +144,8 @@ static const struct experiment experiments[] = {
 	  { AT_LEAST(PARTNER_RUNTIME, 100 * NS_PER_US), SHOWN(OWN_RUNTIME), SHOWN(RUNTIME), SHOWN(TASK_CLOCK) } },
 };
 
-#define STACK(words, setup, step, need, name) \
-	{ .deed = (words), .set_up = (setup), .act = (step), .times = 3, .needs = (need), \
+#define STACK(words, setup, work, need, name) \
+	{ .action = (words), .set_up = (setup), .step = (work), .times = 3, .needs = (need), \
 	  .predictions = { SHOWN(name) } }
 
 static const struct experiment stacks[] = {

@@ -24,9 +24,9 @@ enum need {
 };
 
 struct experiment {
-	const char *title, *deed, *lesson;
-	bench_setup *set_up; /* or NULL */
-	bench_deed *act;
+	const char *title, *action, *lesson;
+	workload_setup *set_up; /* or NULL */
+	workload_step *step;
 	unsigned times, needs;
 	/* It is skipped if the first cannot be measured. */
 	struct prediction predictions[PROOF_CLAIMS];
@@ -34,7 +34,7 @@ struct experiment {
 
 /* NULL past the last. */
 const struct experiment *experiment_at(size_t index);
-/* A short run that hits a tracepoint, which is its one figure. Only `deed` has words. */
+/* A short run that hits a tracepoint, which is its one figure. Only `action` has words. */
 const struct experiment *experiment_for_stack(size_t index);
 
 /* Whether it measures the event of that canonical name. All concern NULL. */

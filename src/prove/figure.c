@@ -9,11 +9,11 @@
 
 /* clang-format off */
 #define OTHER(name) { .label = (name) }
-#define ANY_USER(name) { .label = (name), .event = (name), .post = POST_SUBJECT, .user_will_do = true }
-#define PLAIN(name) { .label = (name), .event = (name), .post = POST_SUBJECT }
-#define STATE(name, test) { .label = (name), .event = SWITCH, .post = POST_SUBJECT, .filter = (test) }
+#define ANY_USER(name) { .label = (name), .event = (name), .placement = PLACEMENT_SUBJECT, .user_will_do = true }
+#define PLAIN(name) { .label = (name), .event = (name), .placement = PLACEMENT_SUBJECT }
+#define STATE(name, test) { .label = (name), .event = SWITCH, .placement = PLACEMENT_SUBJECT, .filter = (test) }
 #define PLACED(name, counted, where, who) \
-	{ .label = (name), .event = (counted), .post = POST_##where, .whose = WHOSE_##who }
+	{ .label = (name), .event = (counted), .placement = PLACEMENT_##where, .pid_filter = PID_##who }
 
 static const struct figure_spec specs[FIGURES] = {
 	[FIGURE_FAULTS] = ANY_USER("page-faults"),
@@ -25,7 +25,7 @@ static const struct figure_spec specs[FIGURES] = {
 	[FIGURE_BLOCKS] = OTHER("blocks of 64 KiB"),
 	[FIGURE_SWITCHES] = PLAIN("context-switches"),
 	[FIGURE_USER_SWITCHES] = { .label = "context-switches:u", .event = "context-switches",
-				   .post = POST_SUBJECT, .user_only = true },
+				   .placement = PLACEMENT_SUBJECT, .user_only = true },
 	[FIGURE_CGROUP_SWITCHES] = PLAIN("cgroup-switches"),
 	[FIGURE_TRACED_SWITCHES] = PLAIN(SWITCH),
 	[FIGURE_LEFT_ASLEEP] = STATE("sched_switch, leaving asleep", "prev_state & 255"),

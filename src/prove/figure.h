@@ -38,26 +38,26 @@ enum figure {
 };
 
 /* Where the counter is. */
-enum post {
-	POST_NONE, /* the figure is not perf's */
-	POST_SUBJECT,
-	POST_SUBJECT_ON_CPU,
-	POST_PARTNER,
-	POST_CPUS,
+enum placement {
+	PLACEMENT_NONE, /* the figure is not perf's */
+	PLACEMENT_SUBJECT,
+	PLACEMENT_SUBJECT_ON_CPU,
+	PLACEMENT_PARTNER,
+	PLACEMENT_CPUS,
 };
 
 /* Whose id the tracepoint's `pid` field must hold. */
-enum whose {
-	WHOSE_ANY,
-	WHOSE_SUBJECT,
-	WHOSE_PARTNER,
+enum pid_filter {
+	PID_ANY,
+	PID_SUBJECT,
+	PID_PARTNER,
 };
 
 struct figure_spec {
 	const char *label;
-	const char *event; /* canonical; NULL with POST_NONE */
-	enum post post;
-	enum whose whose;
+	const char *event; /* canonical; NULL with PLACEMENT_NONE */
+	enum placement placement;
+	enum pid_filter pid_filter;
 	const char *filter;
 	bool user_only;    /* always leaves out the kernel */
 	bool user_will_do; /* leaves it out if it must */

@@ -9,21 +9,21 @@
 #include "kernel/host/access.h"
 #include "kernel/perf/perf.h"
 
-static void look_up(struct instrument *instrument, struct machine *machine, const char *name)
+static void look_up(struct figure_counter *counter, struct machine *machine, const char *name)
 {
 	event_list events = { 0 };
 	struct error error;
 
 	if (resolve_events(machine, name, &events, &error)) {
-		TEXT_FORMAT(instrument->lack, "this kernel has no %s", name);
+		TEXT_FORMAT(counter->obstacle, "this kernel has no %s", name);
 	} else if (!status_has_value(events.at[0].info.status)) {
 		/* Only the cause: the remedy is long, and would follow a dozen experiments. */
 		const char *note = events.at[0].info.note, *end = strstr(note, ". ");
 
-		TEXT_FORMAT(instrument->lack, "%.*s", end ? (int)(end - note) : -1, note);
+		TEXT_FORMAT(counter->obstacle, "%.*s", end ? (int)(end - note) : -1, note);
 	} else {
-		instrument->attr = events.at[0].attr;
-		instrument->nanoseconds = events.at[0].info.nanoseconds;
+		counter->attr = events.at[0].attr;
+		counter->nanoseconds = events.at[0].info.nanoseconds;
 	}
 	VEC_FREE(events);
 }
@@ -36,25 +36,25 @@ static bool has_other_pids(void)
 	return !stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != 0xeffffffcU;
 }
 
-struct lab *lab_new(struct machine *machine)
+struct figure_counters *figure_counters_new(struct machine *machine)
 {
-	struct lab *lab = alloc_array(1, sizeof(*lab));
+	struct figure_counters *counters = alloc_array(1, sizeof(*counters));
 
 	for (enum figure figure = 0; figure < FIGURES; figure++)
 		if (figure_spec(figure)->event)
-			look_up(&lab->instruments[figure], machine, figure_spec(figure)->event);
-	return lab;
+			look_up(&counters->by_figure[figure], machine, figure_spec(figure)->event);
+	return counters;
 }
 
-void lab_free(struct lab *lab)
+void figure_counters_free(struct figure_counters *counters)
 {
-	perf_close_in_background(lab->held.at, lab->held.len);
-	VEC_FREE(lab->held);
-	kallsyms_free(&lab->kallsyms);
-	free(lab);
+	perf_close_in_background(counters->held.at, counters->held.len);
+	VEC_FREE(counters->held);
+	kallsyms_free(&counters->kallsyms);
+	free(counters);
 }
 
-void lab_explain(char reason[EVIDENCE_REASON_SIZE], int code, bool cpu_wide)
+void figure_counters_explain(char reason[EVIDENCE_REASON_SIZE], int code, bool cpu_wide)
 {
 	const struct access access = access_inspect();
 	struct error error;
@@ -75,29 +75,30 @@ static int hold(struct perf_event_attr attr, bool cpu_wide)
 			 -1);
 }
 
-const struct instrument *lab_instrument(struct lab *lab, enum figure figure)
+const struct figure_counter *figure_counters_get(struct figure_counters *counters,
+						 enum figure figure)
 {
-	struct instrument *instrument = &lab->instruments[figure];
+	struct figure_counter *counter = &counters->by_figure[figure];
 	const struct figure_spec *spec = figure_spec(figure);
 	int fd;
 
-	if (instrument->tried || instrument->lack[0] || !spec->event)
-		return instrument;
-	instrument->tried = true;
-	if (spec->whose != WHOSE_ANY && has_other_pids()) {
-		TEXT_COPY(instrument->lack,
+	if (counter->tried || counter->obstacle[0] || !spec->event)
+		return counter;
+	counter->tried = true;
+	if (spec->pid_filter != PID_ANY && has_other_pids()) {
+		TEXT_COPY(counter->obstacle,
 			  "in a pid namespace, the ids in a tracepoint's fields are unknown");
-		return instrument;
+		return counter;
 	}
-	instrument->attr.exclude_kernel = spec->user_only;
-	fd = hold(instrument->attr, spec->post == POST_CPUS);
+	counter->attr.exclude_kernel = spec->user_only;
+	fd = hold(counter->attr, spec->placement == PLACEMENT_CPUS);
 	if (fd == -EACCES && spec->user_will_do) {
-		instrument->attr.exclude_kernel = 1;
-		fd = hold(instrument->attr, false);
+		counter->attr.exclude_kernel = 1;
+		fd = hold(counter->attr, false);
 	}
 	if (fd < 0)
-		lab_explain(instrument->lack, fd, spec->post == POST_CPUS);
+		figure_counters_explain(counter->obstacle, fd, spec->placement == PLACEMENT_CPUS);
 	else
-		*VEC_PUSH(lab->held) = fd;
-	return instrument;
+		*VEC_PUSH(counters->held) = fd;
+	return counter;
 }

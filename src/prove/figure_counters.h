@@ -1,4 +1,4 @@
-/* What this machine lets experiments count. */
+/* How to count each figure of the experiments on this machine, or why that cannot be done. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -8,25 +8,26 @@
 #include "kernel/symbol/kallsyms.h"
 #include "prove/figure.h"
 
-struct instrument {
+struct figure_counter {
 	struct perf_event_attr attr;
 	bool nanoseconds, tried;
-	char lack[EVIDENCE_REASON_SIZE]; /* why it cannot be used */
+	char obstacle[EVIDENCE_REASON_SIZE]; /* why it cannot be used */
 };
 
-struct lab {
-	struct instrument instruments[FIGURES];
+struct figure_counters {
+	struct figure_counter by_figure[FIGURES];
 	/* A counter of each event, so that no experiment makes the slow last close. */
 	VEC(int) held;
 	struct kallsyms kallsyms;
 };
 
-/* Looks the events up and opens nothing. Afterwards the lab may pass to another thread. */
-struct lab *lab_new(struct machine *machine);
-void lab_free(struct lab *lab);
+/* Looks the events up and opens nothing. Afterwards the result may pass to another thread. */
+struct figure_counters *figure_counters_new(struct machine *machine);
+void figure_counters_free(struct figure_counters *counters);
 
 /* Tries it at the first call. */
-const struct instrument *lab_instrument(struct lab *lab, enum figure figure);
+const struct figure_counter *figure_counters_get(struct figure_counters *counters,
+						 enum figure figure);
 
 /* Puts into words why a counter did not open. `cpu_wide` tells what was asked for. */
-void lab_explain(char reason[EVIDENCE_REASON_SIZE], int code, bool cpu_wide);
+void figure_counters_explain(char reason[EVIDENCE_REASON_SIZE], int code, bool cpu_wide);

@@ -5,16 +5,18 @@
 #include "kernel/perf/target.h"
 #include "kernel/resolve/resolve.h"
 
-struct inquiry;
+struct findings_thread;
 
 /* Copies the target, and writes to the eventfd when there is news. NULL if it cannot start. */
-struct inquiry *inquiry_start(struct machine *machine, const struct target *target, int changed_fd);
+struct findings_thread *findings_thread_start(struct machine *machine, const struct target *target,
+					      int changed_fd);
 /* Takes NULL too. This one does wait, for the experiment under way. */
-void inquiry_stop(struct inquiry *inquiry);
+void findings_thread_stop(struct findings_thread *thread);
 
 /*
  * Asks for the event's stacks, once; for its match, which runs for as long as the asking goes on;
  * and with `prove` for its experiments, anew. NULL stands for all experiments. Then copies out all
  * that is known so far.
  */
-void inquiry_ask(struct inquiry *inquiry, const char *event, bool prove, struct findings *findings);
+void findings_thread_ask(struct findings_thread *thread, const char *event, bool prove,
+			 struct findings *findings);

@@ -46,14 +46,14 @@ static int add_counter(struct matched_thread *thread, struct event *event, struc
 	return MIN(fd, 0);
 }
 
-static int open_thread(struct matcher *matcher, const struct lab *lab, pid_t tid,
+static int open_thread(struct matcher *matcher, const struct figure_counters *counters, pid_t tid,
 		       const id_set *cpus)
 {
 	struct matched_thread thread = { .tid = tid };
-	struct event event = { .attr = lab->instruments[pairs[matcher->index].own].attr };
+	struct event event = { .attr = counters->by_figure[pairs[matcher->index].own].attr };
 	int code = add_counter(&thread, &event, (struct perf_place){ tid, -1 });
 
-	event.attr = lab->instruments[pairs[matcher->index].traced].attr;
+	event.attr = counters->by_figure[pairs[matcher->index].traced].attr;
 	TEXT_FORMAT(event.filter, "pid == %d", tid);
 	for (size_t i = 0; i < cpus->len && !code; i++)
 		code = add_counter(&thread, &event, (struct perf_place){ -1, cpus->at[i] });
@@ -97,32 +97,34 @@ static id_set retire(struct matcher *matcher, const id_set *tids)
 	return fresh;
 }
 
-struct match matcher_update(struct matcher *matcher, struct lab *lab, const id_set *tids)
+struct match matcher_update(struct matcher *matcher, struct figure_counters *counters,
+			    const id_set *tids)
 {
-	const char *lack = lab_instrument(lab, pairs[matcher->index].own)->lack;
+	const char *obstacle = figure_counters_get(counters, pairs[matcher->index].own)->obstacle;
 	const bool resting = !matcher->threads.len;
 	id_set fresh = retire(matcher, tids), cpus = cpu_online();
 	const size_t most = MIN(THREADS_MOST, FILES_MOST / (cpus.len + 1));
 	struct match match;
 
-	/* Figures from before a rest would not cover the time that is given for them. */
+	/* Figures from before a pause would not cover the time that is given for them. */
 	if (resting && tids->len) {
 		matcher->past = (struct match){ 0 };
 		matcher->start_ns = 0;
 	}
 	match = matcher->past;
-	if (!lack[0])
-		lack = lab_instrument(lab, pairs[matcher->index].traced)->lack;
-	TEXT_COPY(match.reason, lack[0] ? lack : "the target had ended when this page was opened");
+	if (!obstacle[0])
+		obstacle = figure_counters_get(counters, pairs[matcher->index].traced)->obstacle;
+	TEXT_COPY(match.reason,
+		  obstacle[0] ? obstacle : "the target had ended when this page was opened");
 	if (!matcher->start_ns)
 		matcher->start_ns = clock_now();
-	for (size_t i = 0; i < fresh.len && !lack[0]; i++) {
+	for (size_t i = 0; i < fresh.len && !obstacle[0]; i++) {
 		const int code = matcher->threads.len < most
-					 ? open_thread(matcher, lab, fresh.at[i], &cpus)
+					 ? open_thread(matcher, counters, fresh.at[i], &cpus)
 					 : -EMFILE;
 
 		if (code && code != -ESRCH && !match.left_out++)
-			lab_explain(match.reason, code, true);
+			figure_counters_explain(match.reason, code, true);
 	}
 	VEC_EACH(thread, matcher->threads)
 		add_counts(&match, thread);

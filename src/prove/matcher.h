@@ -25,5 +25,6 @@ struct matcher {
 const char *matcher_event(size_t index);
 
 /* `tids` are the threads to follow now. None closes all counters; the next ones start anew. */
-struct match matcher_update(struct matcher *matcher, struct lab *lab, const id_set *tids);
+struct match matcher_update(struct matcher *matcher, struct figure_counters *counters,
+			    const id_set *tids);
 void matcher_free(struct matcher *matcher);

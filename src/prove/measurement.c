@@ -24,10 +24,10 @@ struct open_figure {
 };
 
 /* The child's state. */
-struct rig {
-	const struct lab *lab;
+struct run {
+	const struct figure_counters *counters;
 	const struct experiment *experiment;
-	struct bench bench;
+	struct workload workload;
 	struct open_figure figures[2 * PROOF_CLAIMS];
 	/* The subject's counters are one group, so that all start and stop at the same instant. */
 	int switches[2 * PROOF_CLAIMS + 1];
@@ -36,139 +36,141 @@ struct rig {
 	bool sampled;
 };
 
-static bool choose_cpus(struct rig *rig)
+static bool choose_cpus(struct run *run)
 {
-	int *cpus = rig->bench.cpus;
+	int *cpus = run->workload.cpus;
 	cpu_set_t allowed;
 
 	cpus[0] = sched_getcpu();
 	cpus[1] = -1;
 	if (cpus[0] < 0 || sched_getaffinity(0, sizeof(allowed), &allowed))
-		return bench_fail(&rig->bench, "learn which CPUs may be used");
+		return workload_fail(&run->workload, "learn which CPUs may be used");
 	for (int cpu = 0; cpu < CPU_SETSIZE && cpus[1] < 0; cpu++)
 		if (cpu != cpus[0] && CPU_ISSET((size_t)cpu, &allowed))
 			cpus[1] = cpu;
-	if (rig->experiment->needs & NEEDS_TWO_CPUS && cpus[1] < 0)
-		return bench_refuse(&rig->bench, "it needs two CPUs, and only one may be used");
-	return bench_bind(&rig->bench, 0, cpus[0]);
+	if (run->experiment->needs & NEEDS_TWO_CPUS && cpus[1] < 0)
+		return workload_refuse(&run->workload,
+				       "it needs two CPUs, and only one may be used");
+	return workload_bind(&run->workload, 0, cpus[0]);
 }
 
-static bool open_figure_at(struct rig *rig, enum figure figure, struct perf_place place)
+static bool open_figure_at(struct run *run, enum figure figure, struct perf_place place)
 {
 	const struct figure_spec *spec = figure_spec(figure);
-	const bool grouped = spec->post == POST_SUBJECT;
-	struct event event = { .attr = rig->lab->instruments[figure].attr };
+	const bool grouped = spec->placement == PLACEMENT_SUBJECT;
+	struct event event = { .attr = run->counters->by_figure[figure].attr };
 	int fd;
 
 	event.attr.disabled = !grouped;
-	if (rig->sampled) {
+	if (run->sampled) {
 		/* With the period in it, a hit that counts nanoseconds is still one sample. */
 		event.attr.sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
 		event.attr.sample_period = event.attr.exclude_callchain_user = 1;
 	}
 	if (spec->filter)
 		TEXT_COPY(event.filter, spec->filter);
-	else if (spec->whose != WHOSE_ANY)
+	else if (spec->pid_filter != PID_ANY)
 		TEXT_FORMAT(event.filter, "pid == %d",
-			    spec->whose == WHOSE_SUBJECT ? getpid() : rig->bench.partner);
-	fd = perf_open_event(&event, &event.attr, place, grouped ? rig->leader : -1);
+			    spec->pid_filter == PID_SUBJECT ? getpid() : run->workload.partner);
+	fd = perf_open_event(&event, &event.attr, place, grouped ? run->leader : -1);
 	if (fd < 0) {
 		errno = -fd;
-		return bench_fail(&rig->bench, "open a counter");
+		return workload_fail(&run->workload, "open a counter");
 	}
-	rig->figures[rig->figure_count++] = (struct open_figure){ figure, fd };
+	run->figures[run->figure_count++] = (struct open_figure){ figure, fd };
 	if (!grouped)
-		rig->switches[rig->switch_count++] = fd;
+		run->switches[run->switch_count++] = fd;
 	return true;
 }
 
-static bool open_figure(struct rig *rig, enum figure figure)
+static bool open_figure(struct run *run, enum figure figure)
 {
-	const struct bench *bench = &rig->bench;
+	const struct workload *workload = &run->workload;
 
-	switch (rig->lab->instruments[figure].lack[0] ? POST_NONE : figure_spec(figure)->post) {
-	case POST_SUBJECT:
-		return open_figure_at(rig, figure, (struct perf_place){ 0, -1 });
-	case POST_SUBJECT_ON_CPU:
-		return open_figure_at(rig, figure, (struct perf_place){ 0, bench->cpus[0] });
-	case POST_PARTNER:
-		return open_figure_at(rig, figure, (struct perf_place){ bench->partner, -1 });
-	case POST_CPUS:
-		return open_figure_at(rig, figure, (struct perf_place){ -1, bench->cpus[0] }) &&
-		       open_figure_at(rig, figure, (struct perf_place){ -1, bench->cpus[1] });
+	switch (run->counters->by_figure[figure].obstacle[0] ? PLACEMENT_NONE
+							     : figure_spec(figure)->placement) {
+	case PLACEMENT_SUBJECT:
+		return open_figure_at(run, figure, (struct perf_place){ 0, -1 });
+	case PLACEMENT_SUBJECT_ON_CPU:
+		return open_figure_at(run, figure, (struct perf_place){ 0, workload->cpus[0] });
+	case PLACEMENT_PARTNER:
+		return open_figure_at(run, figure, (struct perf_place){ workload->partner, -1 });
+	case PLACEMENT_CPUS:
+		return open_figure_at(run, figure, (struct perf_place){ -1, workload->cpus[0] }) &&
+		       open_figure_at(run, figure, (struct perf_place){ -1, workload->cpus[1] });
 	default:
 		return true;
 	}
 }
 
-static bool open_figures(struct rig *rig)
+static bool open_figures(struct run *run)
 {
 	struct perf_event_attr attr = perf_dummy();
 
 	attr.disabled = 1;
-	rig->leader = perf_open(&attr, (struct perf_place){ 0, -1 }, -1);
-	if (rig->leader < 0)
-		return bench_fail(&rig->bench, "open a counter");
+	run->leader = perf_open(&attr, (struct perf_place){ 0, -1 }, -1);
+	if (run->leader < 0)
+		return workload_fail(&run->workload, "open a counter");
 	for (size_t i = 0; i < PROOF_CLAIMS; i++)
-		if (!open_figure(rig, rig->experiment->predictions[i].figure))
+		if (!open_figure(run, run->experiment->predictions[i].figure))
 			return false;
-	rig->switches[rig->switch_count++] = rig->leader;
+	run->switches[run->switch_count++] = run->leader;
 	return true;
 }
 
-MEASURED static bool measure(struct rig *rig, unsigned times, uint64_t *values)
+MEASURED static bool measure(struct run *run, unsigned times, uint64_t *values)
 {
 	struct rusage before = { 0 }, after = { 0 };
 	bool done = true;
 
-	for (size_t i = 0; i < rig->figure_count; i++)
-		ioctl(rig->figures[i].fd, PERF_EVENT_IOC_RESET, 0);
+	for (size_t i = 0; i < run->figure_count; i++)
+		ioctl(run->figures[i].fd, PERF_EVENT_IOC_RESET, 0);
 	getrusage(RUSAGE_THREAD, &before);
-	for (size_t i = 0; i < rig->switch_count; i++)
-		ioctl(rig->switches[i], PERF_EVENT_IOC_ENABLE, 0);
+	for (size_t i = 0; i < run->switch_count; i++)
+		ioctl(run->switches[i], PERF_EVENT_IOC_ENABLE, 0);
 	for (unsigned i = 0; i < times && done; i++)
-		done = rig->experiment->act(&rig->bench);
-	for (size_t i = rig->switch_count; i-- > 0;)
-		ioctl(rig->switches[i], PERF_EVENT_IOC_DISABLE, 0);
+		done = run->experiment->step(&run->workload);
+	for (size_t i = run->switch_count; i-- > 0;)
+		ioctl(run->switches[i], PERF_EVENT_IOC_DISABLE, 0);
 	getrusage(RUSAGE_THREAD, &after);
 
 	memset(values, 0, FIGURES * sizeof(*values));
-	for (size_t i = 0; i < rig->figure_count; i++) {
+	for (size_t i = 0; i < run->figure_count; i++) {
 		uint64_t count;
 
-		if (read(rig->figures[i].fd, &count, sizeof(count)) != sizeof(count))
-			return bench_fail(&rig->bench, "read a counter");
-		values[rig->figures[i].figure] += count;
+		if (read(run->figures[i].fd, &count, sizeof(count)) != sizeof(count))
+			return workload_fail(&run->workload, "read a counter");
+		values[run->figures[i].figure] += count;
 	}
 	values[FIGURE_USAGE_FAULTS] =
 		(uint64_t)(after.ru_minflt + after.ru_majflt - before.ru_minflt - before.ru_majflt);
 	values[FIGURE_VOLUNTARY] = (uint64_t)(after.ru_nvcsw - before.ru_nvcsw);
 	values[FIGURE_INVOLUNTARY] = (uint64_t)(after.ru_nivcsw - before.ru_nivcsw);
 	values[FIGURE_USAGE_SWITCHES] = values[FIGURE_VOLUNTARY] + values[FIGURE_INVOLUNTARY];
-	values[FIGURE_BLOCKS] = rig->bench.blocks;
+	values[FIGURE_BLOCKS] = run->workload.blocks;
 	return done;
 }
 
 /* The ring is never drained, so the first sample stays at its start. */
-static bool sample(struct rig *rig, struct trial *trial)
+static bool sample(struct run *run, struct measurement *measurement)
 {
 	const struct {
 		struct perf_event_header header;
 		uint64_t period, length, chain[];
 	} * first;
-	const char *ring = mmap(NULL, 2 * rig->bench.page_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-				rig->figures[0].fd, 0);
+	const char *ring = mmap(NULL, 2 * run->workload.page_size, PROT_READ | PROT_WRITE,
+				MAP_SHARED, run->figures[0].fd, 0);
 
 	if (ring == MAP_FAILED)
-		return bench_fail(&rig->bench, "map a ring buffer");
-	if (!measure(rig, rig->experiment->times, trial->values))
+		return workload_fail(&run->workload, "map a ring buffer");
+	if (!measure(run, run->experiment->times, measurement->values))
 		return false;
-	first = (const void *)(ring + rig->bench.page_size);
+	first = (const void *)(ring + run->workload.page_size);
 	if (first->header.type != PERF_RECORD_SAMPLE)
-		return bench_refuse(&rig->bench, "the tracepoint gave no sample");
-	for (size_t i = 0; i < first->length && trial->depth < STACK_FRAMES; i++)
+		return workload_refuse(&run->workload, "the tracepoint gave no sample");
+	for (size_t i = 0; i < first->length && measurement->depth < STACK_FRAMES; i++)
 		if (first->chain[i] < (uint64_t)PERF_CONTEXT_MAX)
-			trial->frames[trial->depth++] = first->chain[i];
+			measurement->frames[measurement->depth++] = first->chain[i];
 	return true;
 }
 
@@ -186,26 +188,26 @@ MEASURED static void unshare_rseq(void)
 #endif
 }
 
-static bool rehearse(struct rig *rig, struct trial *trial)
+static bool warm_up(struct run *run, struct measurement *measurement)
 {
 	unshare_rseq();
-	return measure(rig, 1, trial->values);
+	return measure(run, 1, measurement->values);
 }
 
-/* The rehearsal takes the faults on the experiment's own code and stack out of the count. */
-static void conduct(struct rig *rig, struct trial *trial)
+/* The warm-up takes the faults on the experiment's own code and stack out of the count. */
+static void run_experiment(struct run *run, struct measurement *measurement)
 {
-	const struct experiment *experiment = rig->experiment;
-	const bool done = choose_cpus(rig) &&
-			  (!experiment->set_up || experiment->set_up(&rig->bench)) &&
-			  open_figures(rig) && rehearse(rig, trial) &&
-			  (rig->sampled ? sample(rig, trial)
-					: measure(rig, experiment->times, trial->values));
+	const struct experiment *experiment = run->experiment;
+	const bool done = choose_cpus(run) &&
+			  (!experiment->set_up || experiment->set_up(&run->workload)) &&
+			  open_figures(run) && warm_up(run, measurement) &&
+			  (run->sampled ? sample(run, measurement)
+					: measure(run, experiment->times, measurement->values));
 
-	TEXT_COPY(trial->reason, rig->bench.obstacle);
-	trial->outcome = done ? OUTCOME_HELD : OUTCOME_SKIPPED;
-	if (rig->bench.partner > 0 && !kill(rig->bench.partner, SIGKILL))
-		waitpid(rig->bench.partner, NULL, 0);
+	TEXT_COPY(measurement->reason, run->workload.obstacle);
+	measurement->outcome = done ? OUTCOME_HELD : OUTCOME_SKIPPED;
+	if (run->workload.partner > 0 && !kill(run->workload.partner, SIGKILL))
+		waitpid(run->workload.partner, NULL, 0);
 }
 
 static void become_subject(pid_t parent, uint64_t limit_ns)
@@ -227,41 +229,43 @@ static void become_subject(pid_t parent, uint64_t limit_ns)
 		  &(struct itimerval){ .it_value = { limit.tv_sec, limit.tv_nsec / 1000 } }, NULL);
 }
 
-static void await(pid_t child, struct trial *trial)
+static void await(pid_t child, struct measurement *measurement)
 {
 	int status = 0;
 
 	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
 		;
-	if (trial->outcome != OUTCOME_UNASKED)
+	if (measurement->outcome != OUTCOME_UNASKED)
 		return;
 	if (WIFSIGNALED(status) && WTERMSIG(status) != SIGALRM) {
-		trial->outcome = OUTCOME_FAILED;
-		TEXT_FORMAT(trial->reason, "its process died: %s", strsignal(WTERMSIG(status)));
+		measurement->outcome = OUTCOME_FAILED;
+		TEXT_FORMAT(measurement->reason, "its process died: %s",
+			    strsignal(WTERMSIG(status)));
 	} else {
-		trial->outcome = OUTCOME_SKIPPED;
-		TEXT_COPY(trial->reason, TRIAL_TOO_SLOW);
+		measurement->outcome = OUTCOME_SKIPPED;
+		TEXT_COPY(measurement->reason, MEASUREMENT_TOO_SLOW);
 	}
 }
 
-struct trial trial_run(struct lab *lab, const struct experiment *experiment, bool sampled,
-		       uint64_t limit_ns)
+struct measurement measurement_run(struct figure_counters *counters,
+				   const struct experiment *experiment, bool sampled,
+				   uint64_t limit_ns)
 {
-	struct rig rig = { .lab = lab, .experiment = experiment, .sampled = sampled };
-	struct trial result = { .outcome = OUTCOME_SKIPPED };
-	struct trial *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
-				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct run run = { .counters = counters, .experiment = experiment, .sampled = sampled };
+	struct measurement result = { .outcome = OUTCOME_SKIPPED };
+	struct measurement *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+					  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	const pid_t parent = getpid();
 	pid_t child;
 
-	rig.bench.page_size = (size_t)getpagesize();
-	rig.bench.times = experiment->times + 1;
+	run.workload.page_size = (size_t)getpagesize();
+	run.workload.times = experiment->times + 1;
 	for (size_t i = 0; i < PROOF_CLAIMS; i++)
-		lab_instrument(lab, experiment->predictions[i].figure);
+		figure_counters_get(counters, experiment->predictions[i].figure);
 	child = shared == MAP_FAILED ? -1 : fork();
 	if (child == 0) {
 		become_subject(parent, limit_ns);
-		conduct(&rig, shared);
+		run_experiment(&run, shared);
 		_exit(0);
 	}
 	if (child < 0) {

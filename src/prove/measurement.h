@@ -4,9 +4,9 @@
 #include "prove/experiment.h"
 #include "prove/figure_counters.h"
 
-#define TRIAL_TOO_SLOW "it ran out of time: the machine is too busy or too slow"
+#define MEASUREMENT_TOO_SLOW "it ran out of time: the machine is too busy or too slow"
 
-struct trial {
+struct measurement {
 	enum outcome outcome; /* OUTCOME_HELD only says that it ran to its end */
 	char reason[EVIDENCE_REASON_SIZE];
 	uint64_t values[FIGURES];
@@ -14,6 +14,7 @@ struct trial {
 	size_t depth;
 };
 
-/* Figures that the lab lacks stay 0. The child is killed after `limit_ns`. */
-struct trial trial_run(struct lab *lab, const struct experiment *experiment, bool sampled,
-		       uint64_t limit_ns);
+/* Figures that cannot be counted stay 0. The child is killed after `limit_ns`. */
+struct measurement measurement_run(struct figure_counters *counters,
+				   const struct experiment *experiment, bool sampled,
+				   uint64_t limit_ns);

@@ -1,4 +1,4 @@
-/* The deeds that fault. System calls are made directly, since a sanitizer wraps libc's. */
+/* The workloads that fault. System calls are made directly, since a sanitizer wraps libc's. */
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
@@ -19,23 +19,23 @@ enum {
 	ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS,
 };
 
-static size_t size_of(const struct bench *bench)
+static size_t size_of(const struct workload *workload)
 {
-	return bench->times * bench->page_size;
+	return workload->times * workload->page_size;
 }
 
-static bool map(struct bench *bench, size_t size, int protection, int file)
+static bool map(struct workload *workload, size_t size, int protection, int file)
 {
 	void *memory = mmap(NULL, size, protection, file < 0 ? ANONYMOUS : MAP_SHARED, file, 0);
 
-	bench->memory = memory;
-	return memory != MAP_FAILED || bench_fail(bench, "map memory");
+	workload->memory = memory;
+	return memory != MAP_FAILED || workload_fail(workload, "map memory");
 }
 
-MEASURED static volatile char *next_page(struct bench *bench)
+MEASURED static volatile char *next_page(struct workload *workload)
 {
-	bench->memory += bench->page_size;
-	return bench->memory - bench->page_size;
+	workload->memory += workload->page_size;
+	return workload->memory - workload->page_size;
 }
 
 static bool is_resident(const volatile char *page)
@@ -45,47 +45,47 @@ static bool is_resident(const volatile char *page)
 	return !syscall(SYS_mincore, page, 1, &state) && state & 1;
 }
 
-bool memory_fresh(struct bench *bench)
+bool memory_fresh(struct workload *workload)
 {
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-	return map(bench, size_of(bench), READ_WRITE, -1);
+	return map(workload, size_of(workload), READ_WRITE, -1);
 }
 
-static void idle(struct bench *bench)
+static void idle(struct workload *workload)
 {
-	(void)bench;
+	(void)workload;
 	pause();
 }
 
-bool memory_shared_with_child(struct bench *bench)
+bool memory_shared_with_child(struct workload *workload)
 {
-	if (!memory_fresh(bench))
+	if (!memory_fresh(workload))
 		return false;
-	for (size_t i = 0; i < bench->times; i++)
-		bench->memory[i * bench->page_size] = 1;
-	return bench_fork(bench, idle);
+	for (size_t i = 0; i < workload->times; i++)
+		workload->memory[i * workload->page_size] = 1;
+	return workload_fork(workload, idle);
 }
 
-static bool open_in_memory(struct bench *bench)
+static bool open_in_memory(struct workload *workload)
 {
-	bench->file = memfd_create("evtop-prove", MFD_CLOEXEC);
-	return bench->file >= 0 || bench_fail(bench, "create a file in memory");
+	workload->file = memfd_create("evtop-prove", MFD_CLOEXEC);
+	return workload->file >= 0 || workload_fail(workload, "create a file in memory");
 }
 
 /* Writes a byte to each page, so that the file has no holes. */
-static bool fill_file(struct bench *bench)
+static bool fill_file(struct workload *workload)
 {
-	for (size_t i = 1; i <= bench->times; i++)
-		if (pwrite(bench->file, "x", 1, (off_t)(i * bench->page_size - 1)) != 1)
-			return bench_fail(bench, "write a scratch file");
+	for (size_t i = 1; i <= workload->times; i++)
+		if (pwrite(workload->file, "x", 1, (off_t)(i * workload->page_size - 1)) != 1)
+			return workload_fail(workload, "write a scratch file");
 	return true;
 }
 
-bool memory_beside_file(struct bench *bench)
+bool memory_beside_file(struct workload *workload)
 {
-	return open_in_memory(bench) && fill_file(bench) &&
-	       (!lseek(bench->file, 0, SEEK_SET) || bench_fail(bench, "seek")) &&
-	       memory_fresh(bench);
+	return open_in_memory(workload) && fill_file(workload) &&
+	       (!lseek(workload->file, 0, SEEK_SET) || workload_fail(workload, "seek")) &&
+	       memory_fresh(workload);
 }
 
 /* The place to resume at lies at the foot of the signal stack, where the handler can find it. */
@@ -96,7 +96,7 @@ MEASURED static void resume(int signal, siginfo_t *info, void *interrupted)
 	setcontext(((ucontext_t *)interrupted)->uc_stack.ss_sp);
 }
 
-static bool survive_crashes(struct bench *bench)
+static bool survive_crashes(struct workload *workload)
 {
 	const struct sigaction action = { .sa_sigaction = resume,
 					  .sa_flags = SA_SIGINFO | SA_ONSTACK };
@@ -105,159 +105,160 @@ static bool survive_crashes(struct bench *bench)
 
 	return (stack.ss_sp != MAP_FAILED && !sigaltstack(&stack, NULL) &&
 		!sigaction(SIGSEGV, &action, NULL) && !sigaction(SIGBUS, &action, NULL)) ||
-	       bench_fail(bench, "catch signals");
+	       workload_fail(workload, "catch signals");
 }
 
-bool memory_forbidden(struct bench *bench)
+bool memory_forbidden(struct workload *workload)
 {
-	return survive_crashes(bench) && map(bench, bench->page_size, PROT_NONE, -1);
+	return survive_crashes(workload) && map(workload, workload->page_size, PROT_NONE, -1);
 }
 
-bool memory_past_end(struct bench *bench)
+bool memory_past_end(struct workload *workload)
 {
-	return survive_crashes(bench) && open_in_memory(bench) &&
-	       map(bench, bench->page_size, PROT_READ, bench->file);
+	return survive_crashes(workload) && open_in_memory(workload) &&
+	       map(workload, workload->page_size, PROT_READ, workload->file);
 }
 
 /* The very last page is the kernel's, and no architecture maps it. */
-bool memory_of_kernel(struct bench *bench)
+bool memory_of_kernel(struct workload *workload)
 {
-	bench->memory = (char *)-bench->page_size; /* NOLINT(performance-no-int-to-ptr) */
-	return survive_crashes(bench);
+	workload->memory = (char *)-workload->page_size; /* NOLINT(performance-no-int-to-ptr) */
+	return survive_crashes(workload);
 }
 
-static bool evict(const struct bench *bench)
+static bool evict(const struct workload *workload)
 {
-	posix_fadvise(bench->file, 0, 0, POSIX_FADV_DONTNEED);
-	for (size_t i = 0; i < bench->times; i++)
-		if (is_resident(bench->memory + i * bench->page_size))
+	posix_fadvise(workload->file, 0, 0, POSIX_FADV_DONTNEED);
+	for (size_t i = 0; i < workload->times; i++)
+		if (is_resident(workload->memory + i * workload->page_size))
 			return false;
 	return true;
 }
 
-bool memory_evicted(struct bench *bench)
+bool memory_evicted(struct workload *workload)
 {
 	const char *folder = getenv("TMPDIR");
 
-	bench->file = open(folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-	if (bench->file < 0)
-		return bench_fail(bench, "create a scratch file in $TMPDIR or /var/tmp");
-	if (!fill_file(bench) || !map(bench, size_of(bench), PROT_READ, bench->file))
+	workload->file = open(folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	if (workload->file < 0)
+		return workload_fail(workload, "create a scratch file in $TMPDIR or /var/tmp");
+	if (!fill_file(workload) || !map(workload, size_of(workload), PROT_READ, workload->file))
 		return false;
-	madvise((void *)bench->memory, size_of(bench), MADV_RANDOM);
+	madvise((void *)workload->memory, size_of(workload), MADV_RANDOM);
 	/* This does not wait for the journal, but a stacked file system may ignore it. */
-	sync_file_range(bench->file, 0, 0,
+	sync_file_range(workload->file, 0, 0,
 			SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE |
 				SYNC_FILE_RANGE_WAIT_AFTER);
-	return evict(bench) || (!fdatasync(bench->file) && evict(bench)) ||
-	       bench_refuse(bench, "the scratch file's pages cannot be evicted, as on tmpfs; "
-				   "set TMPDIR to a folder on a disk");
+	return evict(workload) || (!fdatasync(workload->file) && evict(workload)) ||
+	       workload_refuse(workload, "the scratch file's pages cannot be evicted, as on tmpfs; "
+					 "set TMPDIR to a folder on a disk");
 }
 
-bool memory_cached(struct bench *bench)
+bool memory_cached(struct workload *workload)
 {
-	if (bench->page_size >= FAULT_AROUND)
-		return bench_refuse(bench,
-				    "a page here is as large as the stretch mapped around it");
-	bench->blocks = (size_of(bench) + FAULT_AROUND - 1) / FAULT_AROUND;
-	return open_in_memory(bench) && fill_file(bench) &&
-	       map(bench, size_of(bench), PROT_READ, bench->file);
+	if (workload->page_size >= FAULT_AROUND)
+		return workload_refuse(workload,
+				       "a page here is as large as the stretch mapped around it");
+	workload->blocks = (size_of(workload) + FAULT_AROUND - 1) / FAULT_AROUND;
+	return open_in_memory(workload) && fill_file(workload) &&
+	       map(workload, size_of(workload), PROT_READ, workload->file);
 }
 
-bool memory_huge(struct bench *bench)
+bool memory_huge(struct workload *workload)
 {
 	if (file_read_number(0, "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size") != HUGE_PAGE)
-		return bench_refuse(bench, "this kernel has no transparent huge pages of 2 MiB");
-	if (!map(bench, (bench->times + 1) * HUGE_PAGE, READ_WRITE, -1))
+		return workload_refuse(workload,
+				       "this kernel has no transparent huge pages of 2 MiB");
+	if (!map(workload, (workload->times + 1) * HUGE_PAGE, READ_WRITE, -1))
 		return false;
-	bench->memory += -(uintptr_t)bench->memory % HUGE_PAGE;
-	return !madvise((void *)bench->memory, bench->times * HUGE_PAGE, MADV_HUGEPAGE) ||
-	       bench_fail(bench, "ask for huge pages");
+	workload->memory += -(uintptr_t)workload->memory % HUGE_PAGE;
+	return !madvise((void *)workload->memory, workload->times * HUGE_PAGE, MADV_HUGEPAGE) ||
+	       workload_fail(workload, "ask for huge pages");
 }
 
-MEASURED bool memory_write(struct bench *bench)
+MEASURED bool memory_write(struct workload *workload)
 {
-	*next_page(bench) = 1;
+	*next_page(workload) = 1;
 	return true;
 }
 
-MEASURED bool memory_read(struct bench *bench)
+MEASURED bool memory_read(struct workload *workload)
 {
-	(void)*next_page(bench);
+	(void)*next_page(workload);
 	return true;
 }
 
-MEASURED bool memory_read_then_write(struct bench *bench)
+MEASURED bool memory_read_then_write(struct workload *workload)
 {
-	(void)*bench->memory;
-	return memory_write(bench);
+	(void)*workload->memory;
+	return memory_write(workload);
 }
 
-MEASURED bool memory_read_into(struct bench *bench)
+MEASURED bool memory_read_into(struct workload *workload)
 {
-	return syscall(SYS_read, bench->file, next_page(bench), 1) == 1 ||
-	       bench_fail(bench, "read");
+	return syscall(SYS_read, workload->file, next_page(workload), 1) == 1 ||
+	       workload_fail(workload, "read");
 }
 
-MEASURED bool memory_write_from(struct bench *bench)
+MEASURED bool memory_write_from(struct workload *workload)
 {
-	return syscall(SYS_write, bench->file, next_page(bench), 1) == 1 ||
-	       bench_fail(bench, "write");
+	return syscall(SYS_write, workload->file, next_page(workload), 1) == 1 ||
+	       workload_fail(workload, "write");
 }
 
 /* The word is 0, not 1, so the call returns at once. */
-MEASURED bool memory_wait_on(struct bench *bench)
+MEASURED bool memory_wait_on(struct workload *workload)
 {
-	syscall(SYS_futex, next_page(bench), FUTEX_WAIT_PRIVATE, 1, NULL);
+	syscall(SYS_futex, next_page(workload), FUTEX_WAIT_PRIVATE, 1, NULL);
 	return true;
 }
 
-MEASURED bool memory_populate(struct bench *bench)
+MEASURED bool memory_populate(struct workload *workload)
 {
-	return mmap(NULL, bench->page_size, READ_WRITE, ANONYMOUS | MAP_POPULATE, -1, 0) !=
+	return mmap(NULL, workload->page_size, READ_WRITE, ANONYMOUS | MAP_POPULATE, -1, 0) !=
 		       MAP_FAILED ||
-	       bench_fail(bench, "map memory");
+	       workload_fail(workload, "map memory");
 }
 
 /* Unlocked at once, to stay within any limit on locked memory. */
-MEASURED bool memory_lock(struct bench *bench)
+MEASURED bool memory_lock(struct workload *workload)
 {
-	const volatile char *page = next_page(bench);
+	const volatile char *page = next_page(workload);
 
-	return (!syscall(SYS_mlock, page, bench->page_size) &&
-		!syscall(SYS_munlock, page, bench->page_size)) ||
-	       bench_fail(bench, "lock memory");
+	return (!syscall(SYS_mlock, page, workload->page_size) &&
+		!syscall(SYS_munlock, page, workload->page_size)) ||
+	       workload_fail(workload, "lock memory");
 }
 
-MEASURED bool memory_crash(struct bench *bench)
+MEASURED bool memory_crash(struct workload *workload)
 {
 	volatile bool tried = false;
 	stack_t stack;
 
 	if (sigaltstack(NULL, &stack) || getcontext(stack.ss_sp))
-		return bench_fail(bench, "catch signals");
+		return workload_fail(workload, "catch signals");
 	if (tried)
 		return true;
 	tried = true;
-	(void)*bench->memory;
-	return bench_refuse(bench, "the address turned out to be readable");
+	(void)*workload->memory;
+	return workload_refuse(workload, "the address turned out to be readable");
 }
 
-MEASURED bool memory_pass_pointer(struct bench *bench)
+MEASURED bool memory_pass_pointer(struct workload *workload)
 {
-	syscall(SYS_getcpu, bench->memory, NULL, NULL);
+	syscall(SYS_getcpu, workload->memory, NULL, NULL);
 	return true;
 }
 
-MEASURED bool memory_write_huge(struct bench *bench)
+MEASURED bool memory_write_huge(struct workload *workload)
 {
-	const volatile char *end = bench->memory + HUGE_PAGE;
+	const volatile char *end = workload->memory + HUGE_PAGE;
 
-	memory_write(bench);
-	if (!is_resident(end - bench->page_size))
-		return bench_refuse(bench,
-				    "the kernel gave no huge page: they are off, or none is free");
-	while (bench->memory < end)
-		memory_write(bench);
+	memory_write(workload);
+	if (!is_resident(end - workload->page_size))
+		return workload_refuse(
+			workload, "the kernel gave no huge page: they are off, or none is free");
+	while (workload->memory < end)
+		memory_write(workload);
 	return true;
 }

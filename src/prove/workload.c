@@ -9,36 +9,37 @@
 
 #include "base/text.h"
 
-bool bench_refuse(struct bench *bench, const char *reason)
+bool workload_refuse(struct workload *workload, const char *reason)
 {
-	TEXT_COPY(bench->obstacle, reason);
+	TEXT_COPY(workload->obstacle, reason);
 	return false;
 }
 
-bool bench_fail(struct bench *bench, const char *what)
+bool workload_fail(struct workload *workload, const char *what)
 {
-	TEXT_FORMAT(bench->obstacle, "cannot %s: %s", what, strerror(errno));
+	TEXT_FORMAT(workload->obstacle, "cannot %s: %s", what, strerror(errno));
 	return false;
 }
 
-bool bench_bind(struct bench *bench, pid_t task, int cpu)
+bool workload_bind(struct workload *workload, pid_t task, int cpu)
 {
 	cpu_set_t set;
 
 	CPU_ZERO(&set);
 	CPU_SET((size_t)cpu, &set);
-	return !sched_setaffinity(task, sizeof(set), &set) || bench_fail(bench, "choose a CPU");
+	return !sched_setaffinity(task, sizeof(set), &set) ||
+	       workload_fail(workload, "choose a CPU");
 }
 
-bool bench_fork(struct bench *bench, void (*step)(struct bench *bench))
+bool workload_fork(struct workload *workload, void (*step)(struct workload *workload))
 {
 	const pid_t subject = getpid();
 
-	bench->partner = fork();
-	if (bench->partner)
-		return bench->partner > 0 || bench_fail(bench, "fork");
+	workload->partner = fork();
+	if (workload->partner)
+		return workload->partner > 0 || workload_fail(workload, "fork");
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != subject)
 		_exit(1);
 	for (;;)
-		step(bench);
+		step(workload);
 }

@@ -58,7 +58,7 @@ START_TEST(every_architecture_draws_its_event_within_the_width)
 
 	for (size_t i = 0; (origin = origin_at(i)); i++)
 		for (enum architecture arch = ARCH_OTHER; arch <= ARCH_ARM64; arch++) {
-			const struct site *site = origin_site(origin, arch);
+			const struct origin_site *site = origin_site(origin, arch);
 			struct page page = { .width = PAGE_USUAL_WIDTH };
 
 			if (!site->path) {
@@ -280,12 +280,12 @@ END_TEST
 
 START_TEST(an_experiment_past_the_deadline_is_skipped)
 {
-	struct lab *lab = alloc_array(1, sizeof(*lab));
-	const struct proof proof = prove_run(lab, experiment_at(0), clock_now());
+	struct figure_counters *counters = alloc_array(1, sizeof(*counters));
+	const struct proof proof = prove_run(counters, experiment_at(0), clock_now());
 
 	ck_assert_int_eq(proof.outcome, OUTCOME_SKIPPED);
 	assert_has(proof.reason, "out of time");
-	lab_free(lab);
+	figure_counters_free(counters);
 }
 END_TEST
 

@@ -32,7 +32,7 @@ static const char description[] =
 static void try_events(event_list *events)
 {
 	struct target target = { .ids_kind = IDS_THREADS };
-	struct negotiation probe = { 0 };
+	struct negotiation negotiation = { 0 };
 	event_list tried = *events;
 	struct error ignored;
 
@@ -43,26 +43,26 @@ static void try_events(event_list *events)
 		if (event->cpu_only && !negotiate_cpu_wide(&ignored))
 			target.ids_kind = IDS_CPUS;
 	}
-	negotiate_events(&probe, &tried, &target, &ignored);
-	negotiate_close(&probe, false);
+	negotiate_events(&negotiation, &tried, &target, &ignored);
+	negotiate_close(&negotiation, false);
 	for (size_t i = 0; i < events->len; i++)
 		if (events->at[i].info.kind != EVENT_TRACEPOINT)
 			events->at[i].info = tried.at[i].info;
 	VEC_FREE(tried);
 }
 
-/* `*lab` is made when it is first needed. */
-static void capture_stacks(struct lab **lab, struct machine *machine, const char *event,
-			   struct findings *findings)
+/* `*counters` is made when it is first needed. */
+static void capture_stacks(struct figure_counters **counters, struct machine *machine,
+			   const char *event, struct findings *findings)
 {
 	const struct experiment *experiment;
 
 	for (size_t i = 0; (experiment = experiment_for_stack(i)); i++) {
 		if (findings->stacks[i].tracepoint || !prove_stack_concerns(experiment, event))
 			continue;
-		if (!*lab)
-			*lab = lab_new(machine);
-		findings->stacks[i] = prove_stack(*lab, experiment);
+		if (!*counters)
+			*counters = figure_counters_new(machine);
+		findings->stacks[i] = prove_stack(*counters, experiment);
 	}
 }
 
@@ -84,7 +84,7 @@ static int explain(struct machine *machine, event_list *events, struct findings 
 		   struct error *error)
 {
 	struct page page = page_for(stdout);
-	struct lab *lab = NULL;
+	struct figure_counters *counters = NULL;
 	int code;
 
 	if (events->len)
@@ -94,13 +94,13 @@ static int explain(struct machine *machine, event_list *events, struct findings 
 	VEC_EACH(event, *events) {
 		if (event->info.role != ROLE_MAIN)
 			continue;
-		capture_stacks(&lab, machine, event->info.canonical, findings);
+		capture_stacks(&counters, machine, event->info.canonical, findings);
 		write_event(&page, machine, &event->info, findings);
 	}
 	code = page_print(&page, stdout, error);
 	page_free(&page);
-	if (lab)
-		lab_free(lab);
+	if (counters)
+		figure_counters_free(counters);
 	return code;
 }
 
@@ -130,17 +130,17 @@ static int prove(struct machine *machine, const event_list *events, struct findi
 {
 	const uint64_t deadline_ns = clock_now() + PROVE_BUDGET_NS;
 	const struct experiment *experiment;
-	struct lab *lab = lab_new(machine);
+	struct figure_counters *counters = figure_counters_new(machine);
 	struct page page = page_for(stdout);
 	size_t count = 0;
 	int code = 0;
 
 	for (size_t i = 0; !code && (experiment = experiment_at(i)); i++)
 		if (is_wanted(experiment, events)) {
-			findings->proofs[count] = prove_run(lab, experiment, deadline_ns);
+			findings->proofs[count] = prove_run(counters, experiment, deadline_ns);
 			code = print_proof(&findings->proofs[count++], error);
 		}
-	lab_free(lab);
+	figure_counters_free(counters);
 	if (!count) {
 		error_describe(error, "no experiment measures %s", events->at[0].info.name);
 		error_advise(error, "They cover faults, switches, migrations and CPU time. "

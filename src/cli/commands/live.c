@@ -24,7 +24,7 @@
 struct live {
 	struct session session;
 	struct catalog catalog;
-	struct inquiry *inquiry; /* from the first question on */
+	struct findings_thread *findings_thread; /* from the first question on */
 	struct tracer *tracer;
 };
 
@@ -117,7 +117,7 @@ static void inquire(void *context, const char *event, bool prove, struct finding
 	struct live *live = context;
 	const struct settings *settings = live->session.settings;
 
-	if (!live->inquiry) {
+	if (!live->findings_thread) {
 		const struct model *model = hold_model(context);
 		struct target target = settings->capture.target;
 		int32_t command = model->run.pid;
@@ -127,10 +127,11 @@ static void inquire(void *context, const char *event, bool prove, struct finding
 		else if (target.ids_kind == IDS_HELD)
 			target.ids = (id_set){ .at = &command, .len = command > 0 };
 		release_model(context);
-		live->inquiry = inquiry_start(settings->machine, &target, live->session.changed_fd);
+		live->findings_thread =
+			findings_thread_start(settings->machine, &target, live->session.changed_fd);
 	}
-	if (live->inquiry)
-		inquiry_ask(live->inquiry, event, prove, findings);
+	if (live->findings_thread)
+		findings_thread_ask(live->findings_thread, event, prove, findings);
 	else
 		findings->obstacle = "evtop could not start a thread";
 }
@@ -138,7 +139,7 @@ static void inquire(void *context, const char *event, bool prove, struct finding
 static void find_siblings(struct trace_request *request)
 {
 	const struct origin *origin = origin_find(request->event.info.canonical);
-	const struct site *site = origin ? origin_site(origin, origin_architecture()) : NULL;
+	const struct origin_site *site = origin ? origin_site(origin, origin_architecture()) : NULL;
 
 	if (!site || !site->tracepoints[0])
 		return;
@@ -252,7 +253,7 @@ static int show(struct live *live, struct error *error)
 	else
 		pthread_join(consumer, NULL);
 	session_leave_view(session);
-	inquiry_stop(live->inquiry);
+	findings_thread_stop(live->findings_thread);
 	print_command_output(host.output_fd);
 	if (session->counts.stream != stderr && !settings->quiet)
 		print_summary(session);
@@ -328,11 +329,11 @@ static int run(void *request, struct error *error)
 
 static void init(void *request)
 {
-	settings_init(request, FRONT_LIVE);
+	settings_init(request, RUN_LIVE);
 }
 
 const struct command command_live = {
-	.syntax = OPTIONS_SYNTAX("", FRONT_LIVE),
+	.syntax = OPTIONS_SYNTAX("", RUN_LIVE),
 	.usage = "[OPTIONS] [-- COMMAND...]",
 	.summary = "the live view; ? there lists its keys",
 	.description = "evtop: a top for kernel events\n",

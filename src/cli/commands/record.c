@@ -7,12 +7,12 @@ static void init(void *request)
 {
 	struct settings *settings = request;
 
-	settings_init(settings, FRONT_RECORD);
+	settings_init(settings, RUN_RECORD);
 	settings->record_path = RECORDING_DEFAULT_PATH;
 }
 
 const struct command command_record = {
-	.syntax = OPTIONS_SYNTAX("record", FRONT_RECORD),
+	.syntax = OPTIONS_SYNTAX("record", RUN_RECORD),
 	.usage = "[OPTIONS] [COMMAND...]",
 	.summary = "save a run, with samples, in a file",
 	.description = "Saves a run, with samples, for `evtop report` and `evtop replay`.\n",

@@ -36,11 +36,11 @@ int command_stat_run(void *request, struct error *error)
 
 static void init(void *request)
 {
-	settings_init(request, FRONT_STAT);
+	settings_init(request, RUN_STAT);
 }
 
 const struct command command_stat = {
-	.syntax = OPTIONS_SYNTAX("stat", FRONT_STAT),
+	.syntax = OPTIONS_SYNTAX("stat", RUN_STAT),
 	.usage = "[OPTIONS] [COMMAND...]",
 	.summary = "batch counts, with perf stat's flags and layouts",
 	.description = "Counts events and prints the result, with perf stat's flags and layouts.\n",
