@@ -13,10 +13,10 @@ enum {
 	SIDEWAYS_STEP = 16
 };
 
-static bool is_live(struct ui *ui, const char *deed)
+static bool is_live(struct ui *ui, const char *wanted)
 {
 	if (ui_is_replay(ui))
-		ui_notify(ui, INK_WARNING, "This is a recording: only a live run can %s.", deed);
+		ui_notify(ui, INK_WARNING, "This is a recording: only a live run can %s.", wanted);
 	else if (ui->ended)
 		ui_notify(ui, INK_WARNING, "The run has ended: nothing is counted any more.");
 	return !ui_is_replay(ui) && !ui->ended;

@@ -23,7 +23,7 @@ static const uint32_t speeds_percent[] = { 1,   2,    5,    10,   20,    50,    
 
 static uint64_t speed_percent(const struct ui *ui)
 {
-	return speeds_percent[REAL_TIME + ui->replay.gear];
+	return speeds_percent[REAL_TIME + ui->replay.speed_step];
 }
 
 static bool is_at_end(const struct ui *ui)
@@ -137,10 +137,10 @@ void replay_act(struct ui *ui, int action)
 		set_playing(ui, !ui->replay.playing);
 		break;
 	case ACTION_SPEED_UP:
-		ui->replay.gear = MIN(ui->replay.gear + 1, fastest);
+		ui->replay.speed_step = MIN(ui->replay.speed_step + 1, fastest);
 		break;
 	case ACTION_SLOW_DOWN:
-		ui->replay.gear = MAX(ui->replay.gear - 1, -REAL_TIME);
+		ui->replay.speed_step = MAX(ui->replay.speed_step - 1, -REAL_TIME);
 		break;
 	case ACTION_STEP:
 	case ACTION_STEP_BACK:

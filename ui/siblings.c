@@ -75,8 +75,8 @@ bool siblings_are_unlike(const struct model *model, const struct model_event *ev
 }
 
 /* Why `event` cannot be set against `first`, or NULL. */
-static const char *flaw_of(const struct difference *totals, const struct model_event *event,
-			   const struct model_event *first)
+static const char *obstacle_of(const struct difference *totals, const struct model_event *event,
+			       const struct model_event *first)
 {
 	if (!event)
 		return "is not being counted";
@@ -108,10 +108,10 @@ static void use_totals(struct comparison *comparison, const struct difference *t
 		if (!name)
 			return;
 		const struct model_event *event = model_find(totals->model, name);
-		const char *flaw = flaw_of(totals, event, first);
+		const char *obstacle = obstacle_of(totals, event, first);
 
-		if (flaw) {
-			TEXT_FORMAT(comparison->obstacle, "`%s` %s%s", name, flaw,
+		if (obstacle) {
+			TEXT_FORMAT(comparison->obstacle, "`%s` %s%s", name, obstacle,
 				    event || recorded ? "" : "; `a` adds an event");
 			return;
 		}

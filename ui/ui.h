@@ -63,7 +63,7 @@ struct ui {
 
 	struct {
 		bool playing;
-		int gear;          /* speeds away from real time */
+		int speed_step;    /* how many speeds above real time, or below it */
 		uint64_t moved_ns; /* the clock, when the position last followed it */
 		uint64_t reset_ns; /* the position of the baseline */
 	} replay;

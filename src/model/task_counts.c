@@ -172,7 +172,8 @@ static size_t thread_for(struct task_count_table *table, const struct task_count
 		return known->position;
 	position = admit(&table->threads, head->pid, head->tid);
 	if (position == TASK_COUNT_REMAINDER) {
-		/* It comes here with each of its task counts, and exits only once. */
+		/* The thread has no row, so each of its records comes here. Only one is its exit.
+		 */
 		table->threads.folded += head->exited != 0;
 		return position;
 	}
@@ -278,15 +279,14 @@ const struct task_count *task_counts_remainder(const struct task_count_set *set)
 	return set->rows.len ? &set->rows.at[TASK_COUNT_REMAINDER] : &no_remainder;
 }
 
-struct task_count_cell task_count_cell(const struct task_count *task_count, size_t column)
+struct task_count_cell task_count_cell(const struct task_count *task, size_t column)
 {
-	return column < task_count->cells.len ? task_count->cells.at[column]
-					      : (struct task_count_cell){ 0 };
+	return column < task->cells.len ? task->cells.at[column] : (struct task_count_cell){ 0 };
 }
 
-bool task_count_is_zero(const struct task_count *task_count, enum span span)
+bool task_count_is_zero(const struct task_count *task, enum span span)
 {
-	VEC_EACH(cell, task_count->cells)
+	VEC_EACH(cell, task->cells)
 		if (cell->spans[span])
 			return false;
 	return true;

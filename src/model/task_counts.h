@@ -1,6 +1,6 @@
 /*
  * Exact counts by thread and by process. Adding to them and ending a span cost in proportion to
- * the tasks that changed, however many the table holds.
+ * the tasks that changed, however many the table holds. To list them, use task_query.h.
  */
 #pragma once
 
@@ -73,8 +73,8 @@ const struct task_count *task_counts_find(const struct task_count_set *set, int3
 /* Even of a set that is still empty. */
 const struct task_count *task_counts_remainder(const struct task_count_set *set);
 
-struct task_count_cell task_count_cell(const struct task_count *task_count, size_t column);
-bool task_count_is_zero(const struct task_count *task_count, enum span span);
+struct task_count_cell task_count_cell(const struct task_count *task, size_t column);
+bool task_count_is_zero(const struct task_count *task, enum span span);
 
 /* The position of a thread's process, which is the remainder once that was folded. */
 size_t task_counts_process_of(const struct task_count_table *table,

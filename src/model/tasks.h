@@ -1,4 +1,7 @@
-/* The target's threads as /proc last showed them. These figures ignore the gate. */
+/*
+ * The target's threads as /proc last showed them. These figures ignore the gate. To list a run's
+ * tasks, use task_query.h.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -8,8 +11,8 @@
 #include "event/task.h"
 
 enum {
-	TASKS_EXITED_MAX = 1000
-}; /* beyond this, threads that exit are forgotten */
+	TASKS_EXITED_MAX = 1000 /* beyond this, threads that exit are forgotten */
+};
 
 struct task {
 	struct task_sample sample;  /* figures since the run began */

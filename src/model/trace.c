@@ -71,7 +71,7 @@ static void pair(struct trace_log *log, struct trace_line *line)
 		const uint64_t seen_from_ns =
 			trace_first(log) ? line_at(log, trace_first(log))->time_ns : log->since_ns;
 
-		line->partner = line->time_ns < seen_from_ns + TRACE_PATIENCE_NS
+		line->partner = line->time_ns < seen_from_ns + TRACE_PARTNER_WAIT_NS
 					? PARTNER_UNKNOWN
 					: unpaired(log, line);
 	}
@@ -93,10 +93,10 @@ void trace_add(struct trace_log *log, const struct trace_line *line)
 
 void trace_advance(struct trace_log *log, uint64_t time_ns)
 {
-	if (time_ns > TRACE_PATIENCE_NS)
-		settle(log, time_ns - TRACE_PATIENCE_NS);
+	if (time_ns > TRACE_PARTNER_WAIT_NS)
+		settle(log, time_ns - TRACE_PARTNER_WAIT_NS);
 	if (log->doubt_until_ns == UINT64_MAX)
-		log->doubt_until_ns = time_ns + TRACE_PATIENCE_NS;
+		log->doubt_until_ns = time_ns + TRACE_PARTNER_WAIT_NS;
 }
 
 void trace_break(struct trace_log *log)

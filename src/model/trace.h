@@ -19,7 +19,7 @@ enum {
 };
 
 /* After this long a hit is taken to have no partner, unless one still turns up. */
-#define TRACE_PATIENCE_NS (100 * NS_PER_MS)
+#define TRACE_PARTNER_WAIT_NS (100 * NS_PER_MS)
 
 enum trace_turn {
 	TURN_NONE, /* nothing is paired */

@@ -12,11 +12,11 @@ static void end_spans(struct model *model, uint64_t time_ns, uint16_t flags)
 
 static uint64_t faults(const struct task_count_set *set, int32_t pid, int32_t tid, enum span span)
 {
-	const struct task_count *task_count =
+	const struct task_count *task =
 		tid ? task_counts_find(set, pid, tid) : task_counts_remainder(set);
 
-	ck_assert_ptr_nonnull(task_count);
-	return task_count_cell(task_count, 0).spans[span];
+	ck_assert_ptr_nonnull(task);
+	return task_count_cell(task, 0).spans[span];
 }
 
 static uint64_t sum_of(const struct task_count_set *set, enum span span)

@@ -2,7 +2,7 @@
 #include "model/trace.h"
 #include "tests/unit/suites.h"
 
-#define LATER TRACE_PATIENCE_NS
+#define LATER TRACE_PARTNER_WAIT_NS
 
 static void hit(struct trace_log *log, uint64_t time_ns, int32_t subject, enum trace_turn turn)
 {

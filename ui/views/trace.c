@@ -229,7 +229,7 @@ static void draw_detail(const struct trace *view, struct area area)
 	area_prose(&area, INK_TEXT, text);
 }
 
-static void draw_task_count(const struct ui *ui, const struct trace *view, struct pen pen)
+static void draw_hit_counts(const struct ui *ui, const struct trace *view, struct pen pen)
 {
 	const struct trace_status *status = &view->status;
 	char text[96];
@@ -274,7 +274,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 			  area.height);
 		return;
 	}
-	const struct pen task_count = area_take_line(&area);
+	const struct pen counts_line = area_take_line(&area);
 
 	draw_note(&area, INK_DIM, view->status.note, MIN(NOTE_LINES, area.height / 4));
 	detail = area_take_bottom(&area, area.height >= DETAIL_FROM_HEIGHT ? DETAIL_LINES + 1 : 0);
@@ -282,7 +282,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	table_settle(list, area);
 	if (list->cursor + 1 >= list->rows.len && !*list->search)
 		list->chosen = false;
-	draw_task_count(ui, view, task_count);
+	draw_hit_counts(ui, view, counts_line);
 	for (int y = 0; list_row(list, y); y++)
 		draw_line(view, y);
 	if (!list->rows.len)
