@@ -174,13 +174,13 @@ START_TEST(offsets_lead_to_the_functions_code)
 
 START_TEST(libraries_go_by_short_names)
 {
-	ck_assert(libraries_answers_to("/lib/libc.so.6", "libc"));
-	ck_assert(libraries_answers_to("/lib/libc.so.6", "libc.so"));
-	ck_assert(libraries_answers_to("/lib/libc-2.28.so", "libc"));
-	ck_assert(libraries_answers_to("/lib/libz.so.1.2.13", "libz.so.1"));
-	ck_assert(!libraries_answers_to("/lib/libz.so.12", "libz.so.1"));
-	ck_assert(!libraries_answers_to("/lib/libcap.so.2", "libc"));
-	ck_assert(!libraries_answers_to("/lib/libc-client.so", "libc"));
+	ck_assert(libraries_name_matches("/lib/libc.so.6", "libc"));
+	ck_assert(libraries_name_matches("/lib/libc.so.6", "libc.so"));
+	ck_assert(libraries_name_matches("/lib/libc-2.28.so", "libc"));
+	ck_assert(libraries_name_matches("/lib/libz.so.1.2.13", "libz.so.1"));
+	ck_assert(!libraries_name_matches("/lib/libz.so.12", "libz.so.1"));
+	ck_assert(!libraries_name_matches("/lib/libcap.so.2", "libc"));
+	ck_assert(!libraries_name_matches("/lib/libc-client.so", "libc"));
 }
 
 START_TEST(a_function_needs_a_place)

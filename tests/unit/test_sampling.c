@@ -74,21 +74,21 @@ static size_t apply_queued(struct model *model, struct queue *queue, enum record
 
 START_TEST(the_highest_rank_wins_whether_sorted_or_not)
 {
-	struct symtab ranges = { 0 };
+	struct symtab symtab = { 0 };
 
-	symtab_add(&ranges, 100, 100, 1, "outer");
-	symtab_add(&ranges, 120, 10, 2, "inner");
-	symtab_add(&ranges, 125, 10, 0, "hidden");
-	symtab_add(&ranges, UINT64_MAX - 1, 200, 9, "wraps");
+	symtab_add(&symtab, 100, 100, 1, "outer");
+	symtab_add(&symtab, 120, 10, 2, "inner");
+	symtab_add(&symtab, 125, 10, 0, "hidden");
+	symtab_add(&symtab, UINT64_MAX - 1, 200, 9, "wraps");
 	for (int round = 0; round < 2; round++) {
-		ck_assert_pstr_eq(symtab_find(&ranges, 99), NULL);
-		ck_assert_pstr_eq(symtab_find(&ranges, 129), "inner");
-		ck_assert_pstr_eq(symtab_find(&ranges, 130), "outer");
-		ck_assert_pstr_eq(symtab_find(&ranges, 199), "outer");
-		ck_assert_pstr_eq(symtab_find(&ranges, 200), NULL);
-		symtab_sort(&ranges);
+		ck_assert_pstr_eq(symtab_find(&symtab, 99), NULL);
+		ck_assert_pstr_eq(symtab_find(&symtab, 129), "inner");
+		ck_assert_pstr_eq(symtab_find(&symtab, 130), "outer");
+		ck_assert_pstr_eq(symtab_find(&symtab, 199), "outer");
+		ck_assert_pstr_eq(symtab_find(&symtab, 200), NULL);
+		symtab_sort(&symtab);
 	}
-	symtab_free(&ranges);
+	symtab_free(&symtab);
 }
 END_TEST
 

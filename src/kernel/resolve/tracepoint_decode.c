@@ -24,7 +24,7 @@ static char *name_function(void *context, unsigned long long *address, char **mo
 }
 
 /* Some records hold only the address of a constant string, which this file spells out. */
-static void learn_strings(struct tracepoint_decoder *decoder)
+static void load_printk_formats(struct tracepoint_decoder *decoder)
 {
 	struct tracefs_instance *top = tracefs_instance_alloc(decoder->tracefs->path, NULL);
 	char *text = top ? tracefs_instance_file_read(top, "printk_formats", NULL) : NULL;
@@ -49,7 +49,7 @@ static int start(struct tracepoint_decoder *decoder, struct error *error)
 	tep_set_page_size(decoder->parser, getpagesize());
 	tep_set_file_bigendian(decoder->parser, order);
 	tep_set_function_resolver(decoder->parser, name_function, NULL);
-	learn_strings(decoder);
+	load_printk_formats(decoder);
 	return 0;
 }
 
@@ -58,7 +58,7 @@ static int start(struct tracepoint_decoder *decoder, struct error *error)
  * that is 0 would end evtop with SIGFPE. And a conversion that it lacks, such as %c, leaves its
  * argument to the next one, so that all later values stand under the wrong names.
  */
-static bool misleads_library(const char *format)
+static bool libtraceevent_misprints(const char *format)
 {
 	bool quoted = false;
 
@@ -93,7 +93,7 @@ int tracepoint_decoder_learn(struct tracepoint_decoder *decoder, const char *nam
 		return code;
 	event = tracefs_parse(decoder->tracefs, name, decoder->parser, &text);
 	format = event ? strstr(text, "\nprint fmt:") : NULL;
-	if (format && misleads_library(format))
+	if (format && libtraceevent_misprints(format))
 		event->flags |= UNPRINTABLE;
 	free(text);
 	return event ? event->id : error_set(error, EIO, "cannot read the format of %s", name);

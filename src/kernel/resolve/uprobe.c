@@ -54,7 +54,7 @@ static const struct {
 /* A symbol that gives away a language whose errors unwind the stack. */
 static const struct {
 	const char *symbol, *what;
-} unwinders[] = {
+} exception_symbols[] = {
 	{ "rust_eh_personality", "a Rust panic" },
 	{ "__gxx_personality_v0", "a C++ exception" },
 	{ "__cxa_throw", "a C++ exception" },
@@ -121,20 +121,20 @@ static int check_file(const struct elf_file *binary, struct error *error)
 static void warn_of_unwinding(const struct search *search, const struct elf_file *binary,
 			      const elf_symbol_list *symbols)
 {
-	for (size_t i = 0; i < ARRAY_LEN(unwinders); i++) {
+	for (size_t i = 0; i < ARRAY_LEN(exception_symbols); i++) {
 		VEC_EACH(symbol, *symbols) {
-			if (!is_named(symbol, unwinders[i].symbol))
+			if (!is_named(symbol, exception_symbols[i].symbol))
 				continue;
 			*VEC_PUSH(*search->warnings) = alloc_printf(
 				"%s that passes through '%s' would end the program: '%s' cannot be "
 				"unwound past a probe. A region has no such risk.",
-				unwinders[i].what, search->name, binary->path);
+				exception_symbols[i].what, search->name, binary->path);
 			return;
 		}
 	}
 }
 
-static int refuse_indirect(const struct search *search, const struct elf_file *binary)
+static int refuse_ifunc(const struct search *search, const struct elf_file *binary)
 {
 	error_describe(
 		search->error,
@@ -154,8 +154,8 @@ static void add_offset(struct window_plan_probe *probe, uint64_t offset)
 	*VEC_PUSH(probe->offsets) = offset;
 }
 
-static int collect(struct search *search, const struct elf_file *binary,
-		   const elf_symbol_list *symbols)
+static int collect_offsets(struct search *search, const struct elf_file *binary,
+			   const elf_symbol_list *symbols)
 {
 	VEC_EACH(symbol, *symbols) {
 		uint64_t offset;
@@ -168,7 +168,7 @@ static int collect(struct search *search, const struct elf_file *binary,
 			continue;
 		}
 		if (symbol->type == STT_GNU_IFUNC)
-			return refuse_indirect(search, binary);
+			return refuse_ifunc(search, binary);
 		if ((code = check_safe(search, symbols, symbol->address)))
 			return code;
 		if (elf_file_code_offset(binary, symbol->address, &offset))
@@ -188,7 +188,7 @@ static int search_file(struct search *search, const char *path, bool first)
 		return first ? code : 0;
 	if (!debug_file_all_symbols(&binary, &symbols) && first)
 		search->stripped = true;
-	code = collect(search, &binary, &symbols);
+	code = collect_offsets(search, &binary, &symbols);
 	if (!code && search->probe->offsets.len && !(code = check_file(&binary, search->error))) {
 		search->probe->path = alloc_string(path);
 		warn_of_unwinding(search, &binary, &symbols);
@@ -231,7 +231,7 @@ static char *find_binary(const char *name, const name_list *subject_files)
 	char *path;
 
 	VEC_EACH(file, *subject_files)
-		if (!strchr(name, '/') && libraries_answers_to(*file, name))
+		if (!strchr(name, '/') && libraries_name_matches(*file, name))
 			return alloc_string(*file);
 	if ((path = path_search_program(name)) || (path = libraries_find(name)))
 		return path;

@@ -16,7 +16,7 @@ DYNLIB_DECLARE(libstdcxx, LIBSTDCXX_FUNCTIONS);
 DYNLIB_DEFINE(libstdcxx, LIBSTDCXX_FUNCTIONS, "libstdc++.so.6", "libstdc++6");
 
 /* Other dots stay: they join the parts of a name in Go. */
-static size_t unmarked_length(const char *symbol)
+static size_t length_without_suffixes(const char *symbol)
 {
 	static const char *const marks[] = { ".cold",       ".constprop", ".isra", ".llvm",
 					     ".localalias", ".lto_priv",  ".part" };
@@ -36,7 +36,7 @@ void demangle(char *to, size_t size, const char *symbol)
 	char plain[1024], *readable = NULL;
 	int status;
 
-	text_copy(plain, MIN(sizeof(plain), unmarked_length(symbol) + 1), symbol);
+	text_copy(plain, MIN(sizeof(plain), length_without_suffixes(symbol) + 1), symbol);
 	if (text_starts_with(plain, "_Z") && !libstdcxx_load(NULL))
 		readable = libstdcxx.__cxa_demangle(plain, NULL, NULL, &status);
 	text_copy(to, size, readable ? readable : plain);

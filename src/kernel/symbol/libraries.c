@@ -70,7 +70,7 @@ static void add_folders(name_list *folders, const char *list, const char *owner)
 	}
 }
 
-bool libraries_answers_to(const char *path, const char *name)
+bool libraries_name_matches(const char *path, const char *name)
 {
 	const char *rest = basename(path);
 
@@ -116,7 +116,7 @@ static char *search_cache(const char *name, uint16_t machine)
 		    fseek(file, (long)entry.path, SEEK_SET) < 0 ||
 		    getdelim(&path, &size, 0, file) < 0)
 			break;
-		if (!entry.hardware && libraries_answers_to(path, name) &&
+		if (!entry.hardware && libraries_name_matches(path, name) &&
 		    machine_of(path) == machine)
 			found = alloc_string(path);
 	}
@@ -137,7 +137,7 @@ static char *search_folders(name_list *folders, const char *name, uint16_t machi
 			char path[PATH_MAX];
 
 			TEXT_FORMAT(path, "%s/%s", folders->at[i], *entry);
-			if (!found && libraries_answers_to(path, name) &&
+			if (!found && libraries_name_matches(path, name) &&
 			    machine_of(path) == machine)
 				found = alloc_string(path);
 		}
@@ -197,7 +197,7 @@ char *libraries_find(const char *name)
 	}
 	/* Where there is no cache, only the loader knows its folders, and this is what it found. */
 	VEC_EACH(path, own)
-		if (!found && libraries_answers_to(*path, name))
+		if (!found && libraries_name_matches(*path, name))
 			found = alloc_string(*path);
 	name_list_free(&own);
 	return found;
@@ -247,7 +247,7 @@ name_list libraries_for_program(const char *path)
  * A process may see other mounts than evtop, or hold a file that has since been replaced. `link`
  * always leads to the right file; its plain path reads better, and lasts longer than the process.
  */
-static char *plainest_path(pid_t pid, const char *path, const char *link)
+static char *reachable_path(pid_t pid, const char *path, const char *link)
 {
 	char rooted[PATH_MAX];
 
@@ -266,12 +266,12 @@ name_list libraries_for_process(pid_t pid)
 	TEXT_FORMAT(link, "/proc/%d/exe", pid);
 	if (readlink(link, path, sizeof(path) - 1) < 0)
 		path[0] = '\0';
-	add_file(&files, plainest_path(pid, path, link));
+	add_file(&files, reachable_path(pid, path, link));
 	VEC_EACH(mapping, code) {
 		if (!mapping->inode)
 			continue;
 		mapping_link(link, sizeof(link), mapping, pid);
-		add_file(&files, plainest_path(pid, mapping->path, link));
+		add_file(&files, reachable_path(pid, mapping->path, link));
 	}
 	mapping_list_free(&code);
 	return files;

@@ -13,7 +13,7 @@
 char *libraries_find(const char *name);
 
 /* Whether the file at `path` goes by `name`, in that sense. */
-bool libraries_answers_to(const char *path, const char *name);
+bool libraries_name_matches(const char *path, const char *name);
 
 /* The program, then the libraries that it would start with, in the order of symbol look-up. */
 name_list libraries_for_program(const char *path);

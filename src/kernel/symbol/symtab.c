@@ -19,7 +19,7 @@ void symtab_add(struct symtab *symtab, uint64_t start, uint64_t size, uint32_t r
 	memcpy(symtab->names.at + at, name, length);
 }
 
-static int compare_ranges(const void *a, const void *b)
+static int compare_entries(const void *a, const void *b)
 {
 	const struct symtab_entry *left = a, *right = b;
 
@@ -30,11 +30,11 @@ static int compare_ranges(const void *a, const void *b)
 
 void symtab_sort(struct symtab *symtab)
 {
-	uint64_t reach = 0;
+	uint64_t furthest_end = 0;
 
-	VEC_SORT(symtab->each, compare_ranges);
+	VEC_SORT(symtab->each, compare_entries);
 	VEC_EACH(range, symtab->each)
-		range->reach = reach = MAX(reach, range->start + range->size);
+		range->furthest_end = furthest_end = MAX(furthest_end, range->start + range->size);
 	symtab->sorted = symtab->each.len;
 }
 
@@ -58,7 +58,7 @@ const char *symtab_find(const struct symtab *symtab, uint64_t address)
 		else
 			high = middle;
 	}
-	for (size_t i = low; i && low - i < OVERLAPS_MAX && all[i - 1].reach > address; i--)
+	for (size_t i = low; i && low - i < OVERLAPS_MAX && all[i - 1].furthest_end > address; i--)
 		best = better(best, &all[i - 1], address);
 	for (size_t i = symtab->sorted; i < symtab->each.len; i++)
 		best = better(best, &all[i], address);

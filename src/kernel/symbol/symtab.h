@@ -7,7 +7,7 @@
 
 struct symtab_entry {
 	uint64_t start, size;
-	uint64_t reach; /* the highest end of this one and all before it */
+	uint64_t furthest_end; /* the highest end of this one and all before it */
 	uint32_t rank;
 	uint32_t name; /* its place in `names` */
 };

@@ -1,0 +1,79 @@
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "kernel/symbol/unwind.h"
+#include "tests/unit/suites.h"
+
+static struct user_address own(uintptr_t address)
+{
+	return (struct user_address){ getpid(), address, 1 };
+}
+
+START_TEST(dwarf_is_opened_only_when_a_source_line_is_asked_for)
+{
+	const struct user_address at = own((uintptr_t)text_trim);
+	struct symbolizer symbolizer = { 0 };
+	struct stack_frame frame = symbolizer_user_frame(&symbolizer, at, FRAME_WITHOUT_SOURCE);
+
+	ck_assert_str_eq(frame.function, "text_trim");
+	ck_assert_str_eq(basename(frame.path), "unit");
+	ck_assert_str_eq(frame.source, "");
+	ck_assert_uint_eq(symbolizer.files.dwarf_files, 0);
+	frame = symbolizer_user_frame(&symbolizer, at, FRAME_WITH_SOURCE);
+	ck_assert_str_eq(frame.function, "text_trim");
+	ck_assert_uint_eq(symbolizer.files.dwarf_files, 1);
+	ck_assert_uint_eq(HASH_COUNT(symbolizer.files.files), 1);
+	symbolizer_free(&symbolizer);
+}
+END_TEST
+
+START_TEST(anonymous_memory_is_generated_code_and_a_hole_is_nothing)
+{
+	void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct symbolizer symbolizer = { 0 };
+	struct stack_frame frame =
+		symbolizer_user_frame(&symbolizer, own((uintptr_t)page), FRAME_WITH_SOURCE);
+
+	ck_assert(frame.generated);
+	ck_assert_str_eq(frame.path, "[jit]");
+	frame = symbolizer_user_frame(&symbolizer, own(1), FRAME_WITH_SOURCE);
+	ck_assert(!frame.generated);
+	ck_assert_str_eq(frame.path, "");
+	symbolizer_free(&symbolizer);
+	munmap(page, 1);
+}
+END_TEST
+
+/* At a function's first instruction, the return address is on top of the stack or in a register. */
+START_TEST(a_function_that_was_just_called_unwinds_to_its_caller)
+{
+	const uint64_t return_address = (uintptr_t)text_equal + 1;
+	struct unwind_thread thread = {
+		.pid = getpid(),
+		.time_ns = 1,
+		.registers = { .ip = (uintptr_t)text_trim, .sp = 0x10000 },
+		.stack = &return_address,
+		.stack_size = sizeof(return_address),
+	};
+	struct symbolizer symbolizer = { 0 };
+	struct unwind_frame frames[4];
+
+#ifdef __aarch64__
+	thread.registers.link = return_address;
+#endif
+	ck_assert_uint_eq(unwind(&symbolizer, &thread, frames, ARRAY_LEN(frames)), 2);
+	ck_assert_uint_eq(frames[0].address, (uintptr_t)text_trim);
+	ck_assert_uint_eq(frames[1].address, (uintptr_t)text_equal);
+	ck_assert_uint_eq(unwind(&symbolizer, &thread, frames, 1), 1);
+	thread.stack_size--;
+	thread.registers.link = 0;
+	ck_assert_uint_eq(unwind(&symbolizer, &thread, frames, ARRAY_LEN(frames)), 1);
+	symbolizer_free(&symbolizer);
+}
+END_TEST
+
+SUITE(symbolizer, dwarf_is_opened_only_when_a_source_line_is_asked_for,
+      anonymous_memory_is_generated_code_and_a_hole_is_nothing,
+      a_function_that_was_just_called_unwinds_to_its_caller);
