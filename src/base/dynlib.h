@@ -11,7 +11,6 @@
  */
 #pragma once
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
 
@@ -58,11 +57,3 @@ int dynlib_resolve(struct dynlib *library, const struct dynlib_function *functio
 	}                                                                                          \
 	struct name##_functions name
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-static inline bool dynlib_load(const char *library)
-{
-	return dlopen(library, RTLD_LAZY | RTLD_GLOBAL | RTLD_NODELETE) != NULL;
-}
-
-/* The function, with its own type. dynlib_load() must have succeeded. */
-#define DYNLIB(function) ((__typeof__(&(function)))dlsym(RTLD_DEFAULT, #function))

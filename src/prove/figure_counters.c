@@ -50,7 +50,6 @@ void figure_counters_free(struct figure_counters *counters)
 {
 	perf_close_in_background(counters->held.at, counters->held.len);
 	VEC_FREE(counters->held);
-	kallsyms_free(&counters->kallsyms);
 	free(counters);
 }
 

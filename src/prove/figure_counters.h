@@ -5,7 +5,6 @@
 
 #include "explain/evidence.h"
 #include "kernel/resolve/resolve.h"
-#include "kernel/symbol/kallsyms.h"
 #include "prove/figure.h"
 
 struct figure_counter {
@@ -18,7 +17,6 @@ struct figure_counters {
 	struct figure_counter by_figure[FIGURES];
 	/* A counter of each event, so that no experiment makes the slow last close. */
 	VEC(int) held;
-	struct kallsyms kallsyms;
 };
 
 /* Looks the events up and opens nothing. Afterwards the result may pass to another thread. */

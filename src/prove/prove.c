@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "kernel/symbol/kallsyms.h"
 #include "prove/measurement.h"
 
 #define MEASUREMENT_LIMIT_NS (3 * NS_PER_S)
@@ -145,8 +146,8 @@ struct stack_sample prove_stack(struct figure_counters *counters,
 	measurement = measurement_run(counters, experiment, true, MEASUREMENT_LIMIT_NS);
 	for (; stack.depth < measurement.depth; stack.depth++) {
 		/* A return address may already lie in the next function. */
-		const char *name = kallsyms_find(
-			&counters->kallsyms, measurement.frames[stack.depth] - (stack.depth > 0));
+		const char *name = kallsyms_function(
+			measurement.frames[stack.depth] - (stack.depth > 0), NULL);
 
 		if (!name)
 			break;

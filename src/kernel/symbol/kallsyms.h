@@ -9,10 +9,3 @@
 
 /* The function around that address, or NULL. Sets *start, unless it is NULL, to where it begins. */
 const char *kallsyms_function(uint64_t address, uint64_t *start);
-
-/* For src/prove, until it calls the function above. */
-struct kallsyms {
-	char unused;
-};
-#define kallsyms_find(kallsyms, address) kallsyms_function((address), NULL)
-#define kallsyms_free(kallsyms) (void)(kallsyms)
