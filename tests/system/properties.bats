@@ -54,6 +54,15 @@ totals() {
 	exported '[.events[].value]'
 }
 
+# The faults at the line that touches a page. Their cause is `other` while another thread changes the
+# mappings, so the line selects them. A child also faults on code, which is file-backed.
+touches() {
+	local line
+	line=$(grep -nF 'memory[page * size] = 1' "$SOURCES/tests/workloads/workload.h" | cut -d: -f1)
+	exported --arg source "workload.h:$line" \
+		'[.causes["page-faults"][] | select(.source == $source and .cause != "file-backed").count] | add // 0'
+}
+
 @test "intervals add up to totals" {
 	need_tracepoints
 	for seed in $SEEDS; do
@@ -82,8 +91,7 @@ totals() {
 		equal "$(exported '[.events[].name as $name | [.windows[].events[$name].total] | add]')" "$(totals)"
 		equal "$(exported '.causes | keys')" '["context-switches","page-faults"]'
 		adds_up
-		# A fault is `other` while another thread changes the mappings, but its site is still known.
-		equal "$(exported '[.causes["page-faults"][] | select(.site == "touch_pages").count] | add // 0')" "$TOUCHED"
+		equal "$(touches)" "$TOUCHED"
 	done
 }
 
