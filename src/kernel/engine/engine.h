@@ -152,7 +152,7 @@ int engine_start_causes(struct engine *engine, struct error *error);
 void engine_add_cpu_to_causes(struct engine *engine, int cpu);
 /*
  * Takes the new classes of hit from the kernel, and engine_count_hits() hands them over with the
- * counts since its last call. In between, the caller can catch up on what processes have mapped.
+ * counts since its last call. In between, the caller can read what processes have mapped.
  */
 void engine_take_hits(struct engine *engine);
 void engine_count_hits(struct engine *engine, const struct engine_cause_client *client);

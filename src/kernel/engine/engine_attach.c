@@ -45,14 +45,14 @@ int engine_attach_to_event(struct engine *engine, const struct perf_event_attr *
 	return 0;
 }
 
-/* The return probe goes first, so that no call is seen to enter but not to return. */
+/* The uretprobe goes first, so that no call is seen to enter but not to return. */
 static int attach_function(struct engine *engine, const char *path, uint64_t offset, pid_t tid,
 			   size_t probe)
 {
 	const int64_t type = file_read_number(-1, "/sys/bus/event_source/devices/uprobe/type");
 	struct perf_event_attr attr = {
 		.type = (uint32_t)type,
-		.config = 1, /* a return probe */
+		.config = 1, /* a uretprobe */
 		.uprobe_path = (uintptr_t)path,
 		.probe_offset = offset,
 	};

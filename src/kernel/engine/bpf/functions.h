@@ -5,7 +5,7 @@
 
 /*
  * The outermost call is known by its stack pointer. A count of entries and returns would go wrong
- * after a longjmp, and past the kernel's limit of 64 pending return probes.
+ * after a longjmp, and past the kernel's limit of 64 pending uretprobes.
  */
 PROGRAM("uprobe", on_function_entry, void *registers)
 {
