@@ -15,6 +15,7 @@
 #include "event/builtin.h"
 #include "kernel/host/procfs.h"
 #include "kernel/perf/fallback.h"
+#include "stream/stack_table.h"
 
 /* Over a minute of 1 ms readings of eight events, or 100,000 windows. */
 enum {
@@ -207,6 +208,7 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 	collector->target = options->target;
 	VEC_UNSHARE(collector->target.ids);
 	collector->stream.queue = queue_new(QUEUE_LIMIT);
+	collector->stream.stacks = stack_table_new();
 	collector->accumulator.stream = &collector->stream;
 	collector->accumulator.mode = options->mode;
 	collector->accumulator.launch = &collector->launch;
@@ -292,6 +294,7 @@ void capture_free(struct capture *capture)
 	gate_free(&collector->gate);
 	accumulator_free(&collector->accumulator);
 	queue_free(collector->stream.queue);
+	stack_table_free(collector->stream.stacks);
 	VEC_FREE(collector->target.ids);
 	VEC_FREE(collector->polled);
 	VEC_FREE(capture->events);

@@ -1,7 +1,7 @@
 /*
  * Every cause: its id, its name, its meaning and, if a kernel stack tells it, its subject and the
- * functions that do. Whoever includes this defines the two macros. Recordings store a row's
- * position, so a new one goes at the end.
+ * functions that do. Whoever includes this defines the two macros. Recordings know a cause by its
+ * name, so a row may move, but its name stays.
  *
  * The innermost frame that any row names decides, so a disk read inside a pipe write is `disk`.
  * Each row names functions at several depths, since kernels inline and rename them differently.

@@ -23,4 +23,5 @@ struct task_sample {
 	char padding[3];
 	char comm[TASK_COMM_SIZE]; /* untrusted */
 	uint64_t figures[TASK_FIGURES];
+	uint64_t birth_ns; /* since boot, which tells it from others with its id; 0 if unknown */
 };

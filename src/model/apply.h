@@ -15,6 +15,13 @@ int apply_empty_window(struct model *model, const struct record *head);
 int apply_row(struct model *model, const struct record *head);
 int apply_instance(struct model *model, const struct record *head);
 
+/* In names.c. */
+int apply_name(struct model *model, const struct record *head);
+
+/* In frames.c. */
+int apply_frame(struct model *model, const struct record *head);
+int apply_stack(struct model *model, const struct record *head);
+
 /* In sites.c. */
 int apply_why(struct model *model, const struct record *head);
 int apply_site(struct model *model, const struct record *head);
@@ -22,7 +29,6 @@ int apply_causes(struct model *model, const struct record *head);
 
 /* In profile.c. */
 int apply_sampling(struct model *model, const struct record *head);
-int apply_symbol(struct model *model, const struct record *head);
 int apply_scope(struct model *model, const struct record *head);
 int apply_sample(struct model *model, const struct record *head);
 

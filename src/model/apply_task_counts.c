@@ -47,6 +47,8 @@ static bool is_sound(const struct model *model, const struct record_task_counts 
 	for (size_t i = 0; i < record->events; i++) {
 		const struct model_event *event, *sum;
 
+		if (record->words[i] >= FIRST_MEASURE)
+			continue;
 		if (record->words[i] >= model->events.len || lists(record, i + 1, record->words[i]))
 			return false;
 		event = &model->events.at[record->words[i]];
@@ -81,6 +83,8 @@ int apply_task_counts(struct model *model, const struct record *head)
 	if (!is_sound(model, record))
 		return -EBADMSG;
 	for (size_t i = 0; i < record->events; i++) {
+		if (record->words[i] >= FIRST_MEASURE)
+			continue;
 		struct model_event *event = &model->events.at[record->words[i]];
 		struct model_event *sum = sum_of(model, record, event);
 

@@ -30,9 +30,10 @@ static struct name name_in(const char *field)
 	return name;
 }
 
-static bool is_kept_by_kernel(uint64_t kind)
+/* Sets *kind, for a number that stands for a kind of window that the kernel keeps. */
+static bool is_kept_by_kernel(const struct model *model, uint64_t number, enum window_kind *kind)
 {
-	return kind != WINDOW_CONTROL && kind < WINDOW_KINDS;
+	return names_find_window_kind(&model->names, number, kind) && *kind != WINDOW_CONTROL;
 }
 
 static struct window_value window_value(const struct model_event *event, struct count count,
@@ -83,15 +84,17 @@ int apply_window(struct model *model, const struct record *head)
 {
 	const struct record_window *record = (const void *)head;
 	struct window_instance instance;
+	enum window_kind kind;
 
 	if (RECORD_ITEMS(record, counts) != model->events.len || record->start_ns > head->time_ns ||
-	    (record->kind != WINDOW_CONTROL && record->kind != WINDOW_REGION))
+	    !names_find_window_kind(&model->names, record->kind, &kind) ||
+	    (kind != WINDOW_CONTROL && kind < WINDOW_KINDS && kind != WINDOW_REGION))
 		return -EBADMSG;
 	instance = instance_in(model, record);
 	for (size_t id = 0; id < instance.values.len; id++)
 		model->events.at[id].in_window = instance.values.at[id];
 	TEXT_COPY(model->last_window, name_in(record->name).text);
-	windows_add(&model->windows, record->kind, model->last_window, &instance);
+	windows_add(&model->windows, kind, model->last_window, &instance);
 	return 0;
 }
 
@@ -100,11 +103,12 @@ int apply_instance(struct model *model, const struct record *head)
 	const struct record_window *record = (const void *)head;
 	struct window_instance instance;
 	struct window_row *row;
+	enum window_kind kind;
 
 	if (RECORD_ITEMS(record, counts) > model->events.len || record->start_ns > head->time_ns ||
-	    !is_kept_by_kernel(record->kind) || record->tid < 0 || record->pid < 0)
+	    !is_kept_by_kernel(model, record->kind, &kind) || record->tid < 0 || record->pid < 0)
 		return -EBADMSG;
-	row = windows_kernel_row(&model->windows, record->kind, name_in(record->name).text);
+	row = windows_kernel_row(&model->windows, kind, name_in(record->name).text);
 	if (!row)
 		return -EBADMSG;
 	instance = instance_in(model, record);
@@ -168,7 +172,7 @@ static bool read_column(struct window_row *row, const struct row_column *column,
 		       read_histogram(&row->wall_ns, column, row->count);
 	}
 	if (column->event >= row->columns.len)
-		return false;
+		return column->event >= FIRST_MEASURE && column->event != ROW_WALL_TIME;
 	to = &row->columns.at[column->event];
 	if (!status_has_value(to->status))
 		return true;
@@ -229,14 +233,15 @@ int apply_row(struct model *model, const struct record *head)
 {
 	const struct record_row *record = (const void *)head;
 	struct window_row figures = { 0 };
-	bool sound = is_kept_by_kernel(record->kind) && read_row(&figures, model, record);
+	enum window_kind kind;
+	bool sound =
+		is_kept_by_kernel(model, record->kind, &kind) && read_row(&figures, model, record);
 
 	if (sound && head->flags & ROW_EMPTY) {
-		set_cost(&model->windows.costs[record->kind], &figures);
+		set_cost(&model->windows.costs[kind], &figures);
 	} else if (sound) {
 		struct window_row *row =
-			windows_kernel_row(&model->windows, (enum window_kind)record->kind,
-					   name_in(record->name).text);
+			windows_kernel_row(&model->windows, kind, name_in(record->name).text);
 
 		sound = row != NULL;
 		if (row)

@@ -144,11 +144,11 @@ static int compare_portions(const void *first, const void *second)
 
 static void sum_causes(struct breakdown *breakdown)
 {
-	uint64_t sums[CAUSES] = { 0 };
+	uint64_t sums[CAUSES_MAX] = { 0 };
 
 	VEC_EACH(row, breakdown->rows)
 		sums[row->cause] += row->count;
-	for (enum cause cause = 0; cause < CAUSES; cause++)
+	for (enum cause cause = 0; cause < ARRAY_LEN(sums); cause++)
 		if (sums[cause])
 			*VEC_PUSH(breakdown->causes) = (struct portion){ cause, sums[cause], NULL };
 	VEC_SORT(breakdown->causes, compare_portions);
@@ -160,7 +160,7 @@ bool breakdown_make(struct breakdown *breakdown, const struct model *model,
 	struct difference totals;
 	uint64_t counted_ns, count;
 
-	*breakdown = (struct breakdown){ 0 };
+	*breakdown = (struct breakdown){ .names = &model->names };
 	if (!model->why.asked || breakdown_obstacle(model, event))
 		return false;
 	breakdown->subject = find_explained(&event->info)->subject;

@@ -13,6 +13,7 @@ struct portion {
 /* Both lists are largest first, hold no zeroes and add up to `total`. */
 struct breakdown {
 	VEC(struct portion) causes, rows;
+	const struct names *names; /* of the causes; the model's */
 	enum subject subject;
 	uint64_t total;
 	uint64_t since_ns;

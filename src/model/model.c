@@ -227,7 +227,9 @@ static const struct {
 	[RECORD_SITE] = { sizeof(struct record_site), apply_site },
 	[RECORD_CAUSES] = { sizeof(struct record_causes), apply_causes },
 	[RECORD_SAMPLING] = { sizeof(struct record_sampling), apply_sampling },
-	[RECORD_SYMBOL] = { sizeof(struct record_symbol), apply_symbol },
+	[RECORD_FRAME] = { sizeof(struct record_frame), apply_frame },
+	[RECORD_STACK] = { sizeof(struct record_stack), apply_stack },
+	[RECORD_NAME] = { sizeof(struct record_name), apply_name },
 	[RECORD_SCOPE] = { sizeof(struct record_scope), apply_scope },
 	[RECORD_SAMPLE] = { sizeof(struct record_sample), apply_sample },
 	[RECORD_LAYOUT] = { sizeof(struct record_layout), apply_layout },
@@ -250,6 +252,8 @@ void model_copy(struct model *to, const struct model *from)
 	VEC_EACH(event, to->events)
 		VEC_UNSHARE(event->cells);
 	VEC_UNSHARE(to->tasks.threads);
+	names_unshare(&to->names);
+	frames_unshare(&to->frames);
 	profile_unshare(&to->profile);
 	sites_unshare(&to->why);
 	task_counts_unshare(&to->task_counts);
@@ -263,6 +267,8 @@ void model_free(struct model *model)
 	VEC_FREE(model->events);
 	VEC_FREE(model->slots);
 	VEC_FREE(model->tasks.threads);
+	names_free(&model->names);
+	frames_free(&model->frames);
 	profile_free(&model->profile);
 	sites_free(&model->why);
 	task_counts_free(&model->task_counts);

@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 #include "base/alloc.h"
+#include "model/frames.h"
+#include "model/names.h"
 #include "model/profile.h"
 #include "model/sites.h"
 #include "model/span.h"
@@ -54,6 +56,8 @@ struct model {
 	struct window_table windows;
 	struct task_table tasks;
 	struct task_count_table task_counts;
+	struct names names;
+	struct frame_table frames;
 	struct site_table why;
 	struct profile profile;
 	struct losses lost;

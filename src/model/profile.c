@@ -7,18 +7,13 @@
 #include "base/text.h"
 #include "model/apply.h"
 
-#define OVERFLOW_SYMBOL UINT32_MAX
+#define OVERFLOW_FUNCTION UINT32_MAX
 
-/* The key of a sum. Two symbols that read the same are the same here. */
+/* The key of a sum. All the lines of a function share one. */
 struct profile_sum {
-	uint32_t scope, function, object, kernel;
+	uint32_t scope, function, path, kernel;
 	char comm[16];
 };
-
-static uint32_t add_name(struct profile *profile, const char *text, size_t most)
-{
-	return intern_add(&profile->names, text, strnlen(text, most));
-}
 
 int apply_sampling(struct model *model, const struct record *head)
 {
@@ -34,23 +29,6 @@ int apply_sampling(struct model *model, const struct record *head)
 	return 0;
 }
 
-int apply_symbol(struct model *model, const struct record *head)
-{
-	const struct record_symbol *record = (const void *)head;
-	const size_t room = RECORD_ITEMS(record, text), split = strnlen(record->text, room) + 1;
-	struct profile *profile = &model->profile;
-	struct profile_symbol *symbol;
-
-	if (profile->symbols.len >= SYMBOLS_MAX || split >= room ||
-	    !memchr(record->text + split, '\0', room - split))
-		return -EBADMSG;
-	symbol = VEC_PUSH(profile->symbols);
-	symbol->function = add_name(profile, record->text, SYMBOL_TEXT_MAX);
-	symbol->object = add_name(profile, record->text + split, SYMBOL_TEXT_MAX);
-	symbol->kernel = head->flags & SYMBOL_KERNEL;
-	return 0;
-}
-
 const struct profile_scope *profile_scope(const struct profile *profile, uint32_t scope)
 {
 	return scope ? &profile->scopes.at[scope - 1] : NULL;
@@ -60,10 +38,11 @@ int apply_scope(struct model *model, const struct record *head)
 {
 	const struct record_scope *record = (const void *)head;
 	struct profile *profile = &model->profile;
+	enum window_kind kind;
 	uint32_t depth;
 
 	if (profile->scopes.len >= SCOPES_MAX || record->parent > profile->scopes.len ||
-	    record->kind >= WINDOW_KINDS)
+	    !names_find_window_kind(&model->names, record->kind, &kind))
 		return -EBADMSG;
 	depth = record->parent ? profile_scope(profile, record->parent)->depth + 1 : 1;
 	if (depth > SCOPE_DEPTH_MAX)
@@ -71,22 +50,21 @@ int apply_scope(struct model *model, const struct record *head)
 	*VEC_PUSH(profile->scopes) = (struct profile_scope){
 		.parent = record->parent,
 		.depth = depth,
-		.name = add_name(profile, record->name, sizeof(record->name) - 1),
-		.kind = record->kind,
+		.name = intern_add(&profile->names, record->name,
+				   strnlen(record->name, sizeof(record->name) - 1)),
+		.kind = kind,
 	};
 	return 0;
 }
 
-static bool is_sound(const struct profile *profile, const struct record_sample *record)
+static bool is_sound(const struct model *model, const struct record_sample *record)
 {
-	if (!profile->sampled || !record->depth || record->depth > SAMPLE_DEPTH_MAX ||
-	    record->depth > RECORD_ITEMS(record, symbols) || record->scope > profile->scopes.len ||
-	    record->period > UINT64_MAX - profile->total.period)
-		return false;
-	for (size_t i = 0; i < record->depth; i++)
-		if (record->symbols[i] >= profile->symbols.len)
-			return false;
-	return true;
+	const struct profile *profile = &model->profile;
+
+	return profile->sampled && !record->event && record->stack &&
+	       record->stack <= model->frames.stack_ends.len &&
+	       record->scope <= profile->scopes.len &&
+	       record->period <= UINT64_MAX - profile->total.period;
 }
 
 static void heat_add(struct heat *sum, struct heat more)
@@ -103,7 +81,7 @@ static struct heat *heat_at(struct profile *profile, struct profile_sum sum)
 	if (intern_find(&profile->sums, &sum, sizeof(sum), &number))
 		return &profile->heat.at[number];
 	if (profile->heat.len >= PROFILE_SUMS_MAX)
-		sum = (struct profile_sum){ .scope = sum.scope, .function = OVERFLOW_SYMBOL };
+		sum = (struct profile_sum){ .scope = sum.scope, .function = OVERFLOW_FUNCTION };
 	number = intern_add(&profile->sums, &sum, sizeof(sum));
 	return number < profile->heat.len ? &profile->heat.at[number] : VEC_PUSH(profile->heat);
 }
@@ -113,14 +91,13 @@ int apply_sample(struct model *model, const struct record *head)
 	const struct record_sample *record = (const void *)head;
 	const struct heat heat = { 1, record->period };
 	struct profile *profile = &model->profile;
-	const struct profile_symbol *symbol;
+	struct stored_frame frame;
 	struct profile_sum sum;
 
-	if (!is_sound(profile, record))
+	if (!is_sound(model, record))
 		return -EBADMSG;
-	symbol = &profile->symbols.at[record->symbols[0]];
-	sum = (struct profile_sum){ record->scope, symbol->function, symbol->object, symbol->kernel,
-				    "" };
+	frame = model->frames.frames.at[frames_stack(&model->frames, record->stack).at[0] - 1];
+	sum = (struct profile_sum){ record->scope, frame.function, frame.path, frame.kernel, "" };
 	TEXT_COPY(sum.comm, record->comm);
 	heat_add(heat_at(profile, sum), heat);
 	heat_add(&profile->total, heat);
@@ -128,24 +105,30 @@ int apply_sample(struct model *model, const struct record *head)
 	return 0;
 }
 
-static struct sampled_frame frame_of(const struct profile *profile, struct profile_symbol symbol)
+static struct frame_text fill_blanks(struct frame_text frame)
 {
-	const char *function, *path, *slash;
-
-	if (symbol.function == OVERFLOW_SYMBOL)
-		return (struct sampled_frame){ PROFILE_OVERFLOW, "-", "-", false };
-	function = intern_key(&profile->names, symbol.function);
-	path = intern_key(&profile->names, symbol.object);
-	if (!*path)
-		path = symbol.kernel ? "[kernel]" : PROFILE_UNKNOWN;
-	slash = strrchr(path, '/');
-	return (struct sampled_frame){ *function ? function : PROFILE_UNKNOWN,
-				       slash && slash[1] ? slash + 1 : path, path, symbol.kernel };
+	if (!*frame.function)
+		frame.function = PROFILE_UNKNOWN;
+	if (!*frame.path)
+		frame.object = frame.path = frame.kernel ? "[kernel]" : PROFILE_UNKNOWN;
+	return frame;
 }
 
-struct sampled_frame profile_frame(const struct profile *profile, uint32_t symbol)
+struct frame_text profile_frame(const struct frame_table *frames, uint32_t frame)
 {
-	return frame_of(profile, profile->symbols.at[symbol]);
+	return fill_blanks(frames_text(frames, frame));
+}
+
+static struct frame_text function_of(const struct frame_table *frames, struct profile_sum sum)
+{
+	struct frame_text text = { PROFILE_OVERFLOW, "-", "-", "", false };
+
+	if (sum.function == OVERFLOW_FUNCTION)
+		return text;
+	text = frames_stored_text(frames,
+				  (struct stored_frame){ sum.function, sum.path, 0, sum.kernel });
+	text.source = "";
+	return fill_blanks(text);
 }
 
 bool profile_is_inside(const struct profile *profile, uint32_t scope, const char *window)
@@ -170,8 +153,9 @@ static int compare_rows(const void *left, const void *right)
 	return a->frame.kernel - b->frame.kernel;
 }
 
-struct ranking profile_rank(const struct profile *profile, const char *window, bool by_command)
+struct ranking profile_rank(const struct model *model, const char *window, bool by_command)
 {
+	const struct profile *profile = &model->profile;
 	struct ranking ranking = { 0 };
 	struct intern rows = { 0 };
 
@@ -190,9 +174,7 @@ struct ranking profile_rank(const struct profile *profile, const char *window, b
 			struct hot_function *added = VEC_PUSH(ranking.rows);
 
 			TEXT_COPY(added->comm, sum.comm);
-			added->frame =
-				frame_of(profile, (struct profile_symbol){ sum.function, sum.object,
-									   sum.kernel });
+			added->frame = function_of(&model->frames, sum);
 		}
 		heat_add(&ranking.rows.at[row].heat, profile->heat.at[number]);
 		heat_add(&ranking.total, profile->heat.at[number]);
@@ -206,7 +188,6 @@ void profile_unshare(struct profile *profile)
 {
 	intern_unshare(&profile->names);
 	intern_unshare(&profile->sums);
-	VEC_UNSHARE(profile->symbols);
 	VEC_UNSHARE(profile->scopes);
 	VEC_UNSHARE(profile->heat);
 }
@@ -215,7 +196,6 @@ void profile_free(struct profile *profile)
 {
 	intern_free(&profile->names);
 	intern_free(&profile->sums);
-	VEC_FREE(profile->symbols);
 	VEC_FREE(profile->scopes);
 	VEC_FREE(profile->heat);
 }

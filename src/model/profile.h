@@ -8,20 +8,15 @@
 #include <stdint.h>
 
 #include "base/intern.h"
+#include "model/frames.h"
 #include "stream/record.h"
 
 enum {
 	PROFILE_SUMS_MAX = 1 << 20, /* samples anywhere else count as PROFILE_OVERFLOW */
-	SYMBOL_TEXT_MAX = 1023,     /* bytes that are kept of a function's name, and of a path */
 };
 
 #define PROFILE_UNKNOWN "[unknown]"
 #define PROFILE_OVERFLOW "(other symbols)"
-
-struct profile_symbol {
-	uint32_t function, object; /* in `names` */
-	bool kernel;
-};
 
 struct profile_scope {
 	uint32_t parent, depth;
@@ -42,22 +37,18 @@ struct profile {
 	struct heat total;
 	uint64_t last_ns; /* the time of the latest sample */
 
-	struct intern names;
-	VEC(struct profile_symbol) symbols;
+	struct intern names;              /* of scopes */
 	VEC(struct profile_scope) scopes; /* use profile_scope() */
 	struct intern sums;
-	VEC(struct heat) heat; /* by spot */
+	VEC(struct heat) heat; /* by the number of its key in `sums` */
 };
 
-/* Untrusted, never empty, and valid until the profile changes. */
-struct sampled_frame {
-	const char *function;
-	const char *object, *path; /* the file's name, without and with its folder */
-	bool kernel;
-};
+struct model;
 
-/* For the symbols and the scope of a sample that model_apply() took. Scope 0 gives NULL. */
-struct sampled_frame profile_frame(const struct profile *profile, uint32_t symbol);
+/* A frame as profiles show it, with a word for a function or a file that is unknown. */
+struct frame_text profile_frame(const struct frame_table *frames, uint32_t frame);
+
+/* For the scope of a sample that model_apply() took. Scope 0 gives NULL. */
 const struct profile_scope *profile_scope(const struct profile *profile, uint32_t scope);
 
 /* Whether that scope, or one around it, has that name. */
@@ -65,7 +56,7 @@ bool profile_is_inside(const struct profile *profile, uint32_t scope, const char
 
 struct hot_function {
 	char comm[16]; /* untrusted; empty unless ranked by command */
-	struct sampled_frame frame;
+	struct frame_text frame;
 	struct heat heat;
 };
 
@@ -75,7 +66,7 @@ struct ranking {
 };
 
 /* Within the windows of that name, nested ones included, or everywhere if it is NULL. */
-struct ranking profile_rank(const struct profile *profile, const char *window, bool by_command);
+struct ranking profile_rank(const struct model *model, const char *window, bool by_command);
 
 /* Gives a profile that was copied by assignment its own memory. */
 void profile_unshare(struct profile *profile);

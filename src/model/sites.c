@@ -20,33 +20,50 @@ int apply_why(struct model *model, const struct record *head)
 	return 0;
 }
 
-/* A long line counts as several. */
-static size_t count_frames(const char *stack)
+static bool is_sound(const struct model *model, const struct record_site *record)
 {
-	size_t frames = 1 + strlen(stack) / sizeof(struct site_frame);
+	const struct frame_table *frames = &model->frames;
 
-	for (; *stack; stack++)
-		frames += *stack == '\n';
-	return frames;
+	return model->why.sites.len < SITES_MAX && record->key.subject < SUBJECTS &&
+	       MAX(record->key.frame, record->key.waker_frame) <= frames->frames.len &&
+	       MAX(record->stack, record->waker_stack) <= frames->stack_ends.len;
+}
+
+/* An export prints each frame in full, so one with long names counts as several. */
+static void keep_frame(struct model *model, enum subject subject, uint32_t number)
+{
+	enum {
+		USUAL_LENGTH = 512
+	};
+	const struct frame_text frame = frames_text(&model->frames, number);
+
+	*VEC_PUSH(model->why.stacked) = number;
+	model->why.frames[subject] +=
+		1 + (strlen(frame.function) + strlen(frame.source) + strlen(frame.object)) /
+			    USUAL_LENGTH;
 }
 
 int apply_site(struct model *model, const struct record *head)
 {
 	const struct record_site *record = (const void *)head;
-	const struct site_info *info = &record->site;
-	struct cause_site *site;
+	struct site_info info = { .subject = record->key.subject, .flags = record->key.flags };
+	struct frame_numbers stack;
+	struct frame_text place;
 
-	if (!model->why.asked || model->why.sites.len >= SITES_MAX || info->subject >= SUBJECTS ||
-	    info->cause >= CAUSES || !memchr(record->stack, '\0', RECORD_ITEMS(record, stack)))
+	if (!is_sound(model, record) ||
+	    !names_find_cause(&model->names, record->key.cause, &info.cause))
 		return -EBADMSG;
-	site = VEC_PUSH(model->why.sites);
-	site->info = *info;
-	site->stack = alloc_printf("%.*s", SITE_STACK_MAX, record->stack);
-	model->why.frames[info->subject] += count_frames(site->stack);
-	TERMINATE(site->info.detail);
-	TERMINATE(site->info.function);
-	TERMINATE(site->info.source);
-	TERMINATE(site->info.object);
+	place = frames_text(&model->frames, record->key.frame);
+	stack = frames_stack(&model->frames, record->stack);
+	memcpy(info.detail, record->key.detail, sizeof(info.detail) - 1);
+	TEXT_COPY(info.function, place.function);
+	TEXT_COPY(info.source, place.source);
+	TEXT_COPY(info.object, place.object);
+	*VEC_PUSH(model->why.sites) = (struct cause_site){ info, (uint32_t)model->why.stacked.len,
+							   (uint32_t)stack.len, 0 };
+	model->why.frames[info.subject]++;
+	for (size_t i = 0; i < stack.len; i++)
+		keep_frame(model, info.subject, stack.at[i]);
 	return 0;
 }
 
@@ -56,7 +73,8 @@ int apply_causes(struct model *model, const struct record *head)
 	const size_t count = RECORD_ITEMS(record, hits);
 
 	for (size_t i = 0; i < count; i++)
-		if (record->hits[i].site >= model->why.sites.len)
+		if (record->hits[i].site >= model->why.sites.len ||
+		    record->hits[i].scope > model->profile.scopes.len)
 			return -EBADMSG;
 	for (size_t i = 0; i < count; i++)
 		model->why.sites.at[record->hits[i].site].hits += record->hits[i].hits;
@@ -66,40 +84,19 @@ int apply_causes(struct model *model, const struct record *head)
 void sites_unshare(struct site_table *table)
 {
 	VEC_UNSHARE(table->sites);
-	VEC_EACH(site, table->sites)
-		site->stack = alloc_string(site->stack);
+	VEC_UNSHARE(table->stacked);
 }
 
 void sites_free(struct site_table *table)
 {
-	VEC_EACH(site, table->sites)
-		free(site->stack);
 	VEC_FREE(table->sites);
+	VEC_FREE(table->stacked);
 }
 
-static const char *take_field(char *to, size_t size, const char *from)
+struct frame_numbers site_stack(const struct site_table *table, const struct cause_site *site)
 {
-	const size_t length = strcspn(from, "\t\n");
-
-	text_copy(to, MIN(size, length + 1), from);
-	return from + length + (from[length] == '\t');
-}
-
-bool site_next_frame(const char **cursor, struct site_frame *frame)
-{
-	while (**cursor) {
-		const char *at = *cursor, *end = strchrnul(at, '\n');
-
-		*cursor = end + (*end != '\0');
-		frame->kernel = text_starts_with(at, "k ");
-		if (!frame->kernel && !text_starts_with(at, "u "))
-			continue;
-		at = take_field(frame->function, sizeof(frame->function), at + 2);
-		at = take_field(frame->source, sizeof(frame->source), at);
-		take_field(frame->object, sizeof(frame->object), at);
-		return true;
-	}
-	return false;
+	return (struct frame_numbers){ site->depth ? table->stacked.at + site->first_frame : NULL,
+				       site->depth };
 }
 
 struct site_text site_place(const struct site_info *site)

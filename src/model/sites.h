@@ -6,15 +6,23 @@
 
 #include "base/alloc.h"
 #include "event/cause.h"
+#include "model/frames.h"
 #include "stream/record.h"
 
-enum {
-	SITE_STACK_MAX = 16384 /* bytes of a stack that are kept */
+/* One cause at one place in a program. All of its text is untrusted, and any may be empty. */
+struct site_info {
+	enum subject subject;
+	enum cause cause;
+	uint16_t flags;     /* enum site_flag */
+	char detail[64];    /* who preempted, or which file */
+	char function[128]; /* the program's own, where one was found */
+	char source[96];    /* "worker.c:88" */
+	char object[64];    /* the file that the function is in */
 };
 
 struct cause_site {
 	struct site_info info;
-	char *stack; /* read it with site_next_frame() */
+	uint32_t first_frame, depth; /* use site_stack() */
 	uint64_t hits;
 };
 
@@ -23,7 +31,8 @@ struct site_table {
 	uint64_t since_ns;
 	char note[EVENT_NOTE_SIZE];
 	VEC(struct cause_site) sites;
-	uint64_t frames[SUBJECTS];    /* about how many the stacks hold */
+	VEC(uint32_t) stacked;     /* each site keeps its stack, which the frame table may forget */
+	uint64_t frames[SUBJECTS]; /* about how many the stacks hold */
 	uint64_t explained[SUBJECTS]; /* how many events each of them may be listed for */
 };
 
@@ -31,14 +40,8 @@ struct site_table {
 void sites_unshare(struct site_table *table);
 void sites_free(struct site_table *table);
 
-/* All of its text is untrusted, and any may be empty. */
-struct site_frame {
-	bool kernel;
-	char function[256], source[128], object[128];
-};
-
-/* Reads the frame at *cursor, which starts as a site's stack, and moves on. False at the end. */
-bool site_next_frame(const char **cursor, struct site_frame *frame);
+/* One stack that was seen there. It may be empty. */
+struct frame_numbers site_stack(const struct site_table *table, const struct cause_site *site);
 
 /* Untrusted. */
 struct site_text {

@@ -9,20 +9,10 @@ struct window_index {
 	char key[WINDOW_NAME_SIZE + 1]; /* the kind and what it covers, then the name */
 };
 
-const char *window_kind_name(enum window_kind kind)
-{
-	static const char *const names[] = {
-		[WINDOW_CONTROL] = "control", [WINDOW_SYSCALL] = "syscall", [WINDOW_FUNC] = "func",
-		[WINDOW_TP] = "tp",           [WINDOW_REGION] = "region",
-	};
-
-	return names[kind];
-}
-
 static void set_key(struct window_index *entry, enum window_kind kind, bool per_thread,
 		    const char *name)
 {
-	entry->key[0] = (char)((per_thread ? 'A' : 'a') + kind);
+	entry->key[0] = (char)(1 + 2 * kind + per_thread);
 	text_copy(entry->key + 1, sizeof(entry->key) - 1, name);
 }
 
@@ -223,7 +213,7 @@ struct window_value window_cost_value(const struct window_cost *cost, size_t eve
 void windows_unshare(struct window_table *table)
 {
 	table->index = NULL;
-	for (enum window_kind kind = 0; kind < WINDOW_KINDS; kind++)
+	for (size_t kind = 0; kind < ARRAY_LEN(table->costs); kind++)
 		VEC_UNSHARE(table->costs[kind].values);
 	VEC_UNSHARE(table->rows);
 	VEC_EACH(row, table->rows) {
@@ -247,7 +237,7 @@ void windows_free(struct window_table *table)
 			VEC_FREE(instance->values);
 		VEC_FREE(row->ring);
 	}
-	for (enum window_kind kind = 0; kind < WINDOW_KINDS; kind++)
+	for (size_t kind = 0; kind < ARRAY_LEN(table->costs); kind++)
 		VEC_FREE(table->costs[kind].values);
 	VEC_FREE(table->rows);
 	*table = (struct window_table){ 0 };

@@ -64,13 +64,11 @@ struct window_index;
 /* A zeroed one is empty. Rows keep their position for the whole run. */
 struct window_table {
 	VEC(struct window_row) rows;
-	struct window_cost costs[WINDOW_KINDS];
+	struct window_cost costs[WINDOW_KINDS_MAX];
 	size_t kernel_rows, rings;
 	size_t instances, buckets; /* how many all rows hold */
 	struct window_index *index;
 };
-
-const char *window_kind_name(enum window_kind kind);
 
 /* Adds an instance that covers the whole target to its row. Takes over instance->values. */
 void windows_add(struct window_table *table, enum window_kind kind, const char *name,

@@ -68,7 +68,9 @@ static void write_site(const struct listing *listing, const struct portion *row)
 
 static void write_cause(const struct listing *listing, const struct portion *cause)
 {
-	const char *name = cause_name(cause->cause), *meaning = cause_meaning(cause->cause);
+	const struct names *names = &listing->table->model->names;
+	const char *name = names_cause(names, cause->cause);
+	const char *meaning = names_cause_meaning(names, cause->cause);
 	buffer *to = listing->table->to;
 	size_t sites = 0, column;
 	uint64_t rest = 0;
@@ -76,7 +78,7 @@ static void write_cause(const struct listing *listing, const struct portion *cau
 
 	column = put_count(listing, cause->count, share.text) + strlen(name) + 2;
 	buffer_printf(to, "%s: ", name);
-	put_within(to, meaning, LINE_WIDTH - column);
+	put_within(to, meaning, LINE_WIDTH - MIN(column, LINE_WIDTH - 4));
 	buffer_put(to, "\n");
 	VEC_EACH(row, listing->breakdown.rows) {
 		if (row->cause != cause->cause || !row->site)

@@ -15,11 +15,10 @@ static void add_flag(json_object *to, const char *key, bool known, bool truth)
 	add_child(to, key, known ? json_object_new_boolean(truth) : NULL);
 }
 
-static void add_stack(json_object *stack, const char *cursor)
+static void add_stack(json_object *stack, const struct model *model, struct frame_numbers frames)
 {
-	struct site_frame frame;
-
-	while (site_next_frame(&cursor, &frame)) {
+	for (size_t i = 0; i < frames.len; i++) {
+		const struct frame_text frame = frames_text(&model->frames, frames.at[i]);
 		json_object *to = append_object(stack);
 
 		add_bool(to, "kernel", frame.kernel);
@@ -31,13 +30,14 @@ static void add_stack(json_object *stack, const char *cursor)
 	}
 }
 
-static void add_row(json_object *to, const struct portion *row, bool fault)
+static void add_row(json_object *to, const struct model *model, const struct portion *row,
+		    bool fault)
 {
 	static const struct site_info nowhere = { .flags = SITE_MODELESS };
 	const struct site_info *site = row->site ? &row->site->info : &nowhere;
 	const bool known = !(site->flags & SITE_MODELESS);
 
-	add_text(to, "cause", cause_name(row->cause));
+	add_text(to, "cause", names_cause(&model->names, row->cause));
 	add_number(to, "count", row->count);
 	add_text_or_null(to, "site", site->function);
 	add_text_or_null(to, "source", site->source);
@@ -48,8 +48,9 @@ static void add_row(json_object *to, const struct portion *row, bool fault)
 			 site->flags & SITE_MAJOR);
 		add_flag(to, "kernel", known, site->flags & SITE_KERNEL);
 	}
-	add_stack(add_child(to, "stack", json_object_new_array()),
-		  row->site ? row->site->stack : "");
+	add_stack(add_child(to, "stack", json_object_new_array()), model,
+		  row->site ? site_stack(&model->why, row->site)
+			    : (struct frame_numbers){ NULL, 0 });
 }
 
 static void add_coverage(json_object *to, const struct breakdown *breakdown)
@@ -82,7 +83,8 @@ void export_causes(json_object *root, const struct exporter *exporter)
 			continue;
 		rows = add_child(causes, key, json_object_new_array());
 		VEC_EACH(row, breakdown.rows)
-			add_row(append_object(rows), row, breakdown.subject == SUBJECT_FAULTS);
+			add_row(append_object(rows), model, row,
+				breakdown.subject == SUBJECT_FAULTS);
 		add_coverage(add_child(covered, key, json_object_new_object()), &breakdown);
 		breakdown_free(&breakdown);
 	}

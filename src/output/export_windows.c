@@ -54,7 +54,7 @@ static void add_window(json_object *to, const struct exporter *exporter,
 {
 	json_object *events, *instances;
 
-	add_text(to, "kind", window_kind_name(row->kind));
+	add_text(to, "kind", names_window_kind(&exporter->model->names, row->kind));
 	add_text(to, "name", row->name);
 	add_text(to, "covers", row->per_thread ? "thread" : "target");
 	add_number_if(to, "count", !row->awaited, row->count);
@@ -91,12 +91,13 @@ void export_windows(json_object *root, const struct exporter *exporter)
 
 	VEC_EACH(row, windows->rows)
 		add_window(append_object(rows), exporter, row);
-	for (enum window_kind kind = 0; kind < WINDOW_KINDS; kind++) {
+	for (enum window_kind kind = 0; kind < ARRAY_LEN(windows->costs); kind++) {
 		json_object *cost;
 
 		if (!windows->costs[kind].wall_ns)
 			continue;
-		cost = add_child(costs, window_kind_name(kind), json_object_new_object());
+		cost = add_child(costs, names_window_kind(&exporter->model->names, kind),
+				 json_object_new_object());
 		add_cost(cost, exporter, kind);
 		if (!first)
 			first = json_object_get(cost);

@@ -73,10 +73,11 @@ static void add_event_line(struct text_table *table, const struct window_row *ro
 }
 
 /* A control window goes without saying. */
-static void put_kind(buffer *to, const struct family *family)
+static void put_kind(const struct text_table *table, const struct family *family)
 {
 	if (family->kind != WINDOW_CONTROL)
-		buffer_printf(to, " (%s%s)", window_kind_name(family->kind),
+		buffer_printf(table->to, " (%s%s)",
+			      names_window_kind(&table->model->names, family->kind),
 			      family->per_thread ? "" : ", covering the whole target");
 }
 
@@ -86,7 +87,7 @@ static void write_window(struct text_table *table, const struct family *family,
 	static const char *const headings[] = { "total", "min", "p50", "p99", "max", "unfinished" };
 
 	buffer_printf(table->to, "# Window '%s'", TEXT_SAFE(row->name));
-	put_kind(table->to, family);
+	put_kind(table, family);
 	buffer_printf(table->to, ": %" PRIu64 " instance%s", row->count,
 		      row->count == 1 ? "" : "s");
 	if (row->unfinished)
@@ -146,7 +147,7 @@ static void write_overview(struct text_table *table, struct family *family)
 
 	VEC_SORT(family->rows, compare_wall_time);
 	buffer_printf(table->to, "# %zu windows", family->rows.len);
-	put_kind(table->to, family);
+	put_kind(table, family);
 	buffer_put(table->to, ": totals of finished calls, by wall time\n");
 	text_table_add_heading(table, "calls");
 	text_table_add_heading(table, "unfinished");
@@ -202,7 +203,7 @@ static void write_cost(struct text_table *table, enum window_kind kind)
 
 	buffer_put(table->to, "# An empty ");
 	if (kind != WINDOW_CONTROL)
-		buffer_printf(table->to, "%s ", window_kind_name(kind));
+		buffer_printf(table->to, "%s ", names_window_kind(&table->model->names, kind));
 	buffer_put(table->to, "window costs this much, which is not subtracted:\n");
 	text_table_add_line(table, text_table_label(table, NULL).text);
 	text_table_add_cell(table, text_table_figure(table, NULL, cost->wall_ns));
@@ -229,16 +230,17 @@ static bool applies_to_a_row(const struct window_table *windows, const struct wi
 void window_text_write(struct text_table *table, size_t start)
 {
 	const struct window_table *windows = &table->model->windows;
+	const uint32_t kinds = names_count(&table->model->names, NAMES_OF_WINDOW_KINDS);
 
 	if (table->layout->repeats && windows->rows.len) {
 		text_table_separate(table, start);
 		buffer_put(table->to, "# The windows are those of the last run.\n");
 	}
-	for (enum window_kind kind = 0; kind < WINDOW_KINDS; kind++) {
+	for (enum window_kind kind = 0; kind < kinds; kind++) {
 		write_family(table, start, kind, false);
 		write_family(table, start, kind, true);
 	}
-	for (enum window_kind kind = 0; kind < WINDOW_KINDS; kind++) {
+	for (enum window_kind kind = 0; kind < kinds; kind++) {
 		if (!windows->costs[kind].wall_ns ||
 		    !applies_to_a_row(windows, &windows->costs[kind]))
 			continue;

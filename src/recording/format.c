@@ -31,10 +31,10 @@ static const struct text_field texts[] = {
 	TEXT(RECORD_INSTANCE, record_window, name),
 	TEXT(RECORD_ROW, record_row, name),
 	TEXT(RECORD_WHY, record_why, note),
-	TEXT(RECORD_SITE, record_site, site.detail),
-	TEXT(RECORD_SITE, record_site, site.function),
-	TEXT(RECORD_SITE, record_site, site.source),
-	TEXT(RECORD_SITE, record_site, site.object),
+	TEXT(RECORD_SITE, record_site, key.detail),
+	TEXT(RECORD_SITE, record_site, key.waker),
+	TEXT(RECORD_NAME, record_name, info.name),
+	TEXT(RECORD_NAME, record_name, info.meaning),
 	TEXT(RECORD_SAMPLING, record_sampling, event),
 	TEXT(RECORD_SAMPLING, record_sampling, note),
 	TEXT(RECORD_SCOPE, record_scope, name),
@@ -46,6 +46,12 @@ static const struct text_field texts[] = {
 uint32_t format_crc(const void *bytes, size_t size)
 {
 	return (uint32_t)crc32_z(0, bytes, size);
+}
+
+bool format_fits(const struct record *record, size_t left)
+{
+	return left >= sizeof(*record) && record->size >= sizeof(*record) &&
+	       record->size % 8 == 0 && record->size <= left;
 }
 
 bool format_knows(uint16_t type)

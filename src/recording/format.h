@@ -1,6 +1,6 @@
 /*
  * A recording is a head and then blocks, each holding whole records, deflated and checksummed.
- * docs/recording-format.md describes it to the byte, and format.c keeps it from changing.
+ * docs/recording-format.md describes it to the byte, and layout.c keeps it from changing.
  */
 #pragma once
 
@@ -19,7 +19,7 @@
 	"evtop\r\n"
 
 enum {
-	RECORDING_FORMAT = 1,
+	RECORDING_FORMAT = 2,      /* that is written; every earlier one is read too */
 	BLOCK_SIZE_MAX = 64 << 20, /* packed or not; so it is also the limit of a record */
 };
 
@@ -38,6 +38,9 @@ struct block_head {
 
 uint32_t format_crc(const void *bytes, size_t size);
 #define HEAD_CRC(head) format_crc((head), sizeof(*(head)) - sizeof((head)->crc))
+
+/* Whether a record of a possible size starts there, where `left` bytes of its block remain. */
+bool format_fits(const struct record *record, size_t left);
 
 /* Whether this release knows that type of record. */
 bool format_knows(uint16_t type);

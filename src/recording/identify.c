@@ -86,11 +86,16 @@ static bool was_converted(const char *start, size_t size)
 	return word && word > start && (unsigned char)word[-1] > 127;
 }
 
+static bool is_known(uint32_t format)
+{
+	return format && format <= RECORDING_FORMAT;
+}
+
 static int check_head(const char *name, const struct file_head *head, struct error *error)
 {
-	if (head->format == RECORDING_FORMAT && head->crc == HEAD_CRC(head))
+	if (is_known(head->format) && head->crc == HEAD_CRC(head))
 		return 0;
-	if (head->format == __builtin_bswap32(RECORDING_FORMAT))
+	if (is_known(__builtin_bswap32(head->format)))
 		return error_set(error, ENOTSUP,
 				 "'%s' was recorded on a machine of the other byte order", name);
 	if (head->format <= RECORDING_FORMAT)

@@ -1,6 +1,7 @@
 /*
- * Format 1 is a promise: every later release opens it. If the compiler has sent you here, undo the
- * change, or read "How it may grow" in docs/recording-format.md.
+ * Each released format is a promise: every later release opens it, and most records of format 1
+ * are read with these very structs. If the compiler has sent you here, undo the change, or read
+ * "How it may grow" in docs/recording-format.md.
  */
 #include "event/cause.h"
 #include "model/histogram.h"
@@ -37,24 +38,30 @@ SIZE(record_row, 168); AT(record_row, name, 16); AT(record_row, count, 144);
 	AT(record_row, unfinished, 152); AT(record_row, kind, 160); AT(record_row, words, 168);
 SIZE(row_column, 48); AT(row_column, event, 0); AT(row_column, total, 8); AT(row_column, min, 16);
 	AT(row_column, max, 24); AT(row_column, unfinished, 32); AT(row_column, buckets, 40);
-SIZE(task_count_head, 32); AT(task_count_head, pid, 0); AT(task_count_head, tid, 4); AT(task_count_head, exited, 8);
-	AT(task_count_head, comm, 16);
+SIZE(task_count_head, 40); AT(task_count_head, pid, 0); AT(task_count_head, tid, 4);
+	AT(task_count_head, exited, 8); AT(task_count_head, comm, 16);
+	AT(task_count_head, birth_ns, 32);
 SIZE(record_task_counts, 24); AT(record_task_counts, events, 16); AT(record_task_counts, words, 24);
 SIZE(record_why, 400); AT(record_why, note, 16);
-SIZE(site_info, 360); AT(site_info, subject, 0); AT(site_info, cause, 4); AT(site_info, flags, 6);
-	AT(site_info, detail, 8); AT(site_info, function, 72); AT(site_info, source, 200);
-	AT(site_info, object, 296);
-SIZE(record_site, 376); AT(record_site, site, 16); AT(record_site, stack, 376);
+SIZE(site_key, 112); AT(site_key, subject, 0); AT(site_key, cause, 2); AT(site_key, flags, 4);
+	AT(site_key, waker_kind, 6); AT(site_key, frame, 8); AT(site_key, waker_frame, 12);
+	AT(site_key, detail, 16); AT(site_key, waker, 80);
+SIZE(record_site, 136); AT(record_site, key, 16); AT(record_site, stack, 128);
+	AT(record_site, waker_stack, 132);
 SIZE(record_causes, 16); AT(record_causes, hits, 16);
 SIZE(record_sampling, 608); AT(record_sampling, frequency, 16); AT(record_sampling, period, 24);
 	AT(record_sampling, event, 32); AT(record_sampling, note, 224);
-SIZE(record_symbol, 16); AT(record_symbol, text, 16);
+SIZE(record_frame, 16); AT(record_frame, text, 16);
+SIZE(record_stack, 24); AT(record_stack, number, 16); AT(record_stack, depth, 20);
+	AT(record_stack, frames, 24);
+SIZE(record_name, 152); AT(record_name, list, 16); AT(record_name, number, 20);
+	AT(record_name, info.name, 24); AT(record_name, info.meaning, 56);
 SIZE(record_scope, 152); AT(record_scope, parent, 16); AT(record_scope, kind, 20);
 	AT(record_scope, name, 24);
 SIZE(record_sample, 72); AT(record_sample, period, 16); AT(record_sample, address, 24);
 	AT(record_sample, pid, 32); AT(record_sample, tid, 36); AT(record_sample, cpu, 40);
-	AT(record_sample, scope, 44); AT(record_sample, comm, 48); AT(record_sample, depth, 64);
-	AT(record_sample, symbols, 72);
+	AT(record_sample, scope, 44); AT(record_sample, comm, 48); AT(record_sample, stack, 64);
+	AT(record_sample, event, 68);
 SIZE(record_tasks, 16); AT(record_tasks, tasks, 16);
 SIZE(record_task_changes, 24); AT(record_task_changes, before, 16);
 	AT(record_task_changes, bytes, 24);
@@ -78,29 +85,31 @@ SIZE(event_info, 1088); AT(event_info, name, 0); AT(event_info, canonical, 192);
 	AT(event_info, source, 1078); AT(event_info, status, 1079); AT(event_info, modes, 1080);
 	AT(event_info, nanoseconds, 1081); AT(event_info, some_cores, 1082);
 	AT(event_info, filtered, 1083); AT(event_info, removed, 1084); AT(event_info, unused, 1085);
-SIZE(task_sample, 120); AT(task_sample, pid, 0); AT(task_sample, tid, 4); AT(task_sample, cpu, 8);
+SIZE(task_sample, 128); AT(task_sample, pid, 0); AT(task_sample, tid, 4); AT(task_sample, cpu, 8);
 	AT(task_sample, state, 12); AT(task_sample, padding, 13); AT(task_sample, comm, 16);
-	AT(task_sample, figures, 80);
-SIZE(site_hits, 16); AT(site_hits, site, 0); AT(site_hits, hits, 8);
+	AT(task_sample, figures, 80); AT(task_sample, birth_ns, 120);
+SIZE(site_hits, 48); AT(site_hits, site, 0); AT(site_hits, scope, 4); AT(site_hits, hits, 8);
+	AT(site_hits, total_ns, 16); AT(site_hits, longest_ns, 24); AT(site_hits, pid, 32);
+	AT(site_hits, tid, 36); AT(site_hits, birth_ns, 40);
 SIZE(bucket, 16); AT(bucket, largest, 0); AT(bucket, count, 8);
 
 IS(RECORD_RUN, 1); IS(RECORD_SLOT, 2); IS(RECORD_EVENT, 3); IS(RECORD_READING, 4);
 	IS(RECORD_GATE, 5); IS(RECORD_WINDOW, 6); IS(RECORD_EMPTY_WINDOW, 7); IS(RECORD_TASKS, 8);
 	IS(RECORD_MESSAGE, 9); IS(RECORD_LOST, 10); IS(RECORD_END, 11); IS(RECORD_WHOLE, 12);
 	IS(RECORD_ROW, 13); IS(RECORD_INSTANCE, 14); IS(RECORD_TASK_COUNTS, 15); IS(RECORD_WHY, 16);
-	IS(RECORD_SITE, 17); IS(RECORD_CAUSES, 18); IS(RECORD_SAMPLING, 19); IS(RECORD_SYMBOL, 20);
+	IS(RECORD_SITE, 17); IS(RECORD_CAUSES, 18); IS(RECORD_SAMPLING, 19); IS(RECORD_FRAME, 20);
 	IS(RECORD_SCOPE, 21); IS(RECORD_SAMPLE, 22); IS(RECORD_LAYOUT, 23);
-	IS(RECORD_TASK_CHANGES, 24);
+	IS(RECORD_TASK_CHANGES, 24); IS(RECORD_NAME, 25); IS(RECORD_STACK, 26);
 IS(TARGET_COMMAND, 0); IS(TARGET_PROCESSES, 1); IS(TARGET_THREADS, 2); IS(TARGET_CPUS, 3);
 	IS(TARGET_SYSTEM, 4); IS(TARGET_OWN, 5);
 IS(READING_INTERVAL, 1); IS(READING_REFRESH, 2); IS(READING_FINAL, 4);
-IS(WINDOW_CONTROL, 0); IS(WINDOW_SYSCALL, 1); IS(WINDOW_FUNC, 2); IS(WINDOW_TP, 3);
-	IS(WINDOW_REGION, 4); IS(WINDOW_KINDS, 5);
+IS(NAMES_OF_WINDOW_KINDS, 0); IS(NAMES_OF_CAUSES, 1);
 IS(WINDOW_UNFINISHED, 1);
 IS(ROW_EMPTY, 1);
 IS(SITE_MAJOR, 1); IS(SITE_KERNEL, 2); IS(SITE_MODELESS, 4);
 IS(SAMPLING_CHAINS, 1);
-IS(SYMBOL_KERNEL, 1);
+IS(FRAME_KERNEL, 1);
+IS(WAKER_UNKNOWN, 0); IS(WAKER_TASK, 1); IS(WAKER_TIMER, 2); IS(WAKER_INTERRUPT, 3);
 IS(LAYOUT_INTERVALS, 1); IS(LAYOUT_SUMMARY, 2); IS(LAYOUT_NO_CSV_SUMMARY, 4);
 	IS(LAYOUT_NO_MERGE, 8); IS(LAYOUT_PLAIN_NUMBERS, 16); IS(LAYOUT_ON_TERMINAL, 32);
 IS(MESSAGE_WARNING, 1);
@@ -116,11 +125,4 @@ IS(MODE_USER, 1); IS(MODE_KERNEL, 2); IS(MODE_HYPERVISOR, 4);
 IS(TASK_CPU_NS, 0); IS(TASK_VOLUNTARY, 1); IS(TASK_PREEMPTED, 2); IS(TASK_MINOR_FAULTS, 3);
 	IS(TASK_MAJOR_FAULTS, 4); IS(TASK_FIGURES, 5);
 IS(SUBJECT_SWITCHES, 0); IS(SUBJECT_FAULTS, 1); IS(SUBJECT_MIGRATIONS, 2); IS(SUBJECTS, 3);
-IS(CAUSE_OTHER, 0); IS(CAUSE_SLEEP, 1); IS(CAUSE_FUTEX, 2); IS(CAUSE_PIPE, 3); IS(CAUSE_SOCKET, 4);
-	IS(CAUSE_DISK, 5); IS(CAUSE_POLL, 6); IS(CAUSE_CHILD, 7); IS(CAUSE_YIELD, 8);
-	IS(CAUSE_PREEMPTED, 9); IS(CAUSE_SIGNAL, 10); IS(CAUSE_TERMINAL, 11); IS(CAUSE_LOCK, 12);
-	IS(CAUSE_MOVED, 13); IS(CAUSE_KERNEL_IDLE, 14); IS(CAUSE_VOLUNTARY, 15);
-	IS(CAUSE_FIRST_TOUCH, 16); IS(CAUSE_FILE, 17); IS(CAUSE_COPY_ON_WRITE, 18);
-	IS(CAUSE_STACK, 19); IS(CAUSE_INVALID, 20); IS(CAUSE_SWAP, 21); IS(CAUSE_ANONYMOUS, 22);
-	IS(CAUSE_WAKE_UP, 23); IS(CAUSE_BALANCE, 24); IS(CAUSE_AFFINITY, 25); IS(CAUSES, 26);
 /* clang-format on */

@@ -30,7 +30,8 @@ uint64_t limits_figures(const struct model *model)
 	if (model->layout.rows)
 		figures += places_in(model) * events * events / LOOKUPS_PER_FIGURE;
 	return figures + windows->buckets + TASK_FIGURES_EACH * model->tasks.threads.len +
-	       model->profile.names.bytes.len / NAME_BYTES_PER_FIGURE;
+	       (model->profile.names.bytes.len + model->frames.texts.bytes.len) /
+		       NAME_BYTES_PER_FIGURE;
 }
 
 uint64_t limits_work(const struct model *model, const struct record *record)

@@ -17,6 +17,8 @@ struct reader {
 	uint64_t next_block;
 	struct reader_position at;
 	byte_list packed, records;
+	uint32_t format;
+	struct format1 format1;
 };
 
 static int read_failed(const struct reader *reader, struct error *error)
@@ -31,7 +33,7 @@ static int read_failed(const struct reader *reader, struct error *error)
 
 static int read_head(struct reader *reader, struct error *error)
 {
-	struct file_head head;
+	struct file_head head = { 0 };
 	size_t size;
 
 	if (!reader->file) {
@@ -50,6 +52,7 @@ static int read_head(struct reader *reader, struct error *error)
 				 reader->name);
 	size = fread(&head, 1, sizeof(head), reader->file);
 	reader->at.block = reader->next_block = size;
+	reader->format = head.format;
 	return ferror(reader->file) ? read_failed(reader, error)
 				    : format_identify(reader->name, &head, size, error);
 }
@@ -76,6 +79,7 @@ void reader_free(struct reader *reader)
 		fclose(reader->file);
 	VEC_FREE(reader->packed);
 	VEC_FREE(reader->records);
+	format1_free(&reader->format1);
 	free(reader);
 }
 
@@ -105,6 +109,9 @@ static int unpack(struct reader *reader, const struct block_head *head, struct e
 		reader->records.len = 0;
 		return damaged(reader, "its data do not unpack", error);
 	}
+	if (reader->format == 1)
+		format1_translate(&reader->format1, &reader->records,
+				  head->offset == sizeof(struct file_head));
 	reader->next_block += sizeof(*head) + head->packed_size;
 	return 1;
 }
@@ -117,6 +124,7 @@ static int load_block(struct reader *reader, struct error *error)
 
 	reader->at.block = reader->next_block;
 	reader->at.within = 0;
+	reader->at.format1 = reader->format1.counts;
 	reader->records.len = 0;
 	if ((code = take(reader, &head, sizeof(head), error)) <= 0)
 		return code;
@@ -146,8 +154,7 @@ int reader_next(struct reader *reader, const struct record **record, struct erro
 			continue;
 		}
 		head = (void *)(reader->records.at + reader->at.within);
-		if (left < sizeof(*head) || head->size < sizeof(*head) || head->size % 8 ||
-		    head->size > left)
+		if (!format_fits(head, left))
 			return damaged(reader, "a record has an impossible size", error);
 		reader->at.within += head->size;
 		if (format_knows(head->type)) {
@@ -189,7 +196,9 @@ int reader_seek(struct reader *reader, struct reader_position position, struct e
 	if (!position.within || position.block != reader->at.block || !reader->records.len) {
 		if (fseeko(reader->file, (off_t)position.block, SEEK_SET))
 			return error_from_errno(error, "cannot move about in '%s'", reader->name);
-		reader->at = (struct reader_position){ position.block, 0, position.work };
+		reader->at = position;
+		reader->at.within = 0;
+		reader->format1.counts = position.format1;
 		reader->next_block = position.block;
 		reader->records.len = 0;
 		code = position.within ? load_block(reader, error) : 0;

@@ -1,5 +1,6 @@
 /*
  * Streams a recording's records, holding one block at a time. It trusts nothing in the file.
+ * Whatever the file's format, the records are those of stream/record.h.
  *
  *	while ((code = reader_next(reader, &record, error)) > 0 &&
  *	       !(code = reader_apply(reader, &model, record, error)))
@@ -14,6 +15,7 @@
 
 #include "base/error.h"
 #include "model/model.h"
+#include "recording/format1.h"
 
 struct reader;
 
@@ -21,7 +23,8 @@ struct reader;
 struct reader_position {
 	uint64_t block; /* the offset in the file */
 	uint32_t within;
-	uint64_t work; /* so far; see limits.h */
+	uint64_t work;                 /* so far; see limits.h */
+	struct format1_counts format1; /* before that block */
 };
 
 /* "-" is standard input. Borrows the path. */

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "base/queue.h"
+#include "model/names.h"
 #include "model/tasks.h"
 #include "recording/format.h"
 
@@ -35,6 +36,20 @@ static void put(struct writer *writer, const void *bytes, size_t size)
 	}
 }
 
+static void declare(struct writer *writer, enum name_list_kind list)
+{
+	for (uint32_t value = 0; value < names_built_in(list); value++) {
+		const struct record_name record = {
+			{ .size = sizeof(record), .type = RECORD_NAME },
+			list,
+			value,
+			names_describe(list, value),
+		};
+
+		writer_add(writer, &record.head);
+	}
+}
+
 struct writer *writer_new(int fd)
 {
 	struct writer *writer = alloc_array(1, sizeof(*writer));
@@ -44,6 +59,8 @@ struct writer *writer_new(int fd)
 	head.crc = HEAD_CRC(&head);
 	writer->fd = fd;
 	put(writer, &head, sizeof(head));
+	for (enum name_list_kind list = 0; list < NAME_LISTS; list++)
+		declare(writer, list);
 	return writer;
 }
 

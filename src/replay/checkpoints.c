@@ -11,6 +11,7 @@ enum {
 	SITE_FIGURES = 16,
 	TASK_ROW_FIGURES = 64,
 	TASK_CELL_FIGURES = 12,
+	STACKED_PER_FIGURE = 4,
 };
 
 static uint64_t weigh(const struct model *model)
@@ -20,7 +21,8 @@ static uint64_t weigh(const struct model *model)
 
 	return limits_figures(model) + EVENT_FIGURES * model->events.len +
 	       SITE_FIGURES * model->why.sites.len + SUM_FIGURES * profile->heat.len +
-	       profile->symbols.len + profile->scopes.len +
+	       model->frames.frames.len + model->frames.stacked.len / STACKED_PER_FIGURE +
+	       profile->scopes.len +
 	       (TASK_ROW_FIGURES + TASK_CELL_FIGURES * tasks->columns) *
 		       (tasks->threads.rows.len + tasks->processes.rows.len);
 }

@@ -67,7 +67,9 @@ void excerpt_take(struct excerpt *excerpt, const struct report *report, const st
 		break;
 	case RECORD_EMPTY_WINDOW:
 	case RECORD_SAMPLING:
-	case RECORD_SYMBOL:
+	case RECORD_NAME:
+	case RECORD_FRAME:
+	case RECORD_STACK:
 	case RECORD_SCOPE:
 		model_apply(&excerpt->part, record);
 		break;

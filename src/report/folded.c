@@ -13,7 +13,7 @@ enum {
 
 struct stack {
 	char comm[16];
-	uint32_t symbols[SAMPLE_DEPTH_MAX]; /* a key holds only those that are used */
+	uint32_t frames[STACK_DEPTH_MAX]; /* a key holds only those that are used */
 };
 
 struct folded {
@@ -40,9 +40,9 @@ static void write_stacks(struct report *report)
 
 		memcpy(&stack, intern_key(&folded->stacks, number), size);
 		buffer_put_safe(to, *stack.comm ? stack.comm : PROFILE_UNKNOWN, ";");
-		for (size_t i = (size - sizeof(stack.comm)) / sizeof(*stack.symbols); i--;) {
-			const struct sampled_frame frame =
-				profile_frame(&report->model->profile, stack.symbols[i]);
+		for (size_t i = (size - sizeof(stack.comm)) / sizeof(*stack.frames); i--;) {
+			const struct frame_text frame =
+				profile_frame(&report->model->frames, stack.frames[i]);
 			const bool only_object = text_equal(frame.function, PROFILE_UNKNOWN);
 			const bool bracketed = only_object && *frame.object != '[';
 
@@ -68,10 +68,11 @@ static void take(struct report *report, const struct record *record)
 
 	if (!sample)
 		return;
-	const size_t size = sample->depth * sizeof(*stack.symbols);
+	const struct frame_numbers frames = frames_stack(&report->model->frames, sample->stack);
+	const size_t size = frames.len * sizeof(*frames.at);
 
 	memcpy(stack.comm, sample->comm, sizeof(stack.comm));
-	memcpy(stack.symbols, sample->symbols, size);
+	memcpy(stack.frames, frames.at, size);
 	number = intern_add(&folded->stacks, &stack, sizeof(stack.comm) + size);
 	if (number >= folded->periods.len)
 		(void)VEC_PUSH(folded->periods);

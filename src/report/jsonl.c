@@ -47,7 +47,8 @@ static void write_window(struct report *report, const struct record_window *wind
 		begin(report, "window", window->head.time_ns, window->tid ? window->pid : -1);
 
 	json_number_if(json, "tid", window->tid > 0, (uint64_t)window->tid);
-	json_text(json, "kind", window_kind_name(window->kind));
+	json_text(json, "kind",
+		  names_window_kind(&report->model->names, report_window_kind(report, window)));
 	json_text(json, "name", window->name);
 	json_number(json, "start_ns", window->start_ns);
 	json_number(json, "end_ns", window->head.time_ns);
@@ -57,7 +58,7 @@ static void write_window(struct report *report, const struct record_window *wind
 	json_finish(json);
 }
 
-static void put_frame(struct json *json, struct sampled_frame frame)
+static void put_frame(struct json *json, struct frame_text frame)
 {
 	json_text(json, "symbol", frame.function);
 	json_text(json, "object", frame.path);
@@ -81,6 +82,8 @@ static void put_scopes(struct json *json, const struct profile *profile, uint32_
 static void write_sample(struct report *report, const struct record_sample *sample)
 {
 	const struct profile *profile = &report->model->profile;
+	const struct frame_table *frames = &report->model->frames;
+	const struct frame_numbers stack = frames_stack(frames, sample->stack);
 	struct json *json = begin(report, "sample", sample->head.time_ns, sample->pid);
 	char address[24];
 
@@ -92,13 +95,13 @@ static void write_sample(struct report *report, const struct record_sample *samp
 	/* As a number, most readers of JSON would round it. */
 	TEXT_FORMAT(address, "0x%" PRIx64, sample->address);
 	json_text(json, "address", address);
-	put_frame(json, profile_frame(profile, sample->symbols[0]));
+	put_frame(json, profile_frame(frames, stack.at[0]));
 	put_scopes(json, profile, sample->scope);
 	if (profile->chains) {
 		json_open(json, "stack", JSON_ARRAY);
-		for (size_t i = 0; i < sample->depth; i++) {
+		for (size_t i = 0; i < stack.len; i++) {
 			json_open(json, NULL, JSON_OBJECT);
-			put_frame(json, profile_frame(profile, sample->symbols[i]));
+			put_frame(json, profile_frame(frames, stack.at[i]));
 			json_close(json);
 		}
 		json_close(json);
@@ -125,7 +128,7 @@ static void write_row(struct report *report, const struct window_row *row)
 {
 	struct json *json = begin(report, "row", report->model->spans[SPAN_RUN].to_ns, -1);
 
-	json_text(json, "kind", window_kind_name(row->kind));
+	json_text(json, "kind", names_window_kind(&report->model->names, row->kind));
 	json_text(json, "name", row->name);
 	json_number(json, "count", row->count);
 	json_number(json, "unfinished", row->unfinished);

@@ -22,6 +22,8 @@ struct report {
 const struct record_sample *report_sample(const struct report *report, const struct record *record);
 /* A window is in focus only if all of it is. Finds listed instances too. */
 const struct record_window *report_window(const struct report *report, const struct record *record);
+enum window_kind report_window_kind(const struct report *report,
+				    const struct record_window *window);
 
 /* Why readings cannot be narrowed to the focus, or NULL if they can. */
 const char *report_readings_obstacle(const struct report *report);

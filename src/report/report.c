@@ -63,6 +63,14 @@ const struct record_window *report_window(const struct report *report, const str
 	return window;
 }
 
+enum window_kind report_window_kind(const struct report *report, const struct record_window *window)
+{
+	enum window_kind kind;
+
+	names_find_window_kind(&report->model->names, window->kind, &kind);
+	return kind;
+}
+
 const char *report_readings_obstacle(const struct report *report)
 {
 	if (report->focus->window)

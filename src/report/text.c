@@ -88,9 +88,10 @@ static void write_doubts(const struct text_table *table, const struct losses *lo
 }
 
 static void write_samples(struct report *report, const struct text_table *table,
-			  const struct profile *profile)
+			  const struct model *model)
 {
-	struct ranking ranking = profile_rank(profile, NULL, true);
+	const struct profile *profile = &model->profile;
+	struct ranking ranking = profile_rank(model, NULL, true);
 	buffer *to = &report->buffer;
 
 	if (!profile->sampled)
@@ -133,8 +134,7 @@ static int finish(struct report *report, struct error *error)
 		stat_print_totals(printer_of(report), report->model);
 	}
 	if (report->model->profile.sampled || *report->model->profile.note)
-		write_samples(report, &table,
-			      narrow ? &text->excerpt.part.profile : &report->model->profile);
+		write_samples(report, &table, narrow ? &text->excerpt.part : report->model);
 	return 0;
 }
 

@@ -70,7 +70,8 @@ static void write_name(struct report *report, const char *what, int32_t pid, int
 static void write_slice(struct report *report, const struct record_window *window)
 {
 	struct intern *threads = &((struct trace *)report->state)->threads;
-	const int32_t track = window->kind != WINDOW_CONTROL             ? TRACK_REGIONS
+	const enum window_kind kind = report_window_kind(report, window);
+	const int32_t track = kind != WINDOW_CONTROL                     ? TRACK_REGIONS
 			      : text_equal(window->name, WINDOW_UNNAMED) ? TRACK_GATE
 									 : TRACK_NAMED;
 	struct json *json = begin(report, "X", window->name, window->tid ? window->pid : TARGET_PID,
@@ -78,7 +79,7 @@ static void write_slice(struct report *report, const struct record_window *windo
 
 	if (window->tid && threads->ends.len < TASK_COUNT_ROWS_MAX)
 		intern_add(threads, (int32_t[]){ window->pid, window->tid }, 2 * sizeof(int32_t));
-	json_text(json, "cat", window_kind_name(window->kind));
+	json_text(json, "cat", names_window_kind(&report->model->names, kind));
 	put_time(json, "ts", window->start_ns);
 	put_time(json, "dur", window->head.time_ns - window->start_ns);
 	json_open(json, "args", JSON_OBJECT);

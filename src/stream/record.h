@@ -38,11 +38,13 @@ enum record_type {
 	RECORD_SITE,
 	RECORD_CAUSES,
 	RECORD_SAMPLING,
-	RECORD_SYMBOL,
+	RECORD_FRAME,
 	RECORD_SCOPE,
 	RECORD_SAMPLE,
 	RECORD_LAYOUT,
 	RECORD_TASK_CHANGES,
+	RECORD_NAME,
+	RECORD_STACK,
 	RECORD_TYPES,
 };
 
@@ -51,6 +53,32 @@ struct record {
 	uint16_t type;
 	uint16_t flags;
 	uint64_t time_ns;
+};
+
+enum name_list_kind {
+	NAMES_OF_WINDOW_KINDS,
+	NAMES_OF_CAUSES,
+	NAME_LISTS,
+};
+
+enum {
+	WINDOW_KINDS_MAX = 32,
+	CAUSES_MAX = 1024,
+};
+
+/*
+ * Says what a number stands for, wherever later records give a kind of window or a cause. A
+ * recording starts with these, so that a release can show what only a later one knows. A running
+ * capture needs none, since its numbers are those of enum window_kind and enum cause.
+ */
+struct record_name {
+	struct record head;
+	uint32_t list; /* enum name_list_kind */
+	uint32_t number;
+	struct name_info {
+		char name[32];
+		char meaning[96]; /* may be empty */
+	} info;
 };
 
 enum target_kind {
@@ -149,7 +177,7 @@ struct record_window {
 	char name[WINDOW_NAME_SIZE];
 	uint64_t start_ns;
 	int32_t pid, tid; /* 0 when it covers the whole target */
-	uint32_t kind;    /* enum window_kind */
+	uint32_t kind;    /* enum window_kind, or as RECORD_NAME has it */
 	uint32_t unused;
 	struct count counts[];
 };
@@ -172,10 +200,15 @@ struct record_row {
 	struct record head;
 	char name[WINDOW_NAME_SIZE];
 	uint64_t count, unfinished;
-	uint64_t kind; /* enum window_kind */
+	uint64_t kind; /* as in struct record_window */
 	uint64_t words[];
 };
 
+/*
+ * Where a record gives the id of an event, one from here on is no event but a measure of evtop's
+ * own. A release skips those that it does not know.
+ */
+#define FIRST_MEASURE (UINT64_C(1) << 63)
 #define ROW_WALL_TIME UINT64_MAX
 
 struct row_column {
@@ -192,7 +225,8 @@ struct row_column {
 struct task_count_head {
 	int32_t pid, tid;
 	uint64_t exited;
-	char comm[16]; /* untrusted */
+	char comm[16];     /* untrusted */
+	uint64_t birth_ns; /* as in struct task_sample */
 };
 
 /*
@@ -218,38 +252,50 @@ enum site_flag {
 	SITE_MODELESS = 4, /* neither of those is known */
 };
 
-/* One cause at one place in a program. All of its text is untrusted, and any may be empty. */
-struct site_info {
-	uint32_t subject;   /* enum subject */
-	uint16_t cause;     /* enum cause */
-	uint16_t flags;     /* enum site_flag */
-	char detail[64];    /* who preempted, or which file */
-	char function[128]; /* the program's own, where one was found */
-	char source[96];    /* "worker.c:88" */
-	char object[64];    /* the file that the function is in */
+enum waker_kind {
+	WAKER_UNKNOWN,
+	WAKER_TASK,
+	WAKER_TIMER,
+	WAKER_INTERRUPT,
 };
 
-/*
- * Sites are numbered in the order of their records, up to SITES_MAX. `stack` is one stack that was
- * seen there, innermost first, a frame to a line: "k NAME" in the kernel, "u NAME\tSOURCE\tOBJECT"
- * in the program. It ends with a NUL.
- */
+/* One cause at one place in a program. Its text is untrusted. Frames and stacks may be 0. */
+struct site_key {
+	uint16_t subject;    /* enum subject */
+	uint16_t cause;      /* enum cause, or as RECORD_NAME has it */
+	uint16_t flags;      /* enum site_flag */
+	uint16_t waker_kind; /* enum waker_kind: what ended the wait */
+	uint32_t frame;      /* the place: the program's own frame, where one was found */
+	uint32_t waker_frame;
+	char detail[64]; /* who preempted, or which file */
+	char waker[32];  /* the name of that task or interrupt */
+};
+
+/* Sites are numbered from 0 in the order of their records, up to SITES_MAX. */
 struct record_site {
 	struct record head;
-	struct site_info site;
-	char stack[];
+	struct site_key key;
+	uint32_t stack, waker_stack; /* one of each that was seen there */
 };
 
 enum {
 	SITES_MAX = 20000
 };
 
+/* Any field but `site` and `hits` is 0 where the hits were not told apart by it, or not timed. */
+struct site_hits {
+	uint32_t site;
+	uint32_t scope; /* the innermost window around them */
+	uint64_t hits;
+	uint64_t total_ns, longest_ns; /* of the waits that they began */
+	int32_t pid, tid;
+	uint64_t birth_ns; /* of that thread */
+};
+
 /* More hits, gated like the readings. */
 struct record_causes {
 	struct record head;
-	struct site_hits {
-		uint64_t site, hits;
-	} hits[];
+	struct site_hits hits[];
 };
 
 enum sampling_flag {
@@ -267,33 +313,45 @@ struct record_sampling {
 	char note[EVENT_NOTE_SIZE];  /* what stands in for what, or is left out; may be empty */
 };
 
-enum symbol_flag {
-	SYMBOL_KERNEL = 1,
+enum frame_flag {
+	FRAME_KERNEL = 1,
 };
 
 /*
- * Symbols are numbered from 0 in the order of their records, each before its first use. `text` is
- * the function and then the path of its file, each ended by a NUL. Both are untrusted, and empty if
- * unknown.
+ * Frames are numbered from 1 in the order of their records, each before its first use. `text` is
+ * the function, the path of its file and its source line ("worker.c:88"), each ended by a NUL. All
+ * are untrusted, and empty if unknown.
  */
-struct record_symbol {
+struct record_frame {
 	struct record head;
 	char text[];
+};
+
+/*
+ * The stacks of samples and causes alike. `number` counts from 1. If it is not the next one, the
+ * stacks that had it or a higher one are forgotten, which keeps the table small in a long run.
+ */
+struct record_stack {
+	struct record head;
+	uint32_t number;
+	uint32_t depth;
+	uint32_t frames[]; /* `depth` of them, at least 1, innermost first */
 };
 
 /* A row of the window table, inside the scope `parent`. Numbered from 1; 0 is outside them all. */
 struct record_scope {
 	struct record head;
 	uint32_t parent;
-	uint32_t kind; /* enum window_kind */
+	uint32_t kind; /* as in struct record_window */
 	char name[WINDOW_NAME_SIZE];
 };
 
 enum {
-	SYMBOLS_MAX = 1 << 20,
+	FRAMES_MAX = 1 << 21,
+	STACK_DEPTH_MAX = 256,
+	STACKED_FRAMES_MAX = 1 << 18, /* in all the stacks that are remembered */
 	SCOPES_MAX = 1 << 16,
 	SCOPE_DEPTH_MAX = 128,
-	SAMPLE_DEPTH_MAX = 256,
 };
 
 /*
@@ -307,8 +365,8 @@ struct record_sample {
 	int32_t pid, tid, cpu;
 	uint32_t scope; /* the innermost open window */
 	char comm[16];  /* untrusted */
-	uint64_t depth;
-	uint32_t symbols[]; /* `depth` of them, at least 1, innermost first */
+	uint32_t stack;
+	uint32_t event; /* among those that are sampled, counted from 0 */
 };
 
 /* Every live thread of the target, with its figures since the run began. */

@@ -8,9 +8,12 @@
 #include "base/queue.h"
 #include "stream/record.h"
 
+struct stack_table;
+
 struct stream {
 	struct queue *queue;
 	_Atomic uint64_t start_ns; /* the run's time 0, on clock_now(); 0 until it has started */
+	struct stack_table *stacks;
 };
 
 /* The time since the run began. */

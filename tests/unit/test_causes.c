@@ -23,25 +23,57 @@ static void ask(struct model *model, uint64_t time_ns, const char *note)
 	ck_assert_int_eq(feed_try(model, &record, sizeof(record), NULL, 0), 0);
 }
 
-static int try_site(struct model *model, struct site_info site, const char *stack, size_t size)
+static uint32_t add_frame(struct model *model, uint16_t flags, const char *function,
+			  const char *path, const char *source)
 {
-	const struct record_site record = { .head.type = RECORD_SITE, .site = site };
+	const struct record head = { .type = RECORD_FRAME, .flags = flags };
+	char text[512] = "";
 
-	return feed_try(model, &record, sizeof(record), stack, size);
+	TEXT_FORMAT(text, "%.127s%c%s%c%s", function, 0, path, 0, source);
+	ck_assert_int_eq(feed_try(model, &head, sizeof(head), text, sizeof(text)), 0);
+	return (uint32_t)model->frames.frames.len;
 }
 
+static int try_stack(struct model *model, uint32_t number, uint32_t inner, uint32_t outer)
+{
+	const struct record_stack record = { { .type = RECORD_STACK }, number, 2 };
+
+	return feed_try(model, &record, sizeof(record), (uint32_t[]){ inner, outer },
+			2 * sizeof(uint32_t));
+}
+
+static int try_site(struct model *model, struct site_info site, uint32_t stack)
+{
+	struct record_site record = {
+		.head.type = RECORD_SITE,
+		.key = { (uint16_t)site.subject, (uint16_t)site.cause, site.flags,
+			 .frame = add_frame(model, 0, site.function, site.object, site.source) },
+		.stack = stack,
+	};
+
+	memcpy(record.key.detail, site.detail, sizeof(site.detail));
+	return feed_try(model, &record, sizeof(record), NULL, 0);
+}
+
+/* `words` are pairs of a site and its hits. */
 static int try_hits(struct model *model, const uint64_t *words, size_t length)
 {
 	const struct record_causes record = { .head.type = RECORD_CAUSES };
+	struct site_hits hits[2];
 
-	return feed_try(model, &record, sizeof(record), words, length * sizeof(*words));
+	for (size_t i = 0; i < length / 2; i++)
+		hits[i] = (struct site_hits){ (uint32_t)words[2 * i], .hits = words[2 * i + 1] };
+	return feed_try(model, &record, sizeof(record), hits, length / 2 * sizeof(*hits));
 }
 
 static void see(struct model *model, struct site_info site, uint64_t hits)
 {
-	static const char stack[] = "k schedule\nu tick\ttimer.c:31\twork\n";
+	const uint32_t inner = add_frame(model, FRAME_KERNEL, "schedule", "", "");
 
-	ck_assert_int_eq(try_site(model, site, stack, sizeof(stack)), 0);
+	ck_assert_int_eq(
+		try_stack(model, 1, inner, add_frame(model, 0, "tick", "/bin/work", "timer.c:31")),
+		0);
+	ck_assert_int_eq(try_site(model, site, 1), 0);
 	ck_assert_int_eq(try_hits(model, WORDS(model->why.sites.len - 1, hits)), 0);
 }
 
@@ -69,7 +101,8 @@ static void expect_causes(const struct model *model, const struct model *baselin
 	if (!breakdown_make(&breakdown, model, baseline, &model->events.at[id]))
 		TEXT_COPY(text, "none");
 	VEC_EACH(cause, breakdown.causes)
-		TEXT_APPEND(text, "%s%s %s", *text ? ", " : "", cause_name(cause->cause),
+		TEXT_APPEND(text, "%s%s %s", *text ? ", " : "",
+			    names_cause(&model->names, cause->cause),
 			    number_plain(cause->count).text);
 	ck_assert_str_eq(text, expected);
 	breakdown_free(&breakdown);
@@ -238,17 +271,17 @@ END_TEST
 
 START_TEST(bad_records_change_nothing)
 {
-	struct model model = { 0 };
+	struct model model = switching(0);
 
-	ck_assert_int_eq(try_site(&model, SWITCH(CAUSE_SLEEP, ""), "", 1), -EBADMSG);
-	model = switching(0);
-	ck_assert_int_eq(try_site(&model, SWITCH(CAUSES, ""), "", 1), -EBADMSG);
-	ck_assert_int_eq(try_site(&model, (struct site_info){ .subject = SUBJECTS }, "", 1),
-			 -EBADMSG);
-	ck_assert_int_eq(try_site(&model, SWITCH(CAUSE_SLEEP, ""), "k no end", 8), -EBADMSG);
+	ck_assert_int_eq(try_site(&model, SWITCH(CAUSES, ""), 0), -EBADMSG);
+	ck_assert_int_eq(try_site(&model, (struct site_info){ .subject = SUBJECTS }, 0), -EBADMSG);
+	ck_assert_int_eq(try_site(&model, SWITCH(CAUSE_SLEEP, ""), 2), -EBADMSG);
+	ck_assert_int_eq(try_stack(&model, 3, 1, 1), -EBADMSG);
+	ck_assert_int_eq(try_stack(&model, 2, 1, 0), -EBADMSG);
+	ck_assert_int_eq(try_stack(&model, 2, 1, 1000), -EBADMSG);
 	ck_assert_int_eq(try_hits(&model, WORDS(0, 1, 3, 1)), -EBADMSG);
 	expect_causes(&model, NULL, 0, "sleep 60, preempted 30");
-	while (!try_site(&model, SWITCH(CAUSE_SLEEP, ""), "", 1))
+	while (!try_site(&model, SWITCH(CAUSE_SLEEP, ""), 0))
 		ck_assert(model.why.sites.len <= SITES_MAX);
 	ck_assert_uint_eq(model.why.sites.len, SITES_MAX);
 	model_free(&model);
@@ -259,8 +292,6 @@ START_TEST(hostile_sites_stay_text_within_the_page)
 {
 	struct model model = switching(0);
 	struct site_info site = SWITCH(CAUSE_PREEMPTED, "");
-	const char *cursor = "k\n\nx y\nu \t\tlib";
-	struct site_frame frame;
 
 	memset(site.function, '\033', sizeof(site.function));
 	memset(site.detail, '\n', sizeof(site.detail));
@@ -269,14 +300,59 @@ START_TEST(hostile_sites_stay_text_within_the_page)
 	expect_text(&model, "\\x1b\\x1b...\n");
 	expect_text(&model, "(by \\x0a");
 	expect_text(&model, "#    4            at 2 more sites\n");
-	ck_assert(site_next_frame(&cursor, &frame));
-	ck_assert_str_eq(frame.object, "lib");
-	ck_assert(!site_next_frame(&cursor, &frame));
 	model_free(&model);
 }
 END_TEST
 
-SUITE(causes, until_the_end_a_gap_is_neither_other_nor_an_excess, the_remainder_is_other,
-      late_causes_are_shares_of_what_was_seen_until_a_reset, hits_beyond_the_count_are_admitted,
-      each_fault_event_takes_its_own_sites, without_sites_switches_fall_back_on_their_shares,
-      bad_records_change_nothing, hostile_sites_stay_text_within_the_page);
+START_TEST(a_site_keeps_its_stack_when_the_number_is_used_again)
+{
+	struct model model = switching(0);
+	const uint32_t other = add_frame(&model, 0, "other", "", "");
+
+	ck_assert_int_eq(try_stack(&model, 2, other, other), 0);
+	ck_assert_int_eq(try_stack(&model, 1, other, other), 0);
+	ck_assert_int_eq(try_site(&model, SWITCH(CAUSE_SLEEP, ""), 2), -EBADMSG);
+	expect_json(&model, "/causes/cs/0/stack/1/function", "\"tick\"");
+	model_free(&model);
+}
+END_TEST
+
+static int try_name(struct model *model, enum name_list_kind list, uint32_t number,
+		    struct name_info info)
+{
+	const struct record_name record = { { .type = RECORD_NAME }, list, number, info };
+
+	return feed_try(model, &record, sizeof(record), NULL, 0);
+}
+
+START_TEST(a_cause_is_known_by_its_declared_name)
+{
+	struct model model = { 0 };
+
+	feed_whole_slot(&model);
+	feed_event(&model, "cs", STATUS_COUNTED);
+	ask(&model, 0, "");
+	ck_assert_int_eq(
+		try_name(&model, NAMES_OF_CAUSES, 0, (struct name_info){ "preempted", "" }), 0);
+	ck_assert_int_eq(try_name(&model, NAMES_OF_CAUSES, 1,
+				  (struct name_info){ "gpu\x1b", "waited for a fence" }),
+			 0);
+	ck_assert_int_eq(try_name(&model, NAMES_OF_CAUSES, 5, (struct name_info){ "gap", "" }),
+			 -EBADMSG);
+	see(&model, SWITCH(0, "rival", "spin"), 3);
+	see(&model, SWITCH(1, "", "draw"), 7);
+	ck_assert_int_eq(try_site(&model, SWITCH(2, ""), 0), -EBADMSG);
+	feed_reading(&model, 9, 0, COUNTS(EXACTLY(10)));
+	expect_text(&model, "70.0%  gpu\\x1b: waited for a fence\n");
+	expect_text(&model, "spin  (by rival)");
+	expect_json(&model, "/causes/cs/1/cause", "\"preempted\"");
+	model_free(&model);
+}
+END_TEST
+
+SUITE(causes, a_site_keeps_its_stack_when_the_number_is_used_again,
+      a_cause_is_known_by_its_declared_name, until_the_end_a_gap_is_neither_other_nor_an_excess,
+      the_remainder_is_other, late_causes_are_shares_of_what_was_seen_until_a_reset,
+      hits_beyond_the_count_are_admitted, each_fault_event_takes_its_own_sites,
+      without_sites_switches_fall_back_on_their_shares, bad_records_change_nothing,
+      hostile_sites_stay_text_within_the_page);

@@ -12,6 +12,7 @@
 #include "recording/limits.h"
 #include "recording/writer.h"
 #include "report/report.h"
+#include "tests/unit/feed.h"
 #include "tests/unit/suites.h"
 
 #define FIXTURE "tests/fixtures/format-1.data"
@@ -70,23 +71,25 @@ static void put_reading(struct tape *tape, uint64_t seconds, uint64_t value)
 	writer_flush(tape->writer);
 }
 
-static void put_sample(struct tape *tape, uint64_t ms, int32_t pid, uint32_t scope, uint32_t symbol)
+static void put_sample(struct tape *tape, uint64_t ms, int32_t pid, uint32_t scope, uint32_t frame)
 {
+	const struct record_stack stack = { { .type = RECORD_STACK }, 1, 2 };
 	const struct record_sample record = { { .type = RECORD_SAMPLE, .time_ns = ms * NS_PER_MS },
 					      .period = 10,
 					      .pid = pid,
 					      .scope = scope,
 					      .comm = "work",
-					      .depth = 2 };
+					      .stack = 1 };
 
-	put(tape, &record, sizeof(record), (uint32_t[]){ symbol, 2 }, 2 * sizeof(uint32_t));
+	put(tape, &stack, sizeof(stack), (uint32_t[]){ frame + 1, 3 }, 2 * sizeof(uint32_t));
+	put(tape, &record, sizeof(record), NULL, 0);
 }
 
 /* Three seconds. `cold` runs outside, `hot` in 'outer' and in 'inner' within that. */
 static struct tape tape_of_run(void)
 {
-	static const char symbols[][32] = { "cold\0/bin/work", "hot\0/bin/work",
-					    HOSTILE "\0" HOSTILE };
+	static const char frames[][32] = { "cold\0/bin/work", "hot\0/bin/work",
+					   HOSTILE "\0" HOSTILE };
 	const struct record_window window = { { .type = RECORD_WINDOW, .time_ns = 2 * NS_PER_S },
 					      HOSTILE,
 					      .start_ns = NS_PER_S };
@@ -97,9 +100,9 @@ static struct tape tape_of_run(void)
 	put_event(&tape, 0);
 	PUT(&tape, record_sampling, { .type = RECORD_SAMPLING, .flags = SAMPLING_CHAINS }, 0, 10,
 	    "cycles", "");
-	for (size_t i = 0; i < ARRAY_LEN(symbols); i++)
-		put(&tape, &(struct record){ .type = RECORD_SYMBOL }, sizeof(struct record),
-		    symbols[i], sizeof(symbols[i]));
+	for (size_t i = 0; i < ARRAY_LEN(frames); i++)
+		put(&tape, &(struct record){ .type = RECORD_FRAME }, sizeof(struct record),
+		    frames[i], sizeof(frames[i]));
 	PUT(&tape, record_scope, { .type = RECORD_SCOPE }, 0, WINDOW_CONTROL, "outer");
 	PUT(&tape, record_scope, { .type = RECORD_SCOPE }, 1, WINDOW_REGION, "inner");
 	put_sample(&tape, 500, 7, 0, 0);
@@ -183,9 +186,9 @@ START_TEST(windows_include_the_samples_of_those_inside_them)
 	ck_assert_int_eq(load(&tape, &read), 0);
 	model_copy(&model, &read);
 	model_free(&read);
-	all = profile_rank(&model.profile, NULL, false);
-	outer = profile_rank(&model.profile, "outer", false);
-	inner = profile_rank(&model.profile, "inner", false);
+	all = profile_rank(&model, NULL, false);
+	outer = profile_rank(&model, "outer", false);
+	inner = profile_rank(&model, "inner", false);
 	ck_assert(all.total.samples == 4 && outer.total.samples == 3 && inner.total.period == 20);
 	ck_assert(all.rows.len == 3 && outer.rows.len == 2 && outer.rows.at[0].heat.samples == 2);
 	ck_assert_str_eq(outer.rows.at[0].frame.function, "hot");
@@ -272,28 +275,88 @@ START_TEST(a_bit_changed_anywhere_is_found)
 }
 END_TEST
 
-START_TEST(reading_resumes_from_any_saved_position)
+static char *export_of(const struct model *model)
 {
-	struct tape tape = tape_of_run();
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	export_write(model, out);
+	fclose(out);
+	return text;
+}
+
+/* Reads the rest from every `step`th record, and returns how many samples that came to each time.
+ */
+static uint64_t resume_everywhere(const char *path, size_t step)
+{
 	struct model model = { 0 }, copy;
 	const struct record *record;
 	struct reader *reader;
 	struct error error;
+	char *first = NULL;
+	uint64_t samples = 0;
+	size_t records = 0;
 
-	ck_assert_int_eq(reader_open(&reader, tape.path, &error), 0);
+	ck_assert_int_eq(reader_open(&reader, path, &error), 0);
 	do {
 		const struct reader_position position = reader_tell(reader);
+		char *text;
 
+		if (records++ % step)
+			continue;
 		model_copy(&copy, &model);
 		ck_assert_int_eq(read_rest(reader, &copy), 0);
-		ck_assert(copy.ended && copy.readings == 3 && copy.profile.total.samples == 4);
+		text = export_of(&copy);
+		if (!first) {
+			first = alloc_string(text);
+			samples = copy.profile.total.samples;
+		}
+		ck_assert(copy.ended && text_equal(text, first) &&
+			  copy.profile.total.samples == samples);
+		free(text);
 		model_free(&copy);
 		ck_assert_int_eq(reader_seek(reader, position, &error), 0);
 	} while (reader_next(reader, &record, &error) > 0 &&
 		 !reader_apply(reader, &model, record, &error));
 	ck_assert(model.ended);
+	free(first);
 	reader_free(reader);
 	model_free(&model);
+	return samples;
+}
+
+START_TEST(reading_resumes_from_any_saved_position)
+{
+	struct tape tape = tape_of_run();
+
+	ck_assert_uint_eq(resume_everywhere(tape.path, 1), 4);
+	tape_free(&tape);
+}
+END_TEST
+
+/* Its frames get their numbers as they are translated. */
+START_TEST(reading_resumes_in_format_1_too)
+{
+	ck_assert_uint_gt(resume_everywhere(FIXTURE, 50), 0);
+	resume_everywhere("tests/fixtures/format-1/causes.data", 500);
+}
+END_TEST
+
+START_TEST(a_kind_of_window_and_a_measure_from_a_later_release_are_read)
+{
+	const struct record_row row = { { .type = RECORD_ROW }, "query", 2, 0, WINDOW_KINDS };
+	const uint64_t words[] = { COLUMN(ROW_WALL_TIME, 2, 1000), COLUMN(FIRST_MEASURE + 7, 2, 1),
+				   COLUMN(0, 2, 5) };
+	struct tape tape = tape_of_run();
+
+	PUT(&tape, record_name, { .type = RECORD_NAME }, NAMES_OF_WINDOW_KINDS, WINDOW_KINDS,
+	    { "novel", "" });
+	PUT(&tape, record_name, { .type = RECORD_NAME }, NAME_LISTS, 0, { "other things", "" });
+	put(&tape, &row, sizeof(row), words, sizeof(words));
+	writer_flush(tape.writer);
+	expect(&tape, "text", FOCUS_ON_ALL, "Window 'query' (novel): 2 instances");
+	expect(&tape, "jsonl", FOCUS_ON_ALL, "\"kind\":\"novel\",\"name\":\"query\",\"count\":2");
 	tape_free(&tape);
 }
 END_TEST
@@ -434,8 +497,11 @@ static struct tape tape_of_lies(const char *path, uint64_t seed)
 
 		if (lie)
 			memcpy(copy + at, &extremes[draw(&seed, ARRAY_LEN(extremes))], width);
-		put(&tape, copy,
-		    record->size - (lie && record->size > 16 && !draw(&seed, 16) ? 8 : 0), NULL, 0);
+		/* The writer has declared the names already. */
+		if (lie || record->type != RECORD_NAME)
+			put(&tape, copy,
+			    record->size - (lie && record->size > 16 && !draw(&seed, 16) ? 8 : 0),
+			    NULL, 0);
 		free(copy);
 	}
 	reader_free(reader);
@@ -467,6 +533,7 @@ SUITE(recording, windows_include_the_samples_of_those_inside_them,
       a_narrowed_report_has_the_figures_of_that_part_or_a_reason,
       lost_and_throttled_samples_are_told_with_the_table,
       a_file_cut_anywhere_holds_a_true_beginning, a_bit_changed_anywhere_is_found,
-      reading_resumes_from_any_saved_position, what_a_later_release_may_add_is_passed_over,
-      idle_tasks_take_next_to_no_room, nesting_tables_and_work_have_limits, hostile_names_stay_text,
-      records_that_lie_do_no_harm);
+      reading_resumes_from_any_saved_position, reading_resumes_in_format_1_too,
+      a_kind_of_window_and_a_measure_from_a_later_release_are_read,
+      what_a_later_release_may_add_is_passed_over, idle_tasks_take_next_to_no_room,
+      nesting_tables_and_work_have_limits, hostile_names_stay_text, records_that_lie_do_no_harm);

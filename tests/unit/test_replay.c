@@ -53,7 +53,9 @@ static void begin(struct tape *tape)
 	const struct record_sampling sampling = { HEAD(RECORD_SAMPLING, 0, 0), 10, 0, "cycles",
 						  "" };
 	const struct record_scope scope = { HEAD(RECORD_SCOPE, 0, 0), .name = "work" };
-	const struct record symbol = HEAD(RECORD_SYMBOL, 0, 0);
+	const struct record frame = HEAD(RECORD_FRAME, 0, 0);
+	const struct record_stack stack = { HEAD(RECORD_STACK, 0, 0), 1, 1 };
+	const uint32_t frames[2] = { 1 };
 	const char names[8] = "f\0a";
 
 	*tape = (struct tape){ .fd = memfd_create("tape", MFD_CLOEXEC) };
@@ -63,7 +65,8 @@ static void begin(struct tape *tape)
 	put(tape, &event, sizeof(event), "", 0);
 	put(tape, &sampling, sizeof(sampling), "", 0);
 	put(tape, &scope, sizeof(scope), "", 0);
-	PUT(tape, symbol, names);
+	PUT(tape, frame, names);
+	PUT(tape, stack, frames);
 }
 
 static void put_reading(struct tape *tape, uint64_t time_ns, uint16_t flags)
@@ -83,15 +86,14 @@ static void put_round(struct tape *tape, uint64_t round)
 	const struct record_window window = { HEAD(RECORD_WINDOW, 0, start_ns + CLOSES_NS), "work",
 					      .start_ns = opens_ns };
 	const struct record_sample sample = { HEAD(RECORD_SAMPLE, 0, start_ns + SAMPLED_NS),
-					      .period = 1, .scope = 1, .depth = 1 };
+					      .period = 1, .scope = 1, .stack = 1 };
 	const struct count count = EXACTLY(7);
-	const uint64_t symbols = 0;
 
 	PUT(tape, open, count);
 	PUT(tape, window, count);
 	PUT(tape, closed, count);
 	put_reading(tape, start_ns + ROUND_NS, READING_REFRESH);
-	PUT(tape, sample, symbols);
+	put(tape, &sample, sizeof(sample), "", 0);
 	if (round % 16 == 0)
 		writer_flush(tape->writer);
 }
@@ -276,14 +278,14 @@ START_TEST(a_file_that_changes_under_the_player_is_told)
 	discard(&tape);
 }
 
-static void spread_checkpoints(size_t symbols, size_t most)
+static void spread_checkpoints(size_t frames, size_t most)
 {
 	const uint64_t total = UINT64_C(5000) * CHECKPOINT_STRIDE_LEAST;
 	struct checkpoints checkpoints = { 0 };
 	struct model model = { 0 };
 	uint64_t before = 0;
 
-	VEC_RESIZE(model.profile.symbols, symbols);
+	VEC_RESIZE(model.frames.frames, frames);
 	for (uint64_t work = 0; work <= total; work += CHECKPOINT_STRIDE_LEAST) {
 		checkpoints_offer(&checkpoints, (struct reader_position){ .work = work },
 				  &(struct timeline){ 0 }, &model);
@@ -329,7 +331,7 @@ START_TEST(checkpoints_of_100000_processes_hold_less_than_half_as_many_again)
 			uint64_t event;
 			struct task_count_head head;
 			uint64_t value;
-		} words = { 0, { pid, pid, true, "cc" }, 1 };
+		} words = { 0, { pid, pid, true, "cc", 0 }, 1 };
 
 		PUT(&tape, counts, words);
 		if (pid % 1000)

@@ -1,11 +1,13 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "capture/sample/profile_filter.h"
 #include "kernel/symbol/demangle.h"
 #include "model/model.h"
 #include "model/windows.h"
+#include "stream/stack_table.h"
 #include "tests/unit/suites.h"
 
 /* Far above the highest pid, so that /proc knows nothing of them. */
@@ -125,7 +127,7 @@ END_TEST
 
 START_TEST(windows_beyond_the_limit_share_a_name)
 {
-	const struct stream stream = { queue_new(1 << 30), 0 };
+	const struct stream stream = { .queue = queue_new(1 << 30) };
 	struct window_stack stack = { .stream = &stream, .gate = EDGE_OPEN };
 	const struct engine_open_rows none = { 0 };
 	struct model model = { 0 };
@@ -148,38 +150,74 @@ START_TEST(windows_beyond_the_limit_share_a_name)
 }
 END_TEST
 
-START_TEST(symbols_beyond_the_limit_share_a_name)
+static struct stream stream_new(size_t limit)
 {
-	const struct stream stream = { queue_new(1 << 30), 0 };
-	struct stack_table *table = alloc_array(1, sizeof(*table));
-	struct symbolizer symbolizer = { 0 };
-	struct model model = { 0 };
-	uint32_t first, second;
+	return (struct stream){ queue_new(limit), 0, stack_table_new() };
+}
 
-	table->stream = &stream;
-	for (uint32_t i = 0; i < SYMBOLS_MAX - 1; i++)
-		intern_add(&table->symbols, &i, sizeof(i));
-	note_mapping(&symbolizer.spaces, PARENT, "/one", 1);
-	note_mapping(&symbolizer.spaces, CHILD, "/other", 1);
-	ck_assert(stack_table_user_symbol(
-		table, &symbolizer, (struct user_address){ PARENT, 0x1800, 2 }, false, &first));
-	ck_assert(stack_table_user_symbol(
-		table, &symbolizer, (struct user_address){ CHILD, 0x1800, 2 }, false, &second));
-	ck_assert_uint_eq(first, SYMBOLS_MAX - 1);
-	ck_assert_uint_eq(second, first);
-	ck_assert_uint_eq(apply_queued(&model, stream.queue, RECORD_SYMBOL), 1);
-	ck_assert_str_eq(profile_frame(&model.profile, 0).function, "(too many symbols)");
-	symbolizer_free(&symbolizer);
-	stack_table_free(table);
-	free(table);
-	queue_free(stream.queue);
+static void stream_free(const struct stream *stream)
+{
+	queue_free(stream->queue);
+	stack_table_free(stream->stacks);
+}
+
+START_TEST(frames_beyond_the_limit_share_a_name)
+{
+	const struct stream stream = stream_new(1 << 30);
+	struct model model = { 0 };
+	uint32_t last = 0, next;
+	char name[1024];
+
+	memset(name, 'x', sizeof(name));
+	name[sizeof(name) - 1] = '\0';
+	for (uint32_t i = 0;; i++, last = next) {
+		char path[16];
+
+		TEXT_FORMAT(path, "%u", i);
+		if ((next = stack_table_frame(&stream, name, path, name, false)) == last)
+			break;
+	}
+	ck_assert_uint_eq(stack_table_frame(&stream, name, "0", name, false), 1);
+	ck_assert_uint_eq(apply_queued(&model, stream.queue, RECORD_FRAME), last);
+	ck_assert_str_eq(profile_frame(&model.frames, last).function, "(too many symbols)");
+	stream_free(&stream);
+	model_free(&model);
+}
+END_TEST
+
+START_TEST(stacks_are_shared_and_their_numbers_start_again_when_the_table_is_full)
+{
+	const uint32_t room = STACKED_FRAMES_MAX / STACK_DEPTH_MAX;
+	const struct stream stream = stream_new(1 << 30);
+	struct record_site site = { .head.type = RECORD_SITE };
+	struct numbered_stack stack = { .depth = STACK_DEPTH_MAX };
+	struct model model = { 0 };
+
+	for (uint32_t i = 0; i < STACK_DEPTH_MAX; i++)
+		stack.frames[i] = stack_table_frame(&stream, "caller", "", "", false);
+	for (uint32_t i = 0; i < 2 * (room + 2); i++) {
+		stack.frames[0] =
+			stack_table_frame(&stream, number_plain(i / 2).text, "", "", false);
+		ck_assert(stack_table_put(&stream, QUEUE_DROPPABLE, &site.head, sizeof(site),
+					  &site.stack, &stack));
+		ck_assert_uint_eq(site.stack, i / 2 % room + 1);
+	}
+	ck_assert_uint_eq(apply_queued(&model, stream.queue, RECORD_STACK), room + 2);
+	for (uint32_t i = 0; i < model.why.sites.len; i++) {
+		const struct frame_numbers kept = site_stack(&model.why, &model.why.sites.at[i]);
+
+		ck_assert(text_equal(frames_text(&model.frames, kept.at[0]).function,
+				     number_plain(i / 2).text));
+	}
+	ck_assert_uint_eq(model.why.sites.len, 2 * (size_t)(room + 2));
+	stream_free(&stream);
 	model_free(&model);
 }
 END_TEST
 
 START_TEST(a_full_queue_costs_samples_but_no_symbol_or_scope)
 {
-	const struct stream stream = { queue_new(0), 0 };
+	const struct stream stream = stream_new(0);
 	const struct ring_set_sample sample = {
 		{ PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, 40 }, 0x1800, PARENT, PARENT, 5
 	};
@@ -187,7 +225,7 @@ START_TEST(a_full_queue_costs_samples_but_no_symbol_or_scope)
 	struct model model = { 0 };
 	struct ring_set ring_set = { 0 };
 
-	filter->stream = filter->stack_table.stream = filter->stack.stream = &stream;
+	filter->stream = filter->stack.stream = &stream;
 	(void)VEC_PUSH(filter->tagged);
 	(void)VEC_PUSH(ring_set.rings.each);
 	*VEC_PUSH(filter->edges) = (struct edge){ .time_ns = 5, .type = EDGE_OPEN_AS_WINDOW };
@@ -199,17 +237,19 @@ START_TEST(a_full_queue_costs_samples_but_no_symbol_or_scope)
 	profile_filter_pass(filter, &ring_set, UINT64_MAX, true);
 	ck_assert_uint_eq(filter->dropped, 2);
 	ck_assert_uint_eq(apply_queued(&model, stream.queue, RECORD_SAMPLE), 0);
-	ck_assert_uint_eq(model.profile.symbols.len, 1);
+	ck_assert_uint_eq(model.frames.frames.len, 1);
 	ck_assert_uint_eq(model.profile.scopes.len, 1);
 	VEC_FREE(ring_set.rings.each);
 	ring_set_close(&ring_set, false);
 	profile_filter_free(filter);
 	free(filter);
-	queue_free(stream.queue);
+	stream_free(&stream);
 	model_free(&model);
 }
 END_TEST
 
 SUITE(sampling, the_highest_rank_wins_whether_sorted_or_not, only_the_compilers_marks_leave_a_name,
       a_daemon_keeps_the_mappings_of_its_parent, windows_beyond_the_limit_share_a_name,
-      symbols_beyond_the_limit_share_a_name, a_full_queue_costs_samples_but_no_symbol_or_scope);
+      frames_beyond_the_limit_share_a_name,
+      stacks_are_shared_and_their_numbers_start_again_when_the_table_is_full,
+      a_full_queue_costs_samples_but_no_symbol_or_scope);

@@ -70,7 +70,7 @@ START_TEST(the_engines_tree_has_the_threads_that_only_proc_saw)
 {
 	struct model model = feed_engine_model();
 
-	feed_task_counts(&model, 1, TASK_COUNTS({ { 7, 8, 0, "w" }, { 20 } }));
+	feed_task_counts(&model, 1, TASK_COUNTS({ { 7, 8, 0, "w", 0 }, { 20 } }));
 	feed_tasks(
 		&model, 1,
 		SCANS({ 5, 5, .comm = "idle" }, { 7, 7, .comm = "main" }, { 7, 8, .comm = "w" }));
@@ -89,10 +89,10 @@ START_TEST(a_reused_pid_owes_nothing_to_the_baseline)
 
 	feed_task_counts(
 		&model, 1,
-		TASK_COUNTS({ { 7, 7, 1, "old" }, { 20 } }, { { 9, 9, 0, "stays" }, { 4 } }));
+		TASK_COUNTS({ { 7, 7, 1, "old", 0 }, { 20 } }, { { 9, 9, 0, "stays", 0 }, { 4 } }));
 	end_interval(&model, 1);
 	model_copy(&baseline, &model);
-	feed_task_counts(&model, 2, TASK_COUNTS({ { 7, 7, 0, "new" }, { 300 } }));
+	feed_task_counts(&model, 2, TASK_COUNTS({ { 7, 7, 0, "new", 0 }, { 300 } }));
 	end_interval(&model, 2);
 	expect_tasks(&model, any(TASKS_PROCESSES, &baseline), "old-7=0x stays-9=0 new-7=300");
 	expect_tasks(&model, latest, "new-7=300");

@@ -74,7 +74,7 @@ static void draw_top_site(struct pen pen, const struct breakdown *breakdown, enu
 		if (row->cause == cause && row->site && !sites++)
 			top = &row->site->info;
 	if (!top) {
-		pen_text(&pen, INK_DIM, cause_meaning(cause));
+		pen_text(&pen, INK_DIM, names_cause_meaning(breakdown->names, cause));
 		return;
 	}
 	TEXT_FORMAT(more.text, " +%zu ", sites - 1);
@@ -98,7 +98,8 @@ void causes_draw(struct area area, const struct breakdown *breakdown)
 	VEC_EACH(cause, breakdown->causes) {
 		if (area.height <= 1 && left > 1)
 			break;
-		draw_top_site(draw_bar(&area, breakdown, cause_name(cause->cause), cause->count),
+		draw_top_site(draw_bar(&area, breakdown,
+				       names_cause(breakdown->names, cause->cause), cause->count),
 			      breakdown, cause->cause);
 		rest -= cause->count;
 		left--;

@@ -72,10 +72,10 @@ static void fill(struct list *list, const struct model *model, const struct rank
 	}
 	list->rows.len = 0;
 	VEC_EACH(hot, ranking->rows) {
-		const struct sampled_frame *frame = &hot->frame;
+		const struct frame_text *frame = &hot->frame;
 		const uint64_t key = hash(
 			hash(hash(1U + frame->kernel, frame->function), frame->path), hot->comm);
-		char label[2 * SYMBOL_TEXT_MAX + 32] = "";
+		char label[2 * FRAME_TEXT_MAX + 32] = "";
 
 		if (*list->search || *list->filter)
 			TEXT_FORMAT(label, "%s %s %s", frame->function, frame->object, hot->comm);
@@ -118,7 +118,7 @@ static bool has_losses(const struct losses *lost)
 
 void functions_draw_hottest(struct area area, const struct model *model, const char *window)
 {
-	struct ranking ranking = profile_rank(&model->profile, window, has_many_commands(model));
+	struct ranking ranking = profile_rank(model, window, has_many_commands(model));
 	struct list list = { .text = true };
 	char title[WINDOW_NAME_SIZE + 16], remark[96];
 
@@ -213,7 +213,7 @@ static void draw_source(struct area *area, const struct model *model, struct hea
 /* The selected row in full, since its columns may have cut it. */
 static void draw_detail(struct area area, const struct hot_function *hot)
 {
-	char text[2 * SYMBOL_TEXT_MAX + 16];
+	char text[2 * FRAME_TEXT_MAX + 16];
 
 	area_rule(&area, "Details", hot->frame.kernel ? "kernel mode" : "user mode");
 	area = area_inset(area);
@@ -256,7 +256,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 		return;
 	}
 	window = *ui->window ? ui->window : NULL;
-	ranking = profile_rank(&model->profile, window, has_many_commands(model));
+	ranking = profile_rank(model, window, has_many_commands(model));
 	TEXT_FORMAT(title, "Hottest in %s", window ? window : "the whole run");
 	TEXT_FORMAT(hint, "%s another window", area.theme->glyphs->sideways);
 	area_rule(&area, title, model->windows.rows.len || model->profile.scopes.len ? hint : "");

@@ -82,19 +82,20 @@ static bool is_open(const struct causes *view, uint64_t key)
 	return (find_toggle(view, key) != NULL) != (level_of(key) == LEVEL_EVENT);
 }
 
-/* A frame's item is its place in the stack. The line before the first has none. */
-static void add_stack(struct list *list, uint64_t site, const char *cursor)
+/* A frame's item is its number. The line before the first has none. */
+static void add_stack(const struct scene *scene, uint64_t site, struct frame_numbers frames)
 {
-	struct site_frame frame;
-	size_t index = 0;
+	struct list *list = &scene->view->list;
 
-	list_add(list, (struct row){ .key = key_below(site, LEVEL_FRAME, index++),
-				     .label = *cursor ? "one stack seen here, innermost first:"
-						      : "no stack was seen here" });
-	for (const char *at = cursor; site_next_frame(&cursor, &frame); at = cursor)
-		list_add(list, (struct row){ .key = key_below(site, LEVEL_FRAME, index++),
-					     .label = frame.function,
-					     .item = at });
+	list_add(list, (struct row){ .key = key_below(site, LEVEL_FRAME, 0),
+				     .label = frames.len ? "one stack seen here, innermost first:"
+							 : "no stack was seen here" });
+	for (size_t i = 0; i < frames.len; i++)
+		list_add(list,
+			 (struct row){
+				 .key = key_below(site, LEVEL_FRAME, i + 1),
+				 .label = frames_text(&scene->model->frames, frames.at[i]).function,
+				 .item = &frames.at[i] });
 }
 
 /* A filter finds sites even under a cause that is folded. */
@@ -102,12 +103,12 @@ static void add_cause(const struct scene *scene, uint64_t event, const struct po
 {
 	struct list *list = &scene->view->list;
 	const uint64_t key = key_below(event, LEVEL_CAUSE, cause->cause);
-	const bool admitted = list_admits(list, cause_name(cause->cause));
+	const char *name = names_cause(&scene->model->names, cause->cause);
+	const bool admitted = list_admits(list, name);
 	const bool open = is_open(scene->view, key);
 	const size_t start = list->rows.len;
 
-	list_add(list,
-		 (struct row){ .key = key, .label = cause_name(cause->cause), .item = cause });
+	list_add(list, (struct row){ .key = key, .label = name, .item = cause });
 	VEC_EACH(row, scene->breakdowns[event_in(event)].rows) {
 		char label[2 * sizeof(struct site_text)];
 		uint64_t site;
@@ -125,7 +126,7 @@ static void add_cause(const struct scene *scene, uint64_t event, const struct po
 		list_add(list,
 			 (struct row){ .key = site, .label = label, .item = row, .child = true });
 		if (is_open(scene->view, site))
-			add_stack(list, site, row->site->stack);
+			add_stack(scene, site, site_stack(&scene->model->why, row->site));
 	}
 	if (!admitted && list->rows.len == start + 1)
 		list->rows.len--;
@@ -154,13 +155,13 @@ static void fill(const struct scene *scene, const struct model *baseline)
 	}
 }
 
-static void draw_frame(struct pen pen, const struct row *row)
+static void draw_frame(struct pen pen, const struct model *model, const struct row *row)
 {
-	const char *cursor = row->item;
-	struct site_frame frame;
+	const uint32_t *number = row->item;
+	const struct frame_text frame = frames_text(&model->frames, number ? *number : 0);
 
 	pen_take(&pen, (LEVEL_FRAME + 1) * INDENT_CELLS);
-	if (!cursor || !site_next_frame(&cursor, &frame)) {
+	if (!number) {
 		pen_text(&pen, INK_DIM, row->label);
 		return;
 	}
@@ -169,7 +170,7 @@ static void draw_frame(struct pen pen, const struct row *row)
 		 *frame.function ? frame.function : "(unknown)");
 	if (*frame.source)
 		pen_format(&pen, INK_TEXT, "  %s", frame.source);
-	if (*frame.object)
+	if (*frame.object && !frame.kernel)
 		pen_format(&pen, INK_DIM, "  in %s", frame.object);
 }
 
@@ -183,7 +184,7 @@ static void draw_row(struct cells cells, const struct scene *scene, const struct
 	struct pen *name = &cells.at[NAME];
 
 	if (level == LEVEL_FRAME) {
-		draw_frame(cells.line, row);
+		draw_frame(cells.line, scene->model, row);
 		return;
 	}
 	pen_take(name, (int)level * INDENT_CELLS);
@@ -198,7 +199,8 @@ static void draw_row(struct cells cells, const struct scene *scene, const struct
 		causes_draw_site(*name, &portion->site->info);
 	} else {
 		pen_text(name, INK_STRONG, row->label);
-		pen_format(name, INK_DIM, "  %s", cause_meaning(portion->cause));
+		pen_format(name, INK_DIM, "  %s",
+			   names_cause_meaning(&scene->model->names, portion->cause));
 	}
 	draw_count(cells.at[COUNT], portion->count);
 	causes_draw_share(cells.at[SHARE], breakdown, portion->count);
@@ -207,7 +209,7 @@ static void draw_row(struct cells cells, const struct scene *scene, const struct
 }
 
 /* The selected row in full, since its column may have cut it. */
-static void draw_detail(struct pen pen, const struct row *row)
+static void draw_detail(struct pen pen, const struct model *model, const struct row *row)
 {
 	const enum level level = level_of(row->key);
 	const struct portion *portion = row->item;
@@ -215,7 +217,8 @@ static void draw_detail(struct pen pen, const struct row *row)
 	if (level == LEVEL_SITE)
 		causes_draw_site(pen, &portion->site->info);
 	else if (level == LEVEL_CAUSE)
-		pen_format(&pen, INK_TEXT, "%s: %s", row->label, cause_meaning(portion->cause));
+		pen_format(&pen, INK_TEXT, "%s: %s", row->label,
+			   names_cause_meaning(&model->names, portion->cause));
 }
 
 static const char *why_empty(const struct ui *ui, const struct model *model)
@@ -263,7 +266,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	for (int line = 0; list_row(list, line); line++)
 		draw_row(table_cells(list, line), &scene, list_row(list, line));
 	if (list_current(list)) {
-		draw_detail(detail, list_current(list));
+		draw_detail(detail, model, list_current(list));
 		ui->event = event_in(list->selected);
 		ui->topic = model->events.at[ui->event].info;
 		view->shared = ui->event + 1;

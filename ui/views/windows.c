@@ -70,7 +70,7 @@ static bool figure(const struct window_row *window, size_t event, size_t column,
 	if (column == COUNT || column == UNFINISHED)
 		*number = column == COUNT ? window->count : window->unfinished;
 	else if (column == KIND)
-		*number = WINDOW_KINDS - window->kind;
+		*number = WINDOW_KINDS_MAX - window->kind;
 	else if (column == WALL && window->count)
 		*number = window->wall_ns.total;
 	else if (column == LASTED && window->wall_ns.buckets.len)
@@ -140,14 +140,14 @@ static uint64_t fill(struct list *list, const struct model *model, size_t event)
 	return largest;
 }
 
-static void draw_row(struct cells cells, const struct window_row *window,
+static void draw_row(struct cells cells, const struct names *names, const struct window_row *window,
 		     const struct event_info *info, size_t event, uint64_t largest)
 {
 	const struct window_column *values = window_column(window, event);
 	uint64_t number;
 
 	pen_text(&cells.at[NAME], INK_STRONG, window->name);
-	pen_format(&cells.at[KIND], INK_DIM, "%s%s", window_kind_name(window->kind),
+	pen_format(&cells.at[KIND], INK_DIM, "%s%s", names_window_kind(names, window->kind),
 		   is_wide_region(window) ? "*" : "");
 	draw_count(cells.at[COUNT], window->count);
 	draw_count(cells.at[UNFINISHED], window->unfinished);
@@ -223,7 +223,8 @@ static void draw_names(struct list *list, const struct model *model, size_t even
 	area_rule(area, info->name, hint);
 	table_settle(list, area_take_top(area, MIN((int)list->rows.len + 2, most)));
 	for (int line = 0; list_row(list, line); line++)
-		draw_row(table_cells(list, line), list_row(list, line)->item, info, event, largest);
+		draw_row(table_cells(list, line), &model->names, list_row(list, line)->item, info,
+			 event, largest);
 }
 
 static void draw(struct ui *ui, void *state, const struct model *model, struct area area)

@@ -6,10 +6,10 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "kernel/symbol/unwind.h"
+#include "stream/stack_table.h"
 
 enum {
 	USER_FRAMES = 24,
-	STACK_TEXT_SIZE = 8192,
 	/* Near the limit, only sites with nothing but a cause are added, and there is room for all
 	 * those. */
 	DETAILED_SITES = SITES_MAX - SUBJECTS * CAUSES * 8,
@@ -17,9 +17,9 @@ enum {
 
 struct known_site {
 	UT_hash_handle hh;
-	struct site_info info;
+	struct site_key key;
 	uint32_t number;
-	char *user_stack; /* as text, for the migrations that follow a switch here */
+	VEC(uint32_t) user_frames; /* for the migrations that follow a switch here */
 	bool in_exec;
 };
 
@@ -29,43 +29,19 @@ struct hit_stack {
 	size_t depth;
 };
 
-static struct known_site *find_site(const struct cause_sites *sites, const struct site_info *info)
+static struct known_site *find_site(const struct cause_sites *sites, const struct site_key *key)
 {
 	struct known_site *site;
 
 	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it has no padding */
-	HASH_FIND(hh, sites->known, info, sizeof(*info), site);
+	HASH_FIND(hh, sites->known, key, sizeof(*key), site);
 	return site;
 }
 
-/* Pads with zeroes, since every byte of a site_info is part of its key. */
-static void set_text(char *to, size_t size, const char *from)
+static uint32_t number_frame(const struct cause_sites *sites, const struct stack_frame *frame)
 {
-	memset(to, 0, size);
-	text_copy(to, size, from);
-}
-
-static void set_place(struct site_info *info, const struct stack_frame *frame)
-{
-	set_text(info->function, sizeof(info->function), frame->function);
-	set_text(info->source, sizeof(info->source), frame->source);
-	set_text(info->object, sizeof(info->object), basename(frame->path));
-}
-
-/* Names are made safe here, since a tab or a newline in one would break the lines up. */
-static void write_stack(char *text, size_t size, const struct stack_frame *frames, size_t depth)
-{
-	for (size_t i = 0; i < depth; i++) {
-		const struct stack_frame *frame = &frames[i];
-		struct site_info place;
-
-		set_place(&place, frame);
-		if (frame->in_kernel)
-			text_append(text, size, "k %s\n", *frame->function ? frame->function : "?");
-		else
-			text_append(text, size, "u %s\t%s\t%s\n", TEXT_SAFE(place.function),
-				    TEXT_SAFE(place.source), TEXT_SAFE(place.object));
-	}
+	return stack_table_frame(sites->stream, frame->function, frame->path, frame->source,
+				 frame->in_kernel);
 }
 
 static bool has_kernel_frame(const struct stack_frame *frames, size_t depth, const char *part)
@@ -77,43 +53,46 @@ static bool has_kernel_frame(const struct stack_frame *frames, size_t depth, con
 }
 
 /* `last_switch` may be NULL. Its user stack follows the frames. */
-static uint32_t add_site(struct cause_sites *sites, const struct site_info *info,
+static uint32_t add_site(struct cause_sites *sites, const struct site_key *key,
 			 const struct stack_frame *frames, size_t depth,
 			 const struct known_site *last_switch)
 {
 	struct record_site record = { { .type = RECORD_SITE, .time_ns = stream_now(sites->stream) },
-				      *info };
+				      .key = *key };
 	struct known_site *site = alloc_array(1, sizeof(*site));
-	char text[STACK_TEXT_SIZE] = "";
+	struct numbered_stack stack = { .depth = (uint32_t)depth };
 
-	write_stack(text, sizeof(text), frames, depth);
-	if (last_switch)
-		TEXT_APPEND(text, "%s", last_switch->user_stack);
-	site->info = *info;
-	site->user_stack = alloc_string(strstr(text, "\nu ") ? strstr(text, "\nu ") + 1 : "");
+	for (size_t i = 0; i < depth; i++) {
+		stack.frames[i] = number_frame(sites, &frames[i]);
+		if (!frames[i].in_kernel)
+			*VEC_PUSH(site->user_frames) = stack.frames[i];
+	}
+	for (size_t i = 0; last_switch && i < last_switch->user_frames.len; i++)
+		stack.frames[stack.depth++] = last_switch->user_frames.at[i];
+	site->key = *key;
 	site->in_exec = has_kernel_frame(frames, depth, "execve");
 	site->number = (uint32_t)sites->numbered.len;
 	*VEC_PUSH(sites->numbered) = site;
 	(void)VEC_PUSH(sites->unsent);
-	HASH_ADD(hh, sites->known, info, sizeof(site->info), site);
-	stream_put(sites->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), text,
-		   (strlen(text) / 8 + 1) * 8);
+	HASH_ADD(hh, sites->known, key, sizeof(site->key), site);
+	stack_table_put(sites->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), &record.stack,
+			&stack);
 	return site->number;
 }
 
-static uint32_t number_of(struct cause_sites *sites, const struct site_info *info,
+static uint32_t number_of(struct cause_sites *sites, const struct site_key *key,
 			  const struct stack_frame *frames, size_t depth,
 			  const struct known_site *last_switch)
 {
-	const struct known_site *site = find_site(sites, info);
+	const struct known_site *site = find_site(sites, key);
 
 	if (site)
 		return site->number;
 	if (sites->numbered.len < DETAILED_SITES)
-		return add_site(sites, info, frames, depth, last_switch);
-	const struct site_info only_cause = { .subject = info->subject,
-					      .cause = info->cause,
-					      .flags = info->flags };
+		return add_site(sites, key, frames, depth, last_switch);
+	const struct site_key only_cause = { .subject = key->subject,
+					     .cause = key->cause,
+					     .flags = key->flags };
 
 	site = find_site(sites, &only_cause);
 	return site ? site->number : add_site(sites, &only_cause, frames, 0, NULL);
@@ -121,9 +100,9 @@ static uint32_t number_of(struct cause_sites *sites, const struct site_info *inf
 
 uint32_t cause_sites_place_unknown(struct cause_sites *sites, enum subject subject)
 {
-	const struct site_info info = { .subject = subject, .flags = SITE_MODELESS };
+	const struct site_key key = { .subject = (uint16_t)subject, .flags = SITE_MODELESS };
 
-	return number_of(sites, &info, NULL, 0, NULL);
+	return number_of(sites, &key, NULL, 0, NULL);
 }
 
 /* Leaves out those of the tracing itself. */
@@ -164,9 +143,9 @@ static size_t choose_site(const struct engine_hit *hit, const struct unwind_fram
 	return 0;
 }
 
-/* Also gives `info` its place. */
+/* Also gives `key` its place. */
 static void add_user_frames(struct cause_sites *sites, struct hit_stack *stack,
-			    const struct engine_hit *hit, struct site_info *info)
+			    const struct engine_hit *hit, struct site_key *key)
 {
 	const struct unwind_thread thread = {
 		.pid = hit->pid,
@@ -175,7 +154,7 @@ static void add_user_frames(struct cause_sites *sites, struct hit_stack *stack,
 			       hit->registers.link },
 		.stack = hit->stack,
 		.stack_size = hit->stack_size,
-		.in_clone = info->cause == CAUSE_CHILD &&
+		.in_clone = key->cause == CAUSE_CHILD &&
 			    has_kernel_frame(stack->frames, stack->depth, "clone"),
 	};
 	struct unwind_frame unwound[USER_FRAMES];
@@ -191,18 +170,20 @@ static void add_user_frames(struct cause_sites *sites, struct hit_stack *stack,
 		named[i] = symbolizer_user_frame(&sites->symbolizer, at, FRAME_WITH_SOURCE);
 	}
 	stack->depth += depth;
-	set_place(info, &named[site]);
-	if (site && !*named[site].function && *named[site - 1].function)
-		TEXT_FORMAT(info->function, "(caller of %s)", named[site - 1].function);
+	struct stack_frame place = named[site];
+
+	if (site && !*place.function && *named[site - 1].function)
+		TEXT_FORMAT(place.function, "(caller of %s)", named[site - 1].function);
+	key->frame = number_frame(sites, &place);
 }
 
 uint32_t cause_sites_place_hit(struct cause_sites *sites, const struct engine_hit *hit)
 {
 	const struct known_site *origin = hit->origin ? sites->numbered.at[hit->origin - 1] : NULL;
 	const struct known_site *last_switch =
-		origin && origin->info.subject == SUBJECT_SWITCHES ? origin : NULL;
-	struct site_info info = {
-		.subject = hit->subject,
+		origin && origin->key.subject == SUBJECT_SWITCHES ? origin : NULL;
+	struct site_key key = {
+		.subject = (uint16_t)hit->subject,
 		.flags = (uint16_t)((hit->major ? SITE_MAJOR : 0) |
 				    (hit->in_kernel ? SITE_KERNEL : 0)),
 	};
@@ -210,21 +191,18 @@ uint32_t cause_sites_place_hit(struct cause_sites *sites, const struct engine_hi
 
 	stack.depth = 0;
 	add_kernel_frames(&stack, hit);
-	info.cause = (uint16_t)cause_of(hit, &stack, origin && origin->in_exec);
-	TEXT_COPY(info.detail, hit->detail);
-	add_user_frames(sites, &stack, hit, &info);
-	if (last_switch) {
-		memcpy(info.function, last_switch->info.function, sizeof(info.function));
-		memcpy(info.source, last_switch->info.source, sizeof(info.source));
-		memcpy(info.object, last_switch->info.object, sizeof(info.object));
-	}
-	return number_of(sites, &info, stack.frames, stack.depth, last_switch);
+	key.cause = (uint16_t)cause_of(hit, &stack, origin && origin->in_exec);
+	TEXT_COPY(key.detail, hit->detail);
+	add_user_frames(sites, &stack, hit, &key);
+	if (last_switch)
+		key.frame = last_switch->key.frame;
+	return number_of(sites, &key, stack.frames, stack.depth, last_switch);
 }
 
 uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t ip,
 				 uint64_t address, uint64_t time_ns)
 {
-	struct site_info info = { .subject = SUBJECT_FAULTS, .flags = SITE_MODELESS };
+	struct site_key key = { .subject = SUBJECT_FAULTS, .flags = SITE_MODELESS };
 	const struct stack_frame frame = symbolizer_user_frame(
 		&sites->symbolizer, (struct user_address){ pid, ip, time_ns }, FRAME_WITH_SOURCE);
 	struct address_spaces *spaces = &sites->symbolizer.spaces;
@@ -236,14 +214,14 @@ uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t 
 	    !text_equal(mapping->path, "[stack]"))
 		mapping = NULL;
 	if (mapping) {
-		info.cause = mapping->inode                         ? CAUSE_FILE
-			     : text_equal(mapping->path, "[stack]") ? CAUSE_STACK
-								    : CAUSE_ANONYMOUS;
+		key.cause = mapping->inode                         ? CAUSE_FILE
+			    : text_equal(mapping->path, "[stack]") ? CAUSE_STACK
+								   : CAUSE_ANONYMOUS;
 		if (!text_equal(mapping->path, "//anon"))
-			TEXT_COPY(info.detail, basename(mapping->path));
+			TEXT_COPY(key.detail, basename(mapping->path));
 	}
-	set_place(&info, &frame);
-	return number_of(sites, &info, &frame, *frame.path ? 1 : 0, NULL);
+	key.frame = number_frame(sites, &frame);
+	return number_of(sites, &key, &frame, *frame.path ? 1 : 0, NULL);
 }
 
 void cause_sites_send_hits(struct cause_sites *sites, enum queue_priority priority)
@@ -253,7 +231,8 @@ void cause_sites_send_hits(struct cause_sites *sites, enum queue_priority priori
 
 	for (size_t site = 0; site < sites->unsent.len; site++)
 		if (sites->unsent.at[site])
-			*VEC_PUSH(hits) = (struct site_hits){ site, sites->unsent.at[site] };
+			*VEC_PUSH(hits) = (struct site_hits){ (uint32_t)site,
+							      .hits = sites->unsent.at[site] };
 	if (hits.len && stream_put(sites->stream, priority, &head, sizeof(head), hits.at,
 				   hits.len * sizeof(*hits.at)))
 		memset(sites->unsent.at, 0, sites->unsent.len * sizeof(*sites->unsent.at));
@@ -264,7 +243,7 @@ void cause_sites_free(struct cause_sites *sites)
 {
 	HASH_CLEAR(hh, sites->known);
 	VEC_EACH(site, sites->numbered) {
-		free((*site)->user_stack);
+		VEC_FREE((*site)->user_frames);
 		free(*site);
 	}
 	VEC_FREE(sites->numbered);

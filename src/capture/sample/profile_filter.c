@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "stream/stack_table.h"
 
 #define JIT_WAIT_NS (700 * NS_PER_MS)
 
@@ -16,11 +17,6 @@ struct sample {
 	struct ring_set_sample head;
 	uint64_t period;
 	uint64_t rest[]; /* the length of the chain, and the chain */
-};
-
-struct frames {
-	uint32_t symbols[SAMPLE_DEPTH_MAX];
-	size_t depth;
 };
 
 /* What all the frames of one sample share. */
@@ -35,23 +31,46 @@ static void add_to(uint64_t *counter, uint64_t more) /* NOLINT(readability-non-c
 	__atomic_fetch_add(counter, more, __ATOMIC_RELAXED);
 }
 
-static bool add_frame(struct profile_filter *filter, const struct lookup *lookup, uint64_t context,
-		      uint64_t address, struct frames *frames)
+/* Returns the frame's number, or 0 for generated code that its JIT may yet name. */
+static uint32_t name_address(struct profile_filter *filter, const struct lookup *lookup,
+			     uint64_t context, uint64_t address)
 {
-	uint32_t *symbol = &frames->symbols[frames->depth++];
-	const struct user_address at = { context == PERF_CONTEXT_USER ? lookup->pid : 0, address,
-					 lookup->time_ns };
+	enum {
+		KERNEL_PID = -2 /* perf gives -1 for a task that is exiting */
+	};
+	const bool in_kernel = context == PERF_CONTEXT_KERNEL;
+	const pid_t pid = in_kernel ? KERNEL_PID : context == PERF_CONTEXT_USER ? lookup->pid : 0;
+	const uint64_t mixed = (address + (uint32_t)pid) * UINT64_C(0x9e3779b97f4a7c15);
+	const uint64_t changes = in_kernel ? 0 : filter->symbolizer.changes;
+	struct numbered_address *known = &filter->frames[(mixed >> 32) % PROFILE_FILTER_CACHED];
+	uint32_t number;
 
-	if (context != PERF_CONTEXT_KERNEL)
-		return stack_table_user_symbol(&filter->stack_table, &filter->symbolizer, at,
-					       lookup->may_wait, symbol);
-	*symbol = stack_table_kernel_symbol(&filter->stack_table, address);
-	return true;
+	if (known->frame && known->pid == pid && known->address == address &&
+	    known->changes == changes)
+		return known->frame;
+	const struct user_address at = { pid, address, lookup->time_ns };
+	const struct stack_frame frame =
+		in_kernel ? symbolizer_kernel_frame(address)
+			  : symbolizer_user_frame(&filter->symbolizer, at, FRAME_WITHOUT_SOURCE);
+
+	if (lookup->may_wait && frame.generated && !*frame.function)
+		return 0;
+	number = stack_table_frame(filter->stream, frame.function, frame.path, "", frame.in_kernel);
+	if (!frame.generated)
+		*known = (struct numbered_address){ address, changes, pid, number };
+	return number;
+}
+
+static bool add_frame(struct profile_filter *filter, const struct lookup *lookup, uint64_t context,
+		      uint64_t address, struct numbered_stack *stack)
+{
+	stack->frames[stack->depth] = name_address(filter, lookup, context, address);
+	return stack->frames[stack->depth++] != 0;
 }
 
 /* Returns false if a name is worth waiting for. */
 static bool name_frames(struct profile_filter *filter, const struct sample *sample,
-			const struct lookup *lookup, struct frames *frames)
+			const struct lookup *lookup, struct numbered_stack *stack)
 {
 	const unsigned mode = sample->head.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const uint64_t own_context = mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL
@@ -61,9 +80,9 @@ static bool name_frames(struct profile_filter *filter, const struct sample *samp
 	bool named, innermost = true;
 	uint64_t context = 0;
 
-	frames->depth = 0;
-	named = add_frame(filter, lookup, own_context, sample->head.ip, frames);
-	for (uint64_t i = 1; i <= length && named && frames->depth < SAMPLE_DEPTH_MAX; i++) {
+	stack->depth = 0;
+	named = add_frame(filter, lookup, own_context, sample->head.ip, stack);
+	for (uint64_t i = 1; i <= length && named && stack->depth < STACK_DEPTH_MAX; i++) {
 		const uint64_t address = sample->rest[i];
 
 		if (address >= PERF_CONTEXT_MAX) {
@@ -73,7 +92,7 @@ static bool name_frames(struct profile_filter *filter, const struct sample *samp
 		}
 		/* A return address may lie just past its function, so the call is looked up. */
 		if (address && !(innermost && context == own_context))
-			named = add_frame(filter, lookup, context, address - !innermost, frames);
+			named = add_frame(filter, lookup, context, address - !innermost, stack);
 		innermost = false;
 	}
 	return named;
@@ -86,7 +105,7 @@ static bool take_sample(struct profile_filter *filter, const struct ring_set *ri
 	const struct lookup lookup = { sample->head.pid, entry->time_ns,
 				       entry->time_ns > wait_after_ns };
 	struct engine_open_rows *open = &filter->tagged.at[entry->ring];
-	struct frames frames;
+	struct numbered_stack stack;
 
 	if (filter->stack.engine && engine_read_tag(filter->stack.engine, &sample->period, open))
 		return true;
@@ -97,7 +116,7 @@ static bool take_sample(struct profile_filter *filter, const struct ring_set *ri
 	}
 	if (!window_stack_admit(&filter->stack, sample->head.tid, open))
 		return true;
-	if (!name_frames(filter, sample, &lookup, &frames))
+	if (!name_frames(filter, sample, &lookup, &stack))
 		return false;
 	struct record_sample record = {
 		.head = { .type = RECORD_SAMPLE,
@@ -108,16 +127,13 @@ static bool take_sample(struct profile_filter *filter, const struct ring_set *ri
 		.tid = sample->head.tid,
 		.cpu = ring_set->rings.each.at[entry->ring].cpu,
 		.scope = window_stack_number(&filter->stack, sample->head.tid, open),
-		.depth = frames.depth,
 	};
 
 	/* In a container, the host's tasks have the id 0 too, so it is not called swapper. */
 	TEXT_COPY(record.comm, record.tid ? thread_names_find(&filter->thread_names, record.tid)
 					  : "(idle/unseen)");
-	if (frames.depth % 2)
-		frames.symbols[frames.depth++] = 0;
-	if (!stream_put(filter->stream, QUEUE_DROPPABLE, &record.head, sizeof(record),
-			frames.symbols, frames.depth * sizeof(*frames.symbols)))
+	if (!stack_table_put(filter->stream, QUEUE_DROPPABLE, &record.head, sizeof(record),
+			     &record.stack, &stack))
 		add_to(&filter->dropped, 1);
 	return true;
 }
@@ -174,7 +190,6 @@ void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_se
 void profile_filter_free(struct profile_filter *filter)
 {
 	window_stack_free(&filter->stack);
-	stack_table_free(&filter->stack_table);
 	symbolizer_free(&filter->symbolizer);
 	VEC_FREE(filter->tagged);
 	VEC_FREE(filter->edges);

@@ -7,11 +7,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "capture/sample/stack_table.h"
 #include "capture/sample/window_stack.h"
 #include "kernel/perf/ring_set.h"
 #include "kernel/symbol/symbolizer.h"
 #include "kernel/symbol/thread_names.h"
+
+enum {
+	PROFILE_FILTER_CACHED = 1 << 14
+};
 
 typedef VEC(struct edge) edge_list;
 
@@ -25,7 +28,11 @@ struct profile_filter {
 	uint64_t passed_ns; /* CLOCK_MONOTONIC, of the latest sample */
 	struct window_stack stack;
 	struct symbolizer symbolizer;
-	struct stack_table stack_table;
+	struct numbered_address {
+		uint64_t address, changes; /* the symbolizer's, when it was asked */
+		pid_t pid;
+		uint32_t frame;
+	} frames[PROFILE_FILTER_CACHED];
 	struct thread_names thread_names;
 	uint64_t lost, throttles, dropped; /* another thread may read these */
 };

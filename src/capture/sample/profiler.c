@@ -269,7 +269,7 @@ struct source *profiler_open(const struct profiler_request *request)
 	profiler->opened = (struct profile_events){ .events = &plan->events,
 						    .target = request->target,
 						    .engine = request->engine };
-	profiler->filter.stream = profiler->filter.stack_table.stream = stream;
+	profiler->filter.stream = stream;
 	profiler->filter.stack = (struct window_stack){ .stream = stream,
 							.engine = request->engine,
 							.narrowed = request->narrowed };

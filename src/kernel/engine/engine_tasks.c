@@ -83,7 +83,7 @@ static void read_task(struct engine *engine, uint32_t slot, const id_set *multit
 	}
 	if (engine->task_counts && task->tid &&
 	    (changed || needed || (last->told && state == SLOT_DEAD))) {
-		struct task_count_head head = { task->pid, task->tid, state == SLOT_DEAD, "" };
+		struct task_count_head head = { task->pid, task->tid, state == SLOT_DEAD, "", 0 };
 
 		TEXT_COPY(head.comm, task->comm);
 		add_task_count(engine, &head, steps);
@@ -154,7 +154,8 @@ void engine_tell_threads(struct engine *engine, const struct target *target)
 	thread_scan_take(&scan, &pids, target->ids_kind == IDS_THREADS ? &target->ids : NULL);
 	start_task_counts(engine);
 	VEC_EACH(thread, scan.threads) {
-		struct task_count_head head = { thread->sample.pid, thread->sample.tid, false, "" };
+		struct task_count_head head = { thread->sample.pid, thread->sample.tid, false, "",
+						0 };
 
 		TEXT_COPY(head.comm, thread->sample.comm);
 		add_task_count(engine, &head, nothing);
