@@ -58,7 +58,7 @@ struct ring_set {
 	VEC(struct ring_set_cpu) cpu_states; /* one for each ring */
 	pthread_mutex_t writers_lock;
 	VEC(struct ring_set_writer)
-		writers; /* in the order of adding, which is that of their ids */
+	writers; /* in the order of adding, which is that of their ids */
 	VEC(struct ring_set_entry) entries;
 	VEC(uint64_t) words;
 	uint64_t lost; /* records, as of the last gathering */
