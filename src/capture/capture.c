@@ -177,7 +177,7 @@ static int open_counters(struct capture *capture, struct error *error)
 	VEC_FREE(events);
 	if (code)
 		return code;
-	if (options->kind == TARGET_COMMAND && options->outlook.escapes_perf)
+	if (options->kind == TARGET_COMMAND && options->program.escapes_perf)
 		mark_unfollowable(set);
 	tell_run(collector);
 	collector_add_set(collector, set, !options->closed);

@@ -24,7 +24,7 @@ struct capture_options {
 	const char *target_text;
 	char *const *command; /* or NULL */
 	struct user *user;    /* whom it runs as, or NULL */
-	struct launch_outlook outlook;
+	struct launch_program program;
 	const struct self_origin *origin;
 	int output_fd; /* as in struct launch_plan */
 	struct channel_spec channel;
@@ -38,9 +38,9 @@ struct capture_options {
 	uint64_t interval_ns;    /* between readings for the log */
 	uint64_t interval_count; /* after which the run ends */
 	uint64_t timeout_ns;
-	uint64_t refresh_ns; /* between readings for the live view, which also gets tasks */
-	uint64_t pulse_ns;   /* between readings, however slow the refresh is made */
-	bool interactive;    /* events may be added, and causes asked for, during the run */
+	uint64_t refresh_ns;     /* between readings for the live view, which also gets tasks */
+	uint64_t longest_gap_ns; /* between readings, however slow the refresh is made */
+	bool interactive;        /* events may be added, and causes asked for, during the run */
 };
 
 struct capture;

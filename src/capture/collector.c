@@ -74,7 +74,7 @@ static void on_extra_reading(void *context, struct loop_entry *timer)
 	struct collector *collector = context;
 
 	(void)timer;
-	if (collector->refresh_ns > collector->options->pulse_ns)
+	if (collector->refresh_ns > collector->options->longest_gap_ns)
 		readings_take(collector, 0);
 }
 
@@ -169,7 +169,7 @@ int collector_prepare(struct collector *collector, struct error *error)
 		collector->interval = loop_timer(loop, on_interval);
 	if (options->refresh_ns)
 		collector->refresh = loop_timer(loop, on_refresh);
-	if (options->pulse_ns && options->interactive)
+	if (options->longest_gap_ns && options->interactive)
 		collector->extra_reading = loop_timer(loop, on_extra_reading);
 	loop_watch(loop, collector->requests[0], false, on_request);
 	ending_prepare(collector);
@@ -201,8 +201,8 @@ static void start_timers(struct collector *collector)
 		set_refresh(collector, start_ns + MIN(options->refresh_ns, FIRST_REFRESH_NS),
 			    options->refresh_ns);
 	if (collector->extra_reading)
-		loop_schedule(collector->extra_reading, start_ns + options->pulse_ns,
-			      options->pulse_ns);
+		loop_schedule(collector->extra_reading, start_ns + options->longest_gap_ns,
+			      options->longest_gap_ns);
 	ending_start(collector);
 }
 

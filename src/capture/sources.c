@@ -47,7 +47,7 @@ static int open_profiler(const struct opening *run, struct source **opened)
 		.engine = options->mode == COUNT_BY_ENGINE_IN_WINDOWS ? run->engine : NULL,
 		.narrowed = count_mode_is_narrowed(options->mode),
 		.gate_open = run->gate_open,
-		.escapes_perf = options->kind == TARGET_COMMAND && options->outlook.escapes_perf,
+		.escapes_perf = options->kind == TARGET_COMMAND && options->program.escapes_perf,
 	};
 
 	if (options->sampling.on)

@@ -38,7 +38,7 @@ static int resolve_plan(struct settings *settings, struct error *error)
 	struct capture_options *capture = &settings->capture;
 	const bool attached = capture->kind == TARGET_PROCESSES || capture->kind == TARGET_THREADS;
 	const char *typed = capture->command ? capture->command[0] : NULL;
-	const char *program = capture->outlook.path[0] ? capture->outlook.path : typed;
+	const char *program = capture->program.path[0] ? capture->program.path : typed;
 	const struct window_plan_subject subject = {
 		.command = attached ? NULL : program,
 		.pid = attached ? capture->target.ids.at[0] : 0,

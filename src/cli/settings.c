@@ -220,7 +220,7 @@ static int check_command(struct settings *settings, struct error *error)
 	/* The real id, so that rights given to evtop's file let nobody become somebody else. */
 	if (settings->user && getuid())
 		return refuse(error, "--user needs root", "Run evtop under sudo, or leave it out.");
-	return launch_foresee(&capture->outlook, capture->command[0], capture->user, error);
+	return launch_find_program(&capture->program, capture->command[0], capture->user, error);
 }
 
 void settings_init(struct settings *settings, enum run_mode run_mode)
@@ -251,7 +251,7 @@ int settings_complete(struct settings *settings, struct error *error)
 		settings->capture.closed = true;
 	settings->layout.intervals = settings->capture.interval_ns != 0;
 	if (settings->record_path)
-		settings->capture.refresh_ns = settings->capture.pulse_ns = NS_PER_S;
+		settings->capture.refresh_ns = settings->capture.longest_gap_ns = NS_PER_S;
 	settings->layout.repeats = settings->repeats != 1;
 	return 0;
 }

@@ -31,34 +31,34 @@ static bool escapes_perf(const char *path)
 	       (geteuid() && getxattr(path, "security.capability", NULL, 0) > 0);
 }
 
-static void look(struct launch_outlook *outlook, const char *name)
+static void find_program(struct launch_program *program, const char *name)
 {
-	if (path_search(name, X_OK, outlook->path))
-		outlook->escapes_perf = escapes_perf(outlook->path);
+	if (path_search(name, X_OK, program->path))
+		program->escapes_perf = escapes_perf(program->path);
 	else
-		outlook->path[0] = '\0';
+		program->path[0] = '\0';
 }
 
-int launch_foresee(struct launch_outlook *outlook, const char *name, const struct user *user,
-		   struct error *error)
+int launch_find_program(struct launch_program *program, const char *name, const struct user *user,
+			struct error *error)
 {
 	struct {
 		int code;
-		struct launch_outlook outlook;
+		struct launch_program program;
 	} answer = { 0 };
 	int link[2];
 	pid_t pid;
 
-	*outlook = answer.outlook;
+	*program = answer.program;
 	if (!user) {
-		look(outlook, name);
+		find_program(program, name);
 		return 0;
 	}
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0)
 		return error_from_errno(error, "cannot start '%s'", name);
 	if ((pid = fork()) == 0) {
 		if (!(answer.code = user_become(user)))
-			look(&answer.outlook, name);
+			find_program(&answer.program, name);
 		send(link[1], &answer, sizeof(answer), MSG_NOSIGNAL);
 		_exit(0);
 	}
@@ -69,7 +69,7 @@ int launch_foresee(struct launch_outlook *outlook, const char *name, const struc
 		waitpid(pid, NULL, 0);
 	}
 	close(link[0]);
-	*outlook = answer.outlook;
+	*program = answer.program;
 	if (!answer.code)
 		return 0;
 	error_describe(error, "cannot become the user %s: %s", user->name, strerror(-answer.code));

@@ -46,12 +46,12 @@ bool launch_reap(struct launch *launch);
 
 void launch_signal(const struct launch *launch, int signal);
 
-/* What executing a command will come to. */
-struct launch_outlook {
+/* The program that a command will execute. */
+struct launch_program {
 	char path[PATH_MAX]; /* of the program, or empty if none is found */
 	bool escapes_perf;   /* the kernel takes its counters away, as from a setuid program */
 };
 
 /* Looks with the rights of `user`, if not NULL. Fails only if evtop cannot become that user. */
-int launch_foresee(struct launch_outlook *outlook, const char *name, const struct user *user,
-		   struct error *error);
+int launch_find_program(struct launch_program *program, const char *name, const struct user *user,
+			struct error *error);
