@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/windows.h"
+#include "model/window/windows.h"
 #include "ui/widgets/amount.h"
 
 /* More than this between two frames is a suspension, or a speed that the reader cannot keep. */

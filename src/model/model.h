@@ -13,9 +13,9 @@
 #include "model/profile.h"
 #include "model/sites.h"
 #include "model/span.h"
-#include "model/task_counts.h"
-#include "model/tasks.h"
-#include "model/windows.h"
+#include "model/task/task_counts.h"
+#include "model/task/tasks.h"
+#include "model/window/windows.h"
 #include "stream/record.h"
 
 enum {

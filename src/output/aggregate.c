@@ -5,7 +5,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "model/task_query.h"
+#include "model/task/task_query.h"
 
 #define AT(field) offsetof(struct slot, field)
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "model/losses.h"
-#include "output/exporter.h"
+#include "output/export_parts.h"
 
 static struct key *make_keys(const struct model *model)
 {

@@ -1,6 +1,6 @@
 /* The export's `causes`, and `why`, which says what they cover. */
 #include "model/breakdown.h"
-#include "output/exporter.h"
+#include "output/export_parts.h"
 
 static void add_text_or_null(json_object *to, const char *key, const char *text)
 {

@@ -1,5 +1,5 @@
 /* The export's windows, and the cost of empty ones. */
-#include "output/exporter.h"
+#include "output/export_parts.h"
 
 static void add_distribution(json_object *to, const struct histogram *histogram)
 {

@@ -11,7 +11,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "output/appendix.h"
+#include "output/footer.h"
 #include "output/repeats.h"
 #include "output/row.h"
 

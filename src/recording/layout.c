@@ -4,7 +4,7 @@
  * "How it may grow" in docs/recording-format.md.
  */
 #include "event/cause.h"
-#include "model/histogram.h"
+#include "model/window/histogram.h"
 #include "recording/format.h"
 
 #define SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "size of " #type)

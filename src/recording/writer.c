@@ -7,7 +7,7 @@
 
 #include "base/queue.h"
 #include "model/names.h"
-#include "model/tasks.h"
+#include "model/task/tasks.h"
 #include "recording/format.h"
 
 enum {

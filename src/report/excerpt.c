@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "model/losses.h"
-#include "model/task_query.h"
+#include "model/task/task_query.h"
 #include "output/window_text.h"
 
 #define HEAD_WORDS (sizeof(struct task_count_head) / sizeof(uint64_t))

@@ -6,7 +6,7 @@
 #include "capture/sample/profile_filter.h"
 #include "kernel/symbol/demangle.h"
 #include "model/model.h"
-#include "model/windows.h"
+#include "model/window/windows.h"
 #include "stream/stack_table.h"
 #include "tests/unit/suites.h"
 

@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "model/task_query.h"
+#include "model/task/task_query.h"
 #include "tests/unit/feed.h"
 #include "tests/unit/suites.h"
 

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "model/task_query.h"
+#include "model/task/task_query.h"
 #include "tests/unit/feed.h"
 #include "tests/unit/suites.h"
 

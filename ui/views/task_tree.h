@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/ids.h"
-#include "model/task_query.h"
+#include "model/task/task_query.h"
 #include "ui/widgets/table.h"
 
 /* The columns that both forms start with. */

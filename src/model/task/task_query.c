@@ -1,4 +1,4 @@
-#include "model/task_query.h"
+#include "model/task/task_query.h"
 
 #include "base/clock.h"
 

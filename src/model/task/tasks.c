@@ -1,4 +1,4 @@
-#include "model/tasks.h"
+#include "model/task/tasks.h"
 
 #include "base/clock.h"
 

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "base/alloc.h"
-#include "model/histogram.h"
+#include "model/window/histogram.h"
 #include "stream/record.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "model/histogram.h"
+#include "model/window/histogram.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -1,4 +1,4 @@
-#include "output/appendix.h"
+#include "output/footer.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "model/windows.h"
+#include "model/window/windows.h"
 
 #include "base/hash.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "output/exporter.h"
+#include "output/export_parts.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "model/task_counts.h"
+#include "model/task/task_counts.h"
 
 #include "base/hash.h"
 #include "base/text.h"
