@@ -36,7 +36,7 @@ struct count count_since(struct count now, struct count before)
 			       since(now.running_ns, before.running_ns) };
 }
 
-static uint64_t stretch(uint64_t value, uint64_t whole_ns, uint64_t part_ns)
+static uint64_t scale_up(uint64_t value, uint64_t whole_ns, uint64_t part_ns)
 {
 	const long double estimate = (long double)value * whole_ns / part_ns + 0.5L;
 
@@ -53,7 +53,7 @@ struct value count_value(struct count count, enum status opened)
 		return value;
 	value.status = count.running_ns ? STATUS_SCALED : STATUS_UNSCHEDULED;
 	value.number =
-		count.running_ns ? stretch(count.value, count.enabled_ns, count.running_ns) : 0;
+		count.running_ns ? scale_up(count.value, count.enabled_ns, count.running_ns) : 0;
 	return value;
 }
 
@@ -69,7 +69,7 @@ void value_add(struct value *sum, struct value more)
 		if (more.status == STATUS_SCALED)
 			sum->status = STATUS_SCALED;
 	} else if (known.running_ns) {
-		sum->number = stretch(known.number, sum->enabled_ns, known.enabled_ns);
+		sum->number = scale_up(known.number, sum->enabled_ns, known.enabled_ns);
 		sum->status = STATUS_SCALED;
 	} else {
 		sum->status = STATUS_UNSCHEDULED;

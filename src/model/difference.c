@@ -53,7 +53,9 @@ static int order_sites(struct item first, struct item second)
 	const struct site_info *b = &second.model->why.sites.at[second.position].info;
 	int order = ORDER(a->subject, b->subject);
 
-	order = order ?: ORDER(a->cause, b->cause);
+	order = order
+			?: strcmp(names_cause(&first.model->names, a->cause),
+				  names_cause(&second.model->names, b->cause));
 	order = order ?: ORDER(a->flags, b->flags);
 	order = order ?: strcmp(a->function, b->function);
 	order = order ?: strcmp(a->source, b->source);

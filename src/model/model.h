@@ -22,12 +22,12 @@ enum {
 	HISTORY_LENGTH = 120
 };
 
-struct stretch {
+struct count_range {
 	struct count from, to;
 };
 
 struct cell {
-	struct stretch spans[SPANS];
+	struct count_range spans[SPANS];
 };
 
 /* An event's id is its position in the model, and is never reused. */

@@ -67,29 +67,30 @@ static bool is_sound(const struct model *model, const struct record_sample *reco
 	       record->period <= UINT64_MAX - profile->total.period;
 }
 
-static void heat_add(struct heat *sum, struct heat more)
+static void weight_add(struct sample_weight *sum, struct sample_weight more)
 {
 	sum->samples += more.samples;
 	sum->period += more.period;
 }
 
 /* A sum that finds no room still belongs to its window, so that every share stays true. */
-static struct heat *heat_at(struct profile *profile, struct profile_sum sum)
+static struct sample_weight *weight_at(struct profile *profile, struct profile_sum sum)
 {
 	uint32_t number;
 
 	if (intern_find(&profile->sums, &sum, sizeof(sum), &number))
-		return &profile->heat.at[number];
-	if (profile->heat.len >= PROFILE_SUMS_MAX)
+		return &profile->weights.at[number];
+	if (profile->weights.len >= PROFILE_SUMS_MAX)
 		sum = (struct profile_sum){ .scope = sum.scope, .function = OVERFLOW_FUNCTION };
 	number = intern_add(&profile->sums, &sum, sizeof(sum));
-	return number < profile->heat.len ? &profile->heat.at[number] : VEC_PUSH(profile->heat);
+	return number < profile->weights.len ? &profile->weights.at[number]
+					     : VEC_PUSH(profile->weights);
 }
 
 int apply_sample(struct model *model, const struct record *head)
 {
 	const struct record_sample *record = (const void *)head;
-	const struct heat heat = { 1, record->period };
+	const struct sample_weight weight = { 1, record->period };
 	struct profile *profile = &model->profile;
 	struct stored_frame frame;
 	struct profile_sum sum;
@@ -99,8 +100,8 @@ int apply_sample(struct model *model, const struct record *head)
 	frame = model->frames.frames.at[frames_stack(&model->frames, record->stack).at[0] - 1];
 	sum = (struct profile_sum){ record->scope, frame.function, frame.path, frame.kernel, "" };
 	TEXT_COPY(sum.comm, record->comm);
-	heat_add(heat_at(profile, sum), heat);
-	heat_add(&profile->total, heat);
+	weight_add(weight_at(profile, sum), weight);
+	weight_add(&profile->total, weight);
 	profile->last_ns = MAX(profile->last_ns, head->time_ns);
 	return 0;
 }
@@ -145,8 +146,8 @@ static int compare_rows(const void *left, const void *right)
 	const struct hot_function *a = left, *b = right;
 	int order;
 
-	if (a->heat.period != b->heat.period)
-		return a->heat.period > b->heat.period ? -1 : 1;
+	if (a->weight.period != b->weight.period)
+		return a->weight.period > b->weight.period ? -1 : 1;
 	if ((order = strcmp(a->frame.function, b->frame.function)) ||
 	    (order = strcmp(a->frame.path, b->frame.path)) || (order = strcmp(a->comm, b->comm)))
 		return order;
@@ -159,7 +160,7 @@ struct ranking profile_rank(const struct model *model, const char *window, bool 
 	struct ranking ranking = { 0 };
 	struct intern rows = { 0 };
 
-	for (uint32_t number = 0; number < profile->heat.len; number++) {
+	for (uint32_t number = 0; number < profile->weights.len; number++) {
 		struct profile_sum sum;
 		uint32_t row;
 
@@ -176,8 +177,8 @@ struct ranking profile_rank(const struct model *model, const char *window, bool 
 			TEXT_COPY(added->comm, sum.comm);
 			added->frame = function_of(&model->frames, sum);
 		}
-		heat_add(&ranking.rows.at[row].heat, profile->heat.at[number]);
-		heat_add(&ranking.total, profile->heat.at[number]);
+		weight_add(&ranking.rows.at[row].weight, profile->weights.at[number]);
+		weight_add(&ranking.total, profile->weights.at[number]);
 	}
 	intern_free(&rows);
 	VEC_SORT(ranking.rows, compare_rows);
@@ -189,7 +190,7 @@ void profile_unshare(struct profile *profile)
 	intern_unshare(&profile->names);
 	intern_unshare(&profile->sums);
 	VEC_UNSHARE(profile->scopes);
-	VEC_UNSHARE(profile->heat);
+	VEC_UNSHARE(profile->weights);
 }
 
 void profile_free(struct profile *profile)
@@ -197,5 +198,5 @@ void profile_free(struct profile *profile)
 	intern_free(&profile->names);
 	intern_free(&profile->sums);
 	VEC_FREE(profile->scopes);
-	VEC_FREE(profile->heat);
+	VEC_FREE(profile->weights);
 }

@@ -24,7 +24,7 @@ struct profile_scope {
 	enum window_kind kind;
 };
 
-struct heat {
+struct sample_weight {
 	uint64_t samples;
 	uint64_t period; /* how much of the event they stand for */
 };
@@ -34,13 +34,13 @@ struct profile {
 	bool chains;
 	uint64_t frequency, period;
 	char event[EVENT_NAME_SIZE], note[EVENT_NOTE_SIZE];
-	struct heat total;
+	struct sample_weight total;
 	uint64_t last_ns; /* the time of the latest sample */
 
 	struct intern names;              /* of scopes */
 	VEC(struct profile_scope) scopes; /* use profile_scope() */
 	struct intern sums;
-	VEC(struct heat) heat; /* by the number of its key in `sums` */
+	VEC(struct sample_weight) weights; /* by the number of its key in `sums` */
 };
 
 struct model;
@@ -57,12 +57,12 @@ bool profile_is_inside(const struct profile *profile, uint32_t scope, const char
 struct hot_function {
 	char comm[16]; /* untrusted; empty unless ranked by command */
 	struct frame_text frame;
-	struct heat heat;
+	struct sample_weight weight;
 };
 
 struct ranking {
 	VEC(struct hot_function) rows; /* hottest first; free with VEC_FREE() */
-	struct heat total;
+	struct sample_weight total;
 };
 
 /* Within the windows of that name, nested ones included, or everywhere if it is NULL. */

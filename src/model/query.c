@@ -36,9 +36,9 @@ bool model_whole(const struct model_event *event, struct value *value)
 
 struct value model_cell_value(const struct model_event *event, size_t cell, enum span span)
 {
-	const struct stretch *stretch = &event->cells.at[cell].spans[span];
+	const struct count_range *range = &event->cells.at[cell].spans[span];
 
-	return model_interpret(&event->info, count_since(stretch->to, stretch->from));
+	return model_interpret(&event->info, count_since(range->to, range->from));
 }
 
 struct value model_value(const struct model_event *event, enum span span)

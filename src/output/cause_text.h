@@ -1,7 +1,7 @@
-/* The part of the appendix that says why each event happened. */
+/* The part of the footer that says why each event happened. */
 #pragma once
 
 #include "output/text_table.h"
 
-/* `start` is where the appendix began. Writes nothing unless causes were asked for. */
+/* `start` is where the footer began. Writes nothing unless causes were asked for. */
 void cause_text_write(const struct text_table *table, size_t start);

@@ -9,7 +9,7 @@ static struct key *make_keys(const struct model *model)
 	struct key *keys = alloc_array(model->events.len, sizeof(*keys));
 
 	for (size_t id = 0; id < model->events.len; id++)
-		keys[id] = exporter_key(model, id);
+		keys[id] = export_key(model, id);
 	return keys;
 }
 
@@ -55,9 +55,9 @@ static void add_parts(json_object *to, const struct model *model, size_t id)
 	}
 }
 
-static void add_event(json_object *to, const struct exporter *exporter, size_t id)
+static void add_event(json_object *to, const struct export_context *context, size_t id)
 {
-	const struct model *model = exporter->model;
+	const struct model *model = context->model;
 	const struct model_event *event = &model->events.at[id];
 	const struct model_event *by_cpu = model_by_cpu(model, event);
 	const struct event_info *info = &event->info;
@@ -65,7 +65,7 @@ static void add_event(json_object *to, const struct exporter *exporter, size_t i
 	const bool has_whole = model_whole(event, &whole);
 
 	add_text(to, "name", info->name);
-	add_text(to, "key", exporter->keys[id].text);
+	add_text(to, "key", context->keys[id].text);
 	add_reading(to, model_value(event, SPAN_RUN));
 	add_number_if(to, "whole_run", has_whole, whole.number);
 	add_text(to, "source", event_source_name(info->source));
@@ -115,18 +115,18 @@ static void add_losses(json_object *to, const struct losses *lost)
 
 void export_write(const struct model *model, FILE *out)
 {
-	const struct exporter exporter = { model, make_keys(model) };
+	const struct export_context context = { model, make_keys(model) };
 	json_object *root = json_object_new_object(), *list;
 	const char *text;
 
 	add_run(root, model);
 	list = add_child(root, "events", json_object_new_array());
 	for (size_t id = 0; id < model->events.len; id++)
-		if (exporter.keys[id].text[0])
-			add_event(append_object(list), &exporter, id);
-	export_windows(root, &exporter);
-	export_tasks(root, &exporter);
-	export_causes(root, &exporter);
+		if (context.keys[id].text[0])
+			add_event(append_object(list), &context, id);
+	export_windows(root, &context);
+	export_tasks(root, &context);
+	export_causes(root, &context);
 	add_losses(add_child(root, "lost", json_object_new_object()), &model->lost);
 	text = json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
 							    JSON_C_TO_STRING_SPACED |
@@ -135,5 +135,5 @@ void export_write(const struct model *model, FILE *out)
 		abort(); /* out of memory, as in base/alloc.h */
 	fprintf(out, "%s\n", text);
 	json_object_put(root);
-	free(exporter.keys);
+	free(context.keys);
 }

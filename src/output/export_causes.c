@@ -60,9 +60,9 @@ static void add_coverage(json_object *to, const struct breakdown *breakdown)
 	add_bool(to, "adds_up", breakdown->aligned && !breakdown->excess);
 }
 
-void export_causes(json_object *root, const struct exporter *exporter)
+void export_causes(json_object *root, const struct export_context *context)
 {
-	const struct model *model = exporter->model;
+	const struct model *model = context->model;
 	json_object *causes = add_child(root, "causes", json_object_new_object());
 	json_object *why =
 		add_child(root, "why", model->why.asked ? json_object_new_object() : NULL);
@@ -74,7 +74,7 @@ void export_causes(json_object *root, const struct exporter *exporter)
 	add_text(why, "note", model->why.note);
 	covered = add_child(why, "events", json_object_new_object());
 	VEC_EACH(event, model->events) {
-		const char *key = exporter->keys[event - model->events.at].text;
+		const char *key = context->keys[event - model->events.at].text;
 		struct breakdown breakdown;
 		json_object *rows;
 

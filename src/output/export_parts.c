@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 /* One name may be counted twice, in two cgroups say. The second is then "name#2". */
-struct key exporter_key(const struct model *model, size_t id)
+struct key export_key(const struct model *model, size_t id)
 {
 	const struct event_info *info = &model->events.at[id].info;
 	struct key key = { "" };

@@ -16,7 +16,7 @@ static void add_figures(json_object *values, const struct task_query *query,
 	add_number(values, "major-faults", figures[TASK_MAJOR_FAULTS]);
 }
 
-static void add_values(json_object *to, const struct exporter *exporter,
+static void add_values(json_object *to, const struct export_context *context,
 		       const struct task_query *query, const struct task_entry *thread)
 {
 	json_object *values = add_child(to, "values", json_object_new_object());
@@ -25,16 +25,16 @@ static void add_values(json_object *to, const struct exporter *exporter,
 		add_figures(values, query, thread);
 		return;
 	}
-	for (size_t id = 0; id < exporter->model->events.len; id++) {
+	for (size_t id = 0; id < context->model->events.len; id++) {
 		const struct task_value value =
-			task_query_value(query, thread, &exporter->model->events.at[id]);
+			task_query_value(query, thread, &context->model->events.at[id]);
 
-		if (exporter->keys[id].text[0] && value.parts)
-			add_value(values, exporter->keys[id].text, value.value);
+		if (context->keys[id].text[0] && value.parts)
+			add_value(values, context->keys[id].text, value.value);
 	}
 }
 
-static void add_thread(json_object *to, const struct exporter *exporter,
+static void add_thread(json_object *to, const struct export_context *context,
 		       const struct task_query *query, const struct task_entry *thread)
 {
 	static const enum event_source sources[] = {
@@ -47,25 +47,25 @@ static void add_thread(json_object *to, const struct exporter *exporter,
 	add_number(to, "tid", (uint64_t)thread->tid);
 	add_text(to, "comm", thread->name);
 	add_text(to, "source", event_source_name(sources[query->source]));
-	add_values(to, exporter, query, thread);
+	add_values(to, context, query, thread);
 	/* A counter does not tell when its thread exits. */
 	if (query->source != TASKS_FROM_COUNTERS)
 		add_bool(to, "exited", thread->exited);
 }
 
-void export_tasks(json_object *root, const struct exporter *exporter)
+void export_tasks(json_object *root, const struct export_context *context)
 {
 	struct task_query query = task_query_make(
-		exporter->model,
+		context->model,
 		(struct task_request){ TASKS_FROM_ANY, TASKS_THREADS, .span = SPAN_RUN });
 	json_object *tasks = add_child(root, "tasks", json_object_new_array());
 	json_object *remainder = NULL;
 
 	VEC_EACH(thread, query.entries)
-		add_thread(append_object(tasks), exporter, &query, thread);
+		add_thread(append_object(tasks), context, &query, thread);
 	if (query.source == TASKS_FROM_ENGINE) {
 		remainder = json_object_new_object();
-		add_values(remainder, exporter, &query, &query.remainder);
+		add_values(remainder, context, &query, &query.remainder);
 		add_number(remainder, "folded_threads", query.folded_threads);
 	}
 	add_child(root, "tasks_remainder", remainder);

@@ -26,7 +26,7 @@ static void add_window_value(json_object *to, const char *key, struct window_val
 		add_number_if(to, key, status_has_value(value.status), value.number);
 }
 
-static void add_instance(json_object *to, const struct exporter *exporter,
+static void add_instance(json_object *to, const struct export_context *context,
 			 const struct window_row *row, const struct window_instance *instance)
 {
 	json_object *values, *partial = NULL;
@@ -38,7 +38,7 @@ static void add_instance(json_object *to, const struct exporter *exporter,
 	values = add_child(to, "values", json_object_new_object());
 	for (size_t id = 0; id < instance->values.len; id++) {
 		const struct window_value value = window_instance_value(row, instance, id);
-		const char *key = exporter->keys[id].text;
+		const char *key = context->keys[id].text;
 
 		add_window_value(values, key, value);
 		if (!key[0] || value.absent || !value.partial)
@@ -49,12 +49,12 @@ static void add_instance(json_object *to, const struct exporter *exporter,
 	}
 }
 
-static void add_window(json_object *to, const struct exporter *exporter,
+static void add_window(json_object *to, const struct export_context *context,
 		       const struct window_row *row)
 {
 	json_object *events, *instances;
 
-	add_text(to, "kind", names_window_kind(&exporter->model->names, row->kind));
+	add_text(to, "kind", names_window_kind(&context->model->names, row->kind));
 	add_text(to, "name", row->name);
 	add_text(to, "covers", row->per_thread ? "thread" : "target");
 	add_number_if(to, "count", !row->awaited, row->count);
@@ -62,43 +62,43 @@ static void add_window(json_object *to, const struct exporter *exporter,
 	add_distribution(add_child(to, "wall_ns", json_object_new_object()), &row->wall_ns);
 	events = add_child(to, "events", json_object_new_object());
 	for (size_t id = 0; id < row->columns.len; id++)
-		if (exporter->keys[id].text[0] && !row->columns.at[id].absent)
-			add_column(add_child(events, exporter->keys[id].text,
-					     json_object_new_object()),
-				   &row->columns.at[id]);
+		if (context->keys[id].text[0] && !row->columns.at[id].absent)
+			add_column(
+				add_child(events, context->keys[id].text, json_object_new_object()),
+				&row->columns.at[id]);
 	instances = add_child(to, "instances", json_object_new_array());
 	for (size_t i = 0; i < row->ring.len; i++)
-		add_instance(append_object(instances), exporter, row, window_instance(row, i));
+		add_instance(append_object(instances), context, row, window_instance(row, i));
 }
 
-static void add_cost(json_object *to, const struct exporter *exporter, enum window_kind kind)
+static void add_cost(json_object *to, const struct export_context *context, enum window_kind kind)
 {
-	const struct window_cost *cost = &exporter->model->windows.costs[kind];
+	const struct window_cost *cost = &context->model->windows.costs[kind];
 	json_object *values;
 
 	add_number(to, "wall_ns", cost->wall_ns);
 	values = add_child(to, "values", json_object_new_object());
 	for (size_t id = 0; id < cost->values.len; id++)
-		add_window_value(values, exporter->keys[id].text, cost->values.at[id]);
+		add_window_value(values, context->keys[id].text, cost->values.at[id]);
 }
 
-void export_windows(json_object *root, const struct exporter *exporter)
+void export_windows(json_object *root, const struct export_context *context)
 {
-	const struct window_table *windows = &exporter->model->windows;
+	const struct window_table *windows = &context->model->windows;
 	json_object *rows = add_child(root, "windows", json_object_new_array());
 	json_object *costs = add_child(root, "empty_windows", json_object_new_object());
 	json_object *first = NULL;
 
 	VEC_EACH(row, windows->rows)
-		add_window(append_object(rows), exporter, row);
+		add_window(append_object(rows), context, row);
 	for (enum window_kind kind = 0; kind < ARRAY_LEN(windows->costs); kind++) {
 		json_object *cost;
 
 		if (!windows->costs[kind].wall_ns)
 			continue;
-		cost = add_child(costs, names_window_kind(&exporter->model->names, kind),
+		cost = add_child(costs, names_window_kind(&context->model->names, kind),
 				 json_object_new_object());
-		add_cost(cost, exporter, kind);
+		add_cost(cost, context, kind);
 		if (!first)
 			first = json_object_get(cost);
 	}

@@ -128,7 +128,7 @@ static void write_coverage(struct text_table *table)
 	text_table_write(table, false);
 }
 
-void appendix_write(buffer *to, const struct stat_layout *layout, const struct model *model)
+void footer_write(buffer *to, const struct stat_layout *layout, const struct model *model)
 {
 	struct text_table table = { .to = to, .layout = layout, .model = model };
 	const size_t start = to->len;

@@ -8,4 +8,4 @@
 #include "base/buffer.h"
 #include "output/stat.h"
 
-void appendix_write(buffer *to, const struct stat_layout *layout, const struct model *model);
+void footer_write(buffer *to, const struct stat_layout *layout, const struct model *model);

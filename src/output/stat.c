@@ -22,7 +22,7 @@ enum {
 
 static const struct format {
 	bool opening;       /* a file starts with its date */
-	bool prose;         /* headings, a title, times and the appendix surround the rows */
+	bool prose;         /* headings, a title, times and the footer surround the rows */
 	bool marks_summary; /* totals have a word where intervals have the time */
 } formats[] = {
 	[STAT_TEXT] = { .opening = true, .prose = true },
@@ -349,6 +349,6 @@ void stat_print_totals(struct stat_printer *printer, const struct model *model)
 	if (!printer->layout.intervals || printer->layout.summary)
 		print_totals(printer, model);
 	if (printer->format->prose)
-		appendix_write(&printer->buffer, &printer->layout, model);
+		footer_write(&printer->buffer, &printer->layout, model);
 	buffer_write(&printer->buffer, printer->out);
 }

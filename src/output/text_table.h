@@ -1,4 +1,4 @@
-/* A table of the appendix: a label and right-aligned figures on each line, after a '#'. */
+/* A table of the footer: a label and right-aligned figures on each line, after a '#'. */
 #pragma once
 
 #include "base/buffer.h"
@@ -47,5 +47,5 @@ void text_table_write(struct text_table *table, bool wide);
 /* Untrusted text, indented and wrapped. */
 void text_table_prose(const struct text_table *table, const char *text);
 
-/* Sets a paragraph apart from what the appendix, which began at `start`, already holds. */
+/* Sets a paragraph apart from what the footer, which began at `start`, already holds. */
 void text_table_separate(const struct text_table *table, size_t start);

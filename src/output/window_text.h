@@ -1,7 +1,7 @@
-/* The window table, as the appendix shows it. */
+/* The window table, as the footer shows it. */
 #pragma once
 
 #include "output/text_table.h"
 
-/* `start` is where the appendix began. */
+/* `start` is where the footer began. */
 void window_text_write(struct text_table *table, size_t start);

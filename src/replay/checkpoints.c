@@ -20,7 +20,7 @@ static uint64_t weigh(const struct model *model)
 	const struct task_count_table *tasks = &model->task_counts;
 
 	return limits_figures(model) + EVENT_FIGURES * model->events.len +
-	       SITE_FIGURES * model->why.sites.len + SUM_FIGURES * profile->heat.len +
+	       SITE_FIGURES * model->why.sites.len + SUM_FIGURES * profile->weights.len +
 	       model->frames.frames.len + model->frames.stacked.len / STACKED_PER_FIGURE +
 	       profile->scopes.len +
 	       (TASK_ROW_FIGURES + TASK_CELL_FIGURES * tasks->columns) *

@@ -30,20 +30,20 @@ static int reread(struct player *player, const struct record **record, struct er
 static int count_due(struct player *player, uint64_t time_ns, uint64_t *count, struct error *error)
 {
 	const struct reader_position start = reader_tell(player->reader);
-	struct timeline scout = player->timeline;
+	struct timeline ahead = player->timeline;
 
-	*count = time_ns < player->whole.clock_ns ? scout.records : player->whole.records;
-	while (*count < player->whole.records && scout.records < player->whole.records &&
-	       scout.clock_ns <= time_ns) {
+	*count = time_ns < player->whole.clock_ns ? ahead.records : player->whole.records;
+	while (*count < player->whole.records && ahead.records < player->whole.records &&
+	       ahead.clock_ns <= time_ns) {
 		const struct record *record;
 		const int code = reread(player, &record, error);
 
 		if (code)
 			return code;
-		if (timeline_take(&scout, record) && scout.clock_ns <= time_ns)
-			*count = scout.records;
+		if (timeline_take(&ahead, record) && ahead.clock_ns <= time_ns)
+			*count = ahead.records;
 	}
-	player->due_ns = scout.clock_ns;
+	player->due_ns = ahead.clock_ns;
 	return reader_seek(player->reader, start, error);
 }
 
@@ -69,23 +69,23 @@ static int fetch_samples(struct player *player, struct error *error)
 {
 	const struct reader_position start = reader_tell(player->reader);
 	const uint64_t now_ns = player->timeline.clock_ns;
-	struct timeline scout = player->timeline;
+	struct timeline ahead = player->timeline;
 
-	while (scout.records < player->whole.records && scout.clock_ns - now_ns <= SAMPLE_LAG_NS) {
+	while (ahead.records < player->whole.records && ahead.clock_ns - now_ns <= SAMPLE_LAG_NS) {
 		const struct record *record;
 		int code = reread(player, &record, error);
 
 		if (code)
 			return code;
-		timeline_take(&scout, record);
-		if (scout.records <= player->profiled)
+		timeline_take(&ahead, record);
+		if (ahead.records <= player->profiled)
 			continue;
 		if (record->type == RECORD_SAMPLE && record->time_ns > now_ns)
 			break;
 		if (is_of_profile(record) &&
 		    (code = reader_apply(player->reader, &player->model, record, error)))
 			return code;
-		player->profiled = scout.records;
+		player->profiled = ahead.records;
 	}
 	return reader_seek(player->reader, start, error);
 }
@@ -143,24 +143,24 @@ static int find_next(struct player *player, enum landmark landmark, uint64_t *ti
 	const uint64_t now_ns = player->playback.position_ns;
 	const struct reader_position start = reader_tell(player->reader);
 	struct reader_position from = start;
-	struct timeline scout = player->timeline;
+	struct timeline ahead = player->timeline;
 	int code;
 
 	VEC_EACH(checkpoint, player->checkpoints.kept) {
-		if (checkpoint->timeline.records > scout.records &&
+		if (checkpoint->timeline.records > ahead.records &&
 		    checkpoint->timeline.landmarks[landmark].last_ns <= now_ns) {
 			from = checkpoint->position;
-			scout = checkpoint->timeline;
+			ahead = checkpoint->timeline;
 		}
 	}
 	code = reader_seek(player->reader, from, error);
-	while (!code && scout.landmarks[landmark].last_ns <= now_ns) {
+	while (!code && ahead.landmarks[landmark].last_ns <= now_ns) {
 		const struct record *record;
 
 		if (!(code = reread(player, &record, error)))
-			timeline_take(&scout, record);
+			timeline_take(&ahead, record);
 	}
-	*time_ns = scout.landmarks[landmark].last_ns;
+	*time_ns = ahead.landmarks[landmark].last_ns;
 	return code ? code : reader_seek(player->reader, start, error);
 }
 

@@ -90,7 +90,7 @@ const char *report_rows_obstacle(const struct report *report)
 const char *report_key(struct report *report, size_t id)
 {
 	while (report->keys.len <= id) {
-		const struct key key = exporter_key(report->model, report->keys.len);
+		const struct key key = export_key(report->model, report->keys.len);
 
 		*VEC_PUSH(report->keys) = key;
 	}

@@ -57,7 +57,7 @@ static void write_table(struct report *report, const struct ranking *ranking)
 	put_column(to, "Shared Object", objects);
 	buffer_put(to, "Symbol\n");
 	VEC_EACH(row, ranking->rows) {
-		buffer_right(to, number_fine_share(row->heat.period, ranking->total.period).text,
+		buffer_right(to, number_fine_share(row->weight.period, ranking->total.period).text,
 			     strlen("# Overhead"));
 		buffer_put(to, "  ");
 		put_column(to, *row->comm ? row->comm : "-", commands);

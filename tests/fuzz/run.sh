@@ -21,7 +21,7 @@ seed_text() {
 # Short runs that between them have every kind of record. Some need root.
 seed_recordings() {
 	local run count=0 work=$build/workloads
-	cp "$here"/inputs/*.data "$here"/../fixtures/*.data corpus/recording 2>/dev/null || true
+	cp "$here"/inputs/*.data "$here"/../fixtures/{,*/}*.data corpus/recording 2>/dev/null || true
 	((seconds)) || return 0
 	while read -ra run; do
 		count=$((count + 1))

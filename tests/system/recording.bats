@@ -161,8 +161,8 @@ has_readings() {
 	refuses 'a directory' report .
 	refuses ELF report "$ACT"
 	refuses 'unknown kind' report /dev/zero
-	{ head -c 8 "$FIXTURE" && printf '\2' && tail -c +10 "$FIXTURE"; } >file
-	refuses 'in format 2' report file
+	{ head -c 8 "$FIXTURE" && printf '\3' && tail -c +10 "$FIXTURE"; } >file
+	refuses 'in format 3' report file
 	tr -d '\r' <"$FIXTURE" >file && refuses 'treating it as text' report file
 	{ head -c -500 "$FIXTURE" && printf x && tail -c 500 "$FIXTURE"; } >file
 	refuses 'is damaged in the block at byte' report --export-json out.json file

@@ -190,7 +190,7 @@ START_TEST(windows_include_the_samples_of_those_inside_them)
 	outer = profile_rank(&model, "outer", false);
 	inner = profile_rank(&model, "inner", false);
 	ck_assert(all.total.samples == 4 && outer.total.samples == 3 && inner.total.period == 20);
-	ck_assert(all.rows.len == 3 && outer.rows.len == 2 && outer.rows.at[0].heat.samples == 2);
+	ck_assert(all.rows.len == 3 && outer.rows.len == 2 && outer.rows.at[0].weight.samples == 2);
 	ck_assert_str_eq(outer.rows.at[0].frame.function, "hot");
 	ck_assert_str_eq(outer.rows.at[0].frame.object, "work");
 	VEC_FREE(all.rows);

@@ -92,10 +92,10 @@ static void draw_rows(const struct list *list, const struct ranking *ranking)
 		struct cells cells = table_cells(list, line);
 
 		pen_right(&cells.at[SHARE], INK_TEXT,
-			  number_share(hot->heat.period, ranking->total.period).text);
-		chart_bar(cells.at[BAR], INK_CHART, (double)hot->heat.period,
+			  number_share(hot->weight.period, ranking->total.period).text);
+		chart_bar(cells.at[BAR], INK_CHART, (double)hot->weight.period,
 			  (double)ranking->total.period);
-		draw_count(cells.at[SAMPLES], hot->heat.samples);
+		draw_count(cells.at[SAMPLES], hot->weight.samples);
 		pen_text(&cells.at[FUNCTION], ink, hot->frame.function);
 		pen_text(&cells.at[OBJECT], INK_DIM, hot->frame.object);
 		pen_text(&cells.at[COMMAND], INK_TEXT, hot->comm);
@@ -190,7 +190,8 @@ static void draw_losses(struct area *area, const struct losses *lost)
 	draw_note(area, INK_ERROR, text);
 }
 
-static void draw_source(struct area *area, const struct model *model, struct heat total, bool whole)
+static void draw_source(struct area *area, const struct model *model, struct sample_weight total,
+			bool whole)
 {
 	const struct profile *profile = &model->profile;
 	char text[EVENT_NAME_SIZE + 160];

@@ -40,7 +40,7 @@ static void merge_part(struct count *whole, struct count part, bool on_task)
 static void discount_other_cpus(const struct event *event, struct count *counts, size_t cpus)
 {
 	uint64_t enabled_ns = 0, running_ns = 0;
-	double stretch = 1;
+	double factor = 1;
 
 	for (size_t i = 0; i < cpus; i++) {
 		enabled_ns = MAX(enabled_ns, counts[i].enabled_ns);
@@ -49,12 +49,12 @@ static void discount_other_cpus(const struct event *event, struct count *counts,
 	if (!event_is_software(event) && running_ns < enabled_ns - enabled_ns / 100) {
 		if (!running_ns)
 			return;
-		stretch = (double)enabled_ns / (double)running_ns;
+		factor = (double)enabled_ns / (double)running_ns;
 	}
 	for (size_t i = 0; i < cpus; i++)
-		counts[i].enabled_ns = stretch == 1
+		counts[i].enabled_ns = factor == 1
 					       ? counts[i].running_ns
-					       : (uint64_t)((double)counts[i].running_ns * stretch);
+					       : (uint64_t)((double)counts[i].running_ns * factor);
 }
 
 static void take_figures(struct counter_set *set, enum event_source source, uint64_t now_ns)

@@ -25,8 +25,7 @@ static bool lists(const struct record_task_counts *record, size_t first, uint64_
 	return false;
 }
 
-/* An event that is the sum of its parts has no counter, and so may have no task counts of its own.
- */
+/* An event that is the sum of its parts has no counter, and so may have no column in the record. */
 static struct model_event *sum_of(const struct model *model,
 				  const struct record_task_counts *record,
 				  const struct model_event *event)
