@@ -49,19 +49,19 @@ static void print_paragraph(const char *text)
 	print_prose("", text);
 }
 
-static void print_site(const struct origin_site *site, bool alone)
+static void print_site(const struct origin_location *location, bool alone)
 {
 	struct page page = { .width = WIDTH };
 
-	printf("\n%s", alone ? "On every architecture" : architectures[site->architecture]);
-	if (!site->path) {
+	printf("\n%s", alone ? "On every architecture" : architectures[location->architecture]);
+	if (!location->path) {
 		puts(" it never fires.");
 		return;
 	}
-	if (site->function)
-		printf(", in `%s` (`%s`)", site->function, site->file);
+	if (location->function)
+		printf(", in `%s` (`%s`)", location->function, location->file);
 	puts(":\n");
-	compose_path(&page, site->path);
+	compose_path(&page, location->path);
 	print_page(&page, "  ");
 }
 
@@ -72,9 +72,9 @@ static void print_origin(const struct origin *origin)
 	printf("\n### %s\n", origin->event);
 	print_paragraph(origin->summary);
 	print_paragraph(origin->detail);
-	for (const struct origin_site *site = origin->sites;; site++) {
-		print_site(site, origin->sites[0].architecture == ARCH_OTHER);
-		if (site->architecture == ARCH_OTHER)
+	for (const struct origin_location *location = origin->locations;; location++) {
+		print_site(location, origin->locations[0].architecture == ARCH_OTHER);
+		if (location->architecture == ARCH_OTHER)
 			break;
 	}
 	print_paragraph(origin->relation);

@@ -97,7 +97,7 @@ static void tell_edge(struct ui *ui)
 	const struct window_edge *edge = &playback->edge;
 	const char *name = *edge->name ? edge->name : WINDOW_UNNAMED;
 
-	if (edge->kind == WINDOW_EDGE_BATCH)
+	if (edge->kind == WINDOW_EDGE_SEVERAL)
 		ui_notify(ui, INK_GOOD, "Windows of --in have closed since the reading before.");
 	else if (edge->kind == WINDOW_EDGE_OPENING)
 		ui_notify(ui, INK_GOOD, "%s opens here.", name);

@@ -72,9 +72,9 @@ static const char *const architectures[] = {
 	[ARCH_ARM64] = " on arm64",
 };
 
-static const struct origin_site *site_here(const struct origin *origin)
+static const struct origin_location *location_here(const struct origin *origin)
 {
-	return origin_site(origin, origin_architecture());
+	return origin_location(origin, origin_architecture());
 }
 
 static const struct origin *related_origin(const struct event_info *info)
@@ -115,8 +115,8 @@ static void write_summary(struct page *page, const struct event_info *info, size
 
 static void write_path(struct page *page, const struct origin *origin)
 {
-	if (site_here(origin)->path)
-		compose_path(page, site_here(origin)->path);
+	if (location_here(origin)->path)
+		compose_path(page, location_here(origin)->path);
 	else
 		compose_prose(page, PAGE_WARNING, INDENT,
 			      "It never fires on x86: no code there counts it.");
@@ -128,7 +128,7 @@ static void write_caveat(struct page *page, const struct explain_subject *subjec
 {
 	char text[TEXT_SIZE];
 
-	if (!subject->recorded || origin->sites[0].architecture == ARCH_OTHER)
+	if (!subject->recorded || origin->locations[0].architecture == ARCH_OTHER)
 		return;
 	TEXT_FORMAT(text, "As it is here%s; the recording may be from another architecture.",
 		    architectures[origin_architecture()]);
@@ -167,13 +167,13 @@ static void write_relation(struct page *page, const struct origin *origin, const
 {
 	compose_heading(page, heading);
 	compose_prose(page, PAGE_TEXT, INDENT, origin->relation);
-	if (site_here(origin)->tracepoints[0])
+	if (location_here(origin)->tracepoints[0])
 		write_paragraph(page,
 				"They are neighbours: neither is built on the other, and each "
 				"counts with the other switched off.");
 	if (origin->differences[0])
-		compose_heading(page, site_here(origin)->tracepoints[0] ? "When they differ"
-									: "Worth knowing");
+		compose_heading(page, location_here(origin)->tracepoints[0] ? "When they differ"
+									    : "Worth knowing");
 	for (size_t i = 0; i < ORIGIN_REMARKS && origin->differences[i]; i++) {
 		compose_line(page);
 		compose_span(page, PAGE_DIM, "%*s- ", INDENT, "");
@@ -202,7 +202,7 @@ static void write_stack(struct page *page, const struct explain_subject *subject
 static void write_software(struct page *page, const struct explain_subject *subject,
 			   const struct origin *origin)
 {
-	const struct origin_site *site = site_here(origin);
+	const struct origin_location *location = location_here(origin);
 	char text[TEXT_SIZE];
 
 	write_paragraph(page, origin->detail);
@@ -210,16 +210,16 @@ static void write_software(struct page *page, const struct explain_subject *subj
 	TEXT_FORMAT(text, "Where it comes from%s", architectures[origin_architecture()]);
 	compose_heading(page, text);
 	write_caveat(page, subject, origin, INDENT);
-	if (site->function) {
-		TEXT_FORMAT(text, "`%s`, in `%s`", site->function, site->file);
+	if (location->function) {
+		TEXT_FORMAT(text, "`%s`, in `%s`", location->function, location->file);
 		compose_prose(page, PAGE_TEXT, INDENT, text);
 		compose_line(page);
 	}
 	write_path(page, origin);
 	for (size_t i = 0; i < ORIGIN_TRACEPOINTS; i++)
-		write_stack(page, subject, site->tracepoints[i]);
+		write_stack(page, subject, location->tracepoints[i]);
 	write_relation(page, origin, "Its nearest tracepoint");
-	if (origin->unprivileged && site->path) {
+	if (origin->unprivileged && location->path) {
 		compose_heading(page, "Without privilege (perf_event_paranoid 2)");
 		compose_prose(page, PAGE_TEXT, INDENT, origin->unprivileged);
 	}
@@ -317,27 +317,28 @@ void explain_event(struct page *page, const struct explain_subject *subject)
 
 static void write_overview_row(struct page *page, const struct origin *origin)
 {
-	const struct origin_site *site = site_here(origin);
+	const struct origin_location *location = location_here(origin);
 
 	compose_line(page);
 	compose_span(page, PAGE_HOOK, "%*s%-17s", INDENT, "", origin->event);
 	compose_span(page, PAGE_TEXT, "%-8s", mechanisms[origin->mechanism]);
-	if (site->function)
-		compose_span(page, PAGE_CODE, "%-26s", site->function);
+	if (location->function)
+		compose_span(page, PAGE_CODE, "%-26s", location->function);
 	else
 		compose_span(page, PAGE_DIM, "%-26s",
-			     !site->path                    ? "never on x86"
+			     !location->path                ? "never on x86"
 			     : origin->mechanism == BY_HOOK ? "the architecture's code"
 							    : "nowhere");
-	if (!site->tracepoints[0])
+	if (!location->tracepoints[0])
 		compose_span(page, PAGE_DIM, "none");
 	/* Without their systems, so that the table fits. */
-	for (size_t i = 0; i < ORIGIN_TRACEPOINTS && site->tracepoints[i]; i++) {
+	for (size_t i = 0; i < ORIGIN_TRACEPOINTS && location->tracepoints[i]; i++) {
 		if (i) {
 			compose_line(page);
 			compose_tab(page, INDENT + 17 + 8 + 26);
 		}
-		compose_span(page, PAGE_TRACEPOINT, "%s", strchr(site->tracepoints[i], ':') + 1);
+		compose_span(page, PAGE_TRACEPOINT, "%s",
+			     strchr(location->tracepoints[i], ':') + 1);
 	}
 }
 

@@ -260,13 +260,14 @@ const struct origin *origin_find(const char *canonical)
 	return NULL;
 }
 
-const struct origin_site *origin_site(const struct origin *origin, enum architecture architecture)
+const struct origin_location *origin_location(const struct origin *origin,
+					      enum architecture architecture)
 {
-	const struct origin_site *site = origin->sites;
+	const struct origin_location *location = origin->locations;
 
-	while (site->architecture != architecture && site->architecture != ARCH_OTHER)
-		site++;
-	return site;
+	while (location->architecture != architecture && location->architecture != ARCH_OTHER)
+		location++;
+	return location;
 }
 
 const char *explain_sibling(const char *canonical, size_t index)
@@ -275,16 +276,17 @@ const char *explain_sibling(const char *canonical, size_t index)
 
 	if (!origin || !origin->paired || index >= ORIGIN_TRACEPOINTS)
 		return NULL;
-	return origin_site(origin, origin_architecture())->tracepoints[index];
+	return origin_location(origin, origin_architecture())->tracepoints[index];
 }
 
 bool explain_is_beside(const char *canonical, const char *tracepoint)
 {
 	const struct origin *origin = origin_find(canonical);
-	const struct origin_site *site = origin ? origin_site(origin, origin_architecture()) : NULL;
+	const struct origin_location *location =
+		origin ? origin_location(origin, origin_architecture()) : NULL;
 
-	for (size_t i = 0; site && i < ORIGIN_TRACEPOINTS && site->tracepoints[i]; i++)
-		if (text_equal(site->tracepoints[i], tracepoint))
+	for (size_t i = 0; location && i < ORIGIN_TRACEPOINTS && location->tracepoints[i]; i++)
+		if (text_equal(location->tracepoints[i], tracepoint))
 			return true;
 	return false;
 }
@@ -292,9 +294,9 @@ bool explain_is_beside(const char *canonical, const char *tracepoint)
 const char *explain_related(const char *tracepoint)
 {
 	for (size_t i = 0; i < ARRAY_LEN(origins); i++)
-		for (size_t site = 0; site < ORIGIN_SITES; site++)
+		for (size_t location = 0; location < ORIGIN_LOCATIONS; location++)
 			for (size_t j = 0; j < ORIGIN_TRACEPOINTS; j++) {
-				const char *name = origins[i].sites[site].tracepoints[j];
+				const char *name = origins[i].locations[location].tracepoints[j];
 
 				if (name && text_equal(name, tracepoint))
 					return origins[i].event;

@@ -19,12 +19,12 @@ enum mechanism {
 };
 
 enum {
-	ORIGIN_SITES = 3,
+	ORIGIN_LOCATIONS = 3,
 	ORIGIN_TRACEPOINTS = 2,
 	ORIGIN_REMARKS = 6,
 };
 
-struct origin_site {
+struct origin_location {
 	enum architecture architecture;
 	const char *function, *file;                 /* NULL if there is no one place */
 	const struct step *path;                     /* NULL if it never fires there */
@@ -37,8 +37,8 @@ struct origin {
 	bool paired;         /* its tracepoints are worth counting beside it by default */
 	const char *summary; /* one line */
 	const char *detail;
-	struct origin_site sites[ORIGIN_SITES]; /* ARCH_OTHER comes last */
-	const char *relation;                   /* to its nearest tracepoint */
+	struct origin_location locations[ORIGIN_LOCATIONS]; /* ARCH_OTHER comes last */
+	const char *relation;                               /* to its nearest tracepoint */
 	const char *differences[ORIGIN_REMARKS];
 	const char *unprivileged; /* what is left of it when the kernel's share is not permitted */
 };
@@ -50,4 +50,5 @@ enum architecture origin_architecture(void);
 const struct origin *origin_at(size_t index);
 const struct origin *origin_find(const char *canonical);
 
-const struct origin_site *origin_site(const struct origin *origin, enum architecture architecture);
+const struct origin_location *origin_location(const struct origin *origin,
+					      enum architecture architecture);

@@ -42,7 +42,8 @@ enum subject breakdown_subject(const struct event_info *info)
 static bool has_sites(const struct model *model, enum subject subject, unsigned flags)
 {
 	VEC_EACH(site, model->why.sites)
-		if (site->info.subject == subject && (site->info.flags & flags) == flags)
+		if (site->hits && site->info.subject == subject &&
+		    (site->info.flags & flags) == flags)
 			return true;
 	return false;
 }

@@ -17,12 +17,12 @@ enum window_edge_kind {
 	WINDOW_EDGE_OPENING,
 	WINDOW_EDGE_CLOSING,
 	WINDOW_EDGE_UNFINISHED,
-	WINDOW_EDGE_BATCH, /* windows of --in have closed since the reading before */
+	WINDOW_EDGE_SEVERAL, /* windows of --in have closed since the reading before */
 };
 
 struct window_edge {
 	enum window_edge_kind kind;
-	char name[WINDOW_NAME_SIZE]; /* untrusted; empty for a batch */
+	char name[WINDOW_NAME_SIZE]; /* untrusted; empty for several */
 	uint64_t start_ns;
 };
 

@@ -57,6 +57,9 @@ enum {
 	ONLY_STACK = 1,
 };
 
+/* Its writer kept a site's place and at most 48 frames, and 2^20 symbols. */
+_Static_assert((1 << 20) + 49 * SITES_MAX <= FRAMES_MAX, "every recording of format 1 must fit");
+
 struct span_of_text {
 	const char *at;
 	size_t length;

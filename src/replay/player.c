@@ -8,12 +8,15 @@
 /* How far behind the other records a sample is looked for. */
 #define SAMPLE_LAG_NS (2 * NS_PER_S)
 
-/* A site is among them since it refers to a stack, whose number a later sample may take over. */
+/*
+ * A site is among them since it refers to a stack, whose number a later sample may take over, and a
+ * name since sites and scopes refer to it.
+ */
 static bool is_of_profile(const struct record *record)
 {
 	return record->type == RECORD_SAMPLE || record->type == RECORD_FRAME ||
 	       record->type == RECORD_STACK || record->type == RECORD_SCOPE ||
-	       record->type == RECORD_SITE;
+	       record->type == RECORD_SITE || record->type == RECORD_NAME;
 }
 
 /* For a record that was there when the file was read through. Returns 0 or -errno. */

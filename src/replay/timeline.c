@@ -43,7 +43,7 @@ static void take_reading(struct timeline *timeline, const struct record *record)
 	if (record->flags & (READING_REFRESH | READING_FINAL))
 		mark(timeline, LANDMARK_STEP);
 	if (timeline->rows_changed)
-		mark_edge(timeline, WINDOW_EDGE_BATCH, "", 0);
+		mark_edge(timeline, WINDOW_EDGE_SEVERAL, "", 0);
 	timeline->rows_changed = false;
 }
 

@@ -58,14 +58,14 @@ START_TEST(every_architecture_draws_its_event_within_the_width)
 
 	for (size_t i = 0; (origin = origin_at(i)); i++)
 		for (enum architecture arch = ARCH_OTHER; arch <= ARCH_ARM64; arch++) {
-			const struct origin_site *site = origin_site(origin, arch);
+			const struct origin_location *location = origin_location(origin, arch);
 			struct page page = { .width = PAGE_USUAL_WIDTH };
 
-			if (!site->path) {
+			if (!location->path) {
 				ck_assert_int_eq(arch, ARCH_X86);
 				continue;
 			}
-			compose_path(&page, site->path);
+			compose_path(&page, location->path);
 			ck_assert_msg(strstr(render(&page).text, origin->event), "%s",
 				      origin->event);
 		}
@@ -76,7 +76,7 @@ START_TEST(draws_hook_and_tracepoint_as_neighbours)
 {
 	struct page page = { .width = PAGE_USUAL_WIDTH, .ascii = true };
 
-	compose_path(&page, origin_site(origin_find("context-switches"), ARCH_X86)->path);
+	compose_path(&page, origin_location(origin_find("context-switches"), ARCH_X86)->path);
 	const struct rendering drawn = render(&page);
 
 	ck_assert_str_eq(drawn.text, "  __schedule\n"

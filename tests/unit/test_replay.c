@@ -228,7 +228,7 @@ START_TEST(a_row_of_the_kernel_comes_with_its_reading)
 	ck_assert_int_eq(load(&tape), 0);
 	ck_assert_int_eq(jump(&tape, LANDMARK_EDGE, true), 1);
 	ck_assert_uint_eq(tape.player.playback.position_ns, 5000 * ROUND_NS);
-	ck_assert_int_eq(tape.player.playback.edge.kind, WINDOW_EDGE_BATCH);
+	ck_assert_int_eq(tape.player.playback.edge.kind, WINDOW_EDGE_SEVERAL);
 	ck_assert_uint_eq(tape.player.model.windows.rows.len, 1);
 	ck_assert_int_eq(jump(&tape, LANDMARK_EDGE, true), 0);
 	ck_assert_int_eq(jump(&tape, LANDMARK_STEP, false), 1);

@@ -158,10 +158,10 @@ static void assign_slots(struct counter_set *set)
 		*VEC_PUSH(set->slots) = SLOT_WHOLE_TARGET;
 	VEC_EACH(at, set->counters.places)
 		at->slot = slot_of(set, at->place.tid, at->place.cpu);
-	for (size_t i = 0; i < set->switches.tallies.len; i++) {
+	for (size_t i = 0; i < set->switches.counts.len; i++) {
 		const struct perf_place place = set->switches.ring_set.writers.at[i].place;
 
-		set->switches.tallies.at[i].slot = slot_of(set, place.tid, place.cpu);
+		set->switches.counts.at[i].slot = slot_of(set, place.tid, place.cpu);
 	}
 	set->figures = alloc_array(set->slots.len, sizeof(*set->figures));
 	set->counts = alloc_array(set->events.len * set->slots.len, sizeof(*set->counts));

@@ -74,9 +74,9 @@ static void take_figures(struct counter_set *set, enum event_source source, uint
 static void read_switches(struct counter_set *set, uint64_t now_ns)
 {
 	switch_records_drain(&set->switches);
-	VEC_EACH(tally, set->switches.tallies)
+	VEC_EACH(count, set->switches.counts)
 		for (size_t i = 0; i < FIGURES; i++)
-			set->figures[tally->slot].of[i] += tally->figures.of[i];
+			set->figures[count->slot].of[i] += count->figures.of[i];
 	take_figures(set, SOURCE_SWITCH_RECORDS, now_ns);
 	VEC_EACH(event, set->events)
 		if (set->switches.lost && event->info.source == SOURCE_SWITCH_RECORDS)
@@ -133,7 +133,7 @@ void counter_set_read(struct counter_set *set, const struct launch *launch, uint
 	counters_read(&set->counters, set->counts, slots);
 	if (!on_task)
 		reopen_stalled(set);
-	if (set->switches.tallies.len)
+	if (set->switches.counts.len)
 		read_switches(set, now_ns);
 	if (set->usage.needs) {
 		proc_usage_read(&set->usage, launch, set->figures);

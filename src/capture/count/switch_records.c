@@ -52,7 +52,7 @@ int switch_records_open(struct switch_records *switches, const struct target *ta
 void switch_records_close(struct switch_records *switches)
 {
 	HASH_RELEASE(switches->tasks, free);
-	VEC_FREE(switches->tallies);
+	VEC_FREE(switches->counts);
 	ring_set_close(&switches->ring_set, false);
 }
 
@@ -93,7 +93,7 @@ int switch_records_add_thread(struct switch_records *switches, pid_t tid)
 		return 0;
 	if ((code = ring_set_add_task(&switches->ring_set, tid)))
 		return code;
-	VEC_RESIZE(switches->tallies, switches->ring_set.writers.len);
+	VEC_RESIZE(switches->counts, switches->ring_set.writers.len);
 	if (!switches->on_exec && !procfs_stat(tid, tid, &stat))
 		place_task(switches, tid, stat.cpu);
 	return 0;
@@ -103,10 +103,10 @@ void switch_records_remove_thread(struct switch_records *switches, pid_t tid)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < switches->tallies.len; i++)
+	for (size_t i = 0; i < switches->counts.len; i++)
 		if (switches->ring_set.writers.at[i].place.tid != tid)
-			switches->tallies.at[kept++] = switches->tallies.at[i];
-	switches->tallies.len = kept;
+			switches->counts.at[kept++] = switches->counts.at[i];
+	switches->counts.len = kept;
 	ring_set_remove_task(&switches->ring_set, tid);
 }
 
@@ -126,7 +126,7 @@ static void count_switch(struct switch_records *switches, const struct perf_even
 
 	if (!writer)
 		return;
-	figures = &switches->tallies.at[writer - switches->ring_set.writers.at].figures;
+	figures = &switches->counts.at[writer - switches->ring_set.writers.at].figures;
 	switches->seen++;
 	figures->of[MIGRATIONS] += place_task(switches, task_of(record), writer->place.cpu);
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
@@ -139,9 +139,9 @@ static void make_up_for(struct switch_records *switches, uint64_t lost)
 	const double share =
 		(double)(lost - switches->lost) / (double)(switches->seen + switches->lost + 1);
 
-	VEC_EACH(tally, switches->tallies)
+	VEC_EACH(count, switches->counts)
 		for (size_t i = 0; i < FIGURES; i++)
-			tally->figures.of[i] += (uint64_t)((double)tally->figures.of[i] * share);
+			count->figures.of[i] += (uint64_t)((double)count->figures.of[i] * share);
 	switches->lost = lost;
 }
 

@@ -13,7 +13,7 @@
 #include "kernel/perf/target.h"
 
 /* What one writer has seen: one thread on one CPU, with all that inherit from it. */
-struct switch_tally {
+struct switch_count {
 	size_t slot; /* for the caller */
 	struct figures figures;
 };
@@ -23,9 +23,9 @@ struct task_cpu;
 /* A zeroed one is closed. An open one must not move. */
 struct switch_records {
 	struct ring_set ring_set;
-	VEC(struct switch_tally) tallies; /* one for each of its writers */
+	VEC(struct switch_count) counts; /* one for each of its writers */
 	struct task_cpu *tasks;
-	uint64_t seen, lost; /* records that the tallies stand for */
+	uint64_t seen, lost; /* records that the counts stand for */
 	bool inherit, on_exec;
 };
 
@@ -37,5 +37,5 @@ void switch_records_close(struct switch_records *switches);
 int switch_records_add_thread(struct switch_records *switches, pid_t tid);
 void switch_records_remove_thread(struct switch_records *switches, pid_t tid);
 
-/* Brings the tallies up to now. Call it too whenever a ring is readable. */
+/* Brings the counts up to now. Call it too whenever a ring is readable. */
 void switch_records_drain(struct switch_records *switches);

@@ -203,8 +203,12 @@ static void on_gate(struct source *source, enum edge_type state, uint64_t time_n
 static void add_cpu(struct source *source, int cpu)
 {
 	struct causes *causes = (struct causes *)source;
+	const int code = ring_set_add_cpu(&causes->ring_set, cpu);
 
-	ring_set_add_cpu(&causes->ring_set, cpu);
+	if (code)
+		stream_say(causes->sites.stream, MESSAGE_WARNING,
+			   "CPU %d has returned, but causes there may lack their sites: %s", cpu,
+			   strerror(-code));
 	if (causes->engine)
 		engine_add_cpu_to_causes(causes->engine, cpu);
 }

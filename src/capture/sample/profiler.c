@@ -187,9 +187,11 @@ static void on_tick(struct source *source)
 static void add_cpu(struct source *source, int cpu)
 {
 	struct profiler *profiler = (struct profiler *)source;
+	const int code = profiler->stopped ? 0 : ring_set_add_cpu(&profiler->opened.ring_set, cpu);
 
-	if (!profiler->stopped)
-		ring_set_add_cpu(&profiler->opened.ring_set, cpu);
+	if (code)
+		stream_say(profiler->filter.stream, MESSAGE_WARNING,
+			   "CPU %d has returned, but is not sampled: %s", cpu, strerror(-code));
 }
 
 /* Samples end at the very time of the final reading, so that the two cover the same stretch. */

@@ -6,6 +6,8 @@
 #include <sys/eventfd.h>
 #include <sys/param.h>
 
+#include "base/file.h"
+#include "base/text.h"
 #include "base/worker.h"
 #include "kernel/host/access.h"
 #include "kernel/host/cpu.h"
@@ -145,7 +147,25 @@ static void drain(struct tracer *tracer, uint64_t until_ns)
 	ring_set_forget(ring_set, ring_set->entries.len);
 }
 
-static void follow(struct tracer *tracer)
+/* The Trace view is no source of records, so it hears of a returning CPU by itself. */
+static void follow_hotplug(struct tracer *tracer, int watch)
+{
+	while (poll(&(struct pollfd){ .fd = watch, .events = POLLIN }, 1, 0) > 0) {
+		const int cpu = cpu_read_arrival(watch);
+		const int code = cpu < 0 ? 0 : ring_set_add_cpu(&tracer->ring_set, cpu);
+		struct error why = { 0 };
+
+		if (!code || !lock_current(tracer))
+			continue;
+		error_describe(&why, "CPU %d has returned, but is not traced: %s", cpu,
+			       strerror(-code));
+		trace_plan_remark(&tracer->plan, "Hits are missing", &why);
+		TEXT_COPY(tracer->status.note, tracer->plan.status.note);
+		pthread_mutex_unlock(&tracer->lock);
+	}
+}
+
+static void follow(struct tracer *tracer, int cpu_watch_fd)
 {
 	uint64_t rest_ns = SHORTEST_REST_NS, shown = 0;
 
@@ -154,6 +174,7 @@ static void follow(struct tracer *tracer)
 		const uint64_t before_ns = clock_thread_cpu();
 		const uint64_t until_ns = clock_now() - (more ? IN_FLIGHT_NS : 0);
 
+		follow_hotplug(tracer, cpu_watch_fd);
 		drain(tracer, until_ns);
 		rest_ns = (clock_thread_cpu() - before_ns) * REST_PER_WORK;
 		if (!lock_current(tracer))
@@ -249,6 +270,7 @@ static bool open_trace(struct tracer *tracer)
 
 static void serve(struct tracer *tracer, const struct trace_request *request)
 {
+	int cpu_watch_fd = tracer->target.ids_kind == IDS_CPUS ? cpu_watch() : -1;
 	bool opened;
 
 	tracer->plan = (struct trace_plan){ .decoder = { .tracefs = &tracer->tracefs } };
@@ -262,7 +284,8 @@ static void serve(struct tracer *tracer, const struct trace_request *request)
 		eventfd_write(tracer->changed_fd, 1);
 	}
 	if (opened)
-		follow(tracer);
+		follow(tracer, cpu_watch_fd);
+	file_close(&cpu_watch_fd);
 	ring_set_close(&tracer->ring_set, tracer->worker.finishing);
 	trace_plan_free(&tracer->plan);
 }

@@ -139,14 +139,15 @@ static void inquire(void *context, const char *event, bool prove, struct finding
 static void find_siblings(struct trace_request *request)
 {
 	const struct origin *origin = origin_find(request->event.info.canonical);
-	const struct origin_site *site = origin ? origin_site(origin, origin_architecture()) : NULL;
+	const struct origin_location *location =
+		origin ? origin_location(origin, origin_architecture()) : NULL;
 
-	if (!site || !site->tracepoints[0])
+	if (!location || !location->tracepoints[0])
 		return;
 	for (size_t i = 0; i < ARRAY_LEN(request->siblings); i++)
-		request->siblings[i] = site->tracepoints[i];
-	for (const struct step *step = site->path; step->calls && step->style != PAGE_TRACEPOINT;
-	     step++)
+		request->siblings[i] = location->tracepoints[i];
+	for (const struct step *step = location->path;
+	     step->calls && step->style != PAGE_TRACEPOINT; step++)
 		request->hook_first |= step->style == PAGE_HOOK;
 }
 

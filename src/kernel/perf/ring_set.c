@@ -11,6 +11,7 @@
 struct ring_set_cpu {
 	uint64_t tail, last_ns;
 	uint64_t lost_told, lost_known;
+	uint64_t lost_by_closed; /* writers that were removed */
 	bool crowded, behind;
 };
 
@@ -90,6 +91,23 @@ int ring_set_add_gated(struct ring_set *set, const struct event *event, struct p
 	return fd;
 }
 
+static uint64_t lost_by(const struct ring_set *set, const struct ring_set_writer *writer)
+{
+	uint64_t reading[2];
+
+	return !set->old_kernel && read(writer->fd, reading, sizeof(reading)) == sizeof(reading)
+		       ? reading[1]
+		       : 0;
+}
+
+static void close_writer(struct ring_set *set, const struct ring_set_writer *writer)
+{
+	for (size_t i = 0; i < set->rings.each.len; i++)
+		if (set->rings.each.at[i].cpu == writer->place.cpu)
+			set->cpu_states.at[i].lost_by_closed += lost_by(set, writer);
+	close(writer->fd);
+}
+
 /* A `cpu` of -1 stands for all. */
 static void remove_writers(struct ring_set *set, pid_t tid, int cpu)
 {
@@ -97,7 +115,7 @@ static void remove_writers(struct ring_set *set, pid_t tid, int cpu)
 
 	VEC_EACH(writer, set->writers)
 		if (writer->place.tid == tid && (cpu < 0 || writer->place.cpu == cpu))
-			close(writer->fd);
+			close_writer(set, writer);
 		else
 			set->writers.at[kept++] = *writer;
 	set->writers.len = kept;
@@ -122,16 +140,20 @@ void ring_set_remove_task(struct ring_set *set, pid_t tid)
 	remove_writers(set, tid, -1);
 }
 
-void ring_set_add_cpu(struct ring_set *set, int cpu)
+int ring_set_add_cpu(struct ring_set *set, int cpu)
 {
+	int code = 0;
+
 	VEC_EACH(ring, set->rings.each) {
 		if (!set->cpu_wide || ring->cpu != cpu)
 			continue;
 		pthread_mutex_lock(&set->writers_lock);
 		remove_writers(set, -1, cpu);
-		set->opener(set->context, ring, -1);
+		code = set->opener(set->context, ring, -1);
 		pthread_mutex_unlock(&set->writers_lock);
 	}
+	/* It may have gone offline again. */
+	return code < 0 && code != -ENODEV ? code : 0;
 }
 
 void ring_set_switch(struct ring_set *set, bool on)
@@ -226,7 +248,7 @@ static void ask_for_lost(struct ring_set *set, size_t index)
 	const struct ring *ring = &set->rings.each.at[index];
 	struct ring_set_cpu *state = &set->cpu_states.at[index];
 	const uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_RELAXED);
-	uint64_t total = 0, reading[2];
+	uint64_t total;
 
 	state->crowded |= head - state->tail > set->rings.data_size / 2;
 	state->tail = ring->header->data_tail;
@@ -234,10 +256,10 @@ static void ask_for_lost(struct ring_set *set, size_t index)
 		return;
 	state->crowded = false;
 	pthread_mutex_lock(&set->writers_lock);
+	total = state->lost_by_closed;
 	VEC_EACH(writer, set->writers)
-		if (!set->old_kernel && writer->place.cpu == ring->cpu &&
-		    read(writer->fd, reading, sizeof(reading)) == sizeof(reading))
-			total += reading[1];
+		if (writer->place.cpu == ring->cpu)
+			total += lost_by(set, writer);
 	pthread_mutex_unlock(&set->writers_lock);
 	note_lost(set, index, total);
 }

@@ -94,8 +94,11 @@ int ring_set_add_gated(struct ring_set *set, const struct event *event, struct p
 int ring_set_add_task(struct ring_set *set, pid_t tid);
 void ring_set_remove_task(struct ring_set *set, pid_t tid);
 
-/* Call when a CPU has come online: the writers of a whole CPU do not survive its absence. */
-void ring_set_add_cpu(struct ring_set *set, int cpu);
+/*
+ * Call when a CPU has come online: the writers of a whole CPU do not survive its absence. Returns
+ * -errno if that CPU is left without them.
+ */
+int ring_set_add_cpu(struct ring_set *set, int cpu);
 
 /* If it is a change, takes a system call for each gated writer. */
 void ring_set_switch(struct ring_set *set, bool on);
