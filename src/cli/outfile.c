@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -59,6 +60,14 @@ void outfile_begin(struct outfile *file)
 	    ftruncate(fileno(file->stream), 0) < 0 && errno != EINVAL)
 		file->failure = errno;
 	file->begun = true;
+}
+
+bool outfile_is_stderr(const struct outfile *file)
+{
+	struct stat own, standard;
+
+	return !fstat(fileno(file->stream), &own) && !fstat(STDERR_FILENO, &standard) &&
+	       own.st_dev == standard.st_dev && own.st_ino == standard.st_ino;
 }
 
 bool outfile_flush(struct outfile *file)

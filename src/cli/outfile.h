@@ -29,3 +29,6 @@ bool outfile_flush(struct outfile *file);
 
 /* Removes a new file that was never begun. Fails if any write did. */
 int outfile_close(struct outfile *file, struct error *error);
+
+/* Whether it is the same file or pipe as standard error, as `--log-fd 1 2>&1` makes it. */
+bool outfile_is_stderr(const struct outfile *file);

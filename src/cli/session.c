@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
@@ -226,6 +227,23 @@ static void warn_of_refusals(const struct session *session)
 	}
 }
 
+/* A script that reads the rows from standard error would take one more line for a row. */
+static void warn_of_omissions(const struct session *session)
+{
+	const bool causes = session->model.why.asked, windows = session->model.windows.rows.len;
+	char text[128];
+
+	if (!(causes || windows) || session->export.stream ||
+	    (outfile_is_stderr(&session->counts) && !isatty(STDERR_FILENO)))
+		return;
+	TEXT_FORMAT(text, "%s has no place for %s; --export-json FILE writes them",
+		    session->settings->layout.format == STAT_CSV ? "-x" : "-j",
+		    !windows ? "causes"
+		    : causes ? "causes and windows"
+			     : "windows");
+	warn(session, text);
+}
+
 static void write_results(struct session *session)
 {
 	const struct settings *settings = session->settings;
@@ -237,6 +255,8 @@ static void write_results(struct session *session)
 		warn_of_refusals(session);
 		warn_of_losses(session);
 	}
+	if (settings->layout.format != STAT_TEXT && !settings->quiet)
+		warn_of_omissions(session);
 	if (session->export.stream)
 		export_write(&session->model, session->export.stream);
 }

@@ -205,6 +205,24 @@ static int check_combinations(const struct settings *settings, struct error *err
 	return channel_check(&capture->channel, error);
 }
 
+/* perf takes any abbreviation of three letters or more. */
+static bool abbreviates(const char *word, const char *subcommand)
+{
+	return strlen(word) >= 3 && text_starts_with(subcommand, word);
+}
+
+static int check_perf_subcommand(const char *word, struct error *error)
+{
+	if (abbreviates(word, "record"))
+		return refuse(error, "evtop does not have perf's `stat record`",
+			      "`evtop record` takes the same options and saves the run, and "
+			      "`evtop report` prints it.");
+	if (abbreviates(word, "report"))
+		return refuse(error, "evtop does not have perf's `stat report`",
+			      "`evtop report` prints a run that `evtop record` has saved.");
+	return 0;
+}
+
 static int check_command(struct settings *settings, struct error *error)
 {
 	struct capture_options *capture = &settings->capture;
@@ -220,7 +238,10 @@ static int check_command(struct settings *settings, struct error *error)
 	/* The real id, so that rights given to evtop's file let nobody become somebody else. */
 	if (settings->user && getuid())
 		return refuse(error, "--user needs root", "Run evtop under sudo, or leave it out.");
-	return launch_find_program(&capture->program, capture->command[0], capture->user, error);
+	code = launch_find_program(&capture->program, capture->command[0], capture->user, error);
+	if (code || capture->program.path[0] || settings->run_mode != RUN_STAT)
+		return code;
+	return check_perf_subcommand(capture->command[0], error);
 }
 
 void settings_init(struct settings *settings, enum run_mode run_mode)

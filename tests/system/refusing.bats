@@ -76,3 +76,38 @@ refused() {
 	contains "$output" 'Performance counter stats'
 	lacks "$output" $'\033'
 }
+
+@test "a syscall or a window, given as an event" {
+	refused '--in syscall:openat' -e openat
+	refused '--in syscall:openat' -e cs,syscall:openat
+	refused "--in 'func:main'" -e func:main
+	need_tracepoints
+	refused '-e syscalls:sys_enter_openat' -e openat
+}
+
+@test "perf's stat record and stat report, unless a program has that name" {
+	run -125 "$EVTOP" stat record -e cs -- touch ran
+	contains "$output" "perf's \`stat record\`"
+	contains "$output" 'evtop record'
+	run -125 "$EVTOP" stat -x, rep
+	contains "$output" 'evtop report'
+	ln -s "$(type -P touch)" record
+	PATH=$PWD:$PATH run -0 "$EVTOP" stat -e cs record ran
+	[[ -e ran ]]
+}
+
+@test "CSV and JSON name --export-json for what they leave out, but never among a script's rows" {
+	local layout
+	for layout in '-x,' -j; do
+		run -0 "$EVTOP" stat "$layout" -o rows --why -e page-faults true
+		equal "$output" "evtop: ${layout%,} has no place for causes; --export-json FILE writes them"
+		run -0 "$EVTOP" stat "$layout" -o rows --gated -e page-faults -- "$ACT" 'begin w' end
+		contains "$output" 'no place for windows; --export-json'
+		run -0 "$EVTOP" stat "$layout" -o rows --why --export-json out.json -e page-faults true
+		equal "$output" ''
+		run -0 "$EVTOP" stat "$layout" --why -e page-faults true
+		lacks "$output" export-json
+		run -0 "$EVTOP" stat "$layout" --log-fd 1 --why -e page-faults true
+		lacks "$output" export-json
+	done
+}

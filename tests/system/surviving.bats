@@ -77,3 +77,24 @@ kill_at_many_moments() {
 	lose_privilege
 	kill_at_many_moments 40 --in region -e page-faults -- "$INSIDE" create=beganROUND regions=2000 create=finishedROUND
 }
+
+@test "with standard descriptors closed, every file is sound and the command finds them closed" {
+	local closed look='for fd in 0 1 2; do [ -e /proc/$$/fd/$fd ] && open=$open$fd; done; echo "$open" >"$0"'
+	for closed in '<&-' '>&-' '2>&-' '<&- >&-' '<&- 2>&-' '>&- 2>&-' '<&- >&- 2>&-'; do
+		rm -f run.data
+		eval 'sh -c "$look" alone' "$closed"
+		eval '"$EVTOP" record -o run.data --gated -e page-faults -- sh -c "$look" recorded' "$closed"
+		eval '"$EVTOP" stat -x, -o rows --export-json out.json --gated -e page-faults -- sh -c "$look" counted' "$closed"
+		equal "$(<recorded) $(<counted)" "$(<alone) $(<alone)"
+		run -0 "$EVTOP" report run.data
+		lacks "$output" damaged
+		equal "$(grep -cv -e '^# started' -e '^$' rows) $(exported .exit_status)" '1 0'
+	done
+	run -125 sh -c '"$0" report run.data >&-' "$EVTOP"
+	contains "$output" 'cannot write'
+}
+
+@test "a command may send SIGUSR1 and SIGUSR2 to its parent" {
+	run -7 "$EVTOP" stat -e page-faults -- sh -c 'kill -USR1 $PPID; kill -USR2 $PPID; exit 7'
+	contains "$output" page-faults
+}

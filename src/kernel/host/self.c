@@ -1,17 +1,28 @@
 #include "kernel/host/self.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+void self_fill_standard_fds(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) >= 0)
+			continue;
+		/* Closing standard error asks for silence. Any use of the others still fails. */
+		if (fd != STDERR_FILENO || open("/dev/null", O_WRONLY | O_CLOEXEC) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+	}
+}
+
 void self_prepare(struct self_origin *origin)
 {
-	static const int handled[] = {
-		SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD, SIGPIPE, SIGXFSZ
-	};
+	static const int handled[] = { SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGCHLD,
+				       SIGPIPE, SIGXFSZ, SIGUSR1, SIGUSR2 };
 	struct rlimit raised;
 	sigset_t signals;
 

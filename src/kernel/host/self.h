@@ -15,9 +15,15 @@ struct self_origin {
 };
 
 /*
- * Call before any thread starts. Blocks the signals that are read through a signalfd, and
- * SIGPIPE and SIGXFSZ, which then come as errors. Raises the limit on descriptors as far as
- * allowed.
+ * Call before anything is opened. If descriptor 0, 1 or 2 is closed, a file of evtop's would get
+ * its number, and messages would land in that file. A command that evtop runs finds it closed.
+ */
+void self_fill_standard_fds(void);
+
+/*
+ * Call before any thread starts. Blocks the signals that are read through a signalfd;
+ * SIGPIPE and SIGXFSZ, which then come as errors; and SIGUSR1 and SIGUSR2, which a command may send
+ * to its parent or its group. Raises the limit on descriptors as far as allowed.
  */
 void self_prepare(struct self_origin *origin);
 

@@ -10,6 +10,7 @@
 #include "event/modifier.h"
 #include "event/parse.h"
 #include "kernel/resolve/machine.h"
+#include "kernel/resolve/syscalls.h"
 
 /* A counter group: those members of one typed {group} that one PMU serves. */
 struct group {
@@ -259,6 +260,31 @@ static int append_tracepoint(struct resolver *resolver, const char *name)
 	return append_with_terms(resolver, &event);
 }
 
+/* Returns whether the name is one that --in takes, or a syscall's, and if so says what to type. */
+static bool refuse_window(const struct resolver *resolver)
+{
+	const char *name = resolver->parsed->head;
+	const char *call = name + (text_starts_with(name, "syscall:") ? strlen("syscall:") : 0);
+	char tracepoint[EVENT_NAME_SIZE + 32];
+
+	if (syscalls_has_name(call)) {
+		TEXT_FORMAT(tracepoint, "syscalls:sys_enter_%s", call);
+		const bool traced =
+			tracefs_id(&resolver->machine->tracefs, tracepoint, resolver->error) >= 0;
+
+		error_describe(resolver->error, "'%s' is a syscall, not an event", name);
+		error_advise(resolver->error, "--in syscall:%s counts and times its calls%s%s%s.",
+			     call, traced ? ", and -e " : "", traced ? tracepoint : "",
+			     traced ? " only counts them" : "");
+	} else if (call != name || text_starts_with(name, "func:") || text_equal(name, "region")) {
+		error_describe(resolver->error, "'%s' is a window, not an event", name);
+		error_advise(resolver->error, "Use --in '%s'.", name);
+	} else {
+		return false;
+	}
+	return true;
+}
+
 /* The parser takes tsc:z for a tracepoint, since it does not know the names in sysfs. */
 static int refuse_tracepoint(const struct resolver *resolver)
 {
@@ -267,6 +293,8 @@ static int refuse_tracepoint(const struct resolver *resolver)
 	const char *colon = strchr(parsed->head, ':');
 	char first[EVENT_NAME_SIZE];
 
+	if (refuse_window(resolver))
+		return -ENOENT;
 	TEXT_FORMAT(first, "%.*s", (int)(colon - parsed->head), parsed->head);
 	VEC_EACH(pmu, *pmus)
 		if (pmu_has_alias(pmu, first) &&
@@ -302,6 +330,8 @@ static int refuse_name(const struct resolver *resolver)
 	struct nearest nearest = { .word = resolver->parsed->head };
 	struct builtin builtin;
 
+	if (refuse_window(resolver))
+		return -ENOENT;
 	for (size_t i = 0; builtin_at(i, &builtin); i++) {
 		nearest_offer(&nearest, builtin.name);
 		if (builtin.alias)

@@ -3,6 +3,7 @@
 #include <asm/unistd.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 static const struct {
 	uint32_t number;
@@ -32,4 +33,12 @@ const char *syscalls_name(uint32_t number)
 		if (calls[i].number == number)
 			return calls[i].name;
 	return NULL;
+}
+
+bool syscalls_has_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(calls); i++)
+		if (text_equal(calls[i].name, name))
+			return true;
+	return false;
 }
