@@ -1,6 +1,53 @@
 #include "base/clock.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+
+/* Set once: a process with threads cannot change its time namespace. */
+static struct {
+	pthread_once_t once;
+	uint64_t monotonic_ns, boot_ns;
+} shifts = { .once = PTHREAD_ONCE_INIT };
+
+/* A line is the clock's name, seconds that may be negative, and nanoseconds. */
+static uint64_t parse_shift(const char *text, const char *clock)
+{
+	char *at = strstr(text, clock);
+
+	if (!at)
+		return 0;
+	const uint64_t seconds = (uint64_t)strtoll(at + strlen(clock), &at, 10);
+
+	return seconds * NS_PER_S + strtoull(at, NULL, 10);
+}
+
+static void read_shifts(void)
+{
+	const int saved = errno;
+	char text[256];
+
+	if (!file_read(text, sizeof(text), "/proc/self/timens_offsets")) {
+		shifts.monotonic_ns = parse_shift(text, "monotonic");
+		shifts.boot_ns = parse_shift(text, "boottime");
+	}
+	errno = saved;
+}
+
+static uint64_t monotonic_shift(void)
+{
+	pthread_once(&shifts.once, read_shifts);
+	return shifts.monotonic_ns;
+}
+
+uint64_t clock_boot_shift(void)
+{
+	pthread_once(&shifts.once, read_shifts);
+	return shifts.boot_ns;
+}
 
 static uint64_t read_clock(clockid_t clock)
 {
@@ -12,7 +59,30 @@ static uint64_t read_clock(clockid_t clock)
 
 uint64_t clock_now(void)
 {
-	return read_clock(CLOCK_MONOTONIC);
+	const uint64_t shift_ns = monotonic_shift();
+
+	return read_clock(CLOCK_MONOTONIC) - shift_ns;
+}
+
+struct timespec clock_deadline(uint64_t at_ns)
+{
+	const uint64_t shifted_ns = at_ns + monotonic_shift();
+
+	return clock_to_timespec((int64_t)shifted_ns > 0 ? shifted_ns : 1);
+}
+
+uint64_t clock_since_boot(void)
+{
+	return read_clock(CLOCK_BOOTTIME) - clock_boot_shift();
+}
+
+uint64_t clock_from_time_of_day(struct timespec time)
+{
+	/* In this order, a delay between the two readings makes the result earlier. */
+	const uint64_t now_ns = clock_now();
+	const uint64_t ns = now_ns + clock_from_timespec(time) - read_clock(CLOCK_REALTIME);
+
+	return (int64_t)ns > 0 ? ns : 0;
 }
 
 uint64_t clock_thread_cpu(void)

@@ -1,4 +1,8 @@
-/* Time, always in nanoseconds. */
+/*
+ * Time, always in nanoseconds. A time namespace shifts the clocks that a process reads, but not the
+ * timestamps of perf and BPF. All of evtop keeps to the kernel's own clocks, and only this module
+ * knows of the shift.
+ */
 #pragma once
 
 #include <stdint.h>
@@ -9,8 +13,19 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 
-/* CLOCK_MONOTONIC. */
+/* The kernel's CLOCK_MONOTONIC. */
 uint64_t clock_now(void);
+/* For a call that waits until that clock_now() on this process's CLOCK_MONOTONIC. Never zero. */
+struct timespec clock_deadline(uint64_t at_ns);
+
+/* The kernel's CLOCK_BOOTTIME, by which tasks are born. It runs on during a suspend. */
+uint64_t clock_since_boot(void);
+/* What this process's time namespace adds to that, in /proc too. Modulo 2^64. */
+uint64_t clock_boot_shift(void);
+
+/* The clock_now() of a time of day, such as a file's. 0 if that was before the boot. */
+uint64_t clock_from_time_of_day(struct timespec time);
+
 /* The CPU time of the calling thread. */
 uint64_t clock_thread_cpu(void);
 uint64_t clock_from_timespec(struct timespec time);

@@ -59,7 +59,8 @@ struct loop_entry *loop_timer(struct loop *loop, loop_handler *handler)
 
 void loop_schedule(const struct loop_entry *timer, uint64_t at_ns, uint64_t period_ns)
 {
-	const struct itimerspec when = { clock_to_timespec(period_ns), clock_to_timespec(at_ns) };
+	const struct itimerspec when = { clock_to_timespec(period_ns),
+					 at_ns ? clock_deadline(at_ns) : (struct timespec){ 0 } };
 
 	timerfd_settime(timer->fd, TFD_TIMER_ABSTIME, &when, NULL);
 }

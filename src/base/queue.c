@@ -73,7 +73,7 @@ void queue_close(struct queue *queue)
 
 const byte_list *queue_take(struct queue *queue)
 {
-	const struct timespec due = clock_to_timespec(queue->taken_ns + QUEUE_BATCH_MS * NS_PER_MS);
+	const struct timespec due = clock_deadline(queue->taken_ns + QUEUE_BATCH_MS * NS_PER_MS);
 	byte_list spare = queue->taken;
 
 	pthread_mutex_lock(&queue->lock);
