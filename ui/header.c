@@ -14,6 +14,7 @@ enum {
 	TARGET_LEAST = 8, /* cells that the target keeps, whatever else must go */
 	ROOMY = 72,
 	ALL_TABS = 110,
+	LOSS_LINE_HEIGHT = 8, /* with less, a badge must do */
 };
 
 struct label {
@@ -138,19 +139,21 @@ static void draw_status(const struct ui *ui, const struct model *model, struct p
 	draw_target(pen, model);
 }
 
-static void draw_losses(struct pen *pen, const struct losses *lost)
+/* In as many words as the line has room for. */
+static void draw_losses(struct pen pen, const loss_list *losses)
 {
-	char text[256] = "";
+	char clauses[1024] = "", amounts[1024] = " Lost:";
 
-	for (size_t kind = 0; kind < LOSS_KINDS; kind++) {
-		const struct loss loss = losses_get(lost, kind);
+	VEC_EACH(loss, *losses) {
+		const bool first = loss == losses->at;
 
-		if (loss.count)
-			TEXT_APPEND(text, "%s %s %s", *text ? "," : " LOST",
-				    amount_count(loss.count, 6).text, loss.key);
+		TEXT_APPEND(clauses, "%s %s", first ? "" : ";",
+			    loss_describe(loss, LOSS_CLAUSE).text);
+		TEXT_APPEND(amounts, "%s %s", first ? "" : ",",
+			    loss_describe(loss, LOSS_AMOUNT).text);
 	}
-	if (*text && !pen_right(pen, INK_ERROR, text))
-		pen_right(pen, INK_ERROR, " LOST");
+	if (!pen_whole(&pen, INK_ERROR, clauses))
+		pen_text(&pen, INK_ERROR, amounts);
 }
 
 static void draw_badges(const struct ui *ui, const struct model *model, struct pen *pen)
@@ -160,7 +163,6 @@ static void draw_badges(const struct ui *ui, const struct model *model, struct p
 
 	if (ui->paused)
 		pen_right(pen, INK_PAUSED, roomy ? " DISPLAY PAUSED " : " PAUSED ");
-	draw_losses(pen, &model->lost);
 	if (model->run.narrowed)
 		pen_right(pen, INK_WARNING, roomy ? " only inside --in " : " --in ");
 	TEXT_FORMAT(text, " since %s ", amount_clock(ui->baseline.spans[SPAN_RUN].to_ns).text);
@@ -213,6 +215,8 @@ static void draw_tabs(struct ui *ui, struct pen pen)
 
 void ui_draw_header(struct ui *ui, const struct model *live, struct area *area)
 {
+	loss_list losses = losses_suffered(live);
+	const bool has_loss_line = losses.len && area->height >= LOSS_LINE_HEIGHT;
 	struct pen pen;
 
 	draw_status(ui, live, area_take_line(area));
@@ -220,5 +224,10 @@ void ui_draw_header(struct ui *ui, const struct model *live, struct area *area)
 		replay_draw(ui, area_take_line(area));
 	pen = area_take_line(area);
 	draw_badges(ui, live, &pen);
+	if (has_loss_line)
+		draw_losses(area_take_line(area), &losses);
+	else if (losses.len)
+		pen_right(&pen, INK_ERROR, " LOST");
 	draw_tabs(ui, pen);
+	VEC_FREE(losses);
 }

@@ -209,6 +209,7 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 	VEC_UNSHARE(collector->target.ids);
 	collector->stream.queue = queue_new(QUEUE_LIMIT);
 	collector->stream.stacks = stack_table_new();
+	collector->stream.tally = &collector->tally;
 	collector->accumulator.stream = &collector->stream;
 	collector->accumulator.mode = options->mode;
 	collector->accumulator.launch = &collector->launch;

@@ -33,7 +33,7 @@ static void on_interval(void *context, struct loop_entry *timer)
 {
 	struct collector *collector = context;
 
-	collector->lost.ticks += timer->expirations - 1;
+	collector->missed_intervals += timer->expirations - 1;
 	if (++collector->intervals == collector->options->interval_count)
 		ending_begin(collector, END_REQUESTED, SIGTERM);
 	else

@@ -41,6 +41,7 @@ struct collector {
 	const struct capture_options *options;
 	struct target target;
 	struct stream stream;
+	struct stream_tally tally;
 	struct launch launch;
 	struct accumulator accumulator;
 	struct gate gate;
@@ -61,7 +62,7 @@ struct collector {
 	int last_signal;       /* sent to the command */
 	uint64_t signalled_ns; /* when evtop got its first */
 	uint64_t intervals;
-	struct losses lost, told_lost;
+	uint64_t missed_intervals;
 };
 
 /* Sets up the loop. The channels and the engine must be open. */

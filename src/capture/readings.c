@@ -2,19 +2,29 @@
 
 #include <string.h>
 
+static bool has_loss(struct losses lost)
+{
+	lost.all_ticks = lost.all_samples = lost.all_windows = lost.all_acks = lost.all_cpu_ns = 0;
+	lost.all_tasks = lost.all_taken_samples = lost.all_messages = lost.all_task_scans = 0;
+	return memcmp(&lost, &(struct losses){ 0 }, sizeof(lost)) != 0;
+}
+
 void readings_tell_losses(struct collector *collector, enum queue_priority priority)
 {
 	struct record_lost record = {
-		{ .type = RECORD_LOST, .time_ns = collector->accumulator.read_ns }, collector->lost
+		{ .type = RECORD_LOST, .time_ns = collector->accumulator.read_ns },
+		{ .ticks = collector->missed_intervals,
+		  .all_ticks = collector->missed_intervals,
+		  .acks = collector->control.lost_acks + collector->markers.lost_acks,
+		  .all_acks = collector->control.acks + collector->markers.acks,
+		  .edges = collector->regions.lost_edges },
 	};
 
+	stream_losses(&collector->stream, &record.lost);
 	SOURCE_CALL(collector->sources, losses, &record.lost);
-	record.lost.windows += collector->gate.lost;
-	record.lost.acks += collector->control.lost_acks + collector->markers.lost_acks;
-	record.lost.edges += collector->regions.lost_edges;
-	if (memcmp(&record.lost, &collector->told_lost, sizeof(record.lost)) != 0 &&
-	    stream_put(&collector->stream, priority, &record.head, sizeof(record), NULL, 0))
-		collector->told_lost = record.lost;
+	/* The wholes change all the time, and are of no use before something is lost. */
+	if (has_loss(record.lost))
+		stream_put(&collector->stream, priority, &record.head, sizeof(record), NULL, 0);
 }
 
 /* What only the live view, a recording and the end of the run need. */
@@ -47,8 +57,7 @@ void readings_take(struct collector *collector, uint16_t flags)
 	record.open_ns = accumulator->open_ns;
 	if (flags != READING_INTERVAL)
 		tell_details(collector, flags, priority);
-	collector->lost.ticks +=
-		!stream_put(&collector->stream, priority, &record.head, sizeof(record),
-			    accumulator->totals.at, accumulator->totals.len * sizeof(struct count));
+	stream_put(&collector->stream, priority, &record.head, sizeof(record),
+		   accumulator->totals.at, accumulator->totals.len * sizeof(struct count));
 	readings_tell_losses(collector, priority);
 }

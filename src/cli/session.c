@@ -1,7 +1,6 @@
 #include "cli/session.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -111,6 +110,15 @@ static bool needs_own_model(const struct session *session)
 	       session->recorder.writer;
 }
 
+/* A recording leaves out what the model rejects, so it has to be told how much that was. */
+static void record_rejections(struct session *session, uint64_t time_ns)
+{
+	const struct record_lost record = { { sizeof(record), RECORD_LOST, 0, time_ns },
+					    losses_of(&session->model) };
+
+	recorder_add(&session->recorder, &record.head);
+}
+
 void session_take(struct session *session, const byte_list *batch)
 {
 	const bool own_model = needs_own_model(session);
@@ -120,6 +128,8 @@ void session_take(struct session *session, const byte_list *batch)
 		const struct record *record = (const void *)(batch->at + at);
 
 		if (own_model && !model_apply(&session->model, record)) {
+			if (record->type == RECORD_END && session->model.rejected_records)
+				record_rejections(session, record->time_ns);
 			recorder_add(&session->recorder, record);
 			print_record(session, record);
 		}
@@ -202,14 +212,11 @@ bool session_was_interrupted(const struct session *session)
 /* The text layout has these among its notes; perf's CSV and JSON have no place for them. */
 static void warn_of_losses(const struct session *session)
 {
-	for (size_t kind = 0; kind < LOSS_KINDS; kind++) {
-		const struct loss loss = losses_get(&session->model.lost, kind);
-		char text[128];
+	loss_list losses = losses_suffered(&session->model);
 
-		TEXT_FORMAT(text, "lost %" PRIu64 " %s", loss.count, loss.what);
-		if (loss.count)
-			warn(session, text);
-	}
+	VEC_EACH(loss, losses)
+		warn(session, loss_describe(loss, LOSS_SENTENCE).text);
+	VEC_FREE(losses);
 }
 
 /* perf would have refused to run, so no script expects these layouts to come alone. */

@@ -221,6 +221,7 @@ static const struct {
 	[RECORD_END] = { sizeof(struct record_end), apply_end },
 	[RECORD_WHOLE] = { sizeof(struct record_whole), apply_whole },
 	[RECORD_ROW] = { sizeof(struct record_row), apply_row },
+	[RECORD_ROW_NOTE] = { sizeof(struct record_row_note), apply_row_note },
 	[RECORD_INSTANCE] = { sizeof(struct record_window), apply_instance },
 	[RECORD_TASK_COUNTS] = { sizeof(struct record_task_counts), apply_task_counts },
 	[RECORD_WHY] = { sizeof(struct record_why), apply_why },
@@ -238,10 +239,13 @@ static const struct {
 
 int model_apply(struct model *model, const struct record *record)
 {
-	if (record->type >= ARRAY_LEN(handlers) || !handlers[record->type].apply ||
-	    record->size < handlers[record->type].least_size)
-		return -EBADMSG;
-	return handlers[record->type].apply(model, record);
+	const bool known = record->type < ARRAY_LEN(handlers) && handlers[record->type].apply &&
+			   record->size >= handlers[record->type].least_size;
+	const int code = known ? handlers[record->type].apply(model, record) : -EBADMSG;
+
+	model->records++;
+	model->rejected_records += code != 0;
+	return code;
 }
 
 void model_copy(struct model *to, const struct model *from)

@@ -60,7 +60,8 @@ struct model {
 	struct frame_table frames;
 	struct site_table why;
 	struct profile profile;
-	struct losses lost;
+	struct losses lost; /* as the run told them; see model/losses.h */
+	uint64_t records, rejected_records;
 	struct layout_info layout; /* only from a recording */
 	uint64_t readings;
 	char warning[256]; /* the latest; untrusted */
@@ -69,7 +70,7 @@ struct model {
 	struct end_info end;
 };
 
-/* Returns 0, or -EBADMSG for a record that makes no sense here, which changes nothing. */
+/* Returns 0, or -EBADMSG for a record that makes no sense here, which is only counted. */
 int model_apply(struct model *model, const struct record *record);
 
 void model_copy(struct model *to, const struct model *from);

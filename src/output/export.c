@@ -107,10 +107,25 @@ static void add_run(json_object *to, const struct model *model)
 	add_number_if(to, "system_ns", end->reaped, end->system_ns);
 }
 
-static void add_losses(json_object *to, const struct losses *lost)
+static void add_losses(json_object *root, const struct model *model)
 {
-	for (size_t kind = 0; kind < LOSS_KINDS; kind++)
-		add_number(to, losses_get(lost, kind).key, losses_get(lost, kind).count);
+	json_object *counts = add_child(root, "lost", json_object_new_object());
+	json_object *sizes = add_child(root, "loss_sizes", json_object_new_object());
+	loss_list losses = losses_list(model);
+
+	VEC_EACH(loss, losses) {
+		json_object *size;
+
+		add_number(counts, loss->key, loss->count);
+		if (!loss->count)
+			continue;
+		size = add_child(sizes, loss->key, json_object_new_object());
+		add_number_if(size, "size", loss->whole, loss_size(loss));
+		add_number_if(size, "of", loss->whole, loss->whole);
+		add_text(size, "unit", loss->time_noun ? "ns" : "");
+		add_text(size, "text", loss_describe(loss, LOSS_SENTENCE).text);
+	}
+	VEC_FREE(losses);
 }
 
 void export_write(const struct model *model, FILE *out)
@@ -127,7 +142,7 @@ void export_write(const struct model *model, FILE *out)
 	export_windows(root, &context);
 	export_tasks(root, &context);
 	export_causes(root, &context);
-	add_losses(add_child(root, "lost", json_object_new_object()), &model->lost);
+	add_losses(root, model);
 	text = json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
 							    JSON_C_TO_STRING_SPACED |
 							    JSON_C_TO_STRING_NOSLASHESCAPE);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/losses.h"
 #include "output/cause_text.h"
 #include "output/window_text.h"
 
@@ -74,18 +73,12 @@ static void write_reasons(const struct text_table *table)
 	free(reasons);
 }
 
-static void write_losses(buffer *to, const struct model *model, enum stat_rows rows)
+static void write_folded(buffer *to, const struct model *model, enum stat_rows rows)
 {
 	const bool by_process = rows == ROWS_PER_PROCESS;
 	const uint64_t folded = by_process ? model->task_counts.processes.folded
 					   : model->task_counts.threads.folded;
 
-	for (size_t kind = 0; kind < LOSS_KINDS; kind++) {
-		const struct loss loss = losses_get(&model->lost, kind);
-
-		if (loss.count)
-			buffer_printf(to, "# Lost %s: %" PRIu64 "\n", loss.what, loss.count);
-	}
 	if (folded)
 		buffer_printf(to,
 			      "# The remainder holds %" PRIu64
@@ -134,7 +127,8 @@ void footer_write(buffer *to, const struct stat_layout *layout, const struct mod
 	const size_t start = to->len;
 
 	write_reasons(&table);
-	write_losses(to, model, layout->rows);
+	text_table_losses(&table, "Lost");
+	write_folded(to, model, layout->rows);
 	if (model->run.narrowed) {
 		text_table_separate(&table, start);
 		write_coverage(&table);

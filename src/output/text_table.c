@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "model/losses.h"
 
 enum {
 	GAP = 2,
@@ -132,23 +133,40 @@ void text_table_write(struct text_table *table, bool wide)
 	free(ends);
 }
 
-void text_table_prose(const struct text_table *table, const char *text)
+static void put_wrapped(buffer *to, const char *first_indent, const char *text)
 {
-	buffer *to = table->to;
 	char line[LINE_WIDTH];
 
-	while (*text) {
-		size_t length = strnlen(text, sizeof(line) - strlen(INDENT));
+	for (const char *indent = first_indent; *text; indent = INDENT) {
+		size_t length = strnlen(text, sizeof(line) - strlen(indent));
 		const char *space = text[length] ? memrchr(text, ' ', length) : NULL;
 
 		if (space)
 			length = (size_t)(space - text);
 		text_copy(line, length + 1, text);
-		buffer_put(to, INDENT);
+		buffer_put(to, indent);
 		buffer_put_safe(to, line, "");
 		buffer_put(to, "\n");
 		text += length + (space != NULL);
 	}
+}
+
+void text_table_prose(const struct text_table *table, const char *text)
+{
+	put_wrapped(table->to, INDENT, text);
+}
+
+void text_table_losses(const struct text_table *table, const char *lead)
+{
+	loss_list losses = losses_suffered(table->model);
+
+	VEC_EACH(loss, losses) {
+		char text[sizeof(struct loss_text) + LINE_WIDTH];
+
+		TEXT_FORMAT(text, "%s: %s.", lead, loss_describe(loss, LOSS_SENTENCE).text);
+		put_wrapped(table->to, "# ", text);
+	}
+	VEC_FREE(losses);
 }
 
 void text_table_separate(const struct text_table *table, size_t start)

@@ -47,5 +47,8 @@ void text_table_write(struct text_table *table, bool wide);
 /* Untrusted text, indented and wrapped. */
 void text_table_prose(const struct text_table *table, const char *text);
 
+/* A paragraph for each kind of loss, which starts with `lead`. */
+void text_table_losses(const struct text_table *table, const char *lead);
+
 /* Sets a paragraph apart from what the footer, which began at `start`, already holds. */
 void text_table_separate(const struct text_table *table, size_t start);

@@ -103,6 +103,7 @@ static void write_window(struct text_table *table, const struct family *family,
 		if (is_shown(&table->model->events.at[id]) && !row->columns.at[id].absent)
 			add_event_line(table, row, id);
 	text_table_write(table, false);
+	text_table_prose(table, window_note(row));
 }
 
 static int compare_wall_time(const void *left, const void *right)
@@ -175,6 +176,12 @@ static void write_overview(struct text_table *table, struct family *family)
 	}
 	text_table_write(table, true);
 	VEC_FREE(ids);
+	VEC_EACH(row, family->rows) {
+		if (!*window_note(*row))
+			continue;
+		buffer_printf(table->to, "# Window '%s'\n", TEXT_SAFE((*row)->name));
+		text_table_prose(table, window_note(*row));
+	}
 }
 
 static void write_family(struct text_table *table, size_t start, enum window_kind kind,

@@ -30,6 +30,8 @@ static const struct text_field texts[] = {
 	TEXT(RECORD_EMPTY_WINDOW, record_window, name),
 	TEXT(RECORD_INSTANCE, record_window, name),
 	TEXT(RECORD_ROW, record_row, name),
+	TEXT(RECORD_ROW_NOTE, record_row_note, name),
+	TEXT(RECORD_ROW_NOTE, record_row_note, text),
 	TEXT(RECORD_WHY, record_why, note),
 	TEXT(RECORD_SITE, record_site, key.detail),
 	TEXT(RECORD_SITE, record_site, key.waker),

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/losses.h"
 #include "model/task/task_query.h"
 #include "output/window_text.h"
 
@@ -236,13 +235,7 @@ void excerpt_write(const struct excerpt *excerpt, const struct report *report,
 		   struct text_table *table)
 {
 	write_title(table->to, report);
-	for (size_t kind = 0; kind < LOSS_KINDS; kind++) {
-		const struct loss loss = losses_get(&report->model->lost, kind);
-
-		if (loss.count)
-			buffer_printf(table->to, "# The whole run lost %s: %" PRIu64 "\n",
-				      loss.what, loss.count);
-	}
+	text_table_losses(table, "Lost in the whole run");
 	/* A window's counts are those of its row. */
 	if (!report->focus->window)
 		write_counts(excerpt, report, table);

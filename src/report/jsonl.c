@@ -132,6 +132,7 @@ static void write_row(struct report *report, const struct window_row *row)
 	json_text(json, "name", row->name);
 	json_number(json, "count", row->count);
 	json_number(json, "unfinished", row->unfinished);
+	json_text(json, "note", window_note(row));
 	json_number(json, "listed", row->listed);
 	json_number(json, "wall_ns", row->wall_ns.total);
 	json_open(json, "values", JSON_OBJECT);
@@ -141,6 +142,29 @@ static void write_row(struct report *report, const struct window_row *row)
 				       row->columns.at[id].histogram.total);
 	json_finish(json);
 	report_spill(report);
+}
+
+static void put_losses(struct json *json, const struct model *model)
+{
+	loss_list losses = losses_list(model);
+
+	json_open(json, "lost", JSON_OBJECT);
+	VEC_EACH(loss, losses)
+		json_number(json, loss->key, loss->count);
+	json_close(json);
+	json_open(json, "loss_sizes", JSON_OBJECT);
+	VEC_EACH(loss, losses) {
+		if (!loss->count)
+			continue;
+		json_open(json, loss->key, JSON_OBJECT);
+		json_number_if(json, "size", loss->whole, loss_size(loss));
+		json_number_if(json, "of", loss->whole, loss->whole);
+		json_text(json, "unit", loss->time_noun ? "ns" : "");
+		json_text(json, "text", loss_describe(loss, LOSS_SENTENCE).text);
+		json_close(json);
+	}
+	json_close(json);
+	VEC_FREE(losses);
 }
 
 static int finish(struct report *report, struct error *error)
@@ -164,10 +188,7 @@ static int finish(struct report *report, struct error *error)
 		if (notes[i] && *notes[i])
 			json_text(json, NULL, notes[i]);
 	json_close(json);
-	json_open(json, "lost", JSON_OBJECT);
-	for (size_t kind = 0; kind < LOSS_KINDS; kind++)
-		json_number(json, losses_get(&model->lost, kind).key,
-			    losses_get(&model->lost, kind).count);
+	put_losses(json, model);
 	json_finish(json);
 	return 0;
 }

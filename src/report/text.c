@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "model/losses.h"
 #include "report/excerpt.h"
 
 enum {
@@ -69,22 +70,17 @@ static void write_table(struct report *report, const struct ranking *ranking)
 	}
 }
 
-static void write_doubts(const struct text_table *table, const struct losses *lost)
+static void write_doubts(const struct text_table *table)
 {
-	const struct {
-		const char *what;
-		uint64_t count;
-	} doubts[] = {
-		{ "Records that the kernel lost", lost->samples },
-		{ "Samples that evtop dropped", lost->dropped_samples },
-		{ "Times that the kernel throttled sampling", lost->throttles },
-	};
+	loss_list losses = losses_of_samples(table->model);
 
-	for (size_t i = 0; i < ARRAY_LEN(doubts); i++)
-		if (doubts[i].count)
-			buffer_printf(table->to, INDENT "%s in the run: %s. Shares may be off.\n",
-				      doubts[i].what,
-				      text_table_count(table, doubts[i].count).text);
+	VEC_EACH(loss, losses) {
+		char text[sizeof(struct loss_text) + 32];
+
+		TEXT_FORMAT(text, "Shares may be off: %s.", loss_describe(loss, LOSS_CLAUSE).text);
+		text_table_prose(table, text);
+	}
+	VEC_FREE(losses);
 }
 
 static void write_samples(struct report *report, const struct text_table *table,
@@ -103,7 +99,7 @@ static void write_samples(struct report *report, const struct text_table *table,
 			      number_plain(profile->frequency | profile->period).text,
 			      profile->frequency ? " Hz" : "");
 	text_table_prose(table, profile->note);
-	write_doubts(table, &report->model->lost);
+	write_doubts(table);
 	if (ranking.rows.len)
 		write_table(report, &ranking);
 	VEC_FREE(ranking.rows);

@@ -12,7 +12,8 @@
 #include "event/task.h"
 
 enum {
-	WINDOW_NAME_SIZE = 128
+	WINDOW_NAME_SIZE = 128,
+	ROW_NOTE_SIZE = 640,
 };
 
 #define WINDOW_UNNAMED "control"
@@ -45,6 +46,7 @@ enum record_type {
 	RECORD_TASK_CHANGES,
 	RECORD_NAME,
 	RECORD_STACK,
+	RECORD_ROW_NOTE,
 	RECORD_TYPES,
 };
 
@@ -216,6 +218,18 @@ struct row_column {
 	uint64_t total, min, max;
 	uint64_t unfinished; /* what fell in unfinished instances */
 	uint64_t buckets;
+};
+
+enum row_note_flag {
+	ROW_NOTE_PER_THREAD = 1, /* for the row of RECORD_ROW, and not that of RECORD_WINDOW */
+};
+
+/* What a row's figures leave out, in sentences. It replaces the row's earlier note. */
+struct record_row_note {
+	struct record head;
+	char name[WINDOW_NAME_SIZE];
+	uint64_t kind;            /* as in struct record_window */
+	char text[ROW_NOTE_SIZE]; /* untrusted */
 };
 
 /* RECORD_INSTANCE is laid out as a window. It is listed in its row, whose figures include it. */
@@ -419,6 +433,7 @@ struct record_message {
 	char text[];
 };
 
+/* New fields go at the end. model/losses.c has a row for each kind of loss. */
 struct losses {
 	uint64_t ticks;   /* readings that were missed or dropped */
 	uint64_t samples; /* records that the kernel could not deliver */
@@ -430,6 +445,14 @@ struct losses {
 	uint64_t foreign_calls;   /* 32-bit syscalls, which no syscall name selects */
 	uint64_t throttles;       /* times that the kernel paused sampling until its next tick */
 	uint64_t dropped_samples; /* that evtop took from the kernel, but could not keep */
+	/* Format 1 ends here. */
+	uint64_t messages;         /* warnings and answers that found the queue full */
+	uint64_t task_scans;       /* likewise */
+	uint64_t rejected_records; /* that made no sense to the model */
+	uint64_t unassigned_ns;    /* the CPU time in `stretches` */
+	/* What those are parts of, the lost ones included; 0 where it is not known. */
+	uint64_t all_ticks, all_samples, all_windows, all_acks, all_cpu_ns, all_tasks;
+	uint64_t all_taken_samples, all_messages, all_task_scans, all_records;
 };
 
 /* Cumulative. */

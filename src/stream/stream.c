@@ -15,7 +15,13 @@ bool stream_put(const struct stream *stream, enum queue_priority priority, struc
 		size_t size, const void *tail, size_t tail_size)
 {
 	record->size = (uint32_t)(size + tail_size);
-	return queue_push(stream->queue, priority, record, size, tail, tail_size);
+	const bool kept = queue_push(stream->queue, priority, record, size, tail, tail_size);
+
+	if (stream->tally) {
+		stream->tally->offered[record->type]++;
+		stream->tally->dropped[record->type] += !kept;
+	}
+	return kept;
 }
 
 void stream_say(const struct stream *stream, unsigned flags, const char *format, ...)
@@ -30,4 +36,18 @@ void stream_say(const struct stream *stream, unsigned flags, const char *format,
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	stream_put(stream, QUEUE_DROPPABLE, &head, sizeof(head), text, (strlen(text) / 8 + 1) * 8);
+}
+
+void stream_losses(const struct stream *stream, struct losses *lost)
+{
+	const struct stream_tally *tally = stream->tally;
+
+	lost->ticks += tally->dropped[RECORD_READING];
+	lost->all_ticks += tally->offered[RECORD_READING];
+	lost->windows += tally->dropped[RECORD_WINDOW];
+	lost->all_windows += tally->offered[RECORD_WINDOW];
+	lost->messages += tally->dropped[RECORD_MESSAGE];
+	lost->all_messages += tally->offered[RECORD_MESSAGE];
+	lost->task_scans += tally->dropped[RECORD_TASKS];
+	lost->all_task_scans += tally->offered[RECORD_TASKS];
 }

@@ -237,7 +237,7 @@ every_view() {
 	END
 	SIZE=120x30 replay
 	press '$' f
-	see '% .* \\x1b\[2J%n\\xff +demo' '3 lost by the kernel, 5 dropped by evtop, 4 pauses by throttling' \
-		REPLAY LOST
+	see '% .* \\x1b\[2J%n\\xff +demo' 'Shares may be off: 3 kernel records did not fit' \
+		REPLAY 'Lost: 3 kernel records, 4 sampling periods, 5 samples'
 	quit 0
 }

@@ -42,9 +42,9 @@ log_exceeds() {
 	eventually in_state "$(<pid)" T
 	sleep 0.02
 	kill -CONT "$(<pid)"
-	see 'LOST [0-9,]+ ticks'
+	see '[0-9.]+% of readings'
 	press 2
-	see 'PID +NAME' 'LOST [0-9,]+ ticks'
+	see 'PID +NAME' '[0-9.]+% of readings'
 	quit 0
 }
 

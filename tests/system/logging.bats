@@ -22,7 +22,8 @@ has_rows() {
 	rows=$(grep -c ',task-clock' rows) missed=$(exported .lost.ticks)
 	elapsed_ms=$(($(exported .elapsed_ns) / 1000000))
 	within "$missed" 90 100000
-	contains "$(<stat.err)" "lost $missed ticks"
+	equal "$(exported '.loss_sizes.ticks | [.size, .of]')" "[$missed,$((rows + missed))]"
+	contains "$(tr -d , <stat.err)" "% of readings could not be taken in time ($missed of $((rows + missed)))"
 	# The last row is the end of the run, and no tick.
 	within $((rows - 1 + missed)) $((elapsed_ms - 1)) "$elapsed_ms"
 	equal "$(awk -F, '$4 ~ /^page-faults/ { sum += $2 } END { print sum }' rows)" "$(event page-faults)"

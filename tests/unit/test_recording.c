@@ -231,8 +231,8 @@ START_TEST(lost_and_throttled_samples_are_told_with_the_table)
 
 	PUT(&tape, record_lost, { .type = RECORD_LOST }, { .samples = 3, .throttles = 5 });
 	writer_flush(tape.writer);
-	expect(&tape, "text", FOCUS_ON_ALL, "kernel lost in the run: 3.");
-	expect(&tape, "text", FOCUS_ON_ALL, "throttled sampling in the run: 5.");
+	expect(&tape, "text", FOCUS_ON_ALL, "off: 3 kernel records did not fit");
+	expect(&tape, "text", FOCUS_ON_ALL, "off: 5 sampling periods ran into");
 	tape_free(&tape);
 }
 END_TEST

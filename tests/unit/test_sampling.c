@@ -152,7 +152,7 @@ END_TEST
 
 static struct stream stream_new(size_t limit)
 {
-	return (struct stream){ queue_new(limit), 0, stack_table_new() };
+	return (struct stream){ .queue = queue_new(limit), .stacks = stack_table_new() };
 }
 
 static void stream_free(const struct stream *stream)

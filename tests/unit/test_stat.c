@@ -230,9 +230,9 @@ START_TEST(windows_and_losses_follow_the_text_alone)
 	for (uint64_t i = 1; i <= 4; i++)
 		feed_window(&model, "fill\033", 0, i, i == 4 ? WINDOW_UNFINISHED : 0,
 			    COUNTS(EXACTLY(i * 100)));
-	feed_lost(&model, (struct losses){ .acks = 2 });
+	feed_lost(&model, (struct losses){ .acks = 2, .all_acks = 8 });
 	EXPECT(totals(&page, &model, (struct stat_layout){ 0 }),
-	       "# Lost acks that nobody read: 2\n#\n"
+	       "# Lost: 25.00% of acks went unread (2 of 8).\n#\n"
 	       "# Window 'fill\\x1b': 3 instances, and 1 unfinished\n"
 	       "#              total   min   p50   p99   max  unfinished\n"
 	       "#   wall time   6 ns  1 ns  2 ns  3 ns  3 ns        4 ns\n"
@@ -345,7 +345,7 @@ START_TEST(text_says_what_the_counts_and_the_rows_cover)
 		!feed_region(&model, RECORD_WINDOW, "parse", 0, 5, COUNTS(EXACTLY(3), EXACTLY(0))));
 	feed_lost(&model, (struct losses){ .edges = 4 });
 	totals(&page, &model, (struct stat_layout){ STAT_TEXT });
-	EXPECT(page.text, "# Lost openings and closings of --in windows: 4\n#\n"
+	EXPECT(page.text, "# Lost: 57.14% of --in windows could not be recorded (4 of 7).\n#\n"
 			  "# The counts above are what fell inside the windows of --in.\n"
 			  "#           inside  whole run   share\n"
 			  "#   FAULTS      50        200  25.00%\n"

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "model/losses.h"
 #include "ui/widgets/amount.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/table.h"
@@ -167,27 +168,16 @@ static void draw_note(struct area *area, enum ink ink, const char *text)
 	area_prose(&place, ink, text);
 }
 
-static void draw_losses(struct area *area, const struct losses *lost)
+static void draw_losses(struct area *area, const struct model *model)
 {
-	const struct {
-		const char *what;
-		uint64_t count;
-	} kinds[] = {
-		{ "lost by the kernel", lost->samples },
-		{ "dropped by evtop", lost->dropped_samples },
-		{ "pauses by throttling", lost->throttles },
-	};
-	char text[256] = "Shares may be off. In the run:";
-	const char *comma = "";
+	loss_list losses = losses_of_samples(model);
+	char text[256] = "Shares may be off";
 
-	for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
-		if (!kinds[i].count)
-			continue;
-		TEXT_APPEND(text, "%s %s %s", comma, number_grouped(kinds[i].count).text,
-			    kinds[i].what);
-		comma = ",";
-	}
+	VEC_EACH(loss, losses)
+		TEXT_APPEND(text, "%s %s", loss == losses.at ? ":" : ";",
+			    loss_describe(loss, LOSS_CLAUSE).text);
 	draw_note(area, INK_ERROR, text);
+	VEC_FREE(losses);
 }
 
 static void draw_source(struct area *area, const struct model *model, struct sample_weight total,
@@ -206,7 +196,7 @@ static void draw_source(struct area *area, const struct model *model, struct sam
 			    number_share(total.period, profile->total.period).text);
 	draw_note(area, INK_TEXT, text);
 	if (has_losses(&model->lost))
-		draw_losses(area, &model->lost);
+		draw_losses(area, model);
 	if (*profile->note && area->height >= ROOMY_HEIGHT)
 		draw_note(area, INK_DIM, profile->note);
 }

@@ -146,6 +146,8 @@ static void draw_row(struct cells cells, const struct names *names, const struct
 	const struct window_column *values = window_column(window, event);
 	uint64_t number;
 
+	if (*window_note(window))
+		pen_right(&cells.at[NAME], INK_WARNING, " !");
 	pen_text(&cells.at[NAME], INK_STRONG, window->name);
 	pen_format(&cells.at[KIND], INK_DIM, "%s%s", names_window_kind(names, window->kind),
 		   is_wide_region(window) ? "*" : "");
@@ -184,6 +186,14 @@ static void draw_empty_cost(struct pen pen, const struct model *model,
 	pen_whole(&pen, INK_DIM, "; that is not subtracted.");
 }
 
+static void draw_note(struct area *area, const struct window_row *window)
+{
+	const int lines = area_prose_height(area_inset(*area), window_note(window));
+	struct area place = area_inset(area_take_top(area, MIN(lines, area->height / 2)));
+
+	area_prose(&place, INK_WARNING, window_note(window));
+}
+
 static void draw_details(struct windows *view, const struct model *model, size_t event,
 			 struct area area)
 {
@@ -194,6 +204,8 @@ static void draw_details(struct windows *view, const struct model *model, size_t
 	view->has_instances = window->ring.len;
 	TEXT_COPY(view->selected, window->name);
 	if (!view->zoomed) {
+		if (*window_note(window))
+			draw_note(&area, window);
 		if (model->profile.total.samples && area.height >= DETAIL_LEAST + HOTTEST_LEAST)
 			functions_draw_hottest(
 				area_take_bottom(&area, MAX(HOTTEST_LEAST, area.height / 3)), model,

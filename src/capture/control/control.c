@@ -133,6 +133,7 @@ static void answer(struct control *control, const struct command *command)
 	struct error error;
 	const int code = control->finished || control->stop ? 0 : execute(control, command, &error);
 
+	control->acks++;
 	control->lost_acks += !channel_ack(&control->channel, !code);
 	if (code)
 		stream_say(control->gate->accumulator->stream, MESSAGE_WARNING, "%s%s%s",

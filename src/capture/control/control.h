@@ -18,7 +18,7 @@ struct control {
 	bool stop;               /* a client asked for the run to end */
 	bool finished;           /* the run has ended: commands are acked and do nothing */
 	bool at_end;             /* it has no writer */
-	uint64_t lost_acks;
+	uint64_t acks, lost_acks;
 };
 
 /*

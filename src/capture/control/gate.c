@@ -32,9 +32,9 @@ void gate_close_window(struct gate *gate, const struct open_window *window, enum
 
 	TEXT_COPY(record.name, window->name);
 	measure(gate, window);
-	gate->lost += !stream_put(
-		gate->accumulator->stream, flags ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE, &record.head,
-		sizeof(record), gate->sums.at, gate->sums.len * sizeof(struct count));
+	stream_put(gate->accumulator->stream, flags ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
+		   &record.head, sizeof(record), gate->sums.at,
+		   gate->sums.len * sizeof(struct count));
 }
 
 static void close_unnamed(struct gate *gate, uint16_t flags)

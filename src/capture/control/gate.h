@@ -31,7 +31,6 @@ struct gate {
 	struct open_window named[GATE_DEPTH_MAX];
 	size_t depth;
 	uint64_t refused; /* `begin`s beyond the deepest, whose `end`s are still to come */
-	uint64_t lost;    /* windows that found the queue full */
 	count_list sums;
 };
 

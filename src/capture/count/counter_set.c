@@ -188,7 +188,10 @@ static void add_cpu(struct source *source, int cpu)
 
 static void add_losses(const struct source *source, struct losses *lost)
 {
-	lost->samples += ((const struct counter_set *)source)->switches.lost;
+	const struct switch_records *switches = &((const struct counter_set *)source)->switches;
+
+	lost->samples += switches->lost;
+	lost->all_samples += switches->lost + switches->seen;
 }
 
 static const struct source_ops operations = {

@@ -175,6 +175,8 @@ void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_se
 		} else if (!take_sample(filter, ring_set, entry, wait_after_ns)) {
 			until_ns = entry->time_ns;
 			break;
+		} else {
+			add_to(&filter->taken, 1);
 		}
 	}
 	follow_edges(filter, until_ns);

@@ -224,8 +224,12 @@ static const struct record_sampling *sampling_of(const struct source *source, si
 static void add_losses(const struct source *source, struct losses *lost)
 {
 	const struct profiler *profiler = (const struct profiler *)source;
+	const uint64_t taken = __atomic_load_n(&profiler->filter.taken, __ATOMIC_RELAXED),
+		       undelivered = __atomic_load_n(&profiler->filter.lost, __ATOMIC_RELAXED);
 
-	lost->samples += __atomic_load_n(&profiler->filter.lost, __ATOMIC_RELAXED);
+	lost->samples += undelivered;
+	lost->all_samples += taken + undelivered;
+	lost->all_taken_samples += taken;
 	lost->throttles += __atomic_load_n(&profiler->filter.throttles, __ATOMIC_RELAXED);
 	lost->dropped_samples += __atomic_load_n(&profiler->filter.dropped, __ATOMIC_RELAXED);
 }

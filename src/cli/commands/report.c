@@ -102,14 +102,12 @@ static int open_export(struct outfile *export, const struct request *request, st
 static void warn(const struct request *request, const struct model *model)
 {
 	const bool told = !request->format && model->layout.format == STAT_TEXT;
+	loss_list losses = told ? (loss_list){ 0 } : losses_suffered(model);
 
-	for (size_t kind = 0; kind < LOSS_KINDS && !told; kind++) {
-		const struct loss loss = losses_get(&model->lost, kind);
-
-		if (loss.count)
-			fprintf(stderr, "evtop: the run lost %s: %" PRIu64 "\n", loss.what,
-				loss.count);
-	}
+	VEC_EACH(loss, losses)
+		fprintf(stderr, "evtop: in this run, %s\n",
+			loss_describe(loss, LOSS_SENTENCE).text);
+	VEC_FREE(losses);
 	if (!model->ended)
 		fprintf(stderr, "evtop: '%s' is incomplete\n", TEXT_SAFE(request->report.name));
 }

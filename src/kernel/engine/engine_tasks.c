@@ -90,6 +90,8 @@ static void read_task(struct engine *engine, uint32_t slot, const id_set *multit
 		last->told = true;
 	}
 	if (state == SLOT_DEAD) {
+		engine->exited_tasks += !task->calibration_row;
+		engine->exited_cpu_ns += task->calibration_row ? 0 : task->cpu_ns;
 		*last = (struct known_task){ 0 };
 		memset(values, 0, engine->config.lanes * sizeof(*values));
 		engine_release_slot(engine, slot);
@@ -168,7 +170,19 @@ void engine_tell_threads(struct engine *engine, const struct target *target)
 void engine_losses(const struct engine *engine, struct losses *lost)
 {
 	const volatile struct engine_state *state = engine_state(engine);
+	uint64_t tasks = engine->exited_tasks + state->lost_tasks;
 
+	lost->all_cpu_ns += engine->exited_cpu_ns;
+	for (size_t slot = 0; slot < engine->known.len; slot++) {
+		const volatile struct engine_task *task = engine_at(&engine->tasks, slot);
+
+		lost->all_cpu_ns += task->cpu_ns;
+		tasks += task->state != SLOT_FREE;
+	}
+	/* Otherwise a task that found no room is tried again, and counted, at each switch. */
+	if (engine->config.follow == FOLLOW_HELD)
+		lost->all_tasks += tasks;
+	lost->unassigned_ns += state->unassigned_ns;
 	lost->stretches += state->lost_stretches;
 	lost->edges += state->lost_edges + engine->skipped_runs;
 	lost->tasks += state->lost_tasks;

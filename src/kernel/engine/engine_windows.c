@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "kernel/engine/engine_private.h"
+#include "stream/row_note.h"
 
 #define COLUMN_WORDS (sizeof(struct row_column) / sizeof(uint64_t))
 
@@ -84,6 +85,18 @@ static bool is_broken(const struct engine *engine, size_t lane)
 	return engine_state(engine)->broken >> lane & 1;
 }
 
+/* Returns false if it was dropped. */
+static bool tell_note(const struct engine *engine, size_t row, const struct record_row *record,
+		      enum queue_priority priority)
+{
+	const struct engine_config *config = &engine->config;
+	struct record_row_note note = row_note_new(record->kind, true, record->name);
+
+	if (row >= config->probe_row && row < config->region_row)
+		row_note_add(&note, "%s", engine->plan->probes.at[row - config->probe_row].note);
+	return !note.text[0] || row_note_put(engine->stream, priority, &note);
+}
+
 static void tell_row(struct engine *engine, size_t row)
 {
 	const struct engine_row *head = engine_at(&engine->rows, row);
@@ -94,6 +107,7 @@ static void tell_row(struct engine *engine, size_t row)
 		.count = __atomic_load_n(&head->count, __ATOMIC_ACQUIRE),
 		.unfinished = __atomic_load_n(&head->unfinished, __ATOMIC_ACQUIRE),
 	};
+	const enum queue_priority priority = engine->finished ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE;
 	const uint64_t mark = record.count + record.unfinished;
 
 	if (!mark || (mark == engine->row_marks.at[row] && !engine->finished))
@@ -106,9 +120,9 @@ static void tell_row(struct engine *engine, size_t row)
 		if (!is_broken(engine, lane))
 			add_column(engine, engine_at(&engine->columns, first + 1 + lane),
 				   engine->lane_events[lane], record.count);
-	if (stream_put(engine->stream, engine->finished ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
-		       &record.head, sizeof(record), engine->words.at,
-		       engine->words.len * sizeof(uint64_t)))
+	if (stream_put(engine->stream, priority, &record.head, sizeof(record), engine->words.at,
+		       engine->words.len * sizeof(uint64_t)) &&
+	    tell_note(engine, row, &record, priority))
 		engine->row_marks.at[row] = mark;
 }
 

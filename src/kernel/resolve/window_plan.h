@@ -27,6 +27,7 @@ struct window_plan_probe {
 	char *path;                       /* the function's file, or NULL for tracepoints */
 	VEC(uint64_t) offsets;            /* in that file, of each function that has the name */
 	uint32_t start_id, end_id;        /* the tracepoints */
+	char note[256]; /* sentences for its row, on what cannot be seen; may be empty */
 };
 
 /* A zeroed one asks for nothing. */

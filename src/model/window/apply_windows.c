@@ -250,3 +250,24 @@ int apply_row(struct model *model, const struct record *head)
 	window_free_figures(&figures);
 	return sound ? 0 : -EBADMSG;
 }
+
+int apply_row_note(struct model *model, const struct record *head)
+{
+	const struct record_row_note *record = (const void *)head;
+	const struct name name = name_in(record->name);
+	struct window_row *row;
+	enum window_kind kind;
+
+	if (!names_find_window_kind(&model->names, record->kind, &kind) ||
+	    !memchr(record->text, '\0', sizeof(record->text)))
+		return -EBADMSG;
+	if (!(head->flags & ROW_NOTE_PER_THREAD))
+		row = windows_target_row(&model->windows, kind, name.text);
+	else if (kind == WINDOW_CONTROL ||
+		 !(row = windows_kernel_row(&model->windows, kind, name.text)))
+		return -EBADMSG;
+	row->note.len = 0;
+	VEC_RESIZE(row->note, strlen(record->text) + 1);
+	memcpy(row->note.at, record->text, row->note.len);
+	return 0;
+}

@@ -55,8 +55,8 @@ static struct window_row *add_row(struct window_table *table, enum window_kind k
 	return row;
 }
 
-static struct window_row *row_for(struct window_table *table, enum window_kind kind,
-				  const char *name)
+struct window_row *windows_target_row(struct window_table *table, enum window_kind kind,
+				      const char *name)
 {
 	struct window_row *found = find(table, kind, false, name);
 
@@ -136,7 +136,7 @@ static size_t buckets_in(const struct window_row *row)
 void windows_add(struct window_table *table, enum window_kind kind, const char *name,
 		 struct window_instance *instance)
 {
-	struct window_row *row = row_for(table, kind, name);
+	struct window_row *row = windows_target_row(table, kind, name);
 
 	table->buckets -= buckets_in(row);
 	if (row->columns.len < instance->values.len)
@@ -175,6 +175,11 @@ void window_replace_figures(struct window_table *table, struct window_row *row,
 	row->wall_ns = from->wall_ns;
 	row->columns = from->columns;
 	*from = (struct window_row){ 0 };
+}
+
+const char *window_note(const struct window_row *row)
+{
+	return row->note.len ? row->note.at : "";
 }
 
 const struct window_column *window_column(const struct window_row *row, size_t event)
@@ -220,6 +225,7 @@ void windows_unshare(struct window_table *table)
 		VEC_UNSHARE(row->wall_ns.buckets);
 		VEC_UNSHARE(row->columns);
 		VEC_UNSHARE(row->ring);
+		VEC_UNSHARE(row->note);
 		VEC_EACH(column, row->columns)
 			VEC_UNSHARE(column->histogram.buckets);
 		VEC_EACH(instance, row->ring)
@@ -236,6 +242,7 @@ void windows_free(struct window_table *table)
 		VEC_EACH(instance, row->ring)
 			VEC_FREE(instance->values);
 		VEC_FREE(row->ring);
+		VEC_FREE(row->note);
 	}
 	for (size_t kind = 0; kind < ARRAY_LEN(table->costs); kind++)
 		VEC_FREE(table->costs[kind].values);

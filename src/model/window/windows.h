@@ -51,6 +51,7 @@ struct window_row {
 	VEC(struct window_instance) ring;  /* use window_instance() */
 	size_t oldest, ring_limit;
 	uint64_t listed;
+	VEC(char) note; /* use window_note() */
 };
 
 /* What opening and closing a window costs by itself. */
@@ -74,6 +75,9 @@ struct window_table {
 void windows_add(struct window_table *table, enum window_kind kind, const char *name,
 		 struct window_instance *instance);
 
+/* A row that covers the whole target, made if need be. Past the limit, it is WINDOW_OVERFLOW. */
+struct window_row *windows_target_row(struct window_table *table, enum window_kind kind,
+				      const char *name);
 /* Makes the row if need be. NULL if there are WINDOW_ROWS_MAX such rows already. */
 struct window_row *windows_kernel_row(struct window_table *table, enum window_kind kind,
 				      const char *name);
@@ -88,6 +92,9 @@ void window_free_figures(struct window_row *row);
 /* Among the rows that cover the whole target. NULL if no window of that name has closed. */
 const struct window_row *windows_find(const struct window_table *table, enum window_kind kind,
 				      const char *name);
+
+/* What its figures leave out, in sentences. Untrusted, and usually empty. */
+const char *window_note(const struct window_row *row);
 
 /* NULL if the row has no figure for that event. */
 const struct window_column *window_column(const struct window_row *row, size_t event);

@@ -70,7 +70,12 @@ struct mm_struct {
 	struct file *exe_file;
 } RELOCATED;
 
+struct sched_entity {
+	__u64 sum_exec_runtime;
+} RELOCATED;
+
 struct task_struct {
+	struct sched_entity se;
 	struct thread_info thread_info;
 	unsigned int flags;
 	struct task_struct *group_leader;

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "kernel/engine/bpf/cpu_time.h"
 #include "kernel/engine/bpf/tasks.h"
 
 #define EACH_LANE(lane)                                                                            \
@@ -126,7 +127,7 @@ static __noinline void start_late(const struct cpu *cpu, struct engine_task *tas
 {
 	if (gate_is_open(cpu, task)) {
 		if (!config.has_exit_hook)
-			count_one(&state.lost_stretches);
+			note_lost_stretch(task);
 		if (task->cpu != ~0U && task->cpu != bpf_get_smp_processor_id())
 			add_to_lanes(task, LANE_MIGRATIONS);
 		advance_lanes(task->slot, 0);
@@ -143,9 +144,10 @@ static __always_inline bool stop_counting(const struct cpu *cpu, struct engine_t
 		const bool seen_to_start = runs_here(task);
 
 		if (!seen_to_start)
-			count_one(&state.lost_stretches);
+			note_lost_stretch(task);
 		advance_lanes(task->slot, mask_if(seen_to_start));
 	}
+	add_cpu_time(task, open);
 	task->running = 0;
 	return open;
 }

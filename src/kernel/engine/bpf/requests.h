@@ -17,6 +17,8 @@ PROGRAM("raw_tp", flush, const __u64 *arguments)
 	if (task) {
 		if (!runs_here(task))
 			start_late(cpu, task);
+		else
+			add_cpu_time(task, gate_is_open(cpu, task));
 		advance_lanes(task->slot, mask_if(gate_is_open(cpu, task)));
 	}
 	cpu->open = arguments[0] == FLUSH_OPEN;

@@ -93,7 +93,7 @@ HOOK(sched_switch)
 	if (in) {
 		if (gate_is_open(cpu, in)) {
 			if (in->running)
-				count_one(&state.lost_stretches);
+				note_lost_stretch(in);
 			if (was_read)
 				pass_bases(out, in);
 			else

@@ -156,6 +156,7 @@ struct engine_state {
 	__u64 unexplained[HIT_SUBJECTS]; /* hits that found no room for their class */
 	__u64 instances;                 /* ever written */
 	__u64 lost_stretches, lost_edges, lost_tasks, foreign_calls;
+	__u64 unassigned_ns; /* the CPU time in the lost stretches */
 };
 
 /* One event as one task sees it: a counter that runs only while the task does. */
@@ -196,7 +197,10 @@ struct engine_task {
 	__u16 fault_pending; /* enum hit_flag */
 	__u16 fault_code;    /* x86's, of its latest fault */
 	__u64 fault_ip;
-	__u64 edge_ns; /* the time of the edge that it is in the middle of */
+	__u64 edge_ns;    /* the time of the edge that it is in the middle of */
+	__u64 runtime_ns; /* the scheduler's sum, when it was last added to `cpu_ns` */
+	__u64 cpu_ns;     /* with the gate open */
+	__u64 late_ns;    /* when counting began, if some time on a CPU before that was missed */
 	char comm[16];
 	struct lane lanes[];
 };

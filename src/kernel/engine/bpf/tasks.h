@@ -37,6 +37,7 @@ static __noinline struct engine_task *start_following(const struct task_struct *
 	task->tid = visible_id(kernel_task);
 	task->pid = visible_id(BPF_CORE_READ(kernel_task, group_leader));
 	task->cpu = ~0U;
+	task->runtime_ns = BPF_CORE_READ(kernel_task, se.sum_exec_runtime);
 	bpf_core_read(task->comm, sizeof(task->comm), &kernel_task->comm);
 	if (bpf_map_update_elem(&slots, &task->key, &task->slot, BPF_ANY)) {
 		count_one(&state.lost_tasks);
