@@ -8,7 +8,7 @@ SWITCH=/sys/devices/system/cpu/cpu2/online
 
 calls_are_traced() {
 	"$WORK/act" name=evtop-known cpu=2 call=7
-	shows ' evtop-known '
+	shows '^.[ .0-9]+ 2 evtop-k'
 }
 
 @test "the Trace view follows a CPU that returns" {
