@@ -70,6 +70,10 @@ struct ui_host {
 /* Whether standard input and output are a terminal that can be drawn on. */
 bool ui_has_terminal(void);
 
+/* Fails if the view could not be shown there. Call it before ui_run(), and before a command starts.
+ */
+int ui_check_terminal(struct error *error);
+
 /* The view takes the terminal's signals from a descriptor. Call this before any thread starts. */
 void ui_block_signals(void);
 

@@ -15,6 +15,9 @@
 #include "base/text.h"
 #include "ui/host.h"
 
+/* Last, since it has macros named `lines` and `columns`. */
+#include <term.h>
+
 enum {
 	ESCAPE_DELAY_MS = 25
 };
@@ -23,6 +26,7 @@ static const int crashes[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT };
 
 /* The one mutable global: a signal handler has no other way to find what it must restore. */
 static struct {
+	volatile sig_atomic_t armed;
 	struct termios modes;
 	char sequence[256];
 	struct sigaction before[ARRAY_LEN(crashes)];
@@ -30,16 +34,24 @@ static struct {
 
 static void disarm_rescue(void)
 {
+	rescue.armed = false;
 	for (size_t i = 0; i < ARRAY_LEN(crashes); i++)
 		sigaction(crashes[i], &rescue.before[i], NULL);
 }
 
 /* Curses is not safe in a handler, so this sends what was looked up beforehand. */
+static void run_rescue(void)
+{
+	if (!rescue.armed)
+		return;
+	(void)!write(STDOUT_FILENO, rescue.sequence, strlen(rescue.sequence));
+	tcsetattr(STDIN_FILENO, TCSANOW, &rescue.modes);
+}
+
 static void on_crash(int number, siginfo_t *info, void *context)
 {
 	(void)context;
-	(void)!write(STDOUT_FILENO, rescue.sequence, strlen(rescue.sequence));
-	tcsetattr(STDIN_FILENO, TCSANOW, &rescue.modes);
+	run_rescue();
 	disarm_rescue();
 	/* A real fault recurs on return, which keeps its address for the core dump. */
 	if (info->si_code <= 0)
@@ -61,6 +73,8 @@ static void arm_rescue(bool mouse)
 	}
 	for (size_t i = 0; i < ARRAY_LEN(crashes); i++)
 		sigaction(crashes[i], &action, &rescue.before[i]);
+	at_quick_exit(run_rescue);
+	rescue.armed = true;
 }
 
 /*
@@ -87,6 +101,32 @@ bool ui_has_terminal(void)
 	       !text_equal(name, "dumb");
 }
 
+int ui_check_terminal(struct error *error)
+{
+	const char *type = getenv("TERM");
+	int found;
+
+	/* In the background, this stops evtop until it is brought to the foreground. */
+	if (tcdrain(STDIN_FILENO)) {
+		const int code = error_from_errno(error, "cannot use the terminal");
+
+		error_advise(error, "Run evtop in the foreground, or use evtop stat.");
+		return code;
+	}
+	const bool known = setupterm(NULL, STDOUT_FILENO, &found) == OK;
+	const bool drawable = known && tigetstr("cup");
+
+	if (known)
+		del_curterm(cur_term);
+	if (drawable)
+		return 0;
+	error_describe(error, "cannot draw on a terminal of type '%s': %s", type ? type : "",
+		       known || found > 0 ? "it cannot move its cursor"
+					  : "terminfo does not describe it");
+	error_advise(error, "Try TERM=xterm, or use evtop stat.");
+	return -ENOTTY;
+}
+
 static sigset_t terminal_signals(void)
 {
 	sigset_t signals;
@@ -107,7 +147,6 @@ void ui_block_signals(void)
 
 int terminal_open(struct terminal *terminal, bool mouse, struct error *error)
 {
-	const char *type = getenv("TERM");
 	const sigset_t signals = terminal_signals();
 
 	setlocale(LC_CTYPE, "");
@@ -119,9 +158,7 @@ int terminal_open(struct terminal *terminal, bool mouse, struct error *error)
 	terminal->screen = start_curses();
 	if (!terminal->screen) {
 		file_close(&terminal->signal_fd);
-		error_describe(error, "cannot draw on a terminal of type '%s'", type ? type : "");
-		error_advise(error, "try TERM=xterm, or use evtop stat");
-		return -ENOTTY;
+		return error_set(error, ENOMEM, "there is not enough memory for the screen");
 	}
 	arm_rescue(mouse);
 	/* Raw, so that the screen is given back before Ctrl-Z lets the shell print its prompt. */

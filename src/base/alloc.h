@@ -1,13 +1,29 @@
 /*
- * Allocation that cannot fail, and a growable array. Everything evtop allocates is bounded, so
- * running out of memory aborts. The caller frees with free() or VEC_FREE().
+ * Allocation that cannot fail, and a growable array. The caller frees with free() or VEC_FREE().
+ * When memory runs out, the reserve is spent if there is one, and after that evtop gives up.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+
+/*
+ * Sets aside a share of the memory that evtop's limits leave, for ending a run in good order.
+ * Returns false if `least` bytes cannot be spared, or if the reserve has been spent already.
+ */
+bool alloc_keep_reserve(size_t least);
+/* Frees it for the results. That does not count as spending it. */
+void alloc_release_reserve(void);
+/* Whether it has been spent. Libraries allocate unseen, so this spends it if little else is left.
+ */
+bool alloc_is_short(void);
+/* Whether that many more bytes could be had. */
+bool alloc_has_room(size_t size);
+/* Ends evtop through quick_exit(), whose handlers tell the user. */
+_Noreturn void alloc_give_up(void);
 
 /* Zeroed. */
 void *alloc_array(size_t count, size_t size) __attribute__((returns_nonnull));

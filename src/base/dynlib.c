@@ -9,6 +9,11 @@ static int resolve_all(struct dynlib *library, const struct dynlib_function *fun
 	void *handle = dlopen(library->file, RTLD_LAZY);
 
 	if (!handle) {
+		const char *why = dlerror();
+
+		/* dlopen() has no errno. It also fails for want of memory or of a descriptor. */
+		if (!strstr(why, strerror(ENOENT)))
+			return error_set(&library->error, ELIBACC, "cannot load %s", why);
 		error_describe(&library->error, "%s is not installed", library->file);
 		error_advise(&library->error, "On Debian: sudo apt-get install %s",
 			     library->package);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/eventfd.h>
 #include <time.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "base/text.h"
 #include "capture/collector.h"
 #include "capture/control/calibrate.h"
+#include "capture/resources.h"
 #include "capture/sources.h"
 #include "event/builtin.h"
 #include "kernel/host/procfs.h"
@@ -25,7 +27,10 @@ enum {
 struct capture {
 	struct collector collector;
 	event_list events; /* as they were asked for, by id; the adding thread's */
+	/* The thread exists before the command does, and waits to hear whether that runs. */
 	pthread_t thread;
+	sem_t decided;
+	bool has_thread;
 	bool started;
 	bool asked_why;
 };
@@ -197,6 +202,24 @@ static int open_counters(struct capture *capture, struct error *error)
 	return 0;
 }
 
+static void *run_collector(void *context)
+{
+	struct capture *capture = context;
+
+	while (sem_wait(&capture->decided))
+		;
+	return capture->started ? collector_run(&capture->collector) : NULL;
+}
+
+static int start_thread(struct capture *capture, struct error *error)
+{
+	sem_init(&capture->decided, 0, 0);
+	const int failure = pthread_create(&capture->thread, NULL, run_collector, capture);
+
+	capture->has_thread = !failure;
+	return failure ? resources_explain_thread(failure, error) : 0;
+}
+
 int capture_open(struct capture **opened, const struct capture_options *options,
 		 struct error *error)
 {
@@ -231,9 +254,10 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 		code = error_from_errno(error, "cannot set up the collector");
 	if (code || (code = open_engine(collector, error)) ||
 	    (code = collector_prepare(collector, error)) ||
-	    (code = open_counters(capture, error)) || (code = sources_open(collector, error))) {
+	    (code = open_counters(capture, error)) || (code = sources_open(collector, error)) ||
+	    (code = start_thread(capture, error)) || (code = resources_check(options, error))) {
 		capture_free(capture);
-		return code;
+		return resources_explain(options, code, error);
 	}
 	capture->asked_why = options->why;
 	*opened = capture;
@@ -258,13 +282,9 @@ int capture_start(struct capture *capture, struct error *error)
 	    (code = launch_release(&collector->launch, options->command[0], error)))
 		return code;
 	sources_start(collector);
-	errno = pthread_create(&capture->thread, NULL, collector_run, collector);
-	capture->started = !errno;
-	if (capture->started)
-		return 0;
-	code = error_from_errno(error, "cannot start the collector");
-	launch_signal(&collector->launch, SIGTERM);
-	return code;
+	capture->started = true;
+	sem_post(&capture->decided);
+	return 0;
 }
 
 static void post(const struct capture *capture, struct request request)
@@ -279,10 +299,12 @@ void capture_free(struct capture *capture)
 {
 	struct collector *collector = &capture->collector;
 
-	if (capture->started) {
+	if (capture->started)
 		post(capture, (struct request){ .type = REQUEST_LEAVE });
+	else if (capture->has_thread)
+		sem_post(&capture->decided);
+	if (capture->has_thread)
 		pthread_join(capture->thread, NULL);
-	}
 	sources_free(collector->sources);
 	launch_cancel(&collector->launch);
 	loop_close(&collector->loop);

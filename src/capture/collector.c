@@ -136,12 +136,12 @@ static void on_request(void *context, struct loop_entry *entry)
 		return;
 	if (request.type == REQUEST_LEAVE)
 		collector->phase = PHASE_LEFT;
+	else if (request.type == REQUEST_STOP)
+		ending_begin(collector, END_REQUESTED, SIGTERM);
 	else if (request.type == REQUEST_SOURCE)
 		add_source(collector, request.source);
 	else if (collector->phase != PHASE_COUNTING)
 		counter_set_free(request.set);
-	else if (request.type == REQUEST_STOP)
-		ending_begin(collector, END_REQUESTED, SIGTERM);
 	else if (request.type == REQUEST_REFRESH)
 		set_refresh(collector, clock_now() + request.number, request.number);
 	else if (request.type != REQUEST_TOGGLE)

@@ -32,7 +32,8 @@ struct request {
 
 enum phase {
 	PHASE_COUNTING,
-	PHASE_ENDING, /* the last reading is taken, and the command has been asked to end */
+	PHASE_WAITING, /* the last reading is taken for want of memory, and the command runs on */
+	PHASE_ENDING,  /* the last reading is taken, and the command has been asked to end */
 	PHASE_ENDED,
 	PHASE_LEFT,
 };
@@ -59,6 +60,7 @@ struct collector {
 	id_set polled;  /* attached tasks that have none */
 	enum phase phase;
 	enum end_reason reason;
+	bool cut_short;        /* it has been in PHASE_WAITING */
 	int last_signal;       /* sent to the command */
 	uint64_t signalled_ns; /* when evtop got its first */
 	uint64_t intervals;

@@ -13,6 +13,13 @@
 
 #define GRACE_NS (2 * NS_PER_S)       /* for the command to act on a signal */
 #define EXIT_POLL_NS (10 * NS_PER_MS) /* between looks at tasks that have no pidfd */
+#define MEMORY_POLL_NS (10 * NS_PER_MS)
+
+static void finish_sources(struct collector *collector)
+{
+	SOURCE_CALL(collector->sources, finish);
+	readings_tell_losses(collector, QUEUE_ESSENTIAL);
+}
 
 static void tell_end(struct collector *collector)
 {
@@ -35,8 +42,9 @@ static void tell_end(struct collector *collector)
 			   launch->pid);
 	}
 	loop_schedule(collector->deadline, 0, 0);
-	SOURCE_CALL(collector->sources, finish);
-	readings_tell_losses(collector, QUEUE_ESSENTIAL);
+	if (!collector->cut_short)
+		finish_sources(collector);
+	alloc_release_reserve();
 	stream_put(&collector->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
 	queue_close(collector->stream.queue);
 	collector->phase = PHASE_ENDED;
@@ -49,25 +57,58 @@ static void signal_command(struct collector *collector, int signal)
 	loop_schedule(collector->deadline, clock_now() + GRACE_NS, 0);
 }
 
-void ending_begin(struct collector *collector, enum end_reason reason, int signal)
+static void stop_counting(struct collector *collector)
 {
-	if (collector->phase != PHASE_COUNTING)
-		return;
 	control_finish(&collector->control);
 	control_finish(&collector->markers);
 	SOURCE_CALL(collector->sources, stop);
 	readings_take(collector, READING_INTERVAL | READING_REFRESH | READING_FINAL);
 	regions_finish(&collector->regions);
 	gate_finish(&collector->gate);
+	VEC_EACH(entry, collector->loop.entries)
+		if ((*entry)->timer && *entry != collector->deadline &&
+		    *entry != collector->exit_poll)
+			loop_schedule(*entry, 0, 0);
+}
+
+void ending_begin(struct collector *collector, enum end_reason reason, int signal)
+{
+	if (collector->phase == PHASE_COUNTING)
+		stop_counting(collector);
+	else if (collector->phase != PHASE_WAITING)
+		return;
 	collector->phase = PHASE_ENDING;
 	collector->reason = reason;
-	VEC_EACH(entry, collector->loop.entries)
-		if ((*entry)->timer)
-			loop_schedule(*entry, 0, 0);
+	if (collector->exit_poll)
+		loop_schedule(collector->exit_poll, 0, 0);
 	if (collector->launch.pid && !launch_reap(&collector->launch))
 		signal_command(collector, signal);
 	else
 		tell_end(collector);
+}
+
+/* The reserve is enough to finish with. The command then ends as it would have done. */
+static void on_memory_poll(void *context, struct loop_entry *timer)
+{
+	struct collector *collector = context;
+	const struct capture_options *options = collector->options;
+	const uint64_t intervals_ns = options->interval_count * options->interval_ns;
+
+	(void)timer;
+	if (collector->phase != PHASE_COUNTING || !alloc_is_short())
+		return;
+	stop_counting(collector);
+	stream_say(&collector->stream, MESSAGE_WARNING,
+		   "out of memory: the results cover only the first %.3f s%s",
+		   (double)collector->accumulator.read_ns / NS_PER_S,
+		   collector->launch.pid ? ", and the command runs on" : "");
+	finish_sources(collector);
+	collector->cut_short = true;
+	collector->phase = PHASE_WAITING;
+	if (!collector->launch.pid)
+		ending_begin(collector, END_REQUESTED, 0);
+	else if (intervals_ns && (!options->timeout_ns || intervals_ns < options->timeout_ns))
+		loop_schedule(collector->deadline, collector->stream.start_ns + intervals_ns, 0);
 }
 
 static void on_deadline(void *context, struct loop_entry *timer)
@@ -75,7 +116,7 @@ static void on_deadline(void *context, struct loop_entry *timer)
 	struct collector *collector = context;
 
 	(void)timer;
-	if (collector->phase == PHASE_COUNTING)
+	if (collector->phase < PHASE_ENDING)
 		ending_begin(collector, END_REQUESTED, SIGTERM);
 	else if (collector->last_signal != SIGTERM)
 		signal_command(collector, SIGTERM);
@@ -175,11 +216,7 @@ static int open_signals(void)
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGQUIT);
-	sigaddset(&signals, SIGTERM);
-	if (!self_ignores(SIGHUP)) /* as under nohup */
-		sigaddset(&signals, SIGHUP);
+	self_add_endings(&signals);
 	return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
@@ -208,6 +245,9 @@ void ending_prepare(struct collector *collector)
 	collector->deadline = loop_timer(&collector->loop, on_deadline);
 	loop_watch(&collector->loop, open_signals(), true, on_signal);
 	watch_attached(collector);
+	if (self_memory_limit().option)
+		loop_schedule(loop_timer(&collector->loop, on_memory_poll), clock_now(),
+			      MEMORY_POLL_NS);
 }
 
 void ending_start(const struct collector *collector)

@@ -9,8 +9,9 @@
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-	&command_stat,    &command_record, &command_report, &command_replay,   &command_list,
-	&command_explain, &command_doctor, &command_help,   &command_complete, &command_man_source,
+	&command_stat,     &command_record,     &command_report, &command_replay,
+	&command_list,     &command_explain,    &command_doctor, &command_help,
+	&command_complete, &command_man_source, &command_await,
 };
 
 const struct command *command_at(size_t index)

@@ -1,6 +1,8 @@
 /* evtop's commands. Each is a `struct command` in its own file in commands/. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "cli/parser.h"
 
 enum exit_status {
@@ -27,7 +29,7 @@ struct command {
 
 extern const struct command command_live, command_stat, command_record, command_report,
 	command_replay, command_list, command_explain, command_doctor, command_help,
-	command_complete, command_man_source;
+	command_complete, command_man_source, command_await;
 
 /* Those that users are told of, and NULL past the last. The live view is not among them. */
 const struct command *command_at(size_t index);
@@ -43,3 +45,6 @@ void commands_complain(const struct error *error);
 /* What other commands share with these two. `request` is a struct settings. */
 int command_stat_run(void *request, struct error *error);
 int command_report_file(const char *path, struct error *error);
+
+/* Replaces evtop with one that only waits for that child. Returns if it cannot. */
+void command_await_exec(pid_t pid);

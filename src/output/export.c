@@ -147,7 +147,7 @@ void export_write(const struct model *model, FILE *out)
 							    JSON_C_TO_STRING_SPACED |
 							    JSON_C_TO_STRING_NOSLASHESCAPE);
 	if (!text)
-		abort(); /* out of memory, as in base/alloc.h */
+		alloc_give_up();
 	fprintf(out, "%s\n", text);
 	json_object_put(root);
 	free(context.keys);

@@ -143,3 +143,24 @@ load screen
 	quit 0
 	eventually in_state "$PID" S
 }
+
+@test "a terminal that cannot show the view is refused before the command starts" {
+	local type
+	for type in no-such-terminal glasstty; do
+		SCREEN_ENV=("TERM=$type")
+		rm -f status
+		write_session -e task-clock -- touch ran
+		open_terminal 'bash session; exec cat'
+		see "cannot draw on a terminal of type '$type'"
+		ends_with 125
+		[[ ! -e ran ]]
+		term kill-session
+		eventually eval '! term has-session'
+	done
+}
+
+@test "on a terminal, CSV names --export-json for the causes that it leaves out" {
+	write_session stat -x, --why -e page-faults -- true
+	open_terminal 'bash session; exec cat'
+	see '^# evtop: -x has no place for causes; --export-json'
+}

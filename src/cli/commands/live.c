@@ -1,6 +1,7 @@
 /* The live view's side of the program: the view runs on this thread, and the model on another. */
 #include <errno.h>
 #include <fcntl.h>
+#include <semaphore.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -9,6 +10,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/resources.h"
 #include "capture/sample/tracer.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -26,6 +28,11 @@ struct live {
 	struct catalog catalog;
 	struct findings_thread *findings_thread; /* from the first question on */
 	struct tracer *tracer;
+	/* The model's thread exists before the command does, and waits to hear whether that runs.
+	 */
+	pthread_t consumer;
+	sem_t decided;
+	bool started;
 };
 
 static struct session *session_of(void *context)
@@ -210,10 +217,15 @@ static void print_summary(const struct session *session)
 	stat_printer_free(printer);
 }
 
-static void *consume(void *session)
+static void *consume(void *context)
 {
+	struct live *live = context;
+
 	pthread_setname_np(pthread_self(), "evtop-model");
-	session_consume(session);
+	while (sem_wait(&live->decided))
+		;
+	if (live->started)
+		session_consume(&live->session);
 	return NULL;
 }
 
@@ -243,16 +255,16 @@ static int show(struct live *live, struct error *error)
 		.refresh_ns = settings->capture.refresh_ns,
 		.mouse = settings->mouse,
 	};
-	pthread_t consumer;
-	const int failure = pthread_create(&consumer, NULL, consume, session);
-	const int code =
-		failure ? error_set(error, failure, "cannot start a thread") : ui_run(&host, error);
+	const int code = ui_run(&host, error);
 
-	capture_stop(session->capture);
-	if (failure)
-		session_consume(session);
-	else
-		pthread_join(consumer, NULL);
+	/* That the view has failed is no reason to cut a command short. */
+	if (code && settings->capture.command) {
+		fprintf(stderr, "evtop: %s. The command runs on without the view\n", error->cause);
+		fflush(stderr);
+	} else {
+		capture_stop(session->capture);
+	}
+	pthread_join(live->consumer, NULL);
 	session_leave_view(session);
 	findings_thread_stop(live->findings_thread);
 	print_command_output(host.output_fd);
@@ -261,6 +273,28 @@ static int show(struct live *live, struct error *error)
 	if (session->model.run.pid && !session->model.end.reaped)
 		fprintf(stderr, "evtop: %s\n", TEXT_SAFE(session->model.warning));
 	return code ? code : session_exit_status(session);
+}
+
+static int start_and_show(struct live *live, struct error *error)
+{
+	struct session *session = &live->session;
+	int status;
+
+	sem_init(&live->decided, 0, 0);
+	if ((status = pthread_create(&live->consumer, NULL, consume, live)))
+		return resources_explain_thread(status, error);
+	status = session_start(session, error);
+	live->started = !status;
+	sem_post(&live->decided);
+	if (status) {
+		pthread_join(live->consumer, NULL);
+		return status;
+	}
+	live->tracer = tracer_new(capture_running_target(session->capture),
+				  capture_start_ns(session->capture), session->changed_fd);
+	status = show(live, error);
+	tracer_free(live->tracer);
+	return status;
 }
 
 /* -I sets the pace of the log if there is one, and otherwise of the screen. */
@@ -283,9 +317,9 @@ static int run_on_terminal(struct settings *settings, struct error *error)
 {
 	struct live live = { 0 };
 	struct session *session = &live.session;
-	int status = settings_complete(settings, error);
+	int status;
 
-	if (status)
+	if ((status = settings_complete(settings, error)) || (status = ui_check_terminal(error)))
 		return status;
 	choose_pace(settings, (settings->output_path && !text_equal(settings->output_path, "-")) ||
 				      settings->log_fd >= 0);
@@ -297,12 +331,8 @@ static int run_on_terminal(struct settings *settings, struct error *error)
 	if (!status && (session->changed_fd < 0 ||
 			(settings->capture.command && settings->capture.output_fd < 0)))
 		status = error_from_errno(error, "cannot set up the live view");
-	if (!status && !(status = session_start(session, error))) {
-		live.tracer = tracer_new(capture_running_target(session->capture),
-					 capture_start_ns(session->capture), session->changed_fd);
-		status = show(&live, error);
-		tracer_free(live.tracer);
-	}
+	if (!status)
+		status = start_and_show(&live, error);
 	status = session_close(session, status, error);
 	file_close(&session->changed_fd);
 	file_close(&settings->capture.output_fd);

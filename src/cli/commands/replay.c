@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "cli/commands.h"
+#include "kernel/host/self.h"
 #include "recording/format.h"
 #include "replay/player.h"
 #include "ui/host.h"
@@ -39,12 +40,10 @@ static int jump(void *player, enum landmark landmark, bool forward, struct error
 /* The signals that would end evtop wait there, so that the terminal is given back first. */
 static int open_quit_fd(void)
 {
-	static const int endings[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 	sigset_t signals;
 
 	sigemptyset(&signals);
-	for (size_t i = 0; i < ARRAY_LEN(endings); i++)
-		sigaddset(&signals, endings[i]);
+	self_add_endings(&signals);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	return signalfd(-1, &signals, SFD_CLOEXEC);
 }
@@ -87,6 +86,8 @@ static int run(void *parsed, struct error *error)
 
 	if (!ui_has_terminal())
 		return command_report_file(path, error);
+	if ((code = ui_check_terminal(error)))
+		return code;
 	code = player_open(&player, path, error);
 	if (!code)
 		code = show(&player, request, error);

@@ -16,6 +16,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "kernel/host/self.h"
 
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 #define PMUS "/sys/bus/event_source/devices"
@@ -93,6 +94,20 @@ int access_explain_task(pid_t tid, int code, struct error *error)
 		error_describe(error, "may not watch %d: it has more privilege than evtop", tid);
 	error_advise(error, "Run evtop with sudo.");
 	return -code;
+}
+
+int access_explain_memory(struct error *error)
+{
+	const struct self_memory_limit limit = self_memory_limit();
+
+	if (!limit.option)
+		return error_set(error, ENOMEM, "out of memory");
+	error_describe(error, "out of memory: `ulimit -%c` allows %llu KiB", limit.option,
+		       limit.kib);
+	error_advise(error,
+		     "Raise it. To limit the command alone, put this before it: prlimit --%s=%llu",
+		     limit.option == 'v' ? "as" : "data", limit.kib * 1024);
+	return -ENOMEM;
 }
 
 int access_explain_files(size_t needed, size_t places, const char *noun, struct error *error)

@@ -32,6 +32,9 @@ void access_explain(const struct access *access, enum access_need need, struct e
 /* Why a task cannot be watched, although the caller's own can. Returns -code. */
 int access_explain_task(pid_t tid, int code, struct error *error);
 
+/* That evtop is out of memory, and which limit to raise. Allocates nothing. Returns -ENOMEM. */
+int access_explain_memory(struct error *error);
+
 /* That `needed` more descriptors are more than the limit allows. Returns -EMFILE. */
 int access_explain_files(size_t needed, size_t places, const char *noun, struct error *error);
 

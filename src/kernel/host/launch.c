@@ -15,6 +15,9 @@
 #include "base/text.h"
 #include "kernel/host/path_search.h"
 
+/* Global, because a thread that has run out of memory has no other way to find it. */
+static _Atomic pid_t running;
+
 static bool escapes_perf(const char *path)
 {
 	struct statvfs mount;
@@ -146,6 +149,7 @@ int launch_release(struct launch *launch, const char *name, struct error *error)
 	if (send(launch->link, "", 1, MSG_NOSIGNAL) != 1 ||
 	    read(launch->link, &code, sizeof(code)) != sizeof(code)) {
 		file_close(&launch->link);
+		running = launch->pid;
 		return 0;
 	}
 	launch_cancel(launch);
@@ -177,7 +181,14 @@ bool launch_reap(struct launch *launch)
 {
 	if (launch->pid && !launch->reaped)
 		launch->reaped = wait4(launch->pid, &launch->status, WNOHANG, &launch->usage) > 0;
+	if (launch->reaped)
+		running = 0;
 	return launch->reaped;
+}
+
+pid_t launch_running(void)
+{
+	return running;
 }
 
 void launch_signal(const struct launch *launch, int signal)

@@ -46,6 +46,9 @@ bool launch_reap(struct launch *launch);
 
 void launch_signal(const struct launch *launch, int signal);
 
+/* The command that has been released and not yet reaped, or 0. Any thread may ask. */
+pid_t launch_running(void);
+
 /* The program that a command will execute. */
 struct launch_program {
 	char path[PATH_MAX]; /* of the program, or empty if none is found */

@@ -4,9 +4,16 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <malloc.h>
+#include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+enum {
+	THREAD_STACK_BYTES = 2 << 20,
+	MAIN_STACK_BYTES = 1 << 20,
+};
 
 void self_fill_standard_fds(void)
 {
@@ -17,6 +24,48 @@ void self_fill_standard_fds(void)
 		if (fd != STDERR_FILENO || open("/dev/null", O_WRONLY | O_CLOEXEC) < 0)
 			open("/", O_PATH | O_CLOEXEC);
 	}
+}
+
+struct self_memory_limit self_memory_limit(void)
+{
+	struct rlimit all = { RLIM_INFINITY, RLIM_INFINITY }, data = all;
+
+	getrlimit(RLIMIT_AS, &all);
+	getrlimit(RLIMIT_DATA, &data);
+	if (data.rlim_cur < all.rlim_cur)
+		return (struct self_memory_limit){ 'd', data.rlim_cur / 1024 };
+	return (struct self_memory_limit){ all.rlim_cur == RLIM_INFINITY ? 0 : 'v',
+					   all.rlim_cur / 1024 };
+}
+
+/* A stack that cannot grow later, when the heap has taken all the room, is a SIGSEGV. */
+static __attribute__((noinline)) void grow_stack(void)
+{
+	volatile char depth[MAIN_STACK_BYTES];
+
+	depth[0] = 0;
+	(void)depth[0];
+}
+
+void self_prepare_memory(void)
+{
+	struct rlimit stack = { 0 };
+	pthread_attr_t threads;
+
+	/* By default, each thread takes as much as `ulimit -s` allows the first. */
+	pthread_attr_init(&threads);
+	pthread_attr_setstacksize(&threads, THREAD_STACK_BYTES);
+	pthread_setattr_default_np(&threads);
+	pthread_attr_destroy(&threads);
+	if (!self_memory_limit().option)
+		return;
+	/* Otherwise each thread's heap takes 64 MiB, however little it holds. */
+	mallopt(M_ARENA_MAX, 1);
+	getrlimit(RLIMIT_STACK, &stack);
+	if (!alloc_has_room(MAIN_STACK_BYTES + MAIN_STACK_BYTES / 2))
+		alloc_give_up();
+	if (stack.rlim_cur / 2 >= MAIN_STACK_BYTES)
+		grow_stack();
 }
 
 void self_prepare(struct self_origin *origin)
@@ -50,6 +99,15 @@ bool self_ignores(int signal)
 	struct sigaction action;
 
 	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+void self_add_endings(sigset_t *signals)
+{
+	sigaddset(signals, SIGINT);
+	sigaddset(signals, SIGQUIT);
+	sigaddset(signals, SIGTERM);
+	if (!self_ignores(SIGHUP)) /* as under nohup */
+		sigaddset(signals, SIGHUP);
 }
 
 static void close_from_to(unsigned first, unsigned last)

@@ -20,6 +20,16 @@ struct self_origin {
  */
 void self_fill_standard_fds(void);
 
+/* Call before any thread starts. Keeps evtop from wasting address space, which may be limited. */
+void self_prepare_memory(void);
+
+/* The tighter of the limits on evtop's memory. */
+struct self_memory_limit {
+	char option; /* ulimit's, or 0 if there is no limit */
+	unsigned long long kib;
+};
+struct self_memory_limit self_memory_limit(void);
+
 /*
  * Call before any thread starts. Blocks the signals that are read through a signalfd;
  * SIGPIPE and SIGXFSZ, which then come as errors; and SIGUSR1 and SIGUSR2, which a command may send
@@ -31,6 +41,9 @@ void self_prepare(struct self_origin *origin);
 void self_restore(const struct self_origin *origin);
 
 bool self_ignores(int signal);
+
+/* Adds the signals that ask evtop to end. */
+void self_add_endings(sigset_t *signals);
 
 /* Of the calling thread. 0 or -errno. */
 int self_drop_capabilities(void);
