@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "event/cause.h"
-#include "kernel/engine/engine.h"
+#include "kernel/engine/engine_causes.h"
 #include "kernel/symbol/symbolizer.h"
 #include "stream/stream.h"
 

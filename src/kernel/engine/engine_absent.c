@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "kernel/engine/engine.h"
+#include "kernel/engine/engine_causes.h"
 
 int engine_check(struct error *error)
 {

@@ -1,4 +1,6 @@
 /* Attaches the programs that gather causes, and reads their snapshots and counts. */
+#include "kernel/engine/engine_causes.h"
+
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>

@@ -5,13 +5,13 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
 _Static_assert(1 + WINDOW_PLAN_PROBES_MAX + ENGINE_REGION_DEPTH <= ENGINE_PLACES,
 	       "a tag holds them all");
-_Static_assert((int)ENGINE_PLACES == ENGINE_DEPTH_MAX && (int)ENGINE_LANES == ENGINE_EVENTS_MAX &&
-		       (int)HIT_KERNEL_FRAMES == ENGINE_KERNEL_FRAMES,
+_Static_assert((int)ENGINE_PLACES == ENGINE_DEPTH_MAX && (int)ENGINE_LANES == ENGINE_EVENTS_MAX,
 	       "engine.h states the programs' limits");
 
 static const uint16_t plain_syscalls[] = {
@@ -127,6 +127,8 @@ int engine_lay_out(struct engine_config *config, const struct window_plan *plan,
 
 	config->prctl_number = SYS_prctl;
 	config->yield_number = SYS_sched_yield;
+	config->page_shift = (uint32_t)__builtin_ctz((unsigned)getpagesize());
+	TEXT_COPY(config->name_format, "%ps");
 	for (size_t i = 0; i < ARRAY_LEN(plain_syscalls); i++)
 		config->plain_syscalls[plain_syscalls[i]] = 1;
 	config->has_syscalls = plan->syscalls.len != 0;

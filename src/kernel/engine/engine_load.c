@@ -45,6 +45,7 @@ static const char *const program_names[PROGRAMS] = {
 	[PROGRAM_END_POINT] = "on_end_point",
 	[PROGRAM_SAMPLE] = "on_sample",
 	[PROGRAM_SAMPLED_POINT] = "on_sampled_point",
+	[PROGRAM_NAME_ADDRESS] = "name_address",
 	[PROGRAM_FAULT] = "on_fault",
 	[PROGRAM_PAGE_FAULT_USER] = "on_page_fault_user",
 	[PROGRAM_PAGE_FAULT_KERNEL] = "on_page_fault_kernel",
@@ -109,6 +110,7 @@ static bool is_needed(const struct engine *engine, enum engine_program program)
 	case PROGRAM_SCHED_EXIT_TP:
 		return config->has_exit_hook;
 	case PROGRAM_SCHED_MIGRATE_TASK:
+	case PROGRAM_NAME_ADDRESS:
 	case PROGRAM_FAULT:
 		return config->has_causes;
 	case PROGRAM_SCHED_PROCESS_FORK:
@@ -217,9 +219,14 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 		  sizeof(struct engine_instance) + values },
 		{ "tag_outputs", config->has_tags ? config->cpus : 0,
 		  .fd = &engine->maps.tag_outputs },
-		{ "scratches", .count = config->has_causes ? HIT_SUBJECTS : 0 },
+		{ "scratches", .count = config->has_causes ? HIT_SCRATCHES : 0 },
 		{ "hit_classes", config->has_causes ? HIT_CLASSES : 0, NULL, &engine->hit_classes,
 		  sizeof(struct hit_class) },
+		{ "hit_causes", config->has_causes ? HIT_CAUSES : 0, NULL, &engine->hit_causes,
+		  sizeof(struct hit_cause) },
+		{ "hit_routes", config->has_causes ? HIT_ROUTES : 0, NULL, &engine->hit_routes,
+		  sizeof(uint64_t) },
+		{ "kernel_name", 1, NULL, &engine->kernel_name, sizeof(struct kernel_name) },
 		{ "snapshots", 1, .fd = &engine->maps.snapshots },
 	};
 	int code;
@@ -260,10 +267,11 @@ int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error 
 
 void engine_unload(struct engine *engine)
 {
-	const struct engine_array *arrays[] = { &engine->state,      &engine->tasks,
-						&engine->windows,    &engine->rows,
-						&engine->columns,    &engine->instances,
-						&engine->hit_classes };
+	const struct engine_array *arrays[] = { &engine->state,       &engine->tasks,
+						&engine->windows,     &engine->rows,
+						&engine->columns,     &engine->instances,
+						&engine->hit_classes, &engine->hit_causes,
+						&engine->hit_routes,  &engine->kernel_name };
 
 	for (size_t i = 0; i < ARRAY_LEN(arrays); i++)
 		if (arrays[i]->at)

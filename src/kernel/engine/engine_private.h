@@ -24,6 +24,7 @@ enum engine_program {
 	PROGRAM_END_POINT,
 	PROGRAM_SAMPLE,
 	PROGRAM_SAMPLED_POINT,
+	PROGRAM_NAME_ADDRESS,
 	PROGRAM_FAULT,
 	PROGRAM_PAGE_FAULT_USER,
 	PROGRAM_PAGE_FAULT_KERNEL,
@@ -66,7 +67,8 @@ struct engine {
 	struct bpf_object *object;
 	int programs[PROGRAMS]; /* descriptors; negative for those that the run does not need */
 	struct engine_map_fds maps;
-	struct engine_array state, tasks, windows, rows, columns, instances, hit_classes;
+	struct engine_array state, tasks, windows, rows, columns, instances;
+	struct engine_array hit_classes, hit_causes, hit_routes, kernel_name;
 	VEC(int) fds;      /* links and counters */
 	VEC(int) slow_fds; /* uprobes and tracepoints, which take long to close */
 	bool tags_tracepoint;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "kernel/engine/bpf/mappings.h"
 #include "kernel/engine/bpf/tasks.h"
 
 /* One for each CPU and subject. engine.bpf.c says why that is enough. */
@@ -15,6 +16,20 @@ struct hit_scratch {
 
 MAP(scratches, PERCPU_ARRAY, 0, 4, sizeof(struct hit_scratch), HIT_SUBJECTS);
 SHARED_ARRAY(hit_classes, struct hit_class, 1);
+SHARED_ARRAY(hit_causes, struct hit_cause, 1);
+SHARED_ARRAY(hit_routes, __u64, 1);
+SHARED_ARRAY(kernel_name, struct kernel_name, 1);
+
+/* Names a kernel address, even for a user from whom /proc/kallsyms hides the addresses. */
+PROGRAM("raw_tp", name_address, const __u64 *arguments)
+{
+	struct kernel_name *name = element(&kernel_name, 0);
+	__u64 address = arguments[0];
+
+	return !name ||
+	       bpf_snprintf(name->text, sizeof(name->text), (const char *)config.name_format,
+			    &address, sizeof(address)) < 0;
+}
 
 struct snapshot_ring {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);

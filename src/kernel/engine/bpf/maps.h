@@ -11,6 +11,7 @@ struct cpu {
 	__u64 current; /* the task that was last seen to come onto it */
 	__u32 slot;    /* that task's, plus one; 0 if it is not followed */
 	__u32 open;    /* the gate */
+	__u32 untimed; /* runs of a hook since the last that was timed */
 };
 
 #define MAP(name, map_type, flags, key, value, entries)                                            \

@@ -3,12 +3,13 @@
  *
  * A lane is one event, as the engine counts it. A slot is the room of one task that is followed. A
  * place is where a task keeps one open window, and a row is where the windows of one name add up. A
- * probe is a function, or a pair of tracepoints, that --in names. A hit is one switch, fault or
- * migration, and the hits that have the same cause and site form a class.
+ * probe is a function, or a pair of tracepoints, that --in names.
  */
 #pragma once
 
 #include <linux/types.h>
+
+#include "kernel/engine/bpf/shared_hits.h"
 
 enum {
 	ENGINE_LANES = 64, /* no more than engine_state.broken has bits */
@@ -45,76 +46,6 @@ enum engine_follow {
 	FOLLOW_ALL,
 };
 
-enum {
-	HIT_CLASSES = 32768,
-	HIT_RING_BYTES = 16 << 20,
-	HIT_KERNEL_FRAMES = 24,
-	/* Hits differ if their callers in this much of the stack do, so only those are certain. */
-	HIT_SCANNED_BYTES = 1024,
-	HIT_STACK_BYTES = 3072,
-};
-
-/* As enum subject. */
-enum hit_subject {
-	HIT_OF_SWITCH,
-	HIT_OF_FAULT,
-	HIT_OF_MIGRATION,
-	HIT_SUBJECTS,
-};
-
-/* What the programs can tell by themselves. */
-enum hit_kind {
-	HIT_UNKNOWN,
-	HIT_WAIT, /* the kernel stack says for what */
-	HIT_MOVE, /* likewise */
-	HIT_YIELD,
-	HIT_PREEMPTED,
-	HIT_IDLE,
-	HIT_ANONYMOUS,
-	HIT_TOUCH_OR_COPY,
-	HIT_FILE,
-	HIT_COPY,
-	HIT_STACK,
-	HIT_INVALID,
-};
-
-enum hit_flag {
-	HIT_MAJOR = 1,
-	HIT_IN_KERNEL = 2,
-	/* Only in engine_task.fault_pending: */
-	FAULT_PRESENT = 4, /* the page was there, so the fault is for writing to it */
-	FAULT_PENDING = 8,
-};
-
-enum fault_event {
-	FAULT_STARTS,
-	FAULT_MINOR,
-	FAULT_MAJOR,
-};
-
-struct hit {
-	__u8 subject, kind, flags, padding;
-	__s32 pid;
-	__u64 ip, sp, frame_pointer, link; /* in user mode; 0 if there is none */
-	__u64 code, code_size, program;    /* the program's own text, and its inode */
-	__u64 last_switch;                 /* for a migration, as in engine_task */
-	char detail[48];
-};
-
-struct hit_class {
-	__u64 hash; /* 0 when it is free */
-	__u64 hits; /* evtop takes them away */
-};
-
-/* The first hit of a class. */
-struct hit_snapshot {
-	struct hit hit;
-	__u32 class, stack_size;
-	__u64 time_ns;
-	__u64 kernel[HIT_KERNEL_FRAMES];
-	__u8 stack[HIT_STACK_BYTES];
-};
-
 /* Fixed before loading, so that the verifier removes what is not needed. */
 struct engine_config {
 	__u32 lanes;
@@ -126,7 +57,8 @@ struct engine_config {
 	__u32 narrowed;      /* only what falls inside a window counts */
 	__u32 has_exit_hook; /* the kernel has sched_exit_tp */
 	__u32 prctl_number;
-	__u32 has_causes, yield_number;
+	__u32 has_causes, yield_number, page_shift;
+	char name_format[4]; /* "%ps": a format must lie in memory that cannot change */
 	__u32 has_tags;
 	/* Each task has `places` for open windows: a syscall's, each probe's, then its regions'. */
 	__u32 places, probe_place, region_place;
@@ -155,6 +87,7 @@ struct engine_state {
 	__u64 broken;  /* a bit for each lane whose counter could not be read */
 	__u64 unexplained[HIT_SUBJECTS]; /* hits that found no room for their class */
 	__u64 instances;                 /* ever written */
+	__u64 hook_ns; /* an estimate of what switches and faults spent in the programs */
 	__u64 lost_stretches, lost_edges, lost_tasks, foreign_calls;
 	__u64 unassigned_ns; /* the CPU time in the lost stretches */
 };
