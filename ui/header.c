@@ -76,7 +76,7 @@ static struct label run_label(const struct ui *ui, const struct model *model)
 		return ui_is_replay(ui) ? (struct label){ "", INK_TEXT } : label;
 	label = (struct label){ "  ENDED", INK_WARNING };
 	if (end->reaped && end->signal)
-		TEXT_APPEND(label.text, " signal %d", end->signal);
+		TEXT_APPEND(label.text, " %s", model_signal_name(model).text);
 	else if (end->reaped)
 		TEXT_APPEND(label.text, " exit %d", end->exit_code);
 	if (end->reaped && (end->signal || end->exit_code))
@@ -139,9 +139,10 @@ static void draw_status(const struct ui *ui, const struct model *model, struct p
 	draw_target(pen, model);
 }
 
-/* In as many words as the line has room for. */
+/* In as many words as the line has room for. Less than 0.1% is no cause for alarm. */
 static void draw_losses(struct pen pen, const loss_list *losses)
 {
+	const enum ink ink = loss_share(losses->at) < 0.001 ? INK_DIM : INK_ERROR;
 	char clauses[1024] = "", amounts[1024] = " Lost:";
 
 	VEC_EACH(loss, *losses) {
@@ -152,8 +153,8 @@ static void draw_losses(struct pen pen, const loss_list *losses)
 		TEXT_APPEND(amounts, "%s %s", first ? "" : ",",
 			    loss_describe(loss, LOSS_AMOUNT).text);
 	}
-	if (!pen_whole(&pen, INK_ERROR, clauses))
-		pen_text(&pen, INK_ERROR, amounts);
+	if (!pen_whole(&pen, ink, clauses))
+		pen_text(&pen, ink, amounts);
 }
 
 static void draw_badges(const struct ui *ui, const struct model *model, struct pen *pen)

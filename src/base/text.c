@@ -157,3 +157,22 @@ char *text_safe(char *to, size_t size, const char *from, bool ascii)
 	to[used] = '\0';
 	return to;
 }
+
+bool text_matches_safe(const char *text, const char *typed)
+{
+	for (; *text; text++) {
+		char escape[5];
+
+		if (*text == *typed) {
+			typed++;
+			continue;
+		}
+		if (*typed != '\\')
+			return false;
+		TEXT_FORMAT(escape, "\\x%02x", (unsigned char)*text);
+		if (!text_starts_with(typed, escape))
+			return false;
+		typed += strlen(escape);
+	}
+	return !*typed;
+}

@@ -39,5 +39,8 @@ size_t text_decode(const char *text, uint32_t *code_point);
  */
 char *text_safe(char *to, size_t size, const char *from, bool ascii);
 
+/* Whether `typed` is `text`, with any of its bytes written as text_safe() writes them. */
+bool text_matches_safe(const char *text, const char *typed);
+
 /* text_safe() into a buffer that lasts until the end of the enclosing block. */
 #define TEXT_SAFE(from) text_safe((char[2048]){ 0 }, 2048, (from), false)

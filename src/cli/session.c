@@ -160,6 +160,20 @@ static bool flush_recording(struct session *session)
 	return false;
 }
 
+/* The text layout names the signal itself, but only for the last run, and perhaps in a file. */
+static void warn_of_death(const struct session *session)
+{
+	const struct settings *settings = session->settings;
+	const struct note death = model_death(&session->model);
+	const bool in_footer = settings->layout.format == STAT_TEXT && !settings->quiet &&
+			       session->counts.stream == stderr && !settings->layout.repeats;
+	char text[sizeof(death.text) + 16];
+
+	TEXT_FORMAT(text, "the command %s", death.text);
+	if (death.text[0] && !in_footer)
+		warn(session, text);
+}
+
 void session_consume(struct session *session)
 {
 	const bool live = has_view(session);
@@ -177,8 +191,10 @@ void session_consume(struct session *session)
 		}
 		fflush(stderr);
 	}
-	if (!live)
-		stat_add_run(session->printer, &session->model);
+	if (live)
+		return;
+	stat_add_run(session->printer, &session->model);
+	warn_of_death(session);
 }
 
 void session_leave_view(struct session *session)
@@ -196,10 +212,9 @@ int session_exit_status(const struct session *session)
 		return 0;
 	if (!end->reaped)
 		return end->reason == END_SIGNALLED ? EXIT_SIGNAL_BASE + SIGTERM : 0;
-	/* Dying of the SIGTERM with which evtop ends a run is no failure of the command's. */
-	if (end->signal == SIGTERM && end->reason != END_SIGNALLED && end->terminated)
-		return 0;
-	return end->signal ? EXIT_SIGNAL_BASE + end->signal : end->exit_code;
+	if (!end->signal)
+		return end->exit_code;
+	return model_death(&session->model).text[0] ? EXIT_SIGNAL_BASE + end->signal : 0;
 }
 
 bool session_was_interrupted(const struct session *session)
@@ -251,7 +266,7 @@ static void warn_of_omissions(const struct session *session)
 	warn(session, text);
 }
 
-static void write_results(struct session *session)
+void session_print(struct session *session)
 {
 	const struct settings *settings = session->settings;
 
@@ -264,16 +279,18 @@ static void write_results(struct session *session)
 	}
 	if (settings->layout.format != STAT_TEXT && !settings->quiet)
 		warn_of_omissions(session);
-	if (session->export.stream)
-		export_write(&session->model, session->export.stream);
+	fflush(stderr);
+	session->printed = true;
 }
 
 int session_close(struct session *session, int status, struct error *error)
 {
 	int counts_code, export_code, record_code;
 
-	if (session->model.ended)
-		write_results(session);
+	if (session->model.ended && !session->printed)
+		session_print(session);
+	if (session->model.ended && session->export.stream)
+		export_write(&session->model, session->export.stream);
 	counts_code = outfile_close(&session->counts, error);
 	export_code = outfile_close(&session->export, error);
 	record_code = recorder_close(&session->recorder, session->settings->quiet, error);

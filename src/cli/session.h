@@ -12,6 +12,7 @@ struct session {
 	struct outfile counts, export;
 	struct recorder recorder;
 	bool recording_failed;
+	bool printed; /* session_print() has been called */
 	struct stat_printer *printer;
 	struct capture *capture;
 	struct model model; /* beside a live view, it may be empty until session_leave_view() */
@@ -36,5 +37,11 @@ void session_leave_view(struct session *session);
 int session_exit_status(const struct session *session);
 bool session_was_interrupted(const struct session *session);
 
-/* Writes the totals and the export, if a run has ended. Returns `status` unless a write failed. */
+/* Prints the totals of the run that has ended. */
+void session_print(struct session *session);
+
+/*
+ * If a run has ended, writes the export, and the totals unless some were printed already. Returns
+ * `status` unless a write failed.
+ */
 int session_close(struct session *session, int status, struct error *error);

@@ -77,7 +77,7 @@ uint64_t loss_size(const struct loss *loss)
 	return MIN(loss->time_noun ? loss->time_ns : loss->count, loss->whole);
 }
 
-static double share_of(const struct loss *loss)
+double loss_share(const struct loss *loss)
 {
 	return loss->whole ? (double)loss_size(loss) / (double)loss->whole : 1;
 }
@@ -92,7 +92,7 @@ loss_list losses_suffered(const struct model *model)
 		if (!loss->count)
 			continue;
 		for ((void)VEC_PUSH(suffered);
-		     at && share_of(&suffered.at[at - 1]) < share_of(loss); at--)
+		     at && loss_share(&suffered.at[at - 1]) < loss_share(loss); at--)
 			suffered.at[at] = suffered.at[at - 1];
 		suffered.at[at] = *loss;
 	}

@@ -40,6 +40,9 @@ loss_list losses_of_samples(const struct model *model);
 /* The part of loss->whole that was lost. */
 uint64_t loss_size(const struct loss *loss);
 
+/* From 0 to 1. A loss of unknown size counts as 1. */
+double loss_share(const struct loss *loss);
+
 enum loss_detail {
 	LOSS_AMOUNT,   /* 2.00% of readings */
 	LOSS_CLAUSE,   /* ... could not be taken in time */

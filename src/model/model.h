@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/alloc.h"
+#include "base/number.h"
 #include "model/frames.h"
 #include "model/names.h"
 #include "model/profile.h"
@@ -113,3 +114,12 @@ struct note {
 	char text[EVENT_NOTE_SIZE + 128];
 };
 struct note model_note(const struct model *model, const struct model_event *event);
+
+/* Whether it is a clock on whole CPUs, which runs whether they are busy or not. */
+bool model_includes_idle(const struct model *model, const struct model_event *event);
+
+/* SIGSEGV. Empty unless the command died of a signal. */
+struct number model_signal_name(const struct model *model);
+/* "was killed by SIGSEGV (Segmentation fault)". Empty if it exited, or died as evtop asked it to.
+ */
+struct note model_death(const struct model *model);

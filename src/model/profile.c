@@ -136,7 +136,7 @@ bool profile_is_inside(const struct profile *profile, uint32_t scope, const char
 {
 	for (const struct profile_scope *at; (at = profile_scope(profile, scope));
 	     scope = at->parent)
-		if (text_equal(intern_key(&profile->names, at->name), window))
+		if (text_matches_safe(intern_key(&profile->names, at->name), window))
 			return true;
 	return false;
 }

@@ -1,4 +1,6 @@
 /* The questions that views and outputs ask of a model. */
+#include <signal.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -153,6 +155,17 @@ static void remark_on_absence(const struct model_event *event, struct event_info
 	event_remark(info, note.text);
 }
 
+/* The markers of evtop.h look like a way to open the gate, but they are not one. */
+static const char *gate_advice(const struct model *model)
+{
+	if (!model->run.controlled || model->run.kind != TARGET_COMMAND ||
+	    model->spans[SPAN_RUN].open_to_ns || model->gate.open)
+		return "";
+	return model->run.narrowed
+		       ? "; --in counts only while the gate is open too, so a program that writes nothing to $PERF_CTL_FD needs no --gated"
+		       : "; the program opens one through $PERF_CTL_FD. If it marks regions with evtop.h, use --in region in place of --gated";
+}
+
 struct note model_note(const struct model *model, const struct model_event *event)
 {
 	const struct value value = model_value(event, SPAN_RUN);
@@ -160,7 +173,7 @@ struct note model_note(const struct model *model, const struct model_event *even
 	struct note note;
 
 	if (value.status == STATUS_GATED) {
-		TEXT_COPY(info.note, "no window has opened yet");
+		TEXT_FORMAT(info.note, "no window has opened yet%s", gate_advice(model));
 	} else if (value.status == STATUS_UNSCHEDULED) {
 		event_remark(&info, "it never got a hardware counter; count fewer events at once");
 	} else if (value.status == STATUS_SCALED && info.source == SOURCE_PERF) {
@@ -183,5 +196,44 @@ struct note model_note(const struct model *model, const struct model_event *even
 	TEXT_COPY(note.text, info.note);
 	if (status_has_value(value.status))
 		lead_with_shares(model, event, &note);
+	return note;
+}
+
+bool model_includes_idle(const struct model *model, const struct model_event *event)
+{
+	return (model->run.kind == TARGET_SYSTEM || model->run.kind == TARGET_CPUS) &&
+	       !model->run.narrowed && event->info.kind == EVENT_SOFTWARE &&
+	       event->info.nanoseconds && !event->info.cgroup[0] &&
+	       event->info.source != SOURCE_PROC;
+}
+
+struct number model_signal_name(const struct model *model)
+{
+	const int number = model->end.signal;
+	struct number name = { "" };
+
+	if (!model->end.reaped || !number)
+		return name;
+	if (sigabbrev_np(number))
+		TEXT_FORMAT(name.text, "SIG%s", sigabbrev_np(number));
+	else if (number >= SIGRTMIN && number <= SIGRTMAX)
+		TEXT_FORMAT(name.text, "SIGRTMIN+%d", number - SIGRTMIN);
+	else
+		TEXT_FORMAT(name.text, "signal %d", number);
+	return name;
+}
+
+struct note model_death(const struct model *model)
+{
+	const struct end_info *end = &model->end;
+	struct note note = { "" };
+
+	/* Dying of the SIGTERM with which evtop ends a run is no failure of the command's. */
+	if (!end->reaped || !end->signal ||
+	    (end->signal == SIGTERM && end->reason != END_SIGNALLED && end->terminated))
+		return note;
+	TEXT_FORMAT(note.text, "was killed by %s", model_signal_name(model).text);
+	if (sigdescr_np(end->signal))
+		TEXT_APPEND(note.text, " (%s)", sigdescr_np(end->signal));
 	return note;
 }

@@ -103,6 +103,7 @@ static void add_run(json_object *to, const struct model *model)
 	add_number_if(to, "exit_status", end->reaped,
 		      end->signal ? 128 + (uint64_t)end->signal : (uint64_t)end->exit_code);
 	add_number_if(to, "signal", end->reaped && end->signal, (uint64_t)end->signal);
+	add_text(to, "signal_name", model_signal_name(model).text);
 	add_number_if(to, "user_ns", end->reaped, end->user_ns);
 	add_number_if(to, "system_ns", end->reaped, end->system_ns);
 }

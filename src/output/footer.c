@@ -73,6 +73,21 @@ static void write_reasons(const struct text_table *table)
 	free(reasons);
 }
 
+/* The rows keep perf's words for the sake of scripts, so a person is told what they mean. */
+static void write_idle(buffer *to, const struct stat_layout *layout, const struct model *model)
+{
+	bool any = false;
+
+	VEC_EACH(event, model->events)
+		any |= model_is_listed(event) && model_includes_idle(model, event) &&
+		       status_has_value(model_value(event, SPAN_RUN).status);
+	if (any && layout->on_terminal && layout->rows != ROWS_PER_THREAD &&
+	    layout->rows != ROWS_PER_PROCESS)
+		buffer_put(
+			to,
+			"# A clock on whole CPUs includes their idle time, so it does not show use.\n");
+}
+
 static void write_folded(buffer *to, const struct model *model, enum stat_rows rows)
 {
 	const bool by_process = rows == ROWS_PER_PROCESS;
@@ -124,9 +139,13 @@ static void write_coverage(struct text_table *table)
 void footer_write(buffer *to, const struct stat_layout *layout, const struct model *model)
 {
 	struct text_table table = { .to = to, .layout = layout, .model = model };
+	const struct note death = model_death(model);
 	const size_t start = to->len;
 
+	if (death.text[0])
+		buffer_printf(to, "# The command %s.\n", death.text);
 	write_reasons(&table);
+	write_idle(to, layout, model);
 	text_table_losses(&table, "Lost");
 	write_folded(to, model, layout->rows);
 	if (model->run.narrowed) {

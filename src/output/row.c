@@ -199,13 +199,52 @@ static void csv_field(buffer *to, const char *text, const char *separator)
 	buffer_put(to, separator);
 }
 
+/* The length of the character if a spreadsheet takes a cell that starts with it for a formula. */
+static size_t formula_sign(const char *text)
+{
+	/* The full-width forms count in East Asian locales. */
+	static const char *const signs[] = { "=",      "+",      "-",      "@",
+					     "\uff1d", "\uff0b", "\uff0d", "\uff20" };
+
+	for (size_t i = 0; i < ARRAY_LEN(signs); i++)
+		if (*text == *signs[i] && text_starts_with(text, signs[i]))
+			return strlen(signs[i]);
+	return 0;
+}
+
+/*
+ * Untrusted text, with `reserved` and whatever would start a formula escaped. A spreadsheet may
+ * trim spaces, and splits at commas or semicolons whatever the separator is.
+ */
+static void csv_text(buffer *to, const char *text, const char *reserved, const char *separator)
+{
+	char part[BUFFER_SAFE_SIZE];
+	const char *start = text;
+	bool starts_cell = true;
+
+	for (const char *at = text; *at; at++) {
+		const size_t sign = starts_cell ? formula_sign(at) : 0;
+
+		starts_cell = (starts_cell && *at == ' ') || *at == ',' || *at == ';' ||
+			      (*at == *separator && strchr(reserved, *at) == NULL);
+		if (!sign)
+			continue;
+		TEXT_FORMAT(part, "%.*s", (int)(at - start), start);
+		buffer_put_safe(to, part, reserved);
+		for (start = at; start < at + sign; start++)
+			buffer_printf(to, "\\x%02x", (unsigned char)*start);
+		at = start - 1;
+	}
+	buffer_put_safe(to, start, reserved);
+}
+
 /* Escapes rather than quotes, because most readers of this format just split at the separator. */
 static void csv_untrusted(buffer *to, const char *text, const char *separator)
 {
 	char reserved[64] = "\"";
 
 	text_copy(reserved + 1, sizeof(reserved) - 1, separator);
-	buffer_put_safe(to, text, reserved);
+	csv_text(to, text, reserved, separator);
 }
 
 static void write_csv(buffer *to, const struct stat_layout *layout, const struct row *row)
@@ -224,8 +263,10 @@ static void write_csv(buffer *to, const struct stat_layout *layout, const struct
 	if (row->grouping->pools_cpus)
 		csv_field(to, number_plain(row->basis.cells).text, separator);
 	csv_field(to, count_text(row, usual_decimals(row->info)).text, separator);
-	csv_field(to, row_unit(row->info), separator);
-	buffer_put_safe(to, row->info->name, "");
+	csv_text(to, row_unit(row->info), "\"", separator);
+	buffer_put(to, separator);
+	/* Scripts know an event by its name as typed, separators and all. */
+	csv_text(to, row->info->name, "\"", separator);
 	csv_field(to, name_suffix(row->info), separator);
 	if (row->has_cgroup) {
 		csv_untrusted(to, row->info->cgroup, separator);

@@ -197,7 +197,7 @@ static void write_windows(const struct excerpt *excerpt, const struct report *re
 	bool left_out = false;
 
 	VEC_EACH(row, report->model->windows.rows) {
-		if (focus->window && !text_equal(row->name, focus->window))
+		if (focus->window && !text_matches_safe(row->name, focus->window))
 			continue;
 		*VEC_PUSH(named.rows) = *row;
 		left_out |= obstacle && (focus->pid || row->per_thread);

@@ -176,7 +176,7 @@ static int finish(struct report *report, struct error *error)
 
 	(void)error;
 	VEC_EACH(row, model->windows.rows)
-		if (!no_rows && !row->awaited && (!window || text_equal(row->name, window)))
+		if (!no_rows && !row->awaited && (!window || text_matches_safe(row->name, window)))
 			write_row(report, row);
 	json = begin(report, "end", model->spans[SPAN_RUN].to_ns, -1);
 	json_boolean(json, "complete", !report->flaw);

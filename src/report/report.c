@@ -58,7 +58,7 @@ const struct record_window *report_window(const struct report *report, const str
 
 	if ((record->type != RECORD_WINDOW && record->type != RECORD_INSTANCE) ||
 	    !covers(focus, window->pid, window->start_ns, record->time_ns) ||
-	    (focus->window && !text_equal(window->name, focus->window)))
+	    (focus->window && !text_matches_safe(window->name, focus->window)))
 		return NULL;
 	return window;
 }
@@ -131,7 +131,7 @@ static int check_window(const struct report *report, struct error *error)
 			i < rows ? report->model->windows.rows.at[i].name
 				 : intern_key(&profile->names, profile->scopes.at[i - rows].name);
 
-		if (text_equal(name, nearest.word))
+		if (text_matches_safe(name, nearest.word))
 			return 0;
 		nearest_offer(&nearest, name);
 	}

@@ -14,6 +14,13 @@ load screen
 	quit 0
 }
 
+@test "the idle time of whole CPUs is not called use" {
+	need_event cpu-clock
+	SIZE=160x30 view -I 50
+	see '>cpu-clock .* idle'
+	quit 0
+}
+
 @test "level 2: the demo has its switches from records, and its faults marked" {
 	at_level_2
 	view --gated -I 100 -- "$DEMO" 1

@@ -177,3 +177,10 @@ gated() {
 	eventually test -e finished
 	eventually is_gone "$(cut -d/ -f3 path)"
 }
+
+@test "--gated on a program that only marks regions suggests --in region" {
+	count --gated -e page-faults -- "$WORK/inside" begin=parse touch=10 end=
+	contains "$(event page-faults note)" 'use --in region in place of --gated'
+	count --gated --in region -e page-faults -- "$WORK/inside" begin=parse touch=10 end=
+	contains "$(event page-faults note)" 'needs no --gated'
+}

@@ -174,3 +174,45 @@ faults() {
 		equal "$(grep -c $word evtop.out)" "$(grep -c $word perf.out)"
 	done
 }
+
+@test "-r 0 prints each run's rows as it ends, in the layout of a single run" {
+	local format
+	for format in "${FORMATS[@]}"; do
+		unshare -m perf stat -o perf.out ${format:+"$format"} -e task-clock true
+		rm -f runs
+		start "$EVTOP" stat -o runs -r 0 ${format:+"$format"} -e task-clock sleep 0.02
+		eventually awk '/task-clock/ { rows++ } END { exit rows < 3 }' runs
+		kill "$PID"
+		wait "$PID" || true
+		diff <(grep task-clock perf.out | sed 's/"(null)"/""/' | shape -) \
+			<(grep task-clock runs | shape - | sort -u)
+	done
+}
+
+# shellcheck disable=SC2016,SC2154
+@test "the signal that kills a command is named, outside the rows" {
+	local crash=(-e task-clock --export-json out.json -- sh -c 'ulimit -c 0; kill -SEGV $$')
+	local words='command was killed by SIGSEGV (Segmentation fault)'
+	run -139 "$EVTOP" stat "${crash[@]}"
+	equal "$(grep killed <<<"$output") $(exported .signal_name)" "# The $words. SIGSEGV"
+	run -139 "$EVTOP" stat -x, "${crash[@]}"
+	equal "$(grep -v task-clock <<<"$output")" "# evtop: the $words"
+	run -139 "$EVTOP" stat -j -r 2 -o rows "${crash[@]}"
+	equal "$output" "evtop: the $words"$'\n'"evtop: the $words"
+	lacks "$(<rows)" killed
+	run -0 "$EVTOP" stat --timeout 10 -e task-clock sleep 10
+	lacks "$output" killed
+}
+
+# shellcheck disable=SC2154
+@test "no CSV field starts a formula" {
+	need_bpf
+	local name
+	for name in '=1+1 \x3d1+1' '+1 \x2b1' '-1 \x2d1' '@a \x40a' 'a;=1 a;\x3d1' 'a,=1 a\x2c\x3d1' \
+		$'\xef\xbc\x9d1 \\xef\\xbc\\x9d1' 'a-b=c a-b=c'; do
+		count -x, --per-thread -e page-faults -- "$WORK/act" "name=${name% *}" touch=1
+		equal "$(grep -v '^#' <<<"$stderr" | sed 's/-[0-9]*,.*//')" "${name#* }"
+	done
+	count -x, -e 'page-faults/name= =1/' -- true
+	contains "$stderr" '\x3d1,'
+}

@@ -184,3 +184,14 @@ has_readings() {
 	within "$(grep -c '"comm":"few"' "parts/$(<few).jsonl")" 300 330
 	within "$(grep -c '"comm":"many"' "parts/$(<many).jsonl")" 900 930
 }
+
+@test "report -w takes a name as it is, and as the report printed it" {
+	local name=$'a\e[1m\xff\\z' typed
+	record --in region -e page-faults -- "$WORK/inside" "begin=$name" touch=10 end= begin=other end=
+	contains "$("$EVTOP" report)" "Window 'a\\x1b[1m\\xff\\z'"
+	for typed in "$name" 'a\x1b[1m\xff\z'; do
+		equal "$("$EVTOP" report -w "$typed" | grep -c "^# Window ")" 1
+		equal "$("$EVTOP" report -w "$typed" --format jsonl | grep -c '"type":"\(window\|row\)"')" 2
+	done
+	run -125 "$EVTOP" report -w 'a\x1c[1m\xff\z'
+}

@@ -232,6 +232,10 @@ static bool draw_metric(struct pen pen, const struct frame *frame, const struct 
 
 	if (!metric_compute(&basis, id_in(row->key), &metric) || !metric.tag)
 		return false;
+	/* Its metric would be the number of CPUs, however little they do. */
+	if (model_includes_idle(model, event))
+		return pen_whole(&pen, INK_DIM, "busy and idle time alike") ||
+		       pen_whole(&pen, INK_DIM, "includes idle");
 	TEXT_FORMAT(text, "%.*f%s %s", metric.decimals, metric.value, metric.percent ? "%" : "",
 		    metric.unit);
 	if (pen_whole(&pen, INK_CODE, text))

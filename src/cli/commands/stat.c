@@ -16,7 +16,12 @@ static int repeat(struct session *session, struct error *error)
 		session_consume(session);
 		/* The first failure is the one to report, however the later runs go. */
 		status = status ? status : session_exit_status(session);
-		if (session_was_interrupted(session) || session->counts.failure)
+		if (session_was_interrupted(session))
+			break;
+		/* Runs without an end have no mean to wait for. */
+		if (!repeats)
+			session_print(session);
+		if (session->counts.failure)
 			break;
 	}
 	return status;
@@ -30,6 +35,7 @@ int command_stat_run(void *request, struct error *error)
 
 	if (status)
 		return status;
+	settings->layout.repeats = settings->repeats > 1;
 	status = session_open(&session, settings, error);
 	return session_close(&session, status ? status : repeat(&session, error), error);
 }
