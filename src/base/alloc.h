@@ -23,7 +23,7 @@ bool alloc_is_short(void);
 /* Whether that many more bytes could be had. */
 bool alloc_has_room(size_t size);
 /* Ends evtop through quick_exit(), whose handlers tell the user. */
-_Noreturn void alloc_give_up(void);
+void alloc_give_up(void) __attribute__((noreturn));
 
 /* Zeroed. */
 void *alloc_array(size_t count, size_t size) __attribute__((returns_nonnull));

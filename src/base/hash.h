@@ -3,6 +3,9 @@
  */
 #pragma once
 
+#include "base/alloc.h"
+
+#define uthash_malloc(size) alloc_array(1, size)
 #include <uthash.h>
 
 /* Empties the table, and hands each item to `release`. */

@@ -17,8 +17,7 @@ enum {
 	RING_WRITERS = 3,     /* the most that a source opens for one task on one CPU */
 	RESULTS_ROOM = 1 << 20,
 	SYMBOLS_ROOM = 16 << 20, /* the last hits may be the first to need the kernel's symbols */
-	THREAD_ROOM = 4 << 20,
-	ENGINE_ROOM = 64 << 20, /* its maps, libbpf, and the kernel's types */
+	SETUP_ROOM = 128 << 20,  /* more than maps, rings, stacks and the kernel's types take */
 };
 
 static bool has_spare_files(void)
@@ -127,15 +126,15 @@ static int explain_files(const struct capture_options *options, int code, struct
 	return -EMFILE;
 }
 
-static bool is_short_of(size_t bytes)
+static bool is_short_of_memory(void)
 {
-	return self_memory_limit().option && !alloc_has_room(bytes);
+	return self_memory_limit().option && !alloc_has_room(SETUP_ROOM);
 }
 
 int resources_explain(const struct capture_options *options, int code, struct error *error)
 {
 	if ((code == -ENOMEM && self_memory_limit().option) ||
-	    (code == -ENOTSUP && has_engine(options) && is_short_of(ENGINE_ROOM)))
+	    (code == -ENOTSUP && has_engine(options) && is_short_of_memory()))
 		return access_explain_memory(error);
 	if (code == -EAGAIN)
 		return resources_explain_thread(EAGAIN, error);
@@ -148,12 +147,9 @@ int resources_explain(const struct capture_options *options, int code, struct er
 
 int resources_explain_thread(int failure, struct error *error)
 {
-	const struct self_memory_limit limit = self_memory_limit();
-
-	if (is_short_of(THREAD_ROOM))
+	if (is_short_of_memory())
 		return access_explain_memory(error);
 	error_describe(error, "cannot start a thread or a process: %s", strerror(failure));
-	error_advise(error, "See `ulimit -u`%s and the cgroup's pids.max.",
-		     limit.option ? ", the limit on memory" : "");
+	error_advise(error, "See `ulimit -u`, and the cgroup's pids.max.");
 	return -failure;
 }

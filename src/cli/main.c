@@ -37,8 +37,10 @@ int main(int argc, char **argv)
 	status = commands_run(argc, argv, &error);
 	if (status >= 0 && (fflush(stdout) || ferror(stdout)))
 		status = error_from_errno(&error, "cannot write to standard output");
-	if (status >= 0 && alloc_is_short())
+	if (status >= 0 && alloc_is_short()) {
 		status = access_explain_memory(&error);
+		TEXT_APPEND(error.cause, ", so the results are incomplete");
+	}
 	if (status >= 0)
 		return status;
 	commands_complain(&error);

@@ -7,12 +7,14 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "kernel/host/self.h"
 #include "recording/format.h"
 
 static int wrap(struct outfile *file, int fd, struct error *error)
 {
 	int code;
 
+	fd = self_move_fd_up(fd);
 	file->stream = fd < 0 ? NULL : fdopen(fd, "w");
 	if (file->stream)
 		return 0;

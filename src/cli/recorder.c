@@ -9,6 +9,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "kernel/host/self.h"
 #include "recording/format.h"
 
 #define OWNER_ONLY (S_IRUSR | S_IWUSR)
@@ -113,6 +114,7 @@ int recorder_open(struct recorder *recorder, const char *path, struct error *err
 	*recorder = (struct recorder){ .path = path, .fd = -1 };
 	if ((code = open_path(recorder, error)))
 		return code;
+	recorder->fd = self_move_fd_up(recorder->fd);
 	recorder->writer = writer_new(recorder->fd);
 	errno = writer_failure(recorder->writer);
 	return errno ? cannot_write(recorder, error) : 0;

@@ -164,3 +164,27 @@ load screen
 	open_terminal 'bash session; exec cat'
 	see '^# evtop: -x has no place for causes; --export-json'
 }
+
+@test "output that cannot be kept fails no write of the command's" {
+	write_session -e task-clock -- sh -c 'seq 100000 && echo last >/dev/stdout && exit 3'
+	open_terminal 'ulimit -f 1; bash session; exec cat'
+	see 'ENDED exit 3'
+	quit 3
+	see "the last 588.*B of the command's output could not be kept"
+}
+
+@test "a command goes on writing after the view has been killed" {
+	mkfifo orders
+	view -e task-clock -- sh -c 'read -r _ <orders; seq 1000000 && touch finished'
+	kill -KILL "$(<pid)"
+	eventually test -s status
+	echo >orders
+	eventually test -e finished
+}
+
+@test "sh can name the descriptors of --gated, however many files evtop writes" {
+	view --gated -e task-clock -o log --export-json out.json --record run.data -- \
+		sh -c 'echo begin w >&$PERF_CTL_FD && read -r _ <&$PERF_CTL_ACK_FD && exit 3'
+	see 'ENDED exit 3'
+	quit 3
+}

@@ -1,9 +1,7 @@
 /* The live view's side of the program: the view runs on this thread, and the model on another. */
 #include <errno.h>
-#include <fcntl.h>
 #include <semaphore.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -12,6 +10,7 @@
 #include "base/text.h"
 #include "capture/resources.h"
 #include "capture/sample/tracer.h"
+#include "cli/command_output.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/session.h"
@@ -25,6 +24,7 @@
 
 struct live {
 	struct session session;
+	struct command_output output;
 	struct catalog catalog;
 	struct findings_thread *findings_thread; /* from the first question on */
 	struct tracer *tracer;
@@ -184,29 +184,6 @@ static void read_trace(void *context, struct trace_status *status, struct trace_
 	tracer_read(((struct live *)context)->tracer, status, log);
 }
 
-/* A file with no name: the command can neither block on it nor get SIGPIPE, even if evtop dies. */
-static int open_command_output(void)
-{
-	const char *folder = getenv("TMPDIR");
-	int fd =
-		open(folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_APPEND | O_CLOEXEC, 0600);
-
-	if (fd < 0 && (fd = memfd_create("evtop-output", MFD_CLOEXEC)) >= 0)
-		fcntl(fd, F_SETFL, O_APPEND);
-	return fd;
-}
-
-static void print_command_output(int fd)
-{
-	char bytes[BUFSIZ];
-	off_t at = 0;
-
-	for (ssize_t size; fd >= 0 && (size = pread(fd, bytes, sizeof(bytes), at)) > 0; at += size)
-		fwrite(bytes, 1, (size_t)size, stdout);
-	fflush(stdout);
-	clearerr(stdout); /* the terminal may be gone, and that was no failure of the run's */
-}
-
 static void print_summary(const struct session *session)
 {
 	const struct stat_layout layout = { .rows = session->settings->layout.rows };
@@ -224,8 +201,11 @@ static void *consume(void *context)
 	pthread_setname_np(pthread_self(), "evtop-model");
 	while (sem_wait(&live->decided))
 		;
-	if (live->started)
-		session_consume(&live->session);
+	if (!live->started)
+		return NULL;
+	session_consume(&live->session);
+	command_output_sync(&live->output);
+	eventfd_write(live->session.changed_fd, 1);
 	return NULL;
 }
 
@@ -251,7 +231,7 @@ static int show(struct live *live, struct error *error)
 		.read_trace = read_trace,
 		.changed_fd = session->changed_fd,
 		.quit_fd = capture_quit_fd(session->capture),
-		.output_fd = settings->capture.output_fd,
+		.output_fd = live->output.file,
 		.refresh_ns = settings->capture.refresh_ns,
 		.mouse = settings->mouse,
 	};
@@ -267,7 +247,8 @@ static int show(struct live *live, struct error *error)
 	pthread_join(live->consumer, NULL);
 	session_leave_view(session);
 	findings_thread_stop(live->findings_thread);
-	print_command_output(host.output_fd);
+	command_output_sync(&live->output);
+	command_output_print(&live->output);
 	if (session->counts.stream != stderr && !settings->quiet)
 		print_summary(session);
 	if (session->model.run.pid && !session->model.end.reaped)
@@ -315,7 +296,7 @@ static void choose_pace(struct settings *settings, bool logging)
 
 static int run_on_terminal(struct settings *settings, struct error *error)
 {
-	struct live live = { 0 };
+	struct live live = { .output = COMMAND_OUTPUT_CLOSED };
 	struct session *session = &live.session;
 	int status;
 
@@ -326,16 +307,16 @@ static int run_on_terminal(struct settings *settings, struct error *error)
 	status = session_open(session, settings, error);
 	ui_block_signals();
 	session->changed_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (settings->capture.command)
-		settings->capture.output_fd = open_command_output();
-	if (!status && (session->changed_fd < 0 ||
-			(settings->capture.command && settings->capture.output_fd < 0)))
+	if (!status && session->changed_fd < 0)
 		status = error_from_errno(error, "cannot set up the live view");
+	if (!status && settings->capture.command)
+		status = command_output_open(&live.output, error);
+	settings->capture.output_fd = live.output.pipe;
 	if (!status)
 		status = start_and_show(&live, error);
 	status = session_close(session, status, error);
 	file_close(&session->changed_fd);
-	file_close(&settings->capture.output_fd);
+	command_output_close(&live.output);
 	catalog_free(&live.catalog);
 	return status;
 }

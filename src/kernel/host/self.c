@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 enum {
+	FIRST_FD_OF_TWO_DIGITS = 10,
 	THREAD_STACK_BYTES = 2 << 20,
 	MAIN_STACK_BYTES = 1 << 20,
 };
@@ -24,6 +25,16 @@ void self_fill_standard_fds(void)
 		if (fd != STDERR_FILENO || open("/dev/null", O_WRONLY | O_CLOEXEC) < 0)
 			open("/", O_PATH | O_CLOEXEC);
 	}
+}
+
+int self_move_fd_up(int fd)
+{
+	const int moved = fd < 0 ? fd : fcntl(fd, F_DUPFD_CLOEXEC, FIRST_FD_OF_TWO_DIGITS);
+
+	if (moved < 0)
+		return fd;
+	close(fd);
+	return moved;
 }
 
 struct self_memory_limit self_memory_limit(void)

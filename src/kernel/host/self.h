@@ -20,6 +20,12 @@ struct self_origin {
  */
 void self_fill_standard_fds(void);
 
+/*
+ * Returns the descriptor under a number above 9, if it can. sh can name only one digit, so those
+ * are left for the channel of --gated. Passes -1 through, with its errno.
+ */
+int self_move_fd_up(int fd);
+
 /* Call before any thread starts. Keeps evtop from wasting address space, which may be limited. */
 void self_prepare_memory(void);
 

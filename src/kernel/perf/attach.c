@@ -15,10 +15,10 @@
 
 #include <errno.h>
 #include <unistd.h>
-#include <uthash.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "kernel/host/access.h"
 #include "kernel/host/cpu.h"
 #include "kernel/host/procfs.h"

@@ -24,7 +24,8 @@
 	F(dwarf_getsrc_die) \
 	F(dwarf_haspc) \
 	F(dwarf_lineno) \
-	F(dwarf_linesrc)
+	F(dwarf_linesrc) \
+	F(dwarf_new_oom_handler)
 /* clang-format on */
 DYNLIB_DECLARE(libdw, LIBDW_FUNCTIONS);
 DYNLIB_DEFINE(libdw, LIBDW_FUNCTIONS, "libdw.so.1", "libdw1");
@@ -151,8 +152,11 @@ static Dwarf *open_lines(struct elf_file *file)
 {
 	const struct elf_file *debug =
 		elf_file_section(file, ".debug_info") ? NULL : debug_file_find(file);
+	Dwarf *lines = libdw.dwarf_begin_elf(debug ? debug->elf : file->elf, DWARF_C_READ, NULL);
 
-	return libdw.dwarf_begin_elf(debug ? debug->elf : file->elf, DWARF_C_READ, NULL);
+	if (lines)
+		libdw.dwarf_new_oom_handler(lines, alloc_give_up);
+	return lines;
 }
 
 /* clang leaves out the index by which libdw finds the unit that covers an address. */
@@ -184,6 +188,9 @@ const char *dwarf_file_source(struct dwarf_file *file, uint64_t offset)
 	struct instruction *instruction = instruction_at(file, offset);
 	uint64_t address;
 
+	/* Lines take megabytes, and the reserve is for the counts. */
+	if (alloc_is_short())
+		return instruction->source;
 	if (!file->lines_opened && !libdw_load(NULL))
 		file->lines = open_lines(&file->elf);
 	file->lines_opened = true;
