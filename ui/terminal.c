@@ -19,7 +19,8 @@
 #include <term.h>
 
 enum {
-	ESCAPE_DELAY_MS = 25
+	ESCAPE_DELAY_MS = 25,
+	SCREEN_COPIES = 3, /* curses keeps what is drawn, what is to be sent and what was sent */
 };
 
 static const int crashes[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT };
@@ -115,9 +116,13 @@ int ui_check_terminal(struct error *error)
 	}
 	const bool known = setupterm(NULL, STDOUT_FILENO, &found) == OK;
 	const bool drawable = known && tigetstr("cup");
+	const int height = drawable ? lines : 1, width = drawable ? columns : 1;
 
 	if (known)
 		del_curterm(cur_term);
+	if (!alloc_has_room((size_t)height * (size_t)width * sizeof(cchar_t) * SCREEN_COPIES))
+		return error_set(error, ENOMEM, "there is not enough memory for a screen of %dx%d",
+				 width, height);
 	if (drawable)
 		return 0;
 	error_describe(error, "cannot draw on a terminal of type '%s': %s", type ? type : "",

@@ -188,3 +188,25 @@ load screen
 	see 'ENDED exit 3'
 	quit 3
 }
+
+@test "a screen that does not fit in memory is refused before the command starts" {
+	need_memory_limits
+	SCREEN_ENV+=(LINES=30000 COLUMNS=30000)
+	write_session -e task-clock -- touch ran
+	open_terminal 'ulimit -v 1000000; bash session; exec cat'
+	see 'not enough memory for a screen of 30000x30000'
+	ends_with 125
+	[[ ! -e ran ]]
+}
+
+@test "in the background, the view waits for the terminal before it starts the command" {
+	write_session -e task-clock -- touch ran
+	open_terminal 'HISTFILE= bash --norc -i'
+	enter 'bash session &'
+	eventually test -s pid
+	eventually in_state "$(<pid)" T
+	[[ ! -e ran ]]
+	enter fg
+	see 'ENDED exit 0'
+	[[ -e ran ]]
+}

@@ -108,6 +108,10 @@ not_under_tsan() {
 	[[ $EVTOP != */threads/evtop ]] || skip "ThreadSanitizer $1"
 }
 
+need_memory_limits() {
+	! grep -qa '__[at]san_init' "$EVTOP" || skip 'a sanitizer needs all the address space'
+}
+
 need_root() {
 	((EUID == 0)) || skip 'needs root'
 }

@@ -47,10 +47,6 @@ sweep_files() {
 	sweep_files 14 1 record -o run.data --gated -e page-faults,cs -- "$ACT" create=ran 'begin w' end
 }
 
-need_memory_limits() {
-	prlimit --as=1000000000 "$EVTOP" --version &>/dev/null || skip 'a sanitizer needs all the address space'
-}
-
 @test "at any limit on memory, the run is refused or its command finishes" {
 	need_engine
 	need_memory_limits
