@@ -99,9 +99,13 @@ static int open_engine(struct collector *collector, struct error *error)
 
 	if (!needed && options->mode != COUNT_BY_PERF_BESIDE_ENGINE)
 		return 0;
-	const int code = engine_open(&collector->accumulator.engine, &request, error);
+	int code = engine_open(&collector->accumulator.engine, &request, error);
 
-	return needed ? code : 0;
+	if (needed || !code)
+		return code;
+	/* The view can do without the engine, but whoever asked why should hear of a limit. */
+	code = resources_explain(options, code, error);
+	return options->why && (code == -EMFILE || code == -ENOMEM) ? code : 0;
 }
 
 /* Unless it is narrowed, what the engine counts needs no other counter. The caller frees it. */

@@ -210,3 +210,12 @@ load screen
 	see 'ENDED exit 0'
 	[[ -e ran ]]
 }
+
+@test "--why names a limit on descriptors that leaves no room for the engine" {
+	need_bpf
+	write_session --why -e cs -- touch ran
+	open_terminal 'ulimit -n 42; bash session; exec cat'
+	see 'the hard limit is 42'
+	ends_with 125
+	[[ ! -e ran ]]
+}
