@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,7 +25,7 @@ enum {
 	FIELD_CHILD_USER,
 	FIELD_CHILD_SYSTEM,
 	FIELD_THREADS = 20,
-
+	FIELD_BIRTH = 22,
 	FIELD_CPU = 39,
 };
 
@@ -36,9 +37,26 @@ static int read_task_file(char *to, size_t size, pid_t pid, pid_t tid, const cha
 	return code == -ENOENT ? -ESRCH : code;
 }
 
+static uint64_t tick_length_ns(void)
+{
+	return NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
+uint64_t procfs_round_birth(uint64_t birth_ns)
+{
+	return birth_ns - MIN(birth_ns, (birth_ns + clock_boot_shift()) % tick_length_ns());
+}
+
+static uint64_t birth_from_ticks(uint64_t ticks)
+{
+	const uint64_t birth_ns = ticks * tick_length_ns() - clock_boot_shift();
+
+	return (int64_t)birth_ns > 0 ? birth_ns : 0;
+}
+
 int procfs_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
 {
-	const uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+	const uint64_t tick_ns = tick_length_ns();
 	uint64_t fields[FIELD_CPU + 1] = { 0 };
 	char text[1024], *name, *at;
 	const int code = read_task_file(text, sizeof(text), pid, tid, "stat");
@@ -59,7 +77,7 @@ int procfs_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
 	stat->parent = (pid_t)fields[FIELD_PARENT];
 	stat->cpu = (int)fields[FIELD_CPU];
 	stat->threads = fields[FIELD_THREADS];
-
+	stat->birth_ns = birth_from_ticks(fields[FIELD_BIRTH]);
 	stat->minor_faults = fields[FIELD_MINOR];
 	stat->major_faults = fields[FIELD_MAJOR];
 	stat->user_ns = fields[FIELD_USER] * tick_ns;
@@ -69,6 +87,17 @@ int procfs_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
 	stat->child_user_ns = fields[FIELD_CHILD_USER] * tick_ns;
 	stat->child_system_ns = fields[FIELD_CHILD_SYSTEM] * tick_ns;
 	return 0;
+}
+
+void procfs_keep_born_by(id_set *ids, uint64_t time_ns)
+{
+	struct proc_stat stat;
+	size_t kept = 0;
+
+	VEC_EACH(id, *ids)
+		if (!procfs_stat(*id, *id, &stat) && stat.birth_ns <= time_ns)
+			ids->at[kept++] = *id;
+	ids->len = kept;
 }
 
 /* `key` starts with a newline, which the kernel escapes in the task's name. */
@@ -104,6 +133,7 @@ int procfs_sample(pid_t pid, pid_t tid, struct task_sample *sample)
 	*sample = (struct task_sample){
 		.pid = pid, .tid = tid, .cpu = stat.cpu, .state = stat.state
 	};
+	sample->birth_ns = stat.birth_ns;
 	TEXT_COPY(sample->comm, stat.comm);
 	/* A kernel without scheduler statistics has only the figure in clock ticks. */
 	if (procfs_turns(pid, tid, &turns) || !turns.cpu_ns)
@@ -204,6 +234,7 @@ static void add_children_by_parent(const id_set *parents, id_set *children)
 void procfs_descendants(id_set *pids)
 {
 	const bool listed = file_exists("/proc/thread-self/children");
+	const pid_t self = getpid();
 	id_set generation = *pids;
 
 	VEC_UNSHARE(generation);
@@ -216,7 +247,7 @@ void procfs_descendants(id_set *pids)
 			add_children(generation.at[i], &children);
 		generation.len = 0;
 		VEC_EACH(child, children)
-			if (!ids_contain(pids, *child)) {
+			if (*child != self && !ids_contain(pids, *child)) {
 				ids_add(pids, *child);
 				ids_add(&generation, *child);
 			}

@@ -14,6 +14,7 @@ struct proc_stat {
 	pid_t parent;
 	int cpu;
 	uint64_t threads;
+	uint64_t birth_ns; /* as procfs_round_birth() gives it */
 
 	uint64_t minor_faults, major_faults, user_ns, system_ns;
 	/* The same four for children that it has waited for. */
@@ -23,7 +24,13 @@ struct proc_stat {
 /* Of one thread, or with `tid` 0 of the whole process, its dead threads included. */
 int procfs_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
 
-/* Fills in a thread's sample with its figures since it was born. */
+/* What /proc makes of a birth on clock_since_boot(). */
+uint64_t procfs_round_birth(uint64_t birth_ns);
+
+/* Removes the ids of tasks that are gone, or that were born after that clock_since_boot(). */
+void procfs_keep_born_by(id_set *ids, uint64_t time_ns);
+
+/* Fills in a thread's sample with its figures since it was born, all but its process's birth. */
 int procfs_sample(pid_t pid, pid_t tid, struct task_sample *sample);
 
 /* Time on a CPU and number of turns there: a cheap way to see that a thread has not run. */
@@ -41,4 +48,5 @@ bool procfs_is_running(pid_t tid);
 /* These add to the set. */
 void procfs_threads(pid_t pid, id_set *tids);
 void procfs_processes(id_set *pids, bool only_own);
+/* Does not descend into evtop, which may be a child of its own target. */
 void procfs_descendants(id_set *pids);
