@@ -4,6 +4,7 @@
 
 #include "capture/count/engine_source.h"
 #include "capture/sample/causes.h"
+#include "capture/sample/file_watch.h"
 #include "capture/sample/profiler.h"
 #include "capture/task_scan.h"
 
@@ -55,6 +56,13 @@ static int open_profiler(const struct opening *run, struct source **opened)
 	return 0;
 }
 
+static int open_file_watch(const struct opening *run, struct source **opened)
+{
+	if (run->options->sampling.on || run->options->why)
+		*opened = file_watch_open(run->target);
+	return 0;
+}
+
 static int open_task_scan(const struct opening *run, struct source **opened)
 {
 	const struct capture_options *options = run->options;
@@ -67,9 +75,8 @@ static int open_task_scan(const struct opening *run, struct source **opened)
 
 /* Each leaves *opened NULL if the run has no use for its source. */
 static int (*const openers[SOURCES_KINDS])(const struct opening *run, struct source **opened) = {
-	[SOURCES_ENGINE] = open_engine_source,
-	[SOURCES_CAUSES] = open_causes,
-	[SOURCES_PROFILER] = open_profiler,
+	[SOURCES_ENGINE] = open_engine_source, [SOURCES_CAUSES] = open_causes,
+	[SOURCES_PROFILER] = open_profiler,    [SOURCES_FILE_WATCH] = open_file_watch,
 	[SOURCES_TASK_SCAN] = open_task_scan,
 };
 

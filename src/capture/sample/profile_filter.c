@@ -130,8 +130,9 @@ static bool take_sample(struct profile_filter *filter, const struct ring_set *ri
 	};
 
 	/* In a container, the host's tasks have the id 0 too, so it is not called swapper. */
-	TEXT_COPY(record.comm, record.tid ? thread_names_find(&filter->thread_names, record.tid)
-					  : "(idle/unseen)");
+	TEXT_COPY(record.comm,
+		  record.tid ? thread_names_find(&filter->thread_names, record.tid, entry->time_ns)
+			     : "(idle/unseen)");
 	if (!stack_table_put(filter->stream, QUEUE_DROPPABLE, &record.head, sizeof(record),
 			     &record.stack, &stack))
 		add_to(&filter->dropped, 1);

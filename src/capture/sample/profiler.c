@@ -101,7 +101,7 @@ static void note_running_tasks(struct profiler *profiler)
 		procfs_threads(*pid, &tids);
 	}
 	VEC_EACH(tid, tids)
-		thread_names_find(&filter->thread_names, *tid);
+		thread_names_find(&filter->thread_names, *tid, UINT64_MAX);
 	VEC_FREE(pids);
 	VEC_FREE(tids);
 }

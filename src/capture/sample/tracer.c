@@ -110,7 +110,8 @@ static void add_sample(struct tracer *tracer, const struct ring_set_entry *entry
 		.tid = sample->head.tid,
 		.in_kernel = (sample->head.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
 			     PERF_RECORD_MISC_KERNEL,
-		.comm = thread_names_find(&tracer->thread_names, sample->head.tid),
+		.comm = thread_names_find(&tracer->thread_names, sample->head.tid,
+					  sample->head.time_ns),
 	};
 
 	if (sample->head.header.size > sizeof(*sample))
@@ -211,7 +212,7 @@ static int open_writers(void *context, const struct ring *ring, pid_t tid)
 			code = ring_set_add(&tracer->ring_set, event, attr, ring, tid);
 	}
 	if (code >= 0)
-		thread_names_find(&tracer->thread_names, tid);
+		thread_names_find(&tracer->thread_names, tid, UINT64_MAX);
 	return code;
 }
 

@@ -89,6 +89,20 @@ int procfs_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
 	return 0;
 }
 
+uint64_t procfs_birth_time(uint64_t birth_ns)
+{
+	const uint64_t now_ns = clock_now(), suspended_ns = clock_since_boot() - now_ns;
+
+	return birth_ns - MIN(birth_ns, suspended_ns);
+}
+
+bool procfs_was_born_by(pid_t tid, uint64_t time_ns)
+{
+	struct proc_stat stat;
+
+	return !procfs_stat(tid, tid, &stat) && procfs_birth_time(stat.birth_ns) <= time_ns;
+}
+
 void procfs_keep_born_by(id_set *ids, uint64_t time_ns)
 {
 	struct proc_stat stat;

@@ -27,6 +27,12 @@ int procfs_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
 /* What /proc makes of a birth on clock_since_boot(). */
 uint64_t procfs_round_birth(uint64_t birth_ns);
 
+/* A birth on clock_now(). It comes out too early by any suspend since. */
+uint64_t procfs_birth_time(uint64_t birth_ns);
+
+/* False if the task that has the id now was born after that clock_now(), or if there is none. */
+bool procfs_was_born_by(pid_t tid, uint64_t time_ns);
+
 /* Removes the ids of tasks that are gone, or that were born after that clock_since_boot(). */
 void procfs_keep_born_by(id_set *ids, uint64_t time_ns);
 

@@ -23,7 +23,7 @@ static int open_ring(struct rings *rings, int cpu)
 
 	attr.disabled = attr.watermark = attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
-	attr.wakeup_watermark = (uint32_t)(rings->data_size / 4);
+	attr.wakeup_watermark = rings->prompt ? 1 : (uint32_t)(rings->data_size / 4);
 	fd = perf_open(&attr, (struct perf_place){ getpid(), cpu }, -1);
 	if (fd < 0)
 		return fd;

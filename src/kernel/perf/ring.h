@@ -26,6 +26,7 @@ struct ring {
 struct rings {
 	VEC(struct ring) each;
 	size_t data_size;
+	bool prompt; /* set before opening: a ring is readable as soon as it has a record */
 };
 
 /* Takes `bytes` for each CPU, a power of two; less if locked memory is short. */

@@ -1,12 +1,13 @@
 #include "kernel/symbol/address_space.h"
 
-#include <sys/mman.h>
+#include <sys/param.h>
 #include <uthash.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "kernel/host/procfs.h"
 
-/* A process lives on in its other threads, and records of it may be on their way. */
+/* Records of it may be on their way. */
 #define KEPT_AFTER_EXIT_NS (30 * NS_PER_S)
 
 enum {
@@ -24,6 +25,7 @@ struct address_space {
 	UT_hash_handle hh;
 	pid_t pid;
 	bool loaded, kept;
+	uint64_t kept_from_ns; /* while it is being pruned */
 	uint64_t exited_ns;
 	VEC(struct origin) origins;
 	mapping_list mappings;
@@ -75,31 +77,15 @@ void address_spaces_note(struct address_spaces *spaces, const struct perf_event_
 		((const uint64_t *)(const void *)((const char *)record + record->size))[-1];
 	const struct {
 		struct perf_event_header header;
-		int32_t pid, tid;
-		uint64_t start, length, offset;
-		uint32_t major, minor;
-		uint64_t inode, generation;
-		uint32_t protection, flags;
-		char path[];
-	} *mapped = (const void *)record;
-	const struct {
-		struct perf_event_header header;
 		int32_t pid, parent, tid;
 	} *task = (const void *)record;
 	struct address_space *space;
 
 	if (record->type == PERF_RECORD_MMAP2) {
-		struct mapping mapping = { .start = mapped->start,
-					   .end = mapped->start + mapped->length,
-					   .offset = mapped->offset,
-					   .inode = mapped->inode,
-					   .generation = mapped->generation,
-					   .time_ns = time_ns,
-					   .path = alloc_string(mapped->path) };
+		pid_t pid;
+		const struct mapping mapping = mapping_from_record(record, &pid);
 
-		if (mapped->inode && (mapped->protection & PROT_EXEC))
-			mapping_read_root(&mapping, mapped->pid);
-		add_mapping(space_of(spaces, mapped->pid), mapping);
+		add_mapping(space_of(spaces, pid), mapping);
 	} else if (record->type == PERF_RECORD_COMM &&
 		   (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
 		space = space_of(spaces, task->pid);
@@ -108,7 +94,8 @@ void address_spaces_note(struct address_spaces *spaces, const struct perf_event_
 		space = space_of(spaces, task->pid);
 		*VEC_PUSH(space->origins) = (struct origin){ time_ns, task->parent };
 	} else if (record->type == PERF_RECORD_EXIT && task->pid == task->tid) {
-		space_of(spaces, task->pid)->exited_ns = time_ns;
+		space = space_of(spaces, task->pid);
+		space->exited_ns = MAX(space->exited_ns, time_ns);
 	}
 }
 
@@ -137,12 +124,12 @@ static struct origin latest_origin(const struct address_space *space, uint64_t t
 	return origin;
 }
 
-const struct mapping *address_spaces_find(struct address_spaces *spaces, pid_t pid,
-					  uint64_t address, uint64_t time_ns)
+struct mapping *address_spaces_find(struct address_spaces *spaces, pid_t pid, uint64_t address,
+				    uint64_t time_ns)
 {
 	for (int ancestors = 0; pid > 0 && ancestors < ANCESTORS_MAX; ancestors++) {
 		const struct address_space *space = space_of(spaces, pid);
-		const struct mapping *found = NULL;
+		struct mapping *found = NULL;
 		const struct origin origin = latest_origin(space, time_ns);
 
 		address_spaces_load(spaces, pid);
@@ -166,16 +153,36 @@ static void free_space(struct address_space *space)
 	free(space);
 }
 
-/* A daemon runs in the mappings of a parent that is long gone. */
-static void keep_with_ancestors(const struct address_spaces *spaces, struct address_space *space)
+/* Keeps what the process had from then on. A daemon runs in the mappings of a parent long gone. */
+static void keep_with_ancestors(const struct address_spaces *spaces, struct address_space *space,
+				uint64_t time_ns)
 {
-	struct origin origin = { .time_ns = UINT64_MAX };
+	struct origin origin = { .time_ns = time_ns };
 
 	for (int ancestors = 0; space && ancestors < ANCESTORS_MAX; ancestors++) {
-		space->kept = true;
 		origin = latest_origin(space, origin.time_ns);
+		space->kept_from_ns =
+			space->kept ? MIN(space->kept_from_ns, origin.time_ns) : origin.time_ns;
+		space->kept = true;
 		HASH_FIND_INT(spaces->processes, &origin.parent, space);
 	}
+}
+
+/* Those of earlier programs, and of earlier processes with the pid. */
+static void drop_old_mappings(struct address_space *space)
+{
+	size_t mappings = 0, origins = 0;
+
+	VEC_EACH(mapping, space->mappings)
+		if (mapping->time_ns >= space->kept_from_ns)
+			space->mappings.at[mappings++] = *mapping;
+		else
+			mapping_free(mapping);
+	VEC_EACH(origin, space->origins)
+		if (origin->time_ns >= space->kept_from_ns)
+			space->origins.at[origins++] = *origin;
+	space->mappings.len = mappings;
+	space->origins.len = origins;
 }
 
 static void free_unkept(struct address_spaces *spaces)
@@ -188,6 +195,7 @@ static void free_unkept(struct address_spaces *spaces)
 
 		if (space->kept) {
 			space->kept = false;
+			drop_old_mappings(space);
 			HASH_ADD_INT(spaces->processes, pid, space);
 		} else {
 			free_space(space);
@@ -196,12 +204,29 @@ static void free_unkept(struct address_spaces *spaces)
 	}
 }
 
+static bool was_gone_by(const struct address_space *space, uint64_t time_ns)
+{
+	struct proc_stat leader;
+
+	/* The exit is that of its first thread, which stays a zombie while others run on. */
+	return space->exited_ns && space->exited_ns <= time_ns &&
+	       latest_origin(space, UINT64_MAX).time_ns <= space->exited_ns &&
+	       (procfs_stat(space->pid, space->pid, &leader) || leader.state != 'Z' ||
+		leader.threads <= 1);
+}
+
 void address_spaces_prune(struct address_spaces *spaces, uint64_t now_ns)
 {
-	for (struct address_space *space = spaces->processes; space; space = space->hh.next)
-		if (!space->exited_ns || space->exited_ns + KEPT_AFTER_EXIT_NS > now_ns ||
-		    latest_origin(space, UINT64_MAX).time_ns > space->exited_ns)
-			keep_with_ancestors(spaces, space);
+	const uint64_t from_ns = now_ns - MIN(now_ns, KEPT_AFTER_EXIT_NS);
+
+	for (struct address_space *space = spaces->processes; space; space = space->hh.next) {
+		if (was_gone_by(space, from_ns))
+			continue;
+		keep_with_ancestors(spaces, space, from_ns);
+		VEC_EACH(origin, space->origins)
+			if (origin->time_ns > from_ns)
+				keep_with_ancestors(spaces, space, origin->time_ns);
+	}
 	free_unkept(spaces);
 }
 

@@ -33,9 +33,9 @@ void address_spaces_note(struct address_spaces *spaces, const struct perf_event_
 void address_spaces_load(struct address_spaces *spaces, pid_t pid);
 
 /* NULL if nothing is known there. Valid until the next call of any of these. */
-const struct mapping *address_spaces_find(struct address_spaces *spaces, pid_t pid,
-					  uint64_t address, uint64_t time_ns);
+struct mapping *address_spaces_find(struct address_spaces *spaces, pid_t pid, uint64_t address,
+				    uint64_t time_ns);
 
-/* Forgets processes that exited a good while before then, unless a child still needs them. */
+/* Forgets programs that ended a good while before then, unless a child still needs them. */
 void address_spaces_prune(struct address_spaces *spaces, uint64_t now_ns);
 void address_spaces_free(struct address_spaces *spaces);

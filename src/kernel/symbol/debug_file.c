@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "base/dynlib.h"
+#include "base/isolate.h"
 #include "base/text.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -17,23 +18,6 @@ DYNLIB_DEFINE(liblzma, LIBLZMA_FUNCTIONS, "liblzma.so.5", "liblzma5");
 enum {
 	EMBEDDED_BYTES_MAX = 256 << 20
 };
-
-struct build_id {
-	char hex[129]; /* empty if there is none */
-};
-
-static struct build_id build_id_of(const struct elf_file *file)
-{
-	Elf_Data *data = elf_file_section(file, ".note.gnu.build-id");
-	struct build_id id = { "" };
-	size_t name_at, bytes_at;
-	GElf_Nhdr note;
-
-	if (data && gelf_getnote(data, 0, &note, &name_at, &bytes_at))
-		for (size_t i = 0; i < note.n_descsz && i < sizeof(id.hex) / 2; i++)
-			TEXT_APPEND(id.hex, "%02x", ((const uint8_t *)data->d_buf)[bytes_at + i]);
-	return id;
-}
 
 /* CRC-32 of the whole file, as a debug link records it. */
 static uint32_t checksum_of(const struct elf_file *file)
@@ -59,12 +43,12 @@ static bool has_more(const struct elf_file *debug, const struct elf_file *file)
 static bool open_if_matching(struct elf_file *debug, const char *path, const struct elf_file *file,
 			     uint32_t checksum)
 {
-	const struct build_id id = build_id_of(file);
+	const struct build_id id = elf_file_build_id(file);
 	struct error ignored;
 
 	if (elf_file_open(debug, path, &ignored))
 		return false;
-	if (has_more(debug, file) && (id.hex[0] ? text_equal(build_id_of(debug).hex, id.hex)
+	if (has_more(debug, file) && (id.hex[0] ? text_equal(elf_file_build_id(debug).hex, id.hex)
 						: checksum_of(debug) == checksum))
 		return true;
 	elf_file_close(debug);
@@ -73,11 +57,20 @@ static bool open_if_matching(struct elf_file *debug, const char *path, const str
 
 static bool open_by_build_id(struct elf_file *debug, const struct elf_file *file)
 {
-	const struct build_id id = build_id_of(file);
+	const struct build_id id = elf_file_build_id(file);
 	char path[PATH_MAX];
 
 	TEXT_FORMAT(path, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
 	return id.hex[0] && open_if_matching(debug, path, file, 0);
+}
+
+/* `context` is a path, in PATH_MAX bytes. It stays as it is if the file is gone. */
+static void resolve_links(void *context)
+{
+	char real[PATH_MAX];
+
+	if (realpath(context, real))
+		text_format(context, PATH_MAX, "%s", real);
 }
 
 static bool open_by_link(struct elf_file *debug, const struct elf_file *file)
@@ -89,8 +82,11 @@ static bool open_by_link(struct elf_file *debug, const struct elf_file *file)
 	char folder[PATH_MAX], path[PATH_MAX];
 	uint32_t checksum;
 
-	if (!link || link->d_size <= sizeof(checksum) || !memchr(link->d_buf, 0, link->d_size) ||
-	    !realpath(file->path, folder))
+	if (!link || link->d_size <= sizeof(checksum) || !memchr(link->d_buf, 0, link->d_size))
+		return false;
+	TEXT_COPY(folder, file->path);
+	isolate_call(resolve_links, folder);
+	if (!strchr(folder, '/'))
 		return false;
 	memcpy(&checksum, (const char *)link->d_buf + link->d_size - sizeof(checksum),
 	       sizeof(checksum));

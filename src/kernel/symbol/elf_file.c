@@ -2,33 +2,48 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/isolate.h"
 #include "base/text.h"
 
-/* Any regular file, whatever it holds. On failure, NULL and errno. */
-static Elf *load(const char *path)
+/* It needs the descriptor no longer. */
+static Elf *begin(int fd)
 {
-	struct stat status;
-	Elf *elf;
-	int fd;
-
-	if (stat(path, &status) < 0)
-		return NULL;
-	errno = S_ISDIR(status.st_mode) ? EISDIR : ENOEXEC;
-	if (!S_ISREG(status.st_mode) || (fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
-		return NULL;
 	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+
 	if (elf)
 		elf_cntl(elf, ELF_C_FDREAD);
-	close(fd);
-	errno = ENOEXEC;
 	return elf;
+}
+
+struct loading {
+	const char *path;
+	Elf *elf;
+	int failure;
+};
+
+/* Any regular file, whatever it holds. */
+static void load(void *context)
+{
+	struct loading *loading = context;
+	struct stat status;
+	int fd;
+
+	if (stat(loading->path, &status) < 0) {
+		loading->failure = errno;
+	} else if (!S_ISREG(status.st_mode)) {
+		loading->failure = S_ISDIR(status.st_mode) ? EISDIR : ENOEXEC;
+	} else if ((fd = open(loading->path, O_RDONLY | O_CLOEXEC)) < 0) {
+		loading->failure = errno;
+	} else {
+		loading->elf = begin(fd);
+		close(fd);
+	}
 }
 
 static int refuse_format(Elf *elf, const char *path, struct error *error)
@@ -54,9 +69,12 @@ static bool read_header(struct elf_file *file)
 
 int elf_file_open(struct elf_file *file, const char *path, struct error *error)
 {
+	struct loading loading = { path, .failure = ENOEXEC };
 	int code;
 
-	*file = (struct elf_file){ .elf = load(path) };
+	isolate_call(load, &loading);
+	*file = (struct elf_file){ .elf = loading.elf };
+	errno = loading.failure;
 	if (!file->elf)
 		return error_from_errno(error, "cannot read '%s'", path);
 	if (read_header(file)) {
@@ -66,6 +84,15 @@ int elf_file_open(struct elf_file *file, const char *path, struct error *error)
 	code = refuse_format(file->elf, path, error);
 	elf_end(file->elf);
 	return code;
+}
+
+bool elf_file_open_at(struct elf_file *file, int fd, const char *path)
+{
+	*file = (struct elf_file){ .path = alloc_string(path), .elf = begin(fd) };
+	if (file_stamp_take(fd, &file->stamp) && read_header(file))
+		return true;
+	elf_file_close(file);
+	return false;
 }
 
 bool elf_file_open_image(struct elf_file *file, const char *name, void *image, size_t size)
@@ -80,8 +107,7 @@ bool elf_file_open_image(struct elf_file *file, const char *name, void *image, s
 	return false;
 }
 
-/* Every 64-bit process has the same vDSO as evtop. */
-static bool open_vdso(struct elf_file *file)
+bool elf_file_open_vdso(struct elf_file *file)
 {
 	const Elf64_Ehdr *own =
 		(const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
@@ -89,46 +115,6 @@ static bool open_vdso(struct elf_file *file)
 	const size_t size = own ? own->e_shoff + (size_t)own->e_shnum * own->e_shentsize : 0;
 
 	return own && elf_file_open_image(file, "[vdso]", alloc_copy(own, size), size);
-}
-
-/* An overlay file system may put the number of its layer in an inode's high bits. */
-static bool has_inode(const char *path, uint64_t inode)
-{
-	struct stat status;
-
-	return !stat(path, &status) && (uint32_t)status.st_ino == (uint32_t)inode;
-}
-
-/* A path through /proc ends with its process, and the debug link may be followed after that. */
-static void resolve_path(struct elf_file *file)
-{
-	char *real = realpath(file->path, NULL);
-
-	if (real) {
-		free(file->path);
-		file->path = real;
-	}
-}
-
-bool elf_file_open_mapped(struct elf_file *file, const struct mapping *mapping, pid_t pid)
-{
-	char rooted[PATH_MAX + 32], in_chroot[2 * PATH_MAX], program[32], link[96];
-	const char *const paths[] = { rooted, in_chroot, mapping->path, program, link };
-	struct error ignored;
-
-	if (text_equal(mapping->path, "[vdso]") && mapping->start > UINT32_MAX)
-		return open_vdso(file);
-	TEXT_FORMAT(rooted, "/proc/%d/root%s", pid, mapping->path);
-	TEXT_FORMAT(in_chroot, "%s%s", mapping->root ? mapping->root : "", mapping->path);
-	TEXT_FORMAT(program, "/proc/%d/exe", pid);
-	mapping_link(link, sizeof(link), mapping, pid);
-	for (size_t i = 0; i < ARRAY_LEN(paths) && mapping->inode; i++)
-		if (has_inode(paths[i], mapping->inode) &&
-		    !elf_file_open(file, paths[i], &ignored)) {
-			resolve_path(file);
-			return true;
-		}
-	return false;
 }
 
 static void release(struct elf_file *file)
@@ -179,6 +165,34 @@ Elf_Data *elf_file_section(const struct elf_file *file, const char *name)
 	Elf_Data *data = elf_getdata(section_named(file->elf, name), NULL);
 
 	return data && data->d_buf && data->d_size ? data : NULL;
+}
+
+static struct build_id build_id_of(Elf *elf)
+{
+	Elf_Data *data = elf_getdata(section_named(elf, ".note.gnu.build-id"), NULL);
+	struct build_id id = { "" };
+	size_t name_at, bytes_at;
+	GElf_Nhdr note;
+
+	if (data && data->d_buf && gelf_getnote(data, 0, &note, &name_at, &bytes_at))
+		for (size_t i = 0; i < note.n_descsz && i < sizeof(id.hex) / 2; i++)
+			TEXT_APPEND(id.hex, "%02x", ((const uint8_t *)data->d_buf)[bytes_at + i]);
+	return id;
+}
+
+struct build_id elf_file_build_id(const struct elf_file *file)
+{
+	return build_id_of(file->elf);
+}
+
+struct build_id elf_file_build_id_at(int fd)
+{
+	elf_version(EV_CURRENT);
+	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	const struct build_id id = build_id_of(elf);
+
+	elf_end(elf);
+	return id;
 }
 
 static bool read_table(Elf *elf, uint32_t type, elf_symbol_list *symbols)

@@ -7,14 +7,20 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "kernel/symbol/file_stamp.h"
 #include "kernel/symbol/mapping.h"
 
 struct elf_file {
 	char *path;
 	Elf *elf;
 	GElf_Ehdr header;
-	void *image;            /* its bytes, if they are not on disk */
-	struct elf_file *debug; /* once debug_file_find() has found one */
+	struct file_stamp stamp; /* as elf_file_open_at() found it */
+	void *image;             /* its bytes, if they are not on disk */
+	struct elf_file *debug;  /* once debug_file_find() has found one */
+};
+
+struct build_id {
+	char hex[129]; /* empty if there is none */
 };
 
 struct elf_symbol {
@@ -31,14 +37,17 @@ typedef VEC(struct elf_symbol) elf_symbol_list;
  * An open file holds no descriptor.
  */
 int elf_file_open(struct elf_file *file, const char *path, struct error *error);
-/*
- * False unless the very file that was mapped can be had. `pid` helps to find one that is in a
- * container or a chroot, or has been deleted.
- */
-bool elf_file_open_mapped(struct elf_file *file, const struct mapping *mapping, pid_t pid);
+/* Borrows the descriptor. `path` is where the file is. */
+bool elf_file_open_at(struct elf_file *file, int fd, const char *path);
+/* evtop's own, which is that of every 64-bit process. */
+bool elf_file_open_vdso(struct elf_file *file);
 /* Takes over `image`, whether it succeeds or not. `name` stands for the path. */
 bool elf_file_open_image(struct elf_file *file, const char *name, void *image, size_t size);
 void elf_file_close(struct elf_file *file);
+
+struct build_id elf_file_build_id(const struct elf_file *file);
+/* Of a file that may be cut short at any moment, so it is read rather than mapped. */
+struct build_id elf_file_build_id_at(int fd);
 
 /* Appends those of this file alone. Returns false if it is stripped, and has only dynamic ones. */
 bool elf_file_symbols(const struct elf_file *file, elf_symbol_list *symbols);

@@ -1,12 +1,15 @@
 #include "kernel/symbol/file_cache.h"
 
-#include <inttypes.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "kernel/symbol/debug_file.h"
+#include "kernel/symbol/file_version.h"
+
+#define VDSO_VERSION UINT64_MAX
+#define CHECK_PERIOD_NS NS_PER_MS
 
 enum {
 	FILES_MAX = 4096,
@@ -44,7 +47,9 @@ static void read_file(struct file_cache *cache, struct cached_file *cached,
 {
 	struct elf_file file;
 
-	if (!elf_file_open_mapped(&file, mapping, pid))
+	if (cached->version == VDSO_VERSION
+		    ? !elf_file_open_vdso(&file)
+		    : !file_version_open(&file, cached->version, mapping, pid))
 		return;
 	if (!cached->functions.each.len) {
 		add_functions(&file, &cached->functions);
@@ -52,6 +57,7 @@ static void read_file(struct file_cache *cache, struct cached_file *cached,
 	}
 	if (cached->dwarf_asked) {
 		cached->dwarf = dwarf_file_new(&file);
+		cached->under_dwarf = file;
 		cache->dwarf_files++;
 	} else {
 		elf_file_close(&file);
@@ -64,15 +70,43 @@ static bool is_full(const struct file_cache *cache)
 	       cache->symtab_bytes > SYMTAB_BYTES_MAX;
 }
 
-const struct cached_file *file_cache_find(struct file_cache *cache, const struct mapping *mapping,
+static uint64_t version_of(struct mapping *mapping, pid_t pid)
+{
+	if (!mapping->version_asked)
+		mapping->version =
+			text_equal(mapping->path, "[vdso]") && mapping->start > UINT32_MAX
+				? VDSO_VERSION
+				: file_version_find(mapping, pid);
+	mapping->version_asked = true;
+	return mapping->version;
+}
+
+/* DWARF is read from the file as it is needed, and must not be read from its successor. */
+static void check_dwarf(struct cached_file *cached)
+{
+	const uint64_t now_ns = clock_now();
+
+	if (now_ns - cached->checked_ns < CHECK_PERIOD_NS)
+		return;
+	cached->checked_ns = now_ns;
+	if (file_version_is_overwritten(&cached->under_dwarf)) {
+		dwarf_file_free(cached->dwarf);
+		cached->dwarf = NULL;
+	}
+}
+
+const struct cached_file *file_cache_find(struct file_cache *cache, struct mapping *mapping,
 					  pid_t pid, bool with_dwarf)
 {
-	char key[PATH_MAX + 64];
+	static const struct cached_file unknown;
+	const uint64_t version = version_of(mapping, pid);
 	struct cached_file *cached;
 
-	TEXT_FORMAT(key, "%" PRIu64 " %" PRIu64 " %s", mapping->inode, mapping->generation,
-		    mapping->path);
-	HASH_FIND_STR(cache->files, key, cached);
+	if (!version)
+		return &unknown;
+	HASH_FIND(hh, cache->files, &version, sizeof(version), cached);
+	if (cached && cached->dwarf && with_dwarf)
+		check_dwarf(cached);
 	if (cached && (cached->dwarf_asked || !with_dwarf))
 		return cached;
 	if (is_full(cache)) {
@@ -81,8 +115,8 @@ const struct cached_file *file_cache_find(struct file_cache *cache, const struct
 	}
 	if (!cached) {
 		cached = alloc_array(1, sizeof(*cached));
-		cached->key = alloc_string(key);
-		HASH_ADD_KEYPTR(hh, cache->files, cached->key, strlen(cached->key), cached);
+		cached->version = version;
+		HASH_ADD(hh, cache->files, version, sizeof(version), cached);
 	}
 	cached->dwarf_asked = with_dwarf;
 	read_file(cache, cached, mapping, pid);
@@ -94,7 +128,6 @@ static void free_file(struct cached_file *cached)
 	if (cached->dwarf)
 		dwarf_file_free(cached->dwarf);
 	symtab_free(&cached->functions);
-	free(cached->key);
 	free(cached);
 }
 

@@ -1,4 +1,4 @@
-/* What has been read of mapped files, so that each is read once however many processes map it. */
+/* What has been read of mapped files, so that each version is read once, whoever maps it. */
 #pragma once
 
 #include "base/hash.h"
@@ -8,10 +8,12 @@
 
 struct cached_file {
 	UT_hash_handle hh;
-	char *key;
+	uint64_t version;
 	struct symtab functions;  /* by offset in the file; their names are for demangle() */
 	struct dwarf_file *dwarf; /* NULL until it is asked for, and if the file cannot be read */
 	bool dwarf_asked;
+	struct elf_file under_dwarf; /* borrowed from `dwarf` */
+	uint64_t checked_ns;         /* when that was last seen not to have been overwritten */
 };
 
 /* A zeroed one is empty. When it is full, it starts again. */
@@ -24,6 +26,6 @@ struct file_cache {
  * Never NULL, and valid until the next call. A file stays open only `with_dwarf`. `pid` is a
  * process that has the mapping.
  */
-const struct cached_file *file_cache_find(struct file_cache *cache, const struct mapping *mapping,
+const struct cached_file *file_cache_find(struct file_cache *cache, struct mapping *mapping,
 					  pid_t pid, bool with_dwarf);
 void file_cache_free(struct file_cache *cache);

@@ -7,9 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "kernel/host/procfs.h"
 #include "kernel/symbol/symtab.h"
+
+/* Some file systems keep only whole seconds. */
+#define FILE_TIME_STEP_NS NS_PER_S
 
 enum {
 	FILE_BYTES_MAX = 64 << 20,
@@ -23,6 +28,7 @@ struct jit_map {
 	pid_t pid;
 	pid_t own_pid; /* in its own namespace */
 	uid_t owner;
+	uint64_t born_ns; /* on clock_now(), and no later than it really was; 0 if unknown */
 	ino_t inode;
 	off_t read;        /* up to the end of the last whole line */
 	uint64_t expiries; /* of all maps, when this one was last read */
@@ -32,8 +38,11 @@ struct jit_map {
 static void read_status(struct jit_map *jit)
 {
 	char status[8192] = "";
+	struct proc_stat stat;
 	char *at;
 
+	if (!procfs_stat(jit->pid, jit->pid, &stat))
+		jit->born_ns = procfs_birth_time(stat.birth_ns);
 	file_read(status, sizeof(status), "/proc/%d/status", jit->pid);
 	at = strstr(status, "\nUid:");
 	/* The last of the four owns the files that it makes. */
@@ -90,12 +99,19 @@ static void clear(struct jit_map *jit)
 	jit->read = 0;
 }
 
+/* Maps are left behind in /tmp, where a later process with the same pid finds them. */
+static bool is_left_over(const struct jit_map *jit, const struct stat *status)
+{
+	return clock_from_time_of_day(status->st_mtim) + FILE_TIME_STEP_NS < jit->born_ns;
+}
+
 static void refresh(struct jit_map *jit)
 {
 	struct stat status;
 	int fd = open_map(jit);
 
 	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode) &&
+	    !is_left_over(jit, &status) &&
 	    (!status.st_uid || status.st_uid == jit->owner || status.st_uid == geteuid())) {
 		const off_t end = status.st_size < FILE_BYTES_MAX ? status.st_size : FILE_BYTES_MAX;
 

@@ -1,11 +1,11 @@
 #include "kernel/symbol/mapping.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/sysmacros.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 static char *skip_field(char *at)
@@ -17,14 +17,17 @@ static char *skip_field(char *at)
 /* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
 static void add_line(mapping_list *mappings, char *at, bool only_code)
 {
-	struct mapping mapping = { 0 };
+	struct mapping mapping = { .seen_ns = clock_now() };
 
 	mapping.start = strtoull(at, &at, 16);
 	mapping.end = strtoull(at + 1, &at, 16);
 	if (only_code && (strlen(at) < 4 || at[3] != 'x'))
 		return;
 	mapping.offset = strtoull(skip_field(at), &at, 16);
-	mapping.inode = strtoull(skip_field(at), &at, 10);
+	const unsigned device_major = (unsigned)strtoul(at, &at, 16);
+
+	mapping.device = makedev(device_major, (unsigned)strtoul(at + (*at == ':'), &at, 16));
+	mapping.inode = strtoull(at, &at, 10);
 	at = text_trim(at);
 	mapping.path = alloc_string(*at ? at : "//anon");
 	*VEC_PUSH(*mappings) = mapping;
@@ -51,7 +54,6 @@ mapping_list mapping_list_read(pid_t pid, bool only_code)
 void mapping_free(struct mapping *mapping)
 {
 	free(mapping->path);
-	free(mapping->root);
 }
 
 void mapping_list_free(mapping_list *mappings)
@@ -61,15 +63,30 @@ void mapping_list_free(mapping_list *mappings)
 	VEC_FREE(*mappings);
 }
 
-void mapping_read_root(struct mapping *mapping, pid_t pid)
+struct mapping mapping_from_record(const struct perf_event_header *record, pid_t *pid)
 {
-	char link[32], root[PATH_MAX];
-	ssize_t length;
+	const uint64_t time_ns =
+		((const uint64_t *)(const void *)((const char *)record + record->size))[-1];
+	const struct {
+		struct perf_event_header header;
+		int32_t pid, tid;
+		uint64_t start, length, offset;
+		uint32_t major, minor;
+		uint64_t inode, generation;
+		uint32_t protection, flags;
+		char path[];
+	} *mapped = (const void *)record;
 
-	TEXT_FORMAT(link, "/proc/%d/root", pid);
-	length = readlink(link, root, sizeof(root));
-	if (length > 1)
-		mapping->root = alloc_printf("%.*s", (int)length, root);
+	*pid = mapped->pid;
+	return (struct mapping){ .start = mapped->start,
+				 .end = mapped->start + mapped->length,
+				 .offset = mapped->offset,
+				 .device = makedev(mapped->major, mapped->minor),
+				 .inode = mapped->inode,
+				 .generation = mapped->generation,
+				 .time_ns = time_ns,
+				 .seen_ns = time_ns,
+				 .path = alloc_string(mapped->path) };
 }
 
 void mapping_link(char *to, size_t size, const struct mapping *mapping, pid_t pid)

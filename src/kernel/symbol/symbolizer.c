@@ -27,7 +27,7 @@ struct stack_frame symbolizer_kernel_frame(uint64_t address)
 	return frame;
 }
 
-static const struct mapping *mapping_at(struct symbolizer *symbolizer, struct user_address at)
+static struct mapping *mapping_at(struct symbolizer *symbolizer, struct user_address at)
 {
 	return address_spaces_find(&symbolizer->spaces, at.pid, at.address, at.time_ns);
 }
@@ -40,7 +40,7 @@ static uint64_t offset_in_file(const struct mapping *mapping, uint64_t address)
 struct stack_frame symbolizer_user_frame(struct symbolizer *symbolizer, struct user_address at,
 					 enum frame_detail detail)
 {
-	const struct mapping *mapping = mapping_at(symbolizer, at);
+	struct mapping *mapping = mapping_at(symbolizer, at);
 	struct stack_frame frame = { 0 };
 
 	if (!mapping)
@@ -65,7 +65,7 @@ struct stack_frame symbolizer_user_frame(struct symbolizer *symbolizer, struct u
 bool symbolizer_unwind_rule(struct symbolizer *symbolizer, struct user_address at,
 			    struct unwind_rule *rule)
 {
-	const struct mapping *mapping = mapping_at(symbolizer, at);
+	struct mapping *mapping = mapping_at(symbolizer, at);
 	struct dwarf_file *dwarf =
 		mapping ? file_cache_find(&symbolizer->files, mapping, at.pid, true)->dwarf : NULL;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "event/task.h"
@@ -21,5 +22,6 @@ struct thread_names {
 /* Takes PERF_RECORD_COMM and PERF_RECORD_FORK, and ignores the rest. */
 void thread_names_note(struct thread_names *thread_names, const struct perf_event_header *record);
 
-/* Empty if unknown. Valid until the next call. */
-const char *thread_names_find(struct thread_names *thread_names, pid_t tid);
+/* Of the thread that had the id at that clock_now(). Empty if unknown. Valid until the next call.
+ */
+const char *thread_names_find(struct thread_names *thread_names, pid_t tid, uint64_t time_ns);
