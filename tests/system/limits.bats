@@ -68,7 +68,7 @@ run_out_of_memory() {
 	need_perf
 	need_memory_limits
 	mkfifo go
-	start prlimit --as=1000000000 "$EVTOP" record -o run.data --export-json out.json --gated -e page-faults "$@" -- \
+	start prlimit --as=1000000000 "$EVTOP" record -o run.data --export-json out.json --gated -e page-faults -- \
 		"$ACT" 'begin w' end create=began await=go empty=10 create=finished 2>stat.err
 	eventually test -e began
 	prlimit --pid "$PID" --as="$(awk '/^VmSize/ { print $2 * 1024 }' "/proc/$PID/status"):"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The target, or evtop, ends or changes at the worst moment.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2034
 
 load inside
 
