@@ -5,6 +5,9 @@
  *	...
  *	evtop_end();
  *
+ * Where a return or a C++ exception could skip the end, EVTOP_SCOPE("parse"); declares a region
+ *that lasts until its block is left.
+ *
  * Regions belong to their thread and nest 8 deep. The first 63 bytes of a name count, and it need
  * not outlive the call. Both calls keep errno. Unless evtop has set EVTOP_REGIONS, each is the test
  * of one variable. The evtop manual's page on windows describes what they do otherwise.
@@ -159,8 +162,21 @@ __attribute__((unused)) static __inline__ void evtop_end(void)
 		evtop_mark_(NULL);
 }
 
+__attribute__((unused)) static __inline__ void evtop_leave_(const int *scope)
+{
+	(void)scope;
+	evtop_end();
+}
+
+#define EVTOP_JOIN_(a, b) a##b
+#define EVTOP_VARIABLE_(line) EVTOP_JOIN_(evtop_scope_, line)
+#define EVTOP_SCOPE(name)                                                                          \
+	const int EVTOP_VARIABLE_(__LINE__) __attribute__((cleanup(evtop_leave_), unused)) =       \
+		(evtop_begin(name), 0)
+
 #else
 
+#define EVTOP_SCOPE(name) ((void)(name))
 #define evtop_begin(name) ((void)(name))
 #define evtop_end() ((void)0)
 

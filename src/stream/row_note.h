@@ -13,6 +13,9 @@ struct record_row_note row_note_new(enum window_kind kind, bool per_thread, cons
 void row_note_add(struct record_row_note *note, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* For a region, of whose instances that many met no end. */
+void row_note_add_unbalanced(struct record_row_note *note, uint64_t instances);
+
 /* Replaces the row's earlier note. Returns false if it was dropped. */
 bool row_note_put(const struct stream *stream, enum queue_priority priority,
 		  struct record_row_note *note);

@@ -150,7 +150,7 @@ outlive_evtop() {
 	need_program cc
 	need_program c++
 	local compiler
-	printf '#include <evtop.h>\nint main(void) { evtop_begin("a"); evtop_end(); return 0; }\n' >uses.c
+	printf '#include <evtop.h>\nint main(void) { EVTOP_SCOPE("s"); evtop_begin("a"); evtop_end(); return 0; }\n' >uses.c
 	echo '#include <evtop.h>' >only-includes.c
 	for compiler in 'cc -std=c89' 'cc -std=c99 -O2' 'c++ -xc++ -std=c++98' 'c++ -xc++ -std=c++20 -O2'; do
 		$compiler -Wall -Wextra -pedantic -Werror -I"$SOURCES/src/include" uses.c only-includes.c -o uses

@@ -8,6 +8,7 @@ void gate_open_window(struct gate *gate, struct open_window *window, const char 
 {
 	TEXT_COPY(window->name, name);
 	window->start_ns = gate->accumulator->read_ns;
+	window->cut_ns = 0;
 	accumulator_sum(gate->accumulator, &window->base);
 }
 
@@ -19,28 +20,48 @@ static void measure(struct gate *gate, const struct open_window *window)
 		gate->sums.at[id] = count_since(gate->sums.at[id], window->base.at[id]);
 }
 
-void gate_close_window(struct gate *gate, const struct open_window *window, enum window_kind kind,
-		       uint16_t flags)
+void gate_cut_window(struct gate *gate, struct open_window *window, const char *name)
 {
+	if (window->cut_ns || !text_equal(window->name, name))
+		return;
+	measure(gate, window);
+	window->cut_ns = gate->accumulator->read_ns;
+	VEC_FREE(window->cut);
+	window->cut = gate->sums;
+	VEC_UNSHARE(window->cut);
+}
+
+void gate_close_window(struct gate *gate, const struct open_window *window, enum window_kind kind,
+		       uint16_t flags, enum queue_priority priority)
+{
+	const bool cut = flags & WINDOW_UNFINISHED && window->cut_ns;
 	struct record_window record = {
 		.head = { .type = RECORD_WINDOW,
 			  .flags = flags,
-			  .time_ns = gate->accumulator->read_ns },
+			  .time_ns = cut ? window->cut_ns : gate->accumulator->read_ns },
 		.start_ns = window->start_ns,
 		.kind = kind,
 	};
 
 	TEXT_COPY(record.name, window->name);
 	measure(gate, window);
-	stream_put(gate->accumulator->stream, flags ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
-		   &record.head, sizeof(record), gate->sums.at,
+	for (size_t id = 0; cut && id < window->cut.len; id++)
+		gate->sums.at[id] = window->cut.at[id];
+	stream_put(gate->accumulator->stream, priority, &record.head, sizeof(record), gate->sums.at,
 		   gate->sums.len * sizeof(struct count));
+}
+
+void gate_free_window(struct open_window *window)
+{
+	VEC_FREE(window->base);
+	VEC_FREE(window->cut);
 }
 
 static void close_unnamed(struct gate *gate, uint16_t flags)
 {
 	if (gate->has_unnamed)
-		gate_close_window(gate, &gate->unnamed, WINDOW_CONTROL, flags);
+		gate_close_window(gate, &gate->unnamed, WINDOW_CONTROL, flags,
+				  flags ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE);
 	gate->has_unnamed = false;
 }
 
@@ -143,6 +164,8 @@ int gate_begin(struct gate *gate, const char *name, struct error *error)
 	/* Events that were switched off by name stay off. */
 	if (!accumulator_is_on(gate->accumulator))
 		accumulator_switch(gate->accumulator, NULL, true);
+	for (size_t outer = 0; outer < gate->depth; outer++)
+		gate_cut_window(gate, &gate->named[outer], name);
 	gate_open_window(gate, window, name);
 	gate_tell_edge(gate, EDGE_BEGIN, WINDOW_CONTROL, 0, name);
 	window->was_paused = gate->paused;
@@ -168,7 +191,7 @@ int gate_end(struct gate *gate, const char *name, struct error *error)
 		return error_set(error, EINVAL, "'end %s' came while '%s' is the innermost window",
 				 name, window->name);
 	accumulator_read(gate->accumulator);
-	gate_close_window(gate, window, WINDOW_CONTROL, 0);
+	gate_close_window(gate, window, WINDOW_CONTROL, 0, QUEUE_DROPPABLE);
 	gate_tell_edge(gate, EDGE_END, WINDOW_CONTROL, 0, "");
 	gate->depth--;
 	gate->paused = window->was_paused && !gate->enabled;
@@ -183,7 +206,7 @@ void gate_finish(struct gate *gate)
 {
 	while (gate->depth)
 		gate_close_window(gate, &gate->named[--gate->depth], WINDOW_CONTROL,
-				  WINDOW_UNFINISHED);
+				  WINDOW_UNFINISHED, QUEUE_ESSENTIAL);
 	close_unnamed(gate, WINDOW_UNFINISHED);
 	gate_tell(gate);
 }
@@ -191,7 +214,7 @@ void gate_finish(struct gate *gate)
 void gate_free(struct gate *gate)
 {
 	for (size_t i = 0; i < GATE_DEPTH_MAX; i++)
-		VEC_FREE(gate->named[i].base);
-	VEC_FREE(gate->unnamed.base);
+		gate_free_window(&gate->named[i]);
+	gate_free_window(&gate->unnamed);
 	VEC_FREE(gate->sums);
 }

@@ -17,6 +17,9 @@ struct open_window {
 	uint64_t start_ns;
 	count_list base; /* the totals when it opened */
 	bool was_paused; /* before it opened */
+	/* When its name began again, or 0, and what it held then. Unfinished, it ends there. */
+	uint64_t cut_ns;
+	count_list cut;
 };
 
 /* Set the first three on a zeroed one. */
@@ -47,7 +50,10 @@ int gate_end(struct gate *gate, const char *name, struct error *error);
 /* The edges of any window over the whole target, at the accumulator's latest reading. */
 void gate_open_window(struct gate *gate, struct open_window *window, const char *name);
 void gate_close_window(struct gate *gate, const struct open_window *window, enum window_kind kind,
-		       uint16_t flags);
+		       uint16_t flags, enum queue_priority priority);
+/* A window with that name is opening inside this one, which is cut if it has the same. */
+void gate_cut_window(struct gate *gate, struct open_window *window, const char *name);
+void gate_free_window(struct open_window *window);
 
 /* Tells the sources of an edge of that window, at the accumulator's latest reading. */
 void gate_tell_edge(const struct gate *gate, enum edge_type type, enum window_kind kind,

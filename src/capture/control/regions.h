@@ -1,6 +1,7 @@
 /*
  * Regions whose markers come over a control channel, for want of BPF. They nest thread by thread,
- * but each holds what the whole target counted while it was open.
+ * but each holds what the whole target counted while it was open. Those whose end is skipped are
+ * treated as in kernel/engine/bpf/regions.h.
  */
 #pragma once
 
@@ -10,6 +11,7 @@
 #include "capture/control/gate.h"
 
 struct region_stack;
+struct unbalanced_region;
 
 /* Set `gate` and `globs` on a zeroed one. */
 struct regions {
@@ -17,6 +19,7 @@ struct regions {
 	const name_list *globs;
 	VEC(struct region_stack) threads; /* those that are in a region */
 	size_t open;                      /* regions that a glob selects */
+	VEC(struct unbalanced_region) unbalanced;
 	uint64_t lost_edges;
 };
 

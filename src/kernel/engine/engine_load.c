@@ -210,7 +210,7 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 		{ "tasks", config->slots, NULL, &engine->tasks,
 		  sizeof(struct engine_task) + config->lanes * lane_size },
 		{ "windows", (size_t)config->slots * config->places, NULL, &engine->windows,
-		  sizeof(struct engine_window) + values },
+		  sizeof(struct engine_window) + (config->has_regions ? 2 : 1) * values },
 		{ "rows", rows, NULL, &engine->rows, sizeof(struct engine_row) },
 		{ "columns", config->narrowed ? rows * (config->lanes + 1) : 0, NULL,
 		  &engine->columns, sizeof(struct engine_column) },

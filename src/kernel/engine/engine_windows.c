@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "kernel/engine/engine_notes.h"
 #include "kernel/engine/engine_private.h"
-#include "stream/row_note.h"
 
 #define COLUMN_WORDS (sizeof(struct row_column) / sizeof(uint64_t))
 
@@ -89,16 +89,30 @@ static bool is_broken(const struct engine *engine, size_t lane)
 static bool tell_note(const struct engine *engine, size_t row, const struct record_row *record,
 		      enum queue_priority priority)
 {
-	const struct engine_config *config = &engine->config;
-	struct record_row_note note = row_note_new(record->kind, true, record->name);
+	struct record_row_note note = engine_note_row(engine, row, record);
 
-	if (row >= config->probe_row && row < config->region_row)
-		row_note_add(&note, "%s", engine->plan->probes.at[row - config->probe_row].note);
-	return !note.text[0] || row_note_put(engine->stream, priority, &note);
+	/* The evidence for a pair's note may turn out to be too weak, so there even none is told.
+	 */
+	return (!note.text[0] && !(record->kind == WINDOW_TP && record->unfinished)) ||
+	       row_note_put(engine->stream, priority, &note);
+}
+
+/*
+ * An empty syscall window is measured on a call that the kernel refuses. The tracepoints which
+ * describe that call say nothing of any other, and are no cost of the window.
+ */
+static bool describes_stand_in(const struct engine *engine, size_t row, size_t lane)
+{
+	const char *name = engine->events.at[engine->lane_events[lane]].info.canonical;
+
+	return row == engine->rows.count - CALIBRATIONS + CALIBRATE_SYSCALL &&
+	       (text_starts_with(name, "raw_syscalls:") || text_starts_with(name, "syscalls:") ||
+		text_equal(name, "task:task_prctl_unknown"));
 }
 
 static void tell_row(struct engine *engine, size_t row)
 {
+	static const struct engine_column nothing;
 	const struct engine_row *head = engine_at(&engine->rows, row);
 	const size_t first = row * (engine->config.lanes + 1);
 	struct record_row record = {
@@ -109,8 +123,9 @@ static void tell_row(struct engine *engine, size_t row)
 	};
 	const enum queue_priority priority = engine->finished ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE;
 	const uint64_t mark = record.count + record.unfinished;
+	const bool never_started = engine->finished && head->unmatched_ends > 1;
 
-	if (!mark || (mark == engine->row_marks.at[row] && !engine->finished))
+	if ((!mark && !never_started) || (mark == engine->row_marks.at[row] && !engine->finished))
 		return;
 	record.head.time_ns = stream_now(engine->stream);
 	record.kind = engine_describe_row(engine, row, record.name, sizeof(record.name));
@@ -118,7 +133,10 @@ static void tell_row(struct engine *engine, size_t row)
 	add_column(engine, engine_at(&engine->columns, first), ROW_WALL_TIME, record.count);
 	for (size_t lane = 0; lane < engine->config.lanes; lane++)
 		if (!is_broken(engine, lane))
-			add_column(engine, engine_at(&engine->columns, first + 1 + lane),
+			add_column(engine,
+				   describes_stand_in(engine, row, lane)
+					   ? &nothing
+					   : engine_at(&engine->columns, first + 1 + lane),
 				   engine->lane_events[lane], record.count);
 	if (stream_put(engine->stream, priority, &record.head, sizeof(record), engine->words.at,
 		       engine->words.len * sizeof(uint64_t)) &&
@@ -182,11 +200,17 @@ static void add_unfinished(const struct engine *engine, const struct engine_task
 		return;
 	struct engine_column *columns =
 		engine_at(&engine->columns, (window->row - 1) * (size_t)(engine->config.lanes + 1));
+	struct engine_row *row = engine_at(&engine->rows, window->row - 1);
+	const size_t lanes = engine->config.lanes;
+	const uint64_t end_ns = window->cut_ns ? window->cut_ns : now_ns;
 
-	((struct engine_row *)engine_at(&engine->rows, window->row - 1))->unfinished++;
-	columns[0].unfinished += now_ns - MIN(now_ns, window->start_ns);
-	for (size_t lane = 0; lane < engine->config.lanes; lane++)
-		columns[1 + lane].unfinished += task->lanes[lane].total - window->values[lane];
+	row->unfinished++;
+	row->still_open += !window->cut_ns;
+	columns[0].unfinished += end_ns - MIN(end_ns, window->start_ns);
+	for (size_t lane = 0; lane < lanes; lane++)
+		columns[1 + lane].unfinished +=
+			(window->cut_ns ? window->values[lanes + lane] : task->lanes[lane].total) -
+			window->values[lane];
 }
 
 static void add_all_unfinished(struct engine *engine)

@@ -1,6 +1,10 @@
 /*
  * The markers of evtop.h. A region opens as its begin call returns, and closes as its end call
  * enters.
+ *
+ * An end names no region, so it belongs to the latest begin, and a region whose end was skipped
+ * cannot be told from one that is still open. But such a region's name tends to begin again. That
+ * cuts it: should it never end, it counts only up to there, and it is the first to lose its place.
  */
 #pragma once
 
@@ -56,24 +60,93 @@ static __noinline __u32 region_row(__u64 user_name)
 	return is_selected(&name) ? new_region_row(&name) + 1 : 0;
 }
 
+#define EACH_REGION_PLACE(place)                                                                   \
+	for (__u32 place = config.region_place;                                                    \
+	     (place) < config.region_place + ENGINE_REGION_DEPTH; (place)++)
+
+/* A free place, or else the deepest whose name has begun again or does now; -1 if there is none. */
+GLOBAL(choose_region_place, __u32 slot, __u32 row_number)
+{
+	const struct engine_task *task = element(&tasks, slot);
+	__u64 best = 0;
+	long chosen = -1;
+
+	if (!task)
+		return -1;
+	EACH_REGION_PLACE(place)
+	{
+		const struct engine_window *window = window_at(task, place);
+
+		if (!window || !window->row)
+			return place;
+		const __u64 merit = window->cut_ns              ? window->depth << 32
+				    : window->row == row_number ? window->depth
+								: 0;
+
+		if (merit > best) {
+			best = merit;
+			chosen = place;
+		}
+	}
+	return chosen;
+}
+
+/* Cuts the region around the one that has just opened in that place, if one has the same name. */
+GLOBAL(cut_outer_region, __u32 slot, __u32 inner_place)
+{
+	const struct engine_task *task = element(&tasks, slot);
+	const struct engine_window *inner = task ? window_at(task, inner_place) : NULL;
+
+	if (!inner || !inner->row || task->windows < 2)
+		return 0;
+	EACH_REGION_PLACE(place)
+	{
+		struct engine_window *outer = window_at(task, place);
+
+		if (!outer || outer->row != inner->row || outer->cut_ns || place == inner_place)
+			continue;
+		EACH_LANE(lane)
+			outer->values[config.lanes + lane] = inner->values[lane];
+		outer->cut_ns = inner->start_ns;
+		break;
+	}
+	return 0;
+}
+
 static __always_inline void begin_region(struct engine_task *task, __u64 user_name)
 {
-	const __u32 row = task->calibration_row ? task->calibration_row : region_row(user_name);
-
-	if (task->region_depth++ < ENGINE_REGION_DEPTH)
-		task->opening = row;
-	else if (row)
-		count_one(&state.lost_edges);
+	task->opening = task->calibration_row ? task->calibration_row : region_row(user_name);
+	task->region_depth++;
 }
 
 static __always_inline void enter_region(struct engine_task *task)
 {
-	open_window(task->slot, config.region_place + task->region_depth - 1, task->opening - 1);
+	const long place = choose_region_place(task->slot, task->opening);
+	struct engine_window *window = place < 0 ? NULL : window_at(task, (__u32)place);
+
+	if (window) {
+		window->depth = task->region_depth;
+		open_window(task->slot, (__u32)place, task->opening - 1);
+		cut_outer_region(task->slot, (__u32)place);
+	} else {
+		count_one(&state.lost_edges);
+	}
 	task->opening = 0;
 }
 
+/* A region that no glob selects, or that has lost its place, only has its depth. */
 static __always_inline void end_region(struct engine_task *task)
 {
-	if (task->region_depth && --task->region_depth < ENGINE_REGION_DEPTH)
-		close_window(task->slot, config.region_place + task->region_depth, ENDING_CLOSED);
+	if (!task->region_depth)
+		return;
+	EACH_REGION_PLACE(place)
+	{
+		const struct engine_window *window = window_at(task, place);
+
+		if (window && window->row && window->depth == task->region_depth) {
+			close_window(task->slot, place, ENDING_CLOSED);
+			break;
+		}
+	}
+	task->region_depth--;
 }

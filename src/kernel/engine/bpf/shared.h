@@ -144,11 +144,20 @@ struct engine_window {
 	__u64 gate_was_open;
 	__u64 start_ns;
 	__u64 stack; /* a function's stack pointer at entry */
-	__u64 values[];
+	/* Of a region: */
+	__u64 depth;  /* the task's region_depth inside it */
+	__u64 cut_ns; /* when its name began again, or 0. If it never ends, it counts up to there */
+	__u64 values[]; /* of each lane at the start; with regions, then each at `cut_ns` */
 };
 
 struct engine_row {
 	__u64 count, unfinished;
+	__u64 still_open; /* among the unfinished: those that only the end of the run cut short */
+	/* Of a pair of tracepoints, how often the end fired in a task that never fired the start:
+	 */
+	__u64 stray_ends;            /* in any task, once the row had been opened */
+	__u64 unmatched_ends;        /* in one that is followed, before that */
+	__u64 opened;                /* 1 once it has been */
 	char name[ENGINE_NAME_SIZE]; /* of a region */
 };
 

@@ -136,10 +136,18 @@ static __always_inline void add_to_row(struct engine_task *task, const struct en
 
 	if (!row)
 		return;
-	add_to_column(first, task->edge_ns - window->start_ns, ending);
-	EACH_LANE(lane)
-		add_to_column(first + 1 + lane,
-			      window_lanes(task)[lane].edge - window->values[lane], ending);
+	if (config.has_regions && ending == ENDING_UNFINISHED && window->cut_ns) {
+		add_to_column(first, window->cut_ns - window->start_ns, ending);
+		EACH_LANE(lane)
+			add_to_column(first + 1 + lane,
+				      window->values[config.lanes + lane] - window->values[lane],
+				      ending);
+	} else {
+		add_to_column(first, task->edge_ns - window->start_ns, ending);
+		EACH_LANE(lane)
+			add_to_column(first + 1 + lane,
+				      window_lanes(task)[lane].edge - window->values[lane], ending);
+	}
 	if (ending == ENDING_CLOSED)
 		count_one(&row->count);
 	else
@@ -191,6 +199,7 @@ GLOBAL(open_window, __u32 slot, __u32 place, __u32 row)
 	window->epoch = state.epoch;
 	window->gate_was_open = gate_is_open(cpu, task);
 	window->start_ns = task->edge_ns;
+	window->cut_ns = 0;
 	EACH_LANE(index) {
 		struct window_lane *lane = &window_lanes(task)[index];
 
