@@ -48,7 +48,7 @@ loss_list losses_list(const struct model *model)
 		  windows ? windows + lost.edges : 0 },
 		{ "tasks", "task", "found no room to be followed", "their counts are missing",
 		  .count = lost.tasks, lost.all_tasks },
-		{ "foreign_calls", "possibly wanted syscall", "came through the 32-bit entry",
+		{ "foreign_calls", "possibly wanted call", "fell among the 32-bit syscalls",
 		  "no syscall name selects those", .count = lost.foreign_calls,
 		  syscalls ? syscalls + lost.foreign_calls : 0 },
 		{ "throttles", "sampling period", "ran into the kernel's throttling",
