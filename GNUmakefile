@@ -41,16 +41,19 @@ bpf_language = -target bpf -mcpu=v3 -std=gnu11 -Isrc \
 compile = $(CC) $(language) $(warnings) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 link = $(CC) -pthread $(CFLAGS) $(if $(SANITIZE),$(sanitizers)) -Wl,--as-needed $(LDFLAGS)
 
-left_out := $(if $(NO_BPF),$(filter-out %_absent.c %_config.c,$(wildcard src/kernel/engine/*.c)),%/engine_absent.c)
+need_bpf := $(filter-out %_absent.c %_config.c,\
+	$(wildcard src/kernel/engine/*.c src/kernel/uprobe/*.c tests/unit/test_exits.c))
+left_out := $(if $(NO_BPF),$(need_bpf),%/engine_absent.c)
 sources := $(filter-out $(left_out),$(filter-out %.bpf.c,$(sort $(shell find src ui -name '*.c'))))
 objects := $(sources:%.c=$(BUILD)/%.o)
-unit_objects := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
+unit_objects := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(left_out),$(wildcard tests/unit/*.c)))
 examples := $(patsubst docs/examples/%.c,$(BUILD)/examples/%,$(wildcard docs/examples/*.c))
 workloads := $(patsubst tests/workloads/%.c,$(BUILD)/workloads/%,$(wildcard tests/workloads/*.c))
+cxx_workloads := $(patsubst tests/%.cc,$(BUILD)/%,$(wildcard tests/workloads/*.cc))
 fixed_workloads := $(BUILD)/workloads/inside-fixed $(BUILD)/workloads/hot-fixed
 bench_programs := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 fuzzers := $(patsubst tests/fuzz/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
-c_files = $(shell find src ui tests docs -name '*.[ch]')
+c_files = $(shell find src ui tests docs -name '*.[ch]' -o -name '*.cc')
 scripts = .ci/run .ci/packages .ci/check-includes .ci/pack-deb tests/run \
 	$(shell find src tests docs -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 
@@ -107,7 +110,7 @@ test-install: ## build with other compilers and flags, and try the tarball, pack
 	@.ci/packages install build bpf test install deb test-install $(if $(FRESH),fresh)
 	@JOBS=$(JOBS) bats --tap --timing --print-output-on-failure tests/install
 
-suite-programs: all $(BUILD)/unit $(BUILD)/reference $(workloads) $(fixed_workloads)
+suite-programs: all $(BUILD)/unit $(BUILD)/reference $(workloads) $(cxx_workloads) $(fixed_workloads)
 test-programs: suite-programs $(bench_programs)
 
 bench: ## measure evtop beside its peers, as root; ONLY=PATTERN picks by title
@@ -204,7 +207,7 @@ $(stamps): $(BUILD)/%.stamp: | have-packages
 	@mkdir -p $(@D)
 	@rm -f $@ && printf '%s\n' '$(subst ','\'',$($*_stamp))' >$@
 
-programs := $(examples) $(workloads) $(bench_programs)
+programs := $(examples) $(workloads) $(cxx_workloads) $(bench_programs)
 $(objects) $(unit_objects) $(programs) $(BUILD)/docs/reference.o \
 	$(BUILD)/generated/syscall_names.h $(BUILD)/generated/engine.bpf.o: $(BUILD)/compile.stamp
 $(BUILD)/evtop $(BUILD)/unit $(programs): $(BUILD)/link.stamp
@@ -247,7 +250,7 @@ $(BUILD)/generated/syscall_names.h: GNUmakefile | have-packages
 $(BUILD)/src/kernel/resolve/syscalls.o $(BUILD)/src/kernel/resolve/syscalls.tidy: $(BUILD)/generated/syscall_names.h
 
 # -g is not optional: it makes the BTF by which the object is fitted to the running kernel.
-$(BUILD)/generated/engine.bpf.o: $(wildcard src/kernel/engine/bpf/*) | have-packages
+$(BUILD)/generated/engine.bpf.o: $(wildcard src/kernel/engine/bpf/*) src/kernel/uprobe/roles.h | have-packages
 	@mkdir -p $(@D)
 	$(call say,BPF,$@)$(CLANG) $(bpf_language) -Wall -Wextra $(if $(WERROR),-Werror) -O2 -g \
 		-fdebug-compilation-dir=. -c -o $@ src/kernel/engine/bpf/engine.bpf.c
@@ -268,6 +271,12 @@ $(BUILD)/examples/%: docs/examples/%.c | have-packages
 
 $(workloads) $(bench_programs): $(BUILD)/%: tests/%.c | have-packages
 	$(program)
+
+# The C compiler's driver does it, so that a cross build needs no second setting.
+$(cxx_workloads): $(BUILD)/%: tests/%.cc | have-packages
+	@mkdir -p $(@D)
+	$(call say,CXX,$<)$(CC) -pthread -Wall -Wextra $(if $(WERROR),-Werror) $(CPPFLAGS) $(CFLAGS) \
+		-Wl,-z,now $(LDFLAGS) -o $@ $< -lstdc++
 
 # At a fixed address, a function's place in the file differs from its symbol's value.
 $(fixed_workloads): private override LDFLAGS += -no-pie

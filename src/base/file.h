@@ -21,6 +21,9 @@ int64_t file_read_number(int64_t fallback, const char *path, ...)
 
 bool file_exists(const char *path, ...) __attribute__((format(printf, 1, 2)));
 
+/* Whether two plain paths lead to one file. */
+bool file_is_same(const char *a, const char *b);
+
 /* A directory's entries in natural order, without dotfiles. Free with name_list_free(). */
 name_list file_list(const char *path, ...) __attribute__((format(printf, 1, 2)));
 

@@ -191,8 +191,6 @@ static int open_counters(struct capture *capture, struct error *error)
 	tell_run(collector);
 	collector_add_set(collector, set, !options->closed);
 	accumulator_tell(&collector->accumulator);
-	VEC_EACH(warning, options->plan.warnings)
-		stream_say(&collector->stream, MESSAGE_WARNING, "%s", *warning);
 	/* Figures from /proc do cover them. */
 	if (options->kind == TARGET_PROCESSES && collector->target.inherit &&
 	    !fallback_needs(&set->events, SOURCE_PROC))

@@ -15,6 +15,7 @@ enum {
 	COLLECTOR_FILES = 32, /* its loop, timers and channels, and the workers' */
 	ENGINE_FILES = 80,    /* its programs, their links and its maps */
 	RING_WRITERS = 3,     /* the most that a source opens for one task on one CPU */
+	FUNCTION_PLACES = 64, /* its exits are not known yet, and few functions have so many */
 	RESULTS_ROOM = 1 << 20,
 	SYMBOLS_ROOM = 16 << 20, /* the last hits may be the first to need the kernel's symbols */
 	SETUP_ROOM = 128 << 20,  /* more than maps, rings, stacks and the kernel's types take */
@@ -65,14 +66,14 @@ static size_t count_tasks(const struct target *target)
 	return count;
 }
 
-/* Each place that is probed takes an event and a link. One more function is evtop's own. */
-static size_t count_probe_files(const struct window_plan *plan)
+/* Each place that is probed takes a link, and an event for each task and for two of evtop's. */
+static size_t count_probe_files(const struct window_plan *plan, size_t tasks)
 {
-	size_t places = plan->probes.len ? 2 : 0;
+	size_t places = 0;
 
 	VEC_EACH(probe, plan->probes)
-		places += 2 * MAX(probe->offsets.len, 1);
-	return 2 * places;
+		places += probe->path ? FUNCTION_PLACES : 2;
+	return places * (tasks + 3);
 }
 
 /* An upper bound, so that whoever raises the limit has to do so only once. */
@@ -93,7 +94,7 @@ static size_t count_files(const struct capture_options *options)
 	files += 2 * events * (1 + (options->mode == COUNT_BY_ENGINE ? 0 : places));
 	if (has_engine(options))
 		files += ENGINE_FILES + cpus * (events + RING_WRITERS) +
-			 count_probe_files(&options->plan);
+			 count_probe_files(&options->plan, tasks);
 	return files;
 }
 

@@ -3,10 +3,15 @@
 
 load ../system/common
 
-# A function probe is in every process that maps the program, so each file of tests has its own copies.
+# A function probe may be in every process that maps the file, and may follow a call into a library.
+# So each file of tests has its own copies.
 if [[ ${BATS_FILE_TMPDIR-} ]]; then
-	[[ -d $BATS_FILE_TMPDIR/workloads ]] || cp -r "$WORK" "$BATS_FILE_TMPDIR"
+	if [[ ! -d $BATS_FILE_TMPDIR/workloads ]]; then
+		cp -r "$WORK" "$BATS_FILE_TMPDIR"
+		cp "$(grep -om1 '/.*/libc\.so.*' /proc/$$/maps)" "$BATS_FILE_TMPDIR/workloads"
+	fi
 	WORK=$BATS_FILE_TMPDIR/workloads
+	export LD_LIBRARY_PATH=$WORK
 fi
 INSIDE=$WORK/inside
 SOURCES=$(realpath "$BATS_TEST_DIRNAME/../..")

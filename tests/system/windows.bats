@@ -97,7 +97,7 @@ need_foreign_calls() {
 	done
 }
 
-@test "recursion is one window, even deeper than the kernel's 64 return probes" {
+@test "recursion is one window, however deep it goes" {
 	need_engine
 	count --in func:descend -e "$GETPPID" -- "$INSIDE" descend=3 call=9 descend=200 call=9 descend=1
 	equal "$(calls_in descend) $(row descend .unfinished)" '[3,408,2,400] 0'
@@ -121,10 +121,8 @@ need_foreign_calls() {
 @test "a library's function is found by its name alone, or by the library's" {
 	need_bpf
 	local window
-	# A probe is in every process that maps the file, so the workload gets a copy to itself.
-	cp "$(grep -om1 '/.*/libc\.so.*' /proc/$$/maps)" .
 	for window in func:readv func:libc:readv; do
-		LD_LIBRARY_PATH=$PWD count --in $window -e page-faults -- "$INSIDE" touch=100 repeat=5 fill=20
+		count --in $window -e page-faults -- "$INSIDE" touch=100 repeat=5 fill=20
 		equal "$(row readv '[.count, (.events["page-faults"] | .min, .p50)]')" '[5,20,20]'
 		# The kernel's first probe in a process maps a page of its own.
 		within "$(event page-faults)" 100 102
@@ -249,28 +247,15 @@ need_foreign_calls() {
 	refused "Did you mean '$GETPPID'?" --in "tp:${GETPPID}d..sys_exit_getppid" -- true
 }
 
-@test "what cannot be probed safely is refused, with the cause and a remedy" {
+@test "what cannot be probed is refused, with the cause and a remedy" {
 	printf '#!/bin/sh\n: >ran\n' >script
 	chmod +x script
 	refused 'is a script' --in func:main -- ./script
 	contains "$output" func:BINARY:NAME
 	[[ ! -e ran ]]
 	refused IFUNC --in func:libc:memmove -- true
-	refused 'returns twice' --in func:libc:vfork -- true
+	refused 'is jumped to' --in func:_start -- "$INSIDE"
 	refused func:BINARY:main -a --in func:main
-	need_program objcopy
-	objcopy --add-section .go.buildinfo=script "$INSIDE" like-go
-	refused 'Go program' --in func:descend -- ./like-go
-}
-
-@test "a program with C++ exceptions gets a warning" {
-	need_bpf
-	need_program c++
-	echo 'extern "C" void risky(int n) { if (n > 1) throw n; } int main(int n, char **) { risky(n); }' |
-		c++ -xc++ - -o thrower
-	count --in func:risky -e page-faults -- ./thrower
-	contains "$stderr" 'C++ exception'
-	equal "$(row risky .count)" 1
 }
 
 @test "without privilege, --in says what it needs and the command does not run" {

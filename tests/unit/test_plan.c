@@ -67,7 +67,6 @@ static const struct {
 	{ "func:libc:window_plan_add", "no function 'window_plan_add'" },
 	{ "func:libc:environ", "no function 'environ'" },
 	{ "func:libc:memmove", "IFUNC" },
-	{ "func:libc:_setjmp", "returns twice" },
 	{ "func:_start", "jumped to" },
 	{ "func:libnone-such:f", "no program or library" },
 	{ "func:/none/such:f", "No such file" },
@@ -127,7 +126,12 @@ START_TEST(syscalls_have_this_architectures_numbers)
 	ck_assert(!plan.all_syscalls);
 	add_here(&plan, "syscall:*");
 	ck_assert(plan.all_syscalls);
+#ifdef __x86_64__
+	/* All but uretprobe and uprobe, which only a probe makes. */
+	ck_assert_uint_eq(plan.syscalls.len, WINDOW_PLAN_SYSCALLS - 2);
+#else
 	ck_assert_uint_eq(plan.syscalls.len, WINDOW_PLAN_SYSCALLS);
+#endif
 	window_plan_free(&plan);
 }
 

@@ -166,11 +166,14 @@ static int start(struct engine *engine, const struct target *target, size_t rows
 	VEC_FREE(wanted);
 	if (!code && engine_run(engine, PROGRAM_NOTE_NAMESPACE, -1, 0))
 		code = error_set(error, ENOTSUP, "this kernel cannot run a BPF program on request");
-	if (code || (code = attach_all(engine, error)))
+	/* Probes come before any task is followed, so that every child that is has inherited them.
+	 */
+	if (code || (code = attach_all(engine, error)) ||
+	    (code = engine_attach_functions(engine, target, error)))
 		return code;
 	engine_state(engine)->ready = 1;
 	engine_calibrate(engine);
-	return engine_attach_probes(engine, error);
+	return engine_attach_pairs(engine, error);
 }
 
 int engine_open(struct engine **opened, const struct engine_request *request, struct error *error)
@@ -197,6 +200,7 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	if ((code = negotiate_all_but_tracepoints(engine, error)) ||
 	    (code = engine_assign_lanes(engine, request->every_event, error)) ||
 	    (code = engine_lay_out(&engine->config, engine->plan, &rows, error)) ||
+	    (code = engine_plan_functions(engine, target, error)) ||
 	    (code = start(engine, target, rows, error))) {
 		engine_free(engine);
 		return code;
@@ -212,6 +216,7 @@ void engine_stop(struct engine *engine)
 	VEC_EACH(fd, engine->fds)
 		close(*fd);
 	VEC_FREE(engine->fds);
+	engine_stop_functions(engine);
 }
 
 void engine_free(struct engine *engine)
@@ -221,6 +226,7 @@ void engine_free(struct engine *engine)
 	engine_stop(engine);
 	engine_end_causes(engine);
 	engine_unload(engine);
+	engine_free_functions(engine);
 	perf_close_in_background(engine->slow_fds.at, engine->slow_fds.len);
 	VEC_FREE(engine->slow_fds);
 	VEC_FREE(engine->events);

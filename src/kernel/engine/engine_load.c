@@ -39,8 +39,7 @@ static const char *const program_names[PROGRAMS] = {
 	[PROGRAM_TASK_RENAME] = "on_task_rename",
 	[PROGRAM_SYS_ENTER] = "on_sys_enter",
 	[PROGRAM_SYS_EXIT] = "on_sys_exit",
-	[PROGRAM_FUNCTION_ENTRY] = "on_function_entry",
-	[PROGRAM_FUNCTION_RETURN] = "on_function_return",
+	[PROGRAM_PROBE_POINT] = "on_probe_point",
 	[PROGRAM_START_POINT] = "on_start_point",
 	[PROGRAM_END_POINT] = "on_end_point",
 	[PROGRAM_SAMPLE] = "on_sample",
@@ -56,7 +55,7 @@ struct map_plan {
 	size_t count;               /* of elements */
 	int *fd;                    /* gets its descriptor, or is NULL */
 	struct engine_array *array; /* gets its memory, or is NULL */
-	size_t size;                /* of an element of that array */
+	size_t size;                /* of an element, or 0 if it is as declared */
 };
 
 const char *engine_hook_name(enum engine_program program)
@@ -90,10 +89,10 @@ static bool kernel_has_hook(const char *hook)
 	return found;
 }
 
-static bool has_probe(const struct engine *engine, bool on_function)
+static bool has_pair(const struct engine *engine)
 {
 	VEC_EACH(probe, engine->plan->probes)
-		if ((probe->path != NULL) == on_function)
+		if (!probe->path)
 			return true;
 	return false;
 }
@@ -120,12 +119,11 @@ static bool is_needed(const struct engine *engine, enum engine_program program)
 	case PROGRAM_SYS_ENTER:
 	case PROGRAM_SYS_EXIT:
 		return config->has_syscalls || config->has_regions;
-	case PROGRAM_FUNCTION_ENTRY:
-	case PROGRAM_FUNCTION_RETURN:
-		return has_probe(engine, true);
+	case PROGRAM_PROBE_POINT:
+		return config->probe_points;
 	case PROGRAM_START_POINT:
 	case PROGRAM_END_POINT:
-		return has_probe(engine, false);
+		return has_pair(engine);
 	case PROGRAM_SAMPLE:
 	case PROGRAM_SAMPLED_POINT:
 		return config->has_tags;
@@ -153,7 +151,7 @@ static void size_map(const struct engine *engine, const struct map_plan *plan)
 	struct bpf_map *map = find_map(engine, plan->name);
 
 	libbpf.bpf_map__set_max_entries(map, (uint32_t)MAX(plan->count, 1));
-	if (plan->array)
+	if (plan->size)
 		libbpf.bpf_map__set_value_size(map, (uint32_t)plan->size);
 }
 
@@ -211,6 +209,9 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 		  sizeof(struct engine_task) + config->lanes * lane_size },
 		{ "windows", (size_t)config->slots * config->places, NULL, &engine->windows,
 		  sizeof(struct engine_window) + (config->has_regions ? 2 : 1) * values },
+		{ "probe_roles", config->probe_points, .fd = &engine->maps.probe_roles },
+		{ "suspended", config->suspends_calls ? CALLS_SUSPENDED : 0,
+		  &engine->maps.suspended, .size = sizeof(struct engine_window) + values },
 		{ "rows", rows, NULL, &engine->rows, sizeof(struct engine_row) },
 		{ "columns", config->narrowed ? rows * (config->lanes + 1) : 0, NULL,
 		  &engine->columns, sizeof(struct engine_column) },

@@ -34,7 +34,7 @@ struct record_row_note engine_note_row(const struct engine *engine, size_t row,
 	if (record->head.flags & ROW_EMPTY)
 		return note;
 	if (row >= config->probe_row && row < config->region_row)
-		row_note_add(&note, "%s", engine->plan->probes.at[row - config->probe_row].note);
+		engine_note_function(engine, row - config->probe_row, &note);
 	if (record->kind == WINDOW_TP)
 		explain_pair(&note, head);
 	else if (record->kind == WINDOW_REGION && head->unfinished > head->still_open)

@@ -18,8 +18,7 @@ enum engine_program {
 	PROGRAM_TASK_RENAME,
 	PROGRAM_SYS_ENTER,
 	PROGRAM_SYS_EXIT,
-	PROGRAM_FUNCTION_ENTRY,
-	PROGRAM_FUNCTION_RETURN,
+	PROGRAM_PROBE_POINT,
 	PROGRAM_START_POINT,
 	PROGRAM_END_POINT,
 	PROGRAM_SAMPLE,
@@ -33,7 +32,7 @@ enum engine_program {
 
 /* The maps that evtop changes by system call. The others are mapped. */
 struct engine_map_fds {
-	int counters, wanted, free_slots, tag_outputs, snapshots;
+	int counters, wanted, free_slots, tag_outputs, snapshots, probe_roles, suspended;
 };
 
 /* An array map, mapped. */
@@ -70,9 +69,10 @@ struct engine {
 	struct engine_array state, tasks, windows, rows, columns, instances;
 	struct engine_array hit_classes, hit_causes, hit_routes, kernel_name;
 	VEC(int) fds;      /* links and counters */
-	VEC(int) slow_fds; /* uprobes and tracepoints, which take long to close */
+	VEC(int) slow_fds; /* tracepoints, which take long to close */
 	bool tags_tracepoint;
-	struct engine_causes *causes; /* or NULL */
+	struct engine_causes *causes;       /* or NULL */
+	struct engine_functions *functions; /* likewise */
 
 	bool task_counts;
 	uint64_t totals[ENGINE_LANES]; /* of all tasks, as last read */
@@ -118,10 +118,26 @@ int engine_run(const struct engine *engine, enum engine_program program, int cpu
 const char *engine_hook_name(enum engine_program program);
 /* Attaches the program to its hook, if it was loaded. */
 int engine_attach_hook(struct engine *engine, enum engine_program program, struct error *error);
-/* A program on a tracepoint or uprobe runs on every CPU, whichever one its event was opened for. */
+/* Returns the link's descriptor or -errno. The program is told the cookie. */
+int engine_link_to_event(const struct engine *engine, enum engine_program program, int event,
+			 size_t cookie);
+/* A program on a tracepoint runs on every CPU, whichever one its event was opened for. */
 int engine_attach_to_event(struct engine *engine, const struct perf_event_attr *attr, pid_t tid,
 			   enum engine_program program, size_t probe);
-int engine_attach_probes(struct engine *engine, struct error *error);
+int engine_attach_pairs(struct engine *engine, struct error *error);
+
+/* Functions. These do nothing if the plan has none. The first adds to engine->config. */
+int engine_plan_functions(struct engine *engine, const struct target *target, struct error *error);
+int engine_attach_functions(struct engine *engine, const struct target *target,
+			    struct error *error);
+/* Whether the probes fire in the calling thread, as they must for an empty function to count. */
+void engine_probe_self(struct engine *engine, bool probed);
+void engine_call_empty_function(void);
+/* Adds what cannot be seen of that probe, if it is a function. */
+void engine_note_function(const struct engine *engine, size_t probe, struct record_row_note *note);
+/* Takes the breakpoints out if that is quick, and otherwise leaves it to the next. */
+void engine_stop_functions(struct engine *engine);
+void engine_free_functions(struct engine *engine);
 
 void engine_end_causes(struct engine *engine);
 

@@ -14,6 +14,8 @@
 	F(bpf_map__set_max_entries)                                                                \
 	F(bpf_map__set_value_size)                                                                 \
 	F(bpf_map_create)                                                                          \
+	F(bpf_map_get_next_key)                                                                    \
+	F(bpf_map_lookup_elem)                                                                     \
 	F(bpf_map_update_elem)                                                                     \
 	F(bpf_obj_get_info_by_fd)                                                                  \
 	F(bpf_object__close)                                                                       \

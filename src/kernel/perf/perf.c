@@ -1,15 +1,13 @@
 #include "kernel/perf/perf.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "kernel/host/cgroup.h"
-#include "kernel/host/self.h"
+#include "kernel/host/helper.h"
 
 static int open_with(const struct perf_event_attr *attr, struct perf_place place, int leader,
 		     unsigned long flags)
@@ -64,31 +62,9 @@ struct perf_event_attr perf_dummy(void)
 
 void perf_close_in_background(int *fds, size_t count)
 {
-	int released[2] = { -1, -1 };
-	id_set kept = { 0 };
-	pid_t child = -1;
+	int helper = count ? helper_start("evtop-close", fds, count, NULL, NULL) : -1;
 
-	for (size_t i = 0; i < count; i++)
-		ids_add(&kept, fds[i]);
-	if (count && pipe2(released, O_CLOEXEC) == 0) {
-		ids_add(&kept, released[0]);
-		child = fork();
-	}
-	if (child == 0) {
-		char byte;
-
-		self_become_helper("evtop-close", &kept);
-		/* The second fork leaves no zombie for a run that goes on. */
-		if (fork() == 0)
-			while (read(released[0], &byte, 1) < 0 && errno == EINTR)
-				;
-		_exit(0);
-	}
-	if (child > 0)
-		waitpid(child, NULL, 0);
 	for (size_t i = 0; i < count; i++)
 		file_close(&fds[i]);
-	file_close(&released[0]);
-	file_close(&released[1]);
-	VEC_FREE(kept);
+	file_close(&helper);
 }

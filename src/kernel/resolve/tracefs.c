@@ -76,8 +76,8 @@ static bool try_detached(struct tracefs *tracefs)
 	if (context < 0)
 		return false;
 	if (syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0) {
-		tracefs->mount_fd =
-			(int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+		tracefs->mount_fd = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC,
+						 tracefs->writable ? 0 : MOUNT_ATTR_RDONLY);
 		tracefs->detached = tracefs->mount_fd >= 0;
 	}
 	close(context);
@@ -158,7 +158,8 @@ name_list tracefs_match(struct tracefs *tracefs, const char *pattern)
 	if (text_is_glob(wanted.system)) {
 		systems = tracefs_event_systems(tracefs->path);
 		for (char **system = systems; system && *system; system++)
-			if (fnmatch(wanted.system, *system, 0) == 0)
+			if (fnmatch(wanted.system, *system, 0) == 0 &&
+			    !text_starts_with(*system, TRACEFS_OWN_PREFIX))
 				match_system(tracefs, *system, wanted.event, &names);
 		tracefs_list_free(systems);
 	} else {

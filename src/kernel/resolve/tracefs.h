@@ -9,9 +9,13 @@
 #include "base/nearest.h"
 #include "event/catalog.h"
 
+/* Systems of this name hold the function probes of some evtop, and are never listed. */
+#define TRACEFS_OWN_PREFIX "evtop_"
+
 /* Set `root` on a zeroed one. Nothing is touched until it is first used. */
 struct tracefs {
 	const char *root; /* borrowed */
+	bool writable;    /* set it too, if a mount of its own must be */
 	bool tried, detached;
 	int mount_fd; /* if detached */
 	int code;

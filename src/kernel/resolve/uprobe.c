@@ -19,46 +19,14 @@ extern const ElfW(Ehdr) __ehdr_start;
 struct search {
 	const char *name;
 	struct window_plan_probe *probe;
-	name_list *warnings;
 	struct error *error;
 	struct nearest nearest;
 	bool stripped; /* the first file is */
 };
 
-/*
- * A return probe swaps the function's return address for one of the kernel's, so it breaks code
- * that has none, or that looks at it. These are patterns for the names of such code.
- */
-static const struct {
-	const char *pattern, *reason;
-} unsafe[] = {
-	{ "setjmp", "returns twice" },
-	{ "_setjmp", "returns twice" },
-	{ "__sigsetjmp", "returns twice" },
-	{ "sigsetjmp", "returns twice" },
-	{ "getcontext", "returns twice" },
-	{ "vfork", "returns twice" },
-	{ "__vfork", "returns twice" },
-	{ "swapcontext", "changes stacks" },
-	{ "dlsym", "looks at its return address" },
-	{ "dlvsym", "looks at its return address" },
-	{ "dlopen", "looks at its return address" },
-	{ "dlmopen", "looks at its return address" },
-	{ "_start", "is jumped to, not called" },
-	{ "__restore_rt", "is jumped to, not called" },
-	{ "_dl_runtime_resolve*", "is jumped to, not called" },
-	{ "*.cold", "is jumped to, not called" },
-	{ "*.cold.*", "is jumped to, not called" },
-};
-
-/* A symbol that gives away a language whose errors unwind the stack. */
-static const struct {
-	const char *symbol, *what;
-} exception_symbols[] = {
-	{ "rust_eh_personality", "a Rust panic" },
-	{ "__gxx_personality_v0", "a C++ exception" },
-	{ "__cxa_throw", "a C++ exception" },
-};
+/* Patterns for code that has a symbol, but no call and no return. */
+static const char *const never_called[] = { "_start", "__restore_rt", "_dl_runtime_resolve*",
+					    "*.cold", "*.cold.*" };
 
 /* Whether the symbol is `name` in some version, or a compiler's whole copy of it. */
 static bool is_named(const struct elf_symbol *symbol, const char *name)
@@ -82,17 +50,18 @@ static bool is_function(const struct elf_symbol *symbol)
 }
 
 /* By address, so that an alias is refused too. */
-static int check_safe(const struct search *search, const elf_symbol_list *symbols, uint64_t address)
+static int check_called(const struct search *search, const elf_symbol_list *symbols,
+			uint64_t address)
 {
 	VEC_EACH(symbol, *symbols) {
 		if (symbol->address != address || !is_function(symbol))
 			continue;
-		for (size_t i = 0; i < ARRAY_LEN(unsafe); i++) {
-			if (fnmatch(unsafe[i].pattern, symbol->name, 0) != 0)
+		for (size_t i = 0; i < ARRAY_LEN(never_called); i++) {
+			if (fnmatch(never_called[i], symbol->name, 0) != 0)
 				continue;
 			error_describe(search->error,
-				       "'%s' %s: a probe on its return would break the program",
-				       search->name, unsafe[i].reason);
+				       "'%s' is jumped to, not called, so it has no window",
+				       search->name);
 			error_advise(search->error, USE_A_REGION);
 			return -ENOTSUP;
 		}
@@ -108,30 +77,7 @@ static int check_file(const struct elf_file *binary, struct error *error)
 	    !(machine == EM_386 && __ehdr_start.e_machine == EM_X86_64))
 		return error_set(error, ENOEXEC, "'%s' is built for another architecture",
 				 binary->path);
-	if (!elf_file_section(binary, ".go.buildinfo") && !elf_file_section(binary, ".gopclntab"))
-		return 0;
-	error_describe(
-		error,
-		"'%s' is a Go program, which moves its stacks: a probe on a return would crash it",
-		binary->path);
-	error_advise(error, "Use --in syscall:NAME, or a control window: see --gated.");
-	return -ENOTSUP;
-}
-
-static void warn_of_unwinding(const struct search *search, const struct elf_file *binary,
-			      const elf_symbol_list *symbols)
-{
-	for (size_t i = 0; i < ARRAY_LEN(exception_symbols); i++) {
-		VEC_EACH(symbol, *symbols) {
-			if (!is_named(symbol, exception_symbols[i].symbol))
-				continue;
-			*VEC_PUSH(*search->warnings) = alloc_printf(
-				"%s that passes through '%s' would end the program: '%s' cannot be "
-				"unwound past a probe. A region has no such risk.",
-				exception_symbols[i].what, search->name, binary->path);
-			return;
-		}
-	}
+	return 0;
 }
 
 static int refuse_ifunc(const struct search *search, const struct elf_file *binary)
@@ -169,7 +115,7 @@ static int collect_offsets(struct search *search, const struct elf_file *binary,
 		}
 		if (symbol->type == STT_GNU_IFUNC)
 			return refuse_ifunc(search, binary);
-		if ((code = check_safe(search, symbols, symbol->address)))
+		if ((code = check_called(search, symbols, symbol->address)))
 			return code;
 		if (elf_file_code_offset(binary, symbol->address, &offset))
 			add_offset(search->probe, offset);
@@ -189,10 +135,8 @@ static int search_file(struct search *search, const char *path, bool first)
 	if (!debug_file_all_symbols(&binary, &symbols) && first)
 		search->stripped = true;
 	code = collect_offsets(search, &binary, &symbols);
-	if (!code && search->probe->offsets.len && !(code = check_file(&binary, search->error))) {
+	if (!code && search->probe->offsets.len && !(code = check_file(&binary, search->error)))
 		search->probe->path = alloc_string(path);
-		warn_of_unwinding(search, &binary, &symbols);
-	}
 	VEC_FREE(symbols);
 	elf_file_close(&binary);
 	return code;
@@ -264,10 +208,22 @@ static int choose_files(const char *binary, const char *name,
 	return -ENOENT;
 }
 
-int uprobe_find(const char *binary, const char *name, const struct window_plan_subject *subject,
-		struct window_plan_probe *probe, name_list *warnings, struct error *error)
+/* The subject's files if they include `path`, and otherwise those that `path` itself loads. */
+static name_list neighbours_of(const char *path, const struct window_plan_subject *subject)
 {
-	struct search search = { name, probe, warnings, error, .nearest.word = name };
+	name_list files = files_of(subject);
+
+	VEC_EACH(file, files)
+		if (file_is_same(*file, path))
+			return files;
+	name_list_free(&files);
+	return libraries_for_program(path);
+}
+
+int uprobe_find(const char *binary, const char *name, const struct window_plan_subject *subject,
+		struct window_plan_probe *probe, struct error *error)
+{
+	struct search search = { name, probe, error, .nearest.word = name };
 	name_list files;
 	int code = choose_files(binary, name, subject, &files, error);
 
@@ -277,6 +233,8 @@ int uprobe_find(const char *binary, const char *name, const struct window_plan_s
 		code = refuse_name(&search, &files);
 	if (code)
 		VEC_FREE(probe->offsets);
+	else
+		probe->neighbours = neighbours_of(probe->path, subject);
 	name_list_free(&files);
 	return code;
 }

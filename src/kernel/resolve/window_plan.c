@@ -18,6 +18,12 @@ static void add_syscall(struct window_plan *plan, const struct window_plan_sysca
 	*VEC_PUSH(plan->syscalls) = *call;
 }
 
+/* The kernel makes these on behalf of a uprobe, from code that it has put into the process. */
+static bool is_made_by_probes(const char *name)
+{
+	return text_equal(name, "uretprobe") || text_equal(name, "uprobe");
+}
+
 /* A number without a name answers only to `*` and to its own label, so that `sys*` means names. */
 static int add_syscalls(struct window_plan *plan, const char *pattern, struct error *error)
 {
@@ -36,6 +42,7 @@ static int add_syscalls(struct window_plan *plan, const char *pattern, struct er
 			TEXT_COPY(call.name, name);
 			nearest_offer(&nearest, name);
 			wanted |= fnmatch(pattern, name, 0) == 0;
+			wanted &= !is_made_by_probes(name) || !text_is_glob(pattern);
 		}
 		if (wanted)
 			add_syscall(plan, &call);
@@ -55,6 +62,7 @@ static void free_probe(struct window_plan_probe *probe)
 {
 	free(probe->path);
 	VEC_FREE(probe->offsets);
+	name_list_free(&probe->neighbours);
 }
 
 static bool same_probe(const struct window_plan_probe *a, const struct window_plan_probe *b)
@@ -89,7 +97,7 @@ static int add_function(struct window_plan *plan, const char *binary, const char
 			const struct window_plan_subject *subject, struct error *error)
 {
 	struct window_plan_probe probe = { 0 };
-	const int code = uprobe_find(binary, name, subject, &probe, &plan->warnings, error);
+	const int code = uprobe_find(binary, name, subject, &probe, error);
 
 	TEXT_COPY(probe.name, name);
 	return code ? code : add_probe(plan, &probe, error);
@@ -165,6 +173,5 @@ void window_plan_free(struct window_plan *plan)
 	VEC_FREE(plan->probes);
 	VEC_FREE(plan->syscalls);
 	name_list_free(&plan->regions);
-	name_list_free(&plan->warnings);
 	plan->all_syscalls = false;
 }

@@ -26,8 +26,8 @@ struct window_plan_probe {
 	char name[WINDOW_PLAN_NAME_SIZE]; /* of its row */
 	char *path;                       /* the function's file, or NULL for tracepoints */
 	VEC(uint64_t) offsets;            /* in that file, of each function that has the name */
-	uint32_t start_id, end_id;        /* the tracepoints */
-	char note[256]; /* sentences for its row, on what cannot be seen; may be empty */
+	name_list neighbours;      /* the program and libraries that the file is loaded with */
+	uint32_t start_id, end_id; /* the tracepoints */
 };
 
 /* A zeroed one asks for nothing. */
@@ -35,8 +35,7 @@ struct window_plan {
 	VEC(struct window_plan_syscall) syscalls; /* no number twice */
 	bool all_syscalls;
 	VEC(struct window_plan_probe) probes;
-	name_list regions;  /* globs; a bare `region` is "*" */
-	name_list warnings; /* for the user, before the run */
+	name_list regions; /* globs; a bare `region` is "*" */
 };
 
 /* Where `func:NAME` looks: the command as execvp() would find it, or else a running process. */

@@ -26,21 +26,13 @@ struct cache_entry {
 	uint64_t hardware; /* non-zero for a build that only some CPUs can run */
 };
 
-static bool same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 /* Takes over `path`. */
 static void add_file(name_list *files, char *path)
 {
 	bool known = !path;
 
 	for (size_t i = 0; i < files->len && !known; i++)
-		known = same_file(files->at[i], path);
+		known = file_is_same(files->at[i], path);
 	if (known)
 		free(path);
 	else
@@ -254,7 +246,7 @@ static char *reachable_path(pid_t pid, const char *path, const char *link)
 	TEXT_FORMAT(rooted, "/proc/%d/root%s", pid, path);
 	if (!*path || access(rooted, F_OK) < 0)
 		return alloc_string(link);
-	return alloc_string(same_file(rooted, path) ? path : rooted);
+	return alloc_string(file_is_same(rooted, path) ? path : rooted);
 }
 
 name_list libraries_for_process(pid_t pid)

@@ -1,37 +1,296 @@
-/* Windows around the calls of a function. */
+/*
+ * Windows around the calls of a function. Probes sit on its entry and on its exits, and nothing
+ * here changes the program's stack or registers.
+ *
+ * A thread has one window for each function, which is that of the outermost call. When the thread
+ * leaves a coroutine, the windows go into a table, from which whichever thread resumes it takes
+ * them back.
+ */
 #pragma once
 
 #include "kernel/engine/bpf/windows.h"
+#include "kernel/uprobe/roles.h"
 
-/*
- * The outermost call is known by its stack pointer. A count of entries and returns would go wrong
- * after a longjmp, and past the kernel's limit of 64 pending uretprobes.
- */
-PROGRAM("uprobe", on_function_entry, void *registers)
+MAP(probe_roles, ARRAY, 0, 4, sizeof(struct roles), 1);
+MAP(suspended, HASH, 0, sizeof(struct call_owner), sizeof(struct engine_window), 1);
+
+struct task_struct___signals {
+	unsigned long sas_ss_sp, sas_ss_size;
+} RELOCATED;
+
+struct pt_regs___x86_go {
+	unsigned long r14;
+} RELOCATED;
+
+/* Where the thread is, seen from an open call. */
+enum relation {
+	RELATION_INSIDE,
+	RELATION_LEVEL,   /* the stack is as it was at the call's entry */
+	RELATION_OUTSIDE, /* the call's frame is gone */
+};
+
+/* A stack for signal handlers may lie above the thread's own, or below it. */
+static __always_inline enum relation relation_to(const struct call *call, __u64 position,
+						 __u64 goroutine)
 {
-	const __u32 probe = (__u32)bpf_get_attach_cookie(registers);
-	const __u64 stack = REGISTER(registers, sp, sp);
-	struct engine_task *task = current_task();
-	struct engine_window *window = task ? window_at(task, config.probe_place + probe) : NULL;
+	const struct task_struct___signals *self = (const void *)bpf_get_current_task();
 
-	if (window && (!window->row || stack >= window->stack)) {
-		window->stack = stack;
-		open_window(task->slot, config.probe_place + probe, config.probe_row + probe);
+	if (goroutine != call->goroutine)
+		return RELATION_INSIDE;
+	if (position == call->position)
+		return RELATION_LEVEL;
+	const __u64 base = BPF_CORE_READ(self, sas_ss_sp), size = BPF_CORE_READ(self, sas_ss_size);
+	const bool in_handler = position - base < size;
+
+	if (in_handler != (call->position - base < size))
+		return in_handler ? RELATION_INSIDE : RELATION_OUTSIDE;
+	return position < call->position ? RELATION_INSIDE : RELATION_OUTSIDE;
+}
+
+static __always_inline struct engine_window *function_window(__u32 slot, __u32 probe)
+{
+	return element(&windows, slot * config.places + config.probe_place + probe);
+}
+
+static __always_inline bool is_open_call(const struct engine_window *window)
+{
+	return window && window->row && window->call.position;
+}
+
+/* After a jump that no probe saw, other calls have most likely used the place of its frame. */
+static __always_inline bool is_overwritten(const struct call *call, __s32 return_slot)
+{
+	__u32 link;
+
+	return !bpf_probe_read_user(&link, sizeof(link),
+				    (const void *)(call->position + return_slot)) &&
+	       link != call->link;
+}
+
+/* `link` has the return address's low half, and above that its slot's offset plus one, or 0. */
+GLOBAL(enter_call, __u32 slot, __u32 probe, __u64 position, __u64 goroutine, __u64 link)
+{
+	struct engine_window *window = function_window(slot, probe);
+	const __s32 return_slot = (__s32)(link >> 32);
+
+	if (!window)
+		return 0;
+	if (window->row) {
+		struct call *call = &window->call;
+		const bool again = call->reentry == position;
+
+		call->reentry = 0;
+		if (again)
+			return 0;
+		if (relation_to(call, position, goroutine) == RELATION_INSIDE &&
+		    !(return_slot && is_overwritten(call, return_slot - 1))) {
+			call->nested++;
+			return 0;
+		}
 	}
+	window->call = (struct call){ position, goroutine, .link = (__u32)link };
+	return open_window(slot, config.probe_place + probe, config.probe_row + probe);
+}
+
+GLOBAL(leave_call, __u32 slot, __u32 probe, __u64 position, __u64 goroutine, __u32 ending)
+{
+	struct engine_window *window = function_window(slot, probe);
+
+	if (!is_open_call(window))
+		return 0;
+	const enum relation relation = relation_to(&window->call, position, goroutine);
+	struct engine_row *row = element(&rows, window->row - 1);
+
+	if (relation == RELATION_INSIDE) {
+		window->call.nested -= window->call.nested != 0;
+		return 0;
+	}
+	/* What was taken for recursion ran on a stack of its own, or was left by a jump. */
+	if (relation == RELATION_LEVEL && window->call.nested && window->gate_was_open && row)
+		__sync_fetch_and_add(&row->unfinished, window->call.nested);
+	return close_window(slot, config.probe_place + probe,
+			    relation == RELATION_LEVEL ? ending : ENDING_UNFINISHED);
+}
+
+GLOBAL(unwind_call, __u32 slot, __u32 probe, __u64 position)
+{
+	struct engine_window *window = function_window(slot, probe);
+
+	if (!is_open_call(window))
+		return 0;
+	window->call.nested = 0;
+	if (relation_to(&window->call, position, 0) != RELATION_INSIDE)
+		close_window(slot, config.probe_place + probe, ENDING_UNFINISHED);
 	return 0;
 }
 
-PROGRAM("uretprobe", on_function_return, void *registers)
+static __always_inline struct call_owner owner_of(__u32 probe, __u64 coroutine)
 {
-	const __u32 probe = (__u32)bpf_get_attach_cookie(registers);
-	/* On x86 the return has popped an address by now. */
-	const __u64 stack = REGISTER(registers, sp, sp) - (is_x86() ? sizeof(__u64) : 0);
-	struct engine_task *task = current_task();
-	const struct engine_window *window =
-		task ? window_at(task, config.probe_place + probe) : NULL;
+	return (struct call_owner){ bpf_get_current_pid_tgid() >> 32, probe, coroutine };
+}
 
-	if (window && stack >= window->stack)
-		close_window(task->slot, config.probe_place + probe,
-			     stack == window->stack ? ENDING_CLOSED : ENDING_UNFINISHED);
+/* A call that is still kept for this coroutine belongs to an earlier one, which never went on. */
+GLOBAL(forget_call, __u32 probe, __u64 coroutine)
+{
+	const struct call_owner owner = owner_of(probe, coroutine);
+	const struct engine_window *kept = bpf_map_lookup_elem(&suspended, &owner);
+	struct engine_row *row = kept ? element(&rows, kept->row - 1) : NULL;
+
+	if (!row)
+		return 0;
+	const __u32 first = (kept->row - 1) * (config.lanes + 1);
+
+	if (kept->gate_was_open) {
+		add_to_column(first, kept->call.left_ns - kept->start_ns, ENDING_UNFINISHED);
+		EACH_LANE(lane)
+			add_to_column(first + 1 + lane, kept->values[lane], ENDING_UNFINISHED);
+		count_one(&row->unfinished);
+	}
+	return bpf_map_delete_elem(&suspended, &owner);
+}
+
+/* `coroutine` is 0 for a goroutine, which the call knows itself. */
+GLOBAL(suspend_call, __u32 slot, __u32 probe, __u64 coroutine)
+{
+	struct engine_task *task = config.narrowed ? element(&tasks, slot) : NULL;
+	struct engine_window *window = function_window(slot, probe);
+	struct engine_window *kept = NULL;
+
+	if (!task || !is_open_call(window) || !coroutine == !window->call.goroutine)
+		return 0;
+	const struct call_owner owner = owner_of(probe, coroutine | window->call.goroutine);
+
+	if (!bpf_map_update_elem(&suspended, &owner, window, BPF_NOEXIST))
+		kept = bpf_map_lookup_elem(&suspended, &owner);
+	close_window(slot, config.probe_place + probe, kept ? ENDING_SUSPENDED : ENDING_UNFINISHED);
+	if (!kept)
+		return 0;
+	if (window->row) /* its edge was lost */
+		return bpf_map_delete_elem(&suspended, &owner);
+	kept->call.left_ns = task->edge_ns;
+	kept->gate_was_open |= kept->epoch != state.epoch;
+	EACH_LANE(lane)
+		kept->values[lane] = window_lanes(task)[lane].edge - kept->values[lane];
+	return 0;
+}
+
+GLOBAL(resume_call, __u32 slot, __u32 probe, __u64 coroutine)
+{
+	const struct call_owner owner = owner_of(probe, coroutine);
+	const struct engine_window *kept = bpf_map_lookup_elem(&suspended, &owner);
+	struct engine_window *window = function_window(slot, probe);
+
+	if (!kept || !window)
+		return 0;
+	open_window(slot, config.probe_place + probe, config.probe_row + probe);
+	if (!window->row)
+		return 0;
+	window->call = kept->call;
+	window->start_ns = kept->start_ns;
+	window->gate_was_open |= kept->gate_was_open;
+	EACH_LANE(lane)
+		window->values[lane] -= kept->values[lane];
+	return bpf_map_delete_elem(&suspended, &owner);
+}
+
+/* The runtime also goes this way when it has grown a stack, and when it recovers from a panic. */
+GLOBAL(resume_goroutine, __u32 slot, __u32 probe, __u64 position, __u64 goroutine)
+{
+	const struct engine_window *window = function_window(slot, probe);
+
+	resume_call(slot, probe, goroutine);
+	if (is_open_call(window) && window->call.goroutine &&
+	    (window->call.goroutine != goroutine || position > window->call.position))
+		close_window(slot, config.probe_place + probe, ENDING_UNFINISHED);
+	return 0;
+}
+
+/* What one hit of a probe has found. */
+struct visit {
+	__u64 stack, link;
+	__u64 goroutine, go_position; /* nonsense outside Go */
+	__u32 slot;
+};
+
+/* A goroutine's record starts with the bounds of its stack. */
+static __always_inline void read_visit(struct visit *visit, const void *registers)
+{
+	__u64 top = 0;
+
+	visit->stack = REGISTER(registers, sp, sp);
+	if (config.has_go) {
+		visit->goroutine =
+			is_x86() ? loaded(((const struct pt_regs___x86_go *)registers)->r14)
+				 : REGISTER(registers, sp, regs[28]);
+		bpf_probe_read_user(&top, sizeof(top),
+				    (const void *)(visit->goroutine + sizeof(top)));
+		visit->go_position = visit->stack - top;
+	}
+	visit->link = (__u32)REGISTER(registers, sp, regs[30]);
+	if (is_x86())
+		bpf_probe_read_user(&visit->link, sizeof(__u32), (const void *)visit->stack);
+}
+
+/* One instruction can be all of a function, so it may have every role. */
+static __always_inline void play_function_roles(const struct visit *visit,
+						const struct roles *roles, __u32 probe)
+{
+	const __u8 role = roles->functions[probe];
+	const __u64 goroutine = role & ROLE_IN_GO ? visit->goroutine : 0;
+	const __u64 position = role & ROLE_IN_GO ? visit->go_position : visit->stack;
+	const __u64 return_slot = role & ROLE_SAVES_RETURN ? (__u32)roles->return_slot + 1 : 0;
+	struct engine_window *window;
+
+	if (role & ROLE_ENTERS)
+		enter_call(visit->slot, probe, position, goroutine,
+			   return_slot << 32 | visit->link);
+	if (role & ROLE_JUMPS_TO_ENTRY && (window = function_window(visit->slot, probe)))
+		window->call.reentry = position + roles->depth;
+	if (role & (ROLE_RETURNS | ROLE_JUMPS_AWAY))
+		leave_call(visit->slot, probe, position + roles->depth, goroutine,
+			   role & ROLE_RETURNS ? ENDING_CLOSED : ENDING_UNFINISHED);
+}
+
+GLOBAL(leave_stack, __u32 slot, __u32 probe, __u32 role, __u64 stack)
+{
+	if (role & ROLE_UNWINDS)
+		unwind_call(slot, probe, stack);
+	if (role & ROLE_ABANDONS && is_open_call(function_window(slot, probe)))
+		close_window(slot, config.probe_place + probe, ENDING_UNFINISHED);
+	if (!config.suspends_calls || !(role & ROLE_SUSPENDS))
+		return 0;
+	if (!(role & ROLE_OF_GO))
+		forget_call(probe, stack);
+	return suspend_call(slot, probe, role & ROLE_OF_GO ? 0 : stack);
+}
+
+static __always_inline void resume_calls(const struct visit *visit, const struct roles *roles,
+					 __u32 probe)
+{
+	if (config.has_go && roles->thread & ROLE_OF_GO)
+		resume_goroutine(visit->slot, probe, visit->go_position, visit->goroutine);
+	else
+		resume_call(visit->slot, probe, visit->stack + roles->depth);
+}
+
+PROGRAM("uprobe", on_probe_point, void *registers)
+{
+	const struct roles *roles = element(&probe_roles, (__u32)bpf_get_attach_cookie(registers));
+	const struct engine_task *task = roles ? current_task() : NULL;
+	struct visit visit = { 0 };
+
+	if (!task || !task->calibration_row != !(roles->thread & ROLE_CALIBRATES))
+		return 0;
+	visit.slot = task->slot;
+	read_visit(&visit, registers);
+	for (__u32 probe = 0;
+	     probe < ROLES_FUNCTIONS && probe < config.region_place - config.probe_place; probe++) {
+		if (config.suspends_calls && roles->thread & ROLE_RESUMES)
+			resume_calls(&visit, roles, probe);
+		if (roles->functions[probe])
+			play_function_roles(&visit, roles, probe);
+		if (roles->thread)
+			leave_stack(visit.slot, probe, roles->thread, visit.stack + roles->depth);
+	}
 	return 0;
 }

@@ -9,6 +9,7 @@
 
 #include <linux/types.h>
 
+#include "kernel/engine/bpf/shared_calls.h"
 #include "kernel/engine/bpf/shared_hits.h"
 
 enum {
@@ -63,7 +64,8 @@ struct engine_config {
 	/* Each task has `places` for open windows: a syscall's, each probe's, then its regions'. */
 	__u32 places, probe_place, region_place;
 	__u32 has_syscalls, has_regions;
-	__u32 region_names;          /* how many rows there are for them */
+	__u32 probe_points, has_go, suspends_calls; /* of the functions */
+	__u32 region_names;                         /* how many rows there are for them */
 	__u32 probe_row, region_row; /* the first of each; after the regions comes their overflow */
 	__u32 foreign_row;           /* plus one: for 32-bit syscalls. 0 if they are not wanted */
 	__u16 syscall_rows[ENGINE_SYSCALLS];  /* plus one, likewise */
@@ -143,7 +145,7 @@ struct engine_window {
 	__u32 epoch;
 	__u64 gate_was_open;
 	__u64 start_ns;
-	__u64 stack; /* a function's stack pointer at entry */
+	struct call call; /* of a function */
 	/* Of a region: */
 	__u64 depth;  /* the task's region_depth inside it */
 	__u64 cut_ns; /* when its name began again, or 0. If it never ends, it counts up to there */

@@ -6,6 +6,7 @@
 enum ending {
 	ENDING_CLOSED,
 	ENDING_UNFINISHED,
+	ENDING_SUSPENDED, /* it will be opened again, so its row gets nothing yet */
 };
 
 static __always_inline __u32 bucket_of(__u64 value)
@@ -164,7 +165,8 @@ GLOBAL(close_window, __u32 slot, __u32 place, __u32 ending)
 	if (!cpu || !window || !window->row || !begin_edge(cpu, task))
 		return 0;
 	/* One that the gate was closed for throughout is no instance. */
-	if (window->gate_was_open || ONCE(cpu->open) || window->epoch != state.epoch) {
+	if (ending != ENDING_SUSPENDED &&
+	    (window->gate_was_open || ONCE(cpu->open) || window->epoch != state.epoch)) {
 		add_to_row(task, window, ending);
 		if (config.has_regions && window->row > config.region_row &&
 		    ending == ENDING_CLOSED && !task->calibration_row)

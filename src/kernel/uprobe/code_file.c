@@ -1,0 +1,236 @@
+#include "kernel/uprobe/code_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/text.h"
+#include "kernel/symbol/debug_file.h"
+#include "kernel/uprobe/eh_frame.h"
+#include "kernel/uprobe/instruction.h"
+
+int code_file_open(struct code_file **opened, const char *path, struct error *error)
+{
+	struct code_file file = { .fd = -1 };
+	const int code = stat(path, &file.status)
+				 ? error_from_errno(error, "cannot read '%s'", path)
+				 : elf_file_open(&file.elf, path, error);
+
+	if (code)
+		return code;
+	elf_file_symbols(&file.elf, &file.symbols);
+	*opened = alloc_copy(&file, sizeof(file));
+	return 0;
+}
+
+void code_file_free(struct code_file *file)
+{
+	if (file->dwarf)
+		dwarf_file_free(file->dwarf);
+	else
+		elf_file_close(&file->elf);
+	if (file->image)
+		munmap(file->image, (size_t)file->status.st_size);
+	file_close(&file->fd);
+	code_free(&file->code);
+	VEC_FREE(file->symbols);
+	free(file);
+}
+
+bool code_file_is_named(const struct elf_symbol *symbol, const char *name)
+{
+	const size_t length = strlen(name);
+
+	return !strncmp(symbol->name, name, length) &&
+	       (!symbol->name[length] || symbol->name[length] == '@');
+}
+
+bool code_file_imports(const struct code_file *file, const char *name)
+{
+	VEC_EACH(symbol, file->symbols)
+		if (!symbol->defined && code_file_is_named(symbol, name))
+			return true;
+	return false;
+}
+
+static void read_segments(struct code_file *file)
+{
+	const uint64_t size = (uint64_t)file->status.st_size;
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf.elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_offset <= size &&
+		    segment.p_filesz <= size - segment.p_offset)
+			*VEC_PUSH(file->code.segments) =
+				(struct code_segment){ segment.p_vaddr, segment.p_filesz,
+						       (const uint8_t *)file->image +
+							       segment.p_offset,
+						       segment.p_flags & PF_X };
+}
+
+/* On arm64, the symbol $d starts data and $x starts instructions again. */
+static void end_data_ranges(struct code *code, code_range_list instructions)
+{
+	struct code sorter = { .symbols = instructions };
+
+	code_sort(&sorter);
+	VEC_EACH(data, code->data)
+		data->end = code_range_after(&instructions, data->start);
+}
+
+static void read_symbols(struct code_file *file)
+{
+	struct code *code = &file->code;
+	code_range_list instructions = { 0 };
+
+	VEC_EACH(symbol, file->symbols) {
+		const struct code_range range = { symbol->address, symbol->address + symbol->size,
+						  .cold = strstr(symbol->name, ".cold") };
+
+		if (!symbol->defined)
+			continue;
+		if (text_equal(symbol->name, "runtime.text"))
+			code->go.start = symbol->address;
+		else if (text_equal(symbol->name, "runtime.etext"))
+			code->go.end = symbol->address;
+		else if (!code_is_executable(code, symbol->address) || range.end < range.start)
+			continue;
+		else if (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC)
+			*VEC_PUSH(instructions) = *VEC_PUSH(code->symbols) = range;
+		else if (text_starts_with(symbol->name, "$x"))
+			*VEC_PUSH(instructions) = range;
+		else if (text_starts_with(symbol->name, "$d"))
+			*VEC_PUSH(code->data) = range;
+	}
+	end_data_ranges(code, instructions);
+	VEC_FREE(instructions);
+}
+
+static const char *symbol_name(Elf *elf, size_t table, size_t index)
+{
+	Elf_Scn *section = elf_getscn(elf, table);
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	return gelf_getshdr(section, &header) &&
+			       gelf_getsym(elf_getdata(section, NULL), (int)index, &symbol)
+		       ? elf_strptr(elf, header.sh_link, symbol.st_name)
+		       : NULL;
+}
+
+/* `got` is the table of addresses that only the loader writes. */
+static void read_relocations(struct code_file *file, Elf_Scn *section, size_t symbols,
+			     struct code_range got)
+{
+	const bool arm64 = file->code.machine == CODE_ARM64;
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Rela entry;
+
+	for (int i = 0; data && gelf_getrela(data, i, &entry); i++) {
+		const uint64_t type = GELF_R_TYPE(entry.r_info);
+		struct code_pointer pointer = { entry.r_offset, .constant = true };
+
+		if (type == (arm64 ? R_AARCH64_RELATIVE : R_X86_64_RELATIVE)) {
+			pointer.value = (uint64_t)entry.r_addend;
+			pointer.constant = code_range_holds(&got, entry.r_offset);
+		} else if (type == (arm64 ? R_AARCH64_JUMP_SLOT : R_X86_64_JUMP_SLOT) ||
+			   type == (arm64 ? R_AARCH64_GLOB_DAT : R_X86_64_GLOB_DAT)) {
+			pointer.import =
+				symbol_name(file->elf.elf, symbols, GELF_R_SYM(entry.r_info));
+		} else if (type != (arm64 ? R_AARCH64_IRELATIVE : R_X86_64_IRELATIVE)) {
+			continue;
+		}
+		if (!pointer.value || code_is_executable(&file->code, pointer.value))
+			*VEC_PUSH(file->code.pointers) = pointer;
+	}
+}
+
+static void read_sections(struct code_file *file)
+{
+	Elf *elf = file->elf.elf;
+	Elf_Data *frames = elf_file_section(&file->elf, ".eh_frame");
+	const Elf_Data *got_data = elf_file_section(&file->elf, ".got");
+	struct code_range got = { 0 };
+	GElf_Shdr header;
+
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);) {
+		if (!(header.sh_flags & SHF_ALLOC))
+			continue;
+		if (frames && elf_getdata(at, NULL) == frames)
+			eh_frame_read(&file->code, elf, frames, header.sh_addr);
+		else if (got_data && elf_getdata(at, NULL) == got_data)
+			got = (struct code_range){ header.sh_addr,
+						   .end = header.sh_addr + header.sh_size };
+	}
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
+		if (header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC)
+			read_relocations(file, at, header.sh_link, got);
+}
+
+static struct code_frame find_frame(void *context, uint64_t address)
+{
+	const struct code_file *file = context;
+	const int64_t pushed = file->code.machine == CODE_ARM64 ? 0 : 8;
+	struct code_frame frame = { 0 };
+	struct unwind_rule rule;
+	uint64_t offset;
+
+	if (file->code.machine == CODE_X86_32 ||
+	    !elf_file_code_offset(&file->elf, address, &offset))
+		return frame;
+	rule = dwarf_file_rule(file->dwarf, offset);
+	if (rule.base == BASE_UNKNOWN)
+		return frame;
+	frame.state = rule.base == BASE_STACK_POINTER && rule.base_offset == pushed ? FRAME_EMPTY
+										    : FRAME_BUILT;
+	frame.saves_return = rule.return_address.where == SAVED_ON_STACK;
+	frame.return_slot = (int32_t)(rule.return_address.offset + pushed);
+	return frame;
+}
+
+/* The kernel would put the breakpoints of other tracers into a private mapping, such as libelf's.
+ */
+static int map_image(struct code_file *file, struct error *error)
+{
+	const char *path = file->elf.path;
+	struct stat now;
+	void *image;
+
+	file_close(&file->fd);
+	if ((file->fd = open(path, O_RDONLY | O_CLOEXEC)) < 0 || fstat(file->fd, &now))
+		return error_from_errno(error, "cannot read '%s'", path);
+	if (now.st_dev != file->status.st_dev || now.st_ino != file->status.st_ino ||
+	    now.st_size != file->status.st_size)
+		return error_set(error, ESTALE, "'%s' changed while evtop was reading it", path);
+	image = mmap(NULL, (size_t)now.st_size, PROT_READ, MAP_SHARED, file->fd, 0);
+	if (image == MAP_FAILED)
+		return error_from_errno(error, "cannot map '%s'", path);
+	file->image = image;
+	return 0;
+}
+
+int code_file_load(struct code_file *file, struct error *error)
+{
+	const uint16_t machine = file->elf.header.e_machine;
+	int code;
+
+	if (file->image)
+		return 0;
+	file->code.machine = machine == EM_AARCH64 ? CODE_ARM64
+			     : machine == EM_386   ? CODE_X86_32
+						   : CODE_X86_64;
+	if ((code = instruction_prepare(file->code.machine, error)) ||
+	    (code = map_image(file, error)))
+		return code;
+	file->symbols.len = 0;
+	debug_file_all_symbols(&file->elf, &file->symbols);
+	read_segments(file);
+	read_symbols(file);
+	read_sections(file);
+	code_sort(&file->code);
+	file->dwarf = dwarf_file_new(&file->elf);
+	file->code.frame_at = find_frame;
+	file->code.context = file;
+	return 0;
+}
