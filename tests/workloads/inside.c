@@ -53,7 +53,7 @@ void doze(long ms)
 	sleep_us(ms * 1000);
 }
 
-/* A loop that began at the first instruction would hit the function's probe at each turn. */
+/* A loop that began at the first instruction would hit two probes at each turn. */
 void turn(long turns)
 {
 	__asm__ volatile("nop");
@@ -188,6 +188,19 @@ static void say_id(const char *unused)
 	dprintf(STDOUT_FILENO, "%d\n", gettid());
 }
 
+/* Leaves a child behind, which sleeps for that long. Prints its id. */
+static void orphan(long ms)
+{
+	const pid_t child = fork();
+
+	if (!child) {
+		close_range(0, ~0U, 0);
+		sleep_us(ms * 1000);
+		_exit(0);
+	}
+	dprintf(STDOUT_FILENO, "%d\n", child);
+}
+
 static void repeat(long times, char **steps)
 {
 	while (times-- > 0)
@@ -284,33 +297,20 @@ static const struct verb {
 	void (*with_text)(const char *);
 	void (*with_rest)(long, char **); /* runs all the steps that follow */
 } verbs[] = {
-	{ "call=", .with_number = make_calls },
-	{ "descend=", .with_number = descend },
-	{ "doze=", .with_number = doze },
-	{ "turn=", .with_number = turn },
-	{ "leave=", .with_number = leave },
-	{ "split=", .with_number = split },
-	{ "die=", .with_number = die },
-	{ "crowd=", .with_number = crowd },
-	{ "regions=", .with_number = distinct_regions },
-	{ "touch=", .with_number = touch_pages },
-	{ "fill=", .with_number = fill },
-	{ "spin=", .with_number = spin },
-	{ "cpu=", .with_number = run_on },
-	{ "shove=", .with_number = shove },
-	{ "foreign=", .with_number = foreign_calls },
-	{ "begin=", .with_text = begin },
-	{ "end=", .with_text = end },
-	{ "usurp=", .with_text = usurp },
-	{ "name=", .with_text = set_name },
-	{ "id=", .with_text = say_id },
-	{ "create=", .with_text = create_file },
-	{ "await=", .with_text = await_fifo },
-	{ "repeat=", .with_rest = repeat },
-	{ "become=", .with_rest = become },
-	{ "processes=", .with_rest = in_processes },
-	{ "threads=", .with_rest = in_threads },
-	{ 0 },
+	{ "call=", .with_number = make_calls },   { "descend=", .with_number = descend },
+	{ "doze=", .with_number = doze },         { "turn=", .with_number = turn },
+	{ "leave=", .with_number = leave },       { "split=", .with_number = split },
+	{ "die=", .with_number = die },           { "orphan=", .with_number = orphan },
+	{ "crowd=", .with_number = crowd },       { "regions=", .with_number = distinct_regions },
+	{ "touch=", .with_number = touch_pages }, { "fill=", .with_number = fill },
+	{ "spin=", .with_number = spin },         { "cpu=", .with_number = run_on },
+	{ "shove=", .with_number = shove },       { "foreign=", .with_number = foreign_calls },
+	{ "begin=", .with_text = begin },         { "end=", .with_text = end },
+	{ "usurp=", .with_text = usurp },         { "name=", .with_text = set_name },
+	{ "id=", .with_text = say_id },           { "create=", .with_text = create_file },
+	{ "await=", .with_text = await_fifo },    { "repeat=", .with_rest = repeat },
+	{ "become=", .with_rest = become },       { "processes=", .with_rest = in_processes },
+	{ "threads=", .with_rest = in_threads },  { 0 },
 };
 
 static void run_steps(char **steps)
