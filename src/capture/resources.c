@@ -114,8 +114,9 @@ static int explain_files(const struct capture_options *options, int code, struct
 	size_t needed;
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	/* libbpf takes a want of descriptors for a want of features, and returns any code. */
-	if (code != -EMFILE && code != -ENFILE && (code != -ENOTSUP || limit.rlim_cur > 2 * more))
+	/* libbpf takes a want of descriptors for a want of features, and dlopen() gives no code. */
+	if (code != -EMFILE && code != -ENFILE &&
+	    ((code != -ENOTSUP && code != -ELIBACC) || limit.rlim_cur > 2 * more))
 		return code;
 	needed = count_open_files(limit.rlim_cur) + more;
 	if (needed <= limit.rlim_cur)
@@ -135,7 +136,7 @@ static bool is_short_of_memory(void)
 int resources_explain(const struct capture_options *options, int code, struct error *error)
 {
 	if ((code == -ENOMEM && self_memory_limit().option) ||
-	    (code == -ENOTSUP && has_engine(options) && is_short_of_memory()))
+	    ((code == -ENOTSUP || code == -ELIBACC) && has_engine(options) && is_short_of_memory()))
 		return access_explain_memory(error);
 	if (code == -EAGAIN)
 		return resources_explain_thread(EAGAIN, error);
