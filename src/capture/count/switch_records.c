@@ -118,6 +118,14 @@ static pid_t task_of(const struct perf_event_header *record)
 	return (pid_t)trailer->tid;
 }
 
+/* An id may be given up without an exit, by a thread that calls exec. */
+static pid_t newborn_of(const struct perf_event_header *fork)
+{
+	const int32_t *ids = (const void *)(fork + 1); /* pid, its parent, tid */
+
+	return ids[2];
+}
+
 static void count_switch(struct switch_records *switches, const struct perf_event_header *record)
 {
 	const struct ring_set_writer *writer = ring_set_writer_of(&switches->ring_set, record);
@@ -161,6 +169,8 @@ void switch_records_drain(struct switch_records *switches)
 			count_switch(switches, record);
 		else if (record->type == PERF_RECORD_EXIT)
 			forget_task(switches, task_of(record));
+		else if (record->type == PERF_RECORD_FORK)
+			forget_task(switches, newborn_of(record));
 	}
 	ring_set_forget(set, set->entries.len);
 	if (set->lost > switches->lost)
