@@ -1,7 +1,7 @@
 /*
  * stall FOLDER FILE: mounts a FUSE file system in which every name leads to FILE, and serves it.
  * While the file `stall` exists, it takes the requests of evtop's threads and never answers them,
- * which not even SIGKILL ends. With `stall-all`, it does so to everybody.
+ * which not even SIGKILL ends.
  */
 #include <errno.h>
 #include <linux/fuse.h>
@@ -41,8 +41,6 @@ static bool is_ignored(const struct fuse_in_header *request)
 {
 	char path[32], name[8] = "";
 
-	if (access("stall-all", F_OK) == 0)
-		return true;
 	snprintf(path, sizeof(path), "/proc/%u/comm", request->pid);
 	const int fd = access("stall", F_OK) ? -1 : open(path, O_RDONLY);
 

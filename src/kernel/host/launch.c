@@ -12,6 +12,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/isolate.h"
 #include "base/text.h"
 #include "kernel/host/path_search.h"
 
@@ -34,9 +35,17 @@ static bool escapes_perf(const char *path)
 	       (geteuid() && getxattr(path, "security.capability", NULL, 0) > 0);
 }
 
-static void find_program(struct launch_program *program, const char *name)
+struct program_search {
+	struct launch_program *program;
+	const char *name;
+};
+
+static void find_program(void *context)
 {
-	if (path_search(name, X_OK, program->path))
+	const struct program_search *search = context;
+	struct launch_program *program = search->program;
+
+	if (path_search(search->name, X_OK, program->path))
 		program->escapes_perf = escapes_perf(program->path);
 	else
 		program->path[0] = '\0';
@@ -54,14 +63,14 @@ int launch_find_program(struct launch_program *program, const char *name, const 
 
 	*program = answer.program;
 	if (!user) {
-		find_program(program, name);
+		isolate_call(find_program, &(struct program_search){ program, name });
 		return 0;
 	}
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0)
 		return error_from_errno(error, "cannot start '%s'", name);
 	if ((pid = fork()) == 0) {
 		if (!(answer.code = user_become(user)))
-			find_program(&answer.program, name);
+			find_program(&(struct program_search){ &answer.program, name });
 		send(link[1], &answer, sizeof(answer), MSG_NOSIGNAL);
 		_exit(0);
 	}

@@ -36,14 +36,15 @@ static void load(void *context)
 
 	if (stat(loading->path, &status) < 0) {
 		loading->failure = errno;
-	} else if (!S_ISREG(status.st_mode)) {
-		loading->failure = S_ISDIR(status.st_mode) ? EISDIR : ENOEXEC;
-	} else if ((fd = open(loading->path, O_RDONLY | O_CLOEXEC)) < 0) {
-		loading->failure = errno;
-	} else {
-		loading->elf = begin(fd);
-		close(fd);
+		return;
 	}
+	errno = S_ISDIR(status.st_mode) ? EISDIR : ENOEXEC;
+	if (!S_ISREG(status.st_mode) || (fd = open(loading->path, O_RDONLY | O_CLOEXEC)) < 0) {
+		loading->failure = errno;
+		return;
+	}
+	loading->elf = begin(fd);
+	close(fd);
 }
 
 static int refuse_format(Elf *elf, const char *path, struct error *error)

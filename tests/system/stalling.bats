@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+# A program's file is on a FUSE file system that takes evtop's requests and never answers them.
+# shellcheck disable=SC2016,SC2154
+
+load inside
+
+# Mounts it in a namespace of its own, which the commands after IN_MOUNT join.
+mount_stalling() {
+	need_root
+	[[ -c /dev/fuse ]] || skip 'needs FUSE'
+	[[ $EVTOP != */threads/evtop && $(ldd "$EVTOP") != *libasan* ]] ||
+		skip 'under a sanitizer, evtop reads files on its own threads'
+	mkdir folder
+	start unshare -m "$WORK/stall" folder "$INSIDE"
+	eventually test -e mounted
+	IN_MOUNT=(nsenter -t "$PID" -m -w env --default-signal)
+}
+
+# ends_on SIGNAL ARGUMENT...: evtop is sent that once it is stuck, and can then be waited for.
+ends_on() {
+	rm -f stalled
+	start "${IN_MOUNT[@]}" "$EVTOP" "${@:2}" 2>stat.err
+	eventually test -e stalled
+	kill "-$1" "$PID"
+	eventually test ! -e "/proc/$PID"
+}
+
+@test "a recording ends on SIGTERM, keeps its counts and says what it lacks" {
+	mount_stalling
+	touch stall
+	ends_on TERM record --export-json out.json -e page-faults -c 1 -- env folder/program touch=500 doze=60000
+	within "$(event page-faults)" 1 10000
+	contains "$(<stat.err)" 'did not answer'
+	run -0 "$EVTOP" report
+}
+
+@test "--why ends on SIGINT" {
+	need_bpf
+	mount_stalling
+	touch stall
+	ends_on INT stat --why --export-json out.json -e page-faults -- env folder/program touch=500 doze=60000
+	within "$(event page-faults)" 1 10000
+	contains "$(<stat.err)" 'did not answer'
+}
+
+@test "looking for a function ends on either" {
+	need_bpf
+	mount_stalling
+	touch stall
+	ends_on INT stat --in func:folder/program:doze -- true
+	stop_started
+	rm -r folder mounted
+	mount_stalling
+	ends_on TERM stat --in func:folder/program:doze -- true
+}
+
+@test "a command that cannot be looked up does not hold evtop" {
+	mount_stalling
+	touch stall
+	ends_on TERM stat -e page-faults -- folder/program
+}
