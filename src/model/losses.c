@@ -129,7 +129,11 @@ struct loss_text loss_describe(const struct loss *loss, enum loss_detail detail)
 		TEXT_FORMAT(words.text, "%s of %ss", share.text, loss->noun);
 	if (detail >= LOSS_CLAUSE)
 		TEXT_APPEND(words.text, " %s", loss->fate);
-	if (detail == LOSS_SENTENCE && loss->whole)
+	if (detail == LOSS_SENTENCE && loss->whole && !loss_size(loss))
+		TEXT_APPEND(words.text, " (%s %s%s, idle or too short to time)",
+			    number_grouped(loss->count).text, loss->noun,
+			    loss->count == 1 ? "" : "s");
+	else if (detail == LOSS_SENTENCE && loss->whole)
 		TEXT_APPEND(words.text, " (%s of %s)", figure(loss_size(loss)).text,
 			    figure(loss->whole).text);
 	if (detail == LOSS_SENTENCE && loss->outcome)
