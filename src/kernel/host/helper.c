@@ -14,8 +14,7 @@ static void serve(int link, void (*finish)(void *context), void *context)
 
 	while (read(link, &byte, 1) < 0 && errno == EINTR)
 		;
-	if (finish)
-		finish(context);
+	finish(context);
 }
 
 int helper_start(const char *name, const int *fds, size_t count, void (*finish)(void *context),

@@ -5,7 +5,7 @@
 
 /*
  * Returns a descriptor, or -errno. When that is closed, as by evtop's death, the helper calls
- * `finish` and exits. `finish` may be NULL, and must be async-signal-safe.
+ * `finish` and exits. `finish` must be async-signal-safe.
  */
 int helper_start(const char *name, const int *fds, size_t count, void (*finish)(void *context),
 		 void *context);

@@ -60,9 +60,23 @@ struct perf_event_attr perf_dummy(void)
 	};
 }
 
+struct closing {
+	const int *fds;
+	size_t count;
+};
+
+static void close_in_order(void *context)
+{
+	const struct closing *closing = context;
+
+	for (size_t i = 0; i < closing->count; i++)
+		close(closing->fds[i]);
+}
+
 void perf_close_in_background(int *fds, size_t count)
 {
-	int helper = count ? helper_start("evtop-close", fds, count, NULL, NULL) : -1;
+	struct closing closing = { fds, count };
+	int helper = count ? helper_start("evtop-close", fds, count, close_in_order, &closing) : -1;
 
 	for (size_t i = 0; i < count; i++)
 		file_close(&fds[i]);

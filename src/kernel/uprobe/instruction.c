@@ -112,6 +112,9 @@ static bool is_probeable(const ZydisDecodedInstruction *head)
 		       head->mnemonic == ZYDIS_MNEMONIC_LEAVE;
 	case ZYDIS_CATEGORY_PUSH:
 	case ZYDIS_CATEGORY_POP:
+		/* pushf would show the program the trap flag, by which the kernel steps over it. */
+		return head->mnemonic == ZYDIS_MNEMONIC_PUSH ||
+		       head->mnemonic == ZYDIS_MNEMONIC_POP;
 	case ZYDIS_CATEGORY_DATAXFER:
 	case ZYDIS_CATEGORY_BINARY:
 	case ZYDIS_CATEGORY_LOGICAL:

@@ -93,7 +93,8 @@ static void decode_plain(uint32_t word, struct instruction *instruction)
 	 */
 	if (matches(word, 0x3f000000, 0x08000000) || matches(word, 0x3b200c00, 0x19000400))
 		instruction->probeable = false;
-	if (matches(word, 0xff000000, 0x8b000000)) /* add x, x, x */
+	instruction->skippable = matches(word, 0x3f800000, 0x08800000); /* ldar, stlr, cas */
+	if (matches(word, 0xff000000, 0x8b000000))                      /* add x, x, x */
 		instruction->source = SOURCE_OF_SUM;
 	instruction->register_number = (uint8_t)(field(word, 0, 5) + 1);
 	decode_stack_change(word, instruction);

@@ -304,6 +304,15 @@ static bool is_imported(const struct search *search, const struct switcher *swit
 	return false;
 }
 
+static bool is_library(const struct code_file *file)
+{
+	name_list names = elf_file_dynamic_strings(&file->elf, DT_SONAME);
+	const bool named = names.len;
+
+	name_list_free(&names);
+	return named;
+}
+
 static void add_switcher(const struct search *search, const struct switcher *switcher)
 {
 	const bool of_go = (switcher->at_entry | switcher->at_exits) & ROLE_OF_GO;
@@ -318,7 +327,7 @@ static void add_switcher(const struct search *search, const struct switcher *swi
 		entries.len = 0;
 		for (size_t i = 0; i < SWITCHER_NAMES && switcher->names[i]; i++)
 			find_definitions(*file, switcher->names[i], &entries);
-		if (entries.len && (imported || *file == search->file) &&
+		if (entries.len && (imported || (*file == search->file && !is_library(*file))) &&
 		    !code_file_load(*file, &ignored))
 			add_switcher_in(search->points, *file, switcher, &entries);
 	}

@@ -36,7 +36,7 @@ static bool can_inherit(void)
 
 void probe_set_plan(struct probe_set *set, const struct target *target, bool may_confine)
 {
-	*set = (struct probe_set){ 0 };
+	*set = (struct probe_set){ .inherited = target->inherit };
 	set->defined = trace_events_open(&set->events);
 	set->confined = set->defined && may_confine && target->ids_kind != IDS_CPUS &&
 			(!target->inherit || can_inherit());
@@ -205,21 +205,32 @@ void probe_set_withdraw(struct probe_set *set)
 	if (!set->placed.len)
 		return;
 	close_all(&set->placed);
-	probe_set_join(set);
+	if (!set->inherited)
+		probe_set_join(set);
 	probe_set_leave(set);
 }
 
+/*
+ * Closing an anchor holds a lock that every open of a tracepoint needs, and closing a link does
+ * not. They take turns, so that a run which starts meanwhile is not held up at each of its opens.
+ */
 void probe_set_close(struct probe_set *set)
 {
+	probe_fd_list fds = { 0 };
+
 	probe_set_withdraw(set);
-	VEC_EACH(anchor, set->anchors)
-		*VEC_PUSH(set->links) = *anchor;
+	for (size_t i = 0; i < set->anchors.len; i++) {
+		if (i < set->links.len)
+			*VEC_PUSH(fds) = set->links.at[i];
+		*VEC_PUSH(fds) = set->anchors.at[i];
+	}
 	if (set->defined) {
-		perf_close_in_background(set->links.at, set->links.len);
-		set->links.len = 0;
+		perf_close_in_background(fds.at, fds.len);
+		fds.len = 0;
 		trace_events_close(&set->events);
 	}
-	close_all(&set->links);
+	close_all(&fds);
 	VEC_FREE(set->anchors);
+	VEC_FREE(set->links);
 	VEC_FREE(set->ids);
 }

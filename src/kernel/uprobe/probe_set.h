@@ -12,6 +12,7 @@ typedef VEC(int) probe_fd_list;
 struct probe_set {
 	bool defined;  /* in tracefs; if not, through the uprobe PMU, which can do less */
 	bool confined; /* to the target and its descendants; if not, every process is probed */
+	bool inherited;
 	struct trace_events events;
 	VEC(int) ids; /* by point: of its trace event */
 	/*
@@ -20,7 +21,7 @@ struct probe_set {
 	 * so that wait can be left to a helper.
 	 */
 	probe_fd_list anchors;
-	probe_fd_list links;  /* the user's, which are closed with the anchors */
+	probe_fd_list links;  /* by point: the caller adds them, and they are closed here */
 	probe_fd_list placed; /* the events that do hold the breakpoints */
 	probe_fd_list own;    /* likewise, in evtop itself */
 };
