@@ -78,6 +78,15 @@ static void one_syscall(void)
 	syscall(SYS_getppid);
 }
 
+/* It has a frame, as most functions do, so its entry and its return are two instructions. */
+static __attribute__((noinline, used)) void probed_function(void)
+{
+	static void (*volatile callee)(void) = one_syscall;
+
+	callee();
+	__asm__ volatile("");
+}
+
 static void markers(void)
 {
 	evtop_begin("empty");
@@ -90,8 +99,13 @@ static const struct {
 	void (*run)(void);
 	int burst;
 } things[] = {
-	{ "pair", pair, 1 },    { "faults", faults, 1 },        { "switches", switches, 10 },
-	{ "rally", rally, 10 }, { "syscall", one_syscall, 50 }, { "markers", markers, 50 },
+	{ "pair", pair, 1 },
+	{ "faults", faults, 1 },
+	{ "switches", switches, 10 },
+	{ "rally", rally, 10 },
+	{ "syscall", one_syscall, 50 },
+	{ "markers", markers, 50 },
+	{ "function", probed_function, 50 },
 };
 
 static int compare(const void *a, const void *b)

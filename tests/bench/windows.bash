@@ -26,6 +26,24 @@ added_per_call() {
 	awk -v alone="$alone" -v watched="$watched" 'BEGIN { print watched - alone }'
 }
 
+# Likewise for a function. bpftrace sees its end by replacing its return address.
+added_per_function() {
+	local calls=(taskset -c 1 ./probed function 200) alone watched
+	[[ -e probed ]] || cp "$(command -v repeat)" probed
+	alone=$("${calls[@]}")
+	watched=$(case $1 in
+		evtop) evtop stat --in func:./probed:probed_function -e "$FOUR" -- "${calls[@]}" ;;
+		bpftrace)
+			bpftrace -q -c "$(command -v taskset) ${calls[*]:1}" -e '
+				uprobe:./probed:probed_function { @start[tid] = nsecs; }
+				uretprobe:./probed:probed_function /@start[tid]/ {
+					@ns = hist(nsecs - @start[tid]); delete(@start[tid]); }'
+			;;
+		esac 2>/dev/null | grep -m1 -E '^[0-9.]+$')
+	sleep 1 # for probes to be taken out
+	awk -v alone="$alone" -v watched="$watched" 'BEGIN { print watched - alone }'
+}
+
 markers() {
 	case $1 in
 	evtop) evtop stat --in region -e "$FOUR" -- taskset -c 1 repeat markers 2000 2>/dev/null ;;
@@ -47,6 +65,7 @@ compare 'Added per syscall, beside perf record' ns 1 0.5x 5 added_per_call evtop
 compare 'Added per syscall, beside perf trace -s' ns 1 0.1x 5 added_per_call evtop trace
 compare 'Added per syscall, beside bpftrace' ns 1 1x 5 added_per_call evtop bpftrace
 compare 'Added per syscall, unselected beside selected' ns 1 '' 3 added_per_call unselected evtop
+compare "Added per function call, beside bpftrace's return probe" ns 1 '' 3 added_per_function evtop bpftrace
 compare "Marker pair, beside perf's pair on one CPU" ns 1 0.07x 5 markers evtop pair_same
 compare "Marker pair, beside perf's pair across CPUs" ns 1 0.07x 5 markers evtop pair_across
 compare 'Marker pair, evtop absent beside present' ns 1 '' 3 markers absent evtop
