@@ -46,9 +46,12 @@ CAUSE_BY_STACK(CAUSE_MOVED, "moved", "waited to be moved to another CPU",
 CAUSE_BY_STACK(CAUSE_KERNEL_IDLE, "kernel-idle", "a kernel thread had no more work",
 	SUBJECT_SWITCHES, "worker_thread", "smpboot_thread_fn", "rcu_gp_*", "kthread_worker_fn",
 	"kcompactd", "kswapd", "khugepaged")
+CAUSE(CAUSE_IDLE, "idle", "the CPU was idle, and now had a task to run")
+CAUSE(CAUSE_EXIT, "exit", "the task had ended")
 CAUSE(CAUSE_VOLUNTARY, "voluntary", "waited for something; root would see what")
 CAUSE(CAUSE_FIRST_TOUCH, "first-touch", "first touch of anonymous memory")
 CAUSE(CAUSE_FILE, "file-backed", "a page of a mapped file")
+CAUSE(CAUSE_SHARED_MEMORY, "shared-memory", "first use here of a page of shared memory")
 CAUSE(CAUSE_COPY_ON_WRITE, "copy-on-write", "first write to a page that was shared")
 CAUSE(CAUSE_STACK, "stack-growth", "the stack reached a new page")
 CAUSE(CAUSE_INVALID, "invalid-access", "the access was not allowed, and failed")

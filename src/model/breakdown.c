@@ -155,6 +155,24 @@ static void sum_causes(struct breakdown *breakdown)
 	VEC_SORT(breakdown->causes, compare_portions);
 }
 
+static void sum_places(struct breakdown *breakdown, const struct site_table *table)
+{
+	size_t *positions = alloc_array(table->places.ends.len + 1, sizeof(*positions)); /* plus one */
+
+	VEC_EACH(row, breakdown->rows) {
+		size_t *position = &positions[row->site ? row->site->place + 1 : 0];
+
+		if (*position && row->site) {
+			breakdown->places.at[*position - 1].count += row->count;
+		} else {
+			*VEC_PUSH(breakdown->places) = *row;
+			*position = breakdown->places.len;
+		}
+	}
+	free(positions);
+	VEC_SORT(breakdown->places, compare_portions);
+}
+
 bool breakdown_make(struct breakdown *breakdown, const struct model *model,
 		    const struct model *baseline, const struct model_event *event)
 {
@@ -183,6 +201,7 @@ bool breakdown_make(struct breakdown *breakdown, const struct model *model,
 	else if (breakdown->aligned)
 		add_row(breakdown, (struct portion){ CAUSE_OTHER, count - breakdown->total, NULL });
 	VEC_SORT(breakdown->rows, compare_portions);
+	sum_places(breakdown, &model->why);
 	sum_causes(breakdown);
 	return true;
 }
@@ -190,7 +209,55 @@ bool breakdown_make(struct breakdown *breakdown, const struct model *model,
 void breakdown_free(struct breakdown *breakdown)
 {
 	VEC_FREE(breakdown->causes);
+	VEC_FREE(breakdown->places);
 	VEC_FREE(breakdown->rows);
+}
+
+static uint32_t caller_at(struct frame_numbers callers, size_t depth)
+{
+	return depth < callers.len ? callers.at[depth] : 0;
+}
+
+static void add_to_caller(struct caller_split *split, uint32_t frame, uint64_t count)
+{
+	VEC_EACH(caller, split->callers)
+		if (caller->frame == frame) {
+			caller->count += count;
+			return;
+		}
+	*VEC_PUSH(split->callers) = (struct caller_portion){ frame, count };
+}
+
+static int compare_callers(const void *first, const void *second)
+{
+	const struct caller_portion *a = first, *b = second;
+
+	if (a->count != b->count)
+		return a->count < b->count ? 1 : -1;
+	return (a->frame > b->frame) - (a->frame < b->frame);
+}
+
+struct caller_split breakdown_split(const struct breakdown *breakdown, const struct model *model,
+				    const struct portion *place)
+{
+	const struct frame_numbers largest = site_callers(&model->why, place->site);
+	struct caller_split split = { .through.at = largest.at };
+
+	for (; split.through.len <= largest.len; split.through.len++) {
+		split.callers.len = 0;
+		VEC_EACH(row, breakdown->rows)
+			if (row->site && row->site->place == place->site->place)
+				add_to_caller(&split,
+					      caller_at(site_callers(&model->why, row->site),
+							split.through.len),
+					      row->count);
+		if (split.callers.len > 1) {
+			VEC_SORT(split.callers, compare_callers);
+			return split;
+		}
+	}
+	VEC_FREE(split.callers);
+	return (struct caller_split){ 0 };
 }
 
 struct number breakdown_share(const struct breakdown *breakdown, uint64_t count)

@@ -10,9 +10,12 @@ struct portion {
 	const struct cause_site *site; /* borrowed from the model; NULL where there is none */
 };
 
-/* Both lists are largest first, hold no zeroes and add up to `total`. */
+/*
+ * Each list is largest first, holds no zeroes and adds up to `total`. A place sums the rows that
+ * differ only in their callers, and has the site of the largest.
+ */
 struct breakdown {
-	VEC(struct portion) causes, rows;
+	VEC(struct portion) causes, places, rows;
 	const struct names *names; /* of the causes; the model's */
 	enum subject subject;
 	uint64_t total;
@@ -34,6 +37,21 @@ const char *breakdown_obstacle(const struct model *model, const struct model_eve
 bool breakdown_make(struct breakdown *breakdown, const struct model *model,
 		    const struct model *baseline, const struct model_event *event);
 void breakdown_free(struct breakdown *breakdown);
+
+struct caller_portion {
+	uint32_t frame; /* 0 if no caller was seen that far out */
+	uint64_t count;
+};
+
+/* A place's hits, by the innermost caller in which they differ. */
+struct caller_split {
+	VEC(struct caller_portion) callers; /* largest first; empty if they do not differ */
+	struct frame_numbers through;       /* the callers before that one, which all share */
+};
+
+/* The caller frees `callers`. */
+struct caller_split breakdown_split(const struct breakdown *breakdown, const struct model *model,
+				    const struct portion *place);
 
 /* Whether batch outputs give the event's causes. A tracepoint leaves that to its software event. */
 bool breakdown_is_reported(const struct model_event *event);

@@ -33,6 +33,7 @@ loss_list losses_list(const struct model *model)
 	/* Rows may be yet to come, and without them a loss would pass for all there was. */
 	const uint64_t windows = count_instances(model, WINDOW_KINDS),
 		       syscalls = count_instances(model, WINDOW_SYSCALL);
+	const struct site_losses why = sites_losses(&model->why);
 	const struct loss kinds[] = {
 		{ "ticks", "reading", "could not be taken in time",
 		  "the next row holds their counts", .count = lost.ticks, lost.all_ticks },
@@ -63,6 +64,10 @@ loss_list losses_list(const struct model *model)
 		  lost.all_task_scans },
 		{ "rejected_records", "internal record", "made no sense", "that is a bug in evtop",
 		  .count = lost.rejected_records, lost.all_records },
+		{ "sites", "--why event", "found no room for a site", "they keep their cause",
+		  .count = why.sites, why.hits },
+		{ "causes", "--why event", "found no room for a cause", "they count as 'other'",
+		  .count = why.causes, why.hits },
 	};
 	loss_list list = { 0 };
 

@@ -43,6 +43,22 @@ static void keep_frame(struct model *model, enum subject subject, uint32_t numbe
 			    USUAL_LENGTH;
 }
 
+/* A site whose function has no name is named after its callee, so its frame is not in the stack. */
+static uint32_t find_first_caller(const struct frame_table *frames, struct frame_numbers stack,
+				  uint32_t own)
+{
+	const struct frame_text place = frames_text(frames, own);
+
+	for (uint32_t i = 0; i < stack.len; i++) {
+		const struct frame_text frame = frames_text(frames, stack.at[i]);
+
+		if (stack.at[i] == own || (!frame.kernel && !*frame.function && *place.function == '(' &&
+					   text_equal(frame.path, place.path)))
+			return i + 1;
+	}
+	return (uint32_t)stack.len;
+}
+
 int apply_site(struct model *model, const struct record *head)
 {
 	const struct record_site *record = (const void *)head;
@@ -59,8 +75,14 @@ int apply_site(struct model *model, const struct record *head)
 	TEXT_COPY(info.function, place.function);
 	TEXT_COPY(info.source, place.source);
 	TEXT_COPY(info.object, place.object);
-	*VEC_PUSH(model->why.sites) = (struct cause_site){ info, (uint32_t)model->why.stacked.len,
-							   (uint32_t)stack.len, 0 };
+	*VEC_PUSH(model->why.sites) = (struct cause_site){
+		.info = info,
+		.place = intern_add(&model->why.places, &info,
+				    offsetof(struct site_info, object) + sizeof(info.object)),
+		.first_frame = (uint32_t)model->why.stacked.len,
+		.depth = (uint32_t)stack.len,
+		.first_caller = find_first_caller(&model->frames, stack, record->key.frame),
+	};
 	model->why.frames[info.subject]++;
 	for (size_t i = 0; i < stack.len; i++)
 		keep_frame(model, info.subject, stack.at[i]);
@@ -85,12 +107,14 @@ void sites_unshare(struct site_table *table)
 {
 	VEC_UNSHARE(table->sites);
 	VEC_UNSHARE(table->stacked);
+	intern_unshare(&table->places);
 }
 
 void sites_free(struct site_table *table)
 {
 	VEC_FREE(table->sites);
 	VEC_FREE(table->stacked);
+	intern_free(&table->places);
 }
 
 struct frame_numbers site_stack(const struct site_table *table, const struct cause_site *site)
@@ -99,16 +123,46 @@ struct frame_numbers site_stack(const struct site_table *table, const struct cau
 				       site->depth };
 }
 
-struct site_text site_place(const struct site_info *site)
+struct frame_numbers site_callers(const struct site_table *table, const struct cause_site *site)
+{
+	const size_t count = site->depth - site->first_caller;
+
+	return (struct frame_numbers){ count ? site_stack(table, site).at + site->first_caller : NULL,
+				       count };
+}
+
+struct site_losses sites_losses(const struct site_table *table)
+{
+	struct site_losses losses = { 0 };
+
+	VEC_EACH(site, table->sites) {
+		losses.hits += site->hits;
+		if (site->info.flags & SITE_LOST)
+			*(site->info.cause == CAUSE_OTHER ? &losses.causes : &losses.sites) += site->hits;
+	}
+	return losses;
+}
+
+struct site_text site_frame_place(struct frame_text frame)
 {
 	struct site_text place;
 
-	TEXT_COPY(place.text, *site->function ? site->function : "(unknown)");
-	if (*site->source)
-		TEXT_APPEND(place.text, "  %s", site->source);
-	else if (*site->object)
-		TEXT_APPEND(place.text, "  in %s", site->object);
+	TEXT_COPY(place.text, *frame.function ? frame.function : "(unknown)");
+	if (*frame.source)
+		TEXT_APPEND(place.text, "  %s", frame.source);
+	else if (*frame.object)
+		TEXT_APPEND(place.text, "  in %s", frame.object);
 	return place;
+}
+
+struct site_text site_place(const struct site_info *site)
+{
+	const char *function = site->flags & SITE_LOST       ? "(site lost)"
+			       : site->cause == CAUSE_IDLE ? "(the idle task)"
+							   : site->function;
+
+	return site_frame_place((struct frame_text){
+		.function = function, .source = site->source, .object = site->object });
 }
 
 struct site_text site_circumstances(const struct site_info *site)

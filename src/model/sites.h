@@ -20,9 +20,12 @@ struct site_info {
 	char object[64];    /* the file that the function is in */
 };
 
+/* Sites with the same `info` are one place, reached by different callers. */
 struct cause_site {
 	struct site_info info;
+	uint32_t place;              /* numbered from 0 */
 	uint32_t first_frame, depth; /* use site_stack() */
+	uint32_t first_caller;       /* in that stack; use site_callers() */
 	uint64_t hits;
 };
 
@@ -31,6 +34,7 @@ struct site_table {
 	uint64_t since_ns;
 	char note[EVENT_NOTE_SIZE];
 	VEC(struct cause_site) sites;
+	struct intern places;
 	VEC(uint32_t) stacked;     /* each site keeps its stack, which the frame table may forget */
 	uint64_t frames[SUBJECTS]; /* about how many the stacks hold */
 	uint64_t explained[SUBJECTS]; /* how many events each of them may be listed for */
@@ -40,8 +44,18 @@ struct site_table {
 void sites_unshare(struct site_table *table);
 void sites_free(struct site_table *table);
 
-/* One stack that was seen there. It may be empty. */
+/* The kernel's frames of one hit, and the user's that all its hits share. It may be empty. */
 struct frame_numbers site_stack(const struct site_table *table, const struct cause_site *site);
+/* The part of that which lies beyond the site's own frame. */
+struct frame_numbers site_callers(const struct site_table *table, const struct cause_site *site);
+
+struct site_losses {
+	uint64_t hits;
+	uint64_t sites;  /* hits that lost their site and kept their cause */
+	uint64_t causes; /* and those that lost both */
+};
+
+struct site_losses sites_losses(const struct site_table *table);
 
 /* Untrusted. */
 struct site_text {
@@ -50,5 +64,7 @@ struct site_text {
 
 /* The function and its source line, or else the file that it is in: "queue_pop  worker.c:88". */
 struct site_text site_place(const struct site_info *site);
+/* The same for any frame. */
+struct site_text site_frame_place(struct frame_text frame);
 /* What else is known: "by kworker/0:1", "libc.so.6, minor, user mode". May be empty. */
 struct site_text site_circumstances(const struct site_info *site);

@@ -8,6 +8,8 @@
 
 enum {
 	SITES_SHOWN = 3,
+	CALLERS_SHOWN = 3,
+	CALLERS_FROM_PERCENT = 1, /* the callers of a smaller site are left to the export */
 	SHARE_WIDTH = 8,
 	SITE_INDENT = 2,
 };
@@ -66,6 +68,50 @@ static void write_site(const struct listing *listing, const struct portion *row)
 	buffer_put(to, "\n");
 }
 
+/* Starts a line under a site, and returns how much room is left on it. */
+static size_t begin_caller(const struct listing *listing, uint64_t count)
+{
+	const size_t column = put_count(listing, count, "") + 2 * (size_t)SITE_INDENT + strlen("from ");
+
+	buffer_printf(listing->table->to, "%*sfrom ", 2 * SITE_INDENT, "");
+	return LINE_WIDTH - column;
+}
+
+static void write_caller(const struct listing *listing, const struct caller_portion *caller,
+			 struct frame_numbers through)
+{
+	const struct frame_table *frames = &listing->table->model->frames;
+	struct site_text text = site_frame_place(frames_text(frames, caller->frame));
+
+	for (size_t i = through.len; i-- > 0;) {
+		const char *function = frames_text(frames, through.at[i]).function;
+
+		TEXT_APPEND(text.text, ", %s%s", i + 1 == through.len ? "through " : "",
+			    *function ? function : "(unknown)");
+	}
+	put_within(listing->table->to, text.text, begin_caller(listing, caller->count));
+	buffer_put(listing->table->to, "\n");
+}
+
+static void write_callers(const struct listing *listing, const struct portion *place)
+{
+	if (place->count < listing->breakdown.total / 100 * CALLERS_FROM_PERCENT)
+		return;
+	struct caller_split split = breakdown_split(&listing->breakdown, listing->table->model, place);
+	const size_t shown = split.callers.len > CALLERS_SHOWN ? CALLERS_SHOWN - 1 : split.callers.len;
+	uint64_t rest = place->count;
+
+	for (size_t i = 0; i < shown; i++) {
+		write_caller(listing, &split.callers.at[i], split.through);
+		rest -= split.callers.at[i].count;
+	}
+	if (shown < split.callers.len) {
+		begin_caller(listing, rest);
+		buffer_printf(listing->table->to, "%zu more callers\n", split.callers.len - shown);
+	}
+	VEC_FREE(split.callers);
+}
+
 static void write_cause(const struct listing *listing, const struct portion *cause)
 {
 	const struct names *names = &listing->table->model->names;
@@ -80,13 +126,15 @@ static void write_cause(const struct listing *listing, const struct portion *cau
 	buffer_printf(to, "%s: ", name);
 	put_within(to, meaning, LINE_WIDTH - MIN(column, LINE_WIDTH - 4));
 	buffer_put(to, "\n");
-	VEC_EACH(row, listing->breakdown.rows) {
+	VEC_EACH(row, listing->breakdown.places) {
 		if (row->cause != cause->cause || !row->site)
 			continue;
-		if (sites++ < SITES_SHOWN)
+		if (sites++ < SITES_SHOWN) {
 			write_site(listing, row);
-		else
+			write_callers(listing, row);
+		} else {
 			rest += row->count;
+		}
 	}
 	if (!rest)
 		return;

@@ -43,6 +43,8 @@ static void add_row(json_object *to, const struct model *model, const struct por
 	add_text_or_null(to, "source", site->source);
 	add_text_or_null(to, "object", site->object);
 	add_text_or_null(to, "detail", site->detail);
+	if (site->flags & SITE_LOST)
+		add_bool(to, "site_lost", true);
 	if (fault) {
 		add_flag(to, "major", known && row->cause != CAUSE_INVALID,
 			 site->flags & SITE_MAJOR);

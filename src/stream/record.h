@@ -264,6 +264,7 @@ enum site_flag {
 	SITE_MAJOR = 1,    /* a fault that had to wait */
 	SITE_KERNEL = 2,   /* a fault taken in kernel mode */
 	SITE_MODELESS = 4, /* neither of those is known */
+	SITE_LOST = 8,     /* it stands for hits whose sites there was no room for */
 };
 
 enum waker_kind {

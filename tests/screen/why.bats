@@ -14,9 +14,9 @@ load screen
 	enter sleep
 	see '> +▸ sleep +asked to sleep'
 	press Enter Down Enter
-	see '> +▾ .*demo\.c:[0-9]+' 'one stack seen here' 'kernel .*nanosleep'
+	see '> +▾ .*demo\.c:[0-9]+' '[0-9]+ with this stack' 'kernel .*nanosleep'
 	press Down Left Left
-	eventually hides 'one stack'
+	eventually hides 'with this stack'
 	press Escape
 	press "\\"
 	enter 'user mode'

@@ -179,3 +179,126 @@ other_under() {
 	count --why -e cs -- chroot root /act nap=50 sleep=600
 	within "$(hits cs sleep '' '.object == "act" and .site != null and .source != null')" 40 51
 }
+
+# through FUNCTION: a condition for `hits`.
+through() {
+	echo "any(.stack[]; .function == \"$1\")"
+}
+
+@test "each caller of a wrapper has its own row, whatever old words lie on the stack" {
+	need_bpf
+	count --why -e cs -- "$WORK/reasons" callers
+	# On a busy machine, a short timer may be over before the task has left its CPU.
+	within "$(hits cs sleep pause_briefly "$(through start_up)")" 0 1
+	within "$(hits cs sleep pause_briefly "$(through retry)")" 500 999
+	equal "$(exported "[.causes.cs[] | select(.cause == \"sleep\" and $(through retry))] | length")" 1
+	equal "$(exported '.lost | .sites + .causes')" 0
+	(($(hits cs sleep pause_briefly "$(through start_up)") == 0)) || contains "$stderr" ' from start_up  reasons.c:'
+	adds_up
+}
+
+# library NAME: one whose function of that name has libc touch 1,000 pages, and then does so itself.
+library() {
+	cc -O2 -g -shared -fPIC -DNAME="$1" -o "$1.so" -x c - <<-'EOF'
+		#include <string.h>
+		void NAME(char *memory, long page, long size) {
+			for (long i = 0; i < 1000; i++) memset(memory + i * page, 1, size);
+			for (long i = 1000; i < 2000; i++) ((volatile char *)memory)[i * page] = 1;
+		}
+	EOF
+}
+
+@test "two libraries from one source keep their own names, even at one address and in one inode" {
+	need_bpf
+	need_program cc
+	library first
+	library other
+	cc -O2 -o load -x c - <<-'EOF'
+		#include <dlfcn.h>
+		#include <sys/mman.h>
+		#include <unistd.h>
+		int main(int argc, char **argv) {
+			for (int i = 1; i < argc; i += 2) {
+				void *library = dlopen(argv[i], RTLD_NOW);
+				void (*run)(char *, long, long) = dlsym(library, argv[i + 1]);
+				long size = 2000L * getpagesize();
+				char *memory = mmap(0, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+				madvise(memory, size, MADV_NOHUGEPAGE);
+				run(memory, getpagesize(), 1);
+				munmap(memory, size);
+				dlclose(library);
+			}
+		}
+	EOF
+	count --why -e faults -- ./load ./first.so first ./other.so other
+	equal "$(hits faults first-touch first) $(hits faults first-touch other)" '2000 2000'
+	# The first version may be gone before evtop has read it, but it must never lend its name.
+	count --why -e faults -- sh -c 'for name in first other; do cat $name.so >same.so; ./load ./same.so $name; sleep 0.02; done'
+	equal "$(hits faults first-touch other)" 2000
+	within "$(hits faults first-touch first)" 0 2000
+}
+
+@test "hits that find no room for their site keep their cause, and the loss has its size" {
+	need_bpf
+	mkfifo go
+	start_stat --why -e cs,faults,migrations -- "$WORK/reasons" flood
+	eventually test -e ready
+	kill -STOP "$STAT"
+	release
+	eventually test -e 'done'
+	kill -CONT "$STAT"
+	wait "$STAT"
+	within "$(exported .lost.sites)" 1000 33000
+	equal "$(exported '[.causes[][] | select(.site_lost).count] | add')" "$(exported .lost.sites)"
+	within "$(hits faults first-touch)" 32768 32900
+	within "$(hits cs sleep)" 10 20
+	equal "$(hits faults other) $(exported .lost.causes)" '0 0'
+	contains "$(<stat.err)" '% of --why events found no room for a site'
+	adds_up
+}
+
+@test "faults keep their cause while other threads change the address space" {
+	need_bpf
+	count --why -e faults -- "$WORK/inside" threads=4 repeat=100 fill=50
+	equal "$(hits faults first-touch '' '.kernel and any(.stack[]; .function // "" | test("readv"))')" 20000
+	equal "$(hits faults other)" 0
+}
+
+@test "shared memory that the parent has filled is named so" {
+	need_bpf
+	count --why -e faults -- "$WORK/reasons" shared
+	equal "$(hits faults shared-memory write_pages '.detail == null')" 100
+	equal "$(hits faults first-touch write_pages)" 0
+}
+
+@test "the idle task's switches and a task's last one are causes of their own, and blame nobody" {
+	need_bpf
+	count --why -a -e cs -- sh -c '"$0" nap=50; "$0" nap=50' "$ACT"
+	within "$(hits cs exit)" 2 100000
+	equal "$(hits cs idle '' '.detail != null or .site != null')" 0
+	equal "$(hits cs kernel-idle '' '.detail != null')" 0
+	equal "$(hits cs preempted '' '.detail // "" | startswith("swapper/")')" 0
+}
+
+@test "waits have their causes with only CAP_PERFMON and CAP_BPF, which hide the kernel's addresses" {
+	need_bpf
+	((PARANOID <= 2)) || skip "perf_event_paranoid is $PARANOID"
+	become_nobody --inh-caps +perfmon,+bpf --ambient-caps +perfmon,+bpf
+	count --why -e cs -- "$ACT" nap=50
+	within "$(hits cs sleep '' '.object == "real-act" and any(.stack[]; .kernel and .function == "do_nanosleep")')" 25 50
+	run -0 "$EVTOP" doctor
+	contains "$output" 'ok  causes'
+	contains "$output" 'NO  kernel names'
+}
+
+@test "a C++ compile has causes and sites" {
+	need_bpf
+	need_program c++
+	[[ ! -v EVTOP_GUEST ]] || skip 'this emulated machine is too slow'
+	printf '#include <bits/stdc++.h>\nbool matches(const char *text) { return std::regex_match(text, std::regex("a+b")); }\n' >all.cc
+	count --why -e cs,faults -- c++ -fsyntax-only all.cc
+	other_under 2 cs
+	other_under 2 faults
+	within "$(exported .lost.sites)" 0 $(($(event faults) / 50))
+	adds_up
+}

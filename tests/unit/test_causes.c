@@ -295,8 +295,10 @@ START_TEST(hostile_sites_stay_text_within_the_page)
 
 	memset(site.function, '\033', sizeof(site.function));
 	memset(site.detail, '\n', sizeof(site.detail));
-	for (int i = 0; i < 4; i++)
+	for (int i = 0; i < 4; i++) {
+		site.function[100] = (char)('a' + i); /* or they would be one place */
 		see(&model, site, 2);
+	}
 	expect_text(&model, "\\x1b\\x1b...\n");
 	expect_text(&model, "(by \\x0a");
 	expect_text(&model, "#    4            at 2 more sites\n");

@@ -46,6 +46,17 @@ START_TEST(anonymous_memory_is_generated_code_and_a_hole_is_nothing)
 }
 END_TEST
 
+static size_t unwind(struct symbolizer *symbolizer, const struct unwind_thread *thread,
+		     struct unwind_frame *frames, size_t room)
+{
+	struct unwinder unwinder = unwind_start(symbolizer, thread);
+	size_t count = 0;
+
+	while (count < room && unwind_next(&unwinder, &frames[count]))
+		count++;
+	return count;
+}
+
 /* At a function's first instruction, the return address is on top of the stack or in a register. */
 START_TEST(a_function_that_was_just_called_unwinds_to_its_caller)
 {
@@ -66,7 +77,8 @@ START_TEST(a_function_that_was_just_called_unwinds_to_its_caller)
 	ck_assert_uint_eq(unwind(&symbolizer, &thread, frames, ARRAY_LEN(frames)), 2);
 	ck_assert_uint_eq(frames[0].address, (uintptr_t)text_trim);
 	ck_assert_uint_eq(frames[1].address, (uintptr_t)text_equal);
-	ck_assert_uint_eq(unwind(&symbolizer, &thread, frames, 1), 1);
+	ck_assert_uint_eq(frames[1].return_address.value, return_address);
+	ck_assert_int_eq(frames[1].frame_pointer.place, UNWIND_UNUSED);
 	thread.stack_size--;
 	thread.registers.link = 0;
 	ck_assert_uint_eq(unwind(&symbolizer, &thread, frames, ARRAY_LEN(frames)), 1);

@@ -248,6 +248,105 @@ static void moves(void)
 		run_on(i % 2);
 }
 
+/* The barrier keeps the call before it from becoming a jump. */
+#define STAY_ON_STACK() __asm__ volatile("" ::: "memory")
+
+SITE void pause_briefly(void)
+{
+	/* Never filled, so the return addresses of earlier calls lie in it. */
+	volatile char unused[512];
+
+	__asm__ volatile("" : : "r"(unused) : "memory");
+	usleep(100);
+	STAY_ON_STACK();
+}
+
+/* Leaves return addresses below its caller's frame that differ for each number. */
+SITE void litter(unsigned number) /* NOLINT(misc-no-recursion) */
+{
+	if (number & 1) {
+		litter(number / 2);
+		__asm__ volatile("nop");
+	} else if (number) {
+		litter(number / 2);
+		STAY_ON_STACK();
+	}
+}
+
+SITE void start_up(void)
+{
+	pause_briefly();
+	STAY_ON_STACK();
+}
+
+SITE void retry(void)
+{
+	for (unsigned i = 0; i < 999; i++) {
+		litter(i);
+		pause_briefly();
+	}
+}
+
+static void callers(void)
+{
+	start_up();
+	retry();
+}
+
+SITE void write_pages(volatile char *memory, long pages)
+{
+	const long page = getpagesize();
+
+	for (long i = 0; i < pages; i++)
+		memory[i * page] = 6;
+}
+
+static void shared(void)
+{
+	volatile char *memory = mmap(NULL, (size_t)getpagesize() * PAGES, PROT_READ | PROT_WRITE,
+				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	memset((char *)memory, 1, (size_t)getpagesize() * PAGES);
+	if (fork() == 0) {
+		write_pages(memory, PAGES);
+		_exit(0);
+	}
+	wait(NULL);
+}
+
+SITE void touch_again(volatile char *page)
+{
+	madvise((char *)page, 1, MADV_DONTNEED);
+	*page = 7;
+	STAY_ON_STACK();
+}
+
+#define TWICE(call) call call
+#define THIRTY_TWO_TIMES(call) TWICE(TWICE(TWICE(TWICE(TWICE(call)))))
+#define FAN_OUT(name, callee)                                                                      \
+	SITE void name(volatile char *page)                                                        \
+	{                                                                                          \
+		THIRTY_TWO_TIMES(callee(page);)                                                    \
+		STAY_ON_STACK();                                                                   \
+	}
+
+FAN_OUT(fan_inner, touch_again)
+FAN_OUT(fan_middle, fan_inner)
+FAN_OUT(fan_outer, fan_middle)
+
+/* 32,768 faults, each with callers of its own, and then some waits. It starts when the fifo says. */
+static void flood(void)
+{
+	volatile char *page = map_pages(1);
+
+	create_file("ready");
+	await_fifo("go");
+	fan_outer(page);
+	for (int i = 0; i < 20; i++)
+		start_up();
+	create_file("done");
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -257,12 +356,15 @@ int main(int argc, char **argv)
 		      { "spawns", spawns },
 		      { "faults", faults },
 		      { "rivals", rivals },
-		      { "moves", moves } };
+		      { "moves", moves },
+		      { "callers", callers },
+		      { "shared", shared },
+		      { "flood", flood } };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(modes[0]); i++)
 		if (strcmp(argv[1], modes[i].name) == 0) {
 			modes[i].run();
 			return 0;
 		}
-	errx(2, "usage: reasons waits|spawns|faults|rivals|moves");
+	errx(2, "usage: reasons waits|spawns|faults|rivals|moves|callers|shared|flood");
 }

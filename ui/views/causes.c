@@ -70,7 +70,7 @@ static void draw_top_site(struct pen pen, const struct breakdown *breakdown, enu
 	size_t sites = 0;
 	struct number more;
 
-	VEC_EACH(row, breakdown->rows)
+	VEC_EACH(row, breakdown->places)
 		if (row->cause == cause && row->site && !sites++)
 			top = &row->site->info;
 	if (!top) {

@@ -1,4 +1,4 @@
-/* The Why view: events open into causes, causes into sites, and sites into a stack. */
+/* The Why view: events open into causes, causes into sites, and sites into stacks. */
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -35,6 +35,7 @@ enum {
 	LEVEL_BITS = 16,
 	INDENT_CELLS = 2,
 	ROOMY_HEIGHT = 12,
+	STACKS_SHOWN = 50, /* of one site */
 };
 
 struct causes {
@@ -82,20 +83,38 @@ static bool is_open(const struct causes *view, uint64_t key)
 	return (find_toggle(view, key) != NULL) != (level_of(key) == LEVEL_EVENT);
 }
 
-/* A frame's item is its number. The line before the first has none. */
-static void add_stack(const struct scene *scene, uint64_t site, struct frame_numbers frames)
+/* A frame's item is its number. A line between frames has none. */
+static void add_line(const struct scene *scene, uint64_t site, size_t *lines, const char *label,
+		     const uint32_t *frame)
 {
-	struct list *list = &scene->view->list;
+	list_add(&scene->view->list, (struct row){ .key = key_below(site, LEVEL_FRAME, (*lines)++),
+						   .label = label,
+						   .item = frame });
+}
 
-	list_add(list, (struct row){ .key = key_below(site, LEVEL_FRAME, 0),
-				     .label = frames.len ? "one stack seen here, innermost first:"
-							 : "no stack was seen here" });
-	for (size_t i = 0; i < frames.len; i++)
-		list_add(list,
-			 (struct row){
-				 .key = key_below(site, LEVEL_FRAME, i + 1),
-				 .label = frames_text(&scene->model->frames, frames.at[i]).function,
-				 .item = &frames.at[i] });
+static void add_stacks(const struct scene *scene, uint64_t site, const struct portion *place)
+{
+	const struct model *model = scene->model;
+	size_t lines = 0, stacks = 0;
+	uint64_t rest = place->count;
+	char label[96];
+
+	VEC_EACH(row, scene->breakdowns[event_in(site)].rows) {
+		if (!row->site || row->site->place != place->site->place || stacks++ >= STACKS_SHOWN)
+			continue;
+		const struct frame_numbers frames = site_stack(&model->why, row->site);
+
+		TEXT_FORMAT(label, "%s with %s", number_grouped(row->count).text,
+			    frames.len ? "this stack, innermost first:" : "no stack that was seen");
+		add_line(scene, site, &lines, label, NULL);
+		for (size_t i = 0; i < frames.len; i++)
+			add_line(scene, site, &lines, frames_text(&model->frames, frames.at[i]).function,
+				 &frames.at[i]);
+		rest -= row->count;
+	}
+	TEXT_FORMAT(label, "%s with other stacks", number_grouped(rest).text);
+	if (rest)
+		add_line(scene, site, &lines, label, NULL);
 }
 
 /* A filter finds sites even under a cause that is folded. */
@@ -109,7 +128,7 @@ static void add_cause(const struct scene *scene, uint64_t event, const struct po
 	const size_t start = list->rows.len;
 
 	list_add(list, (struct row){ .key = key, .label = name, .item = cause });
-	VEC_EACH(row, scene->breakdowns[event_in(event)].rows) {
+	VEC_EACH(row, scene->breakdowns[event_in(event)].places) {
 		char label[2 * sizeof(struct site_text)];
 		uint64_t site;
 
@@ -122,11 +141,11 @@ static void add_cause(const struct scene *scene, uint64_t event, const struct po
 			    site_circumstances(&row->site->info).text);
 		if (!admitted && !list_admits(list, label))
 			continue;
-		site = key_below(key, LEVEL_SITE, (size_t)(row->site - scene->model->why.sites.at));
+		site = key_below(key, LEVEL_SITE, row->site->place);
 		list_add(list,
 			 (struct row){ .key = site, .label = label, .item = row, .child = true });
 		if (is_open(scene->view, site))
-			add_stack(scene, site, site_stack(&scene->model->why, row->site));
+			add_stacks(scene, site, row);
 	}
 	if (!admitted && list->rows.len == start + 1)
 		list->rows.len--;

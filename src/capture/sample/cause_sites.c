@@ -1,208 +1,166 @@
 #include "capture/sample/cause_sites.h"
 
 #include <string.h>
-#include <uthash.h>
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "kernel/symbol/unwind.h"
+#include "capture/sample/hit_callers.h"
 #include "stream/stack_table.h"
 
+/* As the table fills, new sites lose their callers, and then all but their cause. */
 enum {
-	USER_FRAMES = 24,
-	/* Near the limit, only sites with nothing but a cause are added, and there is room for all
-	 * those. */
-	DETAILED_SITES = SITES_MAX - SUBJECTS * CAUSES * 8,
+	SITES_WITH_CALLERS = SITES_MAX * 3 / 4,
+	SITES_WITH_PLACES = SITES_MAX - SUBJECTS * CAUSES * 8, /* leaves room for every flag */
 };
 
-struct known_site {
-	UT_hash_handle hh;
+/* What tells one site from another. Only `depth` of the frames count. */
+struct site_identity {
 	struct site_key key;
-	uint32_t number;
-	VEC(uint32_t) user_frames; /* for the migrations that follow a switch here */
-	bool in_exec;
+	uint32_t site; /* the position of its own frame */
+	uint32_t depth;
+	uint32_t frames[HIT_CALLERS_MAX]; /* the user's, innermost first */
 };
 
-/* Innermost first, so the kernel's frames come before the user's. */
-struct hit_stack {
-	struct stack_frame frames[ENGINE_KERNEL_FRAMES + USER_FRAMES];
-	size_t depth;
-};
-
-static struct known_site *find_site(const struct cause_sites *sites, const struct site_key *key)
+static size_t size_of(const struct site_identity *site)
 {
-	struct known_site *site;
-
-	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it has no padding */
-	HASH_FIND(hh, sites->known, key, sizeof(*key), site);
-	return site;
+	return offsetof(struct site_identity, frames) + site->depth * sizeof(*site->frames);
 }
 
 static uint32_t number_frame(const struct cause_sites *sites, const struct stack_frame *frame)
 {
-	return stack_table_frame(sites->stream, frame->function, frame->path, frame->source,
-				 frame->in_kernel);
+	return stack_table_frame(sites->stream, frame->function, frame->path, frame->source, false);
 }
 
-static bool has_kernel_frame(const struct stack_frame *frames, size_t depth, const char *part)
-{
-	for (size_t i = 0; i < depth && frames[i].in_kernel; i++)
-		if (strstr(frames[i].function, part))
-			return true;
-	return false;
-}
-
-/* `last_switch` may be NULL. Its user stack follows the frames. */
-static uint32_t add_site(struct cause_sites *sites, const struct site_key *key,
-			 const struct stack_frame *frames, size_t depth,
-			 const struct known_site *last_switch)
+/* `hit` gives the kernel's frames, and may be NULL. */
+static uint32_t add_site(struct cause_sites *sites, const struct site_identity *site,
+			 const struct engine_hit *hit)
 {
 	struct record_site record = { { .type = RECORD_SITE, .time_ns = stream_now(sites->stream) },
-				      .key = *key };
-	struct known_site *site = alloc_array(1, sizeof(*site));
-	struct numbered_stack stack = { .depth = (uint32_t)depth };
+				      .key = site->key };
+	struct numbered_stack stack = { .depth = 0 };
 
-	for (size_t i = 0; i < depth; i++) {
-		stack.frames[i] = number_frame(sites, &frames[i]);
-		if (!frames[i].in_kernel)
-			*VEC_PUSH(site->user_frames) = stack.frames[i];
-	}
-	for (size_t i = 0; last_switch && i < last_switch->user_frames.len; i++)
-		stack.frames[stack.depth++] = last_switch->user_frames.at[i];
-	site->key = *key;
-	site->in_exec = has_kernel_frame(frames, depth, "execve");
-	site->number = (uint32_t)sites->numbered.len;
-	*VEC_PUSH(sites->numbered) = site;
-	(void)VEC_PUSH(sites->unsent);
-	HASH_ADD(hh, sites->known, key, sizeof(site->key), site);
+	for (size_t i = 0; hit && i < hit->kernel_depth; i++)
+		stack.frames[stack.depth++] =
+			stack_table_frame(sites->stream, hit->kernel[i], "[kernel]", "", true);
+	for (size_t i = 0; i < site->depth; i++)
+		stack.frames[stack.depth++] = site->frames[i];
 	stack_table_put(sites->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), &record.stack,
 			&stack);
-	return site->number;
+	(void)VEC_PUSH(sites->unsent);
+	return intern_add(&sites->known, site, size_of(site));
 }
 
-static uint32_t number_of(struct cause_sites *sites, const struct site_key *key,
-			  const struct stack_frame *frames, size_t depth,
-			  const struct known_site *last_switch)
+static uint32_t number_of(struct cause_sites *sites, struct site_identity site,
+			  const struct engine_hit *hit)
 {
-	const struct known_site *site = find_site(sites, key);
+	const size_t count = sites->unsent.len;
+	uint32_t number;
 
-	if (site)
-		return site->number;
-	if (sites->numbered.len < DETAILED_SITES)
-		return add_site(sites, key, frames, depth, last_switch);
-	const struct site_key only_cause = { .subject = key->subject,
-					     .cause = key->cause,
-					     .flags = key->flags };
-
-	site = find_site(sites, &only_cause);
-	return site ? site->number : add_site(sites, &only_cause, frames, 0, NULL);
+	if (intern_find(&sites->known, &site, size_of(&site), &number))
+		return number;
+	if (count >= SITES_WITH_CALLERS && site.depth)
+		site.depth = site.site + 1;
+	if (intern_find(&sites->known, &site, size_of(&site), &number))
+		return number;
+	if (count >= SITES_WITH_PLACES)
+		site = (struct site_identity){ .key = { .subject = site.key.subject,
+							.cause = site.key.cause,
+							.flags = site.key.flags | SITE_LOST } };
+	if (intern_find(&sites->known, &site, size_of(&site), &number))
+		return number;
+	return add_site(sites, &site, site.key.flags & SITE_LOST ? NULL : hit);
 }
 
-uint32_t cause_sites_place_unknown(struct cause_sites *sites, enum subject subject)
+static void name_callers(struct cause_sites *sites, const struct engine_hit *hit,
+			 const struct hit_callers *callers, struct site_identity *site)
 {
-	const struct site_key key = { .subject = (uint16_t)subject, .flags = SITE_MODELESS };
+	char callee[STACK_FRAME_TEXT_SIZE] = "";
 
-	return number_of(sites, &key, NULL, 0, NULL);
-}
+	site->site = (uint32_t)callers->site;
+	site->depth = (uint32_t)callers->depth;
+	for (size_t i = 0; i < callers->depth; i++) {
+		const struct user_address at = { hit->pid, callers->addresses[i], hit->time_ns };
+		struct stack_frame frame =
+			symbolizer_user_frame(&sites->symbolizer, at, FRAME_WITH_SOURCE);
 
-/* Leaves out those of the tracing itself. */
-static void add_kernel_frames(struct hit_stack *stack, const struct engine_hit *hit)
-{
-	for (size_t i = 0; i < ENGINE_KERNEL_FRAMES && hit->kernel[i]; i++) {
-		struct stack_frame *frame = &stack->frames[stack->depth++];
-
-		*frame = symbolizer_kernel_frame(hit->kernel[i] - 1);
-		if (strstr(frame->function, "bpf_trace_") ||
-		    text_starts_with(frame->function, "__traceiter_"))
-			stack->depth = 0;
+		site->frames[i] = number_frame(sites, &frame);
+		if (i + 1 == callers->site)
+			TEXT_COPY(callee, frame.function);
+		if (i != callers->site)
+			continue;
+		site->key.frame = site->frames[i];
+		if (!*frame.function && *callee) {
+			TEXT_FORMAT(frame.function, "(caller of %s)", callee);
+			site->key.frame = number_frame(sites, &frame);
+		}
 	}
 }
 
-/* `stack` holds only the kernel's frames so far. */
-static enum cause cause_of(const struct engine_hit *hit, const struct hit_stack *stack,
-			   bool in_exec)
+static void copy_place(const struct cause_sites *sites, uint32_t from, struct site_identity *to)
 {
-	const char *functions[ENGINE_KERNEL_FRAMES];
+	const struct site_key key = to->key;
 
-	if (!hit->cause_in_stack)
-		return hit->cause;
-	for (size_t i = 0; i < stack->depth; i++)
-		functions[i] = stack->frames[i].function;
-	return hit->subject == SUBJECT_MIGRATIONS
-		       ? cause_of_migration(functions, stack->depth, in_exec)
-		       : cause_of_wait(functions, stack->depth);
+	memcpy(to, intern_key(&sites->known, from), intern_size(&sites->known, from));
+	to->key = (struct site_key){ .subject = key.subject,
+				     .cause = key.cause,
+				     .flags = key.flags | (to->key.flags & SITE_LOST),
+				     .frame = to->key.frame };
 }
 
-/* The site is the innermost frame of the program's own, if every hit of this kind shares it. */
-static size_t choose_site(const struct engine_hit *hit, const struct unwind_frame *frames,
-			  size_t depth)
+static void check_kernel_names(struct cause_sites *sites, const struct engine_hit *hit)
 {
-	for (size_t i = 0; i < depth; i++)
-		if (frames[i].address - hit->code < hit->code_size)
-			return frames[i].stack_depth < hit->alike_size ? i : 0;
-	return 0;
-}
-
-/* Also gives `key` its place. */
-static void add_user_frames(struct cause_sites *sites, struct hit_stack *stack,
-			    const struct engine_hit *hit, struct site_key *key)
-{
-	const struct unwind_thread thread = {
-		.pid = hit->pid,
-		.time_ns = hit->time_ns,
-		.registers = { hit->registers.ip, hit->registers.sp, hit->registers.frame_pointer,
-			       hit->registers.link },
-		.stack = hit->stack,
-		.stack_size = hit->stack_size,
-		.in_clone = key->cause == CAUSE_CHILD &&
-			    has_kernel_frame(stack->frames, stack->depth, "clone"),
-	};
-	struct unwind_frame unwound[USER_FRAMES];
-	struct stack_frame *named = &stack->frames[stack->depth];
-	const size_t depth = unwind(&sites->symbolizer, &thread, unwound, USER_FRAMES);
-	const size_t site = choose_site(hit, unwound, depth);
-
-	if (!depth)
+	if (sites->told_of_nameless_kernel || hit->cause != CAUSE_OTHER || !hit->kernel_depth)
 		return;
-	for (size_t i = 0; i < depth; i++) {
-		const struct user_address at = { hit->pid, unwound[i].address, hit->time_ns };
-
-		named[i] = symbolizer_user_frame(&sites->symbolizer, at, FRAME_WITH_SOURCE);
-	}
-	stack->depth += depth;
-	struct stack_frame place = named[site];
-
-	if (site && !*place.function && *named[site - 1].function)
-		TEXT_FORMAT(place.function, "(caller of %s)", named[site - 1].function);
-	key->frame = number_frame(sites, &place);
+	for (size_t i = 0; i < hit->kernel_depth; i++)
+		if (*hit->kernel[i])
+			return;
+	sites->told_of_nameless_kernel = true;
+	stream_say(sites->stream, MESSAGE_WARNING,
+		   "waits and migrations count as 'other', because this kernel does not name its "
+		   "functions; that takes CONFIG_KALLSYMS");
 }
 
-uint32_t cause_sites_place_hit(struct cause_sites *sites, const struct engine_hit *hit)
+struct engine_site cause_sites_place_hit(struct cause_sites *sites, const struct engine_hit *hit)
 {
-	const struct known_site *origin = hit->origin ? sites->numbered.at[hit->origin - 1] : NULL;
-	const struct known_site *last_switch =
-		origin && origin->key.subject == SUBJECT_SWITCHES ? origin : NULL;
-	struct site_key key = {
+	const struct hit_callers callers = hit_callers_find(&sites->symbolizer, sites->engine, hit);
+	const bool cause_lost = hit->site_lost && hit->cause == CAUSE_OTHER;
+	struct site_identity site = { .key = {
 		.subject = (uint16_t)hit->subject,
+		.cause = (uint16_t)hit->cause,
 		.flags = (uint16_t)((hit->major ? SITE_MAJOR : 0) |
-				    (hit->in_kernel ? SITE_KERNEL : 0)),
-	};
-	struct hit_stack stack;
+				    (hit->in_kernel ? SITE_KERNEL : 0) |
+				    (hit->site_lost ? SITE_LOST : 0) | (cause_lost ? SITE_MODELESS : 0)),
+	} };
 
-	stack.depth = 0;
-	add_kernel_frames(&stack, hit);
-	key.cause = (uint16_t)cause_of(hit, &stack, origin && origin->in_exec);
-	TEXT_COPY(key.detail, hit->detail);
-	add_user_frames(sites, &stack, hit, &key);
-	if (last_switch)
-		key.frame = last_switch->key.frame;
-	return number_of(sites, &key, stack.frames, stack.depth, last_switch);
+	check_kernel_names(sites, hit);
+	TEXT_COPY(site.key.detail, hit->detail);
+	if (hit->origin)
+		copy_place(sites, hit->origin - 1, &site);
+	else
+		name_callers(sites, hit, &callers, &site);
+	return (struct engine_site){ number_of(sites, site, hit), callers.doubtful };
+}
+
+/* By the names that the kernel gives to anonymous, System V and POSIX shared memory. */
+static bool is_shared_memory(const char *path)
+{
+	return text_starts_with(path, "/dev/zero (deleted)") || text_starts_with(path, "/SYSV") ||
+	       text_starts_with(path, "/dev/shm/") || text_starts_with(path, "/memfd:");
+}
+
+static enum cause cause_of_mapping(const struct mapping *mapping)
+{
+	if (is_shared_memory(mapping->path))
+		return CAUSE_SHARED_MEMORY;
+	if (mapping->inode)
+		return CAUSE_FILE;
+	return text_equal(mapping->path, "[stack]") ? CAUSE_STACK : CAUSE_ANONYMOUS;
 }
 
 uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t ip,
 				 uint64_t address, uint64_t time_ns)
 {
-	struct site_key key = { .subject = SUBJECT_FAULTS, .flags = SITE_MODELESS };
+	struct site_identity site = { .key = { .subject = SUBJECT_FAULTS, .flags = SITE_MODELESS } };
 	const struct stack_frame frame = symbolizer_user_frame(
 		&sites->symbolizer, (struct user_address){ pid, ip, time_ns }, FRAME_WITH_SOURCE);
 	struct address_spaces *spaces = &sites->symbolizer.spaces;
@@ -214,14 +172,14 @@ uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t 
 	    !text_equal(mapping->path, "[stack]"))
 		mapping = NULL;
 	if (mapping) {
-		key.cause = mapping->inode                         ? CAUSE_FILE
-			    : text_equal(mapping->path, "[stack]") ? CAUSE_STACK
-								   : CAUSE_ANONYMOUS;
-		if (!text_equal(mapping->path, "//anon"))
-			TEXT_COPY(key.detail, basename(mapping->path));
+		site.key.cause = (uint16_t)cause_of_mapping(mapping);
+		if (!text_equal(mapping->path, "//anon") &&
+		    !text_starts_with(mapping->path, "/dev/zero"))
+			TEXT_COPY(site.key.detail, basename(mapping->path));
 	}
-	key.frame = number_frame(sites, &frame);
-	return number_of(sites, &key, &frame, *frame.path ? 1 : 0, NULL);
+	site.key.frame = site.frames[0] = number_frame(sites, &frame);
+	site.depth = *frame.path ? 1 : 0;
+	return number_of(sites, site, NULL);
 }
 
 void cause_sites_send_hits(struct cause_sites *sites, enum queue_priority priority)
@@ -241,12 +199,7 @@ void cause_sites_send_hits(struct cause_sites *sites, enum queue_priority priori
 
 void cause_sites_free(struct cause_sites *sites)
 {
-	HASH_CLEAR(hh, sites->known);
-	VEC_EACH(site, sites->numbered) {
-		VEC_FREE((*site)->user_frames);
-		free(*site);
-	}
-	VEC_FREE(sites->numbered);
+	intern_free(&sites->known);
 	symbolizer_free(&sites->symbolizer);
 	VEC_FREE(sites->unsent);
 }

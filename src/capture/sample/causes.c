@@ -12,7 +12,8 @@
 #include "kernel/perf/perf.h"
 #include "kernel/perf/ring_set.h"
 
-#define PERIOD_NS (200 * NS_PER_MS)
+#define PLACING_PERIOD_NS (100 * NS_PER_MS)
+#define COUNTING_PERIOD_NS (2 * PLACING_PERIOD_NS)
 
 enum {
 	ROUNDS_PER_PRUNING = 50
@@ -53,14 +54,9 @@ static void take_records(struct causes *causes)
 	ring_set_forget(set, set->entries.len);
 }
 
-static uint32_t find_site(void *sites, const struct engine_hit *hit)
+static struct engine_site find_site(void *sites, const struct engine_hit *hit)
 {
 	return cause_sites_place_hit(sites, hit);
-}
-
-static uint32_t find_unknown_site(void *sites, enum subject subject)
-{
-	return cause_sites_place_unknown(sites, subject);
 }
 
 static void add_hits(void *context, uint32_t site, uint64_t hits)
@@ -71,10 +67,8 @@ static void add_hits(void *context, uint32_t site, uint64_t hits)
 }
 
 /* Mappings are read after hits, so that each hit finds those that came before it. */
-static void gather(struct causes *causes)
+static void place_hits(struct causes *causes, const struct engine_cause_client *client)
 {
-	const struct engine_cause_client client = { &causes->sites, find_site, find_unknown_site,
-						    add_hits };
 	size_t ready;
 
 	jit_maps_expire(&causes->sites.symbolizer.jits);
@@ -83,7 +77,7 @@ static void gather(struct causes *causes)
 	take_records(causes);
 	ready = causes->samples.len;
 	if (causes->engine)
-		engine_count_hits(causes->engine, &client);
+		engine_place_hits(causes->engine, client);
 	else
 		take_records(causes);
 	for (size_t i = 0; i < ready; i++) {
@@ -103,16 +97,26 @@ static void gather(struct causes *causes)
 static void run(void *context)
 {
 	struct causes *causes = context;
-	bool more = true;
+	const struct engine_cause_client client = { &causes->sites, find_site, add_hits };
+	uint64_t counted_ns = clock_now();
+	unsigned rounds = 0;
 
-	for (unsigned round = 1; more; round++) {
-		more = worker_wait(&causes->worker, PERIOD_NS);
-		gather(causes);
+	/* The kernel may wake it many times in a round, to have new classes of hit placed. */
+	while (worker_wait(&causes->worker, PLACING_PERIOD_NS)) {
+		place_hits(causes, &client);
+		if (clock_now() - counted_ns < COUNTING_PERIOD_NS)
+			continue;
+		counted_ns = clock_now();
+		if (causes->engine)
+			engine_count_hits(causes->engine, &client);
 		cause_sites_send_hits(&causes->sites, QUEUE_DROPPABLE);
-		if (round % ROUNDS_PER_PRUNING == 0)
-			address_spaces_prune(&causes->sites.symbolizer.spaces, clock_now());
+		if (++rounds % ROUNDS_PER_PRUNING == 0)
+			address_spaces_prune(&causes->sites.symbolizer.spaces, counted_ns);
 	}
-	gather(causes);
+	place_hits(causes, &client);
+	place_hits(causes, &client);
+	if (causes->engine)
+		engine_count_hits(causes->engine, &client);
 	cause_sites_send_hits(&causes->sites, QUEUE_ESSENTIAL);
 	if (causes->ring_set.lost)
 		stream_say(
@@ -260,7 +264,7 @@ int causes_open(struct source **opened, struct engine *engine, const struct targ
 	int code = 0;
 
 	causes->source.ops = &operations;
-	causes->engine = engine;
+	causes->engine = causes->sites.engine = engine;
 	causes->ring_set =
 		(struct ring_set){ .opener = open_writers, .context = causes, .off = !open };
 	causes->sites.stream = stream;

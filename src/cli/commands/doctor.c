@@ -15,6 +15,7 @@
 #include "kernel/perf/perf.h"
 #include "kernel/perf/ring.h"
 #include "kernel/resolve/tracefs.h"
+#include "kernel/symbol/kallsyms.h"
 
 /*
  * Each check tries the thing itself. It describes what it found, and advises if that is not well.
@@ -121,21 +122,57 @@ static bool check_btf(const struct access *access, struct error *finding)
 	       found(finding, "the kernel describes its types to BPF programs");
 }
 
-static bool check_bpf(const struct access *access, struct error *finding)
+static bool engine_loads(bool causes, struct error *finding)
 {
 	const struct target self = { .ids_kind = IDS_PROCESSES };
 	const struct window_plan no_windows = { 0 };
 	const event_list no_events = { 0 };
 	const struct engine_request request = { .events = &no_events,
 						.target = &self,
-						.plan = &no_windows };
+						.plan = &no_windows,
+						.causes = causes };
 	struct engine *engine;
 
-	(void)access;
 	if (engine_check(finding) || engine_open(&engine, &request, finding))
 		return false;
 	engine_free(engine);
-	return found(finding, "--in and exact counts per task work");
+	return true;
+}
+
+static bool check_bpf(const struct access *access, struct error *finding)
+{
+	(void)access;
+	return engine_loads(false, finding) && found(finding, "--in and exact counts per task work");
+}
+
+static bool check_causes(const struct access *access, struct error *finding)
+{
+	(void)access;
+	if (engine_check(finding)) {
+		error_describe(finding, "without BPF, --why tells only the kind of a switch or a fault");
+		return false;
+	}
+	if (!file_exists("/proc/kallsyms")) {
+		error_describe(finding, "this kernel does not name its functions, so waits have no cause");
+		error_advise(finding, "Boot one that was built with CONFIG_KALLSYMS.");
+		return false;
+	}
+	return engine_loads(true, finding) && found(finding, "--why finds causes and sites");
+}
+
+static bool check_kernel_names(const struct access *access, struct error *finding)
+{
+	const long restriction = (long)file_read_number(0, "/proc/sys/kernel/kptr_restrict");
+
+	(void)access;
+	if (kallsyms_are_shown())
+		return found(finding, "samples in the kernel have their functions");
+	error_describe(finding, "%s hides the kernel's addresses, so samples there have no names",
+		       restriction > 1 ? "kptr_restrict 2" : "the lack of CAP_SYSLOG");
+	error_advise(finding, "%s",
+		     restriction > 1 ? "To show them to root: sudo sysctl kernel.kptr_restrict=1"
+				     : "Use sudo, or add cap_syslog to evtop's capabilities.");
+	return false;
 }
 
 static bool check_pmu(const struct access *access, struct error *finding)
@@ -203,6 +240,8 @@ static const struct {
 	{ "tracefs", check_tracefs },
 	{ "BTF", check_btf },
 	{ "BPF", check_bpf },
+	{ "causes", check_causes },
+	{ "kernel names", check_kernel_names },
 	{ "PMU", check_pmu },
 	{ "descriptors", check_files },
 	{ "locked memory", check_locked_memory },

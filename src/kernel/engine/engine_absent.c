@@ -105,6 +105,16 @@ void engine_take_hits(struct engine *engine)
 {
 }
 
+void engine_place_hits(struct engine *engine, const struct engine_cause_client *client)
+{
+}
+
+size_t engine_route_hit(struct engine *engine, const struct engine_hit *hit,
+			const struct engine_word *words, size_t count, bool doubtful)
+{
+	return 0;
+}
+
 void engine_count_hits(struct engine *engine, const struct engine_cause_client *client)
 {
 }

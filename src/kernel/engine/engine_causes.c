@@ -3,9 +3,12 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "kernel/engine/engine_routes.h"
+#include "kernel/engine/kernel_names.h"
 #include "kernel/engine/engine_private.h"
 #include "kernel/engine/libbpf.h"
 #include "kernel/perf/perf.h"
@@ -15,12 +18,25 @@ struct attachment {
 	int cpu; /* -1 for all */
 };
 
+_Static_assert((int)HIT_KERNEL_FRAMES == ENGINE_KERNEL_FRAMES && (int)HIT_STEPS == ENGINE_WORDS_MAX,
+	       "engine_causes.h states the programs' limits");
+
+struct known_class {
+	uint32_t site; /* plus one; 0 until the class has been described */
+	bool scanned;  /* its hits had no route, and have one now */
+	bool doubtful; /* as in struct engine_site */
+	bool quiet;    /* it had no hit in the last round */
+	bool held;     /* in this round, some task's switch or migration is of it */
+	bool retired;  /* new hits no longer find it, and after a round it is free */
+};
+
 struct engine_causes {
 	VEC(struct attachment) attachments;
 	struct ring_buffer *ring;
-	VEC(struct hit_snapshot) taken;
-	uint32_t class_sites[HIT_CLASSES]; /* plus one; 0 until its snapshot has come */
-	bool class_idle[HIT_CLASSES];      /* it had no hit in the last round */
+	VEC(uint64_t) taken; /* snapshots, each as long as its stack */
+	struct kernel_names names;
+	struct engine_routes routes;
+	struct known_class classes[HIT_CLASSES];
 	size_t classes_known;
 };
 
@@ -39,11 +55,13 @@ static int attach_faults(struct engine *engine, int cpu)
 		[FAULT_MINOR] = PERF_COUNT_SW_PAGE_FAULTS_MIN,
 		[FAULT_MAJOR] = PERF_COUNT_SW_PAGE_FAULTS_MAJ,
 	};
+	const bool has_user_hook = engine->programs[PROGRAM_PAGE_FAULT_USER] >= 0;
 	int fd = 0;
 
 	for (size_t i = ARRAY_LEN(events); i-- > 0 && fd >= 0;) {
 		const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 						      .config = events[i],
+						      .exclude_user = i == FAULT_STARTS && has_user_hook,
 						      .sample_period = 1,
 						      .sample_type = PERF_SAMPLE_ADDR };
 		const struct bpf_link_create_opts options = { .sz = sizeof(options),
@@ -58,14 +76,23 @@ static int attach_faults(struct engine *engine, int cpu)
 	return fd == -ENODEV ? 0 : fd; /* offline */
 }
 
+static size_t words_in(const struct hit_snapshot *snapshot)
+{
+	return howmany(offsetof(struct hit_snapshot, stack) + snapshot->stack_size, sizeof(uint64_t));
+}
+
+/* A record that is too short to be one was only sent to wake this thread. */
 static int take_one(void *context, void *snapshot, size_t size)
 {
 	struct engine_causes *causes = context;
+	const size_t at = causes->taken.len;
 
-	if (size >= sizeof(struct hit_snapshot))
-		memcpy(VEC_PUSH(causes->taken), snapshot, sizeof(struct hit_snapshot));
+	if (size >= offsetof(struct hit_snapshot, stack)) {
+		VEC_RESIZE(causes->taken, at + words_in(snapshot));
+		memcpy(causes->taken.at + at, snapshot, size);
+	}
 	/* Ends this turn, which a busy producer could otherwise make endless. */
-	return causes->taken.len < HIT_RING_BYTES / sizeof(struct hit_snapshot) ? 0 : -EAGAIN;
+	return causes->taken.len < HIT_RING_BYTES / sizeof(uint64_t) ? 0 : -EAGAIN;
 }
 
 /* Returns its descriptor. */
@@ -92,6 +119,7 @@ int engine_start_causes(struct engine *engine, struct error *error)
 						     PROGRAM_PAGE_FAULT_KERNEL };
 
 	engine->causes = alloc_array(1, sizeof(*engine->causes));
+	engine->causes->routes.entries = engine_at(&engine->hit_routes, 0);
 	const int ring = open_ring(engine);
 	int code = ring;
 
@@ -133,88 +161,205 @@ void engine_take_hits(struct engine *engine)
 	libbpf.ring_buffer__consume(engine->causes->ring);
 }
 
-static enum cause cause_of(const struct hit *hit)
+/* Leaves out those of the tracing itself. */
+static void name_kernel_frames(struct engine *engine, const struct hit_cause *cause,
+			       struct engine_hit *hit)
 {
-	static const enum cause known[] = {
+	/* The stack of a failed fault would be that of whatever came next. */
+	for (size_t i = 0; i < HIT_KERNEL_FRAMES && cause->kernel[i] && cause->kind != HIT_INVALID;
+	     i++) {
+		const char *name = kernel_names_find(&engine->causes->names, engine, cause->kernel[i] - 1);
+
+		hit->kernel[hit->kernel_depth++] = name;
+		if (strstr(name, "bpf_trace_") || text_starts_with(name, "__traceiter_"))
+			hit->kernel_depth = 0;
+	}
+}
+
+static enum cause cause_of(const struct hit_cause *cause, const struct engine_hit *hit)
+{
+	static const enum cause known[HIT_KINDS] = {
 		[HIT_YIELD] = CAUSE_YIELD,
 		[HIT_PREEMPTED] = CAUSE_PREEMPTED,
-		[HIT_IDLE] = CAUSE_KERNEL_IDLE,
+		[HIT_IDLE] = CAUSE_IDLE,
+		[HIT_EXIT] = CAUSE_EXIT,
 		[HIT_ANONYMOUS] = CAUSE_FIRST_TOUCH,
 		[HIT_FILE] = CAUSE_FILE,
+		[HIT_SHARED] = CAUSE_SHARED_MEMORY,
 		[HIT_COPY] = CAUSE_COPY_ON_WRITE,
 		[HIT_STACK] = CAUSE_STACK,
 		[HIT_INVALID] = CAUSE_INVALID,
 		[HIT_TOUCH_OR_COPY] = CAUSE_ANONYMOUS,
 	};
 
-	if (hit->kind != HIT_FILE && (hit->flags & HIT_MAJOR))
+	if (cause->kind == HIT_WAIT)
+		return cause_of_wait(hit->kernel, hit->kernel_depth);
+	if (cause->kind == HIT_MOVE)
+		return cause_of_migration(hit->kernel, hit->kernel_depth, cause->flags & HIT_IN_EXEC);
+	if (hit->major && cause->kind != HIT_FILE && cause->kind != HIT_UNKNOWN)
 		return CAUSE_SWAP;
-	/* Shared anonymous memory is a file inside the kernel. */
-	if (hit->kind == HIT_FILE && text_equal(hit->detail, "dev/zero"))
-		return CAUSE_FIRST_TOUCH;
-	return known[hit->kind];
+	return known[cause->kind];
 }
 
-static void find_site(struct engine_causes *causes, const struct hit_snapshot *snapshot,
-		      const struct engine_cause_client *client)
+static struct engine_hit describe_cause(struct engine *engine, const struct hit_cause *cause)
 {
-	const struct hit *raw = &snapshot->hit;
 	struct engine_hit hit = {
-		.subject = (enum subject)raw->subject,
-		.cause = cause_of(raw),
-		.cause_in_stack = raw->kind == HIT_WAIT || raw->kind == HIT_MOVE,
-		.major = raw->flags & HIT_MAJOR,
-		.in_kernel = raw->flags & HIT_IN_KERNEL,
-		.detail = raw->detail,
-		.origin = raw->last_switch ? causes->class_sites[raw->last_switch - 1] : 0,
-		.pid = raw->pid,
-		.time_ns = snapshot->time_ns,
-		.registers = { raw->ip, raw->sp, raw->frame_pointer, raw->link },
-		.code = raw->code,
-		.code_size = raw->code_size,
-		.stack = snapshot->stack,
-		.stack_size = snapshot->stack_size,
-		.alike_size = HIT_SCANNED_BYTES,
+		.subject = (enum subject)cause->subject,
+		.major = cause->flags & HIT_MAJOR,
+		.in_kernel = cause->flags & HIT_IN_KERNEL,
+		.left_by_choice = cause->kind == HIT_WAIT || cause->kind == HIT_YIELD,
+		.detail = "",
 	};
 
-	/* That of a failed fault would be the stack of whatever came next. */
-	if (raw->kind != HIT_INVALID)
-		memcpy(hit.kernel, snapshot->kernel, sizeof(hit.kernel));
-	causes->classes_known += !causes->class_sites[snapshot->class];
-	causes->class_sites[snapshot->class] = 1 + client->find_site(client->context, &hit);
+	name_kernel_frames(engine, cause, &hit);
+	hit.cause = cause_of(cause, &hit);
+	return hit;
+}
+
+/* Memory with no name is a file inside the kernel, whose name would only mislead. */
+static void describe_detail(struct engine_hit *hit, const struct hit *raw)
+{
+	const bool huge = text_equal(raw->detail, "anon_hugepage");
+
+	if (hit->subject != SUBJECT_FAULTS || !(huge || text_equal(raw->detail, "dev/zero")))
+		hit->detail = raw->detail;
+	else if (huge && hit->cause == CAUSE_FILE)
+		hit->cause = CAUSE_FIRST_TOUCH;
+}
+
+static void place_class(struct engine *engine, uint32_t index, const struct engine_hit *hit,
+			const struct engine_cause_client *client)
+{
+	const struct engine_site site = client->find_site(client->context, hit);
+
+	engine->causes->classes_known++;
+	engine->causes->classes[index] = (struct known_class){
+		.site = site.number + 1,
+		.doubtful = site.doubtful,
+		.scanned = hit->snapshot && hit->snapshot->hit.callers == CALLERS_SCANNED,
+	};
+}
+
+static void place_snapshot(struct engine *engine, const struct hit_snapshot *snapshot,
+			   const struct engine_cause_client *client)
+{
+	const struct hit *raw = &snapshot->hit;
+	struct engine_hit hit = describe_cause(engine, &raw->cause);
+
+	describe_detail(&hit, raw);
+	hit.origin = raw->last_switch ? engine->causes->classes[raw->last_switch - 1].site : 0;
+	hit.site_lost = raw->last_switch > HIT_SITES;
+	hit.pid = raw->pid;
+	hit.time_ns = snapshot->time_ns;
+	hit.registers = (struct engine_registers){ raw->ip, raw->sp, raw->frame_pointer, raw->link };
+	hit.code = raw->code;
+	hit.code_size = raw->code_size;
+	hit.stack = snapshot->stack;
+	hit.stack_size = snapshot->stack_size;
+	hit.snapshot = snapshot;
+	place_class(engine, snapshot->class, &hit, client);
+}
+
+void engine_place_hits(struct engine *engine, const struct engine_cause_client *client)
+{
+	struct engine_causes *causes = engine->causes;
+
+	for (size_t at = 0; at < causes->taken.len;) {
+		const struct hit_snapshot *snapshot = (const void *)(causes->taken.at + at);
+
+		place_snapshot(engine, snapshot, client);
+		at += words_in(snapshot);
+	}
+	causes->taken.len = 0;
+}
+
+size_t engine_route_hit(struct engine *engine, const struct engine_hit *hit,
+			const struct engine_word *words, size_t count, bool doubtful)
+{
+	const struct hit *raw = &hit->snapshot->hit;
+
+	if (raw->callers != CALLERS_SCANNED)
+		return engine_routes_count_followed(raw, words, count);
+	engine_routes_add(&engine->causes->routes, raw, words, count, doubtful);
+	return count;
+}
+
+/* A task that sleeps for long still belongs to the class of its switch. */
+static void mark_held_classes(const struct engine *engine)
+{
+	struct known_class *classes = engine->causes->classes;
+	const size_t used = MIN(engine_state(engine)->used, engine->tasks.count);
+
+	for (size_t slot = 0; slot < used; slot++) {
+		const volatile struct engine_task *task = engine_at(&engine->tasks, slot);
+		const uint32_t held[] = { task->last_switch - 1, task->migration - 1 };
+
+		for (size_t i = 0; i < ARRAY_LEN(held); i++)
+			if (held[i] < HIT_CLASSES)
+				classes[held[i]].held = true;
+	}
+}
+
+/* A hit may have found the class just before it was retired, so that takes two rounds. */
+static void age_class(struct engine_causes *causes, struct known_class *known,
+		      struct hit_class *class, bool had_hits)
+{
+	const bool crowded = causes->classes_known > HIT_SITES / 4;
+	const bool unused = !had_hits && !known->held;
+
+	if (known->retired && unused) {
+		*known = (struct known_class){ 0 };
+		causes->classes_known--;
+		__atomic_store_n(&class->hash, CLASS_FREE, __ATOMIC_RELEASE);
+		return;
+	}
+	if (known->doubtful || known->scanned || (crowded && unused && known->quiet)) {
+		known->retired = true;
+		__atomic_store_n(&class->hash, CLASS_TAKEN, __ATOMIC_RELEASE);
+	}
+	known->quiet = !had_hits;
+	known->held = false;
+}
+
+static void count_class(struct engine *engine, uint32_t index,
+			const struct engine_cause_client *client)
+{
+	struct known_class *known = &engine->causes->classes[index];
+	struct hit_class *class = engine_at(&engine->hit_classes, index);
+
+	if (!known->site && index >= HIT_SITES &&
+	    __atomic_load_n(&class->hash, __ATOMIC_ACQUIRE) > CLASS_TAKEN) {
+		struct engine_hit hit =
+			describe_cause(engine, engine_at(&engine->hit_causes, index - HIT_SITES));
+
+		hit.site_lost = true;
+		place_class(engine, index, &hit, client);
+	}
+	if (!known->site)
+		return;
+	const uint64_t hits = __atomic_exchange_n(&class->hits, 0, __ATOMIC_RELAXED);
+
+	if (hits)
+		client->add_hits(client->context, known->site - 1, hits);
+	age_class(engine->causes, known, class, hits != 0);
 }
 
 void engine_count_hits(struct engine *engine, const struct engine_cause_client *client)
 {
-	struct engine_causes *causes = engine->causes;
 	volatile struct engine_state *state = engine_state(engine);
-	const bool crowded = causes->classes_known > HIT_CLASSES / 4;
 
-	VEC_EACH(snapshot, causes->taken)
-		find_site(causes, snapshot, client);
-	for (size_t index = 0; index < HIT_CLASSES; index++) {
-		struct hit_class *class = engine_at(&engine->hit_classes, index);
-		const uint64_t hits =
-			causes->class_sites[index]
-				? __atomic_exchange_n(&class->hits, 0, __ATOMIC_RELAXED)
-				: 0;
-
-		if (hits) {
-			client->add_hits(client->context, causes->class_sites[index] - 1, hits);
-		} else if (crowded && causes->class_sites[index] && causes->class_idle[index]) {
-			causes->class_sites[index] = 0;
-			causes->classes_known--;
-			__atomic_store_n(&class->hash, 0, __ATOMIC_RELEASE);
-		}
-		causes->class_idle[index] = causes->class_sites[index] && !hits;
-	}
+	engine_routes_forget_doubtful(&engine->causes->routes);
+	mark_held_classes(engine);
+	for (uint32_t index = 0; index < HIT_CLASSES; index++)
+		count_class(engine, index, client);
 	for (enum subject subject = 0; subject < SUBJECTS; subject++) {
+		const struct engine_hit unknown = { .subject = subject, .site_lost = true, .detail = "" };
 		const uint64_t hits =
 			__atomic_exchange_n(&state->unexplained[subject], 0, __ATOMIC_RELAXED);
 
 		if (hits)
 			client->add_hits(client->context,
-					 client->find_unknown_site(client->context, subject), hits);
+					 client->find_site(client->context, &unknown).number, hits);
 	}
 }
 
@@ -228,6 +373,8 @@ void engine_end_causes(struct engine *engine)
 		close(attachment->fd);
 	VEC_FREE(causes->attachments);
 	VEC_FREE(causes->taken);
+	kernel_names_free(&causes->names);
+	engine_routes_free(&causes->routes);
 	libbpf.ring_buffer__free(causes->ring);
 	free(causes);
 	engine->causes = NULL;

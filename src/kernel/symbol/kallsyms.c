@@ -56,12 +56,20 @@ static void load(void)
 	VEC_SORT(table.symbols, compare_addresses);
 }
 
-const char *kallsyms_function(uint64_t address, uint64_t *start)
+bool kallsyms_are_shown(void)
 {
 	static pthread_once_t loaded = PTHREAD_ONCE_INIT;
-	size_t low = 0;
 
 	pthread_once(&loaded, load);
+	return table.symbols.len != 0;
+}
+
+const char *kallsyms_function(uint64_t address, uint64_t *start)
+{
+	size_t low = 0;
+
+	if (!kallsyms_are_shown())
+		return NULL;
 	for (size_t high = table.symbols.len; low < high;) {
 		const size_t middle = (low + high) / 2;
 

@@ -23,11 +23,35 @@ struct unwind_thread {
 	bool in_clone;
 };
 
-struct unwind_frame {
-	uint64_t address;     /* in a caller, inside the call instruction */
-	uint64_t stack_depth; /* how far into the stack the return address to it was */
+/* A value that the unwinder used, and where it was when the thread stopped. */
+struct unwind_word {
+	enum unwind_place {
+		UNWIND_UNUSED,
+		UNWIND_ON_STACK,
+		UNWIND_IN_FRAME_POINTER,
+		UNWIND_IN_LINK
+	} place;
+	uint32_t offset; /* on the stack, in bytes */
+	uint64_t value;
 };
 
-/* Fills in at most `room` frames, innermost first, and returns how many. All lie in mappings. */
-size_t unwind(struct symbolizer *symbolizer, const struct unwind_thread *thread,
-	      struct unwind_frame *frames, size_t room);
+/* A caller follows from the frame before it and these two words, and from nothing else. */
+struct unwind_frame {
+	uint64_t address; /* in a caller, inside the call instruction */
+	struct unwind_word frame_pointer, return_address;
+};
+
+struct unwinder {
+	struct symbolizer *symbolizer;
+	const struct unwind_thread *thread;
+	struct unwind_frame next; /* its address is 0 if there is none */
+	uint64_t sp;
+	struct unwind_word frame_pointer, link;
+	bool unmapped; /* it has stopped at an address where no mapping is known */
+};
+
+/* Borrows both. */
+struct unwinder unwind_start(struct symbolizer *symbolizer, const struct unwind_thread *thread);
+
+/* Gives the frames, innermost first, and then false. All lie in mappings. */
+bool unwind_next(struct unwinder *unwinder, struct unwind_frame *frame);

@@ -1,35 +1,16 @@
 /*
  * Counts switches, faults and migrations by what led to them. A hit costs a hash and an increment;
- * only the first of its class sends evtop the stacks, from which it finds the cause and the site.
+ * only the first of its class sends evtop the stacks, from which it names the cause and the site.
+ * A hit that finds no room for its class, or for those stacks, is counted by its cause alone.
  */
 #pragma once
 
-#include "kernel/engine/bpf/mappings.h"
+#include "kernel/engine/bpf/callers.h"
 #include "kernel/engine/bpf/tasks.h"
 
-/* One for each CPU and subject. engine.bpf.c says why that is enough. */
-struct hit_scratch {
-	struct hit hit;
-	__u64 kernel[HIT_KERNEL_FRAMES];
-	__u64 user[HIT_SCANNED_BYTES / sizeof(__u64)];
-};
-
-MAP(scratches, PERCPU_ARRAY, 0, 4, sizeof(struct hit_scratch), HIT_SUBJECTS);
 SHARED_ARRAY(hit_classes, struct hit_class, 1);
-SHARED_ARRAY(hit_causes, struct hit_cause, 1);
-SHARED_ARRAY(hit_routes, __u64, 1);
+SHARED_ARRAY(hit_causes, struct hit_cause, 1); /* of the classes from HIT_SITES on */
 SHARED_ARRAY(kernel_name, struct kernel_name, 1);
-
-/* Names a kernel address, even for a user from whom /proc/kallsyms hides the addresses. */
-PROGRAM("raw_tp", name_address, const __u64 *arguments)
-{
-	struct kernel_name *name = element(&kernel_name, 0);
-	__u64 address = arguments[0];
-
-	return !name ||
-	       bpf_snprintf(name->text, sizeof(name->text), (const char *)config.name_format,
-			    &address, sizeof(address)) < 0;
-}
 
 struct snapshot_ring {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -44,23 +25,40 @@ struct {
 	__array(values, struct snapshot_ring);
 } snapshots SEC(".maps");
 
-/* A blank hit, in this CPU's scratch. NULL cannot happen. */
-static __always_inline struct hit *new_hit(enum hit_subject subject, __s32 pid)
+enum {
+	CLASS_PROBES = 8,
+	/* evtop is woken when this much waits for it, or a class without a route has so many hits. */
+	WAKING_BYTES = HIT_RING_BYTES / 32,
+	WAKING_HITS = 64,
+};
+
+/* Names a kernel address, even for a user from whom /proc/kallsyms hides the addresses. */
+PROGRAM("raw_tp", name_address, const __u64 *arguments)
 {
-	struct hit_scratch *scratch = element(&scratches, subject);
+	struct kernel_name *name = element(&kernel_name, 0);
+	__u64 address = arguments[0];
+
+	return !name || bpf_snprintf(name->text, sizeof(name->text),
+				     (const char *)config.name_format, &address, sizeof(address)) < 0;
+}
+
+/* This CPU's scratch, with a blank hit. NULL cannot happen. */
+static __always_inline struct hit_scratch *new_hit(__u32 index, enum hit_subject subject, __s32 pid)
+{
+	struct hit_scratch *scratch = element(&scratches, index);
 
 	if (!scratch)
 		return NULL;
-	__builtin_memset(&scratch->hit, 0, sizeof(scratch->hit));
-	scratch->hit.subject = subject;
-	scratch->hit.pid = pid;
-	return &scratch->hit;
-}
+	struct hit *hit = &scratch->snapshot.hit;
 
-static __always_inline __u64 mix(__u64 hash, __u64 word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-	return hash ^ hash >> 29;
+	/* A kernel stack is fetched before it is used, and only `step_count` steps are. */
+	__builtin_memset(&hit->pid, 0, offsetof(struct hit, steps) - offsetof(struct hit, pid));
+	hit->cause.subject = subject;
+	hit->cause.kind = hit->cause.flags = 0;
+	hit->cause.kernel[0] = 0;
+	hit->pid = pid;
+	scratch->hash = scratch->range_count = scratch->snapshot.stack_size = 0;
+	return scratch;
 }
 
 static __always_inline bool wants_causes(const struct cpu *cpu, const struct engine_task *task)
@@ -69,135 +67,147 @@ static __always_inline bool wants_causes(const struct cpu *cpu, const struct eng
 	       (!config.narrowed || task->windows);
 }
 
-/* Copies up to a page boundary and then beyond, where the stack may end. Returns the size. */
-static __always_inline __u32 copy_stack(void *to, __u64 from, const __u32 size)
+/* Unwinding it is dear, so it is done once at most. */
+static __always_inline void fetch_kernel_stack(void *context, struct hit_cause *cause)
 {
-	__u64 first = 4096 - (from & 4095);
-
-	if (first >= size)
-		return bpf_probe_read_user(to, size, (const void *)from) ? 0 : size;
-	if (!bpf_probe_read_user(to, size, (const void *)from))
-		return size;
-	barrier_var(first);
-	return first < size && !bpf_probe_read_user(to, (__u32)first, (const void *)from)
-		       ? (__u32)first
-		       : 0;
+	/* The helper zeroes what it does not fill. */
+	if (!cause->kernel[0])
+		bpf_get_stack(context, cause->kernel, sizeof(cause->kernel), 0);
 }
 
-/*
- * Libraries lack frame pointers, so the program's call into one cannot be found here. But its
- * return address is among the words that point into the program's code, and so calls from
- * different places hash differently. Returns 0 if there is no such word.
- */
-GLOBAL(hash_callers, __u32 subject, __u64 stack, __u64 code, __u64 code_size)
+static __always_inline __u64 hash_kernel_stack(void *context, struct hit_cause *cause)
 {
-	struct hit_scratch *scratch = element(&scratches, subject);
 	__u64 hash = 0;
 
-	/* A copy that fails has zeroed its buffer. */
-	if (!scratch || !copy_stack(scratch->user, stack, sizeof(scratch->user)))
-		return 0;
-	for (__u64 i = 0; i < HIT_SCANNED_BYTES / sizeof(__u64); i++)
-		if (scratch->user[i] - code < code_size)
-			hash = mix(hash, (scratch->user[i] - code) ^ i << 48);
-	return (long)hash;
-}
-
-static __always_inline void locate_in_program(struct hit *hit)
-{
-	enum {
-		X86_VFORK = 58
-	};
-	const struct task_struct *current = bpf_get_current_task_btf();
-	const struct mm_struct *memory = current->mm;
-	const void *registers = (const void *)bpf_task_pt_regs((struct task_struct *)current);
-
-	if (!memory)
-		return;
-	hit->ip = REGISTER(registers, ip, pc);
-	hit->sp = REGISTER(registers, sp, sp);
-	hit->frame_pointer = REGISTER(registers, bp, regs[29]);
-	/* The child of vfork overwrites the stack, so on x86 the return address waits in rdi. */
-	if (!is_x86() || REGISTER(registers, orig_ax, syscallno) == X86_VFORK)
-		hit->link = REGISTER(registers, di, regs[30]);
-	hit->code = memory->start_code;
-	hit->code_size = memory->end_code - hit->code;
-	hit->program = BPF_CORE_READ(memory, exe_file, f_inode, i_ino);
-}
-
-/* The same site in the same program hashes alike in every process, wherever it was loaded. */
-static __always_inline __u64 hash_site(const struct hit *hit)
-{
-	__u64 callers;
-
-	if (hit->ip - hit->code < hit->code_size)
-		return mix(mix(hit->program, hit->code_size), hit->ip - hit->code);
-	callers =
-		hit->sp ? (__u64)hash_callers(hit->subject, hit->sp, hit->code, hit->code_size) : 0;
-	if (hit->link - hit->code < hit->code_size)
-		callers = mix(callers, hit->link - hit->code);
-	if (callers)
-		return mix(mix(mix(hit->program, hit->code_size), callers), hit->ip & 4095);
-	return hit->ip ? mix((__u64)hit->pid, hit->ip) : 0;
-}
-
-static __always_inline __u64 hash_kernel_stack(void *context, __u32 subject)
-{
-	struct hit_scratch *scratch = element(&scratches, subject);
-	__u64 hash = 0;
-
-	if (scratch && bpf_get_stack(context, scratch->kernel, sizeof(scratch->kernel), 0) > 0)
-		for (__u32 i = 0; i < HIT_KERNEL_FRAMES; i++)
-			hash = mix(hash, scratch->kernel[i]);
+	fetch_kernel_stack(context, cause);
+	for (__u32 i = 0; i < HIT_KERNEL_FRAMES; i++)
+		hash = hit_mix(hash, cause->kernel[i]);
 	return hash;
 }
 
-static __always_inline bool send_snapshot(void *context, const struct hit *hit, __u32 class)
+enum {
+	CLASS_IS_NEW = 1 << 30
+};
+
+/*
+ * Looks among `count` classes from `first`. Returns the index of the one with that hash, or of a
+ * free one that is now the caller's to set up, with CLASS_IS_NEW; or else HIT_CLASSES.
+ */
+GLOBAL(take_class, __u64 hash, __u32 first, __u32 count)
 {
-	void *ring = element(&snapshots, 0);
-	struct hit_snapshot *snapshot =
-		ring ? bpf_ringbuf_reserve(ring, sizeof(*snapshot), 0) : NULL;
+	__u32 free = HIT_CLASSES;
 
-	if (!snapshot)
-		return false;
-	snapshot->hit = *hit;
-	snapshot->class = class;
-	snapshot->time_ns = bpf_ktime_get_ns();
-	/* It zeroes what it does not fill. */
-	bpf_get_stack(context, snapshot->kernel, sizeof(snapshot->kernel), 0);
-	snapshot->stack_size =
-		hit->sp ? copy_stack(snapshot->stack, hit->sp, sizeof(snapshot->stack)) : 0;
-	bpf_ringbuf_submit(snapshot, bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > HIT_RING_BYTES / 8
-					     ? BPF_RB_FORCE_WAKEUP
-					     : BPF_RB_NO_WAKEUP);
-	return true;
-}
+	for (__u32 probe = 0; probe < CLASS_PROBES; probe++) {
+		const __u32 index = first + ((__u32)(hash + probe) & (count - 1));
+		const struct hit_class *class = element(&hit_classes, index);
+		const __u64 found = class ? ONCE(class->hash) : CLASS_TAKEN;
 
-/* Returns HIT_CLASSES if there is no room. `hash` is of what the hit does not itself tell. */
-static __noinline __u32 find_class(void *context, const struct hit *hit, __u64 hash)
-{
-	const __u64 *detail = (const __u64 *)hit->detail;
-
-	hash = mix(mix(hash, hash_site(hit)),
-		   hit->subject | (__u64)hit->kind << 8 | (__u64)hit->flags << 16);
-	for (__u32 i = 0; i < sizeof(hit->detail) / sizeof(__u64); i++)
-		hash = mix(hash, detail[i]);
-	hash |= 1ULL << 63;
-	for (__u32 step = 0; step < 6; step++) {
-		const __u32 index = (__u32)(hash + step) % HIT_CLASSES;
-		struct hit_class *class = element(&hit_classes, index);
-		__u64 found = class ? ONCE(class->hash) : 1;
-
-		if (!found && !(found = __sync_val_compare_and_swap(&class->hash, 0, hash))) {
-			if (send_snapshot(context, hit, index))
-				return index;
-			ONCE(class->hash) = 0;
-			break;
-		}
 		if (found == hash)
 			return index;
+		if (found == CLASS_FREE && free == HIT_CLASSES)
+			free = index;
 	}
-	return HIT_CLASSES;
+	struct hit_class *class = element(&hit_classes, free);
+
+	return class && __sync_val_compare_and_swap(&class->hash, CLASS_FREE, CLASS_TAKEN) ==
+				       CLASS_FREE
+		       ? free | CLASS_IS_NEW
+		       : HIT_CLASSES;
+}
+
+/* From now on others find the class, or can take it again. */
+static __always_inline void settle_class(__u32 index, __u64 hash)
+{
+	struct hit_class *class = element(&hit_classes, index);
+
+	if (class)
+		__sync_lock_test_and_set(&class->hash, hash);
+}
+
+GLOBAL(send_snapshot, __u32 index, __u32 class)
+{
+	struct hit_scratch *scratch = element(&scratches, index);
+	void *ring = element(&snapshots, 0);
+
+	if (!scratch || !ring)
+		return false;
+	struct hit_snapshot *snapshot = &scratch->snapshot;
+
+	if (snapshot->hit.callers == CALLERS_ROUTED)
+		copy_stack(index);
+	__u64 size = snapshot->stack_size;
+
+	barrier_var(size);
+	snapshot->class = class;
+	snapshot->time_ns = bpf_ktime_get_ns();
+	return size <= HIT_STACK_BYTES &&
+	       !bpf_ringbuf_output(ring, snapshot, offsetof(struct hit_snapshot, stack) + size,
+				   bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > WAKING_BYTES
+					   ? BPF_RB_FORCE_WAKEUP
+					   : BPF_RB_NO_WAKEUP);
+}
+
+/* Hits without a route cost many times more, so a run of them is worth waking evtop for. */
+static __always_inline void ask_for_route(__u32 index)
+{
+	const struct hit_class *class = element(&hit_classes, index);
+	void *ring = element(&snapshots, 0);
+	__u64 nothing = 0;
+
+	if (class && ring && class->hits == WAKING_HITS)
+		bpf_ringbuf_output(ring, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+}
+
+static __always_inline __u32 find_class_of_cause(void *context, struct hit_cause *cause, __u64 hash)
+{
+	const __u32 class = (__u32)take_class(hash, HIT_SITES, HIT_CAUSES);
+	struct hit_cause *kept = element(&hit_causes, (class & ~CLASS_IS_NEW) - HIT_SITES);
+
+	if (class & CLASS_IS_NEW && kept) {
+		fetch_kernel_stack(context, cause);
+		*kept = *cause;
+		settle_class(class & ~CLASS_IS_NEW, hash);
+	}
+	return class & ~CLASS_IS_NEW;
+}
+
+/*
+ * `reason` is a hash of whatever tells the cause besides the hit's kind and flags. Returns
+ * HIT_CLASSES if there is no room even for the cause.
+ */
+static __noinline __u32 find_class(void *context, __u32 index, __u64 reason)
+{
+	const __u64 in_use = 1ULL << 63;
+	struct hit_scratch *scratch = element(&scratches, index);
+
+	if (!scratch)
+		return HIT_CLASSES;
+	struct hit *hit = &scratch->snapshot.hit;
+	const __u64 *detail = (const __u64 *)hit->detail;
+	const __u64 cause = hit_mix(reason, hit->cause.subject | (__u64)hit->cause.kind << 8 |
+						    (__u64)hit->cause.flags << 16);
+
+	hash_callers(index);
+	__u64 hash = hit_mix(cause, scratch->hash);
+
+	for (__u32 i = 0; i < sizeof(hit->detail) / sizeof(__u64); i++)
+		hash = hit_mix(hash, detail[i]);
+	__u32 class = (__u32)take_class(hash | in_use, 0, HIT_SITES);
+
+	if (class & CLASS_IS_NEW) {
+		class &= ~CLASS_IS_NEW;
+		fetch_kernel_stack(context, &hit->cause);
+		const bool sent = send_snapshot(index, class);
+
+		settle_class(class, sent ? hash | in_use : CLASS_FREE);
+		if (sent)
+			return class;
+	} else if (class < HIT_SITES) {
+		if (hit->callers == CALLERS_SCANNED)
+			ask_for_route(class);
+		return class;
+	}
+	return find_class_of_cause(context, &hit->cause, cause | in_use);
 }
 
 static __always_inline void count_hit(__u32 index, enum hit_subject subject)

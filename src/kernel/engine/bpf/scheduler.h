@@ -2,54 +2,86 @@
 #pragma once
 
 #include "kernel/engine/bpf/hits.h"
+#include "kernel/engine/bpf/hook_time.h"
 #include "kernel/engine/bpf/lanes.h"
 
-static __always_inline void explain_switch(const __u64 *arguments, struct engine_task *task)
+/* The fields of a task that only these programs read. */
+struct task_struct___scheduled {
+	int pid;
+	unsigned int in_execve : 1;
+} RELOCATED;
+
+/* Some kernel threads have the flag TASK_IS_IDLE too, and tasks out of sight have the id 0 here. */
+static __always_inline bool is_idle(const struct task_struct *task)
+{
+	return !((const struct task_struct___scheduled *)task)->pid;
+}
+
+/* Returns a hash of what it waits for. */
+static __always_inline __u64 describe_switch(const __u64 *arguments, struct hit *hit)
 {
 	const struct task_struct *previous = (const void *)arguments[1],
 				 *next = (const void *)arguments[2];
 	const void *registers = (const void *)bpf_task_pt_regs((struct task_struct *)previous);
-	struct hit *hit = new_hit(HIT_OF_SWITCH, task->pid);
-	__u64 call = (__u32)REGISTER(registers, orig_ax, syscallno), hash = 0;
+	__u64 call = (__u32)REGISTER(registers, orig_ax, syscallno);
 	const bool forced = (__u8)arguments[0], runnable = forced || !arguments[3];
 
-	if (!hit)
-		return;
 	if (!previous->mm || in_32_bit_syscall(previous))
 		call = ENGINE_SYSCALLS;
-	locate_in_program(hit);
-	if (runnable && !forced && call == config.yield_number) {
-		hit->kind = HIT_YIELD;
+	if (is_idle(previous)) {
+		hit->cause.kind = HIT_IDLE;
+	} else if (runnable && !forced && call == config.yield_number) {
+		hit->cause.kind = HIT_YIELD;
 	} else if (runnable) {
-		hit->kind = previous->flags & TASK_IS_IDLE && !task->tid ? HIT_IDLE : HIT_PREEMPTED;
-		bpf_probe_read_kernel_str(hit->detail, sizeof(next->comm), next->comm);
+		hit->cause.kind = HIT_PREEMPTED;
+		if (!is_idle(next))
+			bpf_probe_read_kernel_str(hit->detail, sizeof(next->comm), next->comm);
+	} else if (arguments[3] & TASK_IS_DEAD) {
+		hit->cause.kind = HIT_EXIT;
 	} else {
-		/* Unwinding is the dear part, and some calls can sleep interruptibly in only one
-		 * way. */
+		/* Unwinding is dear, and some calls can sleep interruptibly in only one way. */
 		barrier_var(call);
-		hit->kind = HIT_WAIT;
-		hash = arguments[3] & TASK_IS_INTERRUPTIBLE && call < ENGINE_SYSCALLS &&
+		hit->cause.kind = HIT_WAIT;
+		return arguments[3] & TASK_IS_INTERRUPTIBLE && call < ENGINE_SYSCALLS &&
 				       config.plain_syscalls[call]
 			       ? call
-			       : hash_kernel_stack((void *)arguments, HIT_OF_SWITCH);
+			       : hash_kernel_stack((void *)arguments, &hit->cause);
 	}
-	task->last_switch = 1 + find_class((void *)arguments, hit, hash);
+	return 0;
+}
+
+static __always_inline void explain_switch(const __u64 *arguments, struct engine_task *task)
+{
+	struct hit_scratch *scratch = new_hit(HIT_OF_SWITCH, HIT_OF_SWITCH, task->pid);
+
+	if (!scratch)
+		return;
+	if (enter_program(scratch, HIT_OF_SWITCH))
+		read_user_registers(&scratch->snapshot.hit);
+	task->last_switch = 1 + find_class((void *)arguments, HIT_OF_SWITCH,
+					   describe_switch(arguments, &scratch->snapshot.hit));
 	count_hit(task->last_switch - 1, HIT_OF_SWITCH);
 }
 
 /* It runs in whoever moves the task, so it is that stack which tells why. */
-static __always_inline void explain_move(void *context, struct engine_task *task)
+static __always_inline void explain_move(const __u64 *arguments, struct engine_task *task)
 {
+	const struct task_struct___scheduled *moved = (const void *)arguments[0];
 	const struct hit_class *last = element(&hit_classes, task->last_switch - 1);
-	struct hit *hit = new_hit(HIT_OF_MIGRATION, 0);
+	struct hit_scratch *scratch = new_hit(HIT_OF_MIGRATION, HIT_OF_MIGRATION, 0);
 
-	if (!hit)
+	if (!scratch)
 		return;
-	hit->kind = HIT_MOVE;
-	hit->last_switch = last ? task->last_switch : 0;
-	task->migration = 1 + find_class(context, hit,
-					 mix(hash_kernel_stack(context, HIT_OF_MIGRATION),
-					     last ? last->hash : 0));
+	struct hit *hit = &scratch->snapshot.hit;
+
+	hit->cause.kind = HIT_MOVE;
+	hit->cause.flags = BPF_CORE_READ_BITFIELD_PROBED(moved, in_execve) ? HIT_IN_EXEC : 0;
+	if (last) {
+		hit->last_switch = task->last_switch;
+		scratch->hash = hit_mix(last->hash, task->last_switch);
+	}
+	task->migration = 1 + find_class((void *)arguments, HIT_OF_MIGRATION,
+					 hash_kernel_stack((void *)arguments, &hit->cause));
 }
 
 /* A migration is counted when the task next runs, as the kernel's own event is. */
@@ -79,6 +111,8 @@ HOOK(sched_switch)
 
 	if (!cpu)
 		return 0;
+	const __u64 start_ns = start_timing(cpu);
+
 	out = task_on_cpu(cpu, previous);
 	if (out) {
 		was_read = stop_counting(cpu, out);
@@ -102,6 +136,9 @@ HOOK(sched_switch)
 		mark_running(in);
 		explain_arrival(cpu, in);
 	}
+	/* The compiler would join two pointers with an or, which the verifier refuses. */
+	if (loaded(out != NULL) || loaded(in != NULL))
+		stop_timing(start_ns);
 	/* Last, since evtop may clear a dead task's slot at once. */
 	if (out && arguments[3] & TASK_IS_DEAD)
 		mark_dead(cpu, out);
@@ -127,6 +164,6 @@ HOOK(sched_migrate_task)
 
 	/* A task that is "moved" to where it is has not migrated. */
 	if (task && state.causes && (__u32)arguments[1] != task_cpu((const void *)arguments[0]))
-		explain_move((void *)arguments, task);
+		explain_move(arguments, task);
 	return 0;
 }

@@ -129,7 +129,8 @@ struct engine_task {
 	__u32 calibration_row; /* plus one: evtop itself, measuring empty windows into this row */
 	__u32 last_switch; /* plus one: the class of its latest switch, which is where it is now */
 	__u32 migration;   /* plus one: the class of a move that it has not run since */
-	__u16 fault_pending; /* enum hit_flag */
+	__u8 fault_pending; /* enum hit_flag */
+	__u8 faults_completed; /* before that one; only the low bits */
 	__u16 fault_code;    /* x86's, of its latest fault */
 	__u64 fault_ip;
 	__u64 edge_ns;    /* the time of the edge that it is in the middle of */
