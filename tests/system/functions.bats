@@ -249,3 +249,16 @@ check_confined() {
 	count --in func:picks_alone -e page-faults -- ./exits compiled 8
 	equal "$(row picks_alone '[.count, .unfinished]')" '[8,0]'
 }
+
+@test "a program that is overwritten in place runs unharmed, and the row says what is missing" {
+	need_engine
+	cp "$EXITS" changing
+	mkfifo go
+	# A breakpoint makes a private copy of its page.
+	count --in func:./changing:work,picks,interprets,yields -e "$GETPPID" -- sh -ec '
+		./changing longjmp 11; cp "$0" changing; ./changing id= await=go >id &
+		until test -s id; do sleep 0.01; done
+		grep "r-xp.*changing" "/proc/$!/smaps" -A20 | grep -m1 Anonymous: >copied; : >go; wait' "$INSIDE"
+	equal "$(outcome work) $(awk '{ print $2 }' copied)" '[10,10,1,1] 0'
+	contains "$(row work .note)" 'later calls are missing'
+}

@@ -160,6 +160,10 @@ void engine_note_function(const struct engine *engine, size_t probe, struct reco
 		return;
 	const struct probe_gaps *gaps = &engine->functions->points.gaps[probe];
 
+	if (engine->functions->set.watch.fired)
+		row_note_add(note,
+			     "A probed file was opened for writing, so the probes were taken out, "
+			     "and later calls are missing.");
 	if (gaps->jumps_away)
 		row_note_add(
 			note,
@@ -208,6 +212,11 @@ void engine_stop_functions(struct engine *engine)
 		return;
 	functions->stopped = true;
 	probe_set_withdraw(&functions->set);
+	/* There may be no row to carry the note. */
+	if (functions->set.watch.fired)
+		stream_say(
+			engine->stream, MESSAGE_WARNING,
+			"function probes were taken out early, since a probed file was opened for writing");
 	if (engine->finished && engine->config.suspends_calls)
 		add_suspended(engine);
 }

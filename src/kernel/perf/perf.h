@@ -24,7 +24,7 @@ int perf_open_event(const struct event *event, const struct perf_event_attr *att
 struct perf_event_attr perf_dummy(void);
 
 /*
- * Closes descriptors, in order, without making the caller wait. The last close of each tracepoint sleeps
- * for tens of milliseconds, so a short-lived process is left to do that.
+ * Closes descriptors, in order, without making the caller wait. The last close of each tracepoint
+ * sleeps for tens of milliseconds, so a short-lived process is left to do that.
  */
 void perf_close_in_background(int *fds, size_t count);

@@ -144,6 +144,13 @@ static int open_for_target(struct probe_set *set, const struct target *target)
 	return code;
 }
 
+static void close_placed(void *context)
+{
+	struct probe_set *set = context;
+
+	close_all(&set->placed);
+}
+
 static int open_defined(struct probe_set *set, const struct probe_points *points,
 			const struct target *target)
 {
@@ -153,11 +160,15 @@ static int open_defined(struct probe_set *set, const struct probe_points *points
 		if ((code = trace_events_define(&set->events, point)) < 0)
 			return code;
 		*VEC_PUSH(set->ids) = code;
+		ids_add(&set->watch.fds, point->fd);
 	}
 	if ((code = open_anchors(set)))
 		return code;
-	return set->confined ? open_for_target(set, target)
+	code = set->confined ? open_for_target(set, target)
 			     : open_points(set, &set->placed, -1, false);
+	set->watch.before_write = close_placed;
+	set->watch.context = set;
+	return code ? code : write_watch_start(&set->watch);
 }
 
 /* Children cannot inherit such an event: fork() would look for its path in their memory. */
@@ -202,6 +213,7 @@ void probe_set_leave(struct probe_set *set)
  */
 void probe_set_withdraw(struct probe_set *set)
 {
+	write_watch_stop(&set->watch);
 	if (!set->placed.len)
 		return;
 	close_all(&set->placed);

@@ -6,6 +6,7 @@
 
 #include "kernel/perf/target.h"
 #include "kernel/uprobe/trace_events.h"
+#include "kernel/uprobe/write_watch.h"
 
 typedef VEC(int) probe_fd_list;
 
@@ -14,7 +15,8 @@ struct probe_set {
 	bool confined; /* to the target and its descendants; if not, every process is probed */
 	bool inherited;
 	struct trace_events events;
-	VEC(int) ids; /* by point: of its trace event */
+	struct write_watch watch; /* once it has fired, the breakpoints are gone */
+	VEC(int) ids;             /* by point: of its trace event */
 	/*
 	 * By point: the event to which its program is attached. The last close of a uprobe takes
 	 * the kernel tens of milliseconds. If the points are `defined`, these hold no breakpoint,

@@ -193,14 +193,19 @@ GLOBAL(resume_call, __u32 slot, __u32 probe, __u64 coroutine)
 	return bpf_map_delete_elem(&suspended, &owner);
 }
 
-/* The runtime also goes this way when it has grown a stack, and when it recovers from a panic. */
-GLOBAL(resume_goroutine, __u32 slot, __u32 probe, __u64 position, __u64 goroutine)
+/*
+ * The runtime also goes this way when it has grown a stack, and when it recovers from a panic. On
+ * arm64 both can be level with the call, and only the first still has its return address.
+ */
+GLOBAL(resume_goroutine, __u32 slot, __u32 probe, __u64 position, __u64 goroutine, __u32 link)
 {
 	const struct engine_window *window = function_window(slot, probe);
 
 	resume_call(slot, probe, goroutine);
-	if (is_open_call(window) && window->call.goroutine &&
-	    (window->call.goroutine != goroutine || position > window->call.position))
+	if (!is_open_call(window) || !window->call.goroutine)
+		return 0;
+	if (window->call.goroutine != goroutine || position > window->call.position ||
+	    (position == window->call.position && link != window->call.link))
 		close_window(slot, config.probe_place + probe, ENDING_UNFINISHED);
 	return 0;
 }
@@ -268,7 +273,8 @@ static __always_inline void resume_calls(const struct visit *visit, const struct
 					 __u32 probe)
 {
 	if (config.has_go && roles->thread & ROLE_OF_GO)
-		resume_goroutine(visit->slot, probe, visit->go_position, visit->goroutine);
+		resume_goroutine(visit->slot, probe, visit->go_position, visit->goroutine,
+				 (__u32)visit->link);
 	else
 		resume_call(visit->slot, probe, visit->stack + roles->depth);
 }
