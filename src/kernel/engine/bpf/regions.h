@@ -94,7 +94,7 @@ GLOBAL(choose_region_place, __u32 slot, __u32 row_number)
 /* Cuts the region around the one that has just opened in that place, if one has the same name. */
 GLOBAL(cut_outer_region, __u32 slot, __u32 inner_place)
 {
-	const struct engine_task *task = element(&tasks, slot);
+	const struct engine_task *task = config.has_regions ? element(&tasks, slot) : NULL;
 	const struct engine_window *inner = task ? window_at(task, inner_place) : NULL;
 
 	if (!inner || !inner->row || task->windows < 2)
