@@ -65,7 +65,7 @@ static struct inode_versions *inode_of(const struct mapping *mapping)
 	const struct inode_key key = { mapping->device, mapping->inode };
 	struct inode_versions *inode;
 
-	HASH_FIND(hh, table.inodes, &key, sizeof(key), inode);
+	HASH_FIND_BYHASHVALUE(hh, table.inodes, &key, sizeof(key), (unsigned)key.inode, inode);
 	return inode;
 }
 
@@ -134,7 +134,8 @@ static void add(const struct mapping *mapping, const struct version *found)
 	if (!version->inode) {
 		version->inode = alloc_array(1, sizeof(*version->inode));
 		version->inode->key = (struct inode_key){ mapping->device, mapping->inode };
-		HASH_ADD(hh, table.inodes, key, sizeof(struct inode_key), version->inode);
+		HASH_ADD_BYHASHVALUE(hh, table.inodes, key, sizeof(struct inode_key),
+				     (unsigned)mapping->inode, version->inode);
 	}
 	version->older = version->inode->newest;
 	version->inode->newest = version;
