@@ -157,8 +157,12 @@ start_bystander() {
 	eventually test -e standing
 }
 
+inherits_probes() {
+	printf '6.12\n%s\n' "$(uname -r)" | sort -CV
+}
+
 need_inherited_probes() {
-	printf '6.12\n%s\n' "$(uname -r)" | sort -CV || skip 'children inherit probes only from Linux 6.12'
+	inherits_probes || skip 'children inherit probes only from Linux 6.12'
 }
 
 has_no_definitions() {
@@ -188,6 +192,26 @@ check_confined() {
 @test "nor has it with --no-inherit, on any kernel" {
 	need_engine
 	check_confined --no-inherit
+}
+
+@test "on an older kernel, -p says that other processes were probed" {
+	need_engine
+	! inherits_probes || skip 'needs a kernel before 6.12'
+	start_inside hold descend=3
+	start_stat --in func:descend -e "$GETPPID" -p "$HELD"
+	release
+	wait "$STAT"
+	equal "$(outcome descend)" '[1,6,0,0]'
+	contains "$(row descend .note)" 'Other processes that ran it were slowed'
+}
+
+@test "with -p, a thread that was already running hands the probes to its children" {
+	need_engine
+	start_inside threads=1 hold processes=3 descend=2
+	start_stat --in func:descend -e "$GETPPID" -p "$HELD"
+	release
+	wait "$STAT"
+	equal "$(outcome descend)" '[3,12,0,0]'
 }
 
 @test "with a command, no other process has a breakpoint" {

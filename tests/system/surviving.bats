@@ -39,12 +39,19 @@ all_gone() {
 	[[ -z $(survivors) ]]
 }
 
+# kernel_state PID...: mounts and probe definitions, but for those of evtops that other tests run.
+kernel_state() {
+	local IFS='|'
+	cat /proc/self/mountinfo /sys/kernel/tracing/[uk]probe_events 2>/dev/null |
+		awk -F_ -v own="^($*)\$" '$1 != "p:evtop" || $3 ~ own'
+}
+
 # kill_at_many_moments MOST_MS ARGUMENT...: the command, once it has begun, always finishes well.
 kill_at_many_moments() {
 	local most=$1 round before
 	shift
 	mkdir tmp
-	before=$(cat /proc/self/mountinfo /sys/kernel/tracing/[uk]probe_events 2>/dev/null || true)
+	before=$(kernel_state)
 	for round in {0..9}; do
 		start env "MARK=$BATS_TEST_TMPDIR" TMPDIR="$PWD/tmp" "$EVTOP" stat "${@//ROUND/$round}" 2>/dev/null
 		sleep "$((round * round * most / 81))e-3"
@@ -59,7 +66,7 @@ kill_at_many_moments() {
 	for round in {0..10}; do
 		[[ ! -e began$round || -e finished$round ]] || fail "the command of round $round did not finish"
 	done
-	equal "$(cat /proc/self/mountinfo /sys/kernel/tracing/[uk]probe_events 2>/dev/null || true)" "$before"
+	equal "$(kernel_state "${STARTED[@]}")" "$before"
 	equal "$(ls -A tmp)" ''
 }
 

@@ -360,7 +360,7 @@ static bool starts_function(const struct code *code, uint64_t address)
 static int find_entries(struct search *search, struct error *error)
 {
 	const struct code_file *file = search->file;
-	uint64_t address;
+	uint64_t address = 0;
 
 	VEC_EACH(offset, search->probe->offsets) {
 		if (!elf_file_code_address(&file->elf, *offset, &address) ||
@@ -370,7 +370,7 @@ static int find_entries(struct search *search, struct error *error)
 					 file->elf.path, search->probe->name);
 		*VEC_PUSH(search->entries) = address;
 	}
-	if (!is_go_function(file, search->entries.at[0]))
+	if (!is_go_function(file, address))
 		return 0;
 	search->go_role = ROLE_IN_GO;
 	search->saves_return = false;
