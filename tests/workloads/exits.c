@@ -102,25 +102,25 @@ PROBED long is_even(long value), is_odd(long value);
 
 #define CASES(step)                                                                                \
 	case 0:                                                                                    \
-		step;                                                                              \
+		(step);                                                                            \
 		return sink + 1;                                                                   \
 	case 1:                                                                                    \
-		step;                                                                              \
+		(step);                                                                            \
 		return sink * 3;                                                                   \
 	case 2:                                                                                    \
-		step;                                                                              \
+		(step);                                                                            \
 		return sink ^ 5;                                                                   \
 	case 3:                                                                                    \
-		step;                                                                              \
+		(step);                                                                            \
 		return sink << 2;                                                                  \
 	case 4:                                                                                    \
-		step;                                                                              \
+		(step);                                                                            \
 		return -sink;                                                                      \
 	case 5:                                                                                    \
-		step;                                                                              \
+		(step);                                                                            \
 		return sink / 7;                                                                   \
 	case 6:                                                                                    \
-		step;                                                                              \
+		(step);                                                                            \
 		return sink % 9
 
 long picks(long value)
@@ -236,7 +236,7 @@ void work(enum leaving how)
 
 static PROBED void work_deeper(void)
 {
-	volatile char room[256] = { 0 };
+	volatile long room[32] = { 0 };
 
 	work(BY_RETURN);
 	sink = room[0];
