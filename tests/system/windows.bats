@@ -15,6 +15,16 @@ load inside
 	nothing_lost
 }
 
+@test "a syscall's entry falls inside its window though another tool counted syscalls first" {
+	need_bpf
+	need_tracepoints
+	local events=raw_syscalls:sys_enter,$GETPPID,raw_syscalls:sys_exit
+	start_stat -e "$events" -- sleep 60
+	count --in syscall:getppid -e "$events" -- "$INSIDE" call=5 fill=1 call=2
+	equal "$(exported '[.events[].value]')" '[7,7,7]'
+	equal "$(row getppid '[.events[] | .min, .max] | unique')" '[1]'
+}
+
 # bats test_tags=alone
 @test "128 processes of 4 threads, forced across CPUs, are counted exactly" {
 	need_bpf

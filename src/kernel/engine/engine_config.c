@@ -34,6 +34,12 @@ static enum lane_kind kind_of(const struct event *event)
 	return event_is(event, PERF_COUNT_SW_CPU_MIGRATIONS) ? LANE_MIGRATIONS : LANE_COUNTER;
 }
 
+static bool fires_at_syscall_entry(const struct event *event)
+{
+	return text_equal(event->info.canonical, "raw_syscalls:sys_enter") ||
+	       text_starts_with(event->info.canonical, "syscalls:sys_enter_");
+}
+
 int engine_assign_lanes(struct engine *engine, bool every_event, struct error *error)
 {
 	struct engine_config *config = &engine->config;
@@ -52,6 +58,8 @@ int engine_assign_lanes(struct engine *engine, bool every_event, struct error *e
 				   "it fires between two tasks, and cannot be given to either");
 		} else if (config->lanes < ENGINE_LANES) {
 			engine->lane_events[config->lanes] = i;
+			config->entry_lanes |= (uint64_t)fires_at_syscall_entry(event)
+					       << config->lanes;
 			config->lane_kinds[config->lanes++] = (uint8_t)kind_of(event);
 		} else if (every_event) {
 			error_describe(error,

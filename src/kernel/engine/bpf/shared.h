@@ -71,6 +71,7 @@ struct engine_config {
 	__u16 syscall_rows[ENGINE_SYSCALLS];  /* plus one, likewise */
 	__u8 plain_syscalls[ENGINE_SYSCALLS]; /* those whose number tells what they wait for */
 	__u8 lane_kinds[ENGINE_LANES];
+	__u64 entry_lanes; /* a bit for each whose event fires as a syscall is entered */
 	/* The regions' globs as one automaton, with a bit for each position in each glob. */
 	__u64 glob_start, glob_stars, glob_accept;
 	__u64 glob_steps[256];
@@ -105,6 +106,7 @@ struct lane {
 struct window_lane {
 	__u64 inside; /* the lane's value at each outermost closing, less that at each opening */
 	__u64 edge;   /* its value at the edge that the task is in the middle of */
+	__u64 last_return; /* its value when a syscall last returned; only if config.entry_lanes */
 };
 
 enum task_state {
@@ -127,11 +129,11 @@ struct engine_task {
 	__u32 opening; /* plus one: the row of a region that opens when its marker call returns */
 	__u32 in_syscall;
 	__u32 calibration_row; /* plus one: evtop itself, measuring empty windows into this row */
-	__u32 last_switch; /* plus one: the class of its latest switch, which is where it is now */
-	__u32 migration;   /* plus one: the class of a move that it has not run since */
+	__u32 last_switch;  /* plus one: the class of its latest switch, which is where it is now */
+	__u32 migration;    /* plus one: the class of a move that it has not run since */
 	__u8 fault_pending; /* enum hit_flag */
 	__u8 faults_completed; /* before that one; only the low bits */
-	__u16 fault_code;    /* x86's, of its latest fault */
+	__u16 fault_code;      /* x86's, of its latest fault */
 	__u64 fault_ip;
 	__u64 edge_ns;    /* the time of the edge that it is in the middle of */
 	__u64 runtime_ns; /* the scheduler's sum, when it was last added to `cpu_ns` */

@@ -57,6 +57,8 @@ HOOK(sys_exit)
 		close_window(task->slot, 0, ENDING_CLOSED);
 		task->in_syscall = 0;
 	}
+	if (config.has_syscalls && config.entry_lanes)
+		note_syscall_return(task->slot);
 	if (config.has_regions && task->opening)
 		enter_region(task);
 	return 0;

@@ -180,6 +180,24 @@ GLOBAL(close_window, __u32 slot, __u32 place, __u32 ending)
 	return 0;
 }
 
+/*
+ * The hooks of a tracepoint run in the order in which they were added. So if another tool counted
+ * syscalls first, a syscall's entry has been counted before its window can open. Such lanes
+ * therefore start from where they stood when the syscall before returned.
+ */
+GLOBAL(note_syscall_return, __u32 slot)
+{
+	const struct cpu *cpu = element(&cpus, 0);
+	struct engine_task *task = config.narrowed ? element(&tasks, slot) : NULL;
+
+	if (!cpu || !task || !begin_edge(cpu, task))
+		return 0;
+	EACH_LANE(lane)
+		window_lanes(task)[lane].last_return = window_lanes(task)[lane].edge;
+	end_edge(task);
+	return 0;
+}
+
 /* A window that is still in that place never closed. */
 GLOBAL(open_window, __u32 slot, __u32 place, __u32 row)
 {
@@ -194,6 +212,7 @@ GLOBAL(open_window, __u32 slot, __u32 place, __u32 row)
 	if (window->row || !begin_edge(cpu, task))
 		return 0;
 	const __u64 outermost = mask_if(!task->windows++);
+	const __u64 of_syscall = mask_if(config.has_syscalls && !place);
 
 	if (!state.entered && !task->calibration_row)
 		state.entered = 1;
@@ -205,6 +224,8 @@ GLOBAL(open_window, __u32 slot, __u32 place, __u32 row)
 	EACH_LANE(index) {
 		struct window_lane *lane = &window_lanes(task)[index];
 
+		if (config.entry_lanes >> index & 1)
+			lane->edge -= (lane->edge - lane->last_return) & of_syscall;
 		window->values[index] = lane->edge;
 		lane->inside -= lane->edge & outermost;
 	}
