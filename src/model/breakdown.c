@@ -157,7 +157,8 @@ static void sum_causes(struct breakdown *breakdown)
 
 static void sum_places(struct breakdown *breakdown, const struct site_table *table)
 {
-	size_t *positions = alloc_array(table->places.ends.len + 1, sizeof(*positions)); /* plus one */
+	size_t *positions =
+		alloc_array(table->places.ends.len + 1, sizeof(*positions)); /* plus one */
 
 	VEC_EACH(row, breakdown->rows) {
 		size_t *position = &positions[row->site ? row->site->place + 1 : 0];

@@ -52,8 +52,9 @@ static uint32_t find_first_caller(const struct frame_table *frames, struct frame
 	for (uint32_t i = 0; i < stack.len; i++) {
 		const struct frame_text frame = frames_text(frames, stack.at[i]);
 
-		if (stack.at[i] == own || (!frame.kernel && !*frame.function && *place.function == '(' &&
-					   text_equal(frame.path, place.path)))
+		if (stack.at[i] == own ||
+		    (!frame.kernel && !*frame.function && *place.function == '(' &&
+		     text_equal(frame.path, place.path)))
 			return i + 1;
 	}
 	return (uint32_t)stack.len;
@@ -127,7 +128,8 @@ struct frame_numbers site_callers(const struct site_table *table, const struct c
 {
 	const size_t count = site->depth - site->first_caller;
 
-	return (struct frame_numbers){ count ? site_stack(table, site).at + site->first_caller : NULL,
+	return (struct frame_numbers){ count ? site_stack(table, site).at + site->first_caller
+					     : NULL,
 				       count };
 }
 
@@ -138,7 +140,8 @@ struct site_losses sites_losses(const struct site_table *table)
 	VEC_EACH(site, table->sites) {
 		losses.hits += site->hits;
 		if (site->info.flags & SITE_LOST)
-			*(site->info.cause == CAUSE_OTHER ? &losses.causes : &losses.sites) += site->hits;
+			*(site->info.cause == CAUSE_OTHER ? &losses.causes : &losses.sites) +=
+				site->hits;
 	}
 	return losses;
 }
@@ -157,7 +160,7 @@ struct site_text site_frame_place(struct frame_text frame)
 
 struct site_text site_place(const struct site_info *site)
 {
-	const char *function = site->flags & SITE_LOST       ? "(site lost)"
+	const char *function = site->flags & SITE_LOST     ? "(site lost)"
 			       : site->cause == CAUSE_IDLE ? "(the idle task)"
 							   : site->function;
 

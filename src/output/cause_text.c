@@ -71,7 +71,8 @@ static void write_site(const struct listing *listing, const struct portion *row)
 /* Starts a line under a site, and returns how much room is left on it. */
 static size_t begin_caller(const struct listing *listing, uint64_t count)
 {
-	const size_t column = put_count(listing, count, "") + 2 * (size_t)SITE_INDENT + strlen("from ");
+	const size_t column =
+		put_count(listing, count, "") + 2 * (size_t)SITE_INDENT + strlen("from ");
 
 	buffer_printf(listing->table->to, "%*sfrom ", 2 * SITE_INDENT, "");
 	return LINE_WIDTH - column;
@@ -97,8 +98,10 @@ static void write_callers(const struct listing *listing, const struct portion *p
 {
 	if (place->count < listing->breakdown.total / 100 * CALLERS_FROM_PERCENT)
 		return;
-	struct caller_split split = breakdown_split(&listing->breakdown, listing->table->model, place);
-	const size_t shown = split.callers.len > CALLERS_SHOWN ? CALLERS_SHOWN - 1 : split.callers.len;
+	struct caller_split split =
+		breakdown_split(&listing->breakdown, listing->table->model, place);
+	const size_t shown =
+		split.callers.len > CALLERS_SHOWN ? CALLERS_SHOWN - 1 : split.callers.len;
 	uint64_t rest = place->count;
 
 	for (size_t i = 0; i < shown; i++) {

@@ -74,4 +74,5 @@ finish() {
 	taskset -c 2 "$WORK/reasons" faults
 	finish
 	equal "$(exported '[.causes.faults[] | select(.cause == "first-touch" and .site == "touch_fresh") | .count] | add')" 300
+	equal "$(exported '[.causes.faults[] | select(.cause == "invalid-access") | .count] | add')" 25
 }

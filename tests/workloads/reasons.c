@@ -225,21 +225,44 @@ SITE void read_without_rest(void)
 			check(read(zero, bytes, sizeof(bytes)));
 }
 
+/*
+ * On a busy CPU, tasks that never sleep take turns in a fixed order, so a given one may never come
+ * next. This one wakes often, and ahead of all others where it may.
+ */
+static void interrupt_often(void)
+{
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	for (;;)
+		sleep_us(5000);
+}
+
+static void never_sleep(void)
+{
+	for (;;)
+		run_loop(1000);
+}
+
+static void beside_rival(void (*rival)(void), void (*work)(void))
+{
+	pid_t child;
+
+	prctl(PR_SET_NAME, "the-rival");
+	check(child = fork());
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		rival();
+	}
+	prctl(PR_SET_NAME, "reasons");
+	work();
+	kill(child, SIGKILL);
+	wait(NULL);
+}
+
 static void rivals(void)
 {
-	pid_t rival;
-
 	run_on(0);
-	prctl(PR_SET_NAME, "the-rival");
-	check(rival = fork());
-	if (!rival)
-		for (;;)
-			prctl(PR_SET_PDEATHSIG, SIGKILL);
-	prctl(PR_SET_NAME, "reasons");
-	read_without_rest();
-	give_way();
-	kill(rival, SIGKILL);
-	wait(NULL);
+	beside_rival(interrupt_often, read_without_rest);
+	beside_rival(never_sleep, give_way);
 }
 
 static void moves(void)
@@ -334,7 +357,8 @@ FAN_OUT(fan_inner, touch_again)
 FAN_OUT(fan_middle, fan_inner)
 FAN_OUT(fan_outer, fan_middle)
 
-/* 32,768 faults, each with callers of its own, and then some waits. It starts when the fifo says. */
+/* 32,768 faults, each with callers of its own, and then some waits. It starts when the fifo says.
+ */
 static void flood(void)
 {
 	volatile char *page = map_pages(1);
@@ -352,14 +376,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} modes[] = { { "waits", waits },
-		      { "spawns", spawns },
-		      { "faults", faults },
-		      { "rivals", rivals },
-		      { "moves", moves },
-		      { "callers", callers },
-		      { "shared", shared },
-		      { "flood", flood } };
+	} modes[] = { { "waits", waits },   { "spawns", spawns }, { "faults", faults },
+		      { "rivals", rivals }, { "moves", moves },   { "callers", callers },
+		      { "shared", shared }, { "flood", flood } };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(modes[0]); i++)
 		if (strcmp(argv[1], modes[i].name) == 0) {

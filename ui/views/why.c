@@ -100,7 +100,8 @@ static void add_stacks(const struct scene *scene, uint64_t site, const struct po
 	char label[96];
 
 	VEC_EACH(row, scene->breakdowns[event_in(site)].rows) {
-		if (!row->site || row->site->place != place->site->place || stacks++ >= STACKS_SHOWN)
+		if (!row->site || row->site->place != place->site->place ||
+		    stacks++ >= STACKS_SHOWN)
 			continue;
 		const struct frame_numbers frames = site_stack(&model->why, row->site);
 
@@ -108,8 +109,8 @@ static void add_stacks(const struct scene *scene, uint64_t site, const struct po
 			    frames.len ? "this stack, innermost first:" : "no stack that was seen");
 		add_line(scene, site, &lines, label, NULL);
 		for (size_t i = 0; i < frames.len; i++)
-			add_line(scene, site, &lines, frames_text(&model->frames, frames.at[i]).function,
-				 &frames.at[i]);
+			add_line(scene, site, &lines,
+				 frames_text(&model->frames, frames.at[i]).function, &frames.at[i]);
 		rest -= row->count;
 	}
 	TEXT_FORMAT(label, "%s with other stacks", number_grouped(rest).text);

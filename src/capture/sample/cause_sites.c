@@ -80,8 +80,11 @@ static void name_callers(struct cause_sites *sites, const struct engine_hit *hit
 	site->depth = (uint32_t)callers->depth;
 	for (size_t i = 0; i < callers->depth; i++) {
 		const struct user_address at = { hit->pid, callers->addresses[i], hit->time_ns };
-		struct stack_frame frame =
-			symbolizer_user_frame(&sites->symbolizer, at, FRAME_WITH_SOURCE);
+		/* Unpacking the C library's debug file would hold up every route behind this one.
+		 */
+		struct stack_frame frame = symbolizer_user_frame(
+			&sites->symbolizer, at,
+			callers->in_c_library[i] ? FRAME_WITHOUT_SOURCE : FRAME_WITH_SOURCE);
 
 		site->frames[i] = number_frame(sites, &frame);
 		if (i + 1 == callers->site)
@@ -125,12 +128,14 @@ struct engine_site cause_sites_place_hit(struct cause_sites *sites, const struct
 	const struct hit_callers callers = hit_callers_find(&sites->symbolizer, sites->engine, hit);
 	const bool cause_lost = hit->site_lost && hit->cause == CAUSE_OTHER;
 	struct site_identity site = { .key = {
-		.subject = (uint16_t)hit->subject,
-		.cause = (uint16_t)hit->cause,
-		.flags = (uint16_t)((hit->major ? SITE_MAJOR : 0) |
-				    (hit->in_kernel ? SITE_KERNEL : 0) |
-				    (hit->site_lost ? SITE_LOST : 0) | (cause_lost ? SITE_MODELESS : 0)),
-	} };
+					      .subject = (uint16_t)hit->subject,
+					      .cause = (uint16_t)hit->cause,
+					      .flags = (uint16_t)((hit->major ? SITE_MAJOR : 0) |
+								  (hit->in_kernel ? SITE_KERNEL
+										  : 0) |
+								  (hit->site_lost ? SITE_LOST : 0) |
+								  (cause_lost ? SITE_MODELESS : 0)),
+				      } };
 
 	check_kernel_names(sites, hit);
 	TEXT_COPY(site.key.detail, hit->detail);
@@ -160,7 +165,8 @@ static enum cause cause_of_mapping(const struct mapping *mapping)
 uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t ip,
 				 uint64_t address, uint64_t time_ns)
 {
-	struct site_identity site = { .key = { .subject = SUBJECT_FAULTS, .flags = SITE_MODELESS } };
+	struct site_identity site = { .key = { .subject = SUBJECT_FAULTS,
+					       .flags = SITE_MODELESS } };
 	const struct stack_frame frame = symbolizer_user_frame(
 		&sites->symbolizer, (struct user_address){ pid, ip, time_ns }, FRAME_WITH_SOURCE);
 	struct address_spaces *spaces = &sites->symbolizer.spaces;

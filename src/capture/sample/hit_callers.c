@@ -35,7 +35,8 @@ struct unwound {
 static enum owner owner_of(const struct engine_hit *hit, const struct mapping *mapping,
 			   uint64_t address)
 {
-	static const char *const c_library[] = { "libc.so", "libc-2.", "libpthread", "ld-", "[vdso]" };
+	static const char *const c_library[] = { "libc.so", "libc-2.", "libpthread", "ld-",
+						 "[vdso]" };
 
 	if (address - hit->code < hit->code_size)
 		return OWNER_PROGRAM;
@@ -83,6 +84,23 @@ static bool is_in_clone(const struct engine_hit *hit)
 	return false;
 }
 
+/* The C library's calls of main, or of a thread's function, would be dear to hash and tell nothing.
+ */
+static void drop_outer_c_library(struct unwound *unwound, bool reached_end)
+{
+	const size_t site = choose_site(unwound, unwound->depth);
+	size_t depth = unwound->depth;
+
+	/* The outermost frame is _start, which lies in the executable. */
+	if (reached_end && depth > site + 2 && unwound->frames[depth - 2].owner == OWNER_C_LIBRARY)
+		depth--;
+	while (depth > site + 1 && unwound->frames[site].owner != OWNER_C_LIBRARY &&
+	       unwound->frames[depth - 1].owner == OWNER_C_LIBRARY)
+		depth--;
+	unwound->depth = depth;
+	unwound->word_count = depth ? unwound->frames[depth - 1].words : 0;
+}
+
 /* Returns whether it stopped for want of a mapping. */
 static bool unwind_hit(struct symbolizer *symbolizer, const struct engine_hit *hit, size_t callers,
 		       struct unwound *unwound)
@@ -103,8 +121,8 @@ static bool unwind_hit(struct symbolizer *symbolizer, const struct engine_hit *h
 
 	while (unwound->depth < wanted && unwound->word_count + 2 <= ENGINE_WORDS_MAX &&
 	       unwind_next(&unwinder, &frame)) {
-		const struct mapping *mapping =
-			address_spaces_find(&symbolizer->spaces, hit->pid, frame.address, hit->time_ns);
+		const struct mapping *mapping = address_spaces_find(&symbolizer->spaces, hit->pid,
+								    frame.address, hit->time_ns);
 		const enum owner owner = owner_of(hit, mapping, frame.address);
 
 		add_word(unwound, &frame.frame_pointer, NULL);
@@ -115,6 +133,7 @@ static bool unwind_hit(struct symbolizer *symbolizer, const struct engine_hit *h
 			wanted = unwound->depth + callers;
 		has_site |= owner == OWNER_PROGRAM;
 	}
+	drop_outer_c_library(unwound, !unwinder.next.address);
 	return unwinder.unmapped;
 }
 
@@ -134,6 +153,8 @@ struct hit_callers hit_callers_find(struct symbolizer *symbolizer, struct engine
 
 	while (callers.depth < unwound.depth && unwound.frames[callers.depth].words <= shared) {
 		callers.addresses[callers.depth] = unwound.frames[callers.depth].address;
+		callers.in_c_library[callers.depth] =
+			unwound.frames[callers.depth].owner == OWNER_C_LIBRARY;
 		callers.depth++;
 	}
 	callers.site = choose_site(&unwound, callers.depth);

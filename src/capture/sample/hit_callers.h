@@ -11,6 +11,7 @@ enum {
 /* The frames that all hits of a class share. */
 struct hit_callers {
 	uint64_t addresses[HIT_CALLERS_MAX]; /* innermost first */
+	bool in_c_library[HIT_CALLERS_MAX];
 	size_t depth;
 	size_t site;   /* among them, if there are any */
 	bool doubtful; /* as in struct engine_site */

@@ -127,10 +127,9 @@ static bool engine_loads(bool causes, struct error *finding)
 	const struct target self = { .ids_kind = IDS_PROCESSES };
 	const struct window_plan no_windows = { 0 };
 	const event_list no_events = { 0 };
-	const struct engine_request request = { .events = &no_events,
-						.target = &self,
-						.plan = &no_windows,
-						.causes = causes };
+	const struct engine_request request = {
+		.events = &no_events, .target = &self, .plan = &no_windows, .causes = causes
+	};
 	struct engine *engine;
 
 	if (engine_check(finding) || engine_open(&engine, &request, finding))
@@ -142,18 +141,21 @@ static bool engine_loads(bool causes, struct error *finding)
 static bool check_bpf(const struct access *access, struct error *finding)
 {
 	(void)access;
-	return engine_loads(false, finding) && found(finding, "--in and exact counts per task work");
+	return engine_loads(false, finding) &&
+	       found(finding, "--in and exact counts per task work");
 }
 
 static bool check_causes(const struct access *access, struct error *finding)
 {
 	(void)access;
 	if (engine_check(finding)) {
-		error_describe(finding, "without BPF, --why tells only the kind of a switch or a fault");
+		error_describe(finding,
+			       "without BPF, --why tells only the kind of a switch or a fault");
 		return false;
 	}
 	if (!file_exists("/proc/kallsyms")) {
-		error_describe(finding, "this kernel does not name its functions, so waits have no cause");
+		error_describe(finding,
+			       "this kernel does not name its functions, so waits have no cause");
 		error_advise(finding, "Boot one that was built with CONFIG_KALLSYMS.");
 		return false;
 	}

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "kernel/engine/engine_private.h"
 #include "kernel/engine/engine_routes.h"
 #include "kernel/engine/kernel_names.h"
-#include "kernel/engine/engine_private.h"
 #include "kernel/engine/libbpf.h"
 #include "kernel/perf/perf.h"
 
@@ -61,7 +61,8 @@ static int attach_faults(struct engine *engine, int cpu)
 	for (size_t i = ARRAY_LEN(events); i-- > 0 && fd >= 0;) {
 		const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 						      .config = events[i],
-						      .exclude_user = i == FAULT_STARTS && has_user_hook,
+						      .exclude_user =
+							      i == FAULT_STARTS && has_user_hook,
 						      .sample_period = 1,
 						      .sample_type = PERF_SAMPLE_ADDR };
 		const struct bpf_link_create_opts options = { .sz = sizeof(options),
@@ -78,7 +79,8 @@ static int attach_faults(struct engine *engine, int cpu)
 
 static size_t words_in(const struct hit_snapshot *snapshot)
 {
-	return howmany(offsetof(struct hit_snapshot, stack) + snapshot->stack_size, sizeof(uint64_t));
+	return howmany(offsetof(struct hit_snapshot, stack) + snapshot->stack_size,
+		       sizeof(uint64_t));
 }
 
 /* A record that is too short to be one was only sent to wake this thread. */
@@ -168,7 +170,8 @@ static void name_kernel_frames(struct engine *engine, const struct hit_cause *ca
 	/* The stack of a failed fault would be that of whatever came next. */
 	for (size_t i = 0; i < HIT_KERNEL_FRAMES && cause->kernel[i] && cause->kind != HIT_INVALID;
 	     i++) {
-		const char *name = kernel_names_find(&engine->causes->names, engine, cause->kernel[i] - 1);
+		const char *name =
+			kernel_names_find(&engine->causes->names, engine, cause->kernel[i] - 1);
 
 		hit->kernel[hit->kernel_depth++] = name;
 		if (strstr(name, "bpf_trace_") || text_starts_with(name, "__traceiter_"))
@@ -195,7 +198,8 @@ static enum cause cause_of(const struct hit_cause *cause, const struct engine_hi
 	if (cause->kind == HIT_WAIT)
 		return cause_of_wait(hit->kernel, hit->kernel_depth);
 	if (cause->kind == HIT_MOVE)
-		return cause_of_migration(hit->kernel, hit->kernel_depth, cause->flags & HIT_IN_EXEC);
+		return cause_of_migration(hit->kernel, hit->kernel_depth,
+					  cause->flags & HIT_IN_EXEC);
 	if (hit->major && cause->kind != HIT_FILE && cause->kind != HIT_UNKNOWN)
 		return CAUSE_SWAP;
 	return known[cause->kind];
@@ -251,7 +255,8 @@ static void place_snapshot(struct engine *engine, const struct hit_snapshot *sna
 	hit.site_lost = raw->last_switch > HIT_SITES;
 	hit.pid = raw->pid;
 	hit.time_ns = snapshot->time_ns;
-	hit.registers = (struct engine_registers){ raw->ip, raw->sp, raw->frame_pointer, raw->link };
+	hit.registers =
+		(struct engine_registers){ raw->ip, raw->sp, raw->frame_pointer, raw->link };
 	hit.code = raw->code;
 	hit.code_size = raw->code_size;
 	hit.stack = snapshot->stack;
@@ -353,7 +358,9 @@ void engine_count_hits(struct engine *engine, const struct engine_cause_client *
 	for (uint32_t index = 0; index < HIT_CLASSES; index++)
 		count_class(engine, index, client);
 	for (enum subject subject = 0; subject < SUBJECTS; subject++) {
-		const struct engine_hit unknown = { .subject = subject, .site_lost = true, .detail = "" };
+		const struct engine_hit unknown = { .subject = subject,
+						    .site_lost = true,
+						    .detail = "" };
 		const uint64_t hits =
 			__atomic_exchange_n(&state->unexplained[subject], 0, __ATOMIC_RELAXED);
 

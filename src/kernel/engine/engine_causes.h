@@ -76,9 +76,9 @@ void engine_place_hits(struct engine *engine, const struct engine_cause_client *
 void engine_count_hits(struct engine *engine, const struct engine_cause_client *client);
 
 /*
- * For find_site(). `words` are all that decide the hit's site, in the order of unwinding. Later hits
- * that agree in these will be one class. Returns how many of them, from the first, are the same in
- * all hits of this class.
+ * For find_site(). `words` are all that decide the hit's site, in the order of unwinding. Later
+ * hits that agree in these will be one class. Returns how many of them, from the first, are the
+ * same in all hits of this class.
  */
 size_t engine_route_hit(struct engine *engine, const struct engine_hit *hit,
 			const struct engine_word *words, size_t count, bool doubtful);

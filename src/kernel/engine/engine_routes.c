@@ -4,7 +4,7 @@ static uint16_t step_to(const struct engine_word *word)
 {
 	const uint32_t place = word->place == WORD_IN_FRAME_POINTER ? STEP_FRAME_POINTER
 			       : word->place == WORD_IN_LINK        ? STEP_LINK
-								    : word->offset / sizeof(uint64_t);
+							     : word->offset / sizeof(uint64_t);
 
 	return (uint16_t)(place | (word->is_frame_pointer ? STEP_IS_FRAME_POINTER : 0));
 }
@@ -24,7 +24,8 @@ static void set_entry(struct engine_routes *routes, uint32_t index, uint64_t ent
 	__atomic_store_n(&routes->entries[index], entry, __ATOMIC_RELAXED);
 }
 
-/* Where the key is, or else a free place, or else that of another key, which will be asked again. */
+/* Where the key is, or else a free place, or else that of another key, which will be asked again.
+ */
 static uint32_t find_place(const struct engine_routes *routes, uint64_t key)
 {
 	uint32_t place = route_index(key, 0);

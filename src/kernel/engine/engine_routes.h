@@ -1,4 +1,5 @@
-/* Writes the routes by which the programs find a hit's callers. bpf/shared_hits.h describes them. */
+/* Writes the routes by which the programs find a hit's callers. bpf/shared_hits.h describes them.
+ */
 #pragma once
 
 #include "kernel/engine/bpf/shared.h"

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-static bool read_stack(const struct unwind_thread *thread, uint64_t address, struct unwind_word *word)
+static bool read_stack(const struct unwind_thread *thread, uint64_t address,
+		       struct unwind_word *word)
 {
 	const uint64_t at = address - thread->registers.sp;
 

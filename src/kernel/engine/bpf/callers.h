@@ -14,8 +14,8 @@
 
 enum {
 	RANGES_KEPT = 8,
-	SCAN_WORDS = 64,     /* at a time, since the verifier follows each turn of a loop */
-	STACK_PAGE = 4096,   /* no page is smaller */
+	SCAN_WORDS = 64,       /* at a time, since the verifier follows each turn of a loop */
+	STACK_PAGE = 4096,     /* no page is smaller */
 	NEAR_STACK_WORDS = 64, /* most routes lie within these, which one read can fetch */
 	USER_ADDRESS_BITS = 56,
 };
@@ -33,9 +33,11 @@ struct hit_scratch {
 	__u64 hash; /* of the callers so far */
 	__u64 key;  /* of the route's next step */
 	__u64 vdso, stack_start;
+	__u64 space; /* a hash of the process and the version of its mappings that `ranges` are of
+		      */
 	__u32 near_words; /* how many of the stack's have been read */
 	__u32 range_count;
-	struct code_range ranges[RANGES_KEPT]; /* the latest that this hit has looked up */
+	struct code_range ranges[RANGES_KEPT]; /* the latest that were looked up */
 	struct hit_snapshot snapshot;
 	char spare[STACK_PAGE]; /* the verifier cannot tell that a copy ends within the snapshot */
 };
@@ -55,7 +57,8 @@ GLOBAL(add_range, __u32 index, __u64 address)
 	struct code_range *range = &scratch->ranges[place];
 	const bool found = search_mapping(search, index, address);
 
-	*range = (struct code_range){ .start = search->first, .size = search->last - search->first + 1 };
+	*range = (struct code_range){ .start = search->first,
+				      .size = search->last - search->first + 1 };
 	if (!found || !(MAPPING_FIELD(search, vm_flags) & MAPPING_EXECUTABLE))
 		return place;
 	range->is_code = true;
@@ -91,7 +94,8 @@ enum address_kind {
 };
 
 /* Adds an address to the hash unless it is of data, and to the key if it is in a file. */
-static __always_inline enum address_kind mix_address(struct hit_scratch *scratch, __u32 index, __u64 address, __u64 position)
+static __always_inline enum address_kind mix_address(struct hit_scratch *scratch, __u32 index,
+						     __u64 address, __u64 position)
 {
 	const struct hit *hit = &scratch->snapshot.hit;
 	__u64 file = 0, offset = address - hit->code + hit->program;
@@ -175,7 +179,7 @@ GLOBAL(take_step, __u32 index)
 	hit->steps[hit->step_count++ % HIT_STEPS] = step;
 	if (!(step & STEP_IS_FRAME_POINTER))
 		return mix_address(scratch, index, word, step) == ADDRESS_IN_FILE ? ROUTE_GOES_ON
-									 : ROUTE_ENDED;
+										  : ROUTE_ENDED;
 	scratch->hash = hit_mix(scratch->hash + step, word - hit->sp);
 	scratch->key = hit_mix(scratch->key, word - hit->sp);
 	return ROUTE_GOES_ON;
@@ -259,8 +263,8 @@ static __always_inline void scan_stack(struct hit_scratch *scratch, __u32 index)
 	copy_stack(index);
 	if (snapshot->hit.link)
 		mix_scanned_word(index, snapshot->hit.link, STEP_LINK);
-	for (__u32 first = 0;
-	     first < HIT_STACK_BYTES / sizeof(__u64) && first * sizeof(__u64) < snapshot->stack_size;
+	for (__u32 first = 0; first < HIT_STACK_BYTES / sizeof(__u64) &&
+			      first * sizeof(__u64) < snapshot->stack_size;
 	     first += SCAN_WORDS)
 		scan_words(index, first);
 }
@@ -276,7 +280,8 @@ GLOBAL(hash_callers, __u32 index)
 
 	if (!hit->ip)
 		return 0;
-	const long kind = hit->code_size ? mix_address(scratch, index, hit->ip, 0) : ADDRESS_OF_DATA;
+	const long kind =
+		hit->code_size ? mix_address(scratch, index, hit->ip, 0) : ADDRESS_OF_DATA;
 
 	if (kind == ADDRESS_OF_DATA)
 		scratch->hash = hit_mix((__u64)hit->pid, hit->ip);
@@ -310,6 +315,14 @@ static __always_inline struct mapping_search *enter_program(struct hit_scratch *
 	hit->program = hash_program(memory);
 	scratch->vdso = (__u64)memory->context.vdso;
 	scratch->stack_start = memory->start_stack;
+	const __u64 version = version_of_mappings(memory);
+	const __u64 space = hit_mix(hit_mix(hit_mix(hit->program, (__u64)hit->pid), version),
+				    scratch->stack_start);
+
+	/* Tasks that evtop cannot see all have the id 0. */
+	if (!version || !hit->pid || space != scratch->space)
+		scratch->range_count = 0;
+	scratch->space = space;
 	return begin_searches(index, memory);
 }
 

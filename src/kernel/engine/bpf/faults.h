@@ -111,7 +111,8 @@ static __always_inline void explain_fault(void *context, struct engine_task *tas
 	hit->cause.flags = (__u8)((task->fault_pending & HIT_IN_KERNEL) | (major ? HIT_MAJOR : 0));
 	if (enter_program(scratch, HIT_OF_FAULT)) {
 		read_user_registers(hit);
-		/* A second try gets past a change that another thread made to the tree meanwhile. */
+		/* A second try gets past a change that another thread made to the tree meanwhile.
+		 */
 		if (!describe_mapping(address, task->fault_pending & FAULT_PRESENT))
 			describe_mapping(address, task->fault_pending & FAULT_PRESENT);
 	}

@@ -27,7 +27,8 @@ struct {
 
 enum {
 	CLASS_PROBES = 8,
-	/* evtop is woken when this much waits for it, or a class without a route has so many hits. */
+	/* evtop is woken when this much waits for it, or a class without a route has so many hits.
+	 */
 	WAKING_BYTES = HIT_RING_BYTES / 32,
 	WAKING_HITS = 64,
 };
@@ -38,8 +39,9 @@ PROGRAM("raw_tp", name_address, const __u64 *arguments)
 	struct kernel_name *name = element(&kernel_name, 0);
 	__u64 address = arguments[0];
 
-	return !name || bpf_snprintf(name->text, sizeof(name->text),
-				     (const char *)config.name_format, &address, sizeof(address)) < 0;
+	return !name ||
+	       bpf_snprintf(name->text, sizeof(name->text), (const char *)config.name_format,
+			    &address, sizeof(address)) < 0;
 }
 
 /* This CPU's scratch, with a blank hit. NULL cannot happen. */
@@ -57,7 +59,7 @@ static __always_inline struct hit_scratch *new_hit(__u32 index, enum hit_subject
 	hit->cause.kind = hit->cause.flags = 0;
 	hit->cause.kernel[0] = 0;
 	hit->pid = pid;
-	scratch->hash = scratch->range_count = scratch->snapshot.stack_size = 0;
+	scratch->hash = scratch->snapshot.stack_size = 0;
 	return scratch;
 }
 

@@ -91,6 +91,31 @@ struct mm_struct {
 	} context;
 } RELOCATED;
 
+struct mm_struct___before_6_14 {
+	int mm_lock_seq;
+} RELOCATED;
+
+struct seqcount {
+	unsigned int sequence;
+} RELOCATED;
+
+struct mm_struct___since_6_14 {
+	struct seqcount mm_lock_seq;
+} RELOCATED;
+
+/* Changes whenever a mapping does. Before Linux 6.4 there is no such count, and this gives 0. */
+static __always_inline __u64 version_of_mappings(const struct mm_struct *memory)
+{
+	const struct mm_struct___before_6_14 *older = (const void *)memory;
+	const struct mm_struct___since_6_14 *newer = (const void *)memory;
+	const __u64 known = 1ULL << 32;
+
+	if (bpf_core_field_exists(newer->mm_lock_seq.sequence))
+		return known | loaded(newer->mm_lock_seq.sequence);
+	return bpf_core_field_exists(older->mm_lock_seq) ? known | loaded((__u32)older->mm_lock_seq)
+							 : 0;
+}
+
 enum {
 	MAPPING_EXECUTABLE = 0x4, /* in vm_flags */
 	MAPPING_SHARED = 0x8,
@@ -113,7 +138,7 @@ MAP(mapping_searches, PERCPU_ARRAY, 0, 4, sizeof(struct mapping_search), HIT_SCR
 
 /* A field of the mapping that was found. One copy of it is cheaper than a read for each field. */
 #define MAPPING_FIELD(search, field)                                                               \
-	((search)->words[bpf_core_field_offset(((struct vm_area_struct *)NULL)->field) /          \
+	((search)->words[bpf_core_field_offset(((struct vm_area_struct *)NULL)->field) /           \
 			 sizeof(__u64) % TREE_NODE_WORDS])
 
 /* Goes from a node to its entry for the address. Returns 1 if that is a node again. */
@@ -156,7 +181,8 @@ GLOBAL(descend_tree, __u32 scratch)
 }
 
 /* Returns whether there is one. Otherwise `first` and `last` bound the hole. */
-static __always_inline bool search_mapping(struct mapping_search *search, __u32 scratch, __u64 address)
+static __always_inline bool search_mapping(struct mapping_search *search, __u32 scratch,
+					   __u64 address)
 {
 	const __u32 size = bpf_core_type_size(struct vm_area_struct);
 
@@ -171,7 +197,8 @@ static __always_inline bool search_mapping(struct mapping_search *search, __u32 
 				      size < sizeof(search->words) ? size : sizeof(search->words),
 				      (const void *)search->entry) &&
 	       MAPPING_FIELD(search, vm_mm) == search->memory &&
-	       MAPPING_FIELD(search, vm_start) <= address && address < MAPPING_FIELD(search, vm_end);
+	       MAPPING_FIELD(search, vm_start) <= address &&
+	       address < MAPPING_FIELD(search, vm_end);
 }
 
 /* Comes before search_mapping(). NULL cannot happen. */
@@ -201,12 +228,13 @@ static __always_inline __u32 change_time_offset(bool nanoseconds)
 		return (__u32)loaded(INODE_OFFSET(inode___before_6_6, i_ctime)) + in_timespec;
 	if (bpf_core_field_exists(((struct inode___before_6_11 *)NULL)->__i_ctime))
 		return (__u32)loaded(INODE_OFFSET(inode___before_6_11, __i_ctime)) + in_timespec;
-	return (__u32)loaded(nanoseconds ? INODE_OFFSET(inode, i_ctime_nsec) : INODE_OFFSET(inode, i_ctime_sec));
+	return (__u32)loaded(nanoseconds ? INODE_OFFSET(inode, i_ctime_nsec)
+					 : INODE_OFFSET(inode, i_ctime_sec));
 }
 
 /*
- * `fields` is the inode or a copy, and `where` tells it from those of other file systems. The time of
- * the last change tells a rebuilt file from the one that had the inode before.
+ * `fields` is the inode or a copy, and `where` tells it from those of other file systems. The time
+ * of the last change tells a rebuilt file from the one that had the inode before.
  */
 static __always_inline __u64 hash_inode(__u64 where, const char *fields)
 {

@@ -17,6 +17,27 @@ static __always_inline bool is_idle(const struct task_struct *task)
 	return !((const struct task_struct___scheduled *)task)->pid;
 }
 
+struct pt_regs___x86_result {
+	unsigned long ax;
+} RELOCATED;
+
+struct pt_regs___arm64_result {
+	__u64 regs[31], orig_x0;
+} RELOCATED;
+
+/* A task can be preempted on its way out of sched_yield, which has left its result by then. */
+static __always_inline bool has_returned(const void *registers)
+{
+	enum {
+		X86_NO_RESULT = -38 /* ENOSYS */
+	};
+	const struct pt_regs___x86_result *x86 = registers;
+	const struct pt_regs___arm64_result *arm64 = registers;
+
+	return is_x86() ? loaded(x86->ax) != (__u64)X86_NO_RESULT
+			: loaded(arm64->regs[0]) != loaded(arm64->orig_x0);
+}
+
 /* Returns a hash of what it waits for. */
 static __always_inline __u64 describe_switch(const __u64 *arguments, struct hit *hit)
 {
@@ -30,7 +51,7 @@ static __always_inline __u64 describe_switch(const __u64 *arguments, struct hit 
 		call = ENGINE_SYSCALLS;
 	if (is_idle(previous)) {
 		hit->cause.kind = HIT_IDLE;
-	} else if (runnable && !forced && call == config.yield_number) {
+	} else if (runnable && !forced && call == config.yield_number && !has_returned(registers)) {
 		hit->cause.kind = HIT_YIELD;
 	} else if (runnable) {
 		hit->cause.kind = HIT_PREEMPTED;

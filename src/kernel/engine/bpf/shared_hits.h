@@ -10,7 +10,8 @@
 #include <linux/types.h>
 
 enum {
-	/* The classes of hits with a site come first, then those of hits that found no room there. */
+	/* The classes of hits with a site come first, then those of hits that found no room there.
+	 */
 	HIT_SITES = 32768,
 	HIT_CAUSES = 4096,
 	HIT_CLASSES = HIT_SITES + HIT_CAUSES,
