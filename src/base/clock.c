@@ -76,6 +76,11 @@ uint64_t clock_since_boot(void)
 	return read_clock(CLOCK_BOOTTIME) - clock_boot_shift();
 }
 
+struct timespec clock_time_of_day_in(uint64_t ns)
+{
+	return clock_to_timespec(read_clock(CLOCK_REALTIME) + ns);
+}
+
 uint64_t clock_from_time_of_day(struct timespec time)
 {
 	/* In this order, a delay between the two readings makes the result earlier. */

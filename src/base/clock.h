@@ -23,6 +23,8 @@ uint64_t clock_since_boot(void);
 /* What this process's time namespace adds to that, in /proc too. Modulo 2^64. */
 uint64_t clock_boot_shift(void);
 
+/* A deadline on CLOCK_REALTIME, for waits that ThreadSanitizer knows on no other clock. */
+struct timespec clock_time_of_day_in(uint64_t ns);
 /* The clock_now() of a time of day, such as a file's. 0 if that was before the boot. */
 uint64_t clock_from_time_of_day(struct timespec time);
 

@@ -91,11 +91,8 @@ static bool join(const struct worker *worker, uint64_t deadline_ns)
 
 	for (unsigned idle_steps = 0; idle_steps < DEADLINE_STEPS;) {
 		const uint64_t before_ns = used_ns;
-		struct timespec end;
+		const struct timespec end = clock_time_of_day_in(deadline_ns / DEADLINE_STEPS);
 
-		/* ThreadSanitizer knows no join on the monotonic clock. */
-		clock_gettime(CLOCK_REALTIME, &end);
-		end = clock_to_timespec(clock_from_timespec(end) + deadline_ns / DEADLINE_STEPS);
 		if (pthread_timedjoin_np(worker->thread, NULL, &end) == 0)
 			return true;
 		used_ns = cpu_time(worker);

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "capture/collector.h"
 #include "capture/control/calibrate.h"
+#include "capture/ending.h"
 #include "capture/resources.h"
 #include "capture/sources.h"
 #include "event/builtin.h"
@@ -156,23 +157,18 @@ static void mark_unfollowable(struct counter_set *set)
 static void warn_of_children(const struct collector *collector)
 {
 	const id_set *named = &collector->target.ids;
-	id_set others = *named, own = { 0 };
+	id_set others = *named;
 
 	VEC_UNSHARE(others);
 	procfs_descendants(&others);
-	ids_add(&own, getpid());
-	procfs_descendants(&own);
 	VEC_EACH(pid, *named)
-		ids_remove(&others, *pid);
-	VEC_EACH(pid, own)
 		ids_remove(&others, *pid);
 	if (others.len)
 		stream_say(
 			&collector->stream, MESSAGE_WARNING,
-			"-p leaves out the children that are already running: %zu, such as %d. Add their pids to count them",
+			"-p leaves out the children that are already running: %zu, such as %d. Add --children to count them",
 			others.len, others.at[0]);
 	VEC_FREE(others);
-	VEC_FREE(own);
 }
 
 static int open_counters(struct capture *capture, struct error *error)
@@ -192,8 +188,8 @@ static int open_counters(struct capture *capture, struct error *error)
 	collector_add_set(collector, set, !options->closed);
 	accumulator_tell(&collector->accumulator);
 	/* Figures from /proc do cover them. */
-	if (options->kind == TARGET_PROCESSES && collector->target.inherit &&
-	    !fallback_needs(&set->events, SOURCE_PROC))
+	if (options->kind == TARGET_PROCESSES && collector->target.ids_kind != IDS_TREE &&
+	    collector->target.inherit && !fallback_needs(&set->events, SOURCE_PROC))
 		warn_of_children(collector);
 	if (options->task_counts && collector->accumulator.engine &&
 	    (options->kind == TARGET_PROCESSES || options->kind == TARGET_THREADS))
@@ -208,8 +204,7 @@ static void *run_collector(void *context)
 {
 	struct capture *capture = context;
 
-	while (sem_wait(&capture->decided))
-		;
+	ending_await_setup(&capture->collector, &capture->decided);
 	return capture->started ? collector_run(&capture->collector) : NULL;
 }
 
@@ -250,14 +245,18 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 	collector->requests[0] = collector->requests[1] = -1;
 	/* First, so that the command's ends of the channel get the low numbers that sh can use. */
 	code = hold_command(collector, error);
+	if (collector->target.ids_kind == IDS_TREE)
+		procfs_descendants(&collector->target.ids);
+	collector->target.named_ns = clock_since_boot();
 	loop_open(&collector->loop, collector);
 	collector->quit_fd = eventfd(0, EFD_CLOEXEC);
 	if (!code && (collector->quit_fd < 0 || pipe2(collector->requests, O_CLOEXEC) < 0))
 		code = error_from_errno(error, "cannot set up the collector");
-	if (code || (code = open_engine(collector, error)) ||
+	if (code || (code = start_thread(capture, error)) ||
+	    (code = open_engine(collector, error)) ||
 	    (code = collector_prepare(collector, error)) ||
 	    (code = open_counters(capture, error)) || (code = sources_open(collector, error)) ||
-	    (code = start_thread(capture, error)) || (code = resources_check(options, error))) {
+	    (code = resources_check(options, error))) {
 		capture_free(capture);
 		return resources_explain(options, code, error);
 	}

@@ -20,6 +20,8 @@ static void finish_sources(struct collector *collector)
 	SOURCE_CALL(collector->sources, finish);
 	readings_tell_losses(collector, QUEUE_ESSENTIAL);
 }
+#define SETUP_GRACE_NS (3 * NS_PER_S) /* for the setup to finish after a signal */
+#define SETUP_POLL_NS (250 * NS_PER_MS)
 
 static void tell_end(struct collector *collector)
 {
@@ -148,6 +150,37 @@ static void die_of(int number)
 	raise(number);
 }
 
+/* A signal that asks evtop to end and has not been taken, or 0. */
+static int waiting_signal(void)
+{
+	sigset_t endings, pending;
+
+	sigemptyset(&endings);
+	self_add_endings(&endings);
+	sigpending(&pending);
+	for (int number = 1; number < SIGRTMIN; number++)
+		if (sigismember(&endings, number) && sigismember(&pending, number))
+			return number;
+	return 0;
+}
+
+void ending_await_setup(const struct collector *collector, sem_t *done)
+{
+	for (uint64_t waited_ns = 0;;) {
+		const struct timespec step = clock_time_of_day_in(SETUP_POLL_NS);
+
+		if (sem_timedwait(done, &step) == 0)
+			return;
+		const int number = waiting_signal();
+
+		waited_ns += number ? SETUP_POLL_NS : 0;
+		if (waited_ns > SETUP_GRACE_NS) {
+			launch_signal(&collector->launch, SIGKILL);
+			die_of(number);
+		}
+	}
+}
+
 static void on_signal(void *context, struct loop_entry *entry)
 {
 	struct collector *collector = context;
@@ -194,9 +227,11 @@ static bool is_alive(const struct collector *collector, pid_t id)
 {
 	struct proc_stat stat;
 
+	if (procfs_stat(id, id, &stat) || stat.birth_ns > collector->target.named_ns)
+		return false;
 	/* A process lives on in its other threads when its first one has exited. */
-	return procfs_is_running(id) || (collector->target.ids_kind != IDS_THREADS &&
-					 !procfs_stat(id, id, &stat) && stat.threads > 1);
+	return procfs_is_running(id) ||
+	       (collector->target.ids_kind != IDS_THREADS && stat.threads > 1);
 }
 
 static void on_exit_poll(void *context, struct loop_entry *timer)

@@ -54,13 +54,17 @@ static bool has_engine(const struct capture_options *options)
 /* Those on which events are opened one by one. Whole CPUs count as a single task. */
 static size_t count_tasks(const struct target *target)
 {
-	id_set threads = { 0 };
+	id_set pids = target->ids, threads = { 0 };
 	size_t count;
 
-	if (target->ids_kind != IDS_PROCESSES)
+	if (target->ids_kind != IDS_PROCESSES && target->ids_kind != IDS_TREE)
 		return target->ids_kind == IDS_THREADS ? target->ids.len : 1;
-	VEC_EACH(pid, target->ids)
+	VEC_UNSHARE(pids);
+	if (target->ids_kind == IDS_TREE)
+		procfs_descendants(&pids);
+	VEC_EACH(pid, pids)
 		procfs_threads(*pid, &threads);
+	VEC_FREE(pids);
 	count = threads.len;
 	VEC_FREE(threads);
 	return count;

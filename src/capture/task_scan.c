@@ -18,7 +18,8 @@ struct task_scan {
 	struct worker worker;
 	uint64_t asked_ns, due_ns; /* the collector's */
 
-	id_set pids; /* remembered, since an orphan is no longer anybody's descendant */
+	id_set pids;        /* remembered, since an orphan is no longer anybody's descendant */
+	uint64_t listed_ns; /* on clock_since_boot(): when those were last seen */
 	struct thread_scan scan;
 };
 
@@ -26,10 +27,16 @@ static void scan_all(struct task_scan *scan, bool first)
 {
 	const struct target *target = scan->target;
 
-	if (target->only_own || target->ids_kind == IDS_CPUS)
+	if (target->only_own || target->ids_kind == IDS_CPUS) {
+		scan->pids.len = 0;
 		procfs_processes(&scan->pids, target->only_own);
-	else if (target->ids_kind == IDS_HELD && target->inherit)
-		procfs_descendants(&scan->pids);
+	} else {
+		procfs_keep_born_by(&scan->pids, scan->listed_ns);
+		if (target->inherit &&
+		    (target->ids_kind == IDS_HELD || target->ids_kind == IDS_TREE))
+			procfs_descendants(&scan->pids);
+		scan->listed_ns = clock_since_boot();
+	}
 	thread_scan_take(&scan->scan, &scan->pids,
 			 target->ids_kind == IDS_THREADS ? &target->ids : NULL);
 	scan->pids.len = 0;
@@ -79,6 +86,9 @@ static void start(struct source *source)
 
 	if (scan->target->ids_kind != IDS_CPUS)
 		thread_scan_processes_of(&scan->target->ids, &scan->pids);
+	scan->listed_ns = scan->target->named_ns;
+	if (scan->target->ids_kind == IDS_THREADS)
+		scan->scan.born_by_ns = scan->target->named_ns;
 	worker_start(&scan->worker, "evtop-tasks", run, scan, &ignored);
 }
 

@@ -199,6 +199,7 @@ static const struct option_row options[] = {
 
 	{ .modes = ALL_MODES, .help = "Whom to count, if not COMMAND with its threads and children" },
 	{ "pid", 'p', ARG_OF(PIDS, "LIST"), ALL_MODES, parser_set_text, FIELD(pids), "running processes" },
+	{ "children", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(children), "with -p, also the children that already run" },
 	{ "tid", 't', ARG_OF(PIDS, "LIST"), ALL_MODES, parser_set_text, FIELD(tids), "running threads" },
 	{ "all-cpus", 'a', NO_ARG, ALL_MODES, parser_set_flag, FIELD(all_cpus), "the whole machine" },
 	{ "cpu", 'C', ARG("LIST"), ALL_MODES, parser_set_text, FIELD(cpus), "these CPUs, as in 0,2-3" },

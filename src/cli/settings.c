@@ -57,6 +57,8 @@ static int choose_tasks(struct settings *settings, struct error *error)
 
 	capture->kind = settings->pids ? TARGET_PROCESSES : TARGET_THREADS;
 	capture->target.ids_kind = settings->pids ? IDS_PROCESSES : IDS_THREADS;
+	if (settings->children)
+		capture->target.ids_kind = IDS_TREE;
 	settings->target_text = alloc_string(list);
 	if (!ids_parse(&capture->target.ids, list) || !capture->target.ids.at[0]) {
 		error_describe(error, "'%s' is not a list of task ids", list);
@@ -141,6 +143,11 @@ static int choose_target(struct settings *settings, struct error *error)
 	if (cpus + (settings->pids != NULL) + (settings->tids != NULL) > 1)
 		return refuse(error, "-p, -t, and -a or -C name different targets",
 			      "Keep one of them.");
+	if (settings->children && !settings->pids)
+		return refuse(
+			error,
+			"--children takes in the running children of processes that -p names",
+			"Add -p PID, or leave it out: a command's children are counted anyway.");
 	if (settings->pids || settings->tids)
 		code = choose_tasks(settings, error);
 	else if (cpus || !settings->capture.command)

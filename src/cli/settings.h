@@ -32,7 +32,7 @@ struct settings {
 	unsigned detail;                   /* how many times -d was given */
 	uint64_t repeats;                  /* 0 for without end */
 	size_t cgroups_given;              /* how many events -G has dealt with */
-	bool all_cpus, no_inherit, append, quiet, mouse;
+	bool all_cpus, children, no_inherit, append, quiet, mouse;
 	bool has_delay, no_samples;
 };
 

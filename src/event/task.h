@@ -4,7 +4,8 @@
 #include <stdint.h>
 
 enum {
-	TASK_COMM_SIZE = 64
+	TASK_COMM_SIZE = 64,
+	TASK_BIRTH_STEP_NS = 10000000,
 };
 
 enum task_figure {
@@ -23,5 +24,9 @@ struct task_sample {
 	char padding[3];
 	char comm[TASK_COMM_SIZE]; /* untrusted */
 	uint64_t figures[TASK_FIGURES];
-	uint64_t birth_ns; /* since boot, which tells it from others with its id; 0 if unknown */
+	/*
+	 * Ids are reused, so a task is known by its id and its birth, on clock_since_boot(). Both
+	 * births are 0 if unknown. /proc rounds them down by less than TASK_BIRTH_STEP_NS.
+	 */
+	uint64_t birth_ns, process_birth_ns;
 };

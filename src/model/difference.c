@@ -250,8 +250,7 @@ uint64_t difference_task_count(const struct difference *difference,
 uint64_t difference_task_figure(const struct difference *difference, const struct task *thread,
 				enum task_figure figure)
 {
-	const struct task *old =
-		tasks_find(&difference->baseline->tasks, thread->sample.pid, thread->sample.tid);
+	const struct task *old = tasks_find_same(&difference->baseline->tasks, &thread->sample);
 
 	return less(thread->sample.figures[figure], old ? old->sample.figures[figure] : 0);
 }

@@ -45,6 +45,10 @@ static void add_thread(json_object *to, const struct export_context *context,
 
 	add_number_if(to, "pid", thread->pid >= 0, (uint64_t)thread->pid);
 	add_number(to, "tid", (uint64_t)thread->tid);
+	if (thread->birth_ns) {
+		add_number(to, "birth_ns", thread->birth_ns);
+		add_number(to, "process_birth_ns", thread->process_birth_ns);
+	}
 	add_text(to, "comm", thread->name);
 	add_text(to, "source", event_source_name(sources[query->source]));
 	add_values(to, context, query, thread);

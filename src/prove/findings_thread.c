@@ -66,7 +66,7 @@ static id_set list_threads(struct target *target)
 {
 	id_set tids = { 0 };
 
-	if (target->ids_kind == IDS_HELD && target->inherit)
+	if (target->ids_kind == IDS_TREE || (target->ids_kind == IDS_HELD && target->inherit))
 		procfs_descendants(&target->ids);
 	for (size_t i = target->ids.len; i-- > 0;) {
 		const pid_t id = target->ids.at[i];

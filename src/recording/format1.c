@@ -254,7 +254,7 @@ static bool add_births(struct format1 *format1, const struct record *head, size_
 	append(format1, bytes, first);
 	for (size_t at = first; at < head->size; at += size) {
 		append(format1, bytes + at, before);
-		append(format1, &(uint64_t){ 0 }, sizeof(uint64_t));
+		append(format1, (uint64_t[2]){ 0 }, sizeof(uint64_t[2]));
 		append(format1, bytes + at + before, size - before);
 	}
 	finish(format1, start);

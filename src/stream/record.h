@@ -239,8 +239,8 @@ struct record_row_note {
 struct task_count_head {
 	int32_t pid, tid;
 	uint64_t exited;
-	char comm[16];     /* untrusted */
-	uint64_t birth_ns; /* as in struct task_sample */
+	char comm[16];                       /* untrusted */
+	uint64_t birth_ns, process_birth_ns; /* as in struct task_sample */
 };
 
 /*

@@ -50,6 +50,14 @@ need_threads() {
 	equal "$(awk -F, '$3 == 3 || $3 == 2 || $3 == 1 { sum += $3 } END { print sum }' rows)" 60000
 }
 
+@test "40,000 short children with one name have 40,000 rows, though their pids wrap" {
+	need_engine
+	count --per-process -x, -o rows -e "$GETPPID" -- "$INSIDE" repeat=400 processes=100 call=3
+	equal "$(grep -c '^inside-[0-9]*,3,' rows) $(event "$GETPPID")" '40000 120000'
+	equal "$(exported '[.tasks[] | [.pid, .birth_ns]] | unique | length')" 40000
+	nothing_lost
+}
+
 @test "500 tracepoints count side by side" {
 	need_tracepoints
 	local names

@@ -59,3 +59,8 @@ ends_on() {
 	touch stall
 	ends_on TERM stat -e page-faults -- folder/program
 }
+
+@test "nor does one whose exec is stuck" {
+	mount_stalling
+	ends_on TERM stat -r 2 -e page-faults -- folder/program create=stall
+}

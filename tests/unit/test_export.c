@@ -109,7 +109,7 @@ START_TEST(the_engines_records_are_exported)
 	feed_event(&model, "faults", STATUS_COUNTED);
 	feed_event(&model, "cs", STATUS_COUNTED);
 	feed_task_counts(&model, 1,
-			 TASK_COUNTS({ { 7, 8, 1, "w", 0 }, { 6, 0 } }, { { 0 }, { 0, 5 } }));
+			 TASK_COUNTS({ { 7, 8, 1, "w", 0, 0 }, { 6, 0 } }, { { 0 }, { 0, 5 } }));
 	feed_reading(&model, 1, 0, COUNTS(EXACTLY(6), EXACTLY(5)));
 	feed_whole(&model, COUNTS(EXACTLY(60), EXACTLY(50)));
 	ck_assert(!feed_row(&model, row, WORDS(COLUMN(ROW_WALL_TIME, 2, 10), 0, 6, 3, 3, 0, 0)));

@@ -331,7 +331,7 @@ START_TEST(checkpoints_of_100000_processes_hold_less_than_half_as_many_again)
 			uint64_t event;
 			struct task_count_head head;
 			uint64_t value;
-		} words = { 0, { pid, pid, true, "cc", 0 }, 1 };
+		} words = { 0, { pid, pid, true, "cc", 0, 0 }, 1 };
 
 		PUT(&tape, counts, words);
 		if (pid % 1000)

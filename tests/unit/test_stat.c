@@ -270,13 +270,13 @@ START_TEST(an_interval_has_the_processes_that_ran_and_any_remainder)
 
 	page_open(&page, (struct stat_layout){ CSV, .rows = ROWS_PER_PROCESS, .intervals = true });
 	feed_task_counts(&model, 1,
-			 TASK_COUNTS({ { 9, 9, 1, "a,b", 0 }, { 1, 2 } },
-				     { { 7, 8, 0, "w", 0 }, { 10, 0 } },
-				     { { 7, 7, 0, "main", 0 }, { 20, 0 } }));
+			 TASK_COUNTS({ { 9, 9, 1, "a,b", 0, 0 }, { 1, 2 } },
+				     { { 7, 8, 0, "w", 0, 0 }, { 10, 0 } },
+				     { { 7, 7, 0, "main", 0, 0 }, { 20, 0 } }));
 	feed_reading(&model, 1, READING_INTERVAL, COUNTS(EXACTLY(31), EXACTLY(2)));
 	stat_print_interval(page.printer, &model);
 	feed_task_counts(&model, 2,
-			 TASK_COUNTS({ { 7, 8, 0, "w", 0 }, { 4, 0 } }, { { 0 }, { 0, 5 } }));
+			 TASK_COUNTS({ { 7, 8, 0, "w", 0, 0 }, { 4, 0 } }, { { 0 }, { 0, 5 } }));
 	feed_reading(&model, 2, READING_INTERVAL, COUNTS({ 35, 2000, 2000 }, { 7, 2000, 2000 }));
 	stat_print_interval(page.printer, &model);
 	ck_assert_str_eq(page_close(&page, &model),
@@ -302,7 +302,7 @@ START_TEST(what_no_task_can_show_falls_to_the_remainder)
 
 	feed_event(&model, "cycles", STATUS_UNSUPPORTED);
 	feed_event(&model, "migrations", STATUS_COUNTED);
-	feed_task_counts(&model, 1, TASK_COUNTS({ { 7, 7, 0, "idle", 0 }, { 0, 0 } }));
+	feed_task_counts(&model, 1, TASK_COUNTS({ { 7, 7, 0, "idle", 0, 0 }, { 0, 0 } }));
 	feed_reading(&model, 1, 0, COUNTS(EXACTLY(0), EXACTLY(0), { 0 }, EXACTLY(6)));
 	ck_assert_str_eq(
 		totals(&page, &model, (struct stat_layout){ CSV, .rows = ROWS_PER_THREAD }),

@@ -70,7 +70,7 @@ START_TEST(the_engines_tree_has_the_threads_that_only_proc_saw)
 {
 	struct model model = feed_engine_model();
 
-	feed_task_counts(&model, 1, TASK_COUNTS({ { 7, 8, 0, "w", 0 }, { 20 } }));
+	feed_task_counts(&model, 1, TASK_COUNTS({ { 7, 8, 0, "w", 0, 0 }, { 20 } }));
 	feed_tasks(
 		&model, 1,
 		SCANS({ 5, 5, .comm = "idle" }, { 7, 7, .comm = "main" }, { 7, 8, .comm = "w" }));
@@ -87,12 +87,12 @@ START_TEST(a_reused_pid_owes_nothing_to_the_baseline)
 	struct task_request latest = { TASKS_FROM_ANY, TASKS_PROCESSES, TASKS_ACTIVE,
 				       .span = SPAN_INTERVAL };
 
-	feed_task_counts(
-		&model, 1,
-		TASK_COUNTS({ { 7, 7, 1, "old", 0 }, { 20 } }, { { 9, 9, 0, "stays", 0 }, { 4 } }));
+	feed_task_counts(&model, 1,
+			 TASK_COUNTS({ { 7, 7, 1, "old", 0, 0 }, { 20 } },
+				     { { 9, 9, 0, "stays", 0, 0 }, { 4 } }));
 	end_interval(&model, 1);
 	model_copy(&baseline, &model);
-	feed_task_counts(&model, 2, TASK_COUNTS({ { 7, 7, 0, "new", 0 }, { 300 } }));
+	feed_task_counts(&model, 2, TASK_COUNTS({ { 7, 7, 0, "new", 0, 0 }, { 300 } }));
 	end_interval(&model, 2);
 	expect_tasks(&model, any(TASKS_PROCESSES, &baseline), "old-7=0x stays-9=0 new-7=300");
 	expect_tasks(&model, latest, "new-7=300");
@@ -102,7 +102,68 @@ START_TEST(a_reused_pid_owes_nothing_to_the_baseline)
 	model_free(&model);
 }
 
-SUITE(task_query, counters_on_threads_come_before_proc,
+START_TEST(births_tell_apart_tasks_with_one_id_in_whatever_order_they_come)
+{
+	struct model model = feed_engine_model(), copy;
+
+	feed_task_counts(&model, 1,
+			 TASK_COUNTS({ { 7, 8, 0, "cc", 60, 50 }, { 300 } },
+				     { { 7, 7, 1, "cc", 10, 10 }, { 1 } },
+				     { { 7, 7, 0, "cc", 50, 50 }, { 4000 } }));
+	model_copy(&copy, &model);
+	feed_task_counts(&copy, 2, TASK_COUNTS({ { 7, 8, 1, "cc", 20, 10 }, { 20 } }));
+	end_interval(&copy, 2);
+	expect_tasks(&copy, any(TASKS_PROCESSES, NULL), "cc-7=4300 cc-7=21x");
+	ck_assert_uint_eq(task_counts_find(&copy.task_counts.threads, 7, 8)->birth_ns, 60);
+	model_free(&copy);
+	model_free(&model);
+}
+
+START_TEST(proc_tells_apart_processes_with_one_pid)
+{
+	enum {
+		FIRST = TASK_BIRTH_STEP_NS,
+		SECOND = 5 * TASK_BIRTH_STEP_NS
+	};
+	struct model model = { 0 }, baseline;
+
+	feed_tasks(&model, 1,
+		   SCANS({ 7, 7, .comm = "old", .figures = { 20 }, FIRST, FIRST },
+			 { 7, 9, .comm = "w", .figures = { 1 }, FIRST, FIRST }));
+	model_copy(&baseline, &model);
+	feed_tasks(&model, 2, SCANS({ 7, 7, .comm = "new", .figures = { 300 }, SECOND, SECOND }));
+	expect_tasks(&model, any(TASKS_PROCESSES, NULL), "old-7=21x new-7=300");
+	expect_tasks(&model, any(TASKS_PROCESSES, &baseline), "old-7=0x new-7=300");
+	ck_assert_str_eq(tasks_find(&model.tasks, 7, 7)->sample.comm, "new");
+	ck_assert_str_eq(tasks_find(&model.tasks, 7, 9)->sample.comm, "w");
+	ck_assert_ptr_null(tasks_find(&model.tasks, 7, 8));
+	model_free(&baseline);
+	model_free(&model);
+}
+
+START_TEST(a_sleeper_is_not_the_counted_task_whose_pid_it_has)
+{
+	enum {
+		COUNTED = TASK_BIRTH_STEP_NS + 123,
+		LATER = 5 * TASK_BIRTH_STEP_NS
+	};
+	struct model model = feed_engine_model();
+
+	feed_task_counts(&model, 1,
+			 TASK_COUNTS({ { 7, 7, 1, "old", COUNTED, COUNTED }, { 20 } },
+				     { { 9, 9, 0, "same", COUNTED, COUNTED }, { 4 } }));
+	feed_tasks(&model, 1,
+		   SCANS({ 7, 7, .comm = "new", .birth_ns = LATER, LATER },
+			 { 9, 9, .comm = "same", .birth_ns = COUNTED - 123, COUNTED - 123 }));
+	end_interval(&model, 1);
+	expect_tasks(&model, any(TASKS_TREE, NULL),
+		     "old-7=20x /old-7=20x new-7=0 /new-7=0 same-9=4 /same-9=4");
+	model_free(&model);
+}
+
+SUITE(task_query, births_tell_apart_tasks_with_one_id_in_whatever_order_they_come,
+      proc_tells_apart_processes_with_one_pid, a_sleeper_is_not_the_counted_task_whose_pid_it_has,
+      counters_on_threads_come_before_proc,
       a_process_from_proc_is_the_sum_of_its_threads_since_the_baseline,
       the_engines_tree_has_the_threads_that_only_proc_saw,
       a_reused_pid_owes_nothing_to_the_baseline);

@@ -36,9 +36,17 @@ static struct row row_of(const struct list *list, const struct task_entry *task,
 	return row;
 }
 
+static uint64_t *find_toggled(const struct task_tree *tree, uint64_t key)
+{
+	VEC_EACH(process, tree->toggled)
+		if (*process == task_key_process(key))
+			return process;
+	return NULL;
+}
+
 static bool is_open(const struct task_tree *tree, uint64_t key)
 {
-	return tree->all_open != ids_contain(&tree->toggled, task_key_pid(key));
+	return tree->all_open != (find_toggled(tree, key) != NULL);
 }
 
 static void add_process(struct task_tree *tree, struct row row, struct task_ranker ranker)
@@ -111,6 +119,7 @@ void task_tree_draw_row(struct cells *cells, const struct task_tree *tree, const
 bool task_tree_act(struct task_tree *tree, int action)
 {
 	const uint64_t key = tree->list.selected;
+	uint64_t *toggled = find_toggled(tree, key);
 
 	if (action == ACTION_THREADS) {
 		tree->all_open = !tree->all_open;
@@ -118,10 +127,10 @@ bool task_tree_act(struct task_tree *tree, int action)
 	} else if (action != ACTION_ENTER &&
 		   action != (is_open(tree, key) ? ACTION_LEFT : ACTION_RIGHT)) {
 		return false;
-	} else if (ids_contain(&tree->toggled, task_key_pid(key))) {
-		ids_remove(&tree->toggled, task_key_pid(key));
+	} else if (toggled) {
+		*toggled = tree->toggled.at[--tree->toggled.len];
 	} else {
-		ids_add(&tree->toggled, task_key_pid(key));
+		*VEC_PUSH(tree->toggled) = task_key_process(key);
 	}
 	list_select(&tree->list, task_key_process(key));
 	return true;

@@ -19,8 +19,8 @@ enum {
 struct task_tree {
 	struct list list;
 	bool all_open;
-	bool ended;     /* so what /proc last showed no longer holds */
-	id_set toggled; /* the processes that differ from all_open */
+	bool ended;            /* so what /proc last showed no longer holds */
+	VEC(uint64_t) toggled; /* the keys of the processes that differ from all_open */
 };
 
 /* Gives a task's figure in the column that is sorted by, if that is not one of the tree's own. */

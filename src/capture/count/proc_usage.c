@@ -14,6 +14,7 @@
 
 struct proc_usage_process {
 	pid_t pid, parent;
+	uint64_t birth_ns;
 	bool gone;
 	struct figures own;
 	struct figures children; /* what it has waited for, or at least what was seen of them */
@@ -37,6 +38,9 @@ void proc_usage_open(struct proc_usage *usage, const struct target *target, unsi
 				      .needs = needs,
 				      .part_of_run = target->ids_kind != IDS_HELD };
 	thread_scan_processes_of(&target->ids, &usage->pids);
+	if (target->named_ns)
+		procfs_keep_born_by(&usage->pids, target->named_ns);
+	usage->listed_ns = clock_since_boot();
 	if (target->ids_kind != IDS_THREADS && target->inherit && target->detail != DETAIL_THREAD)
 		return;
 	VEC_EACH(id, target->ids) {
@@ -45,6 +49,7 @@ void proc_usage_open(struct proc_usage *usage, const struct target *target, unsi
 		else
 			procfs_threads(*id, &usage->threads);
 	}
+	usage->scan.born_by_ns = clock_since_boot();
 }
 
 void proc_usage_close(struct proc_usage *usage)
@@ -63,7 +68,9 @@ static bool read_process(pid_t pid, struct proc_usage_process *process)
 
 	if (procfs_stat(pid, 0, &stat))
 		return false;
-	*process = (struct proc_usage_process){ .pid = pid, .parent = stat.parent };
+	*process = (struct proc_usage_process){ .pid = pid,
+						.parent = stat.parent,
+						.birth_ns = stat.birth_ns };
 	process->own.of[TASK_CPU_NS] =
 		clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time)
 			? stat.user_ns + stat.system_ns
@@ -111,11 +118,17 @@ static void read_processes(struct proc_usage *usage, struct figures *sum)
 			*VEC_PUSH(now) = process;
 	/* One that has gone since may have been read twice: by itself, and in its parent. */
 	usage->pids.len = 0;
-	VEC_EACH(fresh, now)
-		if (getpgid(fresh->pid) >= 0)
-			ids_add(&usage->pids, fresh->pid);
 	VEC_EACH(old, usage->processes)
-		old->gone = !ids_contain(&usage->pids, old->pid);
+		old->gone = true;
+	VEC_EACH(fresh, now) {
+		struct proc_usage_process *old = find(usage, fresh->pid);
+
+		if (getpgid(fresh->pid) < 0)
+			continue;
+		ids_add(&usage->pids, fresh->pid);
+		if (old && old->birth_ns == fresh->birth_ns)
+			old->gone = false;
+	}
 	VEC_EACH(old, usage->processes)
 		if (old->gone)
 			bequeath(usage, old);
@@ -127,7 +140,7 @@ static void read_processes(struct proc_usage *usage, struct figures *sum)
 
 		if (!ids_contain(&usage->pids, fresh->pid))
 			continue;
-		if (old)
+		if (old && !old->gone)
 			raise_figures(&fresh->children, &old->children);
 		add_figures(sum, &fresh->own);
 		add_figures(sum, &fresh->children);
@@ -175,10 +188,13 @@ void proc_usage_read(struct proc_usage *usage, const struct launch *launch, stru
 		return;
 	}
 	if (usage->target->only_own) {
+		usage->pids.len = 0;
 		procfs_processes(&usage->pids, true);
 		ids_remove(&usage->pids, getpid());
 	} else {
+		procfs_keep_born_by(&usage->pids, usage->listed_ns);
 		procfs_descendants(&usage->pids);
+		usage->listed_ns = clock_since_boot();
 	}
 	read_processes(usage, figures);
 	if (usage->needs & (FIGURE_VOLUNTARY | FIGURE_PREEMPTED))

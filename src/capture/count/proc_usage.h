@@ -14,7 +14,8 @@ struct proc_usage {
 	unsigned needs;              /* enum figure bits */
 	bool part_of_run; /* begun late or gated, so a total for the whole run cannot be placed */
 	id_set pids;
-	id_set threads; /* if not empty, only these count, and not their children */
+	uint64_t listed_ns; /* on clock_since_boot(): when those were last seen */
+	id_set threads;     /* if not empty, only these count, and not their children */
 	struct thread_scan scan;
 	VEC(struct proc_usage_process) processes; /* by pid */
 	struct figures departed; /* of processes that left no parent to answer for them */

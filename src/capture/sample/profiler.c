@@ -89,7 +89,9 @@ static void note_running_tasks(struct profiler *profiler)
 {
 	const struct target *target = profiler->opened.target;
 	struct profile_filter *filter = &profiler->filter;
-	id_set pids = target->ids_kind == IDS_PROCESSES ? target->ids : profiler->opened.processes;
+	id_set pids = target->ids_kind == IDS_PROCESSES || target->ids_kind == IDS_TREE
+			      ? target->ids
+			      : profiler->opened.processes;
 	id_set tids = { 0 };
 
 	VEC_UNSHARE(pids);

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "kernel/engine/engine_config.h"
 #include "kernel/engine/engine_private.h"
 #include "kernel/engine/libbpf.h"
@@ -142,7 +143,7 @@ static int attach_all(struct engine *engine, struct error *error)
 {
 	static const enum engine_program later[] = {
 		PROGRAM_SCHED_PROCESS_EXIT, PROGRAM_SCHED_SWITCH,       PROGRAM_SCHED_EXIT_TP,
-		PROGRAM_SCHED_PROCESS_FORK, PROGRAM_SCHED_PROCESS_EXEC, PROGRAM_TASK_RENAME,
+		PROGRAM_TASK_NEWTASK,       PROGRAM_SCHED_PROCESS_EXEC, PROGRAM_TASK_RENAME,
 		PROGRAM_SYS_EXIT,
 	};
 	int code = engine_attach_hook(engine, PROGRAM_SYS_ENTER, error);
@@ -154,24 +155,52 @@ static int attach_all(struct engine *engine, struct error *error)
 	return code;
 }
 
+static void want_tasks(const struct engine *engine, const id_set *ids)
+{
+	const uint64_t now_ns = clock_since_boot();
+
+	VEC_EACH(id, *ids)
+		libbpf.bpf_map_update_elem(engine->maps.wanted, id, &now_ns, BPF_NOEXIST);
+}
+
+/*
+ * Takes in the children that were born while the programs were being loaded. One of those may fork
+ * before it is wanted, hence the rounds. The hooks see every other birth.
+ */
+static void want_newest_children(const struct engine *engine, id_set *wanted)
+{
+	enum {
+		ROUNDS = 4
+	};
+
+	for (size_t round = 0, known = 0; round < ROUNDS && known != wanted->len; round++) {
+		known = wanted->len;
+		procfs_descendants(wanted);
+		want_tasks(engine, wanted);
+	}
+}
+
 static int start(struct engine *engine, const struct target *target, size_t rows,
 		 struct error *error)
 {
 	id_set wanted = choose_tasks(engine, target);
-	int code = engine_load(engine, rows, wanted.len, error);
+	const bool grows = target->ids_kind == IDS_TREE && target->inherit;
+	int code = engine_load(engine, rows, wanted.len + (grows ? ENGINE_TASKS : 0), error);
 
-	for (size_t i = 0; i < wanted.len && !code; i++)
-		libbpf.bpf_map_update_elem(engine->maps.wanted, &wanted.at[i], &wanted.at[i],
-					   BPF_ANY);
-	VEC_FREE(wanted);
 	if (!code && engine_run(engine, PROGRAM_NOTE_NAMESPACE, -1, 0))
 		code = error_set(error, ENOTSUP, "this kernel cannot run a BPF program on request");
 	/* Probes come before any task is followed, so that every child that is has inherited them.
 	 */
-	if (code || (code = attach_all(engine, error)) ||
-	    (code = engine_attach_functions(engine, target, error)))
+	if (!code && !(code = attach_all(engine, error)) &&
+	    !(code = engine_attach_functions(engine, target, error))) {
+		want_tasks(engine, &wanted);
+		engine_state(engine)->ready = 1;
+		if (grows)
+			want_newest_children(engine, &wanted);
+	}
+	VEC_FREE(wanted);
+	if (code)
 		return code;
-	engine_state(engine)->ready = 1;
 	engine_calibrate(engine);
 	return engine_attach_pairs(engine, error);
 }

@@ -33,7 +33,7 @@ static const char *const program_names[PROGRAMS] = {
 	[PROGRAM_SCHED_SWITCH] = "on_sched_switch",
 	[PROGRAM_SCHED_EXIT_TP] = "on_sched_exit_tp",
 	[PROGRAM_SCHED_MIGRATE_TASK] = "on_sched_migrate_task",
-	[PROGRAM_SCHED_PROCESS_FORK] = "on_sched_process_fork",
+	[PROGRAM_TASK_NEWTASK] = "on_task_newtask",
 	[PROGRAM_SCHED_PROCESS_EXEC] = "on_sched_process_exec",
 	[PROGRAM_SCHED_PROCESS_EXIT] = "on_sched_process_exit",
 	[PROGRAM_TASK_RENAME] = "on_task_rename",
@@ -112,7 +112,7 @@ static bool is_needed(const struct engine *engine, enum engine_program program)
 	case PROGRAM_NAME_ADDRESS:
 	case PROGRAM_FAULT:
 		return config->has_causes;
-	case PROGRAM_SCHED_PROCESS_FORK:
+	case PROGRAM_TASK_NEWTASK:
 		return config->inherit && config->follow != FOLLOW_ALL;
 	case PROGRAM_SCHED_PROCESS_EXEC:
 		return config->places > config->probe_place;

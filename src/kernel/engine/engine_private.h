@@ -12,7 +12,7 @@ enum engine_program {
 	PROGRAM_SCHED_SWITCH,
 	PROGRAM_SCHED_EXIT_TP,
 	PROGRAM_SCHED_MIGRATE_TASK,
-	PROGRAM_SCHED_PROCESS_FORK,
+	PROGRAM_TASK_NEWTASK,
 	PROGRAM_SCHED_PROCESS_EXEC,
 	PROGRAM_SCHED_PROCESS_EXIT,
 	PROGRAM_TASK_RENAME,
@@ -52,6 +52,7 @@ enum engine_calibration {
 struct known_task {
 	uint32_t version;
 	bool told;
+	bool took_over; /* its former id has had its last task count */
 };
 
 struct engine {
@@ -78,6 +79,7 @@ struct engine {
 	uint64_t totals[ENGINE_LANES]; /* of all tasks, as last read */
 	uint64_t untold[ENGINE_LANES]; /* of task counts that were dropped */
 	uint64_t task_count_records;
+	uint64_t listed_ns; /* on clock_since_boot(): when engine_tell_threads() read /proc */
 	VEC(struct known_task) known; /* by slot */
 	VEC(uint64_t) known_values;   /* by slot, then by lane: as last read */
 	VEC(uint64_t) row_marks;      /* by row: count plus unfinished, when it was last told */

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "kernel/engine/engine_private.h"
 #include "kernel/host/thread_scan.h"
@@ -55,47 +56,132 @@ static id_set find_new_multithreaded(const struct engine *engine)
 	return pids;
 }
 
-static void read_task(struct engine *engine, uint32_t slot, const id_set *multithreaded,
-		      uint64_t *remainder)
+/* A task that was listed from /proc must keep the birth that it was given there. */
+static uint64_t told_birth(const struct engine *engine, uint64_t birth_ns)
+{
+	return birth_ns <= engine->listed_ns ? procfs_round_birth(birth_ns) : birth_ns;
+}
+
+static struct task_count_head head_of(const struct engine *engine, const struct engine_task *task,
+				      int32_t tid, bool exited)
+{
+	struct task_count_head head = { .pid = task->pid, .tid = tid, .exited = exited };
+
+	head.process_birth_ns = told_birth(engine, task->process_birth_ns);
+	head.birth_ns =
+		tid == task->pid ? head.process_birth_ns : told_birth(engine, task->birth_ns);
+	return head;
+}
+
+/* Fills in what the task has counted since it was last read. Returns false if that is nothing. */
+static bool take_steps(struct engine *engine, uint32_t slot, bool former, uint64_t *steps)
 {
 	const struct engine_task *task = engine_at(&engine->tasks, slot);
-	struct known_task *last = &engine->known.at[slot];
 	uint64_t *values = &engine->known_values.at[(size_t)slot * engine->config.lanes];
-	const uint32_t state = __atomic_load_n(&task->state, __ATOMIC_ACQUIRE);
-	const uint32_t version = __atomic_load_n(&task->version, __ATOMIC_ACQUIRE);
-	uint64_t steps[ENGINE_LANES], changed = 0;
-	/* A process has the name and the exit of its first thread, even if that counted nothing. */
-	const bool needed =
-		!last->told && task->tid == task->pid && ids_contain(multithreaded, task->pid);
+	uint64_t changed = 0;
 
-	if (state == SLOT_FREE || (state == SLOT_LIVE && version == last->version && !needed))
-		return;
-	last->version = version;
 	for (size_t lane = 0; lane < engine->config.lanes; lane++) {
-		const uint64_t value =
-			__atomic_load_n(&task->lanes[lane].published, __ATOMIC_RELAXED);
+		const struct lane *counts = &task->lanes[lane];
+		const uint64_t value = __atomic_load_n(
+			former ? &counts->former : &counts->published, __ATOMIC_RELAXED);
 
 		steps[lane] = value > values[lane] ? value - values[lane] : 0;
 		values[lane] += steps[lane];
 		engine->totals[lane] += steps[lane];
-		remainder[lane] += task->tid ? 0 : steps[lane];
 		changed |= steps[lane];
 	}
-	if (engine->task_counts && task->tid &&
+	return changed;
+}
+
+/* Ends the row that a thread had until its exec made it the first of its process. */
+static void read_former_thread(struct engine *engine, uint32_t slot)
+{
+	const struct engine_task *task = engine_at(&engine->tasks, slot);
+	struct task_count_head head = head_of(engine, task, task->former_tid, true);
+	uint64_t steps[ENGINE_LANES];
+
+	take_steps(engine, slot, true, steps);
+	TEXT_COPY(head.comm, task->former_comm);
+	if (engine->task_counts)
+		add_task_count(engine, &head, steps);
+	engine->known.at[slot].took_over = true;
+}
+
+/* `tid` is the task's, as it was when the sweep came to it. */
+static void read_task(struct engine *engine, uint32_t slot, int32_t tid,
+		      const id_set *multithreaded, uint64_t *remainder)
+{
+	const struct engine_task *task = engine_at(&engine->tasks, slot);
+	struct known_task *last = &engine->known.at[slot];
+	const uint32_t state = __atomic_load_n(&task->state, __ATOMIC_ACQUIRE);
+	const uint32_t version = __atomic_load_n(&task->version, __ATOMIC_ACQUIRE);
+	uint64_t steps[ENGINE_LANES];
+	/* A process has the name and the exit of its first thread, even if that counted nothing. */
+	const bool needed = !last->told && tid == task->pid && ids_contain(multithreaded, tid);
+
+	if (state == SLOT_LIVE && version == last->version && !needed)
+		return;
+	last->version = version;
+	const bool changed = take_steps(engine, slot, false, steps);
+
+	for (size_t lane = 0; lane < engine->config.lanes && !tid; lane++)
+		remainder[lane] += steps[lane];
+	if (engine->task_counts && tid &&
 	    (changed || needed || (last->told && state == SLOT_DEAD))) {
-		struct task_count_head head = { task->pid, task->tid, state == SLOT_DEAD, "", 0 };
+		struct task_count_head head = head_of(engine, task, tid, state == SLOT_DEAD);
 
 		TEXT_COPY(head.comm, task->comm);
 		add_task_count(engine, &head, steps);
 		last->told = true;
 	}
 	if (state == SLOT_DEAD) {
-		engine->exited_tasks += !task->calibration_row;
-		engine->exited_cpu_ns += task->calibration_row ? 0 : task->cpu_ns;
 		*last = (struct known_task){ 0 };
-		memset(values, 0, engine->config.lanes * sizeof(*values));
+		memset(&engine->known_values.at[(size_t)slot * engine->config.lanes], 0,
+		       engine->config.lanes * sizeof(*engine->known_values.at));
 		engine_release_slot(engine, slot);
 	}
+}
+
+struct successor {
+	uint64_t birth_ns;
+	uint32_t slot;
+};
+
+static int compare_births(const void *first, const void *second)
+{
+	const struct successor *a = first, *b = second;
+
+	return (a->birth_ns > b->birth_ns) - (a->birth_ns < b->birth_ns);
+}
+
+/* A thread that has taken over its process is told after the one whose row it continues. */
+static void read_tasks(struct engine *engine, uint64_t *remainder)
+{
+	id_set multithreaded = find_new_multithreaded(engine);
+	VEC(struct successor) successors = { 0 };
+
+	for (uint32_t slot = 0; slot < engine->known.len; slot++) {
+		const struct engine_task *task = engine_at(&engine->tasks, slot);
+
+		if (__atomic_load_n(&task->state, __ATOMIC_ACQUIRE) == SLOT_FREE)
+			continue;
+		const int32_t tid = __atomic_load_n(&task->tid, __ATOMIC_ACQUIRE);
+
+		if (__atomic_load_n(&task->former_tid, __ATOMIC_ACQUIRE))
+			*VEC_PUSH(successors) = (struct successor){ task->birth_ns, slot };
+		else
+			read_task(engine, slot, tid, &multithreaded, remainder);
+	}
+	VEC_SORT(successors, compare_births);
+	VEC_EACH(successor, successors) {
+		const struct engine_task *task = engine_at(&engine->tasks, successor->slot);
+
+		if (!engine->known.at[successor->slot].took_over)
+			read_former_thread(engine, successor->slot);
+		read_task(engine, successor->slot, task->pid, &multithreaded, remainder);
+	}
+	VEC_FREE(successors);
+	VEC_FREE(multithreaded);
 }
 
 void engine_sweep(struct engine *engine)
@@ -111,11 +197,7 @@ void engine_sweep(struct engine *engine)
 	start_task_counts(engine);
 	for (size_t lane = 0; lane < lanes; lane++)
 		owed[lane] = engine->untold[lane] - engine->totals[lane];
-	id_set multithreaded = find_new_multithreaded(engine);
-
-	for (uint32_t slot = 0; slot < engine->known.len; slot++)
-		read_task(engine, slot, &multithreaded, remainder);
-	VEC_FREE(multithreaded);
+	read_tasks(engine, remainder);
 	if (!engine->task_counts)
 		return;
 	for (size_t lane = 0; lane < lanes; lane++)
@@ -154,10 +236,14 @@ void engine_tell_threads(struct engine *engine, const struct target *target)
 
 	thread_scan_processes_of(&target->ids, &pids);
 	thread_scan_take(&scan, &pids, target->ids_kind == IDS_THREADS ? &target->ids : NULL);
+	engine->listed_ns = clock_since_boot();
 	start_task_counts(engine);
 	VEC_EACH(thread, scan.threads) {
-		struct task_count_head head = { thread->sample.pid, thread->sample.tid, false, "",
-						0 };
+		struct task_count_head head = { .pid = thread->sample.pid,
+						.tid = thread->sample.tid,
+						.birth_ns = thread->sample.birth_ns,
+						.process_birth_ns =
+							thread->sample.process_birth_ns };
 
 		TEXT_COPY(head.comm, thread->sample.comm);
 		add_task_count(engine, &head, nothing);

@@ -9,6 +9,25 @@ static int compare_entries(const void *a, const void *b)
 	return left->pid != right->pid ? left->pid - right->pid : left->tid - right->tid;
 }
 
+/* Returns false if the thread is gone. `before` may be of an earlier thread with its ids. */
+static bool sample_thread(struct task_sample *sample, const struct task_sample *before, pid_t pid,
+			  pid_t tid)
+{
+	struct proc_stat leader;
+
+	if (procfs_sample(pid, tid, sample))
+		return false;
+	if (tid == pid)
+		sample->process_birth_ns = sample->birth_ns;
+	else if (before->tid && before->birth_ns == sample->birth_ns)
+		sample->process_birth_ns = before->process_birth_ns;
+	else if (!procfs_stat(pid, pid, &leader))
+		sample->process_birth_ns = leader.birth_ns;
+	else
+		return false;
+	return true;
+}
+
 static void look_at(struct thread_scan *now, const struct thread_scan *last, pid_t pid, pid_t tid)
 {
 	const struct task_sample key = { .pid = pid, .tid = tid };
@@ -16,16 +35,22 @@ static void look_at(struct thread_scan *now, const struct thread_scan *last, pid
 		last->threads.len ? bsearch(&key, last->threads.at, last->threads.len,
 					    sizeof(*found), compare_entries)
 				  : NULL;
-	const struct thread_scan_entry before = found ? *found : (struct thread_scan_entry){ 0 };
+	struct thread_scan_entry before = found ? *found : (struct thread_scan_entry){ 0 };
 	struct thread_scan_entry entry = before;
 	struct proc_turns turns = { 0 };
 
 	/* Most threads have slept since the last look, and one small file is enough to tell. */
 	if (procfs_turns(pid, tid, &turns) || !turns.turns || before.sample.state == 'R' ||
 	    memcmp(&turns, &before.turns, sizeof(turns)) != 0) {
-		if (procfs_sample(pid, tid, &entry.sample))
+		if (!sample_thread(&entry.sample, &before.sample, pid, tid))
 			return;
 		entry.turns = turns;
+	}
+	if (now->born_by_ns && entry.sample.birth_ns > now->born_by_ns)
+		return;
+	if (entry.sample.birth_ns != before.sample.birth_ns) {
+		before = (struct thread_scan_entry){ 0 };
+		memset(entry.base, 0, sizeof(entry.base));
 	}
 	for (size_t i = 0; i < TASK_FIGURES; i++)
 		if (entry.sample.figures[i] > before.sample.figures[i])

@@ -15,6 +15,7 @@ struct thread_scan_entry {
 struct thread_scan {
 	VEC(struct thread_scan_entry) threads; /* by pid, then tid */
 	uint64_t totals[TASK_FIGURES];         /* of every thread ever seen, as it was last seen */
+	uint64_t born_by_ns; /* unless it is 0, threads that were born later are left out */
 };
 
 /* Looks at the threads of `pids`, or only at those in `only` unless that is NULL. */

@@ -214,6 +214,8 @@ static id_set list_unopened(struct attacher *attacher)
 	const struct thread *known;
 
 	VEC_UNSHARE(ids);
+	if (attacher->target->named_ns)
+		procfs_keep_born_by(&ids, attacher->target->named_ns);
 	if (attacher->target->ids_kind == IDS_TREE)
 		procfs_descendants(&ids);
 	VEC_EACH(id, ids) {

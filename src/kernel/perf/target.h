@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/ids.h"
 
@@ -23,6 +24,8 @@ struct target {
 	enum target_ids_kind ids_kind;
 	enum target_detail detail; /* always DETAIL_CPU for IDS_CPUS */
 	id_set ids;
+	uint64_t
+		named_ns; /* on clock_since_boot(), or 0: a task born later has only reused an id */
 	bool inherit;     /* threads and children born later count too */
 	bool best_effort; /* leave out tasks that may not be watched, rather than fail */
 	bool only_own;    /* all of the user's processes, those that start later too, from /proc */

@@ -3,55 +3,100 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-/* Leads to the latest task that had those ids. */
+/* The last to be born with a pair of ids is found with a birth of 0, and any other with its own. */
+struct task_count_key {
+	int32_t pid, tid;
+	uint64_t birth_ns;
+};
+
 struct task_count_index {
 	UT_hash_handle hh;
-	uint64_t key;
+	struct task_count_key key;
 	size_t position;
+	uint64_t generations; /* how many rows have had the ids */
 };
 
 static const struct task_count no_remainder = { .comm = TASK_COUNT_REMAINDER_NAME };
 
-static uint64_t key_of(int32_t pid, int32_t tid)
-{
-	return (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid;
-}
-
 /* It depends on where the program was loaded, so that a file cannot bring ids that all collide. */
-static unsigned hash_of(uint64_t key)
+static unsigned hash_of(struct task_count_key key)
 {
-	const uint64_t mixed = (key ^ (uintptr_t)&no_remainder) * UINT64_C(0x9e3779b97f4a7c15);
+	const uint64_t words[] = { (uint64_t)(uint32_t)key.pid << 32 | (uint32_t)key.tid,
+				   key.birth_ns, 0 };
+	uint64_t mixed = (uintptr_t)&no_remainder;
 
-	return (unsigned)((mixed ^ mixed >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+	for (size_t i = 0; i < ARRAY_LEN(words); i++)
+		mixed = (mixed ^ mixed >> 32 ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
+	return (unsigned)(mixed >> 32);
 }
 
-static struct task_count_index *look_up(const struct task_count_set *set, int32_t pid, int32_t tid)
+static struct task_count_index *look_up(const struct task_count_set *set, int32_t pid, int32_t tid,
+					uint64_t birth_ns)
 {
-	const uint64_t key = key_of(pid, tid);
+	const struct task_count_key key = { pid, tid, birth_ns };
 	struct task_count_index *entry;
 
 	HASH_FIND_BYHASHVALUE(hh, set->index, &key, sizeof(key), hash_of(key), entry);
 	return entry;
 }
 
-static void index_row(struct task_count_set *set, size_t position)
+static struct task_count_index *look_up_born(const struct task_count_set *set, int32_t pid,
+					     int32_t tid, uint64_t birth_ns)
 {
-	const struct task_count *row = &set->rows.at[position];
-	struct task_count_index *entry = look_up(set, row->pid, row->tid);
+	struct task_count_index *latest = look_up(set, pid, tid, 0);
+
+	return latest && set->rows.at[latest->position].birth_ns == birth_ns
+		       ? latest
+		       : look_up(set, pid, tid, birth_ns);
+}
+
+static struct task_count_index *put_in_index(struct task_count_set *set, struct task_count_key key,
+					     size_t position)
+{
+	struct task_count_index *entry = look_up(set, key.pid, key.tid, key.birth_ns);
 
 	if (!entry) {
 		entry = alloc_array(1, sizeof(*entry));
-		entry->key = key_of(row->pid, row->tid);
-		HASH_ADD_BYHASHVALUE(hh, set->index, key, sizeof(entry->key), hash_of(entry->key),
-				     entry);
+		entry->key = key;
+		HASH_ADD_BYHASHVALUE(hh, set->index, key, sizeof(entry->key), hash_of(key), entry);
 	}
 	entry->position = position;
+	return entry;
+}
+
+/* One record may tell of several tasks with the same ids, in any order. */
+static void index_row(struct task_count_set *set, size_t position)
+{
+	struct task_count *row = &set->rows.at[position];
+	struct task_count_key key = { row->pid, row->tid, 0 };
+	struct task_count_index *latest = look_up(set, row->pid, row->tid, 0);
+	size_t earlier = position;
+
+	if (!latest) {
+		put_in_index(set, key, position)->generations = 1;
+		return;
+	}
+	row->generation = latest->generations++;
+	if (!row->birth_ns || row->birth_ns > set->rows.at[latest->position].birth_ns) {
+		earlier = latest->position;
+		latest->position = position;
+	}
+	key.birth_ns = set->rows.at[earlier].birth_ns;
+	if (key.birth_ns)
+		put_in_index(set, key, earlier);
+}
+
+uint64_t task_counts_next_generation(const struct task_count_set *set, int32_t pid, int32_t tid)
+{
+	const struct task_count_index *entry = look_up(set, pid, tid, 0);
+
+	return entry ? entry->generations : 0;
 }
 
 const struct task_count *task_counts_find(const struct task_count_set *set, int32_t pid,
 					  int32_t tid)
 {
-	const struct task_count_index *entry = look_up(set, pid, tid);
+	const struct task_count_index *entry = look_up(set, pid, tid, 0);
 
 	return entry ? &set->rows.at[entry->position] : NULL;
 }
@@ -75,7 +120,7 @@ static void fold(struct task_count_set *set, size_t position)
 {
 	struct task_count *row = &set->rows.at[position];
 	struct task_count *remainder = touch(set, TASK_COUNT_REMAINDER, row->cells.len);
-	struct task_count_index *entry = look_up(set, row->pid, row->tid);
+	struct task_count_index *entry = look_up_born(set, row->pid, row->tid, row->birth_ns);
 
 	for (size_t column = 0; column < row->cells.len; column++) {
 		struct task_count_cell *from = &row->cells.at[column],
@@ -115,11 +160,13 @@ static size_t make_room(struct task_count_set *set)
 	return TASK_COUNT_REMAINDER;
 }
 
-static size_t admit(struct task_count_set *set, int32_t pid, int32_t tid)
+static size_t admit(struct task_count_set *set, int32_t pid, int32_t tid, uint64_t birth_ns)
 {
 	const size_t position = make_room(set);
 	struct task_count *row = &set->rows.at[position];
-	struct task_count fresh = { .pid = pid, .tid = tid, .serial = ++set->serials };
+	struct task_count fresh = {
+		.pid = pid, .tid = tid, .birth_ns = birth_ns, .serial = ++set->serials
+	};
 
 	if (position == TASK_COUNT_REMAINDER)
 		return position;
@@ -143,34 +190,40 @@ static void enqueue(struct task_count_set *set, struct task_count *row)
 	set->last_queued = position;
 }
 
-/* A task runs on for a moment after it has exited, so its last counts may come late. */
+/*
+ * Without a birth, it is a guess. A task runs on for a moment after it has exited, so its last
+ * counts may come late.
+ */
 static bool is_same_thread(const struct task_count *thread, const struct task_count_head *head,
 			   uint64_t time_ns)
 {
-	return !thread->exited || thread->exited_ns == time_ns ||
+	return head->birth_ns || !thread->exited || thread->exited_ns == time_ns ||
 	       (head->exited && text_equal(thread->comm, head->comm));
 }
 
-static size_t process_for(struct task_count_set *set, int32_t pid, uint64_t time_ns)
+static size_t process_for(struct task_count_set *set, const struct task_count_head *head,
+			  uint64_t time_ns)
 {
-	const struct task_count_index *known = look_up(set, pid, pid);
+	const struct task_count_index *known =
+		look_up_born(set, head->pid, head->pid, head->process_birth_ns);
 
-	if (known && (!set->rows.at[known->position].exited ||
+	if (known && (head->process_birth_ns || !set->rows.at[known->position].exited ||
 		      set->rows.at[known->position].exited_ns == time_ns))
 		return known->position;
-	return admit(set, pid, pid);
+	return admit(set, head->pid, head->pid, head->process_birth_ns);
 }
 
 static size_t thread_for(struct task_count_table *table, const struct task_count_head *head,
 			 uint64_t time_ns)
 {
-	const struct task_count_index *known = look_up(&table->threads, head->pid, head->tid);
+	const struct task_count_index *known =
+		look_up_born(&table->threads, head->pid, head->tid, head->birth_ns);
 	struct task_count *thread, *process;
 	size_t position;
 
 	if (known && is_same_thread(&table->threads.rows.at[known->position], head, time_ns))
 		return known->position;
-	position = admit(&table->threads, head->pid, head->tid);
+	position = admit(&table->threads, head->pid, head->tid, head->birth_ns);
 	if (position == TASK_COUNT_REMAINDER) {
 		/* The thread has no row, so each of its records comes here. Only one is its exit.
 		 */
@@ -178,9 +231,10 @@ static size_t thread_for(struct task_count_table *table, const struct task_count
 		return position;
 	}
 	thread = &table->threads.rows.at[position];
-	thread->process = process_for(&table->processes, head->pid, time_ns);
+	thread->process = process_for(&table->processes, head, time_ns);
 	process = &table->processes.rows.at[thread->process];
 	thread->process_serial = process->serial;
+	thread->live = 1;
 	process->exited = false;
 	process->threads++;
 	process->live++;
@@ -196,8 +250,15 @@ static void describe(struct task_count_table *table, struct task_count *thread,
 	const bool exits = head->exited && !thread->exited, leads = thread->tid == thread->pid;
 
 	TEXT_COPY(thread->comm, head->comm);
+	/* Another thread has called exec, and carries on as this one. */
+	if (head->birth_ns && thread->exited && !head->exited) {
+		thread->exited = process->exited = false;
+		thread->live = 1;
+		process->live += process->pid != 0;
+	}
 	if (exits) {
 		thread->exited = true;
+		thread->live = 0;
 		thread->exited_ns = time_ns;
 		enqueue(&table->threads, thread);
 	}
@@ -311,7 +372,7 @@ static void unshare_set(struct task_count_set *set)
 		VEC_UNSHARE(set->pending[span]);
 	}
 	for (set->index = NULL; entry; entry = entry->hh.next)
-		index_row(set, entry->position);
+		put_in_index(set, entry->key, entry->position)->generations = entry->generations;
 }
 
 void task_counts_unshare(struct task_count_table *table)

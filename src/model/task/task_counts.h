@@ -27,15 +27,18 @@ struct task_count_cell {
 /* A thread, a process (whose tid is its pid), or the remainder (whose ids are 0). */
 struct task_count {
 	int32_t pid, tid;
-	char comm[16];   /* the latest; untrusted */
-	uint64_t serial; /* in order of appearance: ids and positions are both reused */
+	uint64_t birth_ns;   /* 0 in a recording of format 1 */
+	uint64_t generation; /* how many rows of the set had these ids before it */
+	char comm[16];       /* the latest; untrusted */
+	uint64_t serial;     /* in order of appearance: ids and positions are both reused */
 	bool exited;
 	uint64_t exited_ns;
 	VEC(struct task_count_cell) cells; /* by column; use task_count_cell() */
 
 	size_t process;          /* of a thread: its position, as long as */
 	uint64_t process_serial; /* the row there has this serial */
-	size_t threads, live;    /* of a process */
+	size_t threads;          /* of a process */
+	size_t live;             /* how many of those have not exited; for a thread, 1 or 0 */
 	bool leader_exited;
 
 	bool is_pending[SPANS], is_queued;
@@ -67,7 +70,9 @@ void task_counts_add(struct task_count_table *table, const struct task_count_hea
 		     const uint64_t *values, uint64_t time_ns);
 void task_counts_end_span(struct task_count_table *table, enum span span);
 
-/* The latest task that had those ids, or NULL. */
+/* The generation that the next task with those ids will have. */
+uint64_t task_counts_next_generation(const struct task_count_set *set, int32_t pid, int32_t tid);
+/* The last to be born of the tasks that had those ids, or NULL. */
 const struct task_count *task_counts_find(const struct task_count_set *set, int32_t pid,
 					  int32_t tid);
 /* Even of a set that is still empty. */

@@ -4,8 +4,9 @@
 
 /* A key is a pid, which has at most 22 bits, a generation and a thread. Keys sort as a tree. */
 enum {
-	THREAD_BITS = 32,
-	GENERATION_BITS = 10,
+	THREAD_BITS = 23,
+	GENERATION_BITS = 19,
+	UNCOUNTED_THREAD = 1 << (THREAD_BITS - 1), /* its serial is of the table from /proc */
 };
 
 /* `generation` tells apart processes that had the same pid. `thread` is 0 for the process. */
@@ -14,12 +15,12 @@ static uint64_t key_of(int32_t pid, uint64_t generation, uint64_t thread)
 	const uint64_t process =
 		(uint64_t)(uint32_t)pid << GENERATION_BITS | generation % (1U << GENERATION_BITS);
 
-	return process << THREAD_BITS | (uint32_t)thread;
+	return process << THREAD_BITS | thread % (1U << THREAD_BITS);
 }
 
-int32_t task_key_pid(uint64_t key)
+static uint64_t thread_key_part(uint64_t serial)
 {
-	return (int32_t)(key >> (THREAD_BITS + GENERATION_BITS));
+	return 1 + serial % (UNCOUNTED_THREAD - 1);
 }
 
 uint64_t task_key_process(uint64_t key)
@@ -65,12 +66,19 @@ static bool passes_filter(const struct task_request *request, const struct task_
 static struct task_entry *add_counted(struct task_query *query, const struct task_count *task,
 				      bool is_thread)
 {
+	const struct task_count_table *table = &query->difference.model->task_counts;
+	const struct task_count *process =
+		is_thread ? &table->processes.rows.at[task_counts_process_of(table, task)] : task;
 	struct task_entry *entry =
-		is_thread ? add_thread(query, key_of(task->pid, task->process_serial, task->serial),
+		is_thread ? add_thread(query,
+				       key_of(task->pid, process->generation,
+					      thread_key_part(task->serial)),
 				       task->pid, task->tid, task->comm)
-			  : add_process(query, task->pid, task->serial, task->comm);
+			  : add_process(query, task->pid, task->generation, task->comm);
 
 	entry->counts = task;
+	entry->birth_ns = task->birth_ns;
+	entry->process_birth_ns = process->birth_ns;
 	entry->exited = task->exited;
 	return entry;
 }
@@ -89,19 +97,31 @@ static void list_counted(struct task_query *query, const struct task_count_set *
 	}
 }
 
+/* Whether a birth from /proc is before that of a counted task (< 0), may be the same, or is after.
+ */
+static int compare_scanned_birth(uint64_t scanned_ns, const struct task_count *counted)
+{
+	if (scanned_ns > counted->birth_ns)
+		return 1;
+	return counted->birth_ns - scanned_ns < TASK_BIRTH_STEP_NS ? 0 : -1;
+}
+
 static void add_counted_threads(struct task_query *query, const struct model *model)
 {
 	VEC_EACH(thread, model->task_counts.threads.rows) {
 		const struct task *scan = tasks_find(&model->tasks, thread->pid, thread->tid);
+		const int order = scan ? compare_scanned_birth(scan->sample.birth_ns, thread) : -1;
 		struct task_entry *entry;
 
 		if (task_counts_process_of(&model->task_counts, thread) == TASK_COUNT_REMAINDER)
 			continue;
 		entry = add_counted(query, thread, true);
+		if (order < 0)
+			continue;
 		/* The engine does not report the exit of a thread that counted nothing. */
-		if (scan && scan->exited)
+		if (order > 0 || scan->exited)
 			entry->exited |= task_count_is_zero(thread, SPAN_RUN);
-		else if (scan)
+		else
 			take_state(entry, scan);
 	}
 }
@@ -109,21 +129,33 @@ static void add_counted_threads(struct task_query *query, const struct model *mo
 /* Threads that have slept all along are known only to /proc. */
 static void add_sleepers(struct task_query *query, const struct model *model)
 {
+	const struct task_count_set *processes = &model->task_counts.processes;
 	int32_t added = 0;
 
 	VEC_EACH(scan, model->tasks.threads) {
-		const int32_t pid = scan->sample.pid, tid = scan->sample.tid;
-		const struct task_count *process =
-			task_counts_find(&model->task_counts.processes, pid, pid);
-		/* Serials count up from 1, so these keys count down. */
-		const uint64_t key = key_of(pid, process ? process->serial : 0, ~(uint32_t)tid);
+		const struct task_sample *sample = &scan->sample;
+		const int32_t pid = sample->pid;
+		const struct task_count *process = task_counts_find(processes, pid, pid);
+		const struct task_count *thread =
+			task_counts_find(&model->task_counts.threads, pid, sample->tid);
+		const int order =
+			process ? compare_scanned_birth(sample->process_birth_ns, process) : 1;
 
-		if (scan->exited || task_counts_find(&model->task_counts.threads, pid, tid))
+		/* If the engine knows of a later task with the id, this one has exited since. */
+		if (scan->exited || order < 0 ||
+		    (thread && compare_scanned_birth(sample->birth_ns, thread) <= 0))
 			continue;
-		if (!process && pid != added)
-			add_process(query, pid, 0, scan->sample.comm);
+		const uint64_t generation = order ? task_counts_next_generation(processes, pid, pid)
+						  : process->generation;
+
+		if (order && pid != added)
+			add_process(query, pid, generation, sample->comm);
 		added = pid;
-		take_state(add_thread(query, key, pid, tid, scan->sample.comm), scan);
+		take_state(add_thread(query,
+				      key_of(pid, generation,
+					     UNCOUNTED_THREAD | thread_key_part(scan->serial)),
+				      pid, sample->tid, sample->comm),
+			   scan);
 	}
 }
 
@@ -178,15 +210,19 @@ static int compare_slots(const void *first, const void *second, void *query)
 	return (a > b) - (a < b);
 }
 
-/* `process` is the position of the latest process. It is named after its main thread, if any. */
-static struct task_entry *join_process(struct task_query *query, size_t *process, int32_t pid,
-				       int32_t tid, const char *name)
+/*
+ * `process` is the position of the latest process, and `key` that of a thread. A process is named
+ * after its main thread, if any.
+ */
+static struct task_entry *join_process(struct task_query *query, size_t *process, uint64_t key,
+				       int32_t pid, int32_t tid, const char *name)
 {
 	struct task_entry *entry;
 
-	if (!query->entries.len || query->entries.at[*process].pid != pid) {
+	if (!query->entries.len || query->entries.at[*process].pid != pid ||
+	    query->entries.at[*process].key != task_key_process(key)) {
 		*process = query->entries.len;
-		add_process(query, pid, 0, name);
+		add_process(query, pid, 0, name)->key = task_key_process(key);
 	}
 	entry = &query->entries.at[*process];
 	if (tid == pid || !entry->name[0])
@@ -213,24 +249,26 @@ static void ask_counters(struct task_query *query, const struct model *model)
 	qsort_r(query->slots, model->slots.len, sizeof(*query->slots), compare_slots, query);
 	for (const size_t *at = query->slots; at < query->slots + model->slots.len; at++) {
 		const struct slot *slot = &model->slots.at[*at];
+		const uint64_t key = key_of(slot->pid, 0, (uint32_t)slot->tid);
 
 		if (slot_group(query, *at) == UINT32_MAX) {
 			add_slot(&query->remainder, at);
 			continue;
 		}
 		if (query->request.shape != TASKS_THREADS)
-			add_slot(join_process(query, &process, slot->pid, slot->tid, slot->comm),
+			add_slot(join_process(query, &process, key, slot->pid, slot->tid,
+					      slot->comm),
 				 at);
 		if (query->request.shape != TASKS_PROCESSES)
-			add_slot(add_thread(query, key_of(slot->pid, 0, (uint32_t)slot->tid),
-					    slot->pid, slot->tid, slot->comm),
-				 at);
+			add_slot(add_thread(query, key, slot->pid, slot->tid, slot->comm), at);
 	}
 }
 
 static void add_scan(struct task_entry *entry, const struct task *scan)
 {
 	entry->exited = scan->exited && (entry->exited || !entry->parts);
+	entry->process_birth_ns = scan->sample.process_birth_ns;
+	entry->birth_ns = entry->is_thread ? scan->sample.birth_ns : entry->process_birth_ns;
 	if (!entry->parts++)
 		entry->scans = scan;
 }
@@ -241,14 +279,16 @@ static void ask_proc(struct task_query *query, const struct model *model)
 
 	VEC_EACH(scan, model->tasks.threads) {
 		const int32_t pid = scan->sample.pid, tid = scan->sample.tid;
+		const uint64_t key = key_of(pid, scan->sample.process_birth_ns / TASK_BIRTH_STEP_NS,
+					    thread_key_part(scan->serial));
 		struct task_entry *thread;
 
 		if (query->request.shape != TASKS_THREADS)
-			add_scan(join_process(query, &process, pid, tid, scan->sample.comm), scan);
+			add_scan(join_process(query, &process, key, pid, tid, scan->sample.comm),
+				 scan);
 		if (query->request.shape == TASKS_PROCESSES)
 			continue;
-		thread = add_thread(query, key_of(pid, 0, (uint32_t)tid), pid, tid,
-				    scan->sample.comm);
+		thread = add_thread(query, key, pid, tid, scan->sample.comm);
 		add_scan(thread, scan);
 		take_state(thread, scan);
 	}
@@ -334,7 +374,9 @@ static int compare_ids(const void *first, const void *second)
 {
 	const struct task_entry *a = first, *b = second;
 
-	return (a->tid > b->tid) - (a->tid < b->tid);
+	if (a->tid != b->tid)
+		return a->tid > b->tid ? 1 : -1;
+	return (a->birth_ns > b->birth_ns) - (a->birth_ns < b->birth_ns);
 }
 
 static int compare_ids_and_serials(const void *first, const void *second)

@@ -40,7 +40,8 @@ struct task_entry {
 	uint64_t key;     /* names the task from one query to the next, even if its id is reused */
 	const char *name; /* untrusted */
 	int32_t pid, tid;
-	uint32_t threads, live; /* of a process in a tree */
+	uint64_t birth_ns, process_birth_ns; /* as in struct task_sample */
+	uint32_t threads, live;              /* of a process in a tree */
 	bool is_thread, exited;
 
 	/* In a tree, what /proc last showed. `state` is 0 if it has shown nothing. */
@@ -76,7 +77,7 @@ enum task_source task_query_source(const struct model *model, unsigned sources);
 struct task_query task_query_make(const struct model *model, struct task_request request);
 void task_query_free(struct task_query *query);
 
-/* For a flat list. Tasks that had the same id stay in order of appearance. */
+/* For a flat list. Tasks that had the same id are in order of birth. */
 void task_query_sort_by_id(struct task_query *query);
 
 struct task_value {
@@ -94,6 +95,5 @@ uint64_t task_query_figure(const struct task_query *query, const struct task_ent
 			   enum task_figure figure);
 double task_query_rate(const struct task_entry *task, enum task_figure figure);
 
-/* From the key of a thread or a process: its pid, and the key of the process. */
-int32_t task_key_pid(uint64_t key);
+/* From the key of a thread or a process, the key of the process. */
 uint64_t task_key_process(uint64_t key);

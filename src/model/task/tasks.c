@@ -2,16 +2,26 @@
 
 #include "base/clock.h"
 
+static int compare_births(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
 int tasks_compare(const struct task_sample *a, const struct task_sample *b)
 {
 	if (a->pid != b->pid)
 		return a->pid < b->pid ? -1 : 1;
-	return a->tid < b->tid ? -1 : a->tid > b->tid;
+	if (a->process_birth_ns != b->process_birth_ns)
+		return compare_births(a->process_birth_ns, b->process_birth_ns);
+	if (a->tid != b->tid)
+		return a->tid < b->tid ? -1 : 1;
+	return compare_births(a->birth_ns, b->birth_ns);
 }
 
-static struct task advance(const struct task *before, const struct task_sample *now, double seconds)
+static struct task advance(struct task_table *table, const struct task *before,
+			   const struct task_sample *now, double seconds)
 {
-	struct task task = { .sample = *now };
+	struct task task = { .sample = *now, .serial = before ? before->serial : ++table->serials };
 
 	task.sample.comm[sizeof(task.sample.comm) - 1] = '\0';
 	for (size_t i = 0; i < TASK_FIGURES && seconds > 0; i++) {
@@ -39,12 +49,14 @@ void tasks_update(struct task_table *table, const struct task_sample *samples, s
 
 		if (order >= 0)
 			*VEC_PUSH(next.threads) =
-				advance(order ? NULL : before, &samples[new ++], seconds);
+				advance(table, order ? NULL : before, &samples[new ++], seconds);
 		else if (exited++ < TASKS_EXITED_MAX)
-			*VEC_PUSH(next.threads) =
-				(struct task){ .sample = before->sample, .exited = true };
+			*VEC_PUSH(next.threads) = (struct task){ .sample = before->sample,
+								 .serial = before->serial,
+								 .exited = true };
 		old += order <= 0;
 	}
+	next.serials = table->serials;
 	VEC_FREE(table->threads);
 	*table = next;
 }
@@ -70,17 +82,47 @@ void tasks_amend(struct task_table *table, const uint8_t *unchanged,
 	VEC_FREE(all);
 }
 
-static int compare_with_task(const void *sample, const void *task)
+/* The last thread that does not sort after `limit`, or NULL. */
+static const struct task *last_up_to(const struct task_table *table,
+				     const struct task_sample *limit)
 {
-	return tasks_compare(sample, &((const struct task *)task)->sample);
+	size_t low = 0, high = table->threads.len;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (tasks_compare(&table->threads.at[middle].sample, limit) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &table->threads.at[low - 1] : NULL;
+}
+
+const struct task *tasks_find_same(const struct task_table *table, const struct task_sample *thread)
+{
+	const struct task *found = last_up_to(table, thread);
+
+	return found && !tasks_compare(&found->sample, thread) ? found : NULL;
 }
 
 const struct task *tasks_find(const struct task_table *table, int32_t pid, int32_t tid)
 {
-	const struct task_sample wanted = { .pid = pid, .tid = tid };
+	struct task_sample limit = {
+		.pid = pid, .tid = tid, .birth_ns = UINT64_MAX, .process_birth_ns = UINT64_MAX
+	};
 
-	if (!table->threads.len)
-		return NULL;
-	return bsearch(&wanted, table->threads.at, table->threads.len, sizeof(struct task),
-		       compare_with_task);
+	/* Each turn comes to an earlier process with that pid, or to the place of `tid` in one. */
+	for (const struct task *found; (found = last_up_to(table, &limit));) {
+		if (found->sample.pid != pid ||
+		    found->sample.process_birth_ns > limit.process_birth_ns)
+			break;
+		if (found->sample.tid == tid)
+			return found;
+		if (found->sample.process_birth_ns < limit.process_birth_ns)
+			limit.process_birth_ns = found->sample.process_birth_ns;
+		else if (!limit.process_birth_ns--)
+			break;
+	}
+	return NULL;
 }

@@ -17,17 +17,19 @@ enum {
 struct task {
 	struct task_sample sample;  /* figures since the run began */
 	double rates[TASK_FIGURES]; /* per second, between the last two scans */
+	uint64_t serial;            /* in order of appearance */
 	bool exited;
 };
 
 /* A zeroed one is empty. */
 struct task_table {
-	VEC(struct task) threads; /* by pid, then tid */
+	VEC(struct task) threads; /* in the order of tasks_compare() */
 	size_t live;
+	uint64_t serials;
 	uint64_t scanned_ns;
 };
 
-/* `samples` is every live thread, by pid and then tid. */
+/* `samples` is every live thread, in the order of tasks_compare(). */
 void tasks_update(struct task_table *table, const struct task_sample *samples, size_t count,
 		  uint64_t time_ns);
 
@@ -35,8 +37,11 @@ void tasks_update(struct task_table *table, const struct task_sample *samples, s
 void tasks_amend(struct task_table *table, const uint8_t *unchanged,
 		 const struct task_sample *others, size_t count, uint64_t time_ns);
 
-/* By pid, then tid. */
+/* By process, then thread, and each of those by id, then birth. */
 int tasks_compare(const struct task_sample *a, const struct task_sample *b);
 
-/* NULL if no scan has shown that thread. */
+/* That very thread, as another table has it. NULL if no scan has shown it. */
+const struct task *tasks_find_same(const struct task_table *table,
+				   const struct task_sample *thread);
+/* The last to be born of the threads that had those ids, or NULL. */
 const struct task *tasks_find(const struct task_table *table, int32_t pid, int32_t tid);

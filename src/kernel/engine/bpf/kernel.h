@@ -46,6 +46,7 @@ struct task_struct {
 	unsigned int flags;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
+	__u64 start_boottime;
 	struct mm_struct *mm;
 	char comm[16];
 } RELOCATED;

@@ -4,13 +4,32 @@
 #include "kernel/engine/bpf/faults.h"
 #include "kernel/engine/bpf/windows.h"
 
-HOOK(sched_process_fork)
+/*
+ * Every task is born here, as it inherits perf's counters. sched_process_fork misses those that the
+ * kernel starts for a program: the workers of io_uring, vhost and KVM.
+ */
+HOOK(task_newtask)
 {
-	const struct engine_task *parent = find_task((const void *)arguments[0]);
+	const struct engine_task *parent = current_task();
 
 	if (parent && !parent->calibration_row)
-		start_following((const void *)arguments[1]);
+		start_following((const void *)arguments[0]);
 	return 0;
+}
+
+/*
+ * A thread that calls exec takes over the id and the birth of its process's first thread, which has
+ * just been ended. It keeps its slot, since it is still inside its windows.
+ */
+static __always_inline void take_over_process(const struct cpu *cpu, struct engine_task *task)
+{
+	if (runs_here(task))
+		advance_lanes(task->slot, mask_if(gate_is_open(cpu, task)));
+	publish(task->slot);
+	EACH_LANE(lane)
+		task->lanes[lane].former = task->lanes[lane].published;
+	__sync_lock_test_and_set(&task->former_tid, task->tid);
+	__sync_lock_test_and_set(&task->tid, task->pid);
 }
 
 /* An exec renames the task just after it has enabled perf's counters, so both start together. */
@@ -28,6 +47,11 @@ HOOK(task_rename)
 			return 0;
 		start_counting(task);
 		note_current(cpu, renamed, task);
+	}
+	if (task && cpu && task->tid != task->pid && renamed == bpf_get_current_task_btf() &&
+	    renamed == BPF_CORE_READ(renamed, group_leader)) {
+		__builtin_memcpy(task->former_comm, task->comm, sizeof(task->comm));
+		take_over_process(cpu, task);
 	}
 	if (task)
 		bpf_probe_read_kernel_str(task->comm, sizeof(task->comm),

@@ -27,7 +27,8 @@ struct cpu {
 
 MAP(cpus, PERCPU_ARRAY, 0, 4, sizeof(struct cpu), 1);
 MAP(counters, PERF_EVENT_ARRAY, 0, 4, 4, 1);
-MAP(wanted, HASH, 0, 4, 4, 1);
+/* From an id to the time by which its task was born. A later one has only reused the id. */
+MAP(wanted, HASH, 0, 4, 8, 1);
 
 /*
  * Tasks live in an array that evtop maps, found through a table that is allocated beforehand.

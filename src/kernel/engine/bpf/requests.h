@@ -9,11 +9,15 @@
  */
 PROGRAM("raw_tp", flush, const __u64 *arguments)
 {
-	struct cpu *cpu;
-	struct engine_task *task = current_task_on(&cpu);
+	struct cpu *cpu = element(&cpus, 0);
+	struct engine_task *task;
 
 	if (!cpu)
 		return 0;
+	/* A task that was not wanted when it came onto the CPU may be by now. */
+	if (!cpu->slot)
+		cpu->current = 0;
+	task = task_on_cpu(cpu, bpf_get_current_task_btf());
 	if (task) {
 		if (!runs_here(task))
 			start_late(cpu, task);

@@ -100,6 +100,7 @@ struct lane {
 	__u64 total;     /* up to the task's last switch or flush */
 	__u64 base;      /* the CPU's counter at that time */
 	__u64 published; /* what counts, as of then; evtop reads this while the hooks run */
+	__u64 former;    /* the part of that which belongs to the task's former_tid */
 };
 
 /* What windows add to a lane. In a narrowed run, a task has one for each lane, after its lanes. */
@@ -120,6 +121,8 @@ struct engine_task {
 	__u32 state;
 	__u32 slot;
 	__s32 pid, tid; /* in evtop's namespace; 0 for idle, and for tasks that it cannot see */
+	__u64 birth_ns, process_birth_ns;
+	__s32 former_tid; /* its own id, once an exec has made it its process's first thread */
 	__u32 running, cpu;
 	__u32 lane_changes; /* changes whenever `total` or `base` do */
 	__u32 version;      /* changes after `published` has */
@@ -139,7 +142,7 @@ struct engine_task {
 	__u64 runtime_ns; /* the scheduler's sum, when it was last added to `cpu_ns` */
 	__u64 cpu_ns;     /* with the gate open */
 	__u64 late_ns;    /* when counting began, if some time on a CPU before that was missed */
-	char comm[16];
+	char comm[16], former_comm[16];
 	struct lane lanes[];
 };
 

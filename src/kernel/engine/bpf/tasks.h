@@ -36,6 +36,8 @@ static __noinline struct engine_task *start_following(const struct task_struct *
 	task->key = (__u64)kernel_task;
 	task->tid = visible_id(kernel_task);
 	task->pid = visible_id(BPF_CORE_READ(kernel_task, group_leader));
+	task->birth_ns = BPF_CORE_READ(kernel_task, start_boottime);
+	task->process_birth_ns = BPF_CORE_READ(kernel_task, group_leader, start_boottime);
 	task->cpu = ~0U;
 	task->runtime_ns = BPF_CORE_READ(kernel_task, se.sum_exec_runtime);
 	bpf_core_read(task->comm, sizeof(task->comm), &kernel_task->comm);
@@ -54,9 +56,11 @@ static __always_inline bool is_wanted(const struct task_struct *task)
 		return true;
 	if (config.follow == FOLLOW_HELD || (BPF_CORE_READ(task, flags) & TASK_IS_EXITING))
 		return false;
-	return element(&wanted, (__u32)visible_id(config.follow == FOLLOW_THREADS
-							  ? task
-							  : BPF_CORE_READ(task, group_leader)));
+	const struct task_struct *named =
+		config.follow == FOLLOW_THREADS ? task : BPF_CORE_READ(task, group_leader);
+	const __u64 *born_by_ns = element(&wanted, (__u32)visible_id(named));
+
+	return born_by_ns && BPF_CORE_READ(named, start_boottime) <= *born_by_ns;
 }
 
 static __always_inline struct engine_task *find_task(const struct task_struct *kernel_task)
