@@ -1,10 +1,13 @@
 #include "base/number.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
+
+static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
 
 /* Writes digits from the right. Interval logs call this for every field, so it avoids printf. */
 static struct number digits(uint64_t value, unsigned decimals, char separator)
@@ -42,7 +45,6 @@ struct number number_fixed(uint64_t units, unsigned decimals)
 
 struct number number_short(double value)
 {
-	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
 	struct number number;
 	size_t prefix = 0;
 	int decimals;
@@ -56,26 +58,46 @@ struct number number_short(double value)
 	return number;
 }
 
-struct number number_duration(uint64_t ns)
+struct number number_rounded(double value, double step)
 {
-	static const struct {
+	int place = (int)ceil(log10(step) - 1e-9); /* of the last digit: 0 for ones, 1 for tens */
+	struct number number;
+	size_t prefix = 0;
+
+	value = round(value / pow(10, place)) * pow(10, place);
+	for (; place > 0 && value >= 1000 && prefix + 1 < ARRAY_LEN(prefixes); prefix++) {
+		value /= 1000;
+		place -= 3;
+	}
+	TEXT_FORMAT(number.text, "~%.*f%s", place < 0 ? -place : 0, value, prefixes[prefix]);
+	return number;
+}
+
+struct number number_rounded_duration(uint64_t ns, uint64_t step)
+{
+	static const struct unit {
 		uint64_t ns;
 		const char *name;
-	} units[] = { { NS_PER_S, "s" }, { NS_PER_MS, "ms" }, { NS_PER_US, "us" } };
+	} units[] = { { NS_PER_S, "s" }, { NS_PER_MS, "ms" }, { NS_PER_US, "us" }, { 1, "ns" } };
+	const struct unit *unit = units;
+	unsigned decimals = 0;
 	struct number number;
+	uint64_t last_digit;
 
-	for (size_t i = 0; i < ARRAY_LEN(units); i++) {
-		const uint64_t step = units[i].ns / 100;
-
-		if (ns >= units[i].ns - units[i].ns / 200000) {
-			number = number_fixed(ns / step + (ns % step >= step / 2), 2);
-			TEXT_APPEND(number.text, " %s", units[i].name);
-			return number;
-		}
-	}
-	number = number_plain(ns);
-	TEXT_APPEND(number.text, " ns");
+	while (unit->ns > 1 && ns < unit->ns - unit->ns / 200000)
+		unit++;
+	for (last_digit = unit->ns; last_digit > step && decimals < 2; last_digit /= 10)
+		decimals++;
+	TEXT_FORMAT(number.text, "%s%s %s", step > unit->ns ? "~" : "",
+		    number_fixed(ns / last_digit + (2 * (ns % last_digit) >= last_digit), decimals)
+			    .text,
+		    unit->name);
 	return number;
+}
+
+struct number number_duration(uint64_t ns)
+{
+	return number_rounded_duration(ns, 1);
 }
 
 static struct number percent_of(uint64_t part, uint64_t whole, int decimals, double step)

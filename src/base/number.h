@@ -15,6 +15,10 @@ struct number number_grouped(uint64_t value);
 struct number number_short(double value);
 /* 18.42 s, 3.11 ms, 12.50 us, 950 ns */
 struct number number_duration(uint64_t ns);
+/* 1.2 ms, ~120 us: no digit below `step`, a power of ten. A tilde marks zeroes that only pad. */
+struct number number_rounded_duration(uint64_t ns, uint64_t step);
+/* ~130, ~1.0k, ~0.25: an estimate, with no digit that is worth less than `step`. */
+struct number number_rounded(double value, double step);
 /* `units` with the point moved `decimals` digits to the left: (12345, 2) gives 123.45. */
 struct number number_fixed(uint64_t units, unsigned decimals);
 /* 12.5%. Only nothing is 0.0% and only all is 100.0%: next to them are <0.1% and >99.9%. */

@@ -100,6 +100,9 @@ bool model_cell_exists(const struct model *model, const struct model_event *even
 double model_rate(const struct model *model, const struct model_event *event, uint64_t number,
 		  enum span span);
 
+/* A figure of that event, or with NULL a wall time, that was rounded to `step`, at least 1. */
+struct number model_rounded(const struct event_info *info, uint64_t value, uint64_t step);
+
 /* Whether it is one that the user asked for, and has not removed. */
 bool model_is_listed(const struct model_event *event);
 

@@ -82,6 +82,15 @@ double model_rate(const struct model *model, const struct model_event *event, ui
 	return (double)number * NS_PER_S / (double)(model->spans[span].to_ns - from_ns);
 }
 
+struct number model_rounded(const struct event_info *info, uint64_t value, uint64_t step)
+{
+	if (!info || info->nanoseconds)
+		return number_rounded_duration(value, step);
+	const double scale = info->scale > 0 ? info->scale : 1;
+
+	return number_rounded((double)value * scale, (double)step * scale);
+}
+
 bool model_is_listed(const struct model_event *event)
 {
 	return event->info.role == ROLE_MAIN && !event->info.removed;

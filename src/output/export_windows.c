@@ -1,14 +1,31 @@
 /* The export's windows, and the cost of empty ones. */
 #include "output/export_parts.h"
 
+static void add_percentile(json_object *to, const char *key, const char *range_key,
+			   const struct histogram *histogram, unsigned percent)
+{
+	if (!histogram->buckets.len) {
+		add_child(to, key, NULL);
+		add_child(to, range_key, NULL);
+		return;
+	}
+	const struct percentile percentile = histogram_percentile(histogram, percent);
+	json_object *range;
+
+	add_number(to, key, percentile.value);
+	range = add_child(to, range_key, json_object_new_array());
+	json_object_array_add(range, json_object_new_uint64(percentile.least));
+	json_object_array_add(range, json_object_new_uint64(percentile.most));
+}
+
 static void add_distribution(json_object *to, const struct histogram *histogram)
 {
-	const bool any = histogram->count, ranked = histogram->buckets.len;
+	const bool any = histogram->count;
 
 	add_number_if(to, "total", any, histogram->total);
 	add_number_if(to, "min", any, histogram->min);
-	add_number_if(to, "p50", ranked, ranked ? histogram_percentile(histogram, 50) : 0);
-	add_number_if(to, "p99", ranked, ranked ? histogram_percentile(histogram, 99) : 0);
+	add_percentile(to, "p50", "p50_range", histogram, 50);
+	add_percentile(to, "p99", "p99_range", histogram, 99);
 	add_number_if(to, "max", any, histogram->max);
 }
 
@@ -80,7 +97,7 @@ static void add_cost(json_object *to, const struct export_context *context, enum
 	add_number(to, "wall_ns", cost->wall_ns);
 	values = add_child(to, "values", json_object_new_object());
 	for (size_t id = 0; id < cost->values.len; id++)
-		add_window_value(values, context->keys[id].text, cost->values.at[id]);
+		add_window_value(values, context->keys[id].text, cost->values.at[id].value);
 }
 
 void export_windows(json_object *root, const struct export_context *context)

@@ -42,6 +42,12 @@ struct number text_table_figure(const struct text_table *table, const struct eve
 	return number;
 }
 
+struct number text_table_rounded(const struct text_table *table, const struct event_info *info,
+				 uint64_t value, uint64_t step)
+{
+	return step ? model_rounded(info, value, step) : text_table_figure(table, info, value);
+}
+
 void text_table_add_heading(struct text_table *table, const char *text)
 {
 	struct label *heading = VEC_PUSH(table->headings);

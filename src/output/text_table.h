@@ -34,6 +34,9 @@ struct text_table {
 struct label text_table_label(const struct text_table *table, const struct event_info *info);
 struct number text_table_figure(const struct text_table *table, const struct event_info *info,
 				uint64_t value);
+/* `step` is as in struct percentile. */
+struct number text_table_rounded(const struct text_table *table, const struct event_info *info,
+				 uint64_t value, uint64_t step);
 struct number text_table_count(const struct text_table *table, uint64_t count);
 
 void text_table_add_heading(struct text_table *table, const char *text);

@@ -34,9 +34,11 @@ static bool is_shown(const struct model_event *event)
 static struct number percentile_of(const struct text_table *table, const struct event_info *info,
 				   const struct histogram *histogram, unsigned percent)
 {
-	return histogram->buckets.len
-		       ? text_table_figure(table, info, histogram_percentile(histogram, percent))
-		       : none;
+	if (!histogram->buckets.len)
+		return none;
+	const struct percentile percentile = histogram_percentile(histogram, percent);
+
+	return text_table_rounded(table, info, percentile.value, percentile.step);
 }
 
 static void add_distribution(struct text_table *table, const struct event_info *info,
@@ -213,15 +215,16 @@ static void write_cost(struct text_table *table, enum window_kind kind)
 		buffer_printf(table->to, "%s ", names_window_kind(&table->model->names, kind));
 	buffer_put(table->to, "window costs this much, which is not subtracted:\n");
 	text_table_add_line(table, text_table_label(table, NULL).text);
-	text_table_add_cell(table, text_table_figure(table, NULL, cost->wall_ns));
+	text_table_add_cell(table, text_table_rounded(table, NULL, cost->wall_ns, cost->wall_step));
 	for (size_t id = 0; id < cost->values.len; id++) {
 		const struct model_event *event = &table->model->events.at[id];
-		const struct window_value value = cost->values.at[id];
+		const struct window_value value = cost->values.at[id].value;
 
 		if (!model_is_listed(event) || value.absent || !status_has_value(value.status))
 			continue;
 		text_table_add_line(table, text_table_label(table, &event->info).text);
-		text_table_add_cell(table, text_table_figure(table, &event->info, value.number));
+		text_table_add_cell(table, text_table_rounded(table, &event->info, value.number,
+							      cost->values.at[id].step));
 	}
 	text_table_write(table, false);
 }

@@ -33,6 +33,11 @@ struct old_causes {
 	} hits[];
 };
 
+struct old_bucket {
+	uint64_t value; /* any one within it */
+	uint64_t count;
+};
+
 struct old_symbol {
 	struct record head;
 	char text[]; /* a function and a path */
@@ -284,6 +289,48 @@ static bool translate_task_counts(struct format1 *format1, const struct record *
 						      OLD_HEAD_SIZE + values, OLD_HEAD_SIZE);
 }
 
+/* There was a bucket for each value below 32, and then 16 for each doubling. The last had no end.
+ */
+static struct bucket widen(struct old_bucket old)
+{
+	const uint64_t last = UINT64_C(31) << 39;
+	const uint64_t spare = old.value < 32 ? 0 : UINT64_MAX >> __builtin_clzll(old.value) >> 5;
+
+	return old.value >= last
+		       ? (struct bucket){ last, UINT64_MAX, old.count }
+		       : (struct bucket){ old.value & ~spare, old.value | spare, old.count };
+}
+
+static bool translate_row(struct format1 *format1, const struct record *head)
+{
+	const char *at = (const char *)head + sizeof(struct record_row),
+		   *end = (const char *)head + head->size;
+	const size_t start = format1->translated.len;
+
+	append(format1, head, sizeof(struct record_row));
+	while (at < end) {
+		const struct row_column *column = (const void *)at;
+		const size_t left = (size_t)(end - at);
+
+		if (left < sizeof(*column) ||
+		    column->buckets > (left - sizeof(*column)) / sizeof(struct old_bucket)) {
+			format1->translated.len = start;
+			return false;
+		}
+		const struct old_bucket *buckets = (const void *)(column + 1);
+
+		append(format1, column, sizeof(*column));
+		for (size_t i = 0; i < column->buckets; i++) {
+			const struct bucket bucket = widen(buckets[i]);
+
+			append(format1, &bucket, sizeof(bucket));
+		}
+		at = (const char *)(buckets + column->buckets);
+	}
+	finish(format1, start);
+	return true;
+}
+
 static const struct {
 	size_t least_size;
 	bool (*translate)(struct format1 *format1, const struct record *head);
@@ -291,6 +338,7 @@ static const struct {
 	[RECORD_TASKS] = { sizeof(struct record_tasks), translate_tasks },
 	[RECORD_TASK_CHANGES] = { sizeof(struct record_task_changes), translate_task_changes },
 	[RECORD_TASK_COUNTS] = { sizeof(struct record_task_counts), translate_task_counts },
+	[RECORD_ROW] = { sizeof(struct record_row), translate_row },
 	[RECORD_SITE] = { sizeof(struct old_site), translate_site },
 	[RECORD_CAUSES] = { sizeof(struct old_causes), translate_causes },
 	[RECORD_FRAME] = { sizeof(struct old_symbol), translate_symbol },

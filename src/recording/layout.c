@@ -4,7 +4,6 @@
  * "How it may grow" in docs/recording-format.md.
  */
 #include "event/cause.h"
-#include "model/window/histogram.h"
 #include "recording/format.h"
 
 #define SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "size of " #type)
@@ -99,7 +98,7 @@ SIZE(task_sample, 136); AT(task_sample, pid, 0); AT(task_sample, tid, 4); AT(tas
 SIZE(site_hits, 48); AT(site_hits, site, 0); AT(site_hits, scope, 4); AT(site_hits, hits, 8);
 	AT(site_hits, total_ns, 16); AT(site_hits, longest_ns, 24); AT(site_hits, pid, 32);
 	AT(site_hits, tid, 36); AT(site_hits, birth_ns, 40);
-SIZE(bucket, 16); AT(bucket, largest, 0); AT(bucket, count, 8);
+SIZE(bucket, 24); AT(bucket, least, 0); AT(bucket, most, 8); AT(bucket, count, 16);
 
 IS(RECORD_RUN, 1); IS(RECORD_SLOT, 2); IS(RECORD_EVENT, 3); IS(RECORD_READING, 4);
 	IS(RECORD_GATE, 5); IS(RECORD_WINDOW, 6); IS(RECORD_EMPTY_WINDOW, 7); IS(RECORD_TASKS, 8);

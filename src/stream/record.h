@@ -220,6 +220,12 @@ struct row_column {
 	uint64_t buckets;
 };
 
+/* `count` values, none of them outside these bounds. */
+struct bucket {
+	uint64_t least, most;
+	uint64_t count;
+};
+
 enum row_note_flag {
 	ROW_NOTE_PER_THREAD = 1, /* for the row of RECORD_ROW, and not that of RECORD_WINDOW */
 };

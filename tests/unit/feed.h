@@ -19,7 +19,7 @@
 
 /* The words of a row's column whose `count` instances each held `value`. */
 #define COLUMN(event, count, value)                                                                \
-	(event), (uint64_t)(count) * (value), (value), (value), 0, 1, (value), (count)
+	(event), (uint64_t)(count) * (value), (value), (value), 0, 1, (value), (value), (count)
 
 /* A thread's values for events 0 and 1. */
 struct fed_task_count {

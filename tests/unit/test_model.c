@@ -88,12 +88,14 @@ START_TEST(percentiles_stay_within_their_stated_error)
 	for (unsigned percent = 1; percent <= 100; percent++) {
 		const uint64_t truth = percent * UINT64_C(100000);
 
-		ck_assert_uint_ge(histogram_percentile(&histogram, percent), truth);
-		ck_assert_uint_le(histogram_percentile(&histogram, percent), truth + truth / 125);
+		const struct percentile found = histogram_percentile(&histogram, percent);
+
+		ck_assert(found.least <= truth && truth <= found.most);
+		ck_assert_uint_le(found.most - found.least, truth / 256);
 	}
 	ck_assert(histogram.min == 1000 && histogram.max == 10000000);
 	ck_assert_uint_eq(histogram.total, UINT64_C(50005000000));
-	ck_assert_uint_lt(histogram.buckets.len, 1200);
+	ck_assert_uint_lt(histogram.buckets.len, 1700);
 	VEC_FREE(histogram.buckets);
 }
 END_TEST
@@ -111,7 +113,7 @@ START_TEST(unfinished_and_partial_values_stay_out_of_the_figures)
 	row = windows_find(&model.windows, WINDOW_CONTROL, "a");
 	ck_assert(row->count == 3 && row->unfinished == 1);
 	ck_assert_uint_eq(window_column(row, 0)->histogram.total, 600);
-	ck_assert_uint_eq(histogram_percentile(&window_column(row, 0)->histogram, 50), 200);
+	ck_assert_uint_eq(histogram_percentile(&window_column(row, 0)->histogram, 50).value, 200);
 	ck_assert_uint_eq(window_column(row, 0)->unfinished, 5);
 	ck_assert_uint_eq(window_column(row, 1)->histogram.total, 2);
 	ck_assert(window_instance(row, 1)->values.at[1].partial);
@@ -186,7 +188,7 @@ START_TEST(a_copy_outlives_its_original)
 	model_free(&model);
 	row = windows_find(&copy.windows, WINDOW_CONTROL, "a");
 	ck_assert_uint_eq(model_value(copy.events.at, SPAN_RUN).number, 3);
-	ck_assert_uint_eq(histogram_percentile(&window_column(row, 0)->histogram, 99), 3);
+	ck_assert_uint_eq(histogram_percentile(&window_column(row, 0)->histogram, 99).value, 3);
 	ck_assert_uint_eq(window_instance(row, 0)->values.at[0].number, 3);
 	model_free(&copy);
 }
@@ -227,13 +229,13 @@ START_TEST(a_kernel_row_replaces_its_figures_and_keeps_its_instances)
 	ck_assert(row->awaited && !row->count);
 	ck_assert(!feed_row(&model, record, WORDS(COLUMN(ROW_WALL_TIME, 1, 10), COLUMN(0, 1, 3))));
 	record.count = 3;
-	ck_assert(
-		!feed_row(&model, record,
-			  WORDS(COLUMN(ROW_WALL_TIME, 3, 10), 0, 205, 3, 101, 9, 2, 3, 1, 104, 2)));
+	ck_assert(!feed_row(
+		&model, record,
+		WORDS(COLUMN(ROW_WALL_TIME, 3, 10), 0, 205, 3, 101, 9, 2, 3, 3, 1, 101, 104, 2)));
 	ck_assert(model.windows.rows.len == 1 && !row->awaited && row->count == 3 &&
 		  row->ring.len == 1);
 	ck_assert_uint_eq(window_column(row, 0)->histogram.total, 205);
-	ck_assert_uint_eq(histogram_percentile(&window_column(row, 0)->histogram, 50), 101);
+	ck_assert_uint_eq(histogram_percentile(&window_column(row, 0)->histogram, 50).value, 101);
 	ck_assert(!window_column(row, 1) &&
 		  window_instance_value(row, window_instance(row, 0), 1).absent);
 	model_free(&model);
@@ -250,8 +252,9 @@ START_TEST(senseless_rows_change_nothing)
 	ck_assert(feed_row(&model, record, WORDS(COLUMN(0, 1, 1))));
 	ck_assert(feed_row(&model, record, WORDS(ROW_WALL_TIME, 1, 1, 1, 0, 1ULL << 63)));
 	ck_assert(feed_row(&model, record, WORDS(ROW_WALL_TIME, 1, 2, 1, 0, 0)));
-	ck_assert(feed_row(&model, record, WORDS(ROW_WALL_TIME, 1, 1, 9, 0, 2, 9, 1, 1, 1)));
-	ck_assert(feed_row(&model, record, WORDS(ROW_WALL_TIME, 1, 1, 1, 0, 1, 1, UINT64_MAX)));
+	ck_assert(feed_row(&model, record, WORDS(ROW_WALL_TIME, 1, 1, 9, 0, 2, 9, 9, 1, 1, 1, 1)));
+	ck_assert(feed_row(&model, record, WORDS(ROW_WALL_TIME, 1, 1, 9, 0, 1, 9, 1, 1)));
+	ck_assert(feed_row(&model, record, WORDS(ROW_WALL_TIME, 1, 1, 1, 0, 1, 1, 1, UINT64_MAX)));
 	ck_assert(feed_row(&model, record, WORDS(COLUMN(ROW_WALL_TIME, 1, 1), COLUMN(2, 1, 1))));
 	ck_assert(feed_row(&model, record,
 			   WORDS(COLUMN(ROW_WALL_TIME, 1, 1), COLUMN(0, 1, 1), COLUMN(0, 1, 1))));

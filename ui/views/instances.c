@@ -141,13 +141,14 @@ void instances_draw_histogram(struct area area, const struct model *model,
 	range = histogram->max - histogram->min;
 	/* A few instances over many bins would show little but gaps. */
 	bins = MIN(MIN((uint64_t)area.height, BINS_MOST), histogram->count + 2);
-	usual = histogram_percentile(histogram, 99) - histogram->min;
+	usual = histogram_percentile(histogram, 99).most - histogram->min;
 	/* Far outliers would squeeze all the rest into one bin, so they share the last. */
 	tail = bins > 2 && usual < range / 2;
 	step = MIN(tail ? usual / (bins - 1) : range / bins, UINT64_MAX - 1) + 1;
 	last = tail ? usual / step + 1 : range / step;
 	VEC_EACH(bucket, histogram->buckets) {
-		uint64_t *count = &counts[MIN((bucket->largest - histogram->min) / step, last)];
+		const uint64_t middle = bucket->least + (bucket->most - bucket->least) / 2;
+		uint64_t *count = &counts[MIN((middle - histogram->min) / step, last)];
 
 		*count += bucket->count;
 		most = MAX(most, *count);
@@ -184,15 +185,13 @@ static void draw_summary_row(struct cells cells, const struct event_info *info,
 {
 	pen_text(&cells.at[0], INK_TEXT, info->name);
 	draw_amount(cells.at[1], info, histogram->total, status);
-	if (histogram->buckets.len)
-		draw_amount(cells.at[2], info, histogram_percentile(histogram, 50), status);
+	draw_percentile(cells.at[2], info, histogram, 50, status);
 	draw_amount(cells.at[3], info, histogram->max, status);
 }
 
 void instances_draw_summary(struct area area, const struct model *model,
 			    const struct window_row *window)
 {
-	static const struct event_info wall_time = { .name = "wall time", .nanoseconds = true };
 	static const struct column summary[] = {
 		{ "EVENT", 16, 0, ORDER_NONE, true, 14 },
 		{ "TOTAL", 10, 0, ORDER_NONE, false, 4 },
@@ -211,8 +210,8 @@ void instances_draw_summary(struct area area, const struct model *model,
 	table_define(&list, summary, ARRAY_LEN(summary));
 	table_settle(&list, area);
 	area = list.area;
-	draw_summary_row(table_cells_on(&list, area_take_line(&area)), &wall_time, &window->wall_ns,
-			 STATUS_COUNTED);
+	draw_summary_row(table_cells_on(&list, area_take_line(&area)), &amount_wall_time,
+			 &window->wall_ns, STATUS_COUNTED);
 	for (size_t id = 0; id < window->columns.len; id++) {
 		const struct window_column *column = window_column(window, id);
 

@@ -74,12 +74,13 @@ static bool figure(const struct window_row *window, size_t event, size_t column,
 	else if (column == WALL && window->count)
 		*number = window->wall_ns.total;
 	else if (column == LASTED && window->wall_ns.buckets.len)
-		*number = histogram_percentile(&window->wall_ns, 50);
+		*number = histogram_percentile(&window->wall_ns, 50).value;
 	else if (!values || column < TOTAL ||
 		 ((column == MEDIAN || column == TAIL) && !values->histogram.buckets.len))
 		return false;
 	else if (column == MEDIAN || column == TAIL)
-		*number = histogram_percentile(&values->histogram, column == MEDIAN ? 50 : 99);
+		*number =
+			histogram_percentile(&values->histogram, column == MEDIAN ? 50 : 99).value;
 	else if (column == LEAST || column == MOST)
 		*number = column == LEAST ? values->histogram.min : values->histogram.max;
 	else
@@ -153,17 +154,19 @@ static void draw_row(struct cells cells, const struct names *names, const struct
 		   is_wide_region(window) ? "*" : "");
 	draw_count(cells.at[COUNT], window->count);
 	draw_count(cells.at[UNFINISHED], window->unfinished);
-	for (size_t column = WALL; column <= LASTED; column++)
-		if (figure(window, event, column, &number))
-			draw_duration(cells.at[column], number);
+	if (figure(window, event, WALL, &number))
+		draw_duration(cells.at[WALL], number);
+	draw_percentile(cells.at[LASTED], &amount_wall_time, &window->wall_ns, 50, STATUS_COUNTED);
 	if (!values) {
 		cells.at[TOTAL].end = cells.line.end;
 		pen_text(&cells.at[TOTAL], INK_DIM, instances_reason(window, info, event));
 		return;
 	}
-	for (size_t column = TOTAL; column <= MOST; column++)
-		if (figure(window, event, column, &number))
-			draw_amount(cells.at[column], info, number, values->status);
+	draw_amount(cells.at[TOTAL], info, values->histogram.total, values->status);
+	draw_amount(cells.at[LEAST], info, values->histogram.min, values->status);
+	draw_percentile(cells.at[MEDIAN], info, &values->histogram, 50, values->status);
+	draw_percentile(cells.at[TAIL], info, &values->histogram, 99, values->status);
+	draw_amount(cells.at[MOST], info, values->histogram.max, values->status);
 	chart_bar(cells.at[SHARE], INK_CHART, (double)values->histogram.total, (double)largest);
 }
 
@@ -171,7 +174,7 @@ static void draw_empty_cost(struct pen pen, const struct model *model,
 			    const struct window_row *window, const struct model_event *event)
 {
 	const struct window_cost *empty = window_cost(&model->windows, window);
-	const struct window_value cost =
+	const struct window_cost_value cost =
 		window_cost_value(empty, (size_t)(event - model->events.at));
 
 	if (!empty->wall_ns) {
@@ -179,10 +182,12 @@ static void draw_empty_cost(struct pen pen, const struct model *model,
 		return;
 	}
 	pen_format(&pen, INK_DIM, " An empty window lasts %s",
-		   number_duration(empty->wall_ns).text);
-	if (!cost.absent && status_has_value(cost.status))
+		   number_rounded_duration(empty->wall_ns, MAX(empty->wall_step, 1)).text);
+	if (!cost.value.absent && status_has_value(cost.value.status))
 		pen_format(&pen, INK_DIM, " and counts %s",
-			   amount_of(&event->info, cost.number, cost.status, 12).text);
+			   amount_rounded(&event->info, cost.value.number, cost.step,
+					  cost.value.status, 12)
+				   .text);
 	pen_whole(&pen, INK_DIM, "; that is not subtracted.");
 }
 

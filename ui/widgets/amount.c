@@ -6,6 +6,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+const struct event_info amount_wall_time = { .name = "wall time", .nanoseconds = true };
+
 static bool fits(const struct number *number, int width)
 {
 	return (int)strlen(number->text) <= width;
@@ -52,6 +54,22 @@ struct number amount_of(const struct event_info *info, uint64_t number, enum sta
 					       : amount_count(number, width))
 				    .text);
 	return amount;
+}
+
+struct number amount_rounded(const struct event_info *info, uint64_t number, uint64_t step,
+			     enum status status, int width)
+{
+	if (!step || !status_has_value(status))
+		return amount_of(info, number, status, width);
+	const struct number rounded = model_rounded(info, number, step);
+	struct number bare, full;
+
+	TEXT_FORMAT(bare.text, "%s%s", status == STATUS_SCALED && *rounded.text != '~' ? "~" : "",
+		    rounded.text);
+	TEXT_FORMAT(full.text, "%s %s", bare.text, info->unit);
+	if (info->scale > 0 && *info->unit && fits(&full, width))
+		return full;
+	return fits(&bare, width) ? bare : amount_of(info, number, status, width);
 }
 
 struct number amount_rate(const struct event_info *info, double rate, int width)
@@ -103,6 +121,18 @@ void draw_amount(struct pen pen, const struct event_info *info, uint64_t number,
 
 	if (!pen_right(&pen, ink, amount_of(info, number, status, pen_room(&pen)).text))
 		pen_text(&pen, INK_DIM, status_has_value(status) ? "" : status_name(status));
+}
+
+void draw_percentile(struct pen pen, const struct event_info *info,
+		     const struct histogram *histogram, unsigned percent, enum status status)
+{
+	if (!histogram->buckets.len)
+		return;
+	const struct percentile percentile = histogram_percentile(histogram, percent);
+
+	pen_right(&pen, percentile.value ? INK_TEXT : INK_DIM,
+		  amount_rounded(info, percentile.value, percentile.step, status, pen_room(&pen))
+			  .text);
 }
 
 void draw_window_value(struct pen pen, const struct event_info *info, struct window_value value)

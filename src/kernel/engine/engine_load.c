@@ -215,6 +215,8 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 		{ "rows", rows, NULL, &engine->rows, sizeof(struct engine_row) },
 		{ "columns", config->narrowed ? rows * (config->lanes + 1) : 0, NULL,
 		  &engine->columns, sizeof(struct engine_column) },
+		{ "splits", config->narrowed ? MIN(rows * ENGINE_BUCKETS, ENGINE_SPLITS) : 0, NULL,
+		  &engine->splits, sizeof(struct engine_split) },
 		{ "region_rows", .count = config->region_names },
 		{ "instances", config->has_regions ? ENGINE_INSTANCES : 0, NULL, &engine->instances,
 		  sizeof(struct engine_instance) + values },
@@ -272,7 +274,8 @@ void engine_unload(struct engine *engine)
 						&engine->windows,     &engine->rows,
 						&engine->columns,     &engine->instances,
 						&engine->hit_classes, &engine->hit_causes,
-						&engine->hit_routes,  &engine->kernel_name };
+						&engine->hit_routes,  &engine->kernel_name,
+						&engine->splits };
 
 	for (size_t i = 0; i < ARRAY_LEN(arrays); i++)
 		if (arrays[i]->at)

@@ -67,7 +67,7 @@ struct engine {
 	struct bpf_object *object;
 	int programs[PROGRAMS]; /* descriptors; negative for those that the run does not need */
 	struct engine_map_fds maps;
-	struct engine_array state, tasks, windows, rows, columns, instances;
+	struct engine_array state, tasks, windows, rows, columns, splits, instances;
 	struct engine_array hit_classes, hit_causes, hit_routes, kernel_name;
 	VEC(int) fds;      /* links and counters */
 	VEC(int) slow_fds; /* tracepoints, which take long to close */

@@ -8,6 +8,7 @@
 #include "kernel/engine/engine_private.h"
 
 #define COLUMN_WORDS (sizeof(struct row_column) / sizeof(uint64_t))
+#define BUCKET_WORDS (sizeof(struct bucket) / sizeof(uint64_t))
 
 enum window_kind engine_describe_row(const struct engine *engine, size_t row, char *name,
 				     size_t size)
@@ -42,22 +43,60 @@ static uint64_t bucket_floor(size_t bucket)
 	return bucket < 32 ? bucket : (16 + (uint64_t)bucket % 16) << (bucket / 16 - 1);
 }
 
-static void add_bucket(struct engine *engine, uint64_t value, uint64_t count)
+static void add_bucket(struct engine *engine, uint64_t least, uint64_t most, uint64_t count)
 {
-	*VEC_PUSH(engine->words) = value;
+	if (!count)
+		return;
+	*VEC_PUSH(engine->words) = least;
+	*VEC_PUSH(engine->words) = most;
 	*VEC_PUSH(engine->words) = count;
+}
+
+/* Adds the bucket's parts in its place. Returns false unless they account for all of `count`. */
+static bool add_split(struct engine *engine, const volatile struct engine_row *row, size_t bucket,
+		      uint64_t count)
+{
+	const uint32_t number = row->splits[bucket];
+	const uint64_t floor = bucket_floor(bucket), width = bucket_floor(bucket + 1) - floor;
+	const size_t start = engine->words.len;
+
+	if (!number || number > engine->splits.count)
+		return false;
+	const volatile struct engine_split *split = engine_at(&engine->splits, number - 1);
+
+	for (size_t part = 0; part < ARRAY_LEN(split->parts); part++) {
+		const uint64_t least = floor + (part * width >> ENGINE_SPLIT_BITS);
+		const uint64_t seen = split->parts[part], taken = MIN(seen, count);
+
+		add_bucket(engine, least, least + ((width - 1) >> ENGINE_SPLIT_BITS), taken);
+		count -= taken;
+	}
+	if (count)
+		engine->words.len = start;
+	return !count;
+}
+
+/* Whether the instances that follow the first `before` include the one that is shown as p50 or p99.
+ */
+static bool holds_percentile(uint64_t before, uint64_t here, uint64_t count)
+{
+	const uint64_t median = (count * 50 + 99) / 100, tail = (count * 99 + 99) / 100;
+
+	return (before < median && median <= before + here) ||
+	       (before < tail && tail <= before + here);
 }
 
 /*
  * While the engine runs, a window may be in the buckets and not yet in `count`; those are left out.
+ * Rows are then told many times over, so only the buckets that need it are split.
  */
-static void add_column(struct engine *engine, const volatile struct engine_column *column,
-		       uint64_t event, uint64_t count)
+static void add_column(struct engine *engine, const volatile struct engine_row *row,
+		       const volatile struct engine_column *column, uint64_t event, uint64_t count)
 {
 	struct row_column head = { event,       column->total,      ~column->inverted_min,
 				   column->max, column->unfinished, 0 };
 	const size_t at = engine->words.len;
-	uint64_t buckets[ENGINE_BUCKETS] = { 0 }, left = count;
+	uint64_t buckets[ENGINE_BUCKETS] = { 0 }, left = count, before = 0;
 
 	VEC_RESIZE(engine->words, at + COLUMN_WORDS);
 	for (size_t i = 1; i < ENGINE_BUCKETS && head.max && left; i++) {
@@ -69,14 +108,17 @@ static void add_column(struct engine *engine, const volatile struct engine_colum
 	buckets[0] = left;
 	if (left || !count)
 		head.min = 0;
-	for (size_t i = 0, seen = 0; i < ENGINE_BUCKETS; i++) {
-		if (!buckets[i])
-			continue;
-		seen += buckets[i];
-		add_bucket(engine, i && seen == count ? head.max : MAX(bucket_floor(i), head.min),
-			   buckets[i]);
-		head.buckets++;
+	for (size_t i = 0; i < ENGINE_BUCKETS; before += buckets[i++]) {
+		const bool splits =
+			buckets[i] && event == ROW_WALL_TIME &&
+			(engine->finished || holds_percentile(before, buckets[i], count));
+
+		if (!splits || !add_split(engine, row, i, buckets[i]))
+			add_bucket(engine, bucket_floor(i),
+				   i + 1 < ENGINE_BUCKETS ? bucket_floor(i + 1) - 1 : UINT64_MAX,
+				   buckets[i]);
 	}
+	head.buckets = (engine->words.len - at - COLUMN_WORDS) / BUCKET_WORDS;
 	memcpy(&engine->words.at[at], &head, sizeof(head));
 }
 
@@ -130,10 +172,10 @@ static void tell_row(struct engine *engine, size_t row)
 	record.head.time_ns = stream_now(engine->stream);
 	record.kind = engine_describe_row(engine, row, record.name, sizeof(record.name));
 	engine->words.len = 0;
-	add_column(engine, engine_at(&engine->columns, first), ROW_WALL_TIME, record.count);
+	add_column(engine, head, engine_at(&engine->columns, first), ROW_WALL_TIME, record.count);
 	for (size_t lane = 0; lane < engine->config.lanes; lane++)
 		if (!is_broken(engine, lane))
-			add_column(engine,
+			add_column(engine, head,
 				   describes_stand_in(engine, row, lane)
 					   ? &nothing
 					   : engine_at(&engine->columns, first + 1 + lane),

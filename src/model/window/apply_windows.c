@@ -129,7 +129,7 @@ int apply_empty_window(struct model *model, const struct record *head)
 	for (size_t id = 0; id < cost->values.len; id++) {
 		const struct value value = model_ungated(&model->events.at[id], record->counts[id]);
 
-		cost->values.at[id] =
+		cost->values.at[id].value =
 			(struct window_value){ .number = value.number, .status = value.status };
 	}
 	return 0;
@@ -146,16 +146,17 @@ static bool read_histogram(struct histogram *histogram, const struct row_column 
 		return true;
 	if (column->min > column->max)
 		return false;
-	*histogram = (struct histogram){ count, column->total, column->min, column->max, { 0 } };
+	*histogram = (struct histogram){ .count = count, column->total, column->min, column->max };
 	for (size_t i = 0; i < column->buckets; i++) {
-		if (buckets[i].count > INSTANCES_MAX - sum ||
-		    (i && buckets[i].largest < buckets[i - 1].largest))
+		if (buckets[i].count > INSTANCES_MAX - sum || buckets[i].least > buckets[i].most ||
+		    (i && buckets[i].most < buckets[i - 1].most))
 			return false;
 		sum += buckets[i].count;
-		/* A bucket's value stands for a range, which may reach past the exact extremes. */
+		/* A bucket may reach past the exact extremes. */
 		if (buckets[i].count)
 			*VEC_PUSH(histogram->buckets) = (struct bucket){
-				MAX(column->min, MIN(buckets[i].largest, column->max)),
+				MAX(column->min, MIN(buckets[i].least, column->max)),
+				MAX(column->min, MIN(buckets[i].most, column->max)),
 				buckets[i].count,
 			};
 	}
@@ -210,23 +211,31 @@ static bool read_row(struct window_row *row, const struct model *model,
 	return words && row->count <= INSTANCES_MAX && row->unfinished <= INSTANCES_MAX;
 }
 
-static uint64_t typical(const struct histogram *histogram)
+static struct percentile typical(const struct histogram *histogram)
 {
 	if (histogram->buckets.len)
 		return histogram_percentile(histogram, 50);
-	return histogram->count ? histogram->total / histogram->count : 0;
+	return (struct percentile){ .value = histogram->count ? histogram->total / histogram->count
+							      : 0 };
 }
 
 static void set_cost(struct window_cost *cost, const struct window_row *empty)
 {
-	cost->wall_ns = typical(&empty->wall_ns);
+	const struct percentile wall = typical(&empty->wall_ns);
+
+	cost->wall_ns = wall.value;
+	cost->wall_step = wall.step;
 	cost->values.len = 0;
-	VEC_EACH(column, empty->columns)
-		*VEC_PUSH(cost->values) = (struct window_value){
-			.number = typical(&column->histogram),
-			.status = column->status,
-			.absent = column->absent,
+	VEC_EACH(column, empty->columns) {
+		const struct percentile median = typical(&column->histogram);
+
+		*VEC_PUSH(cost->values) = (struct window_cost_value){
+			{ .number = median.value,
+			  .status = column->status,
+			  .absent = column->absent },
+			median.step,
 		};
+	}
 }
 
 int apply_row(struct model *model, const struct record *head)

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 enum {
-	SIGNIFICANT_BITS = 8
+	SIGNIFICANT_BITS = 9
 };
 
 static uint64_t bucket_floor(uint64_t value)
@@ -23,13 +23,12 @@ static struct bucket *bucket_for(struct histogram *histogram, uint64_t value)
 	while (low < high) {
 		const size_t middle = (low + high) / 2;
 
-		if (histogram->buckets.at[middle].largest < floor)
+		if (histogram->buckets.at[middle].most < floor)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	if (low < histogram->buckets.len &&
-	    bucket_floor(histogram->buckets.at[low].largest) == floor)
+	if (low < histogram->buckets.len && bucket_floor(histogram->buckets.at[low].most) == floor)
 		return &histogram->buckets.at[low];
 	(void)VEC_PUSH(histogram->buckets);
 	bucket = &histogram->buckets.at[low];
@@ -42,7 +41,9 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 {
 	struct bucket *bucket = bucket_for(histogram, value);
 
-	bucket->largest = MAX(bucket->largest, value);
+	bucket->least = bucket->count ? MIN(bucket->least, value) : value;
+	bucket->most = MAX(bucket->most, value);
+	histogram->bounds_occurred = true;
 	bucket->count++;
 	histogram->min = histogram->count ? MIN(histogram->min, value) : value;
 	histogram->max = MAX(histogram->max, value);
@@ -50,18 +51,59 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 	histogram->count++;
 }
 
-uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
+static struct percentile exactly(uint64_t value)
 {
-	uint64_t rank = 0, seen = 0;
+	return (struct percentile){ value, 0, value, value };
+}
+
+/* The smallest power of ten that is about as large as the error, so that one digit is in doubt. */
+static uint64_t step_for(uint64_t error)
+{
+	uint64_t step = 1;
+
+	while (error > 2 && step < error - error / 10)
+		step *= 10;
+	return step;
+}
+
+/* The middle of the bucket, rounded. It gets more digits only to stay within min and max. */
+static struct percentile estimate(const struct histogram *histogram, const struct bucket *bucket)
+{
+	const uint64_t width = bucket->most - bucket->least, middle = bucket->least + width / 2;
+	struct percentile percentile = { middle, step_for(width - width / 2), bucket->least,
+					 bucket->most };
+
+	for (; percentile.step > 1; percentile.step /= 10) {
+		const uint64_t down = middle % percentile.step, up = percentile.step - down;
+		const bool can_fall =
+			down <= middle - histogram->min && (down <= up || down <= width);
+		const bool can_rise = up <= histogram->max - middle && (up <= down || up <= width);
+
+		if (can_fall || can_rise) {
+			percentile.value =
+				can_fall && (down < up || !can_rise) ? middle - down : middle + up;
+			break;
+		}
+	}
+	return percentile;
+}
+
+struct percentile histogram_percentile(const struct histogram *histogram, unsigned percent)
+{
+	const struct bucket *bucket = histogram->buckets.at;
+	uint64_t count = 0, rank;
 
 	/* The kernel's buckets are read while they fill, and may be a little ahead of its count. */
-	VEC_EACH(bucket, histogram->buckets)
-		rank += bucket->count;
-	rank = (rank * percent + 99) / 100;
-	VEC_EACH(bucket, histogram->buckets) {
-		seen += bucket->count;
-		if (seen >= rank)
-			return bucket->largest;
-	}
-	return histogram->max;
+	VEC_EACH(each, histogram->buckets)
+		count += each->count;
+	rank = (count * percent + 99) / 100;
+	if (rank <= 1 || rank >= count)
+		return exactly(rank <= 1 ? histogram->min : histogram->max);
+	for (; rank > bucket->count; bucket++)
+		rank -= bucket->count;
+	if (bucket->least == bucket->most || (histogram->bounds_occurred && rank == 1))
+		return exactly(bucket->least);
+	if (histogram->bounds_occurred && rank == bucket->count)
+		return exactly(bucket->most);
+	return estimate(histogram, bucket);
 }

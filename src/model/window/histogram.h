@@ -1,27 +1,32 @@
 /*
- * The distribution of one event over a window's instances, in bounded memory. Values that agree
- * in their top eight bits share a bucket, so a percentile is a value that really occurred and is
- * at most 0.8% above the true one. Count, total, min and max are exact.
- * A histogram that the kernel kept has wider buckets, whose values are within 6.25%.
+ * The distribution of one event over a window's instances, in bounded memory. Count, total, min and
+ * max are exact. A percentile is known only to lie in a bucket, and is rounded to match.
+ *
+ * Values that agree in their top nine bits share a bucket, which puts a rounded percentile within
+ * 1% of the true one. The kernel's buckets are that fine for wall time, and wider for events.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/alloc.h"
-
-struct bucket {
-	uint64_t largest; /* the largest value that fell in it */
-	uint64_t count;
-};
+#include "stream/record.h"
 
 /* A zeroed one is empty. Free with VEC_FREE(buckets). */
 struct histogram {
 	uint64_t count, total, min, max;
 	VEC(struct bucket) buckets; /* ascending; none is empty */
+	bool bounds_occurred;       /* each bucket's bounds are among its values */
+};
+
+struct percentile {
+	uint64_t value;       /* never outside the histogram's min and max */
+	uint64_t step;        /* the power of ten that it is rounded to; 0 if it is exact */
+	uint64_t least, most; /* the true one is within these */
 };
 
 void histogram_add(struct histogram *histogram, uint64_t value);
 
 /* By nearest rank. The histogram must have a bucket. */
-uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent);
+struct percentile histogram_percentile(const struct histogram *histogram, unsigned percent);

@@ -209,10 +209,10 @@ const struct window_cost *window_cost(const struct window_table *table,
 	return &table->costs[row->per_thread ? row->kind : WINDOW_CONTROL];
 }
 
-struct window_value window_cost_value(const struct window_cost *cost, size_t event)
+struct window_cost_value window_cost_value(const struct window_cost *cost, size_t event)
 {
 	return event < cost->values.len ? cost->values.at[event]
-					: (struct window_value){ .absent = true };
+					: (struct window_cost_value){ .value.absent = true };
 }
 
 void windows_unshare(struct window_table *table)

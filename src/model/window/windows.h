@@ -54,10 +54,16 @@ struct window_row {
 	VEC(char) note; /* use window_note() */
 };
 
-/* What opening and closing a window costs by itself. */
+struct window_cost_value {
+	struct window_value value;
+	uint64_t step; /* as in struct percentile */
+};
+
+/* What opening and closing a window costs by itself: the medians of some empty ones. */
 struct window_cost {
-	uint64_t wall_ns;                /* 0 unless it was measured */
-	VEC(struct window_value) values; /* by event id; use window_cost_value() */
+	uint64_t wall_ns; /* 0 unless it was measured */
+	uint64_t wall_step;
+	VEC(struct window_cost_value) values; /* by event id; use window_cost_value() */
 };
 
 struct window_index;
@@ -110,7 +116,7 @@ struct window_value window_instance_value(const struct window_row *row,
  */
 const struct window_cost *window_cost(const struct window_table *table,
 				      const struct window_row *row);
-struct window_value window_cost_value(const struct window_cost *cost, size_t event);
+struct window_cost_value window_cost_value(const struct window_cost *cost, size_t event);
 
 /* Gives a table that was copied by assignment its own memory. */
 void windows_unshare(struct window_table *table);

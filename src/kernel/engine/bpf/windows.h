@@ -1,59 +1,8 @@
-/* A task's open windows, and the rows that closed ones add up in. */
+/* A task's open windows, and what happens at their edges. */
 #pragma once
 
 #include "kernel/engine/bpf/lanes.h"
-
-enum ending {
-	ENDING_CLOSED,
-	ENDING_UNFINISHED,
-	ENDING_SUSPENDED, /* it will be opened again, so its row gets nothing yet */
-};
-
-static __always_inline __u32 bucket_of(__u64 value)
-{
-	__u64 rest = value;
-	__u32 top = 0;
-
-	if (value < 32)
-		return (__u32)value;
-	for (__u32 step = 32; step; step /= 2)
-		if (rest >> step) {
-			rest >>= step;
-			top += step;
-		}
-	return (top - 3) * 16 + (__u32)(value >> (top - 4) & 15);
-}
-
-static __always_inline void raise_to(__u64 *most, __u64 value)
-{
-	__u64 seen = ONCE(*most);
-
-	for (int tries = 0; tries < 8 && seen < value; tries++) {
-		const __u64 found = __sync_val_compare_and_swap(most, seen, value);
-
-		seen = found == seen ? value : found;
-	}
-}
-
-GLOBAL(add_to_column, __u32 index, __u64 value, __u32 ending)
-{
-	struct engine_column *column = value ? element(&columns, index) : NULL;
-	__u64 bucket;
-
-	if (!column)
-		return 0;
-	if (ending == ENDING_UNFINISHED) {
-		__sync_fetch_and_add(&column->unfinished, value);
-		return 0;
-	}
-	__sync_fetch_and_add(&column->total, value);
-	raise_to(&column->max, value);
-	raise_to(&column->inverted_min, ~value);
-	bucket = bucket_of(value);
-	barrier_var(bucket);
-	count_one(&column->buckets[bucket < ENGINE_BUCKETS ? bucket : ENGINE_BUCKETS - 1]);
-	return 0;
-}
+#include "kernel/engine/bpf/rows.h"
 
 static __always_inline struct engine_window *window_at(const struct engine_task *task, __u32 place)
 {
@@ -137,6 +86,8 @@ static __always_inline void add_to_row(struct engine_task *task, const struct en
 
 	if (!row)
 		return;
+	if (ending == ENDING_CLOSED)
+		add_to_split(window->row - 1, task->edge_ns - window->start_ns);
 	if (config.has_regions && ending == ENDING_UNFINISHED && window->cut_ns) {
 		add_to_column(first, window->cut_ns - window->start_ns, ending);
 		EACH_LANE(lane)
