@@ -78,13 +78,24 @@ static void on_extra_reading(void *context, struct loop_entry *timer)
 		readings_take(collector, 0);
 }
 
+static void start_intervals(const struct collector *collector, uint64_t from_ns)
+{
+	const uint64_t interval_ns = collector->options->interval_ns;
+
+	loop_schedule(collector->interval, collector->stream.start_ns + from_ns + interval_ns,
+		      interval_ns);
+}
+
 static void on_delay(void *context, struct loop_entry *timer)
 {
 	struct collector *collector = context;
 
 	(void)timer;
 	gate_enable(&collector->gate, NULL, collector->control.channel.fd >= 0);
+	readings_end_delay(collector);
 	stream_say(&collector->stream, 0, "Events enabled");
+	if (collector->interval)
+		start_intervals(collector, collector->accumulator.read_ns);
 }
 
 static void on_device(void *context, struct loop_entry *entry)
@@ -192,9 +203,8 @@ static void start_timers(struct collector *collector)
 
 	if (collector->delay)
 		loop_schedule(collector->delay, start_ns + options->delay_ns, 0);
-	if (collector->interval)
-		loop_schedule(collector->interval, start_ns + options->interval_ns,
-			      options->interval_ns);
+	else if (collector->interval)
+		start_intervals(collector, 0);
 	if (collector->refresh && !options->interactive)
 		pace_recording(collector, 0);
 	else if (collector->refresh)

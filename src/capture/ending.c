@@ -110,7 +110,8 @@ static void on_memory_poll(void *context, struct loop_entry *timer)
 	if (!collector->launch.pid)
 		ending_begin(collector, END_REQUESTED, 0);
 	else if (intervals_ns && (!options->timeout_ns || intervals_ns < options->timeout_ns))
-		loop_schedule(collector->deadline, collector->stream.start_ns + intervals_ns, 0);
+		loop_schedule(collector->deadline,
+			      collector->stream.start_ns + options->delay_ns + intervals_ns, 0);
 }
 
 static void on_deadline(void *context, struct loop_entry *timer)
@@ -290,7 +291,10 @@ void ending_start(const struct collector *collector)
 	const uint64_t start_ns = collector->stream.start_ns;
 
 	if (collector->options->timeout_ns)
-		loop_schedule(collector->deadline, start_ns + collector->options->timeout_ns, 0);
+		loop_schedule(collector->deadline,
+			      start_ns + collector->options->delay_ns +
+				      collector->options->timeout_ns,
+			      0);
 	if (collector->exit_poll)
 		loop_schedule(collector->exit_poll, start_ns, EXIT_POLL_NS);
 }

@@ -61,3 +61,17 @@ void readings_take(struct collector *collector, uint16_t flags)
 		   accumulator->totals.at, accumulator->totals.len * sizeof(struct count));
 	readings_tell_losses(collector, priority);
 }
+
+void readings_end_delay(struct collector *collector)
+{
+	const struct accumulator *accumulator = &collector->accumulator;
+	struct record_reading record = {
+		{ .type = RECORD_READING, .flags = READING_DELAY, .time_ns = accumulator->read_ns },
+		0
+	};
+
+	/* A control command may have opened the gate sooner. */
+	if (!accumulator->open_ns)
+		stream_put(&collector->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record),
+			   accumulator->totals.at, accumulator->totals.len * sizeof(struct count));
+}

@@ -280,7 +280,7 @@ int settings_complete(struct settings *settings, struct error *error)
 	settings->layout.intervals = settings->capture.interval_ns != 0;
 	if (settings->record_path)
 		settings->capture.refresh_ns = settings->capture.longest_gap_ns = NS_PER_S;
-	settings->layout.repeats = settings->repeats != 1;
+	settings->layout.repeats = settings->repeats > 1;
 	return 0;
 }
 

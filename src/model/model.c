@@ -129,7 +129,9 @@ static int apply_reading(struct model *model, const struct record *head)
 		return -EBADMSG;
 	model->readings++;
 	advance_span(model, SPAN_RUN, record);
-	if (head->flags & READING_INTERVAL)
+	if (head->flags & READING_DELAY)
+		model->delay_ns = head->time_ns;
+	if (head->flags & (READING_INTERVAL | READING_DELAY))
 		advance_span(model, SPAN_INTERVAL, record);
 	if (head->flags & READING_REFRESH)
 		advance_span(model, SPAN_REFRESH, record);

@@ -52,6 +52,8 @@ struct model {
 		uint64_t from_ns, to_ns;
 		uint64_t open_from_ns, open_to_ns; /* time with the gate open, up to each end */
 	} spans[SPANS];
+	uint64_t
+		delay_ns; /* how long -D kept everything from being counted; 0 until that is over */
 	struct gate_info gate;
 	char last_window[WINDOW_NAME_SIZE]; /* the one that closed last; empty before the first */
 	struct window_table windows;

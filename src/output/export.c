@@ -99,6 +99,7 @@ static void add_run(json_object *to, const struct model *model)
 	add_text(to, "target", model->run.target);
 	add_child(to, "started", json_object_new_int64(model->run.started));
 	add_number(to, "elapsed_ns", model_span_ns(model, SPAN_RUN));
+	add_number(to, "delay_ns", model->delay_ns);
 	add_number(to, "open_ns", model->spans[SPAN_RUN].open_to_ns);
 	add_number_if(to, "exit_status", end->reaped,
 		      end->signal ? 128 + (uint64_t)end->signal : (uint64_t)end->exit_code);

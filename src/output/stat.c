@@ -255,6 +255,12 @@ static void print_block(struct stat_printer *printer, struct block *block)
 		print_places(printer, block, place, place + step);
 }
 
+/* As in perf, time starts when the delay of -D is over. */
+static uint64_t since_delay(const struct model *model, enum span span)
+{
+	return model->spans[span].to_ns - model->delay_ns;
+}
+
 static void print_heading(struct stat_printer *printer)
 {
 	if (printer->layout.interval_clear)
@@ -268,7 +274,7 @@ static void print_heading(struct stat_printer *printer)
 
 void stat_print_interval(struct stat_printer *printer, const struct model *model)
 {
-	const struct number time = number_fixed(model->spans[SPAN_INTERVAL].to_ns, 9);
+	const struct number time = number_fixed(since_delay(model, SPAN_INTERVAL), 9);
 	struct block block = { model, model_span_ns(model, SPAN_INTERVAL), .row.stamp = time.text };
 
 	if (printer->format->prose)
@@ -282,7 +288,7 @@ void stat_print_interval(struct stat_printer *printer, const struct model *model
 void stat_add_run(struct stat_printer *printer, const struct model *model)
 {
 	aggregate_fill(&printer->aggregate, model, SPAN_RUN);
-	repeats_add(&printer->repeats, &printer->aggregate, model_span_ns(model, SPAN_RUN));
+	repeats_add(&printer->repeats, &printer->aggregate, since_delay(model, SPAN_RUN));
 	aggregate_free(&printer->aggregate);
 }
 
@@ -300,7 +306,7 @@ static void print_title(buffer *to, const struct run_info *run, uint64_t runs)
 static void print_times(buffer *to, const struct model *model)
 {
 	buffer_printf(to, "\n%18s seconds time elapsed",
-		      number_fixed(model_span_ns(model, SPAN_RUN), 9).text);
+		      number_fixed(since_delay(model, SPAN_RUN), 9).text);
 	if (model->run.kind == TARGET_COMMAND && model->end.reaped)
 		buffer_printf(to, "\n\n%18s seconds user\n%18s seconds sys\n",
 			      number_fixed(model->end.user_ns, 9).text,
@@ -325,7 +331,7 @@ static void print_totals(struct stat_printer *printer, const struct model *model
 	const struct stat_layout *layout = &printer->layout;
 	const struct series *elapsed_ns = &printer->repeats.elapsed_ns;
 	const uint64_t runs = layout->repeats ? elapsed_ns->count : 0;
-	struct block block = { model, model_span_ns(model, SPAN_RUN), .totals = true };
+	struct block block = { model, since_delay(model, SPAN_RUN), .totals = true };
 
 	aggregate_fill(&printer->aggregate, model, SPAN_RUN);
 	if (runs) {

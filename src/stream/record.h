@@ -134,6 +134,7 @@ enum reading_flag {
 	READING_INTERVAL = 1, /* ends an interval of the log */
 	READING_REFRESH = 2,  /* ends a period of the live view */
 	READING_FINAL = 4,
+	READING_DELAY = 8, /* ends the delay of -D, in which nothing was counted */
 };
 
 /*

@@ -216,3 +216,19 @@ faults() {
 	count -x, -e 'page-faults/name= =1/' -- true
 	contains "$stderr" '\x3d1,'
 }
+
+@test "-D: the elapsed time, the intervals and the timeout start when the delay is over" {
+	local tool elapsed_ms
+	both -D 300 --timeout 100 -e task-clock,duration_time sleep 0.7
+	for tool in perf evtop; do
+		elapsed_ms=$(awk '/time elapsed/ { printf "%d", $1 * 1000 }' $tool.out)
+		within "$elapsed_ms" 50 299
+		near "$(awk '$3 == "duration_time" { printf "%d", $1 / 1e6 }' $tool.out)" "$elapsed_ms" 10
+	done
+	"$EVTOP" stat -D 300 -I 50 --interval-count 2 -x, -o rows --export-json out.json -e task-clock \
+		"$WORK/act" spin=10000
+	within "$(exported .delay_ns)" 300000000 99000000000
+	# The last stamp is the time with the gate open, and each row's metric is over its own interval.
+	equal "$(awk -F, '/task-clock/ { last = $1 } END { printf "%.0f", last * 1e9 }' rows)" "$(exported .open_ns)"
+	equal "$(awk -F, '/task-clock/ { off = $2 / 1000 / ($1 - last) - $7; last = $1; print off * off < 1e-4 }' rows)" $'1\n1'
+}

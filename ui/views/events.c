@@ -224,7 +224,7 @@ static bool draw_metric(struct pen pen, const struct frame *frame, const struct 
 {
 	const struct model *model = frame->totals->model;
 	const struct model_event *event = row->item;
-	const uint64_t start_ns = difference_start_ns(frame->totals, event);
+	const uint64_t start_ns = MAX(difference_start_ns(frame->totals, event), model->delay_ns);
 	const uint64_t now_ns = MAX(model->spans[SPAN_RUN].to_ns, start_ns);
 	const struct metric_basis basis = { model, frame->values, now_ns - start_ns };
 	struct metric metric;

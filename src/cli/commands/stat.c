@@ -35,7 +35,6 @@ int command_stat_run(void *request, struct error *error)
 
 	if (status)
 		return status;
-	settings->layout.repeats = settings->repeats > 1;
 	status = session_open(&session, settings, error);
 	return session_close(&session, status ? status : repeat(&session, error), error);
 }
