@@ -40,8 +40,9 @@ static int open_causes(const struct opening *run, struct source **opened)
 static int open_profiler(const struct opening *run, struct source **opened)
 {
 	const struct capture_options *options = run->options;
+	struct profile_spec spec = options->sampling;
 	const struct profiler_request request = {
-		.spec = &options->sampling,
+		.spec = &spec,
 		.events = &options->events,
 		.target = run->target,
 		.stream = run->stream,
@@ -51,7 +52,8 @@ static int open_profiler(const struct opening *run, struct source **opened)
 		.escapes_perf = options->kind == TARGET_COMMAND && options->program.escapes_perf,
 	};
 
-	if (options->sampling.on)
+	spec.hooked = run->engine != NULL;
+	if (spec.on)
 		*opened = profiler_open(&request);
 	return 0;
 }

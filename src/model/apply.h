@@ -13,6 +13,7 @@ int apply_gate(struct model *model, const struct record *head);
 int apply_window(struct model *model, const struct record *head);
 int apply_empty_window(struct model *model, const struct record *head);
 int apply_row(struct model *model, const struct record *head);
+int apply_overhead(struct model *model, const struct record *head);
 int apply_row_note(struct model *model, const struct record *head);
 int apply_instance(struct model *model, const struct record *head);
 

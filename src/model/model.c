@@ -223,6 +223,7 @@ static const struct {
 	[RECORD_END] = { sizeof(struct record_end), apply_end },
 	[RECORD_WHOLE] = { sizeof(struct record_whole), apply_whole },
 	[RECORD_ROW] = { sizeof(struct record_row), apply_row },
+	[RECORD_OVERHEAD] = { sizeof(struct record_overhead), apply_overhead },
 	[RECORD_ROW_NOTE] = { sizeof(struct record_row_note), apply_row_note },
 	[RECORD_INSTANCE] = { sizeof(struct record_window), apply_instance },
 	[RECORD_TASK_COUNTS] = { sizeof(struct record_task_counts), apply_task_counts },

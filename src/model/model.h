@@ -65,6 +65,7 @@ struct model {
 	struct profile profile;
 	struct losses lost; /* as the run told them; see model/losses.h */
 	uint64_t records, rejected_records;
+	uint64_t overhead_ns;      /* see model/overhead.h */
 	struct layout_info layout; /* only from a recording */
 	uint64_t readings;
 	char warning[256]; /* the latest; untrusted */

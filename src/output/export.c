@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/losses.h"
+#include "model/overhead.h"
 #include "output/export_parts.h"
 
 static struct key *make_keys(const struct model *model)
@@ -130,6 +131,18 @@ static void add_losses(json_object *root, const struct model *model)
 	VEC_FREE(losses);
 }
 
+static void add_overhead(json_object *root, const struct model *model)
+{
+	const struct overhead overhead = overhead_of(model);
+	json_object *to =
+		add_child(root, "overhead", overhead.cpu_ns ? json_object_new_object() : NULL);
+
+	if (!to)
+		return;
+	add_number(to, "estimate_ns", overhead.cpu_ns);
+	add_number_if(to, "target_cpu_ns", overhead.of_cpu_time, overhead.of_ns);
+}
+
 void export_write(const struct model *model, FILE *out)
 {
 	const struct export_context context = { model, make_keys(model) };
@@ -145,6 +158,7 @@ void export_write(const struct model *model, FILE *out)
 	export_tasks(root, &context);
 	export_causes(root, &context);
 	add_losses(root, model);
+	add_overhead(root, model);
 	text = json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
 							    JSON_C_TO_STRING_SPACED |
 							    JSON_C_TO_STRING_NOSLASHESCAPE);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/overhead.h"
 #include "output/cause_text.h"
 #include "output/window_text.h"
 
@@ -140,6 +141,7 @@ void footer_write(buffer *to, const struct stat_layout *layout, const struct mod
 {
 	struct text_table table = { .to = to, .layout = layout, .model = model };
 	const struct note death = model_death(model);
+	const struct note overhead = overhead_describe(model);
 	const size_t start = to->len;
 
 	if (death.text[0])
@@ -147,6 +149,8 @@ void footer_write(buffer *to, const struct stat_layout *layout, const struct mod
 	write_reasons(&table);
 	write_idle(to, layout, model);
 	text_table_losses(&table, "Lost");
+	if (overhead.text[0])
+		buffer_printf(to, "# %s\n", overhead.text);
 	write_folded(to, model, layout->rows);
 	if (model->run.narrowed) {
 		text_table_separate(&table, start);

@@ -35,6 +35,7 @@ SIZE(record_window, 168); AT(record_window, name, 16); AT(record_window, start_n
 SIZE(record_whole, 16); AT(record_whole, counts, 16);
 SIZE(record_row, 168); AT(record_row, name, 16); AT(record_row, count, 144);
 	AT(record_row, unfinished, 152); AT(record_row, kind, 160); AT(record_row, words, 168);
+SIZE(record_overhead, 24); AT(record_overhead, cpu_ns, 16);
 SIZE(record_row_note, 792); AT(record_row_note, name, 16); AT(record_row_note, kind, 144);
 	AT(record_row_note, text, 152);
 SIZE(row_column, 48); AT(row_column, event, 0); AT(row_column, total, 8); AT(row_column, min, 16);
@@ -107,7 +108,7 @@ IS(RECORD_RUN, 1); IS(RECORD_SLOT, 2); IS(RECORD_EVENT, 3); IS(RECORD_READING, 4
 	IS(RECORD_SITE, 17); IS(RECORD_CAUSES, 18); IS(RECORD_SAMPLING, 19); IS(RECORD_FRAME, 20);
 	IS(RECORD_SCOPE, 21); IS(RECORD_SAMPLE, 22); IS(RECORD_LAYOUT, 23);
 	IS(RECORD_TASK_CHANGES, 24); IS(RECORD_NAME, 25); IS(RECORD_STACK, 26);
-	IS(RECORD_ROW_NOTE, 27);
+	IS(RECORD_ROW_NOTE, 27); IS(RECORD_OVERHEAD, 28);
 IS(TARGET_COMMAND, 0); IS(TARGET_PROCESSES, 1); IS(TARGET_THREADS, 2); IS(TARGET_CPUS, 3);
 	IS(TARGET_SYSTEM, 4); IS(TARGET_OWN, 5);
 IS(READING_INTERVAL, 1); IS(READING_REFRESH, 2); IS(READING_FINAL, 4); IS(READING_DELAY, 8);

@@ -83,6 +83,21 @@ static void write_doubts(const struct text_table *table)
 	VEC_FREE(losses);
 }
 
+static void write_hook_share(const struct text_table *table, const struct ranking *ranking)
+{
+	uint64_t period = 0;
+
+	VEC_EACH(row, ranking->rows)
+		if (row->frame.kernel && text_equal(row->frame.path, FRAME_OF_HOOKS_PATH))
+			period += row->weight.period;
+	if (period)
+		buffer_printf(
+			table->to,
+			INDENT
+			"%s of them fell in evtop's own hooks, and are no work of the target's.\n",
+			number_fine_share(period, ranking->total.period).text);
+}
+
 static void write_samples(struct report *report, const struct text_table *table,
 			  const struct model *model)
 {
@@ -100,6 +115,7 @@ static void write_samples(struct report *report, const struct text_table *table,
 			      profile->frequency ? " Hz" : "");
 	text_table_prose(table, profile->note);
 	write_doubts(table);
+	write_hook_share(table, &ranking);
 	if (ranking.rows.len)
 		write_table(report, &ranking);
 	VEC_FREE(ranking.rows);

@@ -47,6 +47,7 @@ enum record_type {
 	RECORD_NAME,
 	RECORD_STACK,
 	RECORD_ROW_NOTE,
+	RECORD_OVERHEAD,
 	RECORD_TYPES,
 };
 
@@ -335,6 +336,10 @@ struct record_sampling {
 	char note[EVENT_NOTE_SIZE];  /* what stands in for what, or is left out; may be empty */
 };
 
+/* One frame stands for all that runs inside the hooks by which evtop observes. */
+#define FRAME_OF_HOOKS "(evtop's hooks)"
+#define FRAME_OF_HOOKS_PATH "[evtop]"
+
 enum frame_flag {
 	FRAME_KERNEL = 1,
 };
@@ -467,6 +472,12 @@ struct losses {
 struct record_lost {
 	struct record head;
 	struct losses lost;
+};
+
+/* The CPU time that the engine's hooks have taken from the target so far: a low estimate. */
+struct record_overhead {
+	struct record head;
+	uint64_t cpu_ns;
 };
 
 enum end_reason {

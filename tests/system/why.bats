@@ -302,3 +302,27 @@ library() {
 	within "$(exported .lost.sites)" 0 $(($(event faults) / 50))
 	adds_up
 }
+
+@test "what observing cost is stated when it matters, and only then" {
+	need_bpf
+	count --why -e faults -- "$ACT" touch=50000
+	contains "$stderr" "or more of the target's CPU time"
+	within "$(exported '.overhead.estimate_ns')" 1000000 "$(exported '.user_ns + .system_ns')"
+	count --in syscall:getppid -e faults -- "$ACT" call=200000
+	contains "$stderr" "or more of the target's CPU time"
+	count --why -e faults -- "$WORK/inside" spin=300
+	lacks "$stderr" Observing
+}
+
+@test "a profile labels evtop's own hooks, and states their share" {
+	need_bpf
+	local chains
+	for chains in '' -g; do
+		run -0 "$EVTOP" record -o run.data $chains --why -e cpu-clock,faults -- "$ACT" touch=50000
+		run -0 "$EVTOP" report -i run.data
+		contains "$output" "% of them fell in evtop's own hooks"
+		contains "$output" "[k] (evtop's hooks)"
+		lacks "$output" perf_swevent_event
+		lacks "$output" bpf_prog_
+	done
+}

@@ -26,6 +26,7 @@ static void on_reading(struct source *source, uint16_t flags, uint64_t time_ns)
 	if (!((const struct engine_source *)source)->read_by_accumulator)
 		engine_read(engine_of(source));
 	engine_tell_windows(engine_of(source));
+	engine_tell_overhead(engine_of(source));
 }
 
 static void add_cpu(struct source *source, int cpu)

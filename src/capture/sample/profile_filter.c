@@ -5,6 +5,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "capture/sample/hook_frames.h"
+#include "kernel/symbol/kallsyms.h"
 #include "stream/stack_table.h"
 
 #define JIT_WAIT_NS (700 * NS_PER_MS)
@@ -68,6 +70,25 @@ static bool add_frame(struct profile_filter *filter, const struct lookup *lookup
 	return stack->frames[stack->depth++] != 0;
 }
 
+/* How many of the chain's first addresses are in a hook. */
+static size_t count_hook_frames(const struct sample *sample)
+{
+	const char *functions[STACK_DEPTH_MAX];
+	size_t count = 0;
+
+	if (!sample->rest[0] || sample->rest[1] != PERF_CONTEXT_KERNEL)
+		return 0;
+	for (; count < MIN(sample->rest[0] - 1, STACK_DEPTH_MAX) &&
+	       sample->rest[2 + count] < PERF_CONTEXT_MAX;
+	     count++) {
+		const char *function =
+			kallsyms_function(sample->rest[2 + count] - (count != 0), NULL);
+
+		functions[count] = function ? function : "";
+	}
+	return hook_frames_count(functions, count);
+}
+
 /* Returns false if a name is worth waiting for. */
 static bool name_frames(struct profile_filter *filter, const struct sample *sample,
 			const struct lookup *lookup, struct numbered_stack *stack)
@@ -77,12 +98,18 @@ static bool name_frames(struct profile_filter *filter, const struct sample *samp
 				     : mode == PERF_RECORD_MISC_USER ? PERF_CONTEXT_USER
 								     : PERF_CONTEXT_GUEST;
 	const uint64_t length = filter->chains ? sample->rest[0] : 0;
-	bool named, innermost = true;
-	uint64_t context = 0;
+	const size_t hooked = filter->finds_hooks ? count_hook_frames(sample) : 0;
+	bool named = true, innermost = !hooked;
+	uint64_t context = hooked ? PERF_CONTEXT_KERNEL : 0;
 
 	stack->depth = 0;
-	named = add_frame(filter, lookup, own_context, sample->head.ip, stack);
-	for (uint64_t i = 1; i <= length && named && stack->depth < STACK_DEPTH_MAX; i++) {
+	if (hooked)
+		stack->frames[stack->depth++] = stack_table_frame(filter->stream, FRAME_OF_HOOKS,
+								  FRAME_OF_HOOKS_PATH, "", true);
+	else
+		named = add_frame(filter, lookup, own_context, sample->head.ip, stack);
+	for (uint64_t i = hooked ? 2 + hooked : 1;
+	     i <= length && named && stack->depth < STACK_DEPTH_MAX; i++) {
 		const uint64_t address = sample->rest[i];
 
 		if (address >= PERF_CONTEXT_MAX) {

@@ -22,6 +22,7 @@ struct profile_filter {
 	const struct stream *stream;
 	uint64_t period; /* 0 if each sample has its own */
 	bool chains;
+	bool finds_hooks;                    /* as in struct profile_plan */
 	VEC(struct engine_open_rows) tagged; /* for each ring */
 	edge_list edges;                     /* still to be followed, in order of time */
 	size_t followed;

@@ -151,16 +151,29 @@ static void choose_rate(struct profile_plan *plan, const struct profile_spec *sp
  * Asking for PERF_SAMPLE_PERIOD makes a software event sample every hit, whatever its period. So
  * with a fixed period the word in that place is the CPU, and is not looked at.
  */
-static void prepare(struct perf_event_attr *attr, const struct record_sampling *record)
+static void prepare(struct perf_event_attr *attr, const struct profile_plan *plan)
 {
+	const struct record_sampling *record = &plan->record;
+	const bool chains = record->head.flags & SAMPLING_CHAINS;
+
 	attr->freq = record->frequency != 0;
 	attr->sample_period = record->frequency + record->period;
 	attr->sample_type = RING_SET_SAMPLE |
 			    (record->period > 1 ? PERF_SAMPLE_CPU : PERF_SAMPLE_PERIOD) |
-			    (record->head.flags & SAMPLING_CHAINS ? PERF_SAMPLE_CALLCHAIN : 0);
+			    (chains || plan->finds_hooks ? PERF_SAMPLE_CALLCHAIN : 0);
+	attr->exclude_callchain_user = !chains;
 	/* Newer kernels refuse a user who merely leaves the kernel's frames in the request. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	attr->exclusive = 0;
+}
+
+/* A sample of a tracepoint or of another software event is taken in a hook, but is not of it. */
+static bool can_land_in_hooks(const struct event *event)
+{
+	return !event->attr.exclude_kernel && event->attr.type != PERF_TYPE_TRACEPOINT &&
+	       (event->attr.type != PERF_TYPE_SOFTWARE ||
+		event_is(event, PERF_COUNT_SW_CPU_CLOCK) ||
+		event_is(event, PERF_COUNT_SW_TASK_CLOCK));
 }
 
 void profile_plan_make(struct profile_plan *plan, const struct profile_spec *spec,
@@ -191,8 +204,9 @@ void profile_plan_make(struct profile_plan *plan, const struct profile_spec *spe
 		return;
 	}
 	choose_rate(plan, spec);
+	plan->finds_hooks = spec->hooked && can_land_in_hooks(plan->events.at);
 	VEC_EACH(event, plan->events)
-		prepare(&event->attr, &plan->record);
+		prepare(&event->attr, plan);
 	if (plan->events.at[0].attr.exclude_kernel && !first->info.modes) {
 		const struct access access = access_inspect();
 

@@ -17,6 +17,7 @@ enum {
 struct profile_spec {
 	bool on;
 	bool chains;
+	bool hooked;  /* the engine runs, so some samples may fall in its hooks */
 	bool chosen;  /* the user named the event, so it is switched by that name too */
 	size_t event; /* among the run's events; past the last if none will do */
 	uint64_t frequency, period; /* at most one is not 0 */
@@ -25,6 +26,7 @@ struct profile_spec {
 struct profile_plan {
 	event_list events; /* ready to open; several where core types differ, none if none can be */
 	struct record_sampling record;
+	bool finds_hooks; /* samples have the kernel's frames, to tell those that are in a hook */
 };
 
 /* Tries the event, and settles for what is permitted. The caller frees plan->events. */

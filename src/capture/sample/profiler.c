@@ -127,6 +127,7 @@ static int open_events(struct profiler *profiler, const struct profiler_request 
 			"a thread born during the attach may be sampled twice or not at all");
 	filter->period = profiler->plan.record.period > 1 ? profiler->plan.record.period : 0;
 	filter->chains = request->spec->chains;
+	filter->finds_hooks = profiler->plan.finds_hooks;
 	VEC_RESIZE(filter->tagged, profiler->opened.ring_set.rings.each.len);
 	note_running_tasks(profiler);
 	ring_set_watch(&profiler->opened.ring_set, &profiler->worker);

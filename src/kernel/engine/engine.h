@@ -80,6 +80,9 @@ void engine_tell_threads(struct engine *engine, const struct target *target);
 /* Adds to `lost` all that the engine has lost so far. */
 void engine_losses(const struct engine *engine, struct losses *lost);
 
+/* Tells what the hooks have cost the target so far. */
+void engine_tell_overhead(struct engine *engine);
+
 /* Windows. Those of one name add up in a row. */
 
 bool engine_has_opened_window(const struct engine *engine);

@@ -61,6 +61,10 @@ void engine_losses(const struct engine *engine, struct losses *lost)
 {
 }
 
+void engine_tell_overhead(struct engine *engine)
+{
+}
+
 bool engine_has_opened_window(const struct engine *engine)
 {
 	return false;

@@ -2,8 +2,10 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 
+#include "base/clock.h"
 #include "kernel/engine/engine_private.h"
 #include "kernel/engine/libbpf.h"
 #include "kernel/perf/perf.h"
@@ -91,6 +93,22 @@ static void empty_region(void)
 	prctl(ENGINE_MARKER, MARKER_END, 0, 0, 0);
 }
 
+/* Runs it many times, and returns the shortest that it took. */
+static uint64_t time_rounds(void (*run)(void))
+{
+	uint64_t shortest_ns = UINT64_MAX;
+
+	for (int round = 0; round < CALIBRATION_ROUNDS; round++) {
+		const uint64_t start_ns = clock_now();
+
+		run();
+		const uint64_t took_ns = clock_now() - start_ns;
+
+		shortest_ns = MIN(shortest_ns, took_ns);
+	}
+	return shortest_ns;
+}
+
 void engine_calibrate(struct engine *engine)
 {
 	const struct {
@@ -106,10 +124,14 @@ void engine_calibrate(struct engine *engine)
 	for (size_t kind = 0; kind < CALIBRATIONS; kind++) {
 		if (!kinds[kind].wanted)
 			continue;
+		/* The syscall is the target's own work. A marker and a trap are not. */
+		const uint64_t bare_ns = kind == CALIBRATE_SYSCALL ? time_rounds(empty_syscall) : 0;
+
 		engine_run(engine, PROGRAM_BEGIN_CALIBRATION, -1,
 			   engine->rows.count - CALIBRATIONS + kind);
-		for (int round = 0; round < CALIBRATION_ROUNDS; round++)
-			kinds[kind].run();
+		const uint64_t took_ns = time_rounds(kinds[kind].run);
+
+		engine->window_costs_ns[kind] = took_ns - MIN(took_ns, bare_ns);
 		engine_run(engine, PROGRAM_END_CALIBRATION, -1, 0);
 	}
 	engine_probe_self(engine, false);

@@ -85,6 +85,7 @@ struct engine {
 	VEC(uint64_t) row_marks;      /* by row: count plus unfinished, when it was last told */
 	uint64_t instances_seen;
 	uint64_t skipped_runs;
+	uint64_t window_costs_ns[CALIBRATIONS]; /* what an empty one adds to its thread's time */
 	uint64_t exited_tasks, exited_cpu_ns;
 	VEC(uint64_t) words; /* room for building a record */
 };
