@@ -83,21 +83,21 @@ static bool is_open(const struct causes *view, uint64_t key)
 	return (find_toggle(view, key) != NULL) != (level_of(key) == LEVEL_EVENT);
 }
 
-/* A frame's item is its number. A line between frames has none. */
+static const char stack_heading[] = "stack";
+
+/* A frame's item is its number, and a heading's is its portion. Any other line has none. */
 static void add_line(const struct scene *scene, uint64_t site, size_t *lines, const char *label,
-		     const uint32_t *frame)
+		     const void *item)
 {
 	list_add(&scene->view->list, (struct row){ .key = key_below(site, LEVEL_FRAME, (*lines)++),
 						   .label = label,
-						   .item = frame });
+						   .item = item });
 }
 
 static void add_stacks(const struct scene *scene, uint64_t site, const struct portion *place)
 {
 	const struct model *model = scene->model;
 	size_t lines = 0, stacks = 0;
-	uint64_t rest = place->count;
-	char label[96];
 
 	VEC_EACH(row, scene->breakdowns[event_in(site)].rows) {
 		if (!row->site || row->site->place != place->site->place ||
@@ -105,17 +105,13 @@ static void add_stacks(const struct scene *scene, uint64_t site, const struct po
 			continue;
 		const struct frame_numbers frames = site_stack(&model->why, row->site);
 
-		TEXT_FORMAT(label, "%s with %s", number_grouped(row->count).text,
-			    frames.len ? "this stack, innermost first:" : "no stack that was seen");
-		add_line(scene, site, &lines, label, NULL);
+		add_line(scene, site, &lines, stack_heading, row);
 		for (size_t i = 0; i < frames.len; i++)
 			add_line(scene, site, &lines,
 				 frames_text(&model->frames, frames.at[i]).function, &frames.at[i]);
-		rest -= row->count;
 	}
-	TEXT_FORMAT(label, "%s with other stacks", number_grouped(rest).text);
-	if (rest)
-		add_line(scene, site, &lines, label, NULL);
+	if (stacks > STACKS_SHOWN)
+		add_line(scene, site, &lines, "the export has the smaller stacks too", NULL);
 }
 
 /* A filter finds sites even under a cause that is folded. */
@@ -177,10 +173,17 @@ static void fill(const struct scene *scene, const struct model *baseline)
 
 static void draw_frame(struct pen pen, const struct model *model, const struct row *row)
 {
-	const uint32_t *number = row->item;
+	const struct portion *heading = row->label == stack_heading ? row->item : NULL;
+	const uint32_t *number = heading ? NULL : row->item;
 	const struct frame_text frame = frames_text(&model->frames, number ? *number : 0);
 
 	pen_take(&pen, (LEVEL_FRAME + 1) * INDENT_CELLS);
+	if (heading) {
+		pen_format(&pen, INK_DIM, "%s with %s", number_grouped(heading->count).text,
+			   heading->site->depth ? "this stack, innermost first:"
+						: "no stack that was seen");
+		return;
+	}
 	if (!number) {
 		pen_text(&pen, INK_DIM, row->label);
 		return;
