@@ -286,3 +286,16 @@ check_confined() {
 	equal "$(outcome work) $(awk '{ print $2 }' copied)" '[10,10,1,1] 0'
 	contains "$(row work .note)" 'later calls are missing'
 }
+
+@test "calls that are missed after a setuid program are reported" {
+	need_engine
+	need_inherited_probes
+	cp "$(command -v env)" as-nobody
+	chown 65534 as-nobody
+	chmod u+s as-nobody
+	[[ $(./as-nobody id -u) == 65534 ]] || skip 'this file system ignores setuid'
+	probe "$INSIDE:make_calls" sh -c '"$0" call=1; ./as-nobody true; true' "$INSIDE"
+	contains "$(row make_calls .note)" 'ran a setuid program'
+	probe "$INSIDE:make_calls" sh -c '"$0" call=1; env true; true' "$INSIDE"
+	equal "$(notes)" '[]'
+}

@@ -154,16 +154,29 @@ void engine_probe_self(struct engine *engine, bool probed)
 		probe_set_leave(&engine->functions->set);
 }
 
+/* Why calls may be missing from every function's row, or NULL. */
+static const char *find_missing_calls(const struct engine *engine)
+{
+	const struct probe_set *set = &engine->functions->set;
+
+	if (set->watch.fired)
+		return "A probed file was opened for writing, so the probes were taken out, and later "
+		       "calls are missing.";
+	if (set->confined && set->inherited && engine_state(engine)->unprobed_tasks)
+		return "A process ran a setuid program, and so lost its probes. Calls in it and in "
+		       "its children may be missing; -a counts them.";
+	return NULL;
+}
+
 void engine_note_function(const struct engine *engine, size_t probe, struct record_row_note *note)
 {
 	if (!engine->plan->probes.at[probe].path)
 		return;
 	const struct probe_gaps *gaps = &engine->functions->points.gaps[probe];
+	const char *missing = find_missing_calls(engine);
 
-	if (engine->functions->set.watch.fired)
-		row_note_add(note,
-			     "A probed file was opened for writing, so the probes were taken out, "
-			     "and later calls are missing.");
+	if (missing)
+		row_note_add(note, "%s", missing);
 	if (gaps->jumps_away)
 		row_note_add(
 			note,
@@ -212,11 +225,11 @@ void engine_stop_functions(struct engine *engine)
 		return;
 	functions->stopped = true;
 	probe_set_withdraw(&functions->set);
+	const char *missing = engine->finished ? find_missing_calls(engine) : NULL;
+
 	/* There may be no row to carry the note. */
-	if (functions->set.watch.fired)
-		stream_say(
-			engine->stream, MESSAGE_WARNING,
-			"function probes were taken out early, since a probed file was opened for writing");
+	if (missing)
+		stream_say(engine->stream, MESSAGE_WARNING, "%s", missing);
 	if (engine->finished && engine->config.suspends_calls)
 		add_suspended(engine);
 }

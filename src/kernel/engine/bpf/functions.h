@@ -14,6 +14,10 @@
 MAP(probe_roles, ARRAY, 0, 4, sizeof(struct roles), 1);
 MAP(suspended, HASH, 0, sizeof(struct call_owner), sizeof(struct engine_window), 1);
 
+struct task_struct___perf {
+	void *perf_event_ctxp;
+} RELOCATED;
+
 struct task_struct___signals {
 	unsigned long sas_ss_sp, sas_ss_size;
 } RELOCATED;
@@ -277,6 +281,16 @@ static __always_inline void resume_calls(const struct visit *visit, const struct
 				 (__u32)visit->link);
 	else
 		resume_call(visit->slot, probe, visit->stack + roles->depth);
+}
+
+/* An exec that gives a task rights drops its perf events, and with them any inherited probes. */
+static __always_inline void check_probes_after_exec(void)
+{
+	const struct task_struct___perf *self = (const void *)bpf_get_current_task();
+
+	if (config.probe_points && bpf_core_field_exists(self->perf_event_ctxp) &&
+	    !BPF_CORE_READ(self, perf_event_ctxp))
+		count_one(&state.unprobed_tasks);
 }
 
 PROGRAM("uprobe", on_probe_point, void *registers)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/engine/bpf/faults.h"
+#include "kernel/engine/bpf/functions.h"
 #include "kernel/engine/bpf/windows.h"
 
 /*
@@ -65,8 +66,10 @@ HOOK(sched_process_exec)
 	struct engine_task *task = current_task();
 
 	(void)arguments;
-	if (task)
-		end_unfinished_windows(task, config.probe_place);
+	if (!task)
+		return 0;
+	end_unfinished_windows(task, config.probe_place);
+	check_probes_after_exec();
 	return 0;
 }
 

@@ -95,7 +95,8 @@ struct engine_state {
 	__u64 instances;                 /* ever written */
 	__u64 hook_ns; /* an estimate of what switches and faults spent in the programs */
 	__u64 lost_stretches, lost_edges, lost_tasks, foreign_calls;
-	__u64 unassigned_ns; /* the CPU time in the lost stretches */
+	__u64 unprobed_tasks; /* that have lost their perf events at an exec */
+	__u64 unassigned_ns;  /* the CPU time in the lost stretches */
 };
 
 /* One event as one task sees it: a counter that runs only while the task does. */
