@@ -250,7 +250,7 @@ $(BUILD)/generated/syscall_names.h: GNUmakefile | have-packages
 $(BUILD)/src/kernel/resolve/syscalls.o $(BUILD)/src/kernel/resolve/syscalls.tidy: $(BUILD)/generated/syscall_names.h
 
 # -g is not optional: it makes the BTF by which the object is fitted to the running kernel.
-$(BUILD)/generated/engine.bpf.o: $(wildcard src/kernel/engine/bpf/*) src/kernel/uprobe/roles.h | have-packages
+$(BUILD)/generated/engine.bpf.o: $(wildcard $(addprefix src/kernel/engine/bpf/,*.[ch] */*.h)) src/kernel/uprobe/roles.h | have-packages
 	@mkdir -p $(@D)
 	$(call say,BPF,$@)$(CLANG) $(bpf_language) -Wall -Wextra $(if $(WERROR),-Werror) -O2 -g \
 		-fdebug-compilation-dir=. -c -o $@ src/kernel/engine/bpf/engine.bpf.c

@@ -1,7 +1,7 @@
 /*
  * Regions whose markers come over a control channel, for want of BPF. They nest thread by thread,
  * but each holds what the whole target counted while it was open. Those whose end is skipped are
- * treated as in kernel/engine/bpf/regions.h.
+ * treated as in kernel/engine/bpf/windows/regions.h.
  */
 #pragma once
 

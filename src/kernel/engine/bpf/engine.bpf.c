@@ -11,14 +11,14 @@
  *   in itself, so each has its own scratch on each CPU.
  * - A tag may be made in an NMI, and has its own memory on each CPU.
  */
-#include "kernel/engine/bpf/faults.h"
-#include "kernel/engine/bpf/functions.h"
+#include "kernel/engine/bpf/causes/faults.h"
 #include "kernel/engine/bpf/lifetime.h"
 #include "kernel/engine/bpf/requests.h"
 #include "kernel/engine/bpf/scheduler.h"
-#include "kernel/engine/bpf/syscalls.h"
-#include "kernel/engine/bpf/tags.h"
-#include "kernel/engine/bpf/tracepoints.h"
+#include "kernel/engine/bpf/windows/functions.h"
+#include "kernel/engine/bpf/windows/syscalls.h"
+#include "kernel/engine/bpf/windows/tags.h"
+#include "kernel/engine/bpf/windows/tracepoints.h"
 
 /* The kernel offers its tracing helpers only to programs that declare a compatible licence. */
 char licence[] SEC("license") = "Dual MIT/GPL";

@@ -1,9 +1,9 @@
 /* A task's fork, name, exec and exit. */
 #pragma once
 
-#include "kernel/engine/bpf/faults.h"
-#include "kernel/engine/bpf/functions.h"
-#include "kernel/engine/bpf/windows.h"
+#include "kernel/engine/bpf/causes/faults.h"
+#include "kernel/engine/bpf/windows/functions.h"
+#include "kernel/engine/bpf/windows/windows.h"
 
 /*
  * Every task is born here, as it inherits perf's counters. sched_process_fork misses those that the

@@ -1,7 +1,7 @@
 /* Switches and migrations: where counters change hands, and why they did. */
 #pragma once
 
-#include "kernel/engine/bpf/hits.h"
+#include "kernel/engine/bpf/causes/hits.h"
 #include "kernel/engine/bpf/hook_time.h"
 #include "kernel/engine/bpf/lanes.h"
 

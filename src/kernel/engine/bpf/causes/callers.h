@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "kernel/engine/bpf/mappings.h"
+#include "kernel/engine/bpf/causes/mappings.h"
 
 enum {
 	RANGES_KEPT = 8,

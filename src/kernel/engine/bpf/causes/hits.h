@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "kernel/engine/bpf/callers.h"
+#include "kernel/engine/bpf/causes/callers.h"
 #include "kernel/engine/bpf/tasks.h"
 
 SHARED_ARRAY(hit_classes, struct hit_class, 1);

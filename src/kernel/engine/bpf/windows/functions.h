@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "kernel/engine/bpf/windows.h"
+#include "kernel/engine/bpf/windows/windows.h"
 #include "kernel/uprobe/roles.h"
 
 MAP(probe_roles, ARRAY, 0, 4, sizeof(struct roles), 1);

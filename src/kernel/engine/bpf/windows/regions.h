@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "kernel/engine/bpf/windows.h"
+#include "kernel/engine/bpf/windows/windows.h"
 
 struct region_name {
 	char text[ENGINE_NAME_SIZE];

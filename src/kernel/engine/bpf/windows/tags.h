@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "kernel/engine/bpf/windows.h"
+#include "kernel/engine/bpf/windows/windows.h"
 
 MAP(tag_outputs, PERF_EVENT_ARRAY, 0, 4, 4, 1);
 MAP(tags, PERCPU_ARRAY, 0, 4, sizeof(struct engine_tag), 1);

@@ -1,7 +1,7 @@
 /* Windows around syscalls, and the calls that mark regions. */
 #pragma once
 
-#include "kernel/engine/bpf/regions.h"
+#include "kernel/engine/bpf/windows/regions.h"
 
 /* Returns whether it was a marker. */
 static __always_inline bool take_marker(const void *registers, __u32 *syscall_row)

@@ -1,7 +1,7 @@
 /* Page faults, and what kind of memory each was for. */
 #pragma once
 
-#include "kernel/engine/bpf/hits.h"
+#include "kernel/engine/bpf/causes/hits.h"
 #include "kernel/engine/bpf/hook_time.h"
 
 struct task_struct___faulting {

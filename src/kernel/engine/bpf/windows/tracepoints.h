@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "kernel/engine/bpf/windows.h"
+#include "kernel/engine/bpf/windows/windows.h"
 
 enum {
 	STARTERS = 1024 /* for each probe */

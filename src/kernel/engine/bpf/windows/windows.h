@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/engine/bpf/lanes.h"
-#include "kernel/engine/bpf/rows.h"
+#include "kernel/engine/bpf/windows/rows.h"
 
 static __always_inline struct engine_window *window_at(const struct engine_task *task, __u32 place)
 {
