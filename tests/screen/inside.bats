@@ -77,7 +77,7 @@ load screen
 	need_root
 	view --in region -e page-faults -- "$WORK/inside" begin=fill touch=100 end= begin=open
 	press 3 / f i l l Enter
-	see ENDED '>fill +region +1 +0 .* 10[0-9] ' 'open +region +0 +1 ' 'Instances of fill' ' TID +START'
+	see ENDED '>fill +region +1 +0 .* 10[0-9] ' 'open +! region +0 +1 ' 'Instances of fill' ' TID +START'
 	hides '# +TID|whole target'
 	quit 0
 }

@@ -51,7 +51,7 @@ rebuilt_by() {
 @test "so have its causes" {
 	need_bpf
 	build first
-	build other -no-pie
+	build other
 	rebuilt_by 'cp other program' --why -e page-faults
 	equal "$(exported '[.causes["page-faults"][] | select(.count == 200).stack[0] | tostring | scan("first|other")] | sort')" \
 		'["first","other"]'

@@ -131,7 +131,7 @@ gated() {
 @test "acks that nobody reads are dropped and reported, and counting goes on" {
 	count --gated -e cs -x, -- bash -c 'yes $'\''begin a\nend'\'' | head -n 30000 >&"$PERF_CTL_FD"'
 	equal "$(exported '.windows[0].count')" 15000
-	contains "$stderr" 'acks that nobody read'
+	contains "$stderr" 'of acks went unread'
 }
 
 @test "an ack reader that has gone does not end the run" {

@@ -115,7 +115,7 @@ run_out_of_memory() {
 	not_under_tsan 'needs threads of its own'
 	become_nobody
 	local limit
-	for limit in 1 2 3 4 5 6 7 8; do
+	for limit in {1..16}; do
 		rm -f began finished
 		# An id that no other process has, since the limit counts all of a user's.
 		run prlimit --nproc="$limit" setpriv --reuid $((1000000 + $$)) ./real-evtop stat --gated -e page-faults -- \

@@ -1,10 +1,10 @@
 #include "kernel/symbol/address_space.h"
 
 #include <sys/param.h>
-#include <uthash.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "kernel/host/procfs.h"
 
 /* Records of it may be on their way. */
