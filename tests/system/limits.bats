@@ -117,8 +117,9 @@ run_out_of_memory() {
 	local limit
 	for limit in {1..16}; do
 		rm -f began finished
-		# An id that no other process has, since the limit counts all of a user's.
-		run prlimit --nproc="$limit" setpriv --reuid $((1000000 + $$)) ./real-evtop stat --gated -e page-faults -- \
+		# An id that no other process has, since the limit counts all of a user's: even the
+		# helpers of the round before, until init has reaped them.
+		run prlimit --nproc="$limit" setpriv --reuid $((1000000 + 20 * $$ + limit)) ./real-evtop stat --gated -e page-faults -- \
 			"$ACT" create=began sleep=20 create=finished
 		((status)) || break
 		[[ ! -e began ]]

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "capture/sample/hook_frames.h"
 #include "capture/sample/profile_filter.h"
 #include "kernel/symbol/demangle.h"
 #include "model/model.h"
@@ -248,7 +249,21 @@ START_TEST(a_full_queue_costs_samples_but_no_symbol_or_scope)
 }
 END_TEST
 
-SUITE(sampling, the_highest_rank_wins_whether_sorted_or_not, only_the_compilers_marks_leave_a_name,
+START_TEST(a_hook_is_told_by_its_way_in_or_by_its_program)
+{
+	static const char *const whole[] = { "memcpy", "bpf_prog_1f_publish", "bpf_trace_run4",
+					     "__schedule" };
+	static const char *const cut[] = { "bpf_prog_6e_on_sched_switch" };
+	static const char *const foreign[] = { "bpf_prog_2a_sd_fw_egress", "ip_output" };
+
+	ck_assert_uint_eq(hook_frames_count(whole, ARRAY_LEN(whole)), 3);
+	ck_assert_uint_eq(hook_frames_count(cut, ARRAY_LEN(cut)), 1);
+	ck_assert_uint_eq(hook_frames_count(foreign, ARRAY_LEN(foreign)), 0);
+}
+END_TEST
+
+SUITE(sampling, a_hook_is_told_by_its_way_in_or_by_its_program,
+      the_highest_rank_wins_whether_sorted_or_not, only_the_compilers_marks_leave_a_name,
       a_daemon_keeps_the_mappings_of_its_parent, windows_beyond_the_limit_share_a_name,
       frames_beyond_the_limit_share_a_name,
       stacks_are_shared_and_their_numbers_start_again_when_the_table_is_full,
