@@ -20,9 +20,10 @@
 #include "kernel/perf/fallback.h"
 #include "stream/stack_table.h"
 
-/* Over a minute of 1 ms readings of eight events, or 100,000 windows. */
 enum {
-	QUEUE_LIMIT = 32 << 20
+	/* Over a minute of 1 ms readings of eight events, or 100,000 windows. */
+	QUEUE_LIMIT = 32 << 20,
+	FRAME_TEXT_LIMIT = 64 << 20,
 };
 
 struct capture {
@@ -228,7 +229,7 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 	collector->target = options->target;
 	VEC_UNSHARE(collector->target.ids);
 	collector->stream.queue = queue_new(QUEUE_LIMIT);
-	collector->stream.stacks = stack_table_new();
+	collector->stream.stacks = stack_table_new(FRAME_TEXT_LIMIT);
 	collector->stream.tally = &collector->tally;
 	collector->accumulator.stream = &collector->stream;
 	collector->accumulator.mode = options->mode;

@@ -10,14 +10,14 @@
 #define OVERFLOW "(too many symbols)"
 
 enum {
-	TEXT_SIZE = 1024,
-	FRAME_BYTES_MAX = 64 << 20,
+	TEXT_SIZE = 1024
 };
 
 struct stack_table {
 	pthread_mutex_t lock;
 	struct intern frames, stacks;
 	size_t stacked; /* frames in all of `stacks` */
+	size_t text_limit;
 	bool overflowed;
 };
 
@@ -27,10 +27,11 @@ struct frame_key {
 	char text[3 * TEXT_SIZE + sizeof(uint64_t)];
 };
 
-struct stack_table *stack_table_new(void)
+struct stack_table *stack_table_new(size_t text_limit)
 {
 	struct stack_table *table = alloc_array(1, sizeof(*table));
 
+	table->text_limit = text_limit;
 	pthread_mutex_init(&table->lock, NULL);
 	return table;
 }
@@ -62,7 +63,8 @@ static uint32_t add_frame(const struct stream *stream, struct frame_key *key, si
 	struct stack_table *table = stream->stacks;
 	struct record head = { .type = RECORD_FRAME, .time_ns = stream_now(stream) };
 
-	if (table->frames.ends.len == FRAMES_MAX - 1 || table->frames.bytes.len > FRAME_BYTES_MAX) {
+	if (table->frames.ends.len == FRAMES_MAX - 1 ||
+	    table->frames.bytes.len > table->text_limit) {
 		table->overflowed = true;
 		stream_say(
 			stream, MESSAGE_WARNING,

@@ -10,7 +10,8 @@
 
 #include "stream/stream.h"
 
-struct stack_table *stack_table_new(void);
+/* `text_limit` is in bytes, for the texts of all frames together. */
+struct stack_table *stack_table_new(size_t text_limit);
 void stack_table_free(struct stack_table *table);
 
 /* Returns its number. Long texts are cut, and past a limit all new frames share one name. */

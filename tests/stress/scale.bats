@@ -64,7 +64,7 @@ need_threads() {
 	names=$("$EVTOP" list 'syscalls:*' | grep -o 'syscalls:sys_[a-z0-9_]*' | grep -v getppid | sort -u | head -499)
 	count -e "${names//$'\n'/,},$GETPPID" -- "$INSIDE" threads=4 call=25
 	equal "$(exported '[.events[].status] | [length, unique]') $(event "$GETPPID")" '[500,["counted"]] 100'
-	refused 16 --in syscall:getppid -e 'syscalls:*' true
+	refused 64 --in syscall:getppid -e 'syscalls:*' true
 }
 
 @test "a million regions are each exact" {

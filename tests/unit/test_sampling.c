@@ -153,7 +153,7 @@ END_TEST
 
 static struct stream stream_new(size_t limit)
 {
-	return (struct stream){ .queue = queue_new(limit), .stacks = stack_table_new() };
+	return (struct stream){ .queue = queue_new(limit), .stacks = stack_table_new(1 << 20) };
 }
 
 static void stream_free(const struct stream *stream)
