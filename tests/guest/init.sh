@@ -18,11 +18,11 @@ prepare() {
 	printf '%s\n' root:x:0:0::/tmp:/bin/sh nobody:x:65534:65534::/:/bin/sh >/etc/passwd
 }
 
+# Each result is printed as it comes, since the host takes a long silence for a hang.
 run_unit_tests() {
-	local status=0
-	CK_DEFAULT_TIMEOUT=0 CK_VERBOSITY=silent CK_TAP_LOG_FILE_NAME=/tmp/unit.tap "$BUILD/unit" || status=1
-	sed -n 's/^not ok/&/p; s/^\(ok [0-9]*\) - [^:]*:\(.*\): Passed/\1 \2/p' /tmp/unit.tap
-	return $status
+	CK_DEFAULT_TIMEOUT=0 CK_VERBOSITY=silent CK_TAP_LOG_FILE_NAME=- "$BUILD/unit" |
+		sed -un 's/^not ok/&/p; s/^ok - .* # skip/&/p; s/^\(ok [0-9]*\) - [^:]*:\(.*\): Passed/\1 \2/p'
+	return "${PIPESTATUS[0]}"
 }
 
 # run_test unit|PATH[@PARANOID_LEVEL]

@@ -114,6 +114,8 @@ run_out_of_memory() {
 	need_root
 	not_under_tsan 'needs threads of its own'
 	become_nobody
+	# The search for leaks at the exit needs a thread too.
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
 	local limit
 	for limit in {1..16}; do
 		rm -f began finished

@@ -213,6 +213,7 @@ void accumulator_restart(struct accumulator *accumulator)
 	memset(accumulator->totals.at, 0,
 	       accumulator->totals.len * sizeof(*accumulator->totals.at));
 	accumulator_sum_whole(accumulator, &origins);
+	VEC_FREE(accumulator->origins);
 	accumulator->origins = origins;
 }
 
