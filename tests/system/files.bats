@@ -29,13 +29,14 @@ names() {
 		group_by(.pid) | sort_by(.[0].time_ns) | map(group_by(.symbol) | max_by(length)[0].symbol) | join(" ")'
 }
 
-# Both are alike in size and, from GNU ld, in build id.
+# Both are alike in size and, from GNU ld, in build id. evtop has 150 ms to come to each.
 rebuilt_by() {
 	rm -f program
 	record_faults "${@:2}" -- sh -c "cp first program; ./program 150; $1; ./program 150; rm program"
 	equal "$(names)" 'first other'
 }
 
+# bats test_tags=alone
 @test "each run of a program that is replaced in between has its own names" {
 	local flags
 	for flags in -Wl,--build-id -Wl,--build-id=none; do
@@ -48,6 +49,7 @@ rebuilt_by() {
 	done
 }
 
+# bats test_tags=alone
 @test "so have its causes" {
 	need_bpf
 	build first

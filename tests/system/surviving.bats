@@ -67,7 +67,8 @@ kill_at_many_moments() {
 		[[ ! -e began$round || -e finished$round ]] || fail "the command of round $round did not finish"
 	done
 	equal "$(kernel_state "${STARTED[@]}")" "$before"
-	equal "$(ls -A tmp)" ''
+	# ThreadSanitizer has a file of its own for a moment, as it starts.
+	equal "$(ls -A -I 'tsan.*' tmp)" ''
 }
 
 @test "evtop killed at any moment: a gated command finishes, and nothing stays behind" {

@@ -308,7 +308,11 @@ void engine_finish(struct engine *engine)
 
 void engine_release_slot(const struct engine *engine, uint32_t slot)
 {
-	memset(engine_at(&engine->tasks, slot), 0, engine->tasks.size);
+	uint64_t *words = engine_at(&engine->tasks, slot);
+
+	/* The thread of causes may be reading which classes it holds. */
+	for (size_t i = 0; i < engine->tasks.size / sizeof(*words); i++)
+		__atomic_store_n(&words[i], 0, __ATOMIC_RELAXED);
 	if (engine->config.places)
 		memset(engine_at(&engine->windows, (size_t)slot * engine->config.places), 0,
 		       engine->windows.size * engine->config.places);

@@ -296,8 +296,9 @@ static void mark_held_classes(const struct engine *engine)
 	const size_t used = MIN(engine_state(engine)->used, engine->tasks.count);
 
 	for (size_t slot = 0; slot < used; slot++) {
-		const volatile struct engine_task *task = engine_at(&engine->tasks, slot);
-		const uint32_t held[] = { task->last_switch - 1, task->migration - 1 };
+		const struct engine_task *task = engine_at(&engine->tasks, slot);
+		const uint32_t held[] = { __atomic_load_n(&task->last_switch, __ATOMIC_RELAXED) - 1,
+					  __atomic_load_n(&task->migration, __ATOMIC_RELAXED) - 1 };
 
 		for (size_t i = 0; i < ARRAY_LEN(held); i++)
 			if (held[i] < HIT_CLASSES)
