@@ -135,6 +135,8 @@ static void read_task(struct engine *engine, uint32_t slot, int32_t tid,
 		last->told = true;
 	}
 	if (state == SLOT_DEAD) {
+		engine->exited_tasks += !task->calibration_row;
+		engine->exited_cpu_ns += task->calibration_row ? 0 : task->cpu_ns;
 		*last = (struct known_task){ 0 };
 		memset(&engine->known_values.at[(size_t)slot * engine->config.lanes], 0,
 		       engine->config.lanes * sizeof(*engine->known_values.at));
