@@ -256,8 +256,8 @@ $(BUILD)/generated/engine.bpf.o: $(wildcard $(addprefix src/kernel/engine/bpf/,*
 		-fdebug-compilation-dir=. -c -o $@ src/kernel/engine/bpf/engine.bpf.c
 
 $(BUILD)/src/kernel/engine/engine_load.o: $(BUILD)/generated/engine.bpf.o
-# Link-time optimisation would part the assembly that embeds it from the code that uses it.
-$(BUILD)/src/kernel/engine/engine_load.o: private override CFLAGS += -fno-lto
+# Link-time optimisation would part the assembly in these from the code that uses it.
+$(patsubst %,$(BUILD)/src/kernel/engine/engine_%.o,load functions): private override CFLAGS += -fno-lto
 $(BUILD)/src/kernel/engine/bpf/%.tidy: language = $(bpf_language)
 
 # Programs to be measured bind their symbols at start, so that no window holds a lazy binding.

@@ -344,7 +344,7 @@ START_TEST(text_says_what_the_counts_and_the_rows_cover)
 	ck_assert(
 		!feed_region(&model, RECORD_WINDOW, "parse", 0, 5, COUNTS(EXACTLY(3), EXACTLY(0))));
 	feed_lost(&model, (struct losses){ .edges = 4 });
-	totals(&page, &model, (struct stat_layout){ STAT_TEXT });
+	totals(&page, &model, (struct stat_layout){ .format = STAT_TEXT });
 	EXPECT(page.text, "# Lost: 57.14% of --in windows could not be recorded (4 of 7).\n#\n"
 			  "# The counts above are what fell inside the windows of --in.\n"
 			  "#           inside  whole run   share\n"
@@ -373,7 +373,7 @@ START_TEST(many_rows_get_a_line_each_by_wall_time)
 			&model, row,
 			WORDS(COLUMN(ROW_WALL_TIME, i, 100), COLUMN(0, i, 2), COLUMN(1, i, 1))));
 	}
-	EXPECT(totals(&page, &model, (struct stat_layout){ STAT_TEXT }),
+	EXPECT(totals(&page, &model, (struct stat_layout){ .format = STAT_TEXT }),
 	       "#          calls  unfinished  wall time  p50 each  FAULTS  CS\n"
 	       "#   call7      7           0     700 ns    100 ns      14   7\n"
 	       "#   call6      6           1     600 ns    100 ns      12   6\n");

@@ -29,7 +29,8 @@ struct record_row_note engine_note_row(const struct engine *engine, size_t row,
 {
 	const struct engine_config *config = &engine->config;
 	const struct engine_row *head = engine_at(&engine->rows, row);
-	struct record_row_note note = row_note_new(record->kind, true, record->name);
+	struct record_row_note note =
+		row_note_new((enum window_kind)record->kind, true, record->name);
 
 	if (record->head.flags & ROW_EMPTY)
 		return note;
