@@ -121,6 +121,7 @@ bench: ## measure evtop beside its peers, as root; ONLY=PATTERN picks by title
 lint: ## check format, includes, scripts, compiler warnings and clang-tidy
 	@.ci/packages check $(build_sets) test install lint
 	$(call say,FORMAT,'*.[ch]')$(CLANG_FORMAT) --dry-run --Werror $(c_files)
+	$(call say,GO,'*.go')! gofmt -d tests/workloads | grep . && go vet tests/workloads/*.go
 	$(call say,LAYERS,'#include').ci/check-includes
 	$(call say,SHELL,scripts)shellcheck -x $(scripts)
 	+@$(submake) BUILD=$(BUILD)/lint WERROR=1 test-programs man tidy

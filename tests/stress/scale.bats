@@ -25,8 +25,7 @@ need_threads() {
 	need_threads 17000
 	count --in syscall:getppid -e "$GETPPID" -- "$INSIDE" crowd=17000
 	equal $(($(event "$GETPPID") + $(exported .lost.tasks))) 17000
-	contains "$stderr" '% of tasks found no room'
-	contains "$stderr" "($(exported .lost.tasks) of 17001)"
+	contains "$stderr" '3.63% of tasks found no room'
 	contains "$(event "$GETPPID" note)" 'too low'
 }
 

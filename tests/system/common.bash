@@ -108,8 +108,12 @@ not_under_tsan() {
 	[[ $EVTOP != */threads/evtop ]] || skip "ThreadSanitizer $1"
 }
 
+is_sanitized() {
+	grep -qa '__[at]san_init' "$EVTOP"
+}
+
 need_memory_limits() {
-	! grep -qa '__[at]san_init' "$EVTOP" || skip 'a sanitizer needs all the address space'
+	! is_sanitized || skip 'a sanitizer needs all the address space'
 }
 
 need_root() {

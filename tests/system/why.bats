@@ -291,6 +291,7 @@ library() {
 	contains "$output" 'NO  kernel names'
 }
 
+# bats test_tags=alone
 @test "a C++ compile has causes and sites" {
 	need_bpf
 	need_program c++
@@ -299,7 +300,8 @@ library() {
 	count --why -e cs,faults -- c++ -fsyntax-only all.cc
 	other_under 2 cs
 	other_under 2 faults
-	within "$(exported .lost.sites)" 0 $(($(event faults) / 50))
+	# Sites are kept only while evtop unwinds as fast as new stacks come.
+	is_sanitized || within "$(exported .lost.sites)" 0 $(($(event faults) / 50))
 	adds_up
 }
 
