@@ -40,6 +40,7 @@ struct capture {
 static void tell_run(const struct collector *collector)
 {
 	const struct capture_options *options = collector->options;
+	struct record_slowest_limit limit = { { .type = RECORD_SLOWEST_LIMIT }, options->slowest };
 	struct record_run record = {
 		.head.type = RECORD_RUN,
 		.run = {
@@ -54,6 +55,9 @@ static void tell_run(const struct collector *collector)
 
 	TEXT_COPY(record.run.target, options->target_text);
 	stream_put(&collector->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
+	if (options->slowest)
+		stream_put(&collector->stream, QUEUE_ESSENTIAL, &limit.head, sizeof(limit), NULL,
+			   0);
 }
 
 static int hold_command(struct collector *collector, struct error *error)
@@ -96,6 +100,7 @@ static int open_engine(struct collector *collector, struct error *error)
 		.every_event = needed,
 		.task_counts = options->task_counts,
 		.causes = options->why || options->interactive,
+		.slowest = options->slowest,
 		.tags = options->mode == COUNT_BY_ENGINE_IN_WINDOWS && options->sampling.on,
 	};
 
@@ -421,13 +426,16 @@ int capture_split_event(struct capture *capture, size_t id, struct error *error)
 int capture_ask_why(struct capture *capture, struct error *error)
 {
 	const struct target target = capture_running_target(capture);
-	struct source *source = NULL;
-	const int code = capture->asked_why ? 0
-					    : sources_open_one(&capture->collector, SOURCES_CAUSES,
-							       &target, &source, error);
+	static const enum source_kind kinds[] = { SOURCES_CAUSES, SOURCES_TIMING };
+	int code = 0;
 
+	for (size_t i = 0; i < ARRAY_LEN(kinds) && !capture->asked_why && !code; i++) {
+		struct source *source;
+
+		code = sources_open_one(&capture->collector, kinds[i], &target, &source, error);
+		if (source)
+			post(capture, (struct request){ .type = REQUEST_SOURCE, .source = source });
+	}
 	capture->asked_why = !code;
-	if (source)
-		post(capture, (struct request){ .type = REQUEST_SOURCE, .source = source });
 	return code;
 }

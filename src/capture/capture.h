@@ -33,6 +33,7 @@ struct capture_options {
 	bool task_counts; /* each thread's, from the engine */
 	struct profile_spec sampling;
 	bool why;
+	uint32_t slowest;        /* how many of the longest instances each window row keeps */
 	bool closed;             /* at the start */
 	uint64_t delay_ns;       /* after which it opens; 0 for never. The next four likewise */
 	uint64_t interval_ns;    /* between readings for the log */

@@ -37,6 +37,13 @@ static int open_causes(const struct opening *run, struct source **opened)
 			   run->error);
 }
 
+static int open_timing(const struct opening *run, struct source **opened)
+{
+	if ((run->options->why || run->late) && run->engine)
+		*opened = timing_new(engine_source_time(run->engine), run->stream);
+	return 0;
+}
+
 static int open_profiler(const struct opening *run, struct source **opened)
 {
 	const struct capture_options *options = run->options;
@@ -79,7 +86,7 @@ static int open_task_scan(const struct opening *run, struct source **opened)
 static int (*const openers[SOURCES_KINDS])(const struct opening *run, struct source **opened) = {
 	[SOURCES_ENGINE] = open_engine_source, [SOURCES_CAUSES] = open_causes,
 	[SOURCES_PROFILER] = open_profiler,    [SOURCES_FILE_WATCH] = open_file_watch,
-	[SOURCES_TASK_SCAN] = open_task_scan,
+	[SOURCES_TASK_SCAN] = open_task_scan,  [SOURCES_TIMING] = open_timing,
 };
 
 int sources_open_one(const struct collector *collector, enum source_kind kind,

@@ -7,6 +7,7 @@
 enum source_kind {
 	SOURCES_ENGINE,
 	SOURCES_CAUSES,
+	SOURCES_TIMING, /* after the causes, since it needs their sites to finish */
 	SOURCES_PROFILER,
 	SOURCES_FILE_WATCH,
 	SOURCES_TASK_SCAN,

@@ -118,6 +118,8 @@ int engine_choice_complete(struct settings *settings, struct error *error)
 	if ((capture->why && (code = check_why(settings, error))) ||
 	    (settings->windows.len && (code = choose_for_windows(settings, error))))
 		return code;
+	if (capture->why || settings->run_mode == RUN_LIVE)
+		capture->slowest = 10;
 	/* The live view shows each task's counts if it can, whoever counts the totals. */
 	if (settings->run_mode == RUN_LIVE && capture->target.detail != DETAIL_THREAD &&
 	    !check_engine(settings, &why)) {

@@ -8,6 +8,7 @@ enum subject {
 	SUBJECT_SWITCHES,
 	SUBJECT_FAULTS,
 	SUBJECT_MIGRATIONS,
+	SUBJECT_WAKE_UPS, /* never counted: such a site only says where a waker was */
 	SUBJECTS,
 };
 

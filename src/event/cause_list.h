@@ -31,6 +31,8 @@ CAUSE_BY_STACK(CAUSE_CHILD, "child", "waited for a child to exit or exec",
 	"kernel_clone")
 CAUSE(CAUSE_YIELD, "yield", "gave the CPU up with sched_yield")
 CAUSE(CAUSE_PREEMPTED, "preempted", "could run, but another task got the CPU")
+CAUSE(CAUSE_WOKEN, "woken", "had been woken or just started, and waited for a CPU")
+CAUSE(CAUSE_THROTTLED, "throttled", "could run, but its cgroup had used up its CPU quota")
 CAUSE_BY_STACK(CAUSE_SIGNAL, "signal", "waited for a signal, or was stopped",
 	SUBJECT_SWITCHES, "*sigsuspend", "*sigtimedwait", "*sys_pause", "signalfd_*",
 	"do_signal_stop", "ptrace_stop")

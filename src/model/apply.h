@@ -34,5 +34,10 @@ int apply_sampling(struct model *model, const struct record *head);
 int apply_scope(struct model *model, const struct record *head);
 int apply_sample(struct model *model, const struct record *head);
 
+/* In apply_time.c. */
+int apply_timing(struct model *model, const struct record *head);
+int apply_slowest_limit(struct model *model, const struct record *head);
+int apply_time(struct model *model, const struct record *head);
+
 /* In apply_task_counts.c. */
 int apply_task_counts(struct model *model, const struct record *head);

@@ -219,32 +219,50 @@ static bool is_in_both(const struct task_count_set *set, const struct task_count
 	       set->rows.at[position].tid == old_set->rows.at[position].tid;
 }
 
-uint64_t difference_task_count(const struct difference *difference,
-			       const struct task_count_set *set, const struct task_count *task,
-			       const struct model_event *event)
+/* `old_column` is the baseline's, or NO_MATCH. */
+static uint64_t subtract_column(const struct difference *difference,
+				const struct task_count_set *set, const struct task_count *task,
+				size_t column, size_t old_column)
 {
 	const struct task_count_table *old_table = &difference->baseline->task_counts;
 	const struct task_count_set *old_set = set == &difference->model->task_counts.threads
 						       ? &old_table->threads
 						       : &old_table->processes;
-	const struct model_event *old = difference_old_event(difference, event);
 	const size_t position = task->tid ? (size_t)(task - set->rows.at) : TASK_COUNT_REMAINDER;
-	const uint64_t now = task_count_cell(task, event->task_count_column).spans[SPAN_RUN];
+	const uint64_t now = task_count_cell(task, column).spans[SPAN_RUN];
 	uint64_t before = 0;
 
-	if (!old || !old->by_task)
+	if (old_column == NO_MATCH)
 		return now;
 	if (is_in_both(set, old_set, position))
-		before = task_count_cell(&old_set->rows.at[position], old->task_count_column)
-				 .spans[SPAN_RUN];
+		before = task_count_cell(&old_set->rows.at[position], old_column).spans[SPAN_RUN];
 	/* A task that was folded since the baseline has brought its earlier counts along. */
 	if (!task->tid && set->folded != old_set->folded)
 		for (size_t i = 0; i < old_set->rows.len; i++)
 			if (!is_in_both(set, old_set, i))
-				before += task_count_cell(&old_set->rows.at[i],
-							  old->task_count_column)
+				before += task_count_cell(&old_set->rows.at[i], old_column)
 						  .spans[SPAN_RUN];
 	return less(now, before);
+}
+
+uint64_t difference_task_count(const struct difference *difference,
+			       const struct task_count_set *set, const struct task_count *task,
+			       const struct model_event *event)
+{
+	const struct model_event *old = difference_old_event(difference, event);
+
+	return subtract_column(difference, set, task, event->task_count_column,
+			       old && old->by_task ? old->task_count_column : NO_MATCH);
+}
+
+uint64_t difference_task_time(const struct difference *difference, const struct task_count_set *set,
+			      const struct task_count *task, enum time_part part)
+{
+	const size_t old = difference->baseline->task_counts.time_column;
+
+	return subtract_column(difference, set, task,
+			       difference->model->task_counts.time_column - 1 + part,
+			       old ? old - 1 + part : NO_MATCH);
 }
 
 uint64_t difference_task_figure(const struct difference *difference, const struct task *thread,

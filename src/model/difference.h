@@ -42,5 +42,8 @@ uint64_t difference_hits(const struct difference *difference, const struct cause
 uint64_t difference_task_count(const struct difference *difference,
 			       const struct task_count_set *set, const struct task_count *task,
 			       const struct model_event *event);
+/* Likewise, for a model whose time is split by task. */
+uint64_t difference_task_time(const struct difference *difference, const struct task_count_set *set,
+			      const struct task_count *task, enum time_part part);
 uint64_t difference_task_figure(const struct difference *difference, const struct task *thread,
 				enum task_figure figure);

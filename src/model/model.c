@@ -236,6 +236,9 @@ static const struct {
 	[RECORD_NAME] = { sizeof(struct record_name), apply_name },
 	[RECORD_SCOPE] = { sizeof(struct record_scope), apply_scope },
 	[RECORD_SAMPLE] = { sizeof(struct record_sample), apply_sample },
+	[RECORD_SLOWEST_LIMIT] = { sizeof(struct record_slowest_limit), apply_slowest_limit },
+	[RECORD_TIMING] = { sizeof(struct record_timing), apply_timing },
+	[RECORD_TIME] = { sizeof(struct record_time), apply_time },
 	[RECORD_LAYOUT] = { sizeof(struct record_layout), apply_layout },
 	[RECORD_TASK_CHANGES] = { sizeof(struct record_task_changes), apply_task_changes },
 };
@@ -263,6 +266,7 @@ void model_copy(struct model *to, const struct model *from)
 	frames_unshare(&to->frames);
 	profile_unshare(&to->profile);
 	sites_unshare(&to->why);
+	time_table_unshare(&to->time);
 	task_counts_unshare(&to->task_counts);
 	windows_unshare(&to->windows);
 }
@@ -278,6 +282,7 @@ void model_free(struct model *model)
 	frames_free(&model->frames);
 	profile_free(&model->profile);
 	sites_free(&model->why);
+	time_table_free(&model->time);
 	task_counts_free(&model->task_counts);
 	windows_free(&model->windows);
 	*model = (struct model){ 0 };

@@ -16,6 +16,7 @@
 #include "model/span.h"
 #include "model/task/task_counts.h"
 #include "model/task/tasks.h"
+#include "model/time/time_account.h"
 #include "model/window/windows.h"
 #include "stream/record.h"
 
@@ -62,6 +63,7 @@ struct model {
 	struct names names;
 	struct frame_table frames;
 	struct site_table why;
+	struct time_table time;
 	struct profile profile;
 	struct losses lost; /* as the run told them; see model/losses.h */
 	uint64_t records, rejected_records;

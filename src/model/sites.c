@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/text.h"
 #include "model/apply.h"
@@ -25,8 +24,7 @@ static bool is_sound(const struct model *model, const struct record_site *record
 	const struct frame_table *frames = &model->frames;
 
 	return model->why.sites.len < SITES_MAX && record->key.subject < SUBJECTS &&
-	       MAX(record->key.frame, record->key.waker_frame) <= frames->frames.len &&
-	       MAX(record->stack, record->waker_stack) <= frames->stack_ends.len;
+	       record->key.frame <= frames->frames.len && record->stack <= frames->stack_ends.len;
 }
 
 /* An export prints each frame in full, so one with long names counts as several. */
@@ -63,7 +61,8 @@ static uint32_t find_first_caller(const struct frame_table *frames, struct frame
 int apply_site(struct model *model, const struct record *head)
 {
 	const struct record_site *record = (const void *)head;
-	struct site_info info = { .subject = record->key.subject, .flags = record->key.flags };
+	struct site_info info = { .subject = record->key.subject,
+				  .flags = (uint16_t)record->key.flags };
 	struct frame_numbers stack;
 	struct frame_text place;
 
@@ -96,8 +95,7 @@ int apply_causes(struct model *model, const struct record *head)
 	const size_t count = RECORD_ITEMS(record, hits);
 
 	for (size_t i = 0; i < count; i++)
-		if (record->hits[i].site >= model->why.sites.len ||
-		    record->hits[i].scope > model->profile.scopes.len)
+		if (record->hits[i].site >= model->why.sites.len)
 			return -EBADMSG;
 	for (size_t i = 0; i < count; i++)
 		model->why.sites.at[record->hits[i].site].hits += record->hits[i].hits;

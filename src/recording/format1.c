@@ -26,13 +26,6 @@ struct old_site {
 	char stack[]; /* a line for each frame: "k NAME", or "u NAME\tSOURCE\tOBJECT" */
 };
 
-struct old_causes {
-	struct record head;
-	struct {
-		uint64_t site, hits;
-	} hits[];
-};
-
 struct old_bucket {
 	uint64_t value; /* any one within it */
 	uint64_t count;
@@ -192,23 +185,6 @@ static bool translate_site(struct format1 *format1, const struct record *head)
 	return true;
 }
 
-static bool translate_causes(struct format1 *format1, const struct record *head)
-{
-	const struct old_causes *old = (const void *)head;
-	const size_t start = format1->translated.len;
-
-	append(format1, head, sizeof(*head));
-	for (size_t i = 0; i < RECORD_ITEMS(old, hits); i++) {
-		const struct site_hits hits = { .site = (uint32_t)MIN(old->hits[i].site,
-								      UINT32_MAX),
-						.hits = old->hits[i].hits };
-
-		append(format1, &hits, sizeof(hits));
-	}
-	finish(format1, start);
-	return true;
-}
-
 static bool translate_symbol(struct format1 *format1, const struct record *head)
 {
 	const struct old_symbol *old = (const void *)head;
@@ -340,7 +316,6 @@ static const struct {
 	[RECORD_TASK_COUNTS] = { sizeof(struct record_task_counts), translate_task_counts },
 	[RECORD_ROW] = { sizeof(struct record_row), translate_row },
 	[RECORD_SITE] = { sizeof(struct old_site), translate_site },
-	[RECORD_CAUSES] = { sizeof(struct old_causes), translate_causes },
 	[RECORD_FRAME] = { sizeof(struct old_symbol), translate_symbol },
 	[RECORD_SAMPLE] = { sizeof(struct old_sample), translate_sample },
 };

@@ -10,6 +10,7 @@
 #include "event/count.h"
 #include "event/event.h"
 #include "event/task.h"
+#include "event/time_part.h"
 
 enum {
 	WINDOW_NAME_SIZE = 128,
@@ -48,6 +49,9 @@ enum record_type {
 	RECORD_STACK,
 	RECORD_ROW_NOTE,
 	RECORD_OVERHEAD,
+	RECORD_SLOWEST_LIMIT,
+	RECORD_TIMING,
+	RECORD_TIME,
 	RECORD_TYPES,
 };
 
@@ -173,6 +177,7 @@ enum window_kind {
 
 enum window_flag {
 	WINDOW_UNFINISHED = 1, /* the run ended first */
+	WINDOW_SLOW = 2,       /* of a RECORD_INSTANCE: it is among the slowest, not the latest */
 };
 
 /* A window that closed at head.time_ns, with a count for each event. */
@@ -213,6 +218,7 @@ struct record_row {
  * own. A release skips those that it does not know.
  */
 #define FIRST_MEASURE (UINT64_C(1) << 63)
+#define MEASURE_OF_TIME(part) (FIRST_MEASURE + (part))
 #define ROW_WALL_TIME UINT64_MAX
 
 struct row_column {
@@ -275,50 +281,112 @@ enum site_flag {
 	SITE_LOST = 8,     /* it stands for hits whose sites there was no room for */
 };
 
-enum waker_kind {
-	WAKER_UNKNOWN,
-	WAKER_TASK,
-	WAKER_TIMER,
-	WAKER_INTERRUPT,
-};
-
-/* One cause at one place in a program. Its text is untrusted. Frames and stacks may be 0. */
+/* One cause at one place in a program. Its text is untrusted. */
 struct site_key {
-	uint16_t subject;    /* enum subject */
-	uint16_t cause;      /* enum cause, or as RECORD_NAME has it */
-	uint16_t flags;      /* enum site_flag */
-	uint16_t waker_kind; /* enum waker_kind: what ended the wait */
-	uint32_t frame;      /* the place: the program's own frame, where one was found */
-	uint32_t waker_frame;
-	char detail[64]; /* who preempted, or which file */
-	char waker[32];  /* the name of that task or interrupt */
+	uint16_t subject; /* enum subject */
+	uint16_t cause;   /* enum cause, or as RECORD_NAME has it */
+	uint32_t flags;   /* enum site_flag */
+	uint32_t frame;   /* the place: the program's own frame, where one was found, or 0 */
+	char detail[64];  /* who preempted, or which file */
 };
 
 /* Sites are numbered from 0 in the order of their records, up to SITES_MAX. */
 struct record_site {
 	struct record head;
 	struct site_key key;
-	uint32_t stack, waker_stack; /* one of each that was seen there */
+	uint32_t stack; /* one that was seen there, or 0 */
 };
 
 enum {
 	SITES_MAX = 20000
 };
 
-/* Any field but `site` and `hits` is 0 where the hits were not told apart by it, or not timed. */
 struct site_hits {
-	uint32_t site;
-	uint32_t scope; /* the innermost window around them */
-	uint64_t hits;
-	uint64_t total_ns, longest_ns; /* of the waits that they began */
-	int32_t pid, tid;
-	uint64_t birth_ns; /* of that thread */
+	uint64_t site, hits;
 };
 
 /* More hits, gated like the readings. */
 struct record_causes {
 	struct record head;
 	struct site_hits hits[];
+};
+
+enum {
+	SLOWEST_MAX = 100
+};
+
+/* How many of the longest instances each window row keeps. It comes before any window. */
+struct record_slowest_limit {
+	struct record head;
+	uint64_t count;
+};
+
+enum timing_flag {
+	TIMING_PARTS_ONLY = 1, /* no wait will be told */
+	TIMING_IMPOSSIBLE = 2, /* nothing will be, and `note` says why */
+};
+
+/* Time is split from head.time_ns on. A later one only brings a new note. */
+struct record_timing {
+	struct record head;
+	char note[EVENT_NOTE_SIZE]; /* what it leaves out; may be empty */
+};
+
+/* What ended a blocked thread's wait, or had the CPU that a runnable one waited for. */
+enum culprit_kind {
+	CULPRIT_UNKNOWN,
+	CULPRIT_TASK,
+	CULPRIT_TIMER,
+	CULPRIT_INTERRUPT,
+	CULPRIT_IDLE_CPU, /* the CPU was idle, and had to wake up first */
+	CULPRIT_CUT,      /* none: a gate, a window or the run ended first */
+	CULPRIT_NOT_YET,  /* the wait is still going on */
+	CULPRIT_KINDS,
+};
+
+struct wait_key {
+	uint32_t site;         /* plus one: where the thread left its CPU; 0 if that is not known */
+	uint32_t culprit_site; /* likewise: where the waker was */
+	uint16_t part;         /* PART_RUNNABLE or PART_BLOCKED */
+	uint16_t cause; /* as in struct site_key. A blocked wait with a site has the site's */
+	uint32_t culprit_kind; /* enum culprit_kind */
+	char culprit[16];      /* the name of that task or interrupt; untrusted, and may be empty */
+};
+
+/* Waits that are alike. */
+struct timed_wait {
+	struct wait_key key;
+	uint64_t ns, count;
+	uint64_t longest_ns, longest_start_ns;
+};
+
+enum time_owner {
+	TIME_OF_THREADS, /* all that have the name `comm` */
+	TIME_OF_ROW,     /* of a RECORD_ROW, whose columns have the parts */
+	TIME_OF_WINDOW,  /* of an earlier RECORD_WINDOW, and so of its row too */
+	TIME_OF_SLOW,    /* of an earlier RECORD_INSTANCE with the flag WINDOW_SLOW */
+	TIME_OWNERS,
+};
+
+struct time_head {
+	uint32_t owner;              /* enum time_owner */
+	uint32_t kind;               /* as in struct record_window */
+	char name[WINDOW_NAME_SIZE]; /* of the window */
+	uint64_t start_ns;           /* of the instance */
+	int32_t tid;                 /* likewise */
+	uint32_t threads;            /* how many more have had that name */
+	char comm[16];               /* untrusted; of an instance's thread too */
+};
+
+/*
+ * More time, gated like the readings. The waits say what some of `parts` was spent on. Those that
+ * are CULPRIT_NOT_YET replace the owner's earlier ones of that kind, and come again once they end.
+ */
+struct record_time {
+	struct record head;
+	struct time_head of;
+	uint64_t parts[TIME_PARTS];
+	struct timed_wait waits[];
 };
 
 enum sampling_flag {

@@ -62,7 +62,7 @@ static int try_hits(struct model *model, const uint64_t *words, size_t length)
 	struct site_hits hits[2];
 
 	for (size_t i = 0; i < length / 2; i++)
-		hits[i] = (struct site_hits){ (uint32_t)words[2 * i], .hits = words[2 * i + 1] };
+		hits[i] = (struct site_hits){ words[2 * i], words[2 * i + 1] };
 	return feed_try(model, &record, sizeof(record), hits, length / 2 * sizeof(*hits));
 }
 

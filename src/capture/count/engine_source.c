@@ -1,6 +1,7 @@
 #include "capture/count/engine_source.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 struct engine_source {
 	struct source source;
@@ -67,4 +68,46 @@ struct source *engine_source_new(struct engine *engine, enum count_mode mode)
 				       engine,
 				       count_mode_is_by_engine(mode) };
 	return &own->source;
+}
+
+struct engine_time {
+	struct time_provider provider;
+	struct engine *engine;
+};
+
+static void begin_time(struct time_provider *provider, struct time_ledger *ledger,
+		       struct record_timing *record)
+{
+	struct error error;
+
+	if (!engine_start_time(((struct engine_time *)provider)->engine, ledger, &error))
+		return;
+	record->head.flags = TIMING_IMPOSSIBLE;
+	TEXT_COPY(record->note, error.cause);
+}
+
+static void read_time(struct time_provider *provider, bool cut)
+{
+	struct engine *engine = ((struct engine_time *)provider)->engine;
+
+	if (cut) {
+		engine_cut_waits(engine);
+		engine_read(engine);
+	} else {
+		engine_sweep(engine);
+	}
+}
+
+static void free_time(struct time_provider *provider)
+{
+	free(provider);
+}
+
+struct time_provider *engine_source_time(struct engine *engine)
+{
+	struct engine_time *own = alloc_array(1, sizeof(*own));
+
+	*own = (struct engine_time){ { .begin = begin_time, .read = read_time, .free = free_time },
+				     engine };
+	return &own->provider;
 }

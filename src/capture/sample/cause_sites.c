@@ -195,8 +195,7 @@ void cause_sites_send_hits(struct cause_sites *sites, enum queue_priority priori
 
 	for (size_t site = 0; site < sites->unsent.len; site++)
 		if (sites->unsent.at[site])
-			*VEC_PUSH(hits) = (struct site_hits){ (uint32_t)site,
-							      .hits = sites->unsent.at[site] };
+			*VEC_PUSH(hits) = (struct site_hits){ site, sites->unsent.at[site] };
 	if (hits.len && stream_put(sites->stream, priority, &head, sizeof(head), hits.at,
 				   hits.len * sizeof(*hits.at)))
 		memset(sites->unsent.at, 0, sites->unsent.len * sizeof(*sites->unsent.at));

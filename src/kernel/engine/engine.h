@@ -14,6 +14,7 @@
 #include "kernel/perf/target.h"
 #include "kernel/resolve/window_plan.h"
 #include "stream/stream.h"
+#include "stream/time_ledger.h"
 
 enum {
 	ENGINE_EVENTS_MAX = 64,
@@ -30,7 +31,8 @@ struct engine_request {
 	const struct stream *stream;    /* gets the records of tasks and windows */
 	bool every_event; /* more than ENGINE_EVENTS_MAX is an error; else the first are counted */
 	bool task_counts; /* the stream is told each thread's counts */
-	bool causes;      /* engine_start_causes() may be called */
+	bool causes;      /* engine_start_causes() and engine_start_time() may be called */
+	uint32_t slowest; /* how many of the longest instances each row keeps */
 	bool tags;        /* samples will need to know their windows */
 };
 
@@ -82,6 +84,16 @@ void engine_losses(const struct engine *engine, struct losses *lost);
 
 /* Tells what the hooks have cost the target so far. */
 void engine_tell_overhead(struct engine *engine);
+
+/* Time */
+
+/*
+ * From now on each sweep adds to the ledger, which it borrows, and task counts have their time.
+ * Causes must have been started. Fails if time cannot be split here.
+ */
+int engine_start_time(struct engine *engine, struct time_ledger *ledger, struct error *error);
+/* Ends every wait that is going on, and begins it again. Moving the gate does that too. */
+void engine_cut_waits(struct engine *engine);
 
 /* Windows. Those of one name add up in a row. */
 

@@ -65,6 +65,15 @@ void engine_tell_overhead(struct engine *engine)
 {
 }
 
+int engine_start_time(struct engine *engine, struct time_ledger *ledger, struct error *error)
+{
+	return engine_check(error);
+}
+
+void engine_cut_waits(struct engine *engine)
+{
+}
+
 bool engine_has_opened_window(const struct engine *engine)
 {
 	return false;

@@ -35,10 +35,16 @@ static struct model_event *sum_of(const struct model *model,
 	return &model->events.at[event->info.parent];
 }
 
+static bool is_time(uint64_t id)
+{
+	return id - MEASURE_OF_TIME(0) < TIME_PARTS;
+}
+
 static bool is_sound(const struct model *model, const struct record_task_counts *record)
 {
 	const size_t words = RECORD_ITEMS(record, words), stride = HEAD_WORDS + record->events;
 	size_t columns = model->task_counts.columns;
+	bool has_time = model->task_counts.time_column;
 
 	if (record->events > TASK_COUNT_COLUMNS_MAX || record->events > words ||
 	    (words - record->events) % stride)
@@ -46,6 +52,10 @@ static bool is_sound(const struct model *model, const struct record_task_counts 
 	for (size_t i = 0; i < record->events; i++) {
 		const struct model_event *event, *sum;
 
+		if (is_time(record->words[i]) && !has_time) {
+			columns += TIME_PARTS;
+			has_time = true;
+		}
 		if (record->words[i] >= FIRST_MEASURE)
 			continue;
 		if (record->words[i] >= model->events.len || lists(record, i + 1, record->words[i]))
@@ -71,6 +81,15 @@ static size_t column_for(struct model *model, struct model_event *event)
 	return event->task_count_column;
 }
 
+static size_t column_for_time(struct task_count_table *table, uint64_t id)
+{
+	if (!table->time_column) {
+		table->time_column = table->columns + 1;
+		table->columns += TIME_PARTS;
+	}
+	return table->time_column - 1 + (id - MEASURE_OF_TIME(0));
+}
+
 int apply_task_counts(struct model *model, const struct record *head)
 {
 	const struct record_task_counts *record = (const void *)head;
@@ -82,6 +101,9 @@ int apply_task_counts(struct model *model, const struct record *head)
 	if (!is_sound(model, record))
 		return -EBADMSG;
 	for (size_t i = 0; i < record->events; i++) {
+		if (is_time(record->words[i]))
+			routes[count++] = (struct route){ i, column_for_time(&model->task_counts,
+									     record->words[i]) };
 		if (record->words[i] >= FIRST_MEASURE)
 			continue;
 		struct model_event *event = &model->events.at[record->words[i]];

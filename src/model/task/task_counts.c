@@ -345,10 +345,12 @@ struct task_count_cell task_count_cell(const struct task_count *task, size_t col
 	return column < task->cells.len ? task->cells.at[column] : (struct task_count_cell){ 0 };
 }
 
-bool task_count_is_zero(const struct task_count *task, enum span span)
+bool task_count_is_zero(const struct task_count_table *table, const struct task_count *task,
+			enum span span)
 {
-	VEC_EACH(cell, task->cells)
-		if (cell->spans[span])
+	for (size_t column = 0; column < task->cells.len; column++)
+		if (task->cells.at[column].spans[span] &&
+		    (!table->time_column || column + 1 - table->time_column >= TIME_PARTS))
 			return false;
 	return true;
 }

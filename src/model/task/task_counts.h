@@ -13,7 +13,7 @@
 
 enum {
 	TASK_COUNT_ROWS_MAX = 100000, /* past this, the first to have exited joins the remainder */
-	TASK_COUNT_COLUMNS_MAX = 64,
+	TASK_COUNT_COLUMNS_MAX = 64 + TIME_PARTS,
 	TASK_COUNT_REMAINDER = 0, /* its position in a set */
 };
 
@@ -63,6 +63,7 @@ struct task_count_set {
 struct task_count_table {
 	struct task_count_set threads, processes;
 	size_t columns;
+	size_t time_column; /* plus one: the first of TIME_PARTS; 0 if time is not split by task */
 };
 
 /* `values` has one for each of the table's columns. */
@@ -79,7 +80,9 @@ const struct task_count *task_counts_find(const struct task_count_set *set, int3
 const struct task_count *task_counts_remainder(const struct task_count_set *set);
 
 struct task_count_cell task_count_cell(const struct task_count *task, size_t column);
-bool task_count_is_zero(const struct task_count *task, enum span span);
+/* Its time does not count, since that passes for every task. */
+bool task_count_is_zero(const struct task_count_table *table, const struct task_count *task,
+			enum span span);
 
 /* The position of a thread's process, which is the remainder once that was folded. */
 size_t task_counts_process_of(const struct task_count_table *table,

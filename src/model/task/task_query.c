@@ -1,5 +1,7 @@
 #include "model/task/task_query.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 
 /* A key is a pid, which has at most 22 bits, a generation and a thread. Keys sort as a tree. */
@@ -57,9 +59,12 @@ static void take_state(struct task_entry *thread, const struct task *scan)
 	thread->load = scan->rates[TASK_CPU_NS] / NS_PER_S;
 }
 
-static bool passes_filter(const struct task_request *request, const struct task_count *task)
+static bool passes_filter(const struct task_query *query, const struct task_count *task)
 {
-	return request->filter == TASKS_ALL || !task_count_is_zero(task, request->span) ||
+	const struct task_request *request = &query->request;
+
+	return request->filter == TASKS_ALL ||
+	       !task_count_is_zero(&query->difference.model->task_counts, task, request->span) ||
 	       (request->filter == TASKS_ACTIVE_OR_ALIVE && !task->exited);
 }
 
@@ -92,7 +97,7 @@ static void list_counted(struct task_query *query, const struct task_count_set *
 	for (size_t i = 0; i < (all ? set->rows.len : changed->len); i++) {
 		const struct task_count *task = &set->rows.at[all ? i : changed->at[i]];
 
-		if (task->tid && passes_filter(request, task))
+		if (task->tid && passes_filter(query, task))
 			add_counted(query, task, threads);
 	}
 }
@@ -120,7 +125,7 @@ static void add_counted_threads(struct task_query *query, const struct model *mo
 			continue;
 		/* The engine does not report the exit of a thread that counted nothing. */
 		if (order > 0 || scan->exited)
-			entry->exited |= task_count_is_zero(thread, SPAN_RUN);
+			entry->exited |= task_count_is_zero(&model->task_counts, thread, SPAN_RUN);
 		else
 			take_state(entry, scan);
 	}
@@ -455,6 +460,25 @@ struct task_value task_query_value(const struct task_query *query, const struct 
 		return engine_value(query, task, event);
 	return query->source == TASKS_FROM_COUNTERS ? counter_value(query, task, event)
 						    : (struct task_value){ 0 };
+}
+
+bool task_query_time(const struct task_query *query, const struct task_entry *task,
+		     uint64_t parts[TIME_PARTS])
+{
+	const struct task_count_table *table = &query->difference.model->task_counts;
+	const struct task_count_set *set = task->is_thread ? &table->threads : &table->processes;
+	const enum span span = query->request.span;
+
+	memset(parts, 0, TIME_PARTS * sizeof(*parts));
+	if (query->source != TASKS_FROM_ENGINE || !table->time_column || !task->counts)
+		return false;
+	for (enum time_part part = 0; part < TIME_PARTS; part++)
+		parts[part] =
+			span == SPAN_RUN
+				? difference_task_time(&query->difference, set, task->counts, part)
+				: task_count_cell(task->counts, table->time_column - 1 + part)
+					  .spans[span];
+	return true;
 }
 
 uint64_t task_query_figure(const struct task_query *query, const struct task_entry *task,

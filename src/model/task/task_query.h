@@ -90,6 +90,10 @@ struct task_value {
 struct task_value task_query_value(const struct task_query *query, const struct task_entry *task,
 				   const struct model_event *event);
 
+/* Returns false, and zeroes, if the task's time is not split. */
+bool task_query_time(const struct task_query *query, const struct task_entry *task,
+		     uint64_t parts[TIME_PARTS]);
+
 /* These two are for TASKS_FROM_PROC. A rate is per second, between the last two scans. */
 uint64_t task_query_figure(const struct task_query *query, const struct task_entry *task,
 			   enum task_figure figure);

@@ -69,6 +69,7 @@ static struct window_instance instance_in(const struct model *model,
 	struct window_instance instance = {
 		.start_ns = record->start_ns,
 		.end_ns = record->head.time_ns,
+		.pid = record->pid,
 		.tid = record->tid,
 		.unfinished = record->head.flags & WINDOW_UNFINISHED,
 	};
@@ -112,7 +113,12 @@ int apply_instance(struct model *model, const struct record *head)
 	if (!row)
 		return -EBADMSG;
 	instance = instance_in(model, record);
-	windows_list(&model->windows, row, &instance);
+	if (head->flags & WINDOW_SLOW) {
+		windows_offer_slow(&model->windows, row, &instance);
+		VEC_FREE(instance.values);
+	} else {
+		windows_list(&model->windows, row, &instance);
+	}
 	return 0;
 }
 
@@ -171,6 +177,13 @@ static bool read_column(struct window_row *row, const struct row_column *column,
 		row->unfinished_ns = column->unfinished;
 		return column->event == ROW_WALL_TIME &&
 		       read_histogram(&row->wall_ns, column, row->count);
+	}
+	if (column->event - MEASURE_OF_TIME(0) < TIME_PARTS) {
+		const size_t part = column->event - MEASURE_OF_TIME(0);
+
+		row->time.parts[part] = column->total + column->unfinished;
+		return !row->part_ns[part].count &&
+		       read_histogram(&row->part_ns[part], column, row->count);
 	}
 	if (column->event >= row->columns.len)
 		return column->event >= FIRST_MEASURE && column->event != ROW_WALL_TIME;

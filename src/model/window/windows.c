@@ -1,5 +1,7 @@
 #include "model/window/windows.h"
 
+#include <string.h>
+
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -124,10 +126,49 @@ void windows_list(struct window_table *table, struct window_row *row,
 	ring_at(row, at)->number = row->listed - (row->ring.len - 1 - at);
 }
 
+static void free_slow(struct slow_instance *slow)
+{
+	VEC_FREE(slow->instance.values);
+	time_account_free(&slow->time);
+}
+
+void windows_offer_slow(struct window_table *table, struct window_row *row,
+			const struct window_instance *instance)
+{
+	size_t at = row->slowest.len;
+
+	while (at && window_length(&row->slowest.at[at - 1].instance) < window_length(instance))
+		at--;
+	if (at >= table->slowest_limit || instance->unfinished)
+		return;
+	if (row->slowest.len < table->slowest_limit) {
+		(void)VEC_PUSH(row->slowest);
+		table->instances++;
+	} else {
+		free_slow(&row->slowest.at[row->slowest.len - 1]);
+	}
+	struct slow_instance *slow = &row->slowest.at[at];
+
+	memmove(slow + 1, slow, (row->slowest.len - 1 - at) * sizeof(*slow));
+	*slow = (struct slow_instance){ .instance = *instance };
+	VEC_UNSHARE(slow->instance.values);
+}
+
+struct slow_instance *windows_find_slow(const struct window_row *row, uint64_t start_ns,
+					int32_t tid)
+{
+	VEC_EACH(slow, row->slowest)
+		if (slow->instance.start_ns == start_ns && slow->instance.tid == tid)
+			return slow;
+	return NULL;
+}
+
 static size_t buckets_in(const struct window_row *row)
 {
 	size_t buckets = row->wall_ns.buckets.len;
 
+	for (size_t part = 0; part < TIME_PARTS; part++)
+		buckets += row->part_ns[part].buckets.len;
 	VEC_EACH(column, row->columns)
 		buckets += column->histogram.buckets.len;
 	return buckets;
@@ -152,7 +193,17 @@ void windows_add(struct window_table *table, enum window_kind kind, const char *
 		histogram_add(&row->wall_ns, instance->end_ns - instance->start_ns);
 	}
 	table->buckets += buckets_in(row);
+	windows_offer_slow(table, row, instance);
 	windows_list(table, row, instance);
+}
+
+void windows_add_parts(struct window_table *table, struct window_row *row,
+		       const uint64_t parts[TIME_PARTS])
+{
+	table->buckets -= buckets_in(row);
+	for (size_t part = 0; part < TIME_PARTS; part++)
+		histogram_add(&row->part_ns[part], parts[part]);
+	table->buckets += buckets_in(row);
 }
 
 void window_free_figures(struct window_row *row)
@@ -161,6 +212,8 @@ void window_free_figures(struct window_row *row)
 		VEC_FREE(column->histogram.buckets);
 	VEC_FREE(row->columns);
 	VEC_FREE(row->wall_ns.buckets);
+	for (size_t part = 0; part < TIME_PARTS; part++)
+		VEC_FREE(row->part_ns[part].buckets);
 }
 
 void window_replace_figures(struct window_table *table, struct window_row *row,
@@ -174,6 +227,8 @@ void window_replace_figures(struct window_table *table, struct window_row *row,
 	row->unfinished_ns = from->unfinished_ns;
 	row->wall_ns = from->wall_ns;
 	row->columns = from->columns;
+	memcpy(row->part_ns, from->part_ns, sizeof(row->part_ns));
+	memcpy(row->time.parts, from->time.parts, sizeof(row->time.parts));
 	*from = (struct window_row){ 0 };
 }
 
@@ -226,6 +281,14 @@ void windows_unshare(struct window_table *table)
 		VEC_UNSHARE(row->columns);
 		VEC_UNSHARE(row->ring);
 		VEC_UNSHARE(row->note);
+		VEC_UNSHARE(row->slowest);
+		time_account_unshare(&row->time);
+		for (size_t part = 0; part < TIME_PARTS; part++)
+			VEC_UNSHARE(row->part_ns[part].buckets);
+		VEC_EACH(slow, row->slowest) {
+			VEC_UNSHARE(slow->instance.values);
+			time_account_unshare(&slow->time);
+		}
 		VEC_EACH(column, row->columns)
 			VEC_UNSHARE(column->histogram.buckets);
 		VEC_EACH(instance, row->ring)
@@ -243,6 +306,10 @@ void windows_free(struct window_table *table)
 			VEC_FREE(instance->values);
 		VEC_FREE(row->ring);
 		VEC_FREE(row->note);
+		VEC_EACH(slow, row->slowest)
+			free_slow(slow);
+		VEC_FREE(row->slowest);
+		time_account_free(&row->time);
 	}
 	for (size_t kind = 0; kind < ARRAY_LEN(table->costs); kind++)
 		VEC_FREE(table->costs[kind].values);

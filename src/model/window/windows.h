@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/alloc.h"
+#include "model/time/time_account.h"
 #include "model/window/histogram.h"
 #include "stream/record.h"
 
@@ -26,9 +27,17 @@ struct window_value {
 struct window_instance {
 	uint64_t number; /* 1 for the first that was listed; the kernel may skip some */
 	uint64_t start_ns, end_ns;
-	int32_t tid;
+	int32_t pid, tid;
 	bool unfinished;
 	VEC(struct window_value) values; /* by event id; use window_instance_value() */
+};
+
+/* One of the longest instances of a row. Its thread's name and its time come a moment after it. */
+struct slow_instance {
+	struct window_instance instance;
+	bool described;
+	char comm[16]; /* untrusted; empty if it covers the whole target */
+	struct time_account time;
 };
 
 /* Unfinished instances and partial values stay out of the histogram. */
@@ -51,7 +60,11 @@ struct window_row {
 	VEC(struct window_instance) ring;  /* use window_instance() */
 	size_t oldest, ring_limit;
 	uint64_t listed;
-	VEC(char) note; /* use window_note() */
+	VEC(struct slow_instance) slowest; /* longest first; none is unfinished */
+	struct time_account time;          /* in all its instances, unfinished ones too */
+	struct histogram
+		part_ns[TIME_PARTS]; /* of the finished ones; empty if they are not split */
+	VEC(char) note;              /* use window_note() */
 };
 
 struct window_cost_value {
@@ -73,6 +86,7 @@ struct window_table {
 	VEC(struct window_row) rows;
 	struct window_cost costs[WINDOW_KINDS_MAX];
 	size_t kernel_rows, rings;
+	size_t slowest_limit;      /* how many each row keeps */
 	size_t instances, buckets; /* how many all rows hold */
 	struct window_index *index;
 };
@@ -90,6 +104,15 @@ struct window_row *windows_kernel_row(struct window_table *table, enum window_ki
 /* Lists an instance and leaves the row's figures alone. Takes over instance->values. */
 void windows_list(struct window_table *table, struct window_row *row,
 		  const struct window_instance *instance);
+/* Keeps a copy of the instance, if it is among the row's slowest. */
+void windows_offer_slow(struct window_table *table, struct window_row *row,
+			const struct window_instance *instance);
+/* NULL if that instance is not among them. */
+struct slow_instance *windows_find_slow(const struct window_row *row, uint64_t start_ns,
+					int32_t tid);
+/* For a finished instance of a row that covers the whole target. */
+void windows_add_parts(struct window_table *table, struct window_row *row,
+		       const uint64_t parts[TIME_PARTS]);
 /* Moves the figures of `from` into the row, which keeps its name and instances. */
 void window_replace_figures(struct window_table *table, struct window_row *row,
 			    struct window_row *from);
@@ -104,6 +127,11 @@ const char *window_note(const struct window_row *row);
 
 /* NULL if the row has no figure for that event. */
 const struct window_column *window_column(const struct window_row *row, size_t event);
+
+static inline uint64_t window_length(const struct window_instance *instance)
+{
+	return instance->end_ns - instance->start_ns;
+}
 
 /* In order of opening; `index` is below row->ring.len. */
 const struct window_instance *window_instance(const struct window_row *row, size_t index);

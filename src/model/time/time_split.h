@@ -1,0 +1,49 @@
+/* The time of a run, of some threads, or of windows, split into parts and waits that add up. */
+#pragma once
+
+#include "model/model.h"
+
+/* Waits that are alike. Its pointers are borrowed from the model. */
+struct wait {
+	enum time_part part; /* PART_RUNNABLE or PART_BLOCKED */
+	enum cause cause;
+	bool unexplained;              /* it is the rest of its part, of which only `ns` is known */
+	const struct cause_site *site; /* NULL where there is none */
+	enum culprit_kind culprit_kind;
+	char culprit[16];                      /* untrusted */
+	const struct cause_site *culprit_site; /* NULL where there is none */
+	uint64_t ns, count;
+	uint64_t longest_ns, longest_start_ns; /* 0 if the longest came before the baseline */
+	uint64_t culprit_ns; /* in a line: how much of it had that culprit, which had the most */
+	uint64_t culprit_site_ns; /* and how much of that had that site */
+};
+
+typedef VEC(struct wait) wait_list;
+
+/*
+ * Both lists are largest first and hold no zeroes. Each adds up to the runnable and the blocked
+ * part, unless only the parts are known, and then both are empty.
+ */
+struct time_split {
+	uint64_t total_ns;
+	uint64_t parts[TIME_PARTS];
+	wait_list rows; /* one for each stack and culprit, as in the export */
+	/*
+	 * As people read them: blocked time by cause and place, and runnable time by cause and
+	 * culprit. A line has the site of its largest row.
+	 */
+	wait_list lines;
+};
+
+/* These leave out what `baseline`, an earlier copy of the model or NULL, holds. */
+struct time_split time_split_of_run(const struct model *model, const struct model *baseline);
+struct time_split time_split_of_group(const struct model *model, const struct model *baseline,
+				      const struct time_group *group);
+
+struct time_split time_split_of_row(const struct model *model, const struct window_row *row);
+struct time_split time_split_of_instance(const struct model *model,
+					 const struct slow_instance *slow);
+void time_split_free(struct time_split *split);
+
+/* The line of the split that such a wait would belong to, or NULL. */
+const struct wait *time_split_find_line(const struct time_split *split, const struct wait *like);
