@@ -1,4 +1,7 @@
-/* Drives a model with records, as a collector would. Each record must be accepted. */
+/*
+ * Drives a model with records, as a collector would. Each record must be accepted. Those that tell
+ * of time are in feed_time.h.
+ */
 #pragma once
 
 #include "model/model.h"
