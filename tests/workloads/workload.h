@@ -4,9 +4,11 @@
 #include <err.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -50,6 +52,14 @@ static inline long long now_ns(void)
 	return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
+static inline long long thread_cpu_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
 static inline void sleep_us(long us)
 {
 	nanosleep(&(struct timespec){ us / 1000000, us % 1000000 * 1000 }, NULL);
@@ -63,6 +73,25 @@ static inline void run_on(long cpu)
 	CPU_SET((size_t)cpu, &set);
 	if (sched_setaffinity(0, sizeof(set), &set))
 		err(1, "sched_setaffinity");
+}
+
+/* As fork(). The child never has another name, and ends with the thread that started it. */
+static inline pid_t fork_named(const char *name)
+{
+	const pid_t parent = getpid();
+	char own[16];
+
+	prctl(PR_GET_NAME, own);
+	prctl(PR_SET_NAME, name);
+	const pid_t child = fork();
+
+	if (child < 0)
+		err(1, "fork");
+	if (child)
+		prctl(PR_SET_NAME, own);
+	else if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
+		_exit(1);
+	return child;
 }
 
 /* Waits until somebody opens the fifo for writing and closes it. */
