@@ -5,6 +5,10 @@
 #include "base/text.h"
 #include "kernel/engine/engine.h"
 
+enum {
+	USUAL_SLOWEST = 10
+};
+
 static int check_engine(const struct settings *settings, struct error *error)
 {
 	bool cgroups = settings->cgroups;
@@ -54,22 +58,8 @@ static int resolve_plan(struct settings *settings, struct error *error)
 static int check_why(struct settings *settings, struct error *error)
 {
 	struct capture_options *capture = &settings->capture;
-	bool explicable = false;
 	struct error why;
 
-	VEC_EACH(event, capture->events)
-		explicable |= event_is(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-			      event_is(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-			      event_is(event, PERF_COUNT_SW_PAGE_FAULTS) ||
-			      event_is(event, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
-			      event_is(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-	if (!explicable) {
-		error_describe(
-			error,
-			"--why explains the software events for switches, faults and migrations, and none of those is counted");
-		error_advise(error, "Add -e context-switches,page-faults,cpu-migrations.");
-		return -EINVAL;
-	}
 	if (settings->repeats != 1)
 		return error_set(error, EINVAL, "--why explains one run, and cannot go with -r");
 	if (check_engine(settings, &why) || capture->task_counts)
@@ -108,6 +98,23 @@ static int choose_for_windows(struct settings *settings, struct error *error)
 	return code;
 }
 
+static int choose_slowest(struct settings *settings, struct error *error)
+{
+	struct capture_options *capture = &settings->capture;
+	const bool live = settings->run_mode == RUN_LIVE;
+
+	if (!settings->has_slowest) {
+		capture->slowest = capture->why || live ? USUAL_SLOWEST : 0;
+		return 0;
+	}
+	if (!capture->slowest || live || settings->windows.len ||
+	    capture->channel.kind != CHANNEL_NONE)
+		return 0;
+	error_describe(error, "--slowest keeps the longest windows, and this run has no windows");
+	error_advise(error, "Add --in region, --in func:NAME, --in 'syscall:*' or --gated.");
+	return -EINVAL;
+}
+
 int engine_choice_complete(struct settings *settings, struct error *error)
 {
 	struct capture_options *capture = &settings->capture;
@@ -116,10 +123,12 @@ int engine_choice_complete(struct settings *settings, struct error *error)
 
 	capture->mode = capture->task_counts ? COUNT_BY_ENGINE : COUNT_BY_PERF;
 	if ((capture->why && (code = check_why(settings, error))) ||
-	    (settings->windows.len && (code = choose_for_windows(settings, error))))
+	    (settings->windows.len && (code = choose_for_windows(settings, error))) ||
+	    (code = choose_slowest(settings, error)))
 		return code;
-	if (capture->why || settings->run_mode == RUN_LIVE)
-		capture->slowest = 10;
+	/* Each task's time comes with its counts. */
+	if (capture->why && count_mode_is_by_engine(capture->mode))
+		capture->task_counts = true;
 	/* The live view shows each task's counts if it can, whoever counts the totals. */
 	if (settings->run_mode == RUN_LIVE && capture->target.detail != DETAIL_THREAD &&
 	    !check_engine(settings, &why)) {

@@ -44,6 +44,17 @@ static OPTION_HANDLER(set_delay)
 	return code;
 }
 
+static OPTION_HANDLER(set_slowest)
+{
+	struct settings *settings = request;
+	uint64_t count = 0;
+	const int code = parser_number(row, text, 0, SLOWEST_MAX, &count, error);
+
+	settings->has_slowest = true;
+	settings->capture.slowest = (uint32_t)count;
+	return code;
+}
+
 static OPTION_HANDLER(set_rate)
 {
 	struct settings *settings = request;
@@ -194,7 +205,8 @@ static const struct option_row options[] = {
 	{ .modes = ALL_MODES, .help = "What to count" },
 	{ "event", 'e', ARG_OF(EVENTS, "LIST"), ALL_MODES, add_events, 0, "events, as `evtop list` names them; may repeat" },
 	{ "filter", 0, ARG("FILTER"), ALL_MODES, add_filter, 0, "count only matching hits of the last tracepoint" },
-	{ "why", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(capture.why), "also find the causes of switches, faults and migrations" },
+	{ "why", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(capture.why), "say where the time went, and what caused the counts" },
+	{ "slowest", 0, ARG("N"), ALL_MODES, set_slowest, 0, "keep each window's N longest; 10 with --why" },
 	{ "detailed", 'd', NO_ARG, ALL_MODES, add_detail, 0, "add cache events; up to three times" },
 
 	{ .modes = ALL_MODES, .help = "Whom to count, if not COMMAND with its threads and children" },

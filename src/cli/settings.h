@@ -33,7 +33,7 @@ struct settings {
 	uint64_t repeats;                  /* 0 for without end */
 	size_t cgroups_given;              /* how many events -G has dealt with */
 	bool all_cpus, children, no_inherit, append, quiet, mouse;
-	bool has_delay, no_samples;
+	bool has_delay, has_slowest, no_samples;
 };
 
 /* The defaults, which the options then change. */

@@ -154,6 +154,7 @@ void export_write(const struct model *model, FILE *out)
 	for (size_t id = 0; id < model->events.len; id++)
 		if (context.keys[id].text[0])
 			add_event(append_object(list), &context, id);
+	export_time(root, &context);
 	export_windows(root, &context);
 	export_tasks(root, &context);
 	export_causes(root, &context);

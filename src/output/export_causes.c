@@ -2,32 +2,9 @@
 #include "model/breakdown.h"
 #include "output/export_parts.h"
 
-static void add_text_or_null(json_object *to, const char *key, const char *text)
-{
-	if (*text)
-		add_text(to, key, text);
-	else
-		add_child(to, key, NULL);
-}
-
 static void add_flag(json_object *to, const char *key, bool known, bool truth)
 {
 	add_child(to, key, known ? json_object_new_boolean(truth) : NULL);
-}
-
-static void add_stack(json_object *stack, const struct model *model, struct frame_numbers frames)
-{
-	for (size_t i = 0; i < frames.len; i++) {
-		const struct frame_text frame = frames_text(&model->frames, frames.at[i]);
-		json_object *to = append_object(stack);
-
-		add_bool(to, "kernel", frame.kernel);
-		add_text_or_null(to, "function", frame.function);
-		if (frame.kernel)
-			continue;
-		add_text_or_null(to, "source", frame.source);
-		add_text_or_null(to, "object", frame.object);
-	}
 }
 
 static void add_row(json_object *to, const struct model *model, const struct portion *row,
@@ -50,9 +27,7 @@ static void add_row(json_object *to, const struct model *model, const struct por
 			 site->flags & SITE_MAJOR);
 		add_flag(to, "kernel", known, site->flags & SITE_KERNEL);
 	}
-	add_stack(add_child(to, "stack", json_object_new_array()), model,
-		  row->site ? site_stack(&model->why, row->site)
-			    : (struct frame_numbers){ NULL, 0 });
+	add_stack(to, "stack", model, row->site);
 }
 
 static void add_coverage(json_object *to, const struct breakdown *breakdown)

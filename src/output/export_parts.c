@@ -49,6 +49,34 @@ void add_text(json_object *to, const char *key, const char *text)
 			       json_object_new_string(text_safe(safe, sizeof(safe), text, false)));
 }
 
+void add_text_or_null(json_object *to, const char *key, const char *text)
+{
+	if (*text)
+		add_text(to, key, text);
+	else
+		add_child(to, key, NULL);
+}
+
+void add_stack(json_object *to, const char *key, const struct model *model,
+	       const struct cause_site *site)
+{
+	const struct frame_numbers frames =
+		site ? site_stack(&model->why, site) : (struct frame_numbers){ NULL, 0 };
+	json_object *stack = add_child(to, key, json_object_new_array());
+
+	for (size_t i = 0; i < frames.len; i++) {
+		const struct frame_text frame = frames_text(&model->frames, frames.at[i]);
+		json_object *entry = append_object(stack);
+
+		add_bool(entry, "kernel", frame.kernel);
+		add_text_or_null(entry, "function", frame.function);
+		if (frame.kernel)
+			continue;
+		add_text_or_null(entry, "source", frame.source);
+		add_text_or_null(entry, "object", frame.object);
+	}
+}
+
 json_object *add_child(json_object *to, const char *key, json_object *child)
 {
 	json_object_object_add(to, key, child);

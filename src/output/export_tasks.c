@@ -34,6 +34,14 @@ static void add_values(json_object *to, const struct export_context *context,
 	}
 }
 
+static void add_time(json_object *to, const struct task_query *query, const struct task_entry *task)
+{
+	uint64_t parts[TIME_PARTS];
+
+	if (task_query_time(query, task, parts))
+		add_child(to, "time", export_time_parts(parts));
+}
+
 static void add_thread(json_object *to, const struct export_context *context,
 		       const struct task_query *query, const struct task_entry *thread)
 {
@@ -52,6 +60,7 @@ static void add_thread(json_object *to, const struct export_context *context,
 	add_text(to, "comm", thread->name);
 	add_text(to, "source", event_source_name(sources[query->source]));
 	add_values(to, context, query, thread);
+	add_time(to, query, thread);
 	/* A counter does not tell when its thread exits. */
 	if (query->source != TASKS_FROM_COUNTERS)
 		add_bool(to, "exited", thread->exited);
@@ -70,6 +79,7 @@ void export_tasks(json_object *root, const struct export_context *context)
 	if (query.source == TASKS_FROM_ENGINE) {
 		remainder = json_object_new_object();
 		add_values(remainder, context, &query, &query.remainder);
+		add_time(remainder, &query, &query.remainder);
 		add_number(remainder, "folded_threads", query.folded_threads);
 	}
 	add_child(root, "tasks_remainder", remainder);

@@ -1,4 +1,5 @@
 /* The export's windows, and the cost of empty ones. */
+#include "model/time/slowest.h"
 #include "output/export_parts.h"
 
 static void add_percentile(json_object *to, const char *key, const char *range_key,
@@ -66,10 +67,36 @@ static void add_instance(json_object *to, const struct export_context *context,
 	}
 }
 
+static void add_slow(json_object *to, const struct export_context *context,
+		     const struct window_row *row, const struct slow_instance *slow)
+{
+	const struct time_split split = time_split_of_instance(context->model, slow);
+
+	add_number_if(to, "pid", slow->instance.pid > 0, (uint64_t)slow->instance.pid);
+	add_text_or_null(to, "comm", slow->comm);
+	add_number(to, "wall_ns", window_length(&slow->instance));
+	add_instance(to, context, row, &slow->instance);
+	export_split(to, context->model, split, split.total_ns);
+}
+
+static void add_time(json_object *to, const struct model *model, const struct window_row *row)
+{
+	const struct time_split split = time_split_of_row(model, row);
+	json_object *each =
+		add_child(to, "time_each",
+			  row->part_ns[PART_RUNNING].count ? json_object_new_object() : NULL);
+
+	for (enum time_part part = 0; each && part < TIME_PARTS; part++)
+		add_distribution(
+			add_child(each, export_part_key(part).text, json_object_new_object()),
+			&row->part_ns[part]);
+	export_split(to, model, split, split.total_ns || each);
+}
+
 static void add_window(json_object *to, const struct export_context *context,
 		       const struct window_row *row)
 {
-	json_object *events, *instances;
+	json_object *events, *instances, *slowest;
 
 	add_text(to, "kind", names_window_kind(&context->model->names, row->kind));
 	add_text(to, "name", row->name);
@@ -84,6 +111,11 @@ static void add_window(json_object *to, const struct export_context *context,
 			add_column(
 				add_child(events, context->keys[id].text, json_object_new_object()),
 				&row->columns.at[id]);
+	add_time(to, context->model, row);
+	slowest = add_child(to, "slowest", json_object_new_array());
+	VEC_EACH(slow, row->slowest)
+		add_slow(append_object(slowest), context, row, slow);
+	add_text_or_null(to, "slowest_in_common", slowest_in_common(context->model, row).text);
 	instances = add_child(to, "instances", json_object_new_array());
 	for (size_t i = 0; i < row->ring.len; i++)
 		add_instance(append_object(instances), context, row, window_instance(row, i));

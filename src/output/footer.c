@@ -95,7 +95,7 @@ static void write_folded(buffer *to, const struct model *model, enum stat_rows r
 	const uint64_t folded = by_process ? model->task_counts.processes.folded
 					   : model->task_counts.threads.folded;
 
-	if (folded)
+	if (folded && (by_process || rows == ROWS_PER_THREAD))
 		buffer_printf(to,
 			      "# The remainder holds %" PRIu64
 			      " exited %s, since only %d are kept.\n",

@@ -36,6 +36,7 @@ struct stat_layout {
 	bool no_merge;      /* a row for each ROLE_PART event in place of their parent's */
 	bool plain_numbers; /* --no-big-num */
 	bool interval_clear;
+	bool full;        /* --full: the footer folds nothing to fit a screen */
 	bool on_terminal; /* set by the printer */
 	bool repeats;     /* -r above 1: print means and their spread */
 };

@@ -137,12 +137,6 @@ other_under() {
 	done
 }
 
-@test "--why refuses events that it cannot explain" {
-	run -125 "$EVTOP" stat --why -e task-clock touch ran
-	contains "$output" 'Add -e context-switches'
-	[[ ! -e ran ]]
-}
-
 @test "a stripped program's sites come from its debug link, and never from another build" {
 	need_bpf
 	need_program objcopy
