@@ -3,7 +3,7 @@
 export PATH=/usr/bin:/usr/sbin HOME=/tmp BUILD=/evtop/build EVTOP_GUEST=1 PATIENCE=200
 
 prepare() {
-	mkdir -p /dev /proc /sys /tmp /etc
+	mkdir -p /dev /proc /sys /tmp /var/tmp /etc
 	mount -t devtmpfs none /dev
 	mkdir /dev/pts
 	mount -t devpts none /dev/pts
@@ -11,6 +11,9 @@ prepare() {
 	mount -t sysfs none /sys
 	mount -t cgroup2 none /sys/fs/cgroup
 	mount -t tmpfs none /tmp
+	until [[ -e /dev/nvme0n1 ]]; do sleep 0.1; done
+	mount -t ext4 /dev/nvme0n1 /var/tmp
+	ifconfig lo up
 	ln -s /proc/self/fd /dev/fd
 	ln -s fd/0 /dev/stdin
 	ln -s fd/1 /dev/stdout

@@ -52,10 +52,13 @@ pack() {
 
 # boot ARCH KERNEL: copies the console to the guest's log and, labelled, to the output.
 boot() {
-	local guest=$1-$2 line qemu output
+	local guest=$1-$2 line qemu output disk=$folder/$1-$2.disk
+	rm -f "$disk"
+	PATH=$PATH:/usr/sbin mke2fs -q -t ext4 "$disk" 32M >/dev/null
 	# shellcheck disable=SC2086 # one word per option
 	exec {output}< <(exec setpriv --pdeathsig KILL "qemu-system-${cpu[$1]}" ${machine[$1]} -m 1024 \
 		-nodefaults -nic none -display none -serial stdio -no-reboot \
+		-drive "file=${disk//,/,,},format=raw,if=none,id=disk" -device nvme,drive=disk,serial=1 \
 		-kernel "$folder/$1/vmlinuz-$2" -initrd "$folder/$1/initrd" \
 		-append "console=${console[$1]} $kernel_options" </dev/null 2>&1)
 	qemu=$!
