@@ -62,7 +62,7 @@ START_TEST(region_globs_match_as_fnmatch_does)
 
 	for (size_t i = 0; i < ARRAY_LEN(globs); i++)
 		*VEC_PUSH(plan.regions) = alloc_string(globs[i]);
-	ck_assert_int_eq(engine_lay_out(&config, &plan, &rows, &error), 0);
+	ck_assert_int_eq(engine_lay_out(&config, &plan, 0, &rows, &error), 0);
 	for (size_t name = 0; name < ARRAY_LEN(names); name++) {
 		bool expected = false;
 

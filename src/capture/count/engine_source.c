@@ -18,6 +18,7 @@ static struct engine *engine_of(const struct source *source)
 static void on_tick(struct source *source)
 {
 	engine_sweep(engine_of(source));
+	engine_tell_slowest(engine_of(source));
 }
 
 static void on_reading(struct source *source, uint16_t flags, uint64_t time_ns)

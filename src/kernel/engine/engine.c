@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "kernel/engine/engine_class_sites.h"
 #include "kernel/engine/engine_config.h"
 #include "kernel/engine/engine_private.h"
 #include "kernel/engine/libbpf.h"
@@ -101,7 +102,7 @@ static int open_counters(struct engine *engine, int cpu, struct error *error)
 {
 	int code = 0;
 
-	for (size_t lane = 0; lane < engine->config.lanes && !code; lane++)
+	for (size_t lane = 0; lane < engine->config.event_lanes && !code; lane++)
 		code = open_counter(engine, lane, cpu, error);
 	return code;
 }
@@ -144,7 +145,7 @@ static int attach_all(struct engine *engine, struct error *error)
 	static const enum engine_program later[] = {
 		PROGRAM_SCHED_PROCESS_EXIT, PROGRAM_SCHED_SWITCH,       PROGRAM_SCHED_EXIT_TP,
 		PROGRAM_TASK_NEWTASK,       PROGRAM_SCHED_PROCESS_EXEC, PROGRAM_TASK_RENAME,
-		PROGRAM_SYS_EXIT,
+		PROGRAM_SYS_EXIT,           PROGRAM_SCHED_WAKING,
 	};
 	int code = engine_attach_hook(engine, PROGRAM_SYS_ENTER, error);
 
@@ -205,6 +206,18 @@ static int start(struct engine *engine, const struct target *target, size_t rows
 	return engine_attach_pairs(engine, error);
 }
 
+/* Otherwise a task that is away may be running. */
+static bool covers_every_cpu(const struct engine *engine)
+{
+	id_set online = cpu_online();
+	bool all = true;
+
+	VEC_EACH(cpu, online)
+		all &= ids_contain(&engine->cpus, *cpu);
+	VEC_FREE(online);
+	return all;
+}
+
 int engine_open(struct engine **opened, const struct engine_request *request, struct error *error)
 {
 	const struct target *target = request->target;
@@ -218,6 +231,7 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	engine->config.cpus = (uint32_t)MAX(libbpf.libbpf_num_possible_cpus(), 1);
 	engine->config.has_causes = request->causes;
 	engine->config.has_tags = request->tags;
+	engine->class_sites = request->causes ? engine_class_sites_new() : NULL;
 	engine->events = *request->events;
 	VEC_UNSHARE(engine->events);
 	if (target->ids_kind == IDS_CPUS) {
@@ -226,9 +240,11 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	} else {
 		engine->cpus = cpu_present();
 	}
+	engine->config.has_time = request->causes && covers_every_cpu(engine);
 	if ((code = negotiate_all_but_tracepoints(engine, error)) ||
 	    (code = engine_assign_lanes(engine, request->every_event, error)) ||
-	    (code = engine_lay_out(&engine->config, engine->plan, &rows, error)) ||
+	    (code = engine_lay_out(&engine->config, engine->plan, request->slowest, &rows,
+				   error)) ||
 	    (code = engine_plan_functions(engine, target, error)) ||
 	    (code = start(engine, target, rows, error))) {
 		engine_free(engine);
@@ -263,6 +279,8 @@ void engine_free(struct engine *engine)
 	VEC_FREE(engine->known);
 	VEC_FREE(engine->known_values);
 	VEC_FREE(engine->row_marks);
+	VEC_FREE(engine->slow_marks);
+	free((void *)engine->class_sites);
 	VEC_FREE(engine->words);
 	free(engine);
 }
@@ -288,6 +306,8 @@ void engine_flush(struct engine *engine, bool open)
 {
 	volatile struct engine_state *state = engine_state(engine);
 
+	if (open != engine->open)
+		engine_cut_waits(engine);
 	state->epoch += open && !engine->open;
 	engine->open = open;
 	VEC_EACH(cpu, engine->cpus)
@@ -313,6 +333,10 @@ void engine_release_slot(const struct engine *engine, uint32_t slot)
 	/* The thread of causes may be reading which classes it holds. */
 	for (size_t i = 0; i < engine->tasks.size / sizeof(*words); i++)
 		__atomic_store_n(&words[i], 0, __ATOMIC_RELAXED);
+	/* The last of it is its lists of waits, which the slot keeps. */
+	if (engine->config.has_time)
+		memset(engine_at(&engine->absences, slot), 0,
+		       offsetof(struct engine_absence, lists));
 	if (engine->config.places)
 		memset(engine_at(&engine->windows, (size_t)slot * engine->config.places), 0,
 		       engine->windows.size * engine->config.places);

@@ -79,6 +79,10 @@ bool engine_has_opened_window(const struct engine *engine)
 	return false;
 }
 
+void engine_tell_slowest(struct engine *engine)
+{
+}
+
 void engine_tell_windows(struct engine *engine)
 {
 }

@@ -4,10 +4,11 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "kernel/engine/engine_private.h"
+#include "kernel/engine/engine_class_sites.h"
 #include "kernel/engine/engine_routes.h"
 #include "kernel/engine/kernel_names.h"
 #include "kernel/engine/libbpf.h"
@@ -23,7 +24,7 @@ _Static_assert((int)HIT_KERNEL_FRAMES == ENGINE_KERNEL_FRAMES && (int)HIT_STEPS 
 
 struct known_class {
 	uint32_t site; /* plus one; 0 until the class has been described */
-	bool scanned;  /* its hits had no route, and have one now */
+	bool scanned;  /* its hits had no route, so later ones will be of another class */
 	bool doubtful; /* as in struct engine_site */
 	bool quiet;    /* it had no hit in the last round */
 	bool held;     /* in this round, some task's switch or migration is of it */
@@ -38,6 +39,7 @@ struct engine_causes {
 	struct engine_routes routes;
 	struct known_class classes[HIT_CLASSES];
 	size_t classes_known;
+	uint64_t fetched[HIT_STACK_BYTES / sizeof(uint64_t)]; /* a sleeping task's stack */
 };
 
 static int keep(struct engine *engine, int cpu, int fd)
@@ -236,12 +238,29 @@ static void place_class(struct engine *engine, uint32_t index, const struct engi
 {
 	const struct engine_site site = client->find_site(client->context, hit);
 
+	engine_class_sites_set(engine, index, site.number);
 	engine->causes->classes_known++;
 	engine->causes->classes[index] = (struct known_class){
 		.site = site.number + 1,
 		.doubtful = site.doubtful,
-		.scanned = hit->snapshot && hit->snapshot->hit.callers == CALLERS_SCANNED,
+		.scanned = hit->snapshot && hit->snapshot->hit.callers >= CALLERS_SCANNED,
 	};
+}
+
+/* Returns its size, which is 0 if the task has run since the survey, and may have changed it. */
+static size_t fetch_sleeping_stack(struct engine *engine, const struct hit_snapshot *snapshot)
+{
+	const struct hit *raw = &snapshot->hit;
+	const struct engine_absence *absence = engine_at(&engine->absences, raw->slot);
+	const struct iovec to = { engine->causes->fetched, sizeof(engine->causes->fetched) },
+			   from = { (void *)(uintptr_t)raw->sp, to.iov_len };
+	const ssize_t size = process_vm_readv(raw->pid, &to, 1, &from, 1, 0);
+
+	return size > 0 && __atomic_load_n(&absence->since_ns, __ATOMIC_SEQ_CST) > ABSENCE_ENDING &&
+			       __atomic_load_n(&absence->left_ns, __ATOMIC_SEQ_CST) <=
+				       snapshot->time_ns
+		       ? (size_t)size
+		       : 0;
 }
 
 static void place_snapshot(struct engine *engine, const struct hit_snapshot *snapshot,
@@ -262,6 +281,10 @@ static void place_snapshot(struct engine *engine, const struct hit_snapshot *sna
 	hit.stack = snapshot->stack;
 	hit.stack_size = snapshot->stack_size;
 	hit.snapshot = snapshot;
+	if (raw->callers == CALLERS_ASLEEP && raw->sp) {
+		hit.stack = engine->causes->fetched;
+		hit.stack_size = fetch_sleeping_stack(engine, snapshot);
+	}
 	place_class(engine, snapshot->class, &hit, client);
 }
 
@@ -283,6 +306,8 @@ size_t engine_route_hit(struct engine *engine, const struct engine_hit *hit,
 {
 	const struct hit *raw = &hit->snapshot->hit;
 
+	if (raw->callers == CALLERS_ASLEEP)
+		return count;
 	if (raw->callers != CALLERS_SCANNED)
 		return engine_routes_count_followed(raw, words, count);
 	engine_routes_add(&engine->causes->routes, raw, words, count, doubtful);
@@ -316,6 +341,7 @@ static void age_class(struct engine_causes *causes, struct known_class *known,
 	if (known->retired && unused) {
 		*known = (struct known_class){ 0 };
 		causes->classes_known--;
+		__atomic_add_fetch(&class->generation, 1, __ATOMIC_RELEASE);
 		__atomic_store_n(&class->hash, CLASS_FREE, __ATOMIC_RELEASE);
 		return;
 	}

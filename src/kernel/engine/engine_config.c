@@ -11,8 +11,20 @@
 
 _Static_assert(1 + WINDOW_PLAN_PROBES_MAX + ENGINE_REGION_DEPTH <= ENGINE_PLACES,
 	       "a tag holds them all");
-_Static_assert((int)ENGINE_PLACES == ENGINE_DEPTH_MAX && (int)ENGINE_LANES == ENGINE_EVENTS_MAX,
+_Static_assert((int)ENGINE_PLACES == ENGINE_DEPTH_MAX &&
+		       (int)ENGINE_EVENT_LANES == ENGINE_EVENTS_MAX,
 	       "engine.h states the programs' limits");
+
+enum {
+	SPARE_SLOW_PLACES = 8
+};
+
+_Static_assert(SLOWEST_MAX + SPARE_SLOW_PLACES <= ENGINE_SLOW_PLACES &&
+		       (int)ABSENCE_PLACES == ENGINE_PLACES,
+	       "they all fit");
+_Static_assert((int)TIME_RUNNABLE == PART_RUNNABLE && (int)TIME_BLOCKED == PART_BLOCKED &&
+		       (int)TIME_LANES == TIME_PARTS && (int)BY_IDLE_CPU == CULPRIT_IDLE_CPU,
+	       "the programs number these as records do");
 
 static const uint16_t plain_syscalls[] = {
 	SYS_futex,      SYS_nanosleep,   SYS_clock_nanosleep, SYS_ppoll,
@@ -40,6 +52,25 @@ static bool fires_at_syscall_entry(const struct event *event)
 	       text_starts_with(event->info.canonical, "syscalls:sys_enter_");
 }
 
+static void add_time_lanes(struct engine *engine)
+{
+	static const uint8_t kinds[TIME_LANES] = { [TIME_RUNNING] = LANE_RUNNING,
+						   [TIME_RUNNABLE] = LANE_WAITED,
+						   [TIME_BLOCKED] = LANE_WAITED,
+						   [TIME_STOLEN] = LANE_STOLEN };
+	static const char *const softirqs[] = { "tasklet", "timer", "network", "network",
+						"block",   "block", "tasklet", "scheduler",
+						"timer",   "rcu" };
+	struct engine_config *config = &engine->config;
+
+	for (size_t part = 0; part < TIME_LANES; part++) {
+		engine->lane_events[config->lanes] = MEASURE_OF_TIME(part);
+		config->lane_kinds[config->lanes++] = kinds[part];
+	}
+	for (size_t i = 0; i < ARRAY_LEN(softirqs); i++)
+		TEXT_COPY(config->softirq_names[i], softirqs[i]);
+}
+
 int engine_assign_lanes(struct engine *engine, bool every_event, struct error *error)
 {
 	struct engine_config *config = &engine->config;
@@ -56,7 +87,7 @@ int engine_assign_lanes(struct engine *engine, bool every_event, struct error *e
 		} else if (event_is(event, PERF_COUNT_SW_CGROUP_SWITCHES)) {
 			event_mark(event, STATUS_UNSUPPORTED,
 				   "it fires between two tasks, and cannot be given to either");
-		} else if (config->lanes < ENGINE_LANES) {
+		} else if (config->lanes < ENGINE_EVENT_LANES) {
 			engine->lane_events[config->lanes] = i;
 			config->entry_lanes |= (uint64_t)fires_at_syscall_entry(event)
 					       << config->lanes;
@@ -64,13 +95,16 @@ int engine_assign_lanes(struct engine *engine, bool every_event, struct error *e
 		} else if (every_event) {
 			error_describe(error,
 				       "at most %d events can be counted per task or inside --in",
-				       ENGINE_LANES);
+				       ENGINE_EVENT_LANES);
 			error_advise(error,
 				     "'%s' is the first too many. Count the rest in another run.",
 				     event->info.name);
 			return -E2BIG;
 		}
 	}
+	config->event_lanes = config->lanes;
+	if (config->has_time)
+		add_time_lanes(engine);
 	return 0;
 }
 
@@ -128,8 +162,8 @@ static uint32_t count_region_names(const name_list *globs, uint32_t cpus)
 	return (uint32_t)MIN(globs->len * (cpus + 8), ENGINE_REGIONS);
 }
 
-int engine_lay_out(struct engine_config *config, const struct window_plan *plan, size_t *rows,
-		   struct error *error)
+int engine_lay_out(struct engine_config *config, const struct window_plan *plan, uint32_t slowest,
+		   size_t *rows, struct error *error)
 {
 	uint32_t row = 0;
 
@@ -142,6 +176,8 @@ int engine_lay_out(struct engine_config *config, const struct window_plan *plan,
 	config->has_syscalls = plan->syscalls.len != 0;
 	config->has_regions = plan->regions.len != 0;
 	config->narrowed = config->has_syscalls || config->has_regions || plan->probes.len;
+	config->slow_places =
+		config->narrowed && slowest ? slowest + MIN(config->cpus, SPARE_SLOW_PLACES) : 0;
 	config->probe_place = config->has_syscalls;
 	config->region_place = config->probe_place + (uint32_t)plan->probes.len;
 	config->places = config->region_place + (config->has_regions ? ENGINE_REGION_DEPTH : 0);

@@ -7,5 +7,5 @@
 int engine_assign_lanes(struct engine *engine, bool every_event, struct error *error);
 
 /* Lays out places and rows, once `cpus` is set. Sets *rows to how many there are. */
-int engine_lay_out(struct engine_config *config, const struct window_plan *plan, size_t *rows,
-		   struct error *error);
+int engine_lay_out(struct engine_config *config, const struct window_plan *plan, uint32_t slowest,
+		   size_t *rows, struct error *error);

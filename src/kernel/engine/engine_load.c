@@ -48,6 +48,17 @@ static const char *const program_names[PROGRAMS] = {
 	[PROGRAM_FAULT] = "on_fault",
 	[PROGRAM_PAGE_FAULT_USER] = "on_page_fault_user",
 	[PROGRAM_PAGE_FAULT_KERNEL] = "on_page_fault_kernel",
+	[PROGRAM_SCHED_WAKING] = "on_sched_waking",
+	[PROGRAM_SURVEY] = "survey",
+	[PROGRAM_HRTIMER_EXIT] = "on_hrtimer_expire_exit",
+	[PROGRAM_HRTIMER_ENTRY] = "on_hrtimer_expire_entry",
+	[PROGRAM_TIMER_EXIT] = "on_timer_expire_exit",
+	[PROGRAM_TIMER_ENTRY] = "on_timer_expire_entry",
+	[PROGRAM_IRQ_EXIT] = "on_irq_handler_exit",
+	[PROGRAM_IRQ_ENTRY] = "on_irq_handler_entry",
+	[PROGRAM_SOFTIRQ_EXIT] = "on_softirq_exit",
+	[PROGRAM_SOFTIRQ_ENTRY] = "on_softirq_entry",
+	[PROGRAM_SOFTIRQ_RAISE] = "on_softirq_raise",
 };
 
 struct map_plan {
@@ -113,7 +124,7 @@ static bool is_needed(const struct engine *engine, enum engine_program program)
 	case PROGRAM_FAULT:
 		return config->has_causes;
 	case PROGRAM_TASK_NEWTASK:
-		return config->inherit && config->follow != FOLLOW_ALL;
+		return config->follow == FOLLOW_ALL ? config->has_time : config->inherit;
 	case PROGRAM_SCHED_PROCESS_EXEC:
 		return config->places > config->probe_place;
 	case PROGRAM_SYS_ENTER:
@@ -130,8 +141,10 @@ static bool is_needed(const struct engine *engine, enum engine_program program)
 	case PROGRAM_PAGE_FAULT_USER:
 	case PROGRAM_PAGE_FAULT_KERNEL:
 		return config->has_causes && ON_X86;
+	case PROGRAM_SURVEY:
+		return config->has_time && !config->narrowed;
 	default:
-		return true;
+		return program < PROGRAM_SCHED_WAKING || config->has_time;
 	}
 }
 
@@ -198,6 +211,7 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 	const size_t values = config->lanes * sizeof(uint64_t);
 	const size_t lane_size =
 		sizeof(struct lane) + (config->narrowed ? sizeof(struct window_lane) : 0);
+	const size_t booked = config->has_time ? 2 * WAITS_BOOKED_MAX : 0;
 	const struct map_plan state = { ".bss", 1, NULL, &engine->state,
 					sizeof(struct engine_state) };
 	const struct map_plan maps[] = {
@@ -229,6 +243,17 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 		  sizeof(struct hit_cause) },
 		{ "hit_routes", config->has_causes ? HIT_ROUTES : 0, NULL, &engine->hit_routes,
 		  sizeof(uint64_t) },
+		{ "absences", config->has_time ? config->slots : 0, NULL, &engine->absences,
+		  sizeof(struct engine_absence) },
+		{ "booked_waits", booked, NULL, &engine->booked_waits, sizeof(struct booked_wait) },
+		{ "booked_order", booked, NULL, &engine->booked_order, sizeof(uint64_t) },
+		{ "wait_lists",
+		  config->has_time && config->slow_places
+			  ? MIN(WAIT_LISTS, config->slots * config->places)
+			  : 0,
+		  NULL, &engine->wait_lists, sizeof(struct wait_list) },
+		{ "slowest", rows * config->slow_places, NULL, &engine->slowest,
+		  sizeof(struct engine_slow) + values },
 		{ "kernel_name", 1, NULL, &engine->kernel_name, sizeof(struct kernel_name) },
 		{ "snapshots", 1, .fd = &engine->maps.snapshots },
 	};
@@ -270,12 +295,14 @@ int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error 
 
 void engine_unload(struct engine *engine)
 {
-	const struct engine_array *arrays[] = { &engine->state,       &engine->tasks,
-						&engine->windows,     &engine->rows,
-						&engine->columns,     &engine->instances,
-						&engine->hit_classes, &engine->hit_causes,
-						&engine->hit_routes,  &engine->kernel_name,
-						&engine->splits };
+	const struct engine_array *arrays[] = { &engine->state,        &engine->tasks,
+						&engine->windows,      &engine->rows,
+						&engine->columns,      &engine->instances,
+						&engine->hit_classes,  &engine->hit_causes,
+						&engine->hit_routes,   &engine->kernel_name,
+						&engine->splits,       &engine->absences,
+						&engine->booked_waits, &engine->booked_order,
+						&engine->wait_lists,   &engine->slowest };
 
 	for (size_t i = 0; i < ARRAY_LEN(arrays); i++)
 		if (arrays[i]->at)
@@ -291,8 +318,10 @@ uint64_t engine_skipped_runs(const struct engine *engine)
 		struct bpf_prog_info info = { 0 };
 		uint32_t size = sizeof(info);
 
-		/* The hook at the end of a switch only repeats what the next edge would do. */
+		/* The hook at the end of a switch only repeats what the next edge would do, and
+		 * those for wakers make no edge. */
 		if (engine->programs[program] >= 0 && program != PROGRAM_SCHED_EXIT_TP &&
+		    program < PROGRAM_SCHED_WAKING &&
 		    !libbpf.bpf_obj_get_info_by_fd(engine->programs[program], &info, &size))
 			skipped += info.recursion_misses;
 	}

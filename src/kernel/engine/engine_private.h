@@ -27,6 +27,19 @@ enum engine_program {
 	PROGRAM_FAULT,
 	PROGRAM_PAGE_FAULT_USER,
 	PROGRAM_PAGE_FAULT_KERNEL,
+	PROGRAM_SCHED_WAKING,
+	PROGRAM_SURVEY,
+	/* These follow interrupts. Each end comes before its start, and they are attached in order.
+	 */
+	PROGRAM_HRTIMER_EXIT,
+	PROGRAM_HRTIMER_ENTRY,
+	PROGRAM_TIMER_EXIT,
+	PROGRAM_TIMER_ENTRY,
+	PROGRAM_IRQ_EXIT,
+	PROGRAM_IRQ_ENTRY,
+	PROGRAM_SOFTIRQ_EXIT,
+	PROGRAM_SOFTIRQ_ENTRY,
+	PROGRAM_SOFTIRQ_RAISE,
 	PROGRAMS,
 };
 
@@ -52,7 +65,13 @@ enum engine_calibration {
 struct known_task {
 	uint32_t version;
 	bool told;
+	bool was_dead;  /* when this sweep began */
 	bool took_over; /* its former id has had its last task count */
+	/* What its lanes of time have reached while it is absent, which it does not publish: */
+	uint64_t waited_ns[TIME_LANES];
+	bool has_waited;     /* those have grown since it was last read */
+	char timed_comm[16]; /* the name under which the ledger has counted it */
+	bool timed;
 };
 
 struct engine {
@@ -60,7 +79,7 @@ struct engine {
 	const struct stream *stream;
 	struct engine_config config;
 	event_list events;
-	size_t lane_events[ENGINE_LANES];
+	uint64_t lane_events[ENGINE_LANES]; /* as records have them */
 	id_set cpus;
 	bool open;
 	bool finished; /* the run has ended, so nothing may be dropped */
@@ -69,11 +88,17 @@ struct engine {
 	struct engine_map_fds maps;
 	struct engine_array state, tasks, windows, rows, columns, splits, instances;
 	struct engine_array hit_classes, hit_causes, hit_routes, kernel_name;
+	struct engine_array absences, booked_waits, booked_order, wait_lists, slowest;
 	VEC(int) fds;      /* links and counters */
 	VEC(int) slow_fds; /* tracepoints, which take long to close */
 	bool tags_tracepoint;
 	struct engine_causes *causes;       /* or NULL */
 	struct engine_functions *functions; /* likewise */
+
+	struct time_ledger *ledger; /* NULL until time is told */
+	bool side_is_due; /* the side of booked waits that is not in use has yet to be emptied */
+	_Atomic uint64_t *class_sites; /* see engine_class_sites.h */
+	VEC(uint64_t) slow_marks;      /* by place: the length of the instance that was last told */
 
 	bool task_counts;
 	uint64_t totals[ENGINE_LANES]; /* of all tasks, as last read */
@@ -143,6 +168,31 @@ void engine_stop_functions(struct engine *engine);
 void engine_free_functions(struct engine *engine);
 
 void engine_end_causes(struct engine *engine);
+
+/* Time */
+
+static inline bool engine_has_time(const struct engine *engine)
+{
+	return engine->config.has_time && engine_state(engine)->can_time;
+}
+
+/*
+ * For a sweep: gives the ledger the waits that have been booked, and those that are going on. After
+ * it, a task that was dead before it has none left. Returns false if some had to stay.
+ */
+bool engine_gather_waits(struct engine *engine);
+/* For each step that a task's lanes of time have made. */
+void engine_add_time(struct engine *engine, uint32_t slot, const char *comm, const uint64_t *steps);
+struct timed_wait engine_read_wait(const struct engine *engine, const struct engine_wait *wait);
+
+/* Puts an instance on the stream, given a value for each lane. Returns false if it was dropped. */
+bool engine_tell_instance(struct engine *engine, size_t row, struct record_window *record,
+			  const uint64_t *values);
+
+static inline uint64_t engine_into_run(const struct engine *engine, uint64_t time_ns)
+{
+	return time_ns > engine->stream->start_ns ? time_ns - engine->stream->start_ns : 0;
+}
 
 /* Measures empty windows of each kind that the plan has, into the last rows. */
 void engine_calibrate(struct engine *engine);

@@ -9,10 +9,16 @@
 
 #define HEAD_WORDS (sizeof(struct task_count_head) / sizeof(uint64_t))
 
+/* The lanes of time are told from when the ledger is there. */
+static size_t told_lanes(const struct engine *engine)
+{
+	return engine->ledger ? engine->config.lanes : engine->config.event_lanes;
+}
+
 static void start_task_counts(struct engine *engine)
 {
 	engine->words.len = 0;
-	for (size_t lane = 0; lane < engine->config.lanes; lane++)
+	for (size_t lane = 0; lane < told_lanes(engine); lane++)
 		*VEC_PUSH(engine->words) = engine->lane_events[lane];
 }
 
@@ -20,7 +26,7 @@ static bool tell_task_counts(struct engine *engine)
 {
 	struct record_task_counts record = { { .type = RECORD_TASK_COUNTS,
 					       .time_ns = stream_now(engine->stream) },
-					     engine->config.lanes };
+					     told_lanes(engine) };
 
 	/* The first is sent even if it has no thread, to say which events have task counts. */
 	return (engine->task_count_records++ && engine->words.len == record.events) ||
@@ -32,7 +38,7 @@ static bool tell_task_counts(struct engine *engine)
 static void add_task_count(struct engine *engine, const struct task_count_head *head,
 			   const uint64_t *values)
 {
-	const size_t at = engine->words.len, lanes = engine->config.lanes;
+	const size_t at = engine->words.len, lanes = told_lanes(engine);
 
 	VEC_RESIZE(engine->words, at + HEAD_WORDS + lanes);
 	memcpy(&engine->words.at[at], head, sizeof(*head));
@@ -49,7 +55,7 @@ static id_set find_new_multithreaded(const struct engine *engine)
 
 		if (engine->known.at[slot].told || task->tid == task->pid)
 			continue;
-		for (size_t lane = 0; lane < engine->config.lanes; lane++)
+		for (size_t lane = 0; lane < told_lanes(engine); lane++)
 			if (__atomic_load_n(&task->lanes[lane].published, __ATOMIC_RELAXED))
 				ids_add(&pids, task->pid);
 	}
@@ -78,18 +84,27 @@ static bool take_steps(struct engine *engine, uint32_t slot, bool former, uint64
 {
 	const struct engine_task *task = engine_at(&engine->tasks, slot);
 	uint64_t *values = &engine->known_values.at[(size_t)slot * engine->config.lanes];
+	const struct known_task *known = &engine->known.at[slot];
 	uint64_t changed = 0;
 
 	for (size_t lane = 0; lane < engine->config.lanes; lane++) {
 		const struct lane *counts = &task->lanes[lane];
-		const uint64_t value = __atomic_load_n(
-			former ? &counts->former : &counts->published, __ATOMIC_RELAXED);
+		const bool is_time = lane >= engine->config.event_lanes;
+		uint64_t value = __atomic_load_n(former ? &counts->former : &counts->published,
+						 __ATOMIC_RELAXED);
 
+		if (is_time && !former)
+			value = MAX(value, known->waited_ns[lane - engine->config.event_lanes]);
 		steps[lane] = value > values[lane] ? value - values[lane] : 0;
 		values[lane] += steps[lane];
+		if (is_time && (!engine->ledger || !task->tid))
+			steps[lane] = 0;
 		engine->totals[lane] += steps[lane];
 		changed |= steps[lane];
 	}
+	if (engine->ledger)
+		engine_add_time(engine, slot, former ? task->former_comm : task->comm,
+				steps + engine->config.event_lanes);
 	return changed;
 }
 
@@ -113,28 +128,28 @@ static void read_task(struct engine *engine, uint32_t slot, int32_t tid,
 {
 	const struct engine_task *task = engine_at(&engine->tasks, slot);
 	struct known_task *last = &engine->known.at[slot];
-	const uint32_t state = __atomic_load_n(&task->state, __ATOMIC_ACQUIRE);
+	const bool dead = last->was_dead;
 	const uint32_t version = __atomic_load_n(&task->version, __ATOMIC_ACQUIRE);
 	uint64_t steps[ENGINE_LANES];
 	/* A process has the name and the exit of its first thread, even if that counted nothing. */
 	const bool needed = !last->told && tid == task->pid && ids_contain(multithreaded, tid);
 
-	if (state == SLOT_LIVE && version == last->version && !needed)
+	if (!dead && version == last->version && !needed && !last->has_waited)
 		return;
 	last->version = version;
+	last->has_waited = false;
 	const bool changed = take_steps(engine, slot, false, steps);
 
 	for (size_t lane = 0; lane < engine->config.lanes && !tid; lane++)
 		remainder[lane] += steps[lane];
-	if (engine->task_counts && tid &&
-	    (changed || needed || (last->told && state == SLOT_DEAD))) {
-		struct task_count_head head = head_of(engine, task, tid, state == SLOT_DEAD);
+	if (engine->task_counts && tid && (changed || needed || (last->told && dead))) {
+		struct task_count_head head = head_of(engine, task, tid, dead);
 
 		TEXT_COPY(head.comm, task->comm);
 		add_task_count(engine, &head, steps);
 		last->told = true;
 	}
-	if (state == SLOT_DEAD) {
+	if (dead) {
 		engine->exited_tasks += !task->calibration_row;
 		engine->exited_cpu_ns += task->calibration_row ? 0 : task->cpu_ns;
 		*last = (struct known_task){ 0 };
@@ -186,6 +201,20 @@ static void read_tasks(struct engine *engine, uint64_t *remainder)
 	VEC_FREE(multithreaded);
 }
 
+/* A slot is freed only after its waits have been taken, since they name their task by it. */
+static void find_dead_and_gather(struct engine *engine)
+{
+	for (size_t slot = 0; slot < engine->known.len; slot++) {
+		const struct engine_task *task = engine_at(&engine->tasks, slot);
+
+		engine->known.at[slot].was_dead =
+			__atomic_load_n(&task->state, __ATOMIC_ACQUIRE) == SLOT_DEAD;
+	}
+	if (!engine_gather_waits(engine))
+		VEC_EACH(known, engine->known)
+			known->was_dead = false;
+}
+
 void engine_sweep(struct engine *engine)
 {
 	const volatile struct engine_state *state = engine_state(engine);
@@ -195,6 +224,7 @@ void engine_sweep(struct engine *engine)
 
 	memcpy(remainder, engine->untold, sizeof(remainder));
 	VEC_RESIZE(engine->known, MIN(used, engine->tasks.count));
+	find_dead_and_gather(engine);
 	VEC_RESIZE(engine->known_values, engine->known.len * lanes + 1); /* never NULL */
 	start_task_counts(engine);
 	for (size_t lane = 0; lane < lanes; lane++)
@@ -223,7 +253,7 @@ struct engine_total engine_total(const struct engine *engine, size_t event)
 {
 	const volatile struct engine_state *state = engine_state(engine);
 
-	for (size_t lane = 0; lane < engine->config.lanes; lane++)
+	for (size_t lane = 0; lane < engine->config.event_lanes; lane++)
 		if (engine->lane_events[lane] == event)
 			return (struct engine_total){ engine->totals[lane], true,
 						      state->broken >> lane & 1 };

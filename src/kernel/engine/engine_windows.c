@@ -124,6 +124,8 @@ static void add_column(struct engine *engine, const volatile struct engine_row *
 
 static bool is_broken(const struct engine *engine, size_t lane)
 {
+	if (lane >= engine->config.event_lanes)
+		return !engine_has_time(engine);
 	return engine_state(engine)->broken >> lane & 1;
 }
 
@@ -145,6 +147,8 @@ static bool tell_note(const struct engine *engine, size_t row, const struct reco
  */
 static bool describes_stand_in(const struct engine *engine, size_t row, size_t lane)
 {
+	if (lane >= engine->config.event_lanes)
+		return false;
 	const char *name = engine->events.at[engine->lane_events[lane]].info.canonical;
 
 	return row == engine->rows.count - CALIBRATIONS + CALIBRATE_SYSCALL &&
@@ -186,50 +190,58 @@ static void tell_row(struct engine *engine, size_t row)
 		engine->row_marks.at[row] = mark;
 }
 
-static uint64_t into_run(const struct engine *engine, uint64_t time_ns)
+bool engine_tell_instance(struct engine *engine, size_t row, struct record_window *record,
+			  const uint64_t *values)
 {
-	return time_ns - MIN(time_ns, engine->stream->start_ns);
+	struct count *counts = alloc_array(engine->events.len, sizeof(*counts));
+	const bool essential = engine->finished && record->head.flags & WINDOW_SLOW;
+
+	for (size_t lane = 0; lane < engine->config.event_lanes; lane++)
+		counts[engine->lane_events[lane]] =
+			(struct count){ values[lane], 1, !is_broken(engine, lane) };
+	for (size_t id = 0; id < engine->events.len; id++)
+		if (engine->events.at[id].info.kind == EVENT_TOOL)
+			counts[id] = (struct count){ 0, 1, 0 };
+	record->head.type = RECORD_INSTANCE;
+	record->kind = engine_describe_row(engine, row, record->name, sizeof(record->name));
+	const bool kept = stream_put(engine->stream, essential ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
+				     &record->head, sizeof(*record), counts,
+				     engine->events.len * sizeof(*counts));
+
+	free(counts);
+	return kept;
 }
 
-static void tell_instance(struct engine *engine, uint64_t number, struct count *counts)
+static void tell_latest(struct engine *engine, uint64_t number)
 {
 	const struct engine_instance *instance =
 		engine_at(&engine->instances, (number - 1) % ENGINE_INSTANCES);
-	struct record_window record = { .head.type = RECORD_INSTANCE };
+	uint64_t values[ENGINE_LANES];
 
 	if (__atomic_load_n(&instance->number, __ATOMIC_ACQUIRE) != number)
 		return;
 	const uint32_t row = instance->row;
+	struct record_window record = { .head.time_ns = engine_into_run(engine, instance->end_ns),
+					.start_ns = engine_into_run(engine, instance->start_ns),
+					.pid = instance->pid,
+					.tid = instance->tid };
 
-	record.head.time_ns = into_run(engine, instance->end_ns);
-	record.start_ns = into_run(engine, instance->start_ns);
-	record.pid = instance->pid;
-	record.tid = instance->tid;
-	for (size_t lane = 0; lane < engine->config.lanes; lane++)
-		counts[engine->lane_events[lane]] =
-			(struct count){ instance->values[lane], 1, !is_broken(engine, lane) };
+	memcpy(values, instance->values, engine->config.lanes * sizeof(*values));
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	if (__atomic_load_n(&instance->number, __ATOMIC_RELAXED) != number)
-		return; /* overwritten meanwhile */
-	for (size_t id = 0; id < engine->events.len; id++)
-		if (engine->events.at[id].info.kind == EVENT_TOOL)
-			counts[id] = (struct count){ 0, 1, 0 };
-	record.kind = engine_describe_row(engine, row, record.name, sizeof(record.name));
-	stream_put(engine->stream, QUEUE_DROPPABLE, &record.head, sizeof(record), counts,
-		   engine->events.len * sizeof(*counts));
+	/* Otherwise it was overwritten meanwhile. */
+	if (__atomic_load_n(&instance->number, __ATOMIC_RELAXED) == number)
+		engine_tell_instance(engine, row, &record, values);
 }
 
 static void tell_instances(struct engine *engine)
 {
 	const volatile struct engine_state *state = engine_state(engine);
 	const uint64_t written = __atomic_load_n(&state->instances, __ATOMIC_ACQUIRE);
-	struct count *counts = alloc_array(engine->events.len, sizeof(*counts));
 
 	if (written - engine->instances_seen > ENGINE_INSTANCES)
 		engine->instances_seen = written - ENGINE_INSTANCES;
 	while (engine->instances_seen < written)
-		tell_instance(engine, ++engine->instances_seen, counts);
-	free(counts);
+		tell_latest(engine, ++engine->instances_seen);
 }
 
 /* Does for a window that the run's end has cut short what the engine does when a task exits. */
@@ -279,6 +291,7 @@ void engine_tell_windows(struct engine *engine)
 	for (size_t row = 0; row < engine->row_marks.len; row++)
 		tell_row(engine, row);
 	tell_instances(engine);
+	engine_tell_slowest(engine);
 }
 
 bool engine_has_opened_window(const struct engine *engine)

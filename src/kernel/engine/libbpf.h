@@ -8,6 +8,7 @@
 #include "base/dynlib.h"
 
 #define LIBBPF_FUNCTIONS(F)                                                                        \
+	F(bpf_iter_create)                                                                         \
 	F(bpf_link_create)                                                                         \
 	F(bpf_map__fd)                                                                             \
 	F(bpf_map__set_initial_value)                                                              \

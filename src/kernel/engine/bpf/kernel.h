@@ -36,12 +36,33 @@ struct thread_info {
 
 struct mm_struct;
 
+struct task_struct;
+
+struct rq {
+	struct task_struct *curr;
+	__u64 clock, clock_pelt;
+	__u64 prev_irq_time, prev_steal_time_rq; /* each only in some kernels */
+} RELOCATED;
+
+struct cfs_rq {
+	struct rq *rq;
+} RELOCATED;
+
 struct sched_entity {
 	__u64 sum_exec_runtime;
+	struct cfs_rq *cfs_rq;
+} RELOCATED;
+
+struct sched_info {
+	unsigned long long run_delay, last_arrival, last_queued;
 } RELOCATED;
 
 struct task_struct {
 	struct sched_entity se;
+	struct sched_info sched_info;
+	int pid;
+	unsigned int __state; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+	void *stack;
 	struct thread_info thread_info;
 	unsigned int flags;
 	struct task_struct *group_leader;
@@ -64,6 +85,12 @@ struct pt_regs___arm64 {
 static __always_inline bool is_x86(void)
 {
 	return bpf_core_field_exists(((struct pt_regs___x86 *)NULL)->di);
+}
+
+/* Some kernel threads have the flag TASK_IS_IDLE too, and tasks out of sight have the id 0 here. */
+static __always_inline bool is_idle(const struct task_struct *task)
+{
+	return !task->pid;
 }
 
 static __always_inline __u32 task_cpu(const struct task_struct *task)

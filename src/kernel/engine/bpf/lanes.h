@@ -10,41 +10,25 @@
 
 #include "kernel/engine/bpf/cpu_time.h"
 #include "kernel/engine/bpf/tasks.h"
+#include "kernel/engine/bpf/time/absences.h"
 
 #define EACH_LANE(lane)                                                                            \
 	for (__u32 lane = 0; (lane) < ENGINE_LANES && (lane) < config.lanes; (lane)++)
 
-/* All ones if the top bit is set, and otherwise 0. The barrier keeps it from becoming a branch. */
-static __always_inline __u64 top_bit_mask(__u64 value)
-{
-	barrier_var(value);
-	return (__u64)((__s64)value >> 63);
-}
-
-static __always_inline __u64 mask_if(bool condition)
-{
-	return top_bit_mask(-(__u64)condition);
-}
-
-/* A counter that was opened again after CPU hotplug starts from 0. */
-static __always_inline __u64 since(__u64 now, __u64 before)
-{
-	const __u64 difference = now - before;
-
-	return difference & ~top_bit_mask(difference);
-}
-
 /* One pass over this CPU's counters. */
 struct pass {
-	__u64 time_ns;
+	__u64 time_ns, stolen_ns;
 	__u64 first;  /* the counter of lane 0 */
 	__u64 broken; /* as in struct engine_state */
 };
 
 static __always_inline struct pass begin_pass(void)
 {
+	const __u64 now_ns = bpf_ktime_get_ns();
+
 	return (struct pass){ .first = (__u64)bpf_get_smp_processor_id() * config.lanes,
-			      .time_ns = bpf_ktime_get_ns() };
+			      .time_ns = now_ns,
+			      .stolen_ns = has_time() ? read_stolen_time(now_ns) : 0 };
 }
 
 static __always_inline __u64 read_counter(struct pass *pass, __u32 lane)
@@ -54,6 +38,10 @@ static __always_inline __u64 read_counter(struct pass *pass, __u32 lane)
 		ERRNO_MAX = 4095
 	};
 
+	if (config.lane_kinds[lane] == LANE_RUNNING)
+		return pass->time_ns - pass->stolen_ns;
+	if (config.lane_kinds[lane] == LANE_STOLEN)
+		return pass->stolen_ns;
 	if (config.lane_kinds[lane] > LANE_MIGRATIONS)
 		return config.lane_kinds[lane] == LANE_CLOCK ? pass->time_ns : 0;
 	/* Pinned counters are never multiplexed, so the helper without times will do. */
@@ -81,6 +69,8 @@ GLOBAL(advance_lanes, __u32 slot, __u64 counting)
 	struct pass pass = begin_pass();
 
 	EACH_LANE(index) {
+		if (config.lane_kinds[index] == LANE_WAITED)
+			continue;
 		const __u64 value = read_counter(&pass, index);
 		struct lane *lane = &task->lanes[index];
 
@@ -132,6 +122,7 @@ static __noinline void start_late(const struct cpu *cpu, struct engine_task *tas
 			add_to_lanes(task, LANE_MIGRATIONS);
 		advance_lanes(task->slot, 0);
 	}
+	end_absence_late(task);
 	mark_running(task);
 }
 
@@ -147,6 +138,8 @@ static __always_inline bool stop_counting(const struct cpu *cpu, struct engine_t
 			note_lost_stretch(task);
 		advance_lanes(task->slot, mask_if(seen_to_start));
 	}
+	if (!runs_here(task))
+		end_absence_late(task);
 	add_cpu_time(task, open);
 	task->running = 0;
 	return open;

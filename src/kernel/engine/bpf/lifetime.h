@@ -12,9 +12,15 @@
 HOOK(task_newtask)
 {
 	const struct engine_task *parent = current_task();
+	const struct task_struct *born = (const void *)arguments[0];
 
-	if (parent && !parent->calibration_row)
-		start_following((const void *)arguments[0]);
+	if (!parent || parent->calibration_row)
+		return 0;
+	const struct engine_task *task = start_following(born, BPF_ANY);
+	struct engine_absence *absence = task ? absence_of(task) : NULL;
+
+	if (absence)
+		begin_absence(absence, born, WAIT_WOKEN, bpf_ktime_get_ns());
 	return 0;
 }
 
@@ -43,7 +49,7 @@ HOOK(task_rename)
 	if (config.follow == FOLLOW_HELD && !state.started && cpu &&
 	    visible_id(renamed) == (__s32)config.held_pid) {
 		state.started = 1;
-		task = start_following(renamed);
+		task = start_following(renamed, BPF_ANY);
 		if (!task)
 			return 0;
 		start_counting(task);

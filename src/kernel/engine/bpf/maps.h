@@ -7,11 +7,30 @@
 const volatile struct engine_config config = { 0 };
 struct engine_state state;
 
+enum {
+	TURNS_KEPT = 8
+};
+
 struct cpu {
 	__u64 current; /* the task that was last seen to come onto it */
 	__u32 slot;    /* that task's, plus one; 0 if it is not followed */
 	__u32 open;    /* the gate */
 	__u32 untimed; /* runs of a hook since the last that was timed */
+	/* With has_time: */
+	__u64 pass_ns;               /* when its counters were last read */
+	__u64 stolen_ns, stolen_sum; /* as the lanes have it, and as the scheduler had it then */
+	struct interrupts {
+		__u64 irq_name; /* the address of the name of the handler that is running, or 0 */
+		__u64 sender;   /* the task whose own packets the next softirq will deliver */
+		__u8 timers, timers_under_irq; /* how many are expiring */
+		__u8 softirq;                  /* plus one */
+		__u8 softirq_is_senders;
+	} interrupts;
+	__u32 turn_count;
+	struct turn {
+		__u64 start, end; /* on the run queue's clock */
+		char comm[16];
+	} turns[TURNS_KEPT]; /* the latest long ones of any task */
 };
 
 #define MAP(name, map_type, flags, key, value, entries)                                            \
@@ -37,6 +56,7 @@ MAP(wanted, HASH, 0, 4, 8, 1);
 MAP(slots, HASH, 0, 8, 4, 1);
 MAP(free_slots, QUEUE, 0, 0, 4, 1);
 SHARED_ARRAY(tasks, struct engine_task, 1);
+SHARED_ARRAY(absences, struct engine_absence, 1);
 
 SHARED_ARRAY(windows, struct engine_window, 1);
 SHARED_ARRAY(rows, struct engine_row, 1);
@@ -67,4 +87,34 @@ static __always_inline void *element(void *map, __u32 index)
 static __always_inline void count_one(__u64 *counter)
 {
 	__sync_fetch_and_add(counter, 1);
+}
+
+/* All ones if the top bit is set, and otherwise 0. The barrier keeps it from becoming a branch. */
+static __always_inline __u64 top_bit_mask(__u64 value)
+{
+	barrier_var(value);
+	return (__u64)((__s64)value >> 63);
+}
+
+static __always_inline __u64 mask_if(bool condition)
+{
+	return top_bit_mask(-(__u64)condition);
+}
+
+/* Never negative: a counter that was opened again after CPU hotplug starts from 0. */
+static __always_inline __u64 since(__u64 now, __u64 before)
+{
+	const __u64 difference = now - before;
+
+	return difference & ~top_bit_mask(difference);
+}
+
+static __always_inline __u64 least_of(__u64 a, __u64 b)
+{
+	return a - since(a, b);
+}
+
+static __always_inline struct engine_window *window_at(const struct engine_task *task, __u32 place)
+{
+	return element(&windows, task->slot * config.places + place);
 }

@@ -36,6 +36,7 @@ PROGRAM("raw_tp", note_namespace, const __u64 *arguments)
 	const struct pid *pid = BPF_CORE_READ(self, thread_pid);
 
 	(void)arguments;
+	state.can_time = has_time();
 	state.pid_level = BPF_CORE_READ(pid, level);
 	state.pid_namespace = number_at(pid, state.pid_level).namespace;
 	return 0;
@@ -48,7 +49,7 @@ PROGRAM("raw_tp", begin_calibration, const __u64 *arguments)
 	struct cpu *cpu = element(&cpus, 0);
 	struct engine_task *task = find_task(self);
 
-	if (!cpu || (!task && !(task = start_following(self))))
+	if (!cpu || (!task && !(task = start_following(self, BPF_ANY))))
 		return 0;
 	task->calibration_row = (__u32)arguments[0] + 1;
 	start_counting(task);

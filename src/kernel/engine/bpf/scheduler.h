@@ -7,15 +7,8 @@
 
 /* The fields of a task that only these programs read. */
 struct task_struct___scheduled {
-	int pid;
 	unsigned int in_execve : 1;
 } RELOCATED;
-
-/* Some kernel threads have the flag TASK_IS_IDLE too, and tasks out of sight have the id 0 here. */
-static __always_inline bool is_idle(const struct task_struct *task)
-{
-	return !((const struct task_struct___scheduled *)task)->pid;
-}
 
 struct pt_regs___x86_result {
 	unsigned long ax;
@@ -38,28 +31,48 @@ static __always_inline bool has_returned(const void *registers)
 			: loaded(arm64->regs[0]) != loaded(arm64->orig_x0);
 }
 
+static __always_inline __u64 syscall_of(const struct task_struct *task)
+{
+	const void *registers = (const void *)bpf_task_pt_regs((struct task_struct *)task);
+	const __u64 call = (__u32)REGISTER(registers, orig_ax, syscallno);
+
+	return !task->mm || in_32_bit_syscall(task) ? ENGINE_SYSCALLS : call;
+}
+
+static __always_inline enum wait_kind manner_of_leaving(const __u64 *arguments)
+{
+	struct task_struct *previous = (void *)arguments[1];
+
+	if ((__u8)arguments[0])
+		return WAIT_PREEMPTED;
+	if (arguments[3])
+		return WAIT_BLOCKED;
+	return syscall_of(previous) == config.yield_number &&
+			       !has_returned((const void *)bpf_task_pt_regs(previous))
+		       ? WAIT_YIELDED
+		       : WAIT_PREEMPTED;
+}
+
 /* Returns a hash of what it waits for. */
-static __always_inline __u64 describe_switch(const __u64 *arguments, struct hit *hit)
+static __always_inline __u64 describe_switch(const __u64 *arguments, enum wait_kind manner,
+					     struct hit *hit)
 {
 	const struct task_struct *previous = (const void *)arguments[1],
 				 *next = (const void *)arguments[2];
-	const void *registers = (const void *)bpf_task_pt_regs((struct task_struct *)previous);
-	__u64 call = (__u32)REGISTER(registers, orig_ax, syscallno);
-	const bool forced = (__u8)arguments[0], runnable = forced || !arguments[3];
 
-	if (!previous->mm || in_32_bit_syscall(previous))
-		call = ENGINE_SYSCALLS;
 	if (is_idle(previous)) {
 		hit->cause.kind = HIT_IDLE;
-	} else if (runnable && !forced && call == config.yield_number && !has_returned(registers)) {
+	} else if (manner == WAIT_YIELDED) {
 		hit->cause.kind = HIT_YIELD;
-	} else if (runnable) {
+	} else if (manner == WAIT_PREEMPTED) {
 		hit->cause.kind = HIT_PREEMPTED;
 		if (!is_idle(next))
 			bpf_probe_read_kernel_str(hit->detail, sizeof(next->comm), next->comm);
 	} else if (arguments[3] & TASK_IS_DEAD) {
 		hit->cause.kind = HIT_EXIT;
 	} else {
+		__u64 call = syscall_of(previous);
+
 		/* Unwinding is dear, and some calls can sleep interruptibly in only one way. */
 		barrier_var(call);
 		hit->cause.kind = HIT_WAIT;
@@ -71,17 +84,21 @@ static __always_inline __u64 describe_switch(const __u64 *arguments, struct hit 
 	return 0;
 }
 
-static __always_inline void explain_switch(const __u64 *arguments, struct engine_task *task)
+/* The gate may open while the task waits, so its cause is found whatever the gate. */
+static __always_inline void explain_switch(const __u64 *arguments, enum wait_kind manner,
+					   const struct cpu *cpu, struct engine_task *task)
 {
 	struct hit_scratch *scratch = new_hit(HIT_OF_SWITCH, HIT_OF_SWITCH, task->pid);
 
 	if (!scratch)
 		return;
 	if (enter_program(scratch, HIT_OF_SWITCH))
-		read_user_registers(&scratch->snapshot.hit);
-	task->last_switch = 1 + find_class((void *)arguments, HIT_OF_SWITCH,
-					   describe_switch(arguments, &scratch->snapshot.hit));
-	count_hit(task->last_switch - 1, HIT_OF_SWITCH);
+		read_user_registers(&scratch->snapshot.hit, bpf_get_current_task_btf());
+	task->last_switch =
+		1 + find_class((void *)arguments, HIT_OF_SWITCH,
+			       describe_switch(arguments, manner, &scratch->snapshot.hit));
+	if (cpu->open)
+		count_hit(task->last_switch - 1, HIT_OF_SWITCH);
 }
 
 /* It runs in whoever moves the task, so it is that stack which tells why. */
@@ -122,6 +139,29 @@ static __always_inline void pass_bases(const struct engine_task *from, struct en
 		to->lanes[lane].base = from->lanes[lane].base;
 }
 
+/* Returns whether the CPU's counters were read. */
+static __always_inline bool leave_cpu(const __u64 *arguments, const struct cpu *cpu,
+				      struct engine_task *task)
+{
+	const bool was_read = stop_counting(cpu, task);
+	const enum wait_kind manner =
+		config.has_causes ? manner_of_leaving(arguments) : WAIT_BLOCKED;
+	struct engine_absence *absence = absence_of(task);
+
+	if (was_read)
+		add_to_lanes(task, LANE_SWITCHES);
+	task->last_switch = 0;
+	if (wants_causes_when_open(task) && (was_read || (absence && manner == WAIT_BLOCKED)))
+		explain_switch(arguments, manner, cpu, task);
+	publish(task->slot);
+	if (absence && !(arguments[3] & TASK_IS_DEAD)) {
+		absence->class = refer_to_class(task->last_switch - 1);
+		begin_absence(absence, (const void *)arguments[1], manner,
+			      was_read ? cpu->pass_ns : bpf_ktime_get_ns());
+	}
+	return was_read;
+}
+
 HOOK(sched_switch)
 {
 	const struct task_struct *previous = (const void *)arguments[1],
@@ -134,16 +174,14 @@ HOOK(sched_switch)
 		return 0;
 	const __u64 start_ns = start_timing(cpu);
 
-	out = task_on_cpu(cpu, previous);
-	if (out) {
-		was_read = stop_counting(cpu, out);
-		if (was_read)
-			add_to_lanes(out, LANE_SWITCHES);
-		out->last_switch = 0;
-		if (wants_causes(cpu, out))
-			explain_switch(arguments, out);
-		publish(out->slot);
+	if (has_time() && state.timing) {
+		note_turn(cpu, previous);
+		/* No interrupt lasts over a switch, even if its end was not seen. */
+		cpu->interrupts = (struct interrupts){ 0 };
 	}
+	out = task_on_cpu(cpu, previous);
+	if (out)
+		was_read = leave_cpu(arguments, cpu, out);
 	in = task_on_cpu(cpu, next);
 	if (in) {
 		if (gate_is_open(cpu, in)) {
@@ -154,6 +192,7 @@ HOOK(sched_switch)
 			else
 				advance_lanes(in->slot, 0);
 		}
+		end_absence(cpu, in, next, previous);
 		mark_running(in);
 		explain_arrival(cpu, in);
 	}
@@ -184,7 +223,9 @@ HOOK(sched_migrate_task)
 	struct engine_task *task = find_task((const void *)arguments[0]);
 
 	/* A task that is "moved" to where it is has not migrated. */
-	if (task && state.causes && (__u32)arguments[1] != task_cpu((const void *)arguments[0]))
+	if (task && state.causes && (__u32)arguments[1] != task_cpu((const void *)arguments[0])) {
+		note_move(task, (const void *)arguments[0]);
 		explain_move(arguments, task);
+	}
 	return 0;
 }

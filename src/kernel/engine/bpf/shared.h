@@ -1,7 +1,7 @@
 /*
  * The memory that the engine's BPF programs share with evtop. Both sides include this.
  *
- * A lane is one event, as the engine counts it. A slot is the room of one task that is followed. A
+ * A lane is one event or one part of time. A slot is the room of one task that is followed. A
  * place is where a task keeps one open window, and a row is where the windows of one name add up. A
  * probe is a function, or a pair of tracepoints, that --in names.
  */
@@ -11,9 +11,12 @@
 
 #include "kernel/engine/bpf/shared_calls.h"
 #include "kernel/engine/bpf/shared_hits.h"
+#include "kernel/engine/bpf/shared_time.h"
 
 enum {
-	ENGINE_LANES = 64, /* no more than engine_state.broken has bits */
+	ENGINE_EVENT_LANES = 64, /* no more than engine_state.broken has bits */
+	ENGINE_LANES = ENGINE_EVENT_LANES + TIME_LANES,
+	ENGINE_SLOW_PLACES = 128, /* of one row, at most */
 	ENGINE_TASKS = 16384,
 	ENGINE_SYSCALLS = 512,
 	ENGINE_REGIONS = 512,
@@ -40,6 +43,9 @@ enum lane_kind {
 	LANE_MIGRATIONS, /* likewise, and known to be one when a task turns up on another CPU */
 	LANE_CLOCK,      /* needs no counter */
 	LANE_SWITCHES,   /* counted here: the kernel's hook comes later, in the next task's time */
+	LANE_RUNNING,    /* the clock, less the next */
+	LANE_STOLEN,     /* what a hypervisor or interrupts took from the CPU */
+	LANE_WAITED, /* no CPU counts it: it is added to `total`, by evtop too, and atomically */
 };
 
 enum engine_follow {
@@ -52,6 +58,9 @@ enum engine_follow {
 /* Fixed before loading, so that the verifier removes what is not needed. */
 struct engine_config {
 	__u32 lanes;
+	__u32 event_lanes; /* those before the lanes of time */
+	__u32 has_time;
+	__u32 slow_places; /* how many instances each row keeps */
 	__u32 slots;
 	__u32 cpus; /* lane L of CPU C is counter C * lanes + L */
 	__u32 follow;
@@ -62,6 +71,7 @@ struct engine_config {
 	__u32 prctl_number;
 	__u32 has_causes, yield_number, page_shift;
 	char name_format[4]; /* "%ps": a format must lie in memory that cannot change */
+	char softirq_names[SOFTIRQ_NAMES][16];
 	__u32 has_tags;
 	/* Each task has `places` for open windows: a syscall's, each probe's, then its regions'. */
 	__u32 places, probe_place, region_place;
@@ -82,14 +92,19 @@ struct engine_config {
 struct engine_state {
 	__u64 pid_namespace; /* evtop's, with its depth */
 	__u32 pid_level;
-	__u32 ready;   /* every hook is attached: a followed task's exit will be seen */
-	__u32 started; /* the held process has reached its exec */
-	__u32 used;    /* slots ever taken; may overshoot config.slots */
-	__u32 regions; /* names seen; may overshoot config.region_names */
-	__u32 epoch;   /* how often the gate has opened */
-	__u32 entered; /* some window has opened */
-	__u32 causes;  /* they are being gathered */
-	__u64 broken;  /* a bit for each lane whose counter could not be read */
+	__u32 ready;    /* every hook is attached: a followed task's exit will be seen */
+	__u32 started;  /* the held process has reached its exec */
+	__u32 used;     /* slots ever taken; may overshoot config.slots */
+	__u32 regions;  /* names seen; may overshoot config.region_names */
+	__u32 epoch;    /* how often the gate has opened */
+	__u32 entered;  /* some window has opened */
+	__u32 causes;   /* they are being gathered */
+	__u32 can_time; /* the kernel keeps the figures that has_time needs */
+	__u32 timing;   /* waits are being booked */
+	__u32 wait_side;
+	__u32 waits_booked[2];           /* on each side */
+	__u32 wait_lists;                /* ever taken; may overshoot the pool */
+	__u64 broken;                    /* a bit for each lane whose counter could not be read */
 	__u64 unexplained[HIT_SUBJECTS]; /* hits that found no room for their class */
 	__u64 splits;                    /* ever taken; may overshoot the pool */
 	__u64 instances;                 /* ever written */
@@ -169,6 +184,7 @@ struct engine_row {
 	__u64 stray_ends;             /* in any task, once the row had been opened */
 	__u64 unmatched_ends;         /* in one that is followed, before that */
 	__u64 opened;                 /* 1 once it has been */
+	__u64 slow_floor_ns;          /* no instance up to this length is among the slowest */
 	char name[ENGINE_NAME_SIZE];  /* of a region */
 	__u32 splits[ENGINE_BUCKETS]; /* plus one: for each bucket of wall time; 0 if it has none */
 };

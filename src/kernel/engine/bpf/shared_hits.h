@@ -27,12 +27,15 @@ enum hit_subject {
 	HIT_OF_SWITCH,
 	HIT_OF_FAULT,
 	HIT_OF_MIGRATION,
+	HIT_OF_WAKE_UP,
 	HIT_SUBJECTS,
 };
 
-/* Each CPU has a scratch for each subject, and one for the failed fault that ends a task. */
+/* Each CPU has a scratch for each subject, one for the failed fault that ends a task, and one for
+ * the survey. */
 enum {
 	HIT_SCRATCH_AT_EXIT = HIT_SUBJECTS,
+	HIT_SCRATCH_OF_SURVEY,
 	HIT_SCRATCHES,
 };
 
@@ -52,6 +55,7 @@ enum hit_kind {
 	HIT_COPY,
 	HIT_STACK,
 	HIT_INVALID,
+	HIT_WAKE_UP,
 	HIT_KINDS,
 };
 
@@ -85,9 +89,11 @@ enum route_step {
 };
 
 enum hit_callers {
-	CALLERS_NONE,   /* there is no stack to look at */
-	CALLERS_ROUTED, /* the hits of its class share the words that `steps` lists */
-	CALLERS_SCANNED /* no route was known, so they share every word that points to code */
+	CALLERS_NONE,    /* there is no stack to look at */
+	CALLERS_ROUTED,  /* the hits of its class share the words that `steps` lists */
+	CALLERS_SCANNED, /* no route was known, so they share every word that points to code */
+	CALLERS_ASLEEP,  /* it is one task's wait from before the run, whose stack evtop must fetch
+			  */
 };
 
 struct hit {
@@ -98,6 +104,7 @@ struct hit {
 	__u64 code, code_size, program;    /* the program's own text, and a hash of its file */
 	__u64 route;                       /* the key of the first step */
 	char detail[48];
+	__u32 slot;    /* for CALLERS_ASLEEP */
 	__u16 callers; /* enum hit_callers */
 	__u16 step_count;
 	__u16 steps[HIT_STEPS];
@@ -111,8 +118,15 @@ enum {
 
 struct hit_class {
 	__u64 hash;
-	__u64 hits; /* evtop takes them away */
+	__u64 hits;       /* evtop takes them away */
+	__u64 generation; /* how often evtop has freed it */
 };
+
+/* Names a class for longer than it lasts. It is never 0. */
+static inline __u32 class_reference(__u32 index, const struct hit_class *class)
+{
+	return (__u32) class->generation << 16 | (index + 1);
+}
 
 /* The first hit of a class. Only `stack_size` bytes of the stack are sent. */
 struct hit_snapshot {

@@ -27,7 +27,8 @@ static __always_inline struct engine_task *take_slot(void)
 	return task;
 }
 
-static __noinline struct engine_task *start_following(const struct task_struct *kernel_task)
+/* No other program finds it before list_task(). */
+static __always_inline struct engine_task *new_task(const struct task_struct *kernel_task)
 {
 	struct engine_task *task = take_slot();
 
@@ -41,13 +42,37 @@ static __noinline struct engine_task *start_following(const struct task_struct *
 	task->cpu = ~0U;
 	task->runtime_ns = BPF_CORE_READ(kernel_task, se.sum_exec_runtime);
 	bpf_core_read(task->comm, sizeof(task->comm), &kernel_task->comm);
-	if (bpf_map_update_elem(&slots, &task->key, &task->slot, BPF_ANY)) {
-		count_one(&state.lost_tasks);
-		__sync_lock_test_and_set(&task->state, SLOT_DEAD);
-		return NULL;
-	}
-	__sync_lock_test_and_set(&task->state, SLOT_LIVE);
 	return task;
+}
+
+static __always_inline bool list_task(struct engine_task *task, __u64 flags)
+{
+	enum {
+		LISTED_MEANWHILE = -17 /* EEXIST */
+	};
+	const int code = (int)bpf_map_update_elem(&slots, &task->key, &task->slot, flags);
+
+	if (code && code != LISTED_MEANWHILE)
+		count_one(&state.lost_tasks);
+	__sync_lock_test_and_set(&task->state, code ? SLOT_DEAD : SLOT_LIVE);
+	return !code;
+}
+
+static __always_inline struct engine_task *find_task(const struct task_struct *kernel_task)
+{
+	const __u64 key = (__u64)kernel_task;
+	const __u32 *slot = bpf_map_lookup_elem(&slots, &key);
+
+	return slot ? element(&tasks, *slot) : NULL;
+}
+
+/* With BPF_ANY, it replaces an earlier task at that address. */
+static __noinline struct engine_task *start_following(const struct task_struct *kernel_task,
+						      __u64 flags)
+{
+	struct engine_task *task = new_task(kernel_task);
+
+	return !task || list_task(task, flags) ? task : find_task(kernel_task);
 }
 
 static __always_inline bool is_wanted(const struct task_struct *task)
@@ -61,14 +86,6 @@ static __always_inline bool is_wanted(const struct task_struct *task)
 	const __u64 *born_by_ns = element(&wanted, (__u32)visible_id(named));
 
 	return born_by_ns && BPF_CORE_READ(named, start_boottime) <= *born_by_ns;
-}
-
-static __always_inline struct engine_task *find_task(const struct task_struct *kernel_task)
-{
-	const __u64 key = (__u64)kernel_task;
-	const __u32 *slot = bpf_map_lookup_elem(&slots, &key);
-
-	return slot ? element(&tasks, *slot) : NULL;
 }
 
 static __always_inline void note_current(struct cpu *cpu, const struct task_struct *kernel_task,
@@ -93,7 +110,7 @@ static __noinline struct engine_task *task_on_cpu(struct cpu *cpu,
 	}
 	task = find_task(kernel_task);
 	if (!task && is_wanted(kernel_task))
-		task = start_following(kernel_task);
+		task = start_following(kernel_task, BPF_NOEXIST);
 	note_current(cpu, kernel_task, task);
 	return task;
 }

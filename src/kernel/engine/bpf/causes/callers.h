@@ -327,12 +327,12 @@ static __always_inline struct mapping_search *enter_program(struct hit_scratch *
 }
 
 /* For a task that has memory. */
-static __always_inline void read_user_registers(struct hit *hit)
+static __always_inline void read_user_registers(struct hit *hit, struct task_struct *task)
 {
 	enum {
 		X86_VFORK = 58
 	};
-	const void *registers = (const void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+	const void *registers = (const void *)bpf_task_pt_regs(task);
 
 	hit->ip = REGISTER(registers, ip, pc);
 	hit->sp = REGISTER(registers, sp, sp);

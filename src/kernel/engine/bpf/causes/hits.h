@@ -63,10 +63,15 @@ static __always_inline struct hit_scratch *new_hit(__u32 index, enum hit_subject
 	return scratch;
 }
 
+static __always_inline bool wants_causes_when_open(const struct engine_task *task)
+{
+	return config.has_causes && state.causes && !task->calibration_row &&
+	       (!config.narrowed || task->windows);
+}
+
 static __always_inline bool wants_causes(const struct cpu *cpu, const struct engine_task *task)
 {
-	return config.has_causes && state.causes && cpu->open && !task->calibration_row &&
-	       (!config.narrowed || task->windows);
+	return wants_causes_when_open(task) && cpu->open;
 }
 
 /* Unwinding it is dear, so it is done once at most. */
@@ -217,4 +222,12 @@ static __always_inline void count_hit(__u32 index, enum hit_subject subject)
 	struct hit_class *class = element(&hit_classes, index);
 
 	count_one(class ? &class->hits : &state.unexplained[subject]);
+}
+
+/* 0 for HIT_CLASSES. */
+static __always_inline __u32 refer_to_class(__u32 index)
+{
+	const struct hit_class *class = element(&hit_classes, index);
+
+	return class ? class_reference(index, class) : 0;
 }

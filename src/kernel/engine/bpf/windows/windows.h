@@ -3,11 +3,7 @@
 
 #include "kernel/engine/bpf/lanes.h"
 #include "kernel/engine/bpf/windows/rows.h"
-
-static __always_inline struct engine_window *window_at(const struct engine_task *task, __u32 place)
-{
-	return element(&windows, task->slot * config.places + place);
-}
+#include "kernel/engine/bpf/windows/slowest.h"
 
 /* Sets `edge_ns` and each `edge` of the running task. */
 GLOBAL(read_edge, __u32 slot, __u64 counting)
@@ -98,7 +94,8 @@ static __always_inline void add_to_row(struct engine_task *task, const struct en
 		add_to_column(first, task->edge_ns - window->start_ns, ending);
 		EACH_LANE(lane)
 			add_to_column(first + 1 + lane,
-				      window_lanes(task)[lane].edge - window->values[lane], ending);
+				      since(window_lanes(task)[lane].edge, window->values[lane]),
+				      ending);
 	}
 	if (ending == ENDING_CLOSED)
 		count_one(&row->count);
@@ -118,6 +115,8 @@ GLOBAL(close_window, __u32 slot, __u32 place, __u32 ending)
 	/* One that the gate was closed for throughout is no instance. */
 	if (ending != ENDING_SUSPENDED &&
 	    (window->gate_was_open || ONCE(cpu->open) || window->epoch != state.epoch)) {
+		if (ending == ENDING_CLOSED && !task->calibration_row)
+			offer_slow(task, window, place);
 		add_to_row(task, window, ending);
 		if (config.has_regions && window->row > config.region_row &&
 		    ending == ENDING_CLOSED && !task->calibration_row)
@@ -175,7 +174,7 @@ GLOBAL(open_window, __u32 slot, __u32 place, __u32 row)
 	EACH_LANE(index) {
 		struct window_lane *lane = &window_lanes(task)[index];
 
-		if (config.entry_lanes >> index & 1)
+		if (index < ENGINE_EVENT_LANES && config.entry_lanes >> index & 1)
 			lane->edge -= (lane->edge - lane->last_return) & of_syscall;
 		window->values[index] = lane->edge;
 		lane->inside -= lane->edge & outermost;
