@@ -163,23 +163,30 @@ static bool find_site(const struct time_ledger *ledger, uint32_t *site, bool mus
 	return must;
 }
 
-/* Parts the account's waits into those whose sites are known, and the rest. */
+/*
+ * Divides the account's waits into those whose sites are known, and the rest. Patience is counted
+ * afresh once all that were late have come, or else a steady flow of new sites would use it up.
+ */
 static void sort_out(const struct time_ledger *ledger, const struct ledger_account *account,
 		     bool must, struct ledger_account *ready, struct ledger_account *waiting)
 {
 	VEC_EACH(wait, account->waits) {
+		const bool was_late = (size_t)(wait - account->waits.at) < account->late;
 		struct timed_wait named = *wait;
 
 		if (!wait->ns)
 			continue;
-		if (find_site(ledger, &named.key.site, must) &&
-		    find_site(ledger, &named.key.culprit_site, must)) {
+		if (find_site(ledger, &named.key.site, must && was_late) &&
+		    find_site(ledger, &named.key.culprit_site, must && was_late)) {
 			add_wait(ready, &named);
 			waiting->told_ongoing |= is_ongoing(wait);
 		} else if (!is_ongoing(wait)) {
 			add_wait(waiting, wait);
+			if (was_late)
+				waiting->since_ns = account->since_ns;
 		}
 	}
+	waiting->late = waiting->waits.len;
 }
 
 static bool is_instance(const struct ledger_account *account)
@@ -193,12 +200,16 @@ static bool send_account(const struct time_ledger *ledger, struct ledger_account
 {
 	struct record_time record = { { .type = RECORD_TIME, account->flags, now_ns },
 				      .of = account->of };
-	const uint64_t since_ns = account->since_ns ? account->since_ns : now_ns;
-	struct ledger_account ready = { 0 }, waiting = { .of = account->of };
+	struct ledger_account ready = { 0 }, waiting = { .of = account->of, .since_ns = now_ns };
+	const bool last = priority == QUEUE_ESSENTIAL;
 
-	sort_out(ledger, account,
-		 priority == QUEUE_ESSENTIAL || now_ns - since_ns > SITE_PATIENCE_NS, &ready,
-		 &waiting);
+	if (!account->since_ns)
+		account->since_ns = now_ns;
+	if (last)
+		account->late = account->waits.len;
+	const uint64_t waited_ns = now_ns - account->since_ns;
+
+	sort_out(ledger, account, last || waited_ns > SITE_PATIENCE_NS, &ready, &waiting);
 	memcpy(record.parts, account->parts, sizeof(record.parts));
 	const bool sent = !(is_instance(account) && waiting.waits.len) &&
 			  stream_put(ledger->stream, priority, &record.head, sizeof(record),
@@ -206,15 +217,14 @@ static bool send_account(const struct time_ledger *ledger, struct ledger_account
 
 	free_account(&ready);
 	free_account(sent ? account : &waiting);
-	if (sent) {
-		*account = waiting;
-		account->of.threads = 0;
+	if (!sent) {
+		account->late = account->waits.len;
+		/* While the queue is full, instances would pile up without end. */
+		return !is_instance(account) || waited_ns <= 2 * SITE_PATIENCE_NS;
 	}
-	account->since_ns = account->waits.len || !sent ? since_ns : 0;
-	/* While the queue is full, instances would pile up without end. */
-	if (!sent && is_instance(account) && now_ns - since_ns > 2 * SITE_PATIENCE_NS)
-		return false;
-	return !sent || account->waits.len || account->told_ongoing;
+	*account = waiting;
+	account->of.threads = 0;
+	return !is_instance(account) && (account->waits.len || account->told_ongoing);
 }
 
 static void send_all(struct time_ledger *ledger, ledger_account_list *accounts,

@@ -13,7 +13,8 @@ struct ledger_account {
 	uint64_t parts[TIME_PARTS];
 	VEC(struct timed_wait) waits; /* by the number of the key in `keys` */
 	struct intern keys;
-	uint64_t since_ns; /* into the run: how long some of it has waited to be sent */
+	size_t late;       /* how many of the first waits the last sending left behind */
+	uint64_t since_ns; /* into the run: since when some of those have been left */
 	bool told_ongoing;
 };
 

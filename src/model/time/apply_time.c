@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "model/apply.h"
+#include "stream/timed_wait.h"
 
 int apply_timing(struct model *model, const struct record *head)
 {
@@ -56,16 +57,14 @@ static void add_within(const struct model *model, struct time_account *account,
 		       const struct record_time *record, size_t *held, size_t limit)
 {
 	for (size_t part = 0; part < TIME_PARTS; part++)
-		account->parts[part] += record->parts[part];
-	account->ongoing.len = 0;
+		time_add(&account->parts[part], record->parts[part]);
+	*held -= account->ongoing.len;
+	VEC_FREE(account->ongoing);
 	for (size_t i = 0; i < RECORD_ITEMS(record, waits); i++) {
 		struct timed_wait wait = { 0 };
 
 		read_wait(model, &record->waits[i], &wait);
-		if (wait.key.culprit_kind == CULPRIT_NOT_YET)
-			*VEC_PUSH(account->ongoing) = wait;
-		else
-			time_account_add(account, &wait, held, limit);
+		time_account_add(account, &wait, held, limit);
 	}
 }
 
@@ -91,16 +90,18 @@ static struct time_group *find_group(struct time_table *table, const char *name)
 	return &table->groups.at[number];
 }
 
-static void add_to_instance(const struct model *model, struct window_row *row,
-			    const struct time_head *of, const struct record_time *record)
+static void add_to_instance(struct model *model, struct window_row *row, const struct time_head *of,
+			    const struct record_time *record)
 {
 	struct slow_instance *slow = windows_find_slow(row, of->start_ns, of->tid);
+	size_t held = 0;
 
 	if (!slow || slow->described)
 		return;
 	slow->described = true;
 	TEXT_COPY(slow->comm, of->comm);
-	add_within(model, &slow->time, record, &(size_t){ 0 }, TIME_INSTANCE_WAITS_MAX);
+	add_within(model, &slow->time, record, &held, TIME_INSTANCE_WAITS_MAX);
+	model->windows.slow_waits += held;
 }
 
 static void add_to_target_row(struct model *model, struct window_row *row,

@@ -1,33 +1,61 @@
 #include "model/time/slowest.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"
 #include "model/time/wait_text.h"
+#include "stream/timed_wait.h"
 
-/* The splits of a row and of each of its slowest instances. */
-struct row_splits {
+/* What a row's instances waited for, made once for all that are compared with it. */
+struct row_waits {
 	const struct model *model;
 	const struct window_row *row;
-	struct time_split all;
-	VEC(struct time_split) slowest;
+	/* In time_split_order_lines(). `count` is that of all instances, and `ns` of the `others`.
+	 */
+	wait_list lines;
+	uint64_t others; /* how many are not among the slowest */
 };
 
-static struct row_splits split_row(const struct model *model, const struct window_row *row)
+static struct wait *find_line(const struct row_waits *waits, const struct wait *like)
 {
-	struct row_splits splits = { model, row, .all = time_split_of_row(model, row) };
-
-	VEC_EACH(slow, row->slowest)
-		*VEC_PUSH(splits.slowest) = time_split_of_instance(model, slow);
-	return splits;
+	if (!waits->lines.len)
+		return NULL;
+	return bsearch(like, waits->lines.at, waits->lines.len, sizeof(*like),
+		       time_split_order_lines);
 }
 
-static void free_splits(struct row_splits *splits)
+static void leave_out(struct row_waits *waits, const struct slow_instance *slow)
 {
-	time_split_free(&splits->all);
-	VEC_EACH(split, splits->slowest)
-		time_split_free(split);
-	VEC_FREE(splits->slowest);
+	struct time_split split = time_split_of_instance(waits->model, slow);
+
+	VEC_EACH(own, split.lines) {
+		struct wait *line = find_line(waits, own);
+
+		if (line)
+			line->ns -= MIN(line->ns, own->ns);
+	}
+	waits->others -= split.total_ns != 0;
+	time_split_free(&split);
+}
+
+/* Those that are no slower than the median have no extra time. */
+static size_t count_slower_than_median(const struct window_row *row)
+{
+	return (size_t)MIN(row->slowest.len, row->count / 2);
+}
+
+/* The caller frees `lines`. */
+static struct row_waits gather_waits(const struct model *model, const struct window_row *row)
+{
+	struct time_split all = time_split_of_row(model, row);
+	struct row_waits waits = { model, row, all.lines, row->count + row->unfinished };
+
+	VEC_FREE(all.rows);
+	VEC_SORT(waits.lines, time_split_order_lines);
+	for (size_t i = 0; i < count_slower_than_median(row); i++)
+		leave_out(&waits, &row->slowest.at[i]);
+	return waits;
 }
 
 static void set_typical_part(const struct window_row *row, struct slow_item *item)
@@ -41,10 +69,10 @@ static void set_typical_part(const struct window_row *row, struct slow_item *ite
 	item->typical_step = median.step;
 }
 
-static void set_typical_wait(const struct row_splits *splits, struct slow_item *item)
+static void set_typical_wait(const struct row_waits *waits, struct slow_item *item)
 {
-	const struct window_row *row = splits->row;
-	const struct wait *all = time_split_find_line(&splits->all, item->line);
+	const struct window_row *row = waits->row;
+	const struct wait *all = find_line(waits, item->line);
 	struct slow_item part = { .part = item->part };
 
 	set_typical_part(row, &part);
@@ -53,19 +81,18 @@ static void set_typical_wait(const struct row_splits *splits, struct slow_item *
 		return;
 	}
 	/* The row's waits are not those of all its instances if it began before they were told. */
-	if (!all || all->unexplained || splits->model->time.since_ns || !row->count)
+	if (!all || all->unexplained || waits->model->time.since_ns || !row->count)
 		return;
 	item->has_typical = true;
 	if (all->count < (row->count + 1) / 2)
 		return;
-	uint64_t rest_ns = all->ns, others = row->count + row->unfinished;
-
-	for (size_t i = 0; i < splits->slowest.len && i < row->count / 2; i++, others--) {
-		const struct wait *own = time_split_find_line(&splits->slowest.at[i], item->line);
-
-		rest_ns -= MIN(rest_ns, own ? own->ns : 0);
+	item->typical_ns = all->ns / waits->others;
+	/* More stalls than the slowest hold would raise the mean, but no median is above its
+	 * part's. */
+	if (part.has_typical && part.typical_ns < item->typical_ns) {
+		item->typical_ns = part.typical_ns;
+		item->typical_step = part.typical_step;
 	}
-	item->typical_ns = rest_ns / others;
 }
 
 static int compare_items(const void *first, const void *second)
@@ -78,10 +105,10 @@ static int compare_items(const void *first, const void *second)
 				  : (a->line > b->line) - (a->line < b->line);
 }
 
-static struct slow_comparison compare(const struct row_splits *splits,
+static struct slow_comparison compare(const struct row_waits *waits,
 				      const struct slow_instance *slow)
 {
-	struct slow_comparison result = { .split = time_split_of_instance(splits->model, slow) };
+	struct slow_comparison result = { .split = time_split_of_instance(waits->model, slow) };
 
 	for (enum time_part part = 0; part < TIME_PARTS; part++) {
 		const bool has_lines =
@@ -95,9 +122,9 @@ static struct slow_comparison compare(const struct row_splits *splits,
 		*VEC_PUSH(result.items) = (struct slow_item){ line->part, line, .ns = line->ns };
 	VEC_EACH(item, result.items)
 		if (item->line)
-			set_typical_wait(splits, item);
+			set_typical_wait(waits, item);
 		else
-			set_typical_part(splits->row, item);
+			set_typical_part(waits->row, item);
 	VEC_SORT(result.items, compare_items);
 	return result;
 }
@@ -105,10 +132,10 @@ static struct slow_comparison compare(const struct row_splits *splits,
 struct slow_comparison slowest_compare(const struct model *model, const struct window_row *row,
 				       const struct slow_instance *slow)
 {
-	struct row_splits splits = split_row(model, row);
-	const struct slow_comparison result = compare(&splits, slow);
+	struct row_waits waits = gather_waits(model, row);
+	const struct slow_comparison result = compare(&waits, slow);
 
-	free_splits(&splits);
+	VEC_FREE(waits.lines);
 	return result;
 }
 
@@ -118,13 +145,23 @@ void slowest_free(struct slow_comparison *comparison)
 	VEC_FREE(comparison->items);
 }
 
-static uint64_t excess_of(const struct slow_item *item)
+/* Where a wait has no typical figure, only what exceeds that of its whole part is surely extra. */
+static uint64_t excess_of(const struct window_row *row, const struct slow_item *item)
 {
-	return item->ns - MIN(item->ns, item->typical_ns);
+	struct slow_item usual = *item;
+
+	if (!usual.has_typical)
+		set_typical_part(row, &usual);
+	return item->ns - MIN(item->ns, usual.typical_ns);
+}
+
+static const char *article_of(const char *word)
+{
+	return *word && strchr("aeio", *word) ? "an" : "a";
 }
 
 /* Where an instance spent most of the time that it took beyond a typical one, in words. */
-static struct site_text describe_excess(const struct model *model,
+static struct site_text describe_excess(const struct model *model, const struct window_row *row,
 					const struct slow_comparison *comparison)
 {
 	static const char *const whole_parts[TIME_PARTS] = {
@@ -135,27 +172,34 @@ static struct site_text describe_excess(const struct model *model,
 	};
 	const struct slow_item *largest = comparison->items.at;
 	struct site_text text = { "" };
-	uint64_t excess_ns = 0;
+	uint64_t excess_ns = 0, largest_ns = 0;
 
 	VEC_EACH(item, comparison->items) {
-		excess_ns += excess_of(item);
-		if (excess_of(item) > excess_of(largest))
+		const uint64_t ns = excess_of(row, item);
+
+		time_add(&excess_ns, ns);
+		if (ns > largest_ns) {
 			largest = item;
+			largest_ns = ns;
+		}
 	}
-	if (!excess_ns || excess_of(largest) <= excess_ns / 2)
+	if (largest_ns <= excess_ns / 2)
 		return text;
 	const struct wait *line = largest->line;
 
-	if (!line || line->unexplained)
+	if (!line || line->unexplained ||
+	    (line->part == PART_BLOCKED && line->cause == CAUSE_OTHER))
 		TEXT_COPY(text.text, whole_parts[largest->part]);
 	else if (line->cause == CAUSE_THROTTLED)
 		TEXT_COPY(text.text, "throttled by a cgroup's CPU quota");
-	else if (line->part == PART_RUNNABLE && line->culprit_kind == CULPRIT_TASK)
+	else if (line->part == PART_RUNNABLE && line->culprit_kind == CULPRIT_TASK &&
+		 *line->culprit)
 		TEXT_FORMAT(text.text, "waiting for a CPU behind %s", line->culprit);
 	else if (line->part == PART_RUNNABLE)
 		TEXT_COPY(text.text, whole_parts[PART_RUNNABLE]);
 	else
-		TEXT_FORMAT(text.text, "in a %s wait", wait_text_cause(model, line));
+		TEXT_FORMAT(text.text, "in %s %s wait", article_of(wait_text_cause(model, line)),
+			    wait_text_cause(model, line));
 	if (line && line->part == PART_BLOCKED && line->site && *line->site->info.function)
 		TEXT_APPEND(text.text, *line->site->info.function == '(' ? " %s" : " in %s",
 			    line->site->info.function);
@@ -208,21 +252,20 @@ static struct slow_sentence make_sentence(const text_list *reasons)
 
 struct slow_sentence slowest_in_common(const struct model *model, const struct window_row *row)
 {
-	struct row_splits splits = split_row(model, row);
+	struct row_waits waits = gather_waits(model, row);
 	struct slow_sentence sentence = { "" };
 	text_list reasons = { 0 };
 
-	/* Those that are no slower than the median have no extra time to explain. */
-	for (size_t i = 0;
-	     i < row->slowest.len && i < row->count / 2 && splits.slowest.at[i].total_ns; i++) {
-		struct slow_comparison comparison = compare(&splits, &row->slowest.at[i]);
+	for (size_t i = 0; i < count_slower_than_median(row) && reasons.len == i; i++) {
+		struct slow_comparison comparison = compare(&waits, &row->slowest.at[i]);
 
-		*VEC_PUSH(reasons) = describe_excess(model, &comparison);
+		if (comparison.items.len)
+			*VEC_PUSH(reasons) = describe_excess(model, row, &comparison);
 		slowest_free(&comparison);
 	}
 	if (reasons.len)
 		sentence = make_sentence(&reasons);
 	VEC_FREE(reasons);
-	free_splits(&splits);
+	VEC_FREE(waits.lines);
 	return sentence;
 }

@@ -5,7 +5,8 @@
 
 /*
  * A typical figure is the median where that is known: of a part, or of a wait that most instances
- * cannot have had. Of any other wait, it is the mean of the instances that are not the slowest.
+ * cannot have had. Of any other wait, it is the mean of the instances that are not the slowest,
+ * but no more than the median of its part.
  */
 struct slow_item {
 	enum time_part part;

@@ -16,6 +16,13 @@ void time_account_add(struct time_account *account, const struct timed_wait *wai
 {
 	struct wait_key key = wait->key;
 
+	if (key.culprit_kind == CULPRIT_NOT_YET) {
+		if (*held < limit) {
+			++*held;
+			*VEC_PUSH(account->ongoing) = *wait;
+		}
+		return;
+	}
 	if (*held >= limit / 2 && !time_account_find(account, &key))
 		key = (struct wait_key){ .site = key.site, .part = key.part, .cause = key.cause };
 	if (!time_account_find(account, &key)) {

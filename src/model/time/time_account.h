@@ -48,7 +48,7 @@ static inline bool time_table_is_on(const struct time_table *table)
 	return table->asked && !table->impossible;
 }
 
-/* `held` is how many waits the accounts that share a limit hold. */
+/* `held` is how many waits the accounts that share a limit hold, ongoing ones too. */
 void time_account_add(struct time_account *account, const struct timed_wait *wait, size_t *held,
 		      size_t limit);
 /* NULL if it has no such wait that has ended. */

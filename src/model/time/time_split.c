@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "stream/timed_wait.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -24,20 +25,29 @@ static int order_culprits(const struct wait *a, const struct wait *b)
 	return ORDER(a->culprit_kind, b->culprit_kind) ?: strcmp(a->culprit, b->culprit);
 }
 
-static int order_lines(const void *first, const void *second)
+/* The other culprits of a runnable wait all read alike, so they share a line. */
+static bool names_culprit(const struct wait *wait)
+{
+	return wait->cause != CAUSE_THROTTLED &&
+	       (wait->culprit_kind == CULPRIT_TASK || wait->culprit_kind == CULPRIT_IDLE_CPU);
+}
+
+int time_split_order_lines(const void *first, const void *second)
 {
 	const struct wait *a = first, *b = second;
 	const int order = ORDER(a->part, b->part) ?: ORDER(a->unexplained, b->unexplained) ?: ORDER(a->cause, b->cause);
 
 	if (order)
 		return order;
-	return a->part == PART_BLOCKED ? ORDER(place_of(a->site), place_of(b->site))
-				       : order_culprits(a, b);
+	if (a->part == PART_BLOCKED)
+		return ORDER(place_of(a->site), place_of(b->site));
+	return names_culprit(a) && names_culprit(b) ? order_culprits(a, b)
+						    : ORDER(names_culprit(a), names_culprit(b));
 }
 
 static int order_line_culprits(const void *first, const void *second)
 {
-	return order_lines(first, second) ?: order_culprits(first, second);
+	return time_split_order_lines(first, second) ?: order_culprits(first, second);
 }
 
 static int order_culprit_places(const void *first, const void *second)
@@ -64,8 +74,8 @@ static int order_by_time(const void *first, const void *second)
 
 static void add_figures(struct wait *sum, const struct wait *more)
 {
-	sum->ns += more->ns;
-	sum->count += more->count;
+	time_add(&sum->ns, more->ns);
+	time_add(&sum->count, more->count);
 	if (more->longest_ns > sum->longest_ns) {
 		sum->longest_ns = more->longest_ns;
 		sum->longest_start_ns = more->longest_start_ns;
@@ -89,6 +99,10 @@ static void join(wait_list *waits, wait_order *order)
 		for (size_t i = first; i < end; i++)
 			if (i != largest)
 				add_figures(&sum, &waits->at[i]);
+		/* A term whose own longest is not known may hold a longer one. */
+		for (size_t i = first; i < end; i++)
+			if (!waits->at[i].longest_ns && waits->at[i].ns > sum.longest_ns)
+				sum.longest_ns = sum.longest_start_ns = 0;
 		if (sum.ns)
 			waits->at[kept++] = sum;
 	}
@@ -144,7 +158,10 @@ static void add_account(struct time_split *split, const struct model *model,
 	const size_t first = split->rows.len;
 
 	for (size_t part = 0; part < TIME_PARTS; part++)
-		split->parts[part] += less(account->parts[part], old ? old->parts[part] : 0);
+		time_add(&split->parts[part],
+			 less(account->parts[part], old ? old->parts[part] : 0));
+	if (model->time.parts_only)
+		return;
 	VEC_EACH(wait, account->waits) {
 		const struct timed_wait *before = old ? time_account_find(old, &wait->key) : NULL;
 		struct wait *row = add_row(split, model, wait);
@@ -168,7 +185,7 @@ static void reconcile(struct time_split *split, const struct model *model, enum 
 	uint64_t explained = 0;
 
 	VEC_EACH(row, split->rows)
-		explained += row->part == part ? row->ns : 0;
+		time_add(&explained, row->part == part ? row->ns : 0);
 	if (explained > split->parts[part])
 		split->parts[part] = explained;
 	else if (explained < split->parts[part] && !model->time.parts_only)
@@ -182,7 +199,7 @@ static void finish(struct time_split *split, const struct model *model)
 	reconcile(split, model, PART_RUNNABLE);
 	reconcile(split, model, PART_BLOCKED);
 	for (size_t part = 0; part < TIME_PARTS; part++)
-		split->total_ns += split->parts[part];
+		time_add(&split->total_ns, split->parts[part]);
 	VEC_SORT(split->rows, order_rows);
 	join(&split->rows, order_rows);
 	split->lines = split->rows;
@@ -193,7 +210,7 @@ static void finish(struct time_split *split, const struct model *model)
 	join(&split->lines, order_line_culprits);
 	VEC_EACH(line, split->lines)
 		line->culprit_ns = line->ns;
-	join(&split->lines, order_lines);
+	join(&split->lines, time_split_order_lines);
 	VEC_SORT(split->rows, order_by_time);
 	VEC_SORT(split->lines, order_by_time);
 }
@@ -259,7 +276,7 @@ void time_split_free(struct time_split *split)
 const struct wait *time_split_find_line(const struct time_split *split, const struct wait *like)
 {
 	VEC_EACH(line, split->lines)
-		if (!order_lines(line, like))
+		if (!time_split_order_lines(line, like))
 			return line;
 	return NULL;
 }

@@ -45,5 +45,7 @@ struct time_split time_split_of_instance(const struct model *model,
 					 const struct slow_instance *slow);
 void time_split_free(struct time_split *split);
 
+/* For qsort() and bsearch(): two waits are equal if they belong to the same line. */
+int time_split_order_lines(const void *first, const void *second);
 /* The line of the split that such a wait would belong to, or NULL. */
 const struct wait *time_split_find_line(const struct time_split *split, const struct wait *like);

@@ -8,6 +8,11 @@ const char *wait_text_cause(const struct model *model, const struct wait *wait)
 				 : names_cause(&model->names, wait->cause);
 }
 
+static const char *task_name(const struct wait *line)
+{
+	return *line->culprit ? line->culprit : "a task with no name";
+}
+
 struct site_text wait_text_place(const struct wait *line)
 {
 	struct site_text place = { "" };
@@ -21,7 +26,7 @@ struct site_text wait_text_place(const struct wait *line)
 	else if (line->cause == CAUSE_THROTTLED)
 		TEXT_COPY(place.text, "had no CPU: its cgroup's quota was used up");
 	else if (line->culprit_kind == CULPRIT_TASK)
-		TEXT_FORMAT(place.text, "had no CPU, behind %s", line->culprit);
+		TEXT_FORMAT(place.text, "had no CPU, behind %s", task_name(line));
 	else if (line->culprit_kind == CULPRIT_IDLE_CPU)
 		TEXT_COPY(place.text, "waited for an idle CPU to wake up");
 	else
@@ -57,7 +62,7 @@ struct site_text wait_text_waker(const struct wait *line)
 		TEXT_FORMAT(text.text, "%.0f%% ", 100.0 * (double)share_ns / (double)line->ns);
 	TEXT_APPEND(text.text, "%s", phrases[line->culprit_kind]);
 	if (line->culprit_kind == CULPRIT_TASK)
-		TEXT_APPEND(text.text, "%s", line->culprit);
+		TEXT_APPEND(text.text, "%s", task_name(line));
 	else if (*line->culprit)
 		TEXT_APPEND(text.text, " (%s)", line->culprit);
 	if (has_site)

@@ -44,6 +44,12 @@ const struct window_row *windows_find(const struct window_table *table, enum win
 	return find(table, kind, false, name);
 }
 
+const struct window_row *windows_find_kernel_row(const struct window_table *table,
+						 enum window_kind kind, const char *name)
+{
+	return find(table, kind, true, name);
+}
+
 static struct window_row *add_row(struct window_table *table, enum window_kind kind,
 				  bool per_thread, const char *name)
 {
@@ -126,8 +132,9 @@ void windows_list(struct window_table *table, struct window_row *row,
 	ring_at(row, at)->number = row->listed - (row->ring.len - 1 - at);
 }
 
-static void free_slow(struct slow_instance *slow)
+static void free_slow(struct window_table *table, struct slow_instance *slow)
 {
+	table->slow_waits -= slow->time.waits.len + slow->time.ongoing.len;
 	VEC_FREE(slow->instance.values);
 	time_account_free(&slow->time);
 }
@@ -144,8 +151,9 @@ void windows_offer_slow(struct window_table *table, struct window_row *row,
 	if (row->slowest.len < table->slowest_limit) {
 		(void)VEC_PUSH(row->slowest);
 		table->instances++;
+		table->slow++;
 	} else {
-		free_slow(&row->slowest.at[row->slowest.len - 1]);
+		free_slow(table, &row->slowest.at[row->slowest.len - 1]);
 	}
 	struct slow_instance *slow = &row->slowest.at[at];
 
@@ -307,7 +315,7 @@ void windows_free(struct window_table *table)
 		VEC_FREE(row->ring);
 		VEC_FREE(row->note);
 		VEC_EACH(slow, row->slowest)
-			free_slow(slow);
+			free_slow(table, slow);
 		VEC_FREE(row->slowest);
 		time_account_free(&row->time);
 	}

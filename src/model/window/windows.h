@@ -88,6 +88,7 @@ struct window_table {
 	size_t kernel_rows, rings;
 	size_t slowest_limit;      /* how many each row keeps */
 	size_t instances, buckets; /* how many all rows hold */
+	size_t slow, slow_waits;   /* how many of those instances are slow, and their waits */
 	struct window_index *index;
 };
 
@@ -121,6 +122,10 @@ void window_free_figures(struct window_row *row);
 /* Among the rows that cover the whole target. NULL if no window of that name has closed. */
 const struct window_row *windows_find(const struct window_table *table, enum window_kind kind,
 				      const char *name);
+
+/* Among those that the kernel keeps, or NULL. */
+const struct window_row *windows_find_kernel_row(const struct window_table *table,
+						 enum window_kind kind, const char *name);
 
 /* What its figures leave out, in sentences. Untrusted, and usually empty. */
 const char *window_note(const struct window_row *row);
