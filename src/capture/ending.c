@@ -130,8 +130,10 @@ static void on_deadline(void *context, struct loop_entry *timer)
 static void on_child(struct collector *collector)
 {
 	/* Reaping takes the command's last figures out of /proc. */
-	if (collector->phase == PHASE_COUNTING)
+	if (collector->phase == PHASE_COUNTING) {
+		SOURCE_CALL(collector->sources, exited, collector->launch.pid);
 		accumulator_read(&collector->accumulator);
+	}
 	if (!launch_reap(&collector->launch))
 		return;
 	if (collector->phase == PHASE_ENDING)

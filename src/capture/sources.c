@@ -1,8 +1,7 @@
 #include "capture/sources.h"
 
-#include <errno.h>
-
 #include "capture/count/engine_source.h"
+#include "capture/count/proc_time.h"
 #include "capture/sample/causes.h"
 #include "capture/sample/file_watch.h"
 #include "capture/sample/profiler.h"
@@ -14,6 +13,7 @@ struct opening {
 	const struct target *target;
 	const struct stream *stream;
 	struct engine *engine; /* or NULL */
+	struct regions *regions;
 	bool gate_open;
 	bool late; /* it was asked for during the run, whatever the options say */
 	struct error *error;
@@ -30,17 +30,22 @@ static int open_causes(const struct opening *run, struct source **opened)
 {
 	if (!run->options->why && !run->late)
 		return 0;
+	/* They cannot be narrowed to regions, as the note on time says. */
 	if (run->options->mode == COUNT_BY_PERF_IN_REGIONS)
-		return error_set(run->error, ENOTSUP,
-				 "without BPF, causes cannot be narrowed to regions");
+		return 0;
 	return causes_open(opened, run->engine, run->target, run->gate_open, run->stream,
 			   run->error);
 }
 
 static int open_timing(const struct opening *run, struct source **opened)
 {
-	if ((run->options->why || run->late) && run->engine)
-		*opened = timing_new(engine_source_time(run->engine), run->stream);
+	struct proc_time **for_regions =
+		run->options->mode == COUNT_BY_PERF_IN_REGIONS ? &run->regions->time : NULL;
+
+	if (run->options->why || run->late)
+		*opened = timing_new(run->engine ? engine_source_time(run->engine)
+						 : proc_time_new(run->target, for_regions),
+				     run->stream);
 	return 0;
 }
 
@@ -89,7 +94,7 @@ static int (*const openers[SOURCES_KINDS])(const struct opening *run, struct sou
 	[SOURCES_TASK_SCAN] = open_task_scan,  [SOURCES_TIMING] = open_timing,
 };
 
-int sources_open_one(const struct collector *collector, enum source_kind kind,
+int sources_open_one(struct collector *collector, enum source_kind kind,
 		     const struct target *target, struct source **opened, struct error *error)
 {
 	const bool late = collector->stream.start_ns != 0;
@@ -98,6 +103,7 @@ int sources_open_one(const struct collector *collector, enum source_kind kind,
 		.target = target,
 		.stream = &collector->stream,
 		.engine = collector->accumulator.engine,
+		.regions = &collector->regions,
 		.gate_open = !late && !collector->options->closed,
 		.late = late,
 		.error = error,

@@ -21,7 +21,7 @@ int sources_open(struct collector *collector, struct error *error);
  * Opens one without adding it. *opened is NULL if the run has no use for it. Once the run has
  * started, any thread may call this, and the source begins with its gate closed.
  */
-int sources_open_one(const struct collector *collector, enum source_kind kind,
+int sources_open_one(struct collector *collector, enum source_kind kind,
 		     const struct target *target, struct source **opened, struct error *error);
 
 /* Takes over the source, and starts it if the run has started. */

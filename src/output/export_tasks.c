@@ -49,6 +49,7 @@ static void add_thread(json_object *to, const struct export_context *context,
 		[TASKS_FROM_ENGINE] = SOURCE_BPF,
 		[TASKS_FROM_COUNTERS] = SOURCE_PERF,
 		[TASKS_FROM_PROC] = SOURCE_PROC,
+		[TASKS_FROM_TIME] = SOURCE_PROC,
 	};
 
 	add_number_if(to, "pid", thread->pid >= 0, (uint64_t)thread->pid);

@@ -139,8 +139,8 @@ static void add_count(const struct excerpt *excerpt, const struct task_query *qu
 static const char *counts_obstacle(const struct excerpt *excerpt, const struct report *report)
 {
 	const struct model *model = report->model;
-	bool by_process = model->task_counts.columns,
-	     has_process = excerpt->last.task_counts.threads.rows.len;
+	bool by_process = task_counts_has_events(&model->task_counts),
+	     has_process = by_process && excerpt->last.task_counts.threads.rows.len;
 
 	VEC_EACH(slot, model->slots) {
 		by_process |= slot->pid > 0;

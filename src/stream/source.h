@@ -6,6 +6,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "base/loop.h"
 #include "stream/record.h"
@@ -61,6 +62,8 @@ struct source_ops {
 	/* How it samples the event with that id, or NULL if it does not. */
 	const struct record_sampling *(*sampling)(const struct source *source, size_t event);
 
+	/* The command may have exited, and has not been reaped. */
+	void (*exited)(struct source *source, pid_t pid);
 	/* Counting is over, whatever the gate says from now on. The final reading comes next. */
 	void (*stop)(struct source *source);
 	/* Waits until all its records are on the stream. */

@@ -40,6 +40,8 @@ void gate_close_window(struct gate *gate, const struct open_window *window, enum
 			  .flags = flags,
 			  .time_ns = cut ? window->cut_ns : gate->accumulator->read_ns },
 		.start_ns = window->start_ns,
+		.pid = window->pid,
+		.tid = window->tid,
 		.kind = kind,
 	};
 

@@ -14,6 +14,7 @@
 
 struct open_window {
 	char name[WINDOW_NAME_SIZE];
+	int32_t pid, tid; /* of a region whose time is split, or 0 */
 	uint64_t start_ns;
 	count_list base; /* the totals when it opened */
 	bool was_paused; /* before it opened */

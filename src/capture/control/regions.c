@@ -19,7 +19,8 @@ struct region_stack {
 	struct region_level {
 		struct open_window window;
 		uint64_t depth;
-		uint64_t open_ns;    /* the accumulator's, when it began */
+		uint64_t open_ns; /* the accumulator's, when it began */
+		struct time_mark began, cut;
 	} levels[REGIONS_DEPTH_MAX]; /* outermost first */
 };
 
@@ -70,15 +71,34 @@ static struct unbalanced_region *count_unbalanced(struct regions *regions, const
 	return found;
 }
 
+static struct time_mark mark_time(const struct regions *regions, const struct region_stack *thread,
+				  bool inside)
+{
+	return proc_time_mark(regions->time, (pid_t)thread->tid,
+			      regions->gate->accumulator->read_ns, inside);
+}
+
+/* The round trip of a marker that no glob selects is not the program's time either. */
+static void pass_marker(const struct regions *regions, const struct region_stack *thread)
+{
+	if (thread && thread->count)
+		mark_time(regions, thread, true);
+}
+
 /* Takes the level off its stack. Returns false if it is no instance, as the gate was never open. */
 static bool close_level(struct regions *regions, struct region_stack *thread, size_t index,
-			uint16_t flags, enum queue_priority priority)
+			const struct time_mark *now, uint16_t flags, enum queue_priority priority)
 {
 	struct region_level *level = &thread->levels[index];
 	const bool counted = regions->gate->accumulator->open_ns != level->open_ns;
+	const struct time_mark *end =
+		flags & WINDOW_UNFINISHED && level->window.cut_ns ? &level->cut : now;
 
 	if (counted)
 		gate_close_window(regions->gate, &level->window, WINDOW_REGION, flags, priority);
+	if (counted && level->began.tid && end->tid)
+		proc_time_add_region(regions->time, level->window.name, level->window.start_ns,
+				     flags, &level->began, end);
 	gate_free_window(&level->window);
 	memmove(level, level + 1, (--thread->count - index) * sizeof(*level));
 	thread->levels[thread->count] = (struct region_level){ 0 };
@@ -100,7 +120,8 @@ static size_t find_repeated(const struct region_stack *thread, const char *name)
 	return same_name;
 }
 
-static void displace(struct regions *regions, struct region_stack *thread, size_t index)
+static void displace(struct regions *regions, struct region_stack *thread, size_t index,
+		     const struct time_mark *now)
 {
 	const struct unbalanced_region *region;
 	char name[WINDOW_NAME_SIZE];
@@ -109,7 +130,7 @@ static void displace(struct regions *regions, struct region_stack *thread, size_
 	/* The sources know only how to end the innermost. */
 	for (size_t ended = index; ended < thread->count; ended++)
 		gate_tell_edge(regions->gate, EDGE_END, WINDOW_REGION, thread->tid, "");
-	if (close_level(regions, thread, index, WINDOW_UNFINISHED, QUEUE_DROPPABLE) &&
+	if (close_level(regions, thread, index, now, WINDOW_UNFINISHED, QUEUE_DROPPABLE) &&
 	    (region = count_unbalanced(regions, name)))
 		tell_unbalanced(regions, region, QUEUE_DROPPABLE);
 	for (; index < thread->count; index++)
@@ -129,20 +150,30 @@ void regions_begin(struct regions *regions, uint32_t tid, const char *name)
 	}
 	if (thread)
 		thread->depth++;
-	if (!is_selected(regions, name))
+	if (!is_selected(regions, name)) {
+		pass_marker(regions, thread);
 		return;
+	}
 	if (!thread || find_repeated(thread, name) == REGIONS_DEPTH_MAX) {
 		regions->lost_edges++;
 		return;
 	}
 	accumulator_read(accumulator);
+	const struct time_mark now = mark_time(regions, thread, true);
+
 	if (thread->count == REGIONS_DEPTH_MAX)
-		displace(regions, thread, find_repeated(thread, name));
-	for (size_t outer = 0; outer < thread->count; outer++)
-		gate_cut_window(regions->gate, &thread->levels[outer].window, name);
+		displace(regions, thread, find_repeated(thread, name), &now);
+	for (level = thread->levels; level < thread->levels + thread->count; level++) {
+		if (!level->window.cut_ns)
+			level->cut = now;
+		gate_cut_window(regions->gate, &level->window, name);
+	}
 	level = &thread->levels[thread->count++];
 	gate_open_window(regions->gate, &level->window, name);
 	gate_tell_edge(regions->gate, EDGE_BEGIN, WINDOW_REGION, tid, name);
+	level->window.pid = now.pid;
+	level->window.tid = now.tid;
+	level->began = now;
 	level->depth = thread->depth;
 	level->open_ns = accumulator->open_ns;
 	regions->open++;
@@ -159,8 +190,12 @@ void regions_end(struct regions *regions, uint32_t tid)
 		return;
 	if (thread->count && thread->levels[thread->count - 1].depth == thread->depth) {
 		accumulator_read(regions->gate->accumulator);
-		close_level(regions, thread, thread->count - 1, 0, QUEUE_DROPPABLE);
+		const struct time_mark now = mark_time(regions, thread, thread->count > 1);
+
+		close_level(regions, thread, thread->count - 1, &now, 0, QUEUE_DROPPABLE);
 		gate_tell_edge(regions->gate, EDGE_END, WINDOW_REGION, tid, "");
+	} else {
+		pass_marker(regions, thread);
 	}
 	if (!--thread->depth)
 		*thread = regions->threads.at[--regions->threads.len];
@@ -171,10 +206,12 @@ void regions_finish(struct regions *regions)
 	const bool exited = regions->gate->accumulator->launch->reaped;
 
 	VEC_EACH(thread, regions->threads) {
+		const struct time_mark now = mark_time(regions, thread, false);
+
 		while (thread->count) {
 			const struct open_window last = thread->levels[thread->count - 1].window;
 
-			if (close_level(regions, thread, thread->count - 1, WINDOW_UNFINISHED,
+			if (close_level(regions, thread, thread->count - 1, &now, WINDOW_UNFINISHED,
 					QUEUE_ESSENTIAL) &&
 			    (exited || last.cut_ns))
 				count_unbalanced(regions, last.name);

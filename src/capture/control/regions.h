@@ -1,7 +1,7 @@
 /*
  * Regions whose markers come over a control channel, for want of BPF. They nest thread by thread,
- * but each holds what the whole target counted while it was open. Those whose end is skipped are
- * treated as in kernel/engine/bpf/windows/regions.h.
+ * but each holds what the whole target counted while it was open. Its time is its own thread's.
+ * Those whose end is skipped are treated as in kernel/engine/bpf/windows/regions.h.
  */
 #pragma once
 
@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "capture/control/gate.h"
+#include "capture/count/proc_time.h"
 
 struct region_stack;
 struct unbalanced_region;
@@ -17,6 +18,7 @@ struct unbalanced_region;
 struct regions {
 	struct gate *gate;
 	const name_list *globs;
+	struct proc_time *time;           /* NULL unless time is being split */
 	VEC(struct region_stack) threads; /* those that are in a region */
 	size_t open;                      /* regions that a glob selects */
 	VEC(struct unbalanced_region) unbalanced;

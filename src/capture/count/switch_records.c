@@ -30,6 +30,7 @@ static int open_writer(void *context, const struct ring *ring, pid_t tid)
 
 	attr.context_switch = attr.task = attr.sample_id_all = 1;
 	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
+	attr.comm = switches->with_names;
 	attr.inherit = switches->inherit;
 	attr.disabled = attr.enable_on_exec = switches->on_exec;
 	return ring_set_add(&switches->ring_set, NULL, attr, ring, tid);
@@ -110,35 +111,82 @@ void switch_records_remove_thread(struct switch_records *switches, pid_t tid)
 	ring_set_remove_task(&switches->ring_set, tid);
 }
 
-static pid_t task_of(const struct perf_event_header *record)
+/* Returns false for a record of any other type. */
+static bool decode(const struct perf_event_header *record, struct switch_event *event)
 {
 	const struct trailer *trailer =
 		(const void *)((const char *)record + record->size - sizeof(*trailer));
+	const int32_t *ids = (const void *)(record + 1);
 
-	return (pid_t)trailer->tid;
+	switch (record->type) {
+	case PERF_RECORD_SWITCH:
+		event->type = !(record->misc & PERF_RECORD_MISC_SWITCH_OUT) ? SWITCH_IN
+			      : record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
+				      ? SWITCH_PREEMPTED
+				      : SWITCH_ASLEEP;
+		event->pid = (pid_t)trailer->pid;
+		event->tid = (pid_t)trailer->tid;
+		return true;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		event->type = record->type == PERF_RECORD_FORK ? SWITCH_BIRTH : SWITCH_EXIT;
+		event->pid = ids[0];
+		event->tid = ids[2];
+		event->parent = ids[3];
+		return true;
+	case PERF_RECORD_COMM:
+		event->type = SWITCH_NAME;
+		event->pid = ids[0];
+		event->tid = ids[1];
+		event->comm = (const char *)&ids[2];
+		return true;
+	default:
+		return false;
+	}
 }
 
-/* An id may be given up without an exit, by a thread that calls exec. */
-static pid_t newborn_of(const struct perf_event_header *fork)
+void switch_records_visit(struct switch_records *switches, uint64_t until_ns, switch_visitor *visit,
+			  void *context)
 {
-	const int32_t *ids = (const void *)(fork + 1); /* pid, its parent, tid */
+	struct ring_set *set = &switches->ring_set;
+	const uint64_t lost = set->lost;
 
-	return ids[2];
+	if (!set->writers.len)
+		return;
+	/* Later records stay, since earlier ones may still come to a ring that has been read. */
+	ring_set_gather(set, until_ns);
+	ring_set_sort(set);
+	if (set->lost > lost)
+		visit(context, &(struct switch_event){ .type = SWITCH_LOSS });
+	VEC_EACH(entry, set->entries) {
+		const struct perf_event_header *record = ring_set_record(set, entry);
+		struct switch_event event = { .time_ns = entry->time_ns,
+					      .after_loss = set->lost > lost };
+
+		if (!decode(record, &event))
+			continue;
+		event.writer = ring_set_writer_of(set, record);
+		visit(context, &event);
+	}
+	ring_set_forget(set, set->entries.len);
 }
 
-static void count_switch(struct switch_records *switches, const struct perf_event_header *record)
+static void count_event(void *context, const struct switch_event *event)
 {
-	const struct ring_set_writer *writer = ring_set_writer_of(&switches->ring_set, record);
-	const bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	struct switch_records *switches = context;
 	struct figures *figures;
 
-	if (!writer)
+	/* At a birth too, since an id may be given up without an exit, by a thread that calls exec.
+	 */
+	if (event->type == SWITCH_EXIT || event->type == SWITCH_BIRTH)
+		forget_task(switches, event->tid);
+	if (event->type > SWITCH_ASLEEP || !event->writer)
 		return;
-	figures = &switches->counts.at[writer - switches->ring_set.writers.at].figures;
+	figures = &switches->counts.at[event->writer - switches->ring_set.writers.at].figures;
 	switches->seen++;
-	figures->of[MIGRATIONS] += place_task(switches, task_of(record), writer->place.cpu);
-	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
-		figures->of[preempted ? TASK_PREEMPTED : TASK_VOLUNTARY]++;
+	figures->of[MIGRATIONS] += place_task(switches, event->tid, event->writer->place.cpu);
+	figures->of[TASK_PREEMPTED] += event->type == SWITCH_PREEMPTED;
+	figures->of[TASK_VOLUNTARY] += event->type == SWITCH_ASLEEP;
 }
 
 /* Takes the lost records to have been like those that were seen. */
@@ -155,24 +203,7 @@ static void make_up_for(struct switch_records *switches, uint64_t lost)
 
 void switch_records_drain(struct switch_records *switches)
 {
-	struct ring_set *set = &switches->ring_set;
-
-	if (!set->writers.len)
-		return;
-	/* Later records stay, since earlier ones may still come to a ring that has been read. */
-	ring_set_gather(set, clock_now());
-	ring_set_sort(set);
-	VEC_EACH(entry, set->entries) {
-		const struct perf_event_header *record = ring_set_record(set, entry);
-
-		if (record->type == PERF_RECORD_SWITCH)
-			count_switch(switches, record);
-		else if (record->type == PERF_RECORD_EXIT)
-			forget_task(switches, task_of(record));
-		else if (record->type == PERF_RECORD_FORK)
-			forget_task(switches, newborn_of(record));
-	}
-	ring_set_forget(set, set->entries.len);
-	if (set->lost > switches->lost)
-		make_up_for(switches, set->lost);
+	switch_records_visit(switches, clock_now(), count_event, switches);
+	if (switches->ring_set.lost > switches->lost)
+		make_up_for(switches, switches->ring_set.lost);
 }

@@ -33,6 +33,14 @@ static struct timing *begin(struct source *source)
 	return timing->impossible || timing->stopped ? NULL : timing;
 }
 
+static void watch(struct source *source, struct loop *loop)
+{
+	struct time_provider *provider = ((struct timing *)source)->provider;
+
+	if (provider->watch)
+		provider->watch(provider, loop);
+}
+
 static void start(struct source *source)
 {
 	begin(source);
@@ -93,12 +101,22 @@ static void on_tick(struct source *source)
 		on_reading(source, 0, now_ns);
 }
 
+static void on_exited(struct source *source, pid_t pid)
+{
+	struct timing *timing = begin(source);
+
+	if (timing && timing->provider->exited)
+		timing->provider->exited(timing->provider, pid);
+}
+
 static void stop(struct source *source)
 {
 	struct timing *timing = begin(source);
 
 	if (!timing)
 		return;
+	if (timing->provider->stop)
+		timing->provider->stop(timing->provider);
 	timing->provider->read(timing->provider, true);
 	while (time_ledger_close_window(&timing->ledger, true, WINDOW_UNFINISHED))
 		continue;
@@ -122,12 +140,14 @@ static void release(struct source *source)
 }
 
 static const struct source_ops operations = {
+	.watch = watch,
 	.start = start,
 	.gate = on_gate,
 	.window = on_window,
 	.tick_ns = 250 * NS_PER_MS,
 	.tick = on_tick,
 	.reading = on_reading,
+	.exited = on_exited,
 	.stop = stop,
 	.finish = finish,
 	.free = release,

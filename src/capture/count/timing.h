@@ -17,6 +17,11 @@ struct time_provider {
 	void (*read)(struct time_provider *provider, bool cut);
 	/* The gate has moved. It may be NULL. */
 	void (*gate)(struct time_provider *provider, bool open);
+	/* These are as in struct source_ops, and may be NULL too. `stop` comes before the last
+	 * read. */
+	void (*watch)(struct time_provider *provider, struct loop *loop);
+	void (*exited)(struct time_provider *provider, pid_t pid);
+	void (*stop)(struct time_provider *provider);
 	void (*free)(struct time_provider *provider);
 };
 

@@ -130,9 +130,19 @@ int procfs_turns(pid_t pid, pid_t tid, struct proc_turns *turns)
 	if (code)
 		return code;
 	turns->cpu_ns = strtoull(text, &at, 10);
-	at = strrchr(at, ' ');
-	turns->turns = at ? strtoull(at, NULL, 10) : 0;
+	turns->waited_ns = strtoull(at, &at, 10);
+	turns->turns = strtoull(at, NULL, 10);
 	return 0;
+}
+
+int procfs_sleeps(pid_t pid, pid_t tid, uint64_t *sleeps)
+{
+	char status[16384];
+	const int code = read_task_file(status, sizeof(status), pid, tid, "status");
+
+	if (!code)
+		*sleeps = status_field(status, "\nvoluntary_ctxt_switches:");
+	return code;
 }
 
 int procfs_sample(pid_t pid, pid_t tid, struct task_sample *sample)
@@ -209,26 +219,31 @@ void procfs_processes(id_set *pids, bool only_own)
 }
 
 /* One read gives a page of the list at most, which is only some hundreds of children. */
-static void add_children(pid_t pid, id_set *children)
+static bool add_thread_children(pid_t pid, pid_t tid, id_set *children)
 {
-	id_set tids = { 0 };
 	char path[64], *word = NULL;
 	size_t size = 0;
 	uint64_t child;
+	FILE *list;
+
+	TEXT_FORMAT(path, "/proc/%d/task/%d/children", pid, tid);
+	if (!(list = fopen(path, "re")))
+		return false;
+	while (getdelim(&word, &size, ' ', list) > 0)
+		if (text_to_u64(text_trim(word), &child))
+			ids_add(children, (int32_t)child);
+	fclose(list);
+	free(word);
+	return true;
+}
+
+static void add_children(pid_t pid, id_set *children)
+{
+	id_set tids = { 0 };
 
 	procfs_threads(pid, &tids);
-	VEC_EACH(tid, tids) {
-		FILE *list;
-
-		TEXT_FORMAT(path, "/proc/%d/task/%d/children", pid, *tid);
-		if (!(list = fopen(path, "re")))
-			continue;
-		while (getdelim(&word, &size, ' ', list) > 0)
-			if (text_to_u64(text_trim(word), &child))
-				ids_add(children, (int32_t)child);
-		fclose(list);
-	}
-	free(word);
+	VEC_EACH(tid, tids)
+		add_thread_children(pid, *tid, children);
 	VEC_FREE(tids);
 }
 
@@ -245,9 +260,20 @@ static void add_children_by_parent(const id_set *parents, id_set *children)
 	VEC_FREE(all);
 }
 
+static bool lists_children(void)
+{
+	return file_exists("/proc/thread-self/children");
+}
+
+void procfs_children(pid_t pid, pid_t tid, id_set *children)
+{
+	if (!add_thread_children(pid, tid, children) && !lists_children())
+		add_children_by_parent(&(id_set){ &pid, 1, 1 }, children);
+}
+
 void procfs_descendants(id_set *pids)
 {
-	const bool listed = file_exists("/proc/thread-self/children");
+	const bool listed = lists_children();
 	const pid_t self = getpid();
 	id_set generation = *pids;
 

@@ -39,11 +39,14 @@ void procfs_keep_born_by(id_set *ids, uint64_t time_ns);
 /* Fills in a thread's sample with its figures since it was born, all but its process's birth. */
 int procfs_sample(pid_t pid, pid_t tid, struct task_sample *sample);
 
-/* Time on a CPU and number of turns there: a cheap way to see that a thread has not run. */
+/* Time on a CPU, time waiting for one, and turns there: a cheap way to see that it has not run. */
 struct proc_turns {
-	uint64_t cpu_ns, turns;
+	uint64_t cpu_ns, waited_ns, turns;
 };
 int procfs_turns(pid_t pid, pid_t tid, struct proc_turns *turns);
+
+/* How often a thread has left its CPU of its own accord. */
+int procfs_sleeps(pid_t pid, pid_t tid, uint64_t *sleeps);
 
 /* The process that a thread belongs to, or -ESRCH. */
 pid_t procfs_process_of(pid_t tid);
@@ -54,5 +57,7 @@ bool procfs_is_running(pid_t tid);
 /* These add to the set. */
 void procfs_threads(pid_t pid, id_set *tids);
 void procfs_processes(id_set *pids, bool only_own);
+/* Those of one thread or, on a kernel that does not list them, of its process. */
+void procfs_children(pid_t pid, pid_t tid, id_set *children);
 /* Does not descend into evtop, which may be a child of its own target. */
 void procfs_descendants(id_set *pids);

@@ -101,6 +101,14 @@ const struct task_count *task_counts_find(const struct task_count_set *set, int3
 	return entry ? &set->rows.at[entry->position] : NULL;
 }
 
+const struct task_count *task_counts_find_born(const struct task_count_set *set, int32_t pid,
+					       int32_t tid, uint64_t birth_ns)
+{
+	const struct task_count_index *entry = look_up_born(set, pid, tid, birth_ns);
+
+	return entry ? &set->rows.at[entry->position] : NULL;
+}
+
 /* Readies a row to be added to. */
 static struct task_count *touch(struct task_count_set *set, size_t position, size_t columns)
 {
@@ -343,6 +351,11 @@ const struct task_count *task_counts_remainder(const struct task_count_set *set)
 struct task_count_cell task_count_cell(const struct task_count *task, size_t column)
 {
 	return column < task->cells.len ? task->cells.at[column] : (struct task_count_cell){ 0 };
+}
+
+bool task_counts_has_events(const struct task_count_table *table)
+{
+	return table->columns > (table->time_column ? TIME_PARTS : 0);
 }
 
 bool task_count_is_zero(const struct task_count_table *table, const struct task_count *task,

@@ -76,10 +76,15 @@ uint64_t task_counts_next_generation(const struct task_count_set *set, int32_t p
 /* The last to be born of the tasks that had those ids, or NULL. */
 const struct task_count *task_counts_find(const struct task_count_set *set, int32_t pid,
 					  int32_t tid);
+/* The task with those ids and that birth, or with a birth of 0 the last to be born. May be NULL. */
+const struct task_count *task_counts_find_born(const struct task_count_set *set, int32_t pid,
+					       int32_t tid, uint64_t birth_ns);
 /* Even of a set that is still empty. */
 const struct task_count *task_counts_remainder(const struct task_count_set *set);
 
 struct task_count_cell task_count_cell(const struct task_count *task, size_t column);
+/* Without the engine, a table holds nothing but time. */
+bool task_counts_has_events(const struct task_count_table *table);
 /* Its time does not count, since that passes for every task. */
 bool task_count_is_zero(const struct task_count_table *table, const struct task_count *task,
 			enum span span);

@@ -334,8 +334,10 @@ static void sum_up_processes(struct task_query *query)
 enum task_source task_query_source(const struct model *model, unsigned sources)
 {
 	unsigned present = TASKS_FROM_PROC;
+	const struct task_count_table *table = &model->task_counts;
+	const bool only_time = table->time_column && !task_counts_has_events(table);
 
-	if (model->run.by_task || model->task_counts.threads.rows.len)
+	if (model->run.by_task || (table->threads.rows.len && !only_time))
 		present |= TASKS_FROM_ENGINE;
 	VEC_EACH(slot, model->slots)
 		if (slot->tid > 0)
@@ -343,7 +345,9 @@ enum task_source task_query_source(const struct model *model, unsigned sources)
 	for (enum task_source source = TASKS_FROM_ENGINE; source < TASKS_FROM_PROC; source *= 2)
 		if (sources & source && (present & source || sources < 2 * source))
 			return source;
-	return TASKS_FROM_PROC;
+	return sources & TASKS_FROM_TIME && only_time && !model->tasks.threads.len
+		       ? TASKS_FROM_TIME
+		       : TASKS_FROM_PROC;
 }
 
 struct task_query task_query_make(const struct model *model, struct task_request request)
@@ -356,7 +360,7 @@ struct task_query task_query_make(const struct model *model, struct task_request
 		.difference = difference_make(model, request.baseline),
 	};
 
-	if (query.source == TASKS_FROM_ENGINE)
+	if (query.source == TASKS_FROM_ENGINE || query.source == TASKS_FROM_TIME)
 		ask_engine(&query, model);
 	else if (query.source == TASKS_FROM_COUNTERS)
 		ask_counters(&query, model);
@@ -468,16 +472,19 @@ bool task_query_time(const struct task_query *query, const struct task_entry *ta
 	const struct task_count_table *table = &query->difference.model->task_counts;
 	const struct task_count_set *set = task->is_thread ? &table->threads : &table->processes;
 	const enum span span = query->request.span;
+	const struct task_count *counts =
+		query->source & (TASKS_FROM_ENGINE | TASKS_FROM_TIME)
+			? task->counts
+			: task_counts_find_born(set, task->pid, task->tid, task->birth_ns);
 
 	memset(parts, 0, TIME_PARTS * sizeof(*parts));
-	if (query->source != TASKS_FROM_ENGINE || !table->time_column || !task->counts)
+	if (!table->time_column || !counts)
 		return false;
 	for (enum time_part part = 0; part < TIME_PARTS; part++)
-		parts[part] =
-			span == SPAN_RUN
-				? difference_task_time(&query->difference, set, task->counts, part)
-				: task_count_cell(task->counts, table->time_column - 1 + part)
-					  .spans[span];
+		parts[part] = span == SPAN_RUN
+				      ? difference_task_time(&query->difference, set, counts, part)
+				      : task_count_cell(counts, table->time_column - 1 + part)
+						.spans[span];
 	return true;
 }
 

@@ -1,6 +1,6 @@
 /*
  * Which processes and threads a run has, with their names, states and values. A model learns of
- * tasks from three sources, and this is the one place that chooses among them and joins them.
+ * tasks from four sources, and this is the one place that chooses among them and joins them.
  */
 #pragma once
 
@@ -11,7 +11,8 @@ enum task_source {
 	TASKS_FROM_ENGINE = 1,   /* exact counts of every task, however briefly it lived */
 	TASKS_FROM_COUNTERS = 2, /* a counter on each thread that evtop attached to */
 	TASKS_FROM_PROC = 4,     /* no events but a few figures, which ignore the gate */
-	TASKS_FROM_ANY = 7,
+	TASKS_FROM_TIME = 8,     /* nothing but their time, from a run without the engine */
+	TASKS_FROM_ANY = 15,
 };
 
 enum task_shape {
