@@ -34,11 +34,13 @@ static void keep_frame(struct model *model, enum subject subject, uint32_t numbe
 		USUAL_LENGTH = 512
 	};
 	const struct frame_text frame = frames_text(&model->frames, number);
-
-	*VEC_PUSH(model->why.stacked) = number;
-	model->why.frames[subject] +=
+	const size_t size =
 		1 + (strlen(frame.function) + strlen(frame.source) + strlen(frame.object)) /
 			    USUAL_LENGTH;
+
+	*VEC_PUSH(model->why.stacked) = number;
+	model->why.frames[subject] += size;
+	model->why.sites.at[model->why.sites.len - 1].stack_size += (uint32_t)size;
 }
 
 /* A site whose function has no name is named after its callee, so its frame is not in the stack. */

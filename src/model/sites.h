@@ -26,6 +26,7 @@ struct cause_site {
 	uint32_t place;              /* numbered from 0 */
 	uint32_t first_frame, depth; /* use site_stack() */
 	uint32_t first_caller;       /* in that stack; use site_callers() */
+	uint32_t stack_size; /* its depth, with a frame that has long names counted as several */
 	uint64_t hits;
 };
 

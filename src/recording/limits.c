@@ -7,6 +7,13 @@ enum {
 	TASK_FIGURES_EACH = 8,
 	FRAME_FIGURES = 4,
 	NAME_BYTES_PER_FIGURE = 64,
+	GROUP_FIGURES = 16,
+	SLOW_FIGURES = 4,
+	WAIT_FIGURES = 2,
+	/* What those two weigh in the export, where a wait has fifteen members. */
+	EXPORTED_SLOW_FIGURES = 20,
+	EXPORTED_WAIT_FIGURES = 16,
+	SPLIT_WORK = 16, /* for each wait, since a split is sorted */
 	/* Each row of a layout looks through all events for the base of its metric. */
 	LOOKUPS_PER_FIGURE = 512,
 };
@@ -29,9 +36,61 @@ uint64_t limits_figures(const struct model *model)
 			   (model->why.explained[subject] ? model->why.explained[subject] : 1);
 	if (model->layout.rows)
 		figures += places_in(model) * events * events / LOOKUPS_PER_FIGURE;
+	figures += GROUP_FIGURES * model->time.groups.len + SLOW_FIGURES * windows->slow +
+		   WAIT_FIGURES * (model->time.waits + windows->slow_waits);
 	return figures + windows->buckets + TASK_FIGURES_EACH * model->tasks.threads.len +
 	       (model->profile.names.bytes.len + model->frames.texts.bytes.len) /
 		       NAME_BYTES_PER_FIGURE;
+}
+
+/* `site` is as in struct wait_key, and need not be sound. */
+static uint64_t size_of_stack(const struct model *model, uint32_t site)
+{
+	return site && site <= model->why.sites.len ? model->why.sites.at[site - 1].stack_size : 0;
+}
+
+static uint64_t size_of_stacks(const struct model *model, const struct timed_wait *wait)
+{
+	return size_of_stack(model, wait->key.site) + size_of_stack(model, wait->key.culprit_site);
+}
+
+static uint64_t figures_of_account(const struct model *model, const struct time_account *account)
+{
+	uint64_t frames = 0;
+
+	VEC_EACH(wait, account->waits)
+		frames += size_of_stacks(model, wait);
+	VEC_EACH(wait, account->ongoing)
+		frames += size_of_stacks(model, wait);
+	return FRAME_FIGURES * frames +
+	       EXPORTED_WAIT_FIGURES * (account->waits.len + account->ongoing.len);
+}
+
+bool limits_allow_export(const struct model *model)
+{
+	uint64_t figures = EXPORTED_SLOW_FIGURES * (uint64_t)model->windows.slow;
+
+	/* The waits of threads stand under their name, and again under the run. */
+	VEC_EACH(group, model->time.groups)
+		figures += 2 * figures_of_account(model, &group->time);
+	VEC_EACH(row, model->windows.rows) {
+		figures += figures_of_account(model, &row->time);
+		VEC_EACH(slow, row->slowest)
+			figures += figures_of_account(model, &slow->time);
+	}
+	return figures <= LIMIT_FIGURES;
+}
+
+/* A row's waits are split again for each of its slowest that is shown. */
+static uint64_t work_for_waits(const struct model *model, const struct record_time *record)
+{
+	const uint64_t splits =
+		1 + (record->of.owner == TIME_OF_THREADS ? 0 : model->windows.slowest_limit);
+	uint64_t work = 0;
+
+	for (size_t i = 0; i < RECORD_ITEMS(record, waits); i++)
+		work += SPLIT_WORK * splits + size_of_stack(model, record->waits[i].key.site);
+	return work;
 }
 
 uint64_t limits_work(const struct model *model, const struct record *record)
@@ -44,6 +103,10 @@ uint64_t limits_work(const struct model *model, const struct record *record)
 		return own + model->tasks.threads.len;
 	case RECORD_ROW:
 		return own + model->events.len;
+	case RECORD_TIME:
+		return own + (record->size < sizeof(struct record_time)
+				      ? 0
+				      : work_for_waits(model, (const void *)record));
 	case RECORD_READING:
 		return own + (model->layout.rows ? model->slots.len * model->events.len : 0);
 	default:

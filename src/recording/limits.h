@@ -21,5 +21,8 @@ uint64_t limits_figures(const struct model *model);
 /* About how many table entries have to be visited for the record. */
 uint64_t limits_work(const struct model *model, const struct record *record);
 
+/* Whether the export fits in memory too. Unlike the model, it has a copy of each wait's stacks. */
+bool limits_allow_export(const struct model *model);
+
 /* What there is too much of, or NULL. `work` is the sum for the file's first `bytes`. */
 const char *limits_exceeded(const struct model *model, uint64_t work, uint64_t bytes);

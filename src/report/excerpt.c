@@ -65,6 +65,7 @@ void excerpt_take(struct excerpt *excerpt, const struct report *report, const st
 		model_apply(&excerpt->part, record);
 		break;
 	case RECORD_EMPTY_WINDOW:
+	case RECORD_SLOWEST_LIMIT:
 	case RECORD_SAMPLING:
 	case RECORD_NAME:
 	case RECORD_FRAME:
@@ -160,6 +161,25 @@ static void write_reason(const struct text_table *table, const char *missing, co
 	buffer_printf(table->to, "#\n# No %s: %s.\n", missing, reason);
 }
 
+/* Unlike its waits, the parts of a process's time come with its counts. */
+static void write_process_time(const struct task_query *query, int32_t pid,
+			       struct text_table *table)
+{
+	uint64_t parts[TIME_PARTS];
+
+	VEC_EACH(process, query->entries) {
+		if (process->pid != pid || !task_query_time(query, process, parts))
+			continue;
+		buffer_printf(table->to, "#\n# Where the time of the threads of %s went\n",
+			      TEXT_SAFE(process->name));
+		for (enum time_part part = 0; part < TIME_PARTS; part++) {
+			text_table_add_line(table, time_part_name(part));
+			text_table_add_cell(table, text_table_figure(table, NULL, parts[part]));
+		}
+		text_table_write(table, false);
+	}
+}
+
 static void write_counts(const struct excerpt *excerpt, const struct report *report,
 			 struct text_table *table)
 {
@@ -182,8 +202,10 @@ static void write_counts(const struct excerpt *excerpt, const struct report *rep
 	for (size_t id = 0; id < model->events.len; id++)
 		if (model_is_listed(&model->events.at[id]))
 			add_count(excerpt, &query, report->focus->pid, table, id);
-	task_query_free(&query);
 	text_table_write(table, false);
+	if (report->focus->pid)
+		write_process_time(&query, report->focus->pid, table);
+	task_query_free(&query);
 }
 
 static void write_windows(const struct excerpt *excerpt, const struct report *report,
@@ -231,6 +253,18 @@ static void write_title(buffer *to, const struct report *report)
 		      number_duration(model_span_ns(report->model, SPAN_RUN)).text);
 }
 
+/* With only a window in focus, its row has shown its time. */
+static void write_time_obstacle(const struct report *report, const struct text_table *table)
+{
+	const struct time_table *time = &report->model->time;
+	const char *obstacle = report_time_obstacle(report->focus);
+
+	if (time_table_is_on(time) && obstacle)
+		write_reason(table, report->focus->pid ? "waits" : "split of time", obstacle);
+	else if (time->asked)
+		text_table_prose(table, time->note);
+}
+
 void excerpt_write(const struct excerpt *excerpt, const struct report *report,
 		   struct text_table *table)
 {
@@ -240,6 +274,7 @@ void excerpt_write(const struct excerpt *excerpt, const struct report *report,
 	if (!report->focus->window)
 		write_counts(excerpt, report, table);
 	write_windows(excerpt, report, table);
+	write_time_obstacle(report, table);
 	if (report->model->why.asked)
 		write_reason(table, "causes", "they are kept only for the whole run");
 	buffer_put(table->to, "\n");

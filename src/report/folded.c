@@ -1,83 +1,36 @@
 /* --format folded: a line for each stack, with the sum of its samples' periods. */
 #include <errno.h>
-#include <string.h>
 
-#include "base/number.h"
-#include "base/text.h"
-#include "report/pass.h"
-
-/* Past this, the stacks so far are written out. Flame graph tools add up lines that repeat. */
-enum {
-	STACK_BYTES_MAX = 16 << 20
-};
-
-struct stack {
-	char comm[16];
-	uint32_t frames[STACK_DEPTH_MAX]; /* a key holds only those that are used */
-};
-
-struct folded {
-	struct intern stacks;
-	VEC(uint64_t) periods;
-};
+#include "report/folded_stacks.h"
 
 static void forget(void *state)
 {
-	struct folded *folded = state;
-
-	intern_free(&folded->stacks);
-	VEC_FREE(folded->periods);
+	folded_stacks_free(state);
 }
 
 static void write_stacks(struct report *report)
 {
-	const struct folded *folded = report->state;
-	buffer *to = &report->buffer;
+	struct folded_stacks *stacks = report->state;
 
-	for (uint32_t number = 0; number < folded->periods.len; number++) {
-		const size_t size = intern_size(&folded->stacks, number);
-		struct stack stack;
+	for (uint32_t number = 0; number < stacks->periods.len; number++) {
+		struct folded_stack stack;
+		const struct frame_numbers frames = folded_stacks_get(stacks, number, &stack);
 
-		memcpy(&stack, intern_key(&folded->stacks, number), size);
-		buffer_put_safe(to, *stack.comm ? stack.comm : PROFILE_UNKNOWN, ";");
-		for (size_t i = (size - sizeof(stack.comm)) / sizeof(*stack.frames); i--;) {
-			const struct frame_text frame =
-				profile_frame(&report->model->frames, stack.frames[i]);
-			const bool only_object = text_equal(frame.function, PROFILE_UNKNOWN);
-			const bool bracketed = only_object && *frame.object != '[';
-
-			buffer_put(to, bracketed ? ";[" : ";");
-			buffer_put_safe(to, only_object ? frame.object : frame.function, ";");
-			buffer_put(to, bracketed ? "]" : "");
-			buffer_put(to, frame.kernel ? "_[k]" : "");
-		}
-		buffer_put(to, " ");
-		buffer_put(to, number_plain(folded->periods.at[number]).text);
-		buffer_put(to, "\n");
-		report_spill(report);
+		folded_put_root(&report->buffer, stack.owner);
+		folded_put_frames(&report->buffer, report->model, frames);
+		folded_end_line(report, stacks->periods.at[number]);
 	}
-	forget(report->state);
+	folded_stacks_free(stacks);
 }
 
+/* A full table is written out. Flame graph tools add up lines that repeat. */
 static void take(struct report *report, const struct record *record)
 {
 	const struct record_sample *sample = report_sample(report, record);
-	struct folded *folded = report->state;
-	struct stack stack;
-	uint32_t number;
 
-	if (!sample)
-		return;
-	const struct frame_numbers frames = frames_stack(&report->model->frames, sample->stack);
-	const size_t size = frames.len * sizeof(*frames.at);
-
-	memcpy(stack.comm, sample->comm, sizeof(stack.comm));
-	memcpy(stack.frames, frames.at, size);
-	number = intern_add(&folded->stacks, &stack, sizeof(stack.comm) + size);
-	if (number >= folded->periods.len)
-		(void)VEC_PUSH(folded->periods);
-	folded->periods.at[number] += sample->period;
-	if (folded->stacks.bytes.len > STACK_BYTES_MAX)
+	while (sample && !folded_stacks_add(report->state, sample->comm,
+					    frames_stack(&report->model->frames, sample->stack),
+					    sample->period))
 		write_stacks(report);
 }
 
@@ -87,8 +40,11 @@ static int finish(struct report *report, struct error *error)
 
 	if (!profile->sampled) {
 		error_describe(error, "'%s' has no samples to fold", report->name);
-		error_advise(error, "%s",
-			     *profile->note ? profile->note : "Record with evtop record -g.");
+		error_advise(error, "%s%s",
+			     *profile->note ? profile->note : "Record with evtop record -g.",
+			     time_table_is_on(&report->model->time) && !*profile->note
+				     ? " For its time, add --weight wall."
+				     : "");
 		return -ENODATA;
 	}
 	write_stacks(report);
@@ -98,7 +54,7 @@ static int finish(struct report *report, struct error *error)
 const struct report_format report_folded = {
 	.name = "folded",
 	.help = "a line for each stack, for flame graph tools",
-	.state_size = sizeof(struct folded),
+	.state_size = sizeof(struct folded_stacks),
 	.take = take,
 	.finish = finish,
 	.free = forget,

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "model/losses.h"
-#include "report/pass.h"
+#include "report/time_json.h"
 
 /* Every object has these three, so that a script can sort and split without looking further. */
 static struct json *begin(struct report *report, const char *type, uint64_t time_ns, int32_t pid)
@@ -140,6 +140,64 @@ static void write_row(struct report *report, const struct window_row *row)
 		if (*report_key(report, id) && !row->columns.at[id].absent)
 			json_number_if(json, report_key(report, id), window_column(row, id),
 				       row->columns.at[id].histogram.total);
+	json_close(json);
+	if (time_table_is_on(&report->model->time))
+		time_json_split(report, time_split_of_row(report->model, row));
+	json_finish(json);
+	report_spill(report);
+}
+
+static void write_slow(struct report *report, const struct window_row *row,
+		       const struct slow_instance *slow)
+{
+	const struct window_instance *instance = &slow->instance;
+	struct json *json =
+		begin(report, "slow", instance->end_ns, instance->tid ? instance->pid : -1);
+
+	json_number_if(json, "tid", instance->tid > 0, (uint64_t)instance->tid);
+	json_text(json, "comm", *slow->comm ? slow->comm : NULL);
+	json_text(json, "kind", names_window_kind(&report->model->names, row->kind));
+	json_text(json, "name", row->name);
+	json_number(json, "rank", (uint64_t)(slow - row->slowest.at) + 1);
+	json_number(json, "start_ns", instance->start_ns);
+	json_number(json, "end_ns", instance->end_ns);
+	json_open(json, "values", JSON_OBJECT);
+	for (size_t id = 0; id < instance->values.len; id++) {
+		const struct window_value value = window_instance_value(row, instance, id);
+
+		if (*report_key(report, id) && !value.absent && !value.partial)
+			json_number_if(json, report_key(report, id), status_has_value(value.status),
+				       value.number);
+	}
+	json_close(json);
+	time_json_split(report, time_split_of_instance(report->model, slow));
+	json_finish(json);
+	report_spill(report);
+}
+
+static void write_rows(struct report *report)
+{
+	const char *window = report->focus->window;
+
+	VEC_EACH(row, report->model->windows.rows) {
+		if (window && !text_matches_safe(row->name, window))
+			continue;
+		if (!report_rows_obstacle(report) && !row->awaited)
+			write_row(report, row);
+		VEC_EACH(slow, row->slowest)
+			if (report_covers_instance(report, &slow->instance))
+				write_slow(report, row, slow);
+	}
+}
+
+static void write_threads(struct report *report, const struct time_group *group)
+{
+	struct json *json = begin(report, "threads", report->model->spans[SPAN_RUN].to_ns, -1);
+
+	json_text(json, "comm", group->name);
+	json_number(json, "count", group->threads);
+	json_number(json, "since_ns", report->model->time.since_ns);
+	time_json_split(report, time_split_of_group(report->model, NULL, group));
 	json_finish(json);
 	report_spill(report);
 }
@@ -171,18 +229,23 @@ static int finish(struct report *report, struct error *error)
 {
 	const struct model *model = report->model;
 	const char *no_readings = report_readings_obstacle(report);
-	const char *no_rows = report_rows_obstacle(report), *window = report->focus->window;
+	const char *no_rows = report_rows_obstacle(report);
+	const bool timed = time_table_is_on(&model->time);
+	const char *no_time = timed ? report_time_obstacle(report->focus) : NULL;
 	struct json *json;
 
 	(void)error;
-	VEC_EACH(row, model->windows.rows)
-		if (!no_rows && !row->awaited && (!window || text_matches_safe(row->name, window)))
-			write_row(report, row);
+	write_rows(report);
+	/* A window's time is that of its row. */
+	VEC_EACH(group, model->time.groups)
+		if (timed && !focus_is_narrow(report->focus))
+			write_threads(report, group);
 	json = begin(report, "end", model->spans[SPAN_RUN].to_ns, -1);
 	json_boolean(json, "complete", !report->flaw);
 	json_text(json, "target", model->run.target);
 	json_open(json, "notes", JSON_ARRAY);
-	const char *const notes[] = { report->flaw, no_readings, no_rows, model->profile.note };
+	const char *const notes[] = { report->flaw, no_readings,      no_rows,
+				      no_time,      model->time.note, model->profile.note };
 
 	for (size_t i = 0; i < ARRAY_LEN(notes); i++)
 		if (notes[i] && *notes[i])

@@ -13,7 +13,8 @@ struct report {
 	void *state;               /* the format's own */
 	buffer buffer;             /* is written out as it fills */
 	struct json json;          /* writes to the buffer */
-	FILE *out;
+	FILE *out, *warnings;
+	enum report_weight weight;
 	const char *flaw; /* for finish(): why the recording is incomplete, or NULL */
 	VEC(struct key) keys;
 };
@@ -22,6 +23,10 @@ struct report {
 const struct record_sample *report_sample(const struct report *report, const struct record *record);
 /* A window is in focus only if all of it is. Finds listed instances too. */
 const struct record_window *report_window(const struct report *report, const struct record *record);
+/* An instance that is told as one of the slowest is no further one, and only this finds it. */
+const struct record_window *report_slow_window(const struct report *report,
+					       const struct record *record);
+bool report_covers_instance(const struct report *report, const struct window_instance *instance);
 enum window_kind report_window_kind(const struct report *report,
 				    const struct record_window *window);
 
@@ -30,11 +35,18 @@ const char *report_readings_obstacle(const struct report *report);
 /* The same for the figures of rows that the kernel keeps. */
 const char *report_rows_obstacle(const struct report *report);
 
+/* And for where the time went, in the run or in its rows. */
+const char *report_time_obstacle(const struct focus *focus);
+
 /* The event's name as the export has it. Empty for one that is shown under its parent. */
 const char *report_key(struct report *report, size_t id);
 
 /* Adds a JSON member for each event that the window counted, null where it has no value. */
 void report_write_values(struct report *report, const struct record_window *window);
+
+/* A line for the user, outside the report. The text may be untrusted. */
+void report_warn(const struct report *report, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 
 /* Writes the buffer out if it has grown long. */
 void report_spill(struct report *report);

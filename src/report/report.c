@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdarg.h>
 
 #include "base/nearest.h"
 #include "base/text.h"
@@ -8,7 +9,8 @@ enum {
 	BUFFER_FULL = 64 << 10
 };
 
-extern const struct report_format report_text, report_jsonl, report_folded, report_trace;
+extern const struct report_format report_text, report_jsonl, report_folded, report_folded_time,
+	report_trace;
 
 static const struct report_format *const formats[] = {
 	&report_text,
@@ -51,7 +53,8 @@ const struct record_sample *report_sample(const struct report *report, const str
 	return sample;
 }
 
-const struct record_window *report_window(const struct report *report, const struct record *record)
+static const struct record_window *find_window(const struct report *report,
+					       const struct record *record)
 {
 	const struct record_window *window = (const void *)record;
 	const struct focus *focus = report->focus;
@@ -61,6 +64,27 @@ const struct record_window *report_window(const struct report *report, const str
 	    (focus->window && !text_matches_safe(window->name, focus->window)))
 		return NULL;
 	return window;
+}
+
+static bool is_slow(const struct record *record)
+{
+	return record->type == RECORD_INSTANCE && record->flags & WINDOW_SLOW;
+}
+
+const struct record_window *report_window(const struct report *report, const struct record *record)
+{
+	return is_slow(record) ? NULL : find_window(report, record);
+}
+
+const struct record_window *report_slow_window(const struct report *report,
+					       const struct record *record)
+{
+	return is_slow(record) ? find_window(report, record) : NULL;
+}
+
+bool report_covers_instance(const struct report *report, const struct window_instance *instance)
+{
+	return covers(report->focus, instance->pid, instance->start_ns, instance->end_ns);
 }
 
 enum window_kind report_window_kind(const struct report *report, const struct record_window *window)
@@ -87,6 +111,13 @@ const char *report_rows_obstacle(const struct report *report)
 	return NULL;
 }
 
+const char *report_time_obstacle(const struct focus *focus)
+{
+	if (focus->pid)
+		return "waits are kept by thread name, not by process";
+	return focus_has_range(focus) ? "waits are summed over the whole run" : NULL;
+}
+
 const char *report_key(struct report *report, size_t id)
 {
 	while (report->keys.len <= id) {
@@ -109,6 +140,18 @@ void report_write_values(struct report *report, const struct record_window *wind
 			json_number_if(&report->json, key, status_has_value(value.status),
 				       value.number);
 	}
+}
+
+void report_warn(const struct report *report, const char *format, ...)
+{
+	char text[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	if (report->warnings)
+		fprintf(report->warnings, "evtop: %s\n", TEXT_SAFE(text));
 }
 
 void report_spill(struct report *report)
@@ -164,10 +207,34 @@ static int read_all(struct report *report, const struct report_format *format,
 	return code;
 }
 
+int report_check(const struct report_request *request, struct error *error)
+{
+	const char *obstacle = report_time_obstacle(&request->focus);
+
+	if (request->weight == WEIGHT_SAMPLES)
+		return 0;
+	if (request->format != &report_folded) {
+		error_describe(error, "--weight does not go with --format %s",
+			       request->format->name);
+		error_advise(error, "Use --format folded.");
+		return -EINVAL;
+	}
+	if (!obstacle)
+		return 0;
+	error_describe(error, "a flame graph of time cannot be narrowed by %s: %s",
+		       request->focus.pid ? "--pid" : "--time", obstacle);
+	error_advise(error, "%s",
+		     request->focus.pid
+			     ? "Each line starts with its thread's name, so pick those with grep."
+			     : "Mark that part of the run as a window, and use --window.");
+	return -EINVAL;
+}
+
 int report_run(const struct report_request *request, struct reader *reader, struct model *model,
 	       struct error *error)
 {
-	const struct report_format *format = request->format;
+	const struct report_format *format =
+		request->weight == WEIGHT_SAMPLES ? request->format : &report_folded_time;
 	struct report report = {
 		.focus = &request->focus,
 		.name = request->name,
@@ -175,6 +242,8 @@ int report_run(const struct report_request *request, struct reader *reader, stru
 		.state = alloc_array(1, format->state_size),
 		.json = { .to = &report.buffer },
 		.out = request->out,
+		.warnings = request->warnings,
+		.weight = request->weight,
 	};
 	struct error flaw = { "", "" };
 	const int damage = read_all(&report, format, reader, model, &flaw);

@@ -31,14 +31,28 @@ struct report_format {
 /* NULL past the last. The first is the default. */
 const struct report_format *report_format_at(size_t index);
 
+/* What the number on a line of folded stacks stands for. */
+enum report_weight {
+	WEIGHT_SAMPLES,
+	WEIGHT_WALL,
+	WEIGHT_OFF_CPU,
+	WEIGHTS,
+};
+
 struct report_request {
 	const char *name; /* of the file */
 	const struct report_format *format;
 	struct focus focus;
 	FILE *out;
+	enum report_weight weight;
+	FILE *warnings; /* for what the format has no place for; may be NULL */
 };
 
+/* Refuses a weight of time with a format or a focus that it does not go with. */
+int report_check(const struct report_request *request, struct error *error);
+
 /*
+ * The request must have passed report_check().
  * Fills in the model, which the caller frees, and which has had no reading if there was nothing to
  * report. A damaged file is reported up to the damage, and then fails.
  */

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "output/export.h"
 #include "recording/format.h"
+#include "recording/limits.h"
 #include "report/report.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -18,16 +19,19 @@ enum {
 	GROWTH = 64,
 };
 
-static void report_on(const char *path, const struct report_format *format, struct focus focus)
+static void report_on(const char *path, const struct report_format *format, struct focus focus,
+		      enum report_weight weight)
 {
-	const struct report_request request = { path, format, focus, fopen("/dev/null", "we") };
+	const struct report_request request = { path,   format, focus, fopen("/dev/null", "we"),
+						weight, NULL };
 	struct error error = { "", "" };
 	struct model model = { 0 };
-	struct reader *reader;
+	struct reader *reader = NULL;
 
-	if (reader_open(&reader, path, &error) || report_run(&request, reader, &model, &error))
+	if (report_check(&request, &error) || reader_open(&reader, path, &error) ||
+	    report_run(&request, reader, &model, &error))
 		REQUIRE(error.cause[0]);
-	if (model.readings)
+	if (model.readings && limits_allow_export(&model))
 		export_write(&model, request.out);
 	model_free(&model);
 	reader_free(reader);
@@ -46,9 +50,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	REQUIRE(write(fd, data, size) == (ssize_t)size);
 	TEXT_FORMAT(path, "/proc/self/fd/%d", fd);
-	for (size_t i = 0; report_format_at(i); i++)
-		report_on(path, report_format_at(i),
-			  (size + i) % 2 ? FOCUS_ON_ALL : narrow[size % ARRAY_LEN(narrow)]);
+	for (size_t i = 0; report_format_at(i); i++) {
+		const struct report_format *format = report_format_at(i);
+		const struct focus focus =
+			(size + i) % 2 ? FOCUS_ON_ALL : narrow[size % ARRAY_LEN(narrow)];
+
+		report_on(path, format, focus, WEIGHT_SAMPLES);
+		if (text_equal(format->name, "folded"))
+			report_on(path, format, size % 2 ? FOCUS_ON_ALL : narrow[0],
+				  size % 8 < 6 ? WEIGHT_WALL : WEIGHT_OFF_CPU);
+	}
 	close(fd);
 	return 0;
 }

@@ -30,6 +30,8 @@ seed_recordings() {
 		--gated -g -I 5 -e task-clock,page-faults -- $work/act enable spin=3 disable windows=2
 		--in region --in syscall:getppid --per-process -e cs -- $work/inside begin=compute call=2 doze=1 end=
 		--why --no-samples -x, -e cs,page-faults -- $work/act nap=2
+		--why -g -I 5 --slowest 3 --per-process --in region --in syscall:clock_nanosleep -e task-clock -- $work/inside repeat=5 begin=compute spin=1 doze=2 end=
+		--why --gated -e cpu-clock -- $work/act enable nap=1 disable enable spin=2 nap=2 disable enable nap=1
 	END
 }
 

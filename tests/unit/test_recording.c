@@ -148,7 +148,7 @@ static int load(const struct tape *tape, struct model *model)
 /* The caller frees the text. A NULL format stands for the export. */
 static char *report_of(const struct tape *tape, const char *format, struct focus focus)
 {
-	struct report_request request = { "tape", report_format_at(0), focus, NULL };
+	struct report_request request = { "tape", report_format_at(0), .focus = focus };
 	struct model model = { 0 };
 	struct reader *reader;
 	struct error error;

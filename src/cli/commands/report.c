@@ -13,12 +13,14 @@
 #include "output/export.h"
 #include "output/stat.h"
 #include "recording/format.h"
+#include "recording/limits.h"
 
 #define FIELD(name) offsetof(struct request, name)
 
 struct request {
 	struct report_request report;
 	size_t format;                  /* for report_format_at() */
+	size_t weight;                  /* enum report_weight */
 	const char *path, *export_path; /* or NULL */
 };
 
@@ -27,6 +29,17 @@ static struct choice format_at(size_t index)
 	const struct report_format *format = report_format_at(index);
 
 	return format ? (struct choice){ format->name, format->help } : (struct choice){ 0 };
+}
+
+static struct choice weight_at(size_t index)
+{
+	static const struct choice weights[WEIGHTS + 1] = {
+		[WEIGHT_SAMPLES] = { "samples", "the sampled event" },
+		[WEIGHT_WALL] = { "wall", "nanoseconds of running and of waiting" },
+		[WEIGHT_OFF_CPU] = { "off-cpu", "nanoseconds of waiting alone" },
+	};
+
+	return weights[index];
 }
 
 static OPTION_HANDLER(set_pid)
@@ -83,6 +96,7 @@ static const struct option_row options[] = {
 	{ "time", 0, ARG("FROM,TO"), ALL_MODES, set_time, FIELD(report.focus), "only between these seconds of the run" },
 	{ "export-json", 0, ARG_FILE, ALL_MODES, parser_set_text, FIELD(export_path), "also write the document that the run would have" },
 	{ "format", 0, ARG_CHOICE(format_at), ALL_MODES, parser_set_choice, FIELD(format), "the first is the default" },
+	{ "weight", 0, ARG_CHOICE(weight_at), ALL_MODES, parser_set_choice, FIELD(weight), "of folded stacks; the first is the default" },
 	{ "stdio", 0, NO_ARG, ALL_MODES, parser_ignore, 0, NULL },
 };
 /* clang-format on */
@@ -118,14 +132,26 @@ static int run(void *parsed, struct error *error)
 	const char *path = request->path ? request->path : RECORDING_DEFAULT_PATH;
 	struct outfile export = { 0 };
 	struct model model = { 0 };
-	struct reader *reader;
-	int code = reader_open(&reader, path, error), export_code;
+	struct reader *reader = NULL;
+	int code, export_code;
 
 	request->report.format = report_format_at(request->format);
 	request->report.name = text_equal(path, "-") ? "standard input" : path;
-	if (!code && !(code = open_export(&export, request, error)))
+	request->report.weight = (enum report_weight)request->weight;
+	if (!(code = report_check(&request->report, error)) &&
+	    !(code = reader_open(&reader, path, error)) &&
+	    !(code = open_export(&export, request, error)))
 		code = report_run(&request->report, reader, &model, error);
-	if (export.stream && model.readings) {
+	if (export.stream && !limits_allow_export(&model)) {
+		error_describe(
+			error,
+			"the export of '%s' would take too much memory, since each wait has its stacks",
+			request->report.name);
+		error_advise(
+			error,
+			"Use --format jsonl, and --format folded --weight wall for the stacks.");
+		code = -EFBIG;
+	} else if (export.stream && model.readings) {
 		outfile_begin(&export);
 		export_write(&model, export.stream);
 	}
@@ -140,8 +166,9 @@ static int run(void *parsed, struct error *error)
 
 static void init(void *request)
 {
-	*(struct request *)request =
-		(struct request){ .report = { .focus = FOCUS_ON_ALL, .out = stdout } };
+	*(struct request *)request = (struct request){
+		.report = { .focus = FOCUS_ON_ALL, .out = stdout, .warnings = stderr }
+	};
 }
 
 int command_report_file(const char *path, struct error *error)
