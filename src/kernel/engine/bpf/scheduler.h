@@ -79,7 +79,7 @@ static __always_inline __u64 describe_switch(const __u64 *arguments, enum wait_k
 		return arguments[3] & TASK_IS_INTERRUPTIBLE && call < ENGINE_SYSCALLS &&
 				       config.plain_syscalls[call]
 			       ? call
-			       : hash_kernel_stack((void *)arguments, &hit->cause);
+			       : hash_stack_of_wait((void *)arguments, &hit->cause, call);
 	}
 	return 0;
 }

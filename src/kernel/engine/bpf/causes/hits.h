@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernel/engine/bpf/causes/callers.h"
+#include "kernel/engine/bpf/causes/kernel_stacks.h"
 #include "kernel/engine/bpf/tasks.h"
 
 SHARED_ARRAY(hit_classes, struct hit_class, 1);
@@ -72,24 +73,6 @@ static __always_inline bool wants_causes_when_open(const struct engine_task *tas
 static __always_inline bool wants_causes(const struct cpu *cpu, const struct engine_task *task)
 {
 	return wants_causes_when_open(task) && cpu->open;
-}
-
-/* Unwinding it is dear, so it is done once at most. */
-static __always_inline void fetch_kernel_stack(void *context, struct hit_cause *cause)
-{
-	/* The helper zeroes what it does not fill. */
-	if (!cause->kernel[0])
-		bpf_get_stack(context, cause->kernel, sizeof(cause->kernel), 0);
-}
-
-static __always_inline __u64 hash_kernel_stack(void *context, struct hit_cause *cause)
-{
-	__u64 hash = 0;
-
-	fetch_kernel_stack(context, cause);
-	for (__u32 i = 0; i < HIT_KERNEL_FRAMES; i++)
-		hash = hit_mix(hash, cause->kernel[i]);
-	return hash;
 }
 
 enum {
