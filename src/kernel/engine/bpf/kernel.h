@@ -93,6 +93,13 @@ static __always_inline bool is_idle(const struct task_struct *task)
 	return !task->pid;
 }
 
+/* Both are aligned and 16 bytes long. The kernel pads a task's name with zeroes. */
+static __always_inline void copy_name(char *to, const char *from)
+{
+	((__u64 *)to)[0] = ((const __u64 *)from)[0];
+	((__u64 *)to)[1] = ((const __u64 *)from)[1];
+}
+
 static __always_inline __u32 task_cpu(const struct task_struct *task)
 {
 	return task->thread_info.cpu;
@@ -105,6 +112,12 @@ static __always_inline __u64 loaded(__u64 value)
 {
 	barrier_var(value);
 	return value;
+}
+
+/* Those of user mode. */
+static __always_inline const void *current_registers(void)
+{
+	return (const void *)bpf_task_pt_regs(bpf_get_current_task_btf());
 }
 
 #define REGISTER(regs, x86, arm64)                                                                 \

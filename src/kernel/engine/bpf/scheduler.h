@@ -31,30 +31,31 @@ static __always_inline bool has_returned(const void *registers)
 			: loaded(arm64->regs[0]) != loaded(arm64->orig_x0);
 }
 
-static __always_inline __u64 syscall_of(const struct task_struct *task)
-{
-	const void *registers = (const void *)bpf_task_pt_regs((struct task_struct *)task);
-	const __u64 call = (__u32)REGISTER(registers, orig_ax, syscallno);
+/* A task that is leaving its CPU. */
+struct leaving {
+	const void *registers;
+	__u64 call; /* the syscall that it is in, or at least ENGINE_SYSCALLS */
+	enum wait_kind manner;
+};
 
-	return !task->mm || in_32_bit_syscall(task) ? ENGINE_SYSCALLS : call;
-}
-
-static __always_inline enum wait_kind manner_of_leaving(const __u64 *arguments)
+static __always_inline struct leaving describe_leaving(const __u64 *arguments)
 {
 	struct task_struct *previous = (void *)arguments[1];
+	struct leaving leaving = { (const void *)bpf_task_pt_regs(previous), ENGINE_SYSCALLS,
+				   WAIT_PREEMPTED };
+	const bool forced = (__u8)arguments[0];
 
-	if ((__u8)arguments[0])
-		return WAIT_PREEMPTED;
-	if (arguments[3])
-		return WAIT_BLOCKED;
-	return syscall_of(previous) == config.yield_number &&
-			       !has_returned((const void *)bpf_task_pt_regs(previous))
-		       ? WAIT_YIELDED
-		       : WAIT_PREEMPTED;
+	if (previous->mm && !in_32_bit_syscall(previous))
+		leaving.call = (__u32)REGISTER(leaving.registers, orig_ax, syscallno);
+	if (!forced && arguments[3])
+		leaving.manner = WAIT_BLOCKED;
+	else if (!forced && leaving.call == config.yield_number && !has_returned(leaving.registers))
+		leaving.manner = WAIT_YIELDED;
+	return leaving;
 }
 
 /* Returns a hash of what it waits for. */
-static __always_inline __u64 describe_switch(const __u64 *arguments, enum wait_kind manner,
+static __always_inline __u64 describe_switch(const __u64 *arguments, const struct leaving *leaving,
 					     struct hit *hit)
 {
 	const struct task_struct *previous = (const void *)arguments[1],
@@ -62,16 +63,16 @@ static __always_inline __u64 describe_switch(const __u64 *arguments, enum wait_k
 
 	if (is_idle(previous)) {
 		hit->cause.kind = HIT_IDLE;
-	} else if (manner == WAIT_YIELDED) {
+	} else if (leaving->manner == WAIT_YIELDED) {
 		hit->cause.kind = HIT_YIELD;
-	} else if (manner == WAIT_PREEMPTED) {
+	} else if (leaving->manner == WAIT_PREEMPTED) {
 		hit->cause.kind = HIT_PREEMPTED;
 		if (!is_idle(next))
-			bpf_probe_read_kernel_str(hit->detail, sizeof(next->comm), next->comm);
+			copy_name(hit->detail, next->comm);
 	} else if (arguments[3] & TASK_IS_DEAD) {
 		hit->cause.kind = HIT_EXIT;
 	} else {
-		__u64 call = syscall_of(previous);
+		__u64 call = leaving->call;
 
 		/* Unwinding is dear, and some calls can sleep interruptibly in only one way. */
 		barrier_var(call);
@@ -79,13 +80,14 @@ static __always_inline __u64 describe_switch(const __u64 *arguments, enum wait_k
 		return arguments[3] & TASK_IS_INTERRUPTIBLE && call < ENGINE_SYSCALLS &&
 				       config.plain_syscalls[call]
 			       ? call
-			       : hash_stack_of_wait((void *)arguments, &hit->cause, call);
+			       : hash_stack_of_wait((void *)arguments, &hit->cause,
+						    leaving->registers, call);
 	}
 	return 0;
 }
 
 /* The gate may open while the task waits, so its cause is found whatever the gate. */
-static __always_inline void explain_switch(const __u64 *arguments, enum wait_kind manner,
+static __always_inline void explain_switch(const __u64 *arguments, const struct leaving *leaving,
 					   const struct cpu *cpu, struct engine_task *task)
 {
 	struct hit_scratch *scratch = new_hit(HIT_OF_SWITCH, HIT_OF_SWITCH, task->pid);
@@ -93,10 +95,10 @@ static __always_inline void explain_switch(const __u64 *arguments, enum wait_kin
 	if (!scratch)
 		return;
 	if (enter_program(scratch, HIT_OF_SWITCH))
-		read_user_registers(&scratch->snapshot.hit, bpf_get_current_task_btf());
+		read_user_registers(&scratch->snapshot.hit, leaving->registers);
 	task->last_switch =
 		1 + find_class((void *)arguments, HIT_OF_SWITCH,
-			       describe_switch(arguments, manner, &scratch->snapshot.hit));
+			       describe_switch(arguments, leaving, &scratch->snapshot.hit));
 	if (cpu->open)
 		count_hit(task->last_switch - 1, HIT_OF_SWITCH);
 }
@@ -144,19 +146,20 @@ static __always_inline bool leave_cpu(const __u64 *arguments, const struct cpu *
 				      struct engine_task *task)
 {
 	const bool was_read = stop_counting(cpu, task);
-	const enum wait_kind manner =
-		config.has_causes ? manner_of_leaving(arguments) : WAIT_BLOCKED;
+	const struct leaving leaving =
+		config.has_causes ? describe_leaving(arguments) : (struct leaving){ 0 };
 	struct engine_absence *absence = absence_of(task);
 
 	if (was_read)
 		add_to_lanes(task, LANE_SWITCHES);
 	task->last_switch = 0;
-	if (wants_causes_when_open(task) && (was_read || (absence && manner == WAIT_BLOCKED)))
-		explain_switch(arguments, manner, cpu, task);
+	if (wants_causes_when_open(task) &&
+	    (was_read || (absence && leaving.manner == WAIT_BLOCKED)))
+		explain_switch(arguments, &leaving, cpu, task);
 	publish(task->slot);
 	if (absence && !(arguments[3] & TASK_IS_DEAD)) {
 		absence->class = refer_to_class(task->last_switch - 1);
-		begin_absence(absence, (const void *)arguments[1], manner,
+		begin_absence(absence, (const void *)arguments[1], leaving.manner,
 			      was_read ? cpu->pass_ns : bpf_ktime_get_ns());
 	}
 	return was_read;
@@ -207,10 +210,14 @@ HOOK(sched_switch)
 
 HOOK(sched_exit_tp)
 {
-	struct cpu *cpu;
-	struct engine_task *task = current_task_on(&cpu);
+	struct cpu *cpu = element(&cpus, 0);
 
 	(void)arguments;
+	/* Nearly always, the switch was seen. */
+	if (!cpu || cpu->current == bpf_get_current_task())
+		return 0;
+	struct engine_task *task = task_on_cpu(cpu, bpf_get_current_task_btf());
+
 	if (task && !runs_here(task)) {
 		start_late(cpu, task);
 		explain_arrival(cpu, task);

@@ -71,7 +71,7 @@ struct engine_config {
 	__u32 prctl_number;
 	__u32 has_causes, yield_number, page_shift;
 	char name_format[4]; /* "%ps": a format must lie in memory that cannot change */
-	char softirq_names[SOFTIRQ_NAMES][16];
+	char softirq_names[SOFTIRQ_NAMES][16] __attribute__((aligned(8)));
 	__u32 has_tags;
 	/* Each task has `places` for open windows: a syscall's, each probe's, then its regions'. */
 	__u32 places, probe_place, region_place;

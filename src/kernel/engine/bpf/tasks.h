@@ -95,24 +95,30 @@ static __always_inline void note_current(struct cpu *cpu, const struct task_stru
 	ONCE(cpu->current) = (__u64)kernel_task;
 }
 
-/* For a task that is on this CPU, or is coming onto it. NULL if it is not followed. */
-static __noinline struct engine_task *task_on_cpu(struct cpu *cpu,
-						  const struct task_struct *kernel_task)
+static __noinline struct engine_task *find_new_current(struct cpu *cpu,
+						       const struct task_struct *kernel_task)
 {
-	struct engine_task *task;
+	struct engine_task *task = find_task(kernel_task);
 
-	if (!state.ready)
-		return NULL;
-	if (cpu->current == (__u64)kernel_task) {
-		task = element(&tasks, cpu->slot - 1);
-		if (!task || task->key == (__u64)kernel_task)
-			return task;
-	}
-	task = find_task(kernel_task);
 	if (!task && is_wanted(kernel_task))
 		task = start_following(kernel_task, BPF_NOEXIST);
 	note_current(cpu, kernel_task, task);
 	return task;
+}
+
+/* For a task that is on this CPU, or is coming onto it. NULL if it is not followed. */
+static __always_inline struct engine_task *task_on_cpu(struct cpu *cpu,
+						       const struct task_struct *kernel_task)
+{
+	if (!state.ready)
+		return NULL;
+	if (cpu->current == (__u64)kernel_task) {
+		struct engine_task *task = element(&tasks, cpu->slot - 1);
+
+		if (!task || task->key == (__u64)kernel_task)
+			return task;
+	}
+	return find_new_current(cpu, kernel_task);
 }
 
 /* Sets *cpu, which is never NULL if there is a task. */

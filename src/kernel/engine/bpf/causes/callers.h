@@ -327,12 +327,11 @@ static __always_inline struct mapping_search *enter_program(struct hit_scratch *
 }
 
 /* For a task that has memory. */
-static __always_inline void read_user_registers(struct hit *hit, struct task_struct *task)
+static __always_inline void read_user_registers(struct hit *hit, const void *registers)
 {
 	enum {
 		X86_VFORK = 58
 	};
-	const void *registers = (const void *)bpf_task_pt_regs(task);
 
 	hit->ip = REGISTER(registers, ip, pc);
 	hit->sp = REGISTER(registers, sp, sp);

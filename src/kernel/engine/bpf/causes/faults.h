@@ -110,7 +110,7 @@ static __always_inline void explain_fault(void *context, struct engine_task *tas
 
 	hit->cause.flags = (__u8)((task->fault_pending & HIT_IN_KERNEL) | (major ? HIT_MAJOR : 0));
 	if (enter_program(scratch, HIT_OF_FAULT)) {
-		read_user_registers(hit, bpf_get_current_task_btf());
+		read_user_registers(hit, current_registers());
 		/* A second try gets past a change that another thread made to the tree meanwhile.
 		 */
 		if (!describe_mapping(address, task->fault_pending & FAULT_PRESENT))

@@ -86,11 +86,12 @@ static __always_inline __u64 hash_places(const struct kernel_stacks *stacks, con
 	return hash;
 }
 
-/* As hash_kernel_stack(), for the task that is leaving the CPU in that syscall. */
-static __always_inline __u64 hash_stack_of_wait(void *context, struct hit_cause *cause, __u64 call)
+/* As hash_kernel_stack(), for the task that is leaving the CPU in that syscall. `top` is its user
+ * registers. */
+static __always_inline __u64 hash_stack_of_wait(void *context, struct hit_cause *cause,
+						const char *top, __u64 call)
 {
 	struct kernel_stacks *stacks = element(&kernel_stacks, 0);
-	const char *top = (const char *)bpf_task_pt_regs(bpf_get_current_task_btf());
 	__u64 size = loaded((__u64)(top - (const char *)context));
 
 	if (!stacks || size > sizeof(stacks->words))

@@ -44,13 +44,6 @@ static __always_inline __u64 read_stolen_time(__u64 now_ns)
 	return cpu->stolen_ns;
 }
 
-/* A name may have the rest of a longer one after its end, and those bytes must not be hashed. */
-static __always_inline void copy_name(char *to, const char *from)
-{
-	__builtin_memset(__builtin_assume_aligned(to, 8), 0, 16);
-	bpf_probe_read_kernel_str(to, 16, from);
-}
-
 /* For any task that leaves the CPU. */
 static __always_inline void note_turn(struct cpu *cpu, const struct task_struct *task)
 {

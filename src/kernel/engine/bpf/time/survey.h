@@ -62,7 +62,7 @@ static __always_inline __u32 find_class_of_sleeper(const struct engine_task *tas
 	if (memory) {
 		hit->code = memory->start_code;
 		hit->code_size = memory->end_code - hit->code;
-		read_user_registers(hit, kernel_task);
+		read_user_registers(hit, (const void *)bpf_task_pt_regs(kernel_task));
 	}
 	const bool sent = send_snapshot(HIT_SCRATCH_OF_SURVEY, class);
 

@@ -143,7 +143,7 @@ static __always_inline __u32 find_waker_class(void *context)
 	if (!scratch || !enter_program(scratch, HIT_OF_WAKE_UP))
 		return 0;
 	scratch->snapshot.hit.cause.kind = HIT_WAKE_UP;
-	read_user_registers(&scratch->snapshot.hit, bpf_get_current_task_btf());
+	read_user_registers(&scratch->snapshot.hit, current_registers());
 	const __u32 class = find_class(context, HIT_OF_WAKE_UP, 0);
 
 	return class < HIT_SITES ? refer_to_class(class) : 0;
@@ -167,7 +167,8 @@ HOOK(sched_waking)
 	note_throttle(&absence->throttle, woken);
 	*waker = (struct engine_culprit){ .kind = find_context(here, arguments) };
 	if (waker->kind == BY_INTERRUPT && here->irq_name) {
-		copy_name(waker->name, (const char *)here->irq_name);
+		bpf_probe_read_kernel_str(waker->name, sizeof(waker->name),
+					  (const char *)here->irq_name);
 	} else if (waker->kind == BY_INTERRUPT && here->softirq) {
 		copy_name(waker->name,
 			  (const char *)config.softirq_names[(here->softirq - 1U) % SOFTIRQ_NAMES]);
