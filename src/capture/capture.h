@@ -34,6 +34,7 @@ struct capture_options {
 	struct profile_spec sampling;
 	bool why;
 	uint32_t slowest;        /* how many of the longest instances each window row keeps */
+	bool interval_windows;   /* the rows that the kernel keeps are told at each interval */
 	bool closed;             /* at the start */
 	uint64_t delay_ns;       /* after which it opens; 0 for never. The next four likewise */
 	uint64_t interval_ns;    /* between readings for the log */

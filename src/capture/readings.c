@@ -57,6 +57,8 @@ void readings_take(struct collector *collector, uint16_t flags)
 	record.open_ns = accumulator->open_ns;
 	if (flags != READING_INTERVAL)
 		tell_details(collector, flags, priority);
+	else if (collector->options->interval_windows && accumulator->engine)
+		engine_tell_rows(accumulator->engine);
 	stream_put(&collector->stream, priority, &record.head, sizeof(record),
 		   accumulator->totals.at, accumulator->totals.len * sizeof(struct count));
 	readings_tell_losses(collector, priority);

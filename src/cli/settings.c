@@ -278,6 +278,8 @@ int settings_complete(struct settings *settings, struct error *error)
 	if (settings->capture.channel.kind == CHANNEL_OWN && !settings->has_delay)
 		settings->capture.closed = true;
 	settings->layout.intervals = settings->capture.interval_ns != 0;
+	settings->capture.interval_windows = settings->layout.interval_windows =
+		settings->layout.intervals && settings->layout.format == STAT_TEXT;
 	if (settings->record_path)
 		settings->capture.refresh_ns = settings->capture.longest_gap_ns = NS_PER_S;
 	settings->layout.repeats = settings->repeats > 1;

@@ -7,15 +7,14 @@
 #include "model/breakdown.h"
 
 enum {
-	SITES_SHOWN = 3,
-	CALLERS_SHOWN = 3,
+	CAUSES_ON_A_LINE = 2,
 	CALLERS_FROM_PERCENT = 1, /* the callers of a smaller site are left to the export */
 	SHARE_WIDTH = 8,
 	SITE_INDENT = 2,
 };
 
 struct listing {
-	const struct text_table *table;
+	struct text_table *table;
 	struct breakdown breakdown;
 	size_t count_width;
 };
@@ -32,21 +31,6 @@ static size_t put_count(const struct listing *listing, uint64_t count, const cha
 	return strlen(INDENT) + listing->count_width + SHARE_WIDTH + 2;
 }
 
-/* Cuts between characters, and marks the cut. Returns how many bytes it wrote. */
-static size_t put_within(buffer *to, const char *text, size_t room)
-{
-	const size_t start = to->len;
-	char cut[LINE_WIDTH];
-
-	if (strlen(TEXT_SAFE(text)) <= room) {
-		buffer_put_safe(to, text, "");
-	} else {
-		buffer_put(to, text_safe(cut, room - 2, text, false));
-		buffer_put(to, "...");
-	}
-	return to->len - start;
-}
-
 static void write_site(const struct listing *listing, const struct portion *row)
 {
 	const struct site_text more = site_circumstances(&row->site->info);
@@ -55,14 +39,15 @@ static void write_site(const struct listing *listing, const struct portion *row)
 	size_t used;
 
 	buffer_left(to, "", SITE_INDENT);
-	used = column + put_within(to, site_place(&row->site->info).text, LINE_WIDTH - column);
+	used = column +
+	       text_table_put_within(to, site_place(&row->site->info).text, LINE_WIDTH - column);
 	if (*more.text) {
 		if (used + strlen(TEXT_SAFE(more.text)) + 4 > LINE_WIDTH) {
 			buffer_put(to, "\n");
 			buffer_left(to, INDENT, column);
 		}
 		buffer_put(to, "  (");
-		put_within(to, more.text, LINE_WIDTH - column - 4);
+		text_table_put_within(to, more.text, LINE_WIDTH - column - 4);
 		buffer_put(to, ")");
 	}
 	buffer_put(to, "\n");
@@ -90,18 +75,20 @@ static void write_caller(const struct listing *listing, const struct caller_port
 		TEXT_APPEND(text.text, ", %s%s", i + 1 == through.len ? "through " : "",
 			    *function ? function : "(unknown)");
 	}
-	put_within(listing->table->to, text.text, begin_caller(listing, caller->count));
+	text_table_put_within(listing->table->to, text.text, begin_caller(listing, caller->count));
 	buffer_put(listing->table->to, "\n");
 }
 
 static void write_callers(const struct listing *listing, const struct portion *place)
 {
-	if (place->count < listing->breakdown.total / 100 * CALLERS_FROM_PERCENT)
+	const size_t limit = listing->table->folding->callers;
+
+	if (!limit || (!listing->table->layout->full &&
+		       place->count < listing->breakdown.total / 100 * CALLERS_FROM_PERCENT))
 		return;
 	struct caller_split split =
 		breakdown_split(&listing->breakdown, listing->table->model, place);
-	const size_t shown =
-		split.callers.len > CALLERS_SHOWN ? CALLERS_SHOWN - 1 : split.callers.len;
+	const size_t shown = folding_shown(listing->table, split.callers.len, limit - 1);
 	uint64_t rest = place->count;
 
 	for (size_t i = 0; i < shown; i++) {
@@ -121,29 +108,70 @@ static void write_cause(const struct listing *listing, const struct portion *cau
 	const char *name = names_cause(names, cause->cause);
 	const char *meaning = names_cause_meaning(names, cause->cause);
 	buffer *to = listing->table->to;
+	const size_t limit = listing->table->folding->sites;
 	size_t sites = 0, column;
 	uint64_t rest = 0;
 	const struct number share = breakdown_share(&listing->breakdown, cause->count);
 
 	column = put_count(listing, cause->count, share.text) + strlen(name) + 2;
 	buffer_printf(to, "%s: ", name);
-	put_within(to, meaning, LINE_WIDTH - MIN(column, LINE_WIDTH - 4));
+	text_table_put_within(to, meaning, LINE_WIDTH - MIN(column, LINE_WIDTH - 4));
 	buffer_put(to, "\n");
 	VEC_EACH(row, listing->breakdown.places) {
 		if (row->cause != cause->cause || !row->site)
 			continue;
-		if (sites++ < SITES_SHOWN) {
+		if (sites++ < limit) {
 			write_site(listing, row);
 			write_callers(listing, row);
 		} else {
 			rest += row->count;
 		}
 	}
-	if (!rest)
+	listing->table->folded |= rest != 0;
+	if (!rest || !limit)
 		return;
 	put_count(listing, rest, "");
-	buffer_printf(to, "%*sat %zu more site%s\n", SITE_INDENT, "", sites - SITES_SHOWN,
-		      sites - SITES_SHOWN > 1 ? "s" : "");
+	buffer_printf(to, "%*sat %zu more site%s\n", SITE_INDENT, "", sites - limit,
+		      sites - limit > 1 ? "s" : "");
+}
+
+/* The largest causes, on the rest of the line. */
+static void put_causes(const struct listing *listing)
+{
+	const struct breakdown *breakdown = &listing->breakdown;
+	const size_t shown = MIN(breakdown->causes.len, CAUSES_ON_A_LINE);
+	buffer *to = listing->table->to;
+	uint64_t rest = breakdown->total;
+
+	for (size_t i = 0; i < shown; i++) {
+		const struct portion *cause = &breakdown->causes.at[i];
+
+		buffer_printf(to, "%s%s %s", i ? ", " : " (",
+			      breakdown_share(breakdown, cause->count).text,
+			      names_cause(breakdown->names, cause->cause));
+		rest -= cause->count;
+	}
+	if (rest)
+		buffer_printf(to, ", %s the rest", breakdown_share(breakdown, rest).text);
+	buffer_put(to, shown ? ")" : "");
+	listing->table->folded |= shown != 0;
+}
+
+static void write_causes(const struct listing *listing)
+{
+	const struct breakdown *breakdown = &listing->breakdown;
+	const size_t shown = folding_shown(listing->table, breakdown->causes.len,
+					   listing->table->folding->causes);
+	uint64_t rest = breakdown->total;
+
+	for (size_t i = 0; i < shown; i++) {
+		write_cause(listing, &breakdown->causes.at[i]);
+		rest -= breakdown->causes.at[i].count;
+	}
+	if (shown == breakdown->causes.len)
+		return;
+	put_count(listing, rest, breakdown_share(breakdown, rest).text);
+	buffer_printf(listing->table->to, "(%zu more causes)\n", breakdown->causes.len - shown);
 }
 
 static void write_event(struct listing *listing, const struct event_info *info)
@@ -163,13 +191,15 @@ static void write_event(struct listing *listing, const struct event_info *info)
 	else if (breakdown->excess)
 		buffer_printf(table->to, " seen, %s more than were counted",
 			      text_table_count(table, breakdown->excess).text);
+	if (!table->folding->causes)
+		put_causes(listing);
 	buffer_put(table->to, table->layout->repeats ? " in the last run\n" : "\n");
 	listing->count_width = strlen(total.text);
-	VEC_EACH(cause, breakdown->causes)
-		write_cause(listing, cause);
+	if (table->folding->causes)
+		write_causes(listing);
 }
 
-void cause_text_write(const struct text_table *table, size_t start)
+void cause_text_write(struct text_table *table, size_t start)
 {
 	const struct model *model = table->model;
 	bool any = false;
@@ -182,12 +212,14 @@ void cause_text_write(const struct text_table *table, size_t start)
 		if (!breakdown_is_reported(event) ||
 		    !breakdown_make(&listing.breakdown, model, NULL, event))
 			continue;
-		text_table_separate(table, start);
+		if (!any || table->folding->causes)
+			text_table_separate(table, start);
 		write_event(&listing, &event->info);
 		breakdown_free(&listing.breakdown);
 		any = true;
 	}
-	if (any && !*model->why.note)
+	/* Whoever counts nothing that has causes has asked for the time. */
+	if (any ? !*model->why.note : time_table_is_on(&model->time))
 		return;
 	text_table_separate(table, start);
 	buffer_put(table->to, "# About causes\n");

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/overhead.h"
 #include "output/cause_text.h"
+#include "output/time_text.h"
 #include "output/window_text.h"
 
 enum {
@@ -125,6 +126,10 @@ static void add_share_line(struct text_table *table, const struct model_event *e
 static void write_coverage(struct text_table *table)
 {
 	buffer_put(table->to, "# The counts above are what fell inside the windows of --in.\n");
+	if (!table->folding->side_tables) {
+		table->folded = true;
+		return;
+	}
 	VEC_EACH(event, table->model->events)
 		add_share_line(table, event);
 	if (!table->lines.len)
@@ -135,6 +140,17 @@ static void write_coverage(struct text_table *table)
 	text_table_add_heading(table, "whole run");
 	text_table_add_heading(table, "share");
 	text_table_write(table, false);
+}
+
+static void write_findings(struct text_table *table, size_t start)
+{
+	if (table->model->run.narrowed) {
+		text_table_separate(table, start);
+		write_coverage(table);
+	}
+	window_text_write(table, start);
+	time_text_by_name(table, start);
+	cause_text_write(table, start);
 }
 
 void footer_write(buffer *to, const struct stat_layout *layout, const struct model *model)
@@ -152,12 +168,8 @@ void footer_write(buffer *to, const struct stat_layout *layout, const struct mod
 	if (overhead.text[0])
 		buffer_printf(to, "# %s\n", overhead.text);
 	write_folded(to, model, layout->rows);
-	if (model->run.narrowed) {
-		text_table_separate(&table, start);
-		write_coverage(&table);
-	}
-	window_text_write(&table, start);
-	cause_text_write(&table, start);
+	time_text_by_task(&table, start);
+	folding_write(&table, start, write_findings);
 	if (to->len > start)
 		buffer_put(to, "\n");
 }

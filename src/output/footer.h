@@ -1,7 +1,7 @@
 /*
- * What the text format adds after perf's layout: reasons, windows and losses. To stay out of the
- * way of scripts, each line starts with '#', events are named in capitals, and no unit is
- * called "seconds".
+ * What the text format adds after perf's layout: reasons, losses, windows, time and causes. To stay
+ * out of the way of scripts, each line starts with '#', events are named in capitals, and no unit
+ * is called "seconds".
  */
 #pragma once
 

@@ -12,6 +12,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "output/footer.h"
+#include "output/interval_windows.h"
 #include "output/repeats.h"
 #include "output/row.h"
 
@@ -49,6 +50,7 @@ struct stat_printer {
 	buffer buffer;
 	struct aggregate aggregate;
 	struct repeats repeats;
+	struct interval_windows windows;
 	uint64_t intervals;
 	char separator[sizeof(((struct layout_info *)NULL)->separator)];
 };
@@ -63,6 +65,7 @@ static const struct {
 	{ LAYOUT_NO_MERGE, offsetof(struct stat_layout, no_merge) },
 	{ LAYOUT_PLAIN_NUMBERS, offsetof(struct stat_layout, plain_numbers) },
 	{ LAYOUT_ON_TERMINAL, offsetof(struct stat_layout, on_terminal) },
+	{ LAYOUT_INTERVAL_WINDOWS, offsetof(struct stat_layout, interval_windows) },
 };
 
 /* One interval's rows, or the totals'. */
@@ -110,11 +113,12 @@ _Static_assert(STAT_CSV == 1 && STAT_JSON == 2 && ROWS_PER_CPU == 1 && ROWS_PER_
 		       ROWS_PER_NODE == 6 && ROWS_PER_PROCESS == 7,
 	       "recordings of format 1 store these values");
 
-struct stat_printer *stat_printer_like(const struct layout_info *info, FILE *out)
+struct stat_printer *stat_printer_like(const struct layout_info *info, bool full, FILE *out)
 {
 	const struct stat_layout layout = {
 		.format = info->format < ARRAY_LEN(formats) ? info->format : STAT_TEXT,
 		.rows = info->rows <= ROWS_PER_PROCESS ? info->rows : ROWS_TOTAL,
+		.full = full,
 	};
 	struct stat_printer *printer = stat_printer_new(&layout, out);
 
@@ -150,6 +154,7 @@ void stat_printer_free(struct stat_printer *printer)
 	VEC_FREE(printer->buffer);
 	aggregate_free(&printer->aggregate);
 	repeats_free(&printer->repeats);
+	interval_windows_free(&printer->windows);
 	free(printer);
 }
 
@@ -282,6 +287,13 @@ void stat_print_interval(struct stat_printer *printer, const struct model *model
 	printer->intervals++;
 	aggregate_fill(&printer->aggregate, model, SPAN_INTERVAL);
 	print_block(printer, &block);
+	if (printer->format->prose && printer->layout.interval_windows) {
+		const struct text_table table = { .to = &printer->buffer,
+						  .layout = &printer->layout,
+						  .model = model };
+
+		interval_windows_write(&printer->windows, &table, time.text);
+	}
 	buffer_write(&printer->buffer, printer->out);
 }
 
@@ -290,6 +302,7 @@ void stat_add_run(struct stat_printer *printer, const struct model *model)
 	aggregate_fill(&printer->aggregate, model, SPAN_RUN);
 	repeats_add(&printer->repeats, &printer->aggregate, since_delay(model, SPAN_RUN));
 	aggregate_free(&printer->aggregate);
+	interval_windows_free(&printer->windows);
 }
 
 static void print_title(buffer *to, const struct run_info *run, uint64_t runs)

@@ -31,6 +31,7 @@ struct stat_layout {
 	enum stat_rows rows;
 	const char *separator; /* for CSV */
 	bool intervals;        /* -I */
+	bool interval_windows; /* the rows of windows are up to date at each interval */
 	bool summary;          /* --summary: totals after the intervals */
 	bool no_csv_summary;
 	bool no_merge;      /* a row for each ROLE_PART event in place of their parent's */
@@ -46,7 +47,7 @@ struct stat_printer;
 /* Borrows `out` and the layout's strings. */
 struct stat_printer *stat_printer_new(const struct stat_layout *layout, FILE *out);
 /* Prints as the printer did whose stat_describe() that is, on any terminal and in any locale. */
-struct stat_printer *stat_printer_like(const struct layout_info *info, FILE *out);
+struct stat_printer *stat_printer_like(const struct layout_info *info, bool full, FILE *out);
 struct layout_info stat_describe(const struct stat_printer *printer);
 const struct stat_layout *stat_layout_of(const struct stat_printer *printer);
 void stat_printer_free(struct stat_printer *printer);

@@ -9,6 +9,7 @@
 enum {
 	GAP = 2,
 	WIDE_LABELS = 32,
+	PAIR_WIDTH = 11, /* of the right figure, with the gap before it */
 };
 
 /* In capitals wherever a script may read it, so that a grep for the name finds perf's row alone. */
@@ -46,6 +47,35 @@ struct number text_table_rounded(const struct text_table *table, const struct ev
 				 uint64_t value, uint64_t step)
 {
 	return step ? model_rounded(info, value, step) : text_table_figure(table, info, value);
+}
+
+struct number text_table_percentile(const struct text_table *table, const struct event_info *info,
+				    const struct histogram *histogram, unsigned percent)
+{
+	if (!histogram->buckets.len)
+		return (struct number){ "-" };
+	const struct percentile percentile = histogram_percentile(histogram, percent);
+
+	return text_table_rounded(table, info, percentile.value, percentile.step);
+}
+
+struct number text_table_time(uint64_t ns, uint64_t step)
+{
+	return ns ? number_rounded_duration(ns, MAX(step, 1)) : (struct number){ "0" };
+}
+
+struct number text_table_status(enum status status)
+{
+	struct number number;
+
+	TEXT_COPY(number.text, status_name(status));
+	return number;
+}
+
+bool text_table_shows(const struct model_event *event)
+{
+	return model_is_listed(event) && event->info.status != STATUS_UNSUPPORTED &&
+	       event->info.status != STATUS_DENIED;
 }
 
 void text_table_add_heading(struct text_table *table, const char *text)
@@ -137,6 +167,51 @@ void text_table_write(struct text_table *table, bool wide)
 	VEC_FREE(table->lines);
 	VEC_FREE(table->headings);
 	free(ends);
+}
+
+size_t text_table_put_within(buffer *to, const char *text, size_t room)
+{
+	const size_t start = to->len;
+	char cut[LINE_WIDTH];
+
+	if (strlen(TEXT_SAFE(text)) <= room) {
+		buffer_put_safe(to, text, "");
+	} else {
+		buffer_put(to, text_safe(cut, room - 2, text, false));
+		buffer_put(to, "...");
+	}
+	return to->len - start;
+}
+
+static void put_pair(buffer *to, size_t indent, const char *text, const char *left,
+		     const char *right)
+{
+	const size_t right_width = MAX(PAIR_WIDTH, strlen(right) + 1);
+	size_t end = to->len + LINE_WIDTH;
+
+	buffer_left(to, "#", indent);
+	text_table_put_within(to, text, LINE_WIDTH - indent);
+	if (*left && to->len + 1 + strlen(left) + right_width > end) {
+		buffer_put(to, "\n#");
+		end = to->len - 1 + LINE_WIDTH;
+	}
+	if (*left) {
+		put_right(to, left, end - right_width);
+		put_right(to, right, end);
+	}
+	buffer_put(to, "\n");
+}
+
+void text_table_pair(const struct text_table *table, size_t indent, const char *text,
+		     const char *left, const char *right)
+{
+	put_pair(table->to, strlen(INDENT) + indent, text, left, right);
+}
+
+void text_table_title(const struct text_table *table, const char *text, const char *left,
+		      const char *right)
+{
+	put_pair(table->to, strlen("# "), text, left, right);
 }
 
 static void put_wrapped(buffer *to, const char *first_indent, const char *text)

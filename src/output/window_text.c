@@ -3,10 +3,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-
-enum {
-	FEW_ROWS = 6 /* of one kind; more of them get a line each */
-};
+#include "output/slowest_text.h"
+#include "output/time_text.h"
+#include "output/window_overview.h"
 
 static const struct number none = { "-" };
 
@@ -16,31 +15,6 @@ struct family {
 	VEC(const struct window_row *) rows;
 };
 
-static struct number status_text(enum status status)
-{
-	struct number number;
-
-	TEXT_COPY(number.text, status_name(status));
-	return number;
-}
-
-/* The reasons above the table already speak for an event that could not be opened. */
-static bool is_shown(const struct model_event *event)
-{
-	return model_is_listed(event) && event->info.status != STATUS_UNSUPPORTED &&
-	       event->info.status != STATUS_DENIED;
-}
-
-static struct number percentile_of(const struct text_table *table, const struct event_info *info,
-				   const struct histogram *histogram, unsigned percent)
-{
-	if (!histogram->buckets.len)
-		return none;
-	const struct percentile percentile = histogram_percentile(histogram, percent);
-
-	return text_table_rounded(table, info, percentile.value, percentile.step);
-}
-
 static void add_distribution(struct text_table *table, const struct event_info *info,
 			     const struct histogram *histogram)
 {
@@ -48,8 +22,8 @@ static void add_distribution(struct text_table *table, const struct event_info *
 
 	text_table_add_cell(table, any ? text_table_figure(table, info, histogram->total) : none);
 	text_table_add_cell(table, any ? text_table_figure(table, info, histogram->min) : none);
-	text_table_add_cell(table, percentile_of(table, info, histogram, 50));
-	text_table_add_cell(table, percentile_of(table, info, histogram, 99));
+	text_table_add_cell(table, text_table_percentile(table, info, histogram, 50));
+	text_table_add_cell(table, text_table_percentile(table, info, histogram, 99));
 	text_table_add_cell(table, any ? text_table_figure(table, info, histogram->max) : none);
 }
 
@@ -60,7 +34,7 @@ static void add_event_line(struct text_table *table, const struct window_row *ro
 	struct line *line = text_table_add_line(table, text_table_label(table, info).text);
 
 	if (!status_has_value(column->status)) {
-		text_table_add_cell(table, status_text(column->status));
+		text_table_add_cell(table, text_table_status(column->status));
 		return;
 	}
 	add_distribution(table, info, &column->histogram);
@@ -83,11 +57,9 @@ static void put_kind(const struct text_table *table, const struct family *family
 			      family->per_thread ? "" : ", covering the whole target");
 }
 
-static void write_window(struct text_table *table, const struct family *family,
-			 const struct window_row *row)
+static void write_title(const struct text_table *table, const struct family *family,
+			const struct window_row *row)
 {
-	static const char *const headings[] = { "total", "min", "p50", "p99", "max", "unfinished" };
-
 	buffer_printf(table->to, "# Window '%s'", TEXT_SAFE(row->name));
 	put_kind(table, family);
 	buffer_printf(table->to, ": %" PRIu64 " instance%s", row->count,
@@ -95,6 +67,14 @@ static void write_window(struct text_table *table, const struct family *family,
 	if (row->unfinished)
 		buffer_printf(table->to, ", and %" PRIu64 " unfinished", row->unfinished);
 	buffer_put(table->to, "\n");
+}
+
+static void write_window(struct text_table *table, const struct family *family,
+			 const struct window_row *row)
+{
+	static const char *const headings[] = { "total", "min", "p50", "p99", "max", "unfinished" };
+
+	write_title(table, family, row);
 	for (size_t i = 0; i < ARRAY_LEN(headings) - !row->unfinished; i++)
 		text_table_add_heading(table, headings[i]);
 	text_table_add_line(table, text_table_label(table, NULL).text);
@@ -102,10 +82,12 @@ static void write_window(struct text_table *table, const struct family *family,
 	if (row->unfinished)
 		text_table_add_cell(table, text_table_figure(table, NULL, row->unfinished_ns));
 	for (size_t id = 0; id < row->columns.len; id++)
-		if (is_shown(&table->model->events.at[id]) && !row->columns.at[id].absent)
+		if (text_table_shows(&table->model->events.at[id]) && !row->columns.at[id].absent)
 			add_event_line(table, row, id);
 	text_table_write(table, false);
 	text_table_prose(table, window_note(row));
+	time_text_of_row(table, row);
+	slowest_text_write(table, row);
 }
 
 static int compare_wall_time(const void *left, const void *right)
@@ -118,72 +100,64 @@ static int compare_wall_time(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static struct number total_of(const struct text_table *table, const struct window_row *row,
-			      size_t id)
-{
-	const struct window_column *column = window_column(row, id);
-	struct number number;
+struct ranked_row {
+	const struct window_row *row;
+	uint64_t busy_ns;
+};
 
-	if (!column)
-		return id < row->columns.len && !status_has_value(row->columns.at[id].status)
-			       ? status_text(row->columns.at[id].status)
-			       : none;
-	TEXT_FORMAT(
-		number.text, "%s%s%s", column->status == STATUS_SCALED ? "~" : "",
-		text_table_figure(table, &table->model->events.at[id].info, column->histogram.total)
-			.text,
-		column->histogram.count < row->count ? "*" : "");
-	return number;
+static int compare_ranked(const void *left, const void *right)
+{
+	const struct ranked_row *a = left, *b = right;
+
+	if (a->busy_ns != b->busy_ns)
+		return a->busy_ns > b->busy_ns ? -1 : 1;
+	return compare_wall_time(&a->row, &b->row);
 }
 
-static bool counts_event(const struct family *family, size_t id)
+static void write_details(struct text_table *table, size_t start, const struct family *family)
 {
+	const bool timed = time_table_is_on(&table->model->time);
+	VEC(struct ranked_row) order = { 0 };
+	size_t opened = 0;
+
+	/* The syscall with the most wall time is usually the one that waits for work. */
 	VEC_EACH(row, family->rows)
-		if (id < (*row)->columns.len && !(*row)->columns.at[id].absent)
-			return true;
-	return false;
+		*VEC_PUSH(order) =
+			(struct ranked_row){ *row, family->kind == WINDOW_SYSCALL
+							   ? time_text_busy_ns(table->model, *row)
+							   : 0 };
+	VEC_SORT(order, compare_ranked);
+	VEC_EACH(ranked, order) {
+		const struct window_row *row = ranked->row;
+		const bool has_more = timed || slowest_text_applies(row);
+
+		if (has_more && opened++ < table->folding->opened_rows) {
+			text_table_separate(table, start);
+			write_title(table, family, row);
+			text_table_prose(table, window_note(row));
+			if (table->folding->row_waits || !slowest_text_applies(row))
+				time_text_of_row(table, row);
+			slowest_text_write(table, row);
+			table->folded |= !table->folding->row_waits;
+			continue;
+		}
+		table->folded |= has_more;
+		if (*window_note(row)) {
+			buffer_printf(table->to, "# Window '%s'\n", TEXT_SAFE(row->name));
+			text_table_prose(table, window_note(row));
+		}
+	}
+	VEC_FREE(order);
 }
 
-static void write_overview(struct text_table *table, struct family *family)
+static void write_overview(struct text_table *table, size_t start, struct family *family)
 {
-	VEC(size_t) ids = { 0 };
-
 	VEC_SORT(family->rows, compare_wall_time);
 	buffer_printf(table->to, "# %zu windows", family->rows.len);
 	put_kind(table, family);
 	buffer_put(table->to, ": totals of finished calls, by wall time\n");
-	text_table_add_heading(table, "calls");
-	text_table_add_heading(table, "unfinished");
-	text_table_add_heading(table, text_table_label(table, NULL).text);
-	text_table_add_heading(table, "p50 each");
-	for (size_t id = 0; id < table->model->events.len; id++) {
-		if (!is_shown(&table->model->events.at[id]) || !counts_event(family, id))
-			continue;
-		*VEC_PUSH(ids) = id;
-		text_table_add_heading(
-			table, text_table_label(table, &table->model->events.at[id].info).text);
-	}
-	VEC_EACH(at, family->rows) {
-		const struct window_row *row = *at;
-
-		text_table_add_line(table, row->name);
-		text_table_add_cell(table, text_table_count(table, row->count));
-		text_table_add_cell(table, text_table_count(table, row->unfinished));
-		text_table_add_cell(table,
-				    row->count ? text_table_figure(table, NULL, row->wall_ns.total)
-					       : none);
-		text_table_add_cell(table, percentile_of(table, NULL, &row->wall_ns, 50));
-		VEC_EACH(id, ids)
-			text_table_add_cell(table, total_of(table, row, *id));
-	}
-	text_table_write(table, true);
-	VEC_FREE(ids);
-	VEC_EACH(row, family->rows) {
-		if (!*window_note(*row))
-			continue;
-		buffer_printf(table->to, "# Window '%s'\n", TEXT_SAFE((*row)->name));
-		text_table_prose(table, window_note(*row));
-	}
+	family->rows.len = window_overview_write(table, family->rows.at, family->rows.len);
+	write_details(table, start, family);
 }
 
 static void write_family(struct text_table *table, size_t start, enum window_kind kind,
@@ -194,9 +168,9 @@ static void write_family(struct text_table *table, size_t start, enum window_kin
 	VEC_EACH(row, table->model->windows.rows)
 		if (row->kind == kind && row->per_thread == per_thread && !row->awaited)
 			*VEC_PUSH(family.rows) = row;
-	if (family.rows.len > FEW_ROWS) {
+	if (family.rows.len > table->folding->window_blocks) {
 		text_table_separate(table, start);
-		write_overview(table, &family);
+		write_overview(table, start, &family);
 	} else {
 		VEC_EACH(row, family.rows) {
 			text_table_separate(table, start);
@@ -213,6 +187,12 @@ static void write_cost(struct text_table *table, enum window_kind kind)
 	buffer_put(table->to, "# An empty ");
 	if (kind != WINDOW_CONTROL)
 		buffer_printf(table->to, "%s ", names_window_kind(&table->model->names, kind));
+	if (!table->folding->side_tables) {
+		buffer_printf(table->to, "window costs %s, which is not subtracted.\n",
+			      text_table_rounded(table, NULL, cost->wall_ns, cost->wall_step).text);
+		table->folded = true;
+		return;
+	}
 	buffer_put(table->to, "window costs this much, which is not subtracted:\n");
 	text_table_add_line(table, text_table_label(table, NULL).text);
 	text_table_add_cell(table, text_table_rounded(table, NULL, cost->wall_ns, cost->wall_step));
@@ -254,7 +234,8 @@ void window_text_write(struct text_table *table, size_t start)
 		if (!windows->costs[kind].wall_ns ||
 		    !applies_to_a_row(windows, &windows->costs[kind]))
 			continue;
-		text_table_separate(table, start);
+		if (table->folding->side_tables)
+			text_table_separate(table, start);
 		write_cost(table, kind);
 	}
 }

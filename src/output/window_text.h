@@ -3,5 +3,5 @@
 
 #include "output/text_table.h"
 
-/* `start` is where the footer began. */
+/* A folding_writer. */
 void window_text_write(struct text_table *table, size_t start);

@@ -214,7 +214,7 @@ static void write_windows(const struct excerpt *excerpt, const struct report *re
 	const struct focus *focus = report->focus;
 	const char *obstacle = report_rows_obstacle(report);
 	struct model view = obstacle ? excerpt->part : *report->model;
-	struct text_table narrowed = { table->to, table->layout, &view, { 0 }, { 0 } };
+	struct text_table narrowed = { .to = table->to, .layout = table->layout, .model = &view };
 	struct window_table named = { 0 };
 	bool left_out = false;
 
@@ -230,7 +230,7 @@ static void write_windows(const struct excerpt *excerpt, const struct report *re
 		buffer_put(table->to, "#\n# Windows that lie wholly within the range follow.\n");
 	else if (named.rows.len && !left_out)
 		write_reason(table, "windows", "none lies wholly within the range");
-	window_text_write(&narrowed, 0);
+	folding_write(&narrowed, 0, window_text_write);
 	if (left_out)
 		write_reason(table, view.windows.rows.len ? "other windows" : "windows", obstacle);
 	VEC_FREE(named.rows);

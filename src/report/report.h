@@ -10,6 +10,7 @@ struct focus {
 	const char *window; /* or NULL */
 	int32_t pid;        /* or 0 */
 	uint64_t from_ns, to_ns;
+	bool full; /* the text folds nothing to fit a screen */
 };
 
 #define FOCUS_ON_ALL ((struct focus){ .to_ns = UINT64_MAX })

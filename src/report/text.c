@@ -20,7 +20,8 @@ static struct stat_printer *printer_of(const struct report *report)
 	struct text *text = report->state;
 
 	if (!text->printer)
-		text->printer = stat_printer_like(&report->model->layout, report->out);
+		text->printer =
+			stat_printer_like(&report->model->layout, report->focus->full, report->out);
 	return text->printer;
 }
 

@@ -489,6 +489,7 @@ enum layout_flag {
 	LAYOUT_NO_MERGE = 8,
 	LAYOUT_PLAIN_NUMBERS = 16,
 	LAYOUT_ON_TERMINAL = 32,
+	LAYOUT_INTERVAL_WINDOWS = 64, /* each interval has lines for its windows */
 };
 
 /* How the run printed its counts, so that a report can do the same. */

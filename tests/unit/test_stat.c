@@ -374,9 +374,9 @@ START_TEST(many_rows_get_a_line_each_by_wall_time)
 			WORDS(COLUMN(ROW_WALL_TIME, i, 100), COLUMN(0, i, 2), COLUMN(1, i, 1))));
 	}
 	EXPECT(totals(&page, &model, (struct stat_layout){ .format = STAT_TEXT }),
-	       "#          calls  unfinished  wall time  p50 each  FAULTS  CS\n"
-	       "#   call7      7           0     700 ns    100 ns      14   7\n"
-	       "#   call6      6           1     600 ns    100 ns      12   6\n");
+	       "#          calls  unfinished  wall time     p50     p99     max  FAULTS  CS\n"
+	       "#   call7      7           0     700 ns  100 ns  100 ns  100 ns      14   7\n"
+	       "#   call6      6           1     600 ns  100 ns  100 ns  100 ns      12   6\n");
 	model_free(&model);
 }
 END_TEST

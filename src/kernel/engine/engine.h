@@ -100,6 +100,8 @@ void engine_cut_waits(struct engine *engine);
 bool engine_has_opened_window(const struct engine *engine);
 /* Tells the rows and instances that are new; after engine_finish(), the unfinished ones too. */
 void engine_tell_windows(struct engine *engine);
+/* Only the figures of the rows that have changed, and no instances. */
+void engine_tell_rows(struct engine *engine);
 /* The part of that which should not wait long, since the causes of old waits are forgotten. */
 void engine_tell_slowest(struct engine *engine);
 /* Fills in the row's name, and returns its kind. Any thread may call it. */

@@ -83,6 +83,10 @@ void engine_tell_slowest(struct engine *engine)
 {
 }
 
+void engine_tell_rows(struct engine *engine)
+{
+}
+
 void engine_tell_windows(struct engine *engine)
 {
 }

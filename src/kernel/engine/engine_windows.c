@@ -87,7 +87,8 @@ static bool holds_percentile(uint64_t before, uint64_t here, uint64_t count)
 }
 
 /*
- * While the engine runs, a window may be in the buckets and not yet in `count`; those are left out.
+ * While the engine runs, a window may be in the buckets and not yet in `count`. As many of the
+ * smallest are left out: a large one that went and came back would seem to have happened twice.
  * Rows are then told many times over, so only the buckets that need it are split.
  */
 static void add_column(struct engine *engine, const volatile struct engine_row *row,
@@ -99,8 +100,8 @@ static void add_column(struct engine *engine, const volatile struct engine_row *
 	uint64_t buckets[ENGINE_BUCKETS] = { 0 }, left = count, before = 0;
 
 	VEC_RESIZE(engine->words, at + COLUMN_WORDS);
-	for (size_t i = 1; i < ENGINE_BUCKETS && head.max && left; i++) {
-		const uint64_t seen = column->buckets[i];
+	for (size_t i = ENGINE_BUCKETS - 1; i && head.max && left; i--) {
+		const uint64_t seen = bucket_floor(i) <= head.max ? column->buckets[i] : 0;
 
 		buckets[i] = MIN(seen, left);
 		left -= buckets[i];
@@ -280,6 +281,15 @@ static void add_all_unfinished(struct engine *engine)
 				now_ns);
 }
 
+void engine_tell_rows(struct engine *engine)
+{
+	if (!engine->config.narrowed)
+		return;
+	VEC_RESIZE(engine->row_marks, engine->rows.count);
+	for (size_t row = 0; row < engine->row_marks.len; row++)
+		tell_row(engine, row);
+}
+
 void engine_tell_windows(struct engine *engine)
 {
 	if (engine->finished)
@@ -287,9 +297,7 @@ void engine_tell_windows(struct engine *engine)
 	engine->skipped_runs = engine_skipped_runs(engine);
 	if (!engine->config.narrowed)
 		return;
-	VEC_RESIZE(engine->row_marks, engine->rows.count);
-	for (size_t row = 0; row < engine->row_marks.len; row++)
-		tell_row(engine, row);
+	engine_tell_rows(engine);
 	tell_instances(engine);
 	engine_tell_slowest(engine);
 }

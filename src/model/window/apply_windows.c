@@ -114,6 +114,14 @@ int apply_instance(struct model *model, const struct record *head)
 		return -EBADMSG;
 	instance = instance_in(model, record);
 	if (head->flags & WINDOW_SLOW) {
+		/* It may come before the reading that says that a window has opened. */
+		for (size_t id = 0; id < instance.values.len; id++) {
+			const struct value value =
+				model_ungated(&model->events.at[id], record->counts[id]);
+
+			instance.values.at[id].number = value.number;
+			instance.values.at[id].status = value.status;
+		}
 		windows_offer_slow(&model->windows, row, &instance);
 		VEC_FREE(instance.values);
 	} else {

@@ -51,6 +51,52 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 	histogram->count++;
 }
 
+/* Buckets of the two that overlap are joined, so that a value is in the same one on both sides. */
+static void subtract_buckets(struct histogram *added, const struct histogram *now,
+			     const struct histogram *before)
+{
+	for (size_t i = 0, old = 0; i < now->buckets.len;) {
+		struct bucket joined = now->buckets.at[i++];
+		uint64_t reach = joined.most, earlier = 0;
+
+		for (;;) {
+			if (old < before->buckets.len && before->buckets.at[old].least <= reach) {
+				earlier += before->buckets.at[old].count;
+				reach = MAX(reach, before->buckets.at[old].most);
+				old++;
+			} else if (i < now->buckets.len && now->buckets.at[i].least <= reach) {
+				joined.count += now->buckets.at[i].count;
+				joined.most = now->buckets.at[i++].most;
+				reach = MAX(reach, joined.most);
+			} else {
+				break;
+			}
+		}
+		joined.count -= MIN(joined.count, earlier);
+		if (joined.count)
+			*VEC_PUSH(added->buckets) = joined;
+	}
+}
+
+struct histogram histogram_since(const struct histogram *now, const struct histogram *before)
+{
+	struct histogram added = { .count = now->count - MIN(now->count, before->count),
+				   .total = now->total - MIN(now->total, before->total) };
+
+	subtract_buckets(&added, now, before);
+	if (!added.buckets.len)
+		return added;
+	added.min_is_bound = before->count && now->min >= before->min;
+	added.max_is_bound = before->count && now->max <= before->max;
+	added.min = added.min_is_bound ? added.buckets.at[0].least : now->min;
+	added.max = added.max_is_bound ? added.buckets.at[added.buckets.len - 1].most : now->max;
+	if (added.count == 1 && added.total >= added.min && added.total <= added.max) {
+		added.min = added.max = added.total;
+		added.min_is_bound = added.max_is_bound = false;
+	}
+	return added;
+}
+
 static struct percentile exactly(uint64_t value)
 {
 	return (struct percentile){ value, 0, value, value };
@@ -70,14 +116,15 @@ static uint64_t step_for(uint64_t error)
 static struct percentile estimate(const struct histogram *histogram, const struct bucket *bucket)
 {
 	const uint64_t width = bucket->most - bucket->least, middle = bucket->least + width / 2;
+	const uint64_t min = histogram->min_is_bound ? 0 : histogram->min;
+	const uint64_t max = histogram->max_is_bound ? UINT64_MAX : histogram->max;
 	struct percentile percentile = { middle, step_for(width - width / 2), bucket->least,
 					 bucket->most };
 
 	for (; percentile.step > 1; percentile.step /= 10) {
 		const uint64_t down = middle % percentile.step, up = percentile.step - down;
-		const bool can_fall =
-			down <= middle - histogram->min && (down <= up || down <= width);
-		const bool can_rise = up <= histogram->max - middle && (up <= down || up <= width);
+		const bool can_fall = down <= middle - min && (down <= up || down <= width);
+		const bool can_rise = up <= max - middle && (up <= down || up <= width);
 
 		if (can_fall || can_rise) {
 			percentile.value =
@@ -97,8 +144,10 @@ struct percentile histogram_percentile(const struct histogram *histogram, unsign
 	VEC_EACH(each, histogram->buckets)
 		count += each->count;
 	rank = (count * percent + 99) / 100;
-	if (rank <= 1 || rank >= count)
-		return exactly(rank <= 1 ? histogram->min : histogram->max);
+	if (rank <= 1 && !histogram->min_is_bound)
+		return exactly(histogram->min);
+	if (rank >= count && !histogram->max_is_bound)
+		return exactly(histogram->max);
 	for (; rank > bucket->count; bucket++)
 		rank -= bucket->count;
 	if (bucket->least == bucket->most || (histogram->bounds_occurred && rank == 1))

@@ -16,8 +16,9 @@
 /* A zeroed one is empty. Free with VEC_FREE(buckets). */
 struct histogram {
 	uint64_t count, total, min, max;
-	VEC(struct bucket) buckets; /* ascending; none is empty */
-	bool bounds_occurred;       /* each bucket's bounds are among its values */
+	VEC(struct bucket) buckets;      /* ascending; none is empty */
+	bool bounds_occurred;            /* each bucket's bounds are among its values */
+	bool min_is_bound, max_is_bound; /* and may not have occurred; see histogram_since() */
 };
 
 struct percentile {
@@ -27,6 +28,12 @@ struct percentile {
 };
 
 void histogram_add(struct histogram *histogram, uint64_t value);
+
+/*
+ * The values that were added since `before`, an earlier state of the same histogram whose buckets
+ * may be cut differently. Its extremes are exact only if they are new ones. The caller frees it.
+ */
+struct histogram histogram_since(const struct histogram *now, const struct histogram *before);
 
 /* By nearest rank. The histogram must have a bucket. */
 struct percentile histogram_percentile(const struct histogram *histogram, unsigned percent);

@@ -1,0 +1,16 @@
+/* The lines that follow an interval's rows in the text layout: a window's lengths in that interval.
+ */
+#pragma once
+
+#include "output/text_table.h"
+
+/* Each row's wall times as of the last interval, by position. A zeroed one is empty. */
+struct interval_windows {
+	VEC(struct histogram) before;
+};
+
+/* Call once for each interval. `stamp` is its time. */
+void interval_windows_write(struct interval_windows *windows, const struct text_table *table,
+			    const char *stamp);
+/* Also readies it for another run's model. */
+void interval_windows_free(struct interval_windows *windows);
