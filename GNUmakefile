@@ -71,7 +71,7 @@ all: $(BUILD)/evtop $(examples) ## build evtop; installs nothing, and names what
 demo: ## install what is missing, build, and open the live view on the demo program
 	@.ci/packages install $(build_sets)
 	+@$(submake) all
-	$(BUILD)/evtop --gated -I 500 -- $(BUILD)/examples/demo
+	$(BUILD)/evtop --why --in region -I 500 -- $(BUILD)/examples/demo
 
 test: ## install what is missing, build, and run the unit, system and screen tests; TESTS picks
 	@.ci/packages install $(build_sets) test

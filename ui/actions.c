@@ -78,7 +78,7 @@ void ui_show(struct ui *ui, enum view_id view)
 	}
 }
 
-/* Returns whether to go on to the Why view, which the first press does only if it has to. */
+/* Returns whether to go on to the Why view. */
 static bool ask_why(struct ui *ui)
 {
 	struct error error = { 0 };
@@ -96,7 +96,7 @@ static bool ask_why(struct ui *ui)
 		return false;
 	}
 	ui->why_asked = true;
-	return !ui->why_in_pane;
+	return true;
 }
 
 static void cycle_views(struct ui *ui, unsigned step)

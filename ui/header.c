@@ -157,9 +157,8 @@ static void draw_losses(struct pen pen, const loss_list *losses)
 		pen_text(&pen, ink, amounts);
 }
 
-static void draw_badges(const struct ui *ui, const struct model *model, struct pen *pen)
+static void draw_badges(const struct ui *ui, const struct model *model, struct pen *pen, bool roomy)
 {
-	const bool roomy = pen_room(pen) >= ROOMY;
 	char text[64];
 
 	if (ui->paused)
@@ -185,7 +184,7 @@ static struct label tab_label(const struct ui *ui, enum view_id id, bool named)
 	const bool unread = id == VIEW_OUTPUT && ui->output_size > ui->output_seen;
 	struct label label = { .ink = current ? INK_SELECTED : unread ? INK_WARNING : INK_TEXT };
 
-	if (!current && (id == VIEW_HELP || id == VIEW_WHY || !ui_has_view(ui, id) ||
+	if (!current && (id == VIEW_HELP || (id == VIEW_WHY && COLS < ALL_TABS) || !ui_has_view(ui, id) ||
 			 (id == VIEW_FUNCTIONS && !has_functions_tab(ui)) ||
 			 (id == VIEW_OUTPUT && !ui->output_size)))
 		return label;
@@ -197,21 +196,38 @@ static struct label tab_label(const struct ui *ui, enum view_id id, bool named)
 	return label;
 }
 
-static void draw_tabs(struct ui *ui, struct pen pen)
+/* With names for the views before `named`. */
+static int tabs_width(const struct ui *ui, enum view_id named)
 {
 	int width = 0;
-	bool named;
 
 	for (enum view_id id = 0; id < VIEWS; id++)
-		width += (int)strlen(tab_label(ui, id, true).text);
-	named = width <= pen_room(&pen);
+		width += (int)strlen(tab_label(ui, id, id < named).text);
+	return width;
+}
+
+/* The last tabs lose their names first. */
+static void draw_tabs(struct ui *ui, struct pen pen)
+{
+	enum view_id named = VIEWS;
+
+	while (named && tabs_width(ui, named) > pen_room(&pen))
+		named--;
 	for (enum view_id id = 0; id < VIEWS; id++) {
-		const struct label label = tab_label(ui, id, named);
+		const struct label label = tab_label(ui, id, id < named);
 		const int start = pen.x;
 
 		pen_whole(&pen, label.ink, label.text);
 		*VEC_PUSH(ui->buttons) = (struct button){ pen.y, start, pen.x, (int)id };
 	}
+}
+
+/* Whether their long forms leave the tabs their names. It tries them on a line off the screen. */
+static bool has_room_for_badges(const struct ui *ui, const struct model *model, struct pen pen)
+{
+	pen.y = -1;
+	draw_badges(ui, model, &pen, true);
+	return tabs_width(ui, VIEWS) <= pen_room(&pen);
 }
 
 void ui_draw_header(struct ui *ui, const struct model *live, struct area *area)
@@ -224,7 +240,7 @@ void ui_draw_header(struct ui *ui, const struct model *live, struct area *area)
 	if (ui_is_replay(ui))
 		replay_draw(ui, area_take_line(area));
 	pen = area_take_line(area);
-	draw_badges(ui, live, &pen);
+	draw_badges(ui, live, &pen, has_room_for_badges(ui, live, pen));
 	if (has_loss_line)
 		draw_losses(area_take_line(area), &losses);
 	else if (losses.len)

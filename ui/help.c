@@ -14,6 +14,10 @@ static const struct {
 	{ "~1,234", "scaled: estimated from the time that it had a counter" },
 	{ "1,234*", "partial: added or removed while the window was open" },
 	{ "user-only", "the kernel's share was not permitted" },
+	{ "running", "on a CPU" },
+	{ "runnable", "could run, and had no CPU" },
+	{ "blocked", "waited for something: a lock, a disk, a timer" },
+	{ "TYPICAL", "the median instance; for a frequent wait, the mean" },
 	{ "LOST", "detail that was dropped" },
 };
 

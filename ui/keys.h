@@ -57,6 +57,7 @@ enum action {
 	ACTION_PREVIOUS_EVENT,
 	ACTION_NEXT_EVENT,
 	ACTION_INSTANCES,
+	ACTION_COUNTS,
 	/* The rest are for a replay. */
 	ACTION_PLAY,
 	ACTION_SPEED_UP,

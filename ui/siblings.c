@@ -162,3 +162,10 @@ size_t siblings_compare(const struct difference *totals, const struct findings *
 	}
 	return count;
 }
+
+bool siblings_repeats_another(const struct model *model, const struct model_event *event)
+{
+	const char *related = explain_related(event->info.canonical);
+
+	return related && model_find(model, related);
+}

@@ -24,3 +24,6 @@ bool siblings_sum(const struct difference *totals, const struct model_event *eve
 /* Fills in up to COMPARISONS_MOST for the event, and returns how many. */
 size_t siblings_compare(const struct difference *totals, const struct findings *findings,
 			const char *canonical, bool recorded, struct comparison *comparisons);
+
+/* A sibling tracepoint says much what its software event does, so a table drops it first. */
+bool siblings_repeats_another(const struct model *model, const struct model_event *event);

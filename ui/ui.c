@@ -103,8 +103,7 @@ static void compose_once(struct ui *ui)
 	erase();
 	ui->buttons.len = 0;
 	ui->ended = live->ended;
-	ui->why_asked |= live->why.asked;
-	ui->why_in_pane = false;
+	ui->why_asked |= live->why.asked || live->time.asked;
 	ui->sampled = live->profile.sampled;
 	ui->warnings = live->warnings;
 	ui_draw_header(ui, live, &area);

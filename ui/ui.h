@@ -71,7 +71,6 @@ struct ui {
 	char window[WINDOW_NAME_SIZE]; /* whose functions are shown; empty for the whole run */
 
 	bool why_asked;
-	bool why_in_pane; /* the event that Events has selected can show causes below the table */
 
 	bool ended, sampled;
 	uint64_t warnings, warnings_dismissed;

@@ -1,9 +1,10 @@
 /*
- * Four phases that each trouble the kernel in their own way, marked as named windows:
+ * Five phases that each trouble the kernel in their own way, marked as named windows:
  *
- *     evtop --gated -I 500 -- demo [ROUNDS]
+ *     evtop --why --in region -- demo [PHASE] [ROUNDS]
+ *     evtop --gated -- demo [PHASE] [ROUNDS]
  *
- * All that a program needs for this is tell(). Without evtop, the phases simply run.
+ * The first needs only evtop.h, and the second only tell(). Without evtop, the phases simply run.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -15,13 +16,23 @@
 #include <time.h>
 #include <unistd.h>
 
+#include <evtop.h>
+
+/* Keeps a function in the stacks, however the program is optimised. */
+#define VISIBLE __attribute__((noinline))
+
 enum {
 	DEFAULT_ROUNDS = 60,
+	ROUNDS_OF_ONE_PHASE = 2,
 	PHASE_MS = 1000,
 	BATCHES = 10,
 	BATCH_PAGES = 1000,
 	NAPS = 200,
 	FIGHTERS = 4,
+	WORKERS = 2,
+	BACKEND_US = 300,
+	FLUSHES = 3,
+	FLUSH_MS = 30,
 	ACK_SIZE = 5, /* "ack\n" and a NUL */
 };
 
@@ -73,9 +84,21 @@ static void spin(unsigned steps)
 		continue;
 }
 
+static pthread_t start_thread(void *(*run)(void *), void *argument)
+{
+	pthread_t thread;
+	const int error = pthread_create(&thread, NULL, run, argument);
+
+	if (error)
+		die("pthread_create", error);
+	return thread;
+}
+
 /* A whole CPU, and hardly an event: the kernel has nothing to do. */
 static void compute(void)
 {
+	EVTOP_SCOPE("compute");
+
 	for (const int64_t end = now_ms() + PHASE_MS; now_ms() < end;)
 		spin(100000);
 }
@@ -84,6 +107,7 @@ static void compute(void)
 static void touch_memory(void)
 {
 	const size_t page = (size_t)sysconf(_SC_PAGESIZE), size = BATCH_PAGES * page;
+	EVTOP_SCOPE("touch-memory");
 
 	for (int batch = 0; batch < BATCHES; batch++) {
 		char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
@@ -103,6 +127,8 @@ static void touch_memory(void)
 /* One context switch for each nap, and next to no CPU time. */
 static void sleep_often(void)
 {
+	EVTOP_SCOPE("sleep");
+
 	for (int i = 0; i < NAPS; i++)
 		nap(PHASE_MS * 1000 / NAPS);
 }
@@ -117,12 +143,14 @@ static void *fighter(void *argument)
 	struct fight *fight = argument;
 
 	pthread_setname_np(pthread_self(), "fighter");
+	evtop_begin("lock-fight");
 	while (now_ms() < fight->end_ms) {
 		pthread_mutex_lock(&fight->lock);
 		spin(20000);
 		pthread_mutex_unlock(&fight->lock);
 		spin(5000);
 	}
+	evtop_end();
 	return NULL;
 }
 
@@ -132,41 +160,119 @@ static void fight_over_lock(void)
 	struct fight fight = { PTHREAD_MUTEX_INITIALIZER, now_ms() + PHASE_MS };
 	pthread_t threads[FIGHTERS];
 
-	for (int i = 0; i < FIGHTERS; i++) {
-		const int error = pthread_create(&threads[i], NULL, fighter, &fight);
-
-		if (error)
-			die("pthread_create", error);
-	}
+	for (int i = 0; i < FIGHTERS; i++)
+		threads[i] = start_thread(fighter, &fight);
 	for (int i = 0; i < FIGHTERS; i++)
 		pthread_join(threads[i], NULL);
 }
 
+struct server {
+	pthread_mutex_t cache_lock;
+	int64_t end_ms;
+};
+
+static VISIBLE void cache_lookup(struct server *server)
+{
+	pthread_mutex_lock(&server->cache_lock);
+	spin(200);
+	pthread_mutex_unlock(&server->cache_lock);
+	spin(200);
+}
+
+static VISIBLE void call_backend(void)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = BACKEND_US * 1000L }, NULL);
+	spin(10000);
+}
+
+static void *worker(void *argument)
+{
+	struct server *server = argument;
+
+	pthread_setname_np(pthread_self(), "worker");
+	while (now_ms() < server->end_ms) {
+		evtop_begin("request");
+		cache_lookup(server);
+		call_backend();
+		evtop_end();
+	}
+	return NULL;
+}
+
+/* The planted fault: it sleeps while it holds the lock that every request needs. */
+static VISIBLE void flush_cache(struct server *server)
+{
+	pthread_mutex_lock(&server->cache_lock);
+	nap(FLUSH_MS * 1000L);
+	pthread_mutex_unlock(&server->cache_lock);
+	spin(200);
+}
+
+static void *janitor(void *server)
+{
+	pthread_setname_np(pthread_self(), "janitor");
+	for (int i = 0; i < FLUSHES; i++) {
+		nap(PHASE_MS * 1000L / (FLUSHES + 1));
+		flush_cache(server);
+	}
+	return NULL;
+}
+
+/* Thousands of quick requests, of which about one in a thousand stalls. */
+static void serve_requests(void)
+{
+	struct server server = { PTHREAD_MUTEX_INITIALIZER, now_ms() + PHASE_MS };
+	pthread_t threads[WORKERS + 1];
+
+	for (int i = 0; i <= WORKERS; i++)
+		threads[i] = start_thread(i < WORKERS ? worker : janitor, &server);
+	for (int i = 0; i <= WORKERS; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static const struct phase {
+	const char *name;
+	void (*run)(void);
+} phases[] = {
+	{ "compute", compute },   { "requests", serve_requests },    { "touch-memory", touch_memory },
+	{ "sleep", sleep_often }, { "lock-fight", fight_over_lock }, { NULL, NULL },
+};
+
+static const struct phase *find_phase(const char *name)
+{
+	for (const struct phase *phase = phases; phase->name; phase++)
+		if (strcmp(phase->name, name) == 0)
+			return phase;
+	return NULL;
+}
+
+static void run_phase(struct channel *channel, const struct phase *phase)
+{
+	char begin[32];
+
+	snprintf(begin, sizeof(begin), "begin %s\n", phase->name);
+	tell(channel, begin);
+	phase->run();
+	tell(channel, "end\n");
+}
+
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *begin;
-		void (*run)(void);
-	} phases[] = {
-		{ "begin compute\n", compute },
-		{ "begin touch-memory\n", touch_memory },
-		{ "begin sleep\n", sleep_often },
-		{ "begin lock-fight\n", fight_over_lock },
-	};
 	struct channel channel = { fd_from("PERF_CTL_FD"), fd_from("PERF_CTL_ACK_FD") };
+	const struct phase *only = argc > 1 ? find_phase(argv[1]) : NULL;
+	const int next = only ? 2 : 1;
 	char *rest = NULL;
-	const long rounds = argc > 1 ? strtol(argv[1], &rest, 10) : DEFAULT_ROUNDS;
+	const long rounds = argc > next ? strtol(argv[next], &rest, 10)
+			    : only      ? ROUNDS_OF_ONE_PHASE
+					: DEFAULT_ROUNDS;
 
-	if (argc > 2 || rounds < 1 || (rest && *rest)) {
-		fputs("usage: demo [ROUNDS]\n", stderr);
+	if (argc > next + 1 || rounds < 1 || (rest && *rest)) {
+		fputs("usage: demo [compute|requests|touch-memory|sleep|lock-fight] [ROUNDS]\n", stderr);
 		return 2;
 	}
-	for (long round = 0; round < rounds; round++) {
-		for (size_t i = 0; i < sizeof(phases) / sizeof(phases[0]); i++) {
-			tell(&channel, phases[i].begin);
-			phases[i].run();
-			tell(&channel, "end\n");
-		}
-	}
+	for (long round = 0; round < rounds; round++)
+		for (const struct phase *phase = phases; phase->name; phase++)
+			if (!only || phase == only)
+				run_phase(&channel, phase);
 	return 0;
 }

@@ -232,7 +232,7 @@ int player_open(struct player *player, const char *path, struct error *error)
 	if (playback->soundness == RECORDING_INCOMPLETE)
 		reader_describe_cut(path, &playback->flaw);
 	playback->length_ns = player->whole.clock_ns;
-	playback->has_causes = player->model.why.asked;
+	playback->has_causes = player->model.why.asked || player->model.time.asked;
 	code = restore(player, player->checkpoints.kept.at, error);
 	return code ? code : player_seek(player, 0, error);
 }

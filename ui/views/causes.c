@@ -90,7 +90,7 @@ void causes_draw(struct area area, const struct breakdown *breakdown)
 	size_t left = breakdown->causes.len;
 	struct number name;
 
-	TEXT_APPEND(remark.text, "%sw shows sites and stacks", *remark.text ? "; " : "");
+	TEXT_APPEND(remark.text, "%sw has time, sites and stacks", *remark.text ? "; " : "");
 	area_rule(&area, "Why", remark.text);
 	area = area_inset(area);
 	if (!left)

@@ -123,47 +123,80 @@ void instances_draw(struct list *list, struct area area, const struct model *mod
 	}
 }
 
-void instances_draw_histogram(struct area area, const struct model *model,
-			      const struct window_row *window, size_t event)
+struct bin {
+	uint64_t most, count;
+};
+
+/*
+ * Bins are of one width, except that a bin which would end inside a bucket takes all of it. So each
+ * count is exact, and no bin is empty only because the buckets are coarse. Returns their number.
+ */
+static size_t make_bins(const struct histogram *histogram, uint64_t wanted, struct bin *bins)
 {
-	const struct window_column *column = window_column(window, event);
-	const struct event_info *info = &model->events.at[event].info;
-	uint64_t counts[BINS_MOST] = { 0 }, most = 0, range, usual, bins, step, last;
-	const struct histogram *histogram;
-	bool tail;
+	const uint64_t range = histogram->max - histogram->min;
+	const uint64_t usual = histogram_percentile(histogram, 99).most - histogram->min;
+	/* Far outliers would squeeze all the rest into one bin, so they share the last. */
+	const bool tail = wanted > 2 && usual < range / 2;
+	const uint64_t step = MIN(tail ? usual / (wanted - 1) : range / wanted, UINT64_MAX - 1) + 1;
+	const uint64_t last = tail ? usual / step + 1 : range / step;
+	size_t count = 0, next = 0;
+
+	for (uint64_t i = 0; i <= last; i++) {
+		struct bin bin = { .most = histogram->min + (i == last ? range : (i + 1) * step - 1) };
+
+		if (count && bin.most <= bins[count - 1].most)
+			continue;
+		for (; next < histogram->buckets.len && histogram->buckets.at[next].least <= bin.most;
+		     next++) {
+			bin.count += histogram->buckets.at[next].count;
+			bin.most = MAX(bin.most, MIN(histogram->buckets.at[next].most, histogram->max));
+		}
+		bins[count++] = bin;
+	}
+	return count;
+}
+
+void instances_draw_histogram(struct area area, const struct event_info *info,
+			      const struct window_column *column)
+{
+	struct bin bins[BINS_MOST];
+	uint64_t most = 0;
+	size_t count;
 
 	area_rule(&area, "Histogram", "instances with up to");
 	if (!column || !column->histogram.buckets.len || !area.height) {
 		area_prose(&area, INK_DIM, " No whole instance has a value.");
 		return;
 	}
-	histogram = &column->histogram;
-	range = histogram->max - histogram->min;
 	/* A few instances over many bins would show little but gaps. */
-	bins = MIN(MIN((uint64_t)area.height, BINS_MOST), histogram->count + 2);
-	usual = histogram_percentile(histogram, 99).most - histogram->min;
-	/* Far outliers would squeeze all the rest into one bin, so they share the last. */
-	tail = bins > 2 && usual < range / 2;
-	step = MIN(tail ? usual / (bins - 1) : range / bins, UINT64_MAX - 1) + 1;
-	last = tail ? usual / step + 1 : range / step;
-	VEC_EACH(bucket, histogram->buckets) {
-		const uint64_t middle = bucket->least + (bucket->most - bucket->least) / 2;
-		uint64_t *count = &counts[MIN((middle - histogram->min) / step, last)];
-
-		*count += bucket->count;
-		most = MAX(most, *count);
-	}
-	for (uint64_t bin = 0; bin <= last; bin++) {
+	count = make_bins(&column->histogram,
+			  MIN(MIN((uint64_t)area.height, BINS_MOST), column->histogram.count + 2), bins);
+	for (size_t i = 0; i < count; i++)
+		most = MAX(most, bins[i].count);
+	for (size_t i = 0; i < count; i++) {
 		struct pen pen = area_take_line(&area);
 
-		draw_amount(pen_take(&pen, BOUND_WIDTH + 1), info,
-			    histogram->min + (bin == last ? range : (bin + 1) * step - 1),
-			    column->status);
-		draw_count(pen_take(&pen, 7), counts[bin]);
+		draw_amount(pen_take(&pen, BOUND_WIDTH + 1), info, bins[i].most, column->status);
+		draw_count(pen_take(&pen, 7), bins[i].count);
 		pen_take(&pen, 1);
 		pen.end--;
-		chart_bar(pen, INK_CHART, (double)counts[bin], (double)most);
+		chart_bar(pen, INK_CHART, (double)bins[i].count, (double)most);
 	}
+}
+
+bool instances_cover_target(const struct window_row *window)
+{
+	return window->kind == WINDOW_REGION && !window->per_thread;
+}
+
+void instances_draw_name(struct pen name, struct pen kind, const struct model *model,
+			 const struct window_row *window)
+{
+	if (*window_note(window))
+		pen_right(&name, INK_WARNING, " !");
+	pen_text(&name, INK_STRONG, window->name);
+	pen_format(&kind, INK_DIM, "%s%s", names_window_kind(&model->names, window->kind),
+		   instances_cover_target(window) ? "*" : "");
 }
 
 const char *instances_reason(const struct window_row *window, const struct event_info *info,

@@ -8,8 +8,14 @@
 void instances_draw(struct list *list, struct area area, const struct model *model,
 		    const struct window_row *window, size_t event, bool focused);
 
-void instances_draw_histogram(struct area area, const struct model *model,
-			      const struct window_row *window, size_t event);
+/* `column` may be NULL. */
+void instances_draw_histogram(struct area area, const struct event_info *info,
+			      const struct window_column *column);
+
+/* Without BPF, a region goes over the control channel, and its kind gets an asterisk. */
+bool instances_cover_target(const struct window_row *window);
+void instances_draw_name(struct pen name, struct pen kind, const struct model *model,
+			 const struct window_row *window);
 
 /* For a row that lists no instances: a line for each event. */
 void instances_draw_summary(struct area area, const struct model *model,

@@ -137,8 +137,6 @@ static void draw_causes(struct ui *ui, const struct model *model, const struct m
 	struct breakdown breakdown;
 	int lines;
 
-	ui->why_in_pane =
-		!ui->paused && area->height >= CAUSES_LEAST && !breakdown_obstacle(model, event);
 	if (area->height < CAUSES_LEAST || !breakdown_make(&breakdown, model, &ui->baseline, event))
 		return;
 	lines = causes_height(&breakdown);

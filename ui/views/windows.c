@@ -1,10 +1,13 @@
-/* The Windows view: a row per window name, with the figures of the selected event. */
+/* The Windows view: a row per window name, with its wall time or the figures of one event. */
 #include <sys/param.h>
 
 #include "base/text.h"
 #include "ui/ui.h"
 #include "ui/views/functions.h"
 #include "ui/views/instances.h"
+#include "ui/views/time/thread_time.h"
+#include "ui/views/time/wall_table.h"
+#include "ui/views/time/window_time.h"
 #include "ui/widgets/amount.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/table.h"
@@ -45,21 +48,38 @@ enum {
 	HOTTEST_LEAST = 4,
 	SIDE_BY_SIDE = 76,
 	HISTOGRAM_WIDTH = 37,
+	WALL_SIDE_BY_SIDE = 118,
+};
+
+/* What fills the view. */
+enum windows_page {
+	PAGE_OF_NAMES,
+	PAGE_OF_INSTANCES,
+	PAGE_OF_SLOWEST,
 };
 
 struct windows {
-	struct list names, instances;
+	struct list by_event, by_wall, instances;
+	struct window_time time;
+	enum windows_page page;
 	char selected[WINDOW_NAME_SIZE];
-	bool started, has_instances;
-	bool zoomed; /* the instances fill the view */
-	int step;    /* the way to move among the events at the next draw */
+	bool started, had_time, has_instances, has_slowest;
+	bool wall; /* the table is of wall time, which comes before the first event */
+	int step;  /* the way to move among the events at the next draw */
 };
+
+static struct list *names_of(struct windows *view)
+{
+	return view->wall ? &view->by_wall : &view->by_event;
+}
 
 static struct list *current_list(void *state)
 {
 	struct windows *view = state;
 
-	return view->zoomed ? &view->instances : &view->names;
+	if (view->page == PAGE_OF_SLOWEST)
+		return window_time_list(&view->time);
+	return view->page == PAGE_OF_INSTANCES ? &view->instances : names_of(view);
 }
 
 /* False if the window has no figure in that column. */
@@ -91,12 +111,6 @@ static bool figure(const struct window_row *window, size_t event, size_t column,
 static bool is_not_control(const struct window_row *window)
 {
 	return window->kind != WINDOW_CONTROL;
-}
-
-/* Without BPF, a region goes over the control channel. */
-static bool is_wide_region(const struct window_row *window)
-{
-	return window->kind == WINDOW_REGION && !window->per_thread;
 }
 
 static bool has_row(const struct model *model, bool (*test)(const struct window_row *window))
@@ -141,17 +155,13 @@ static uint64_t fill(struct list *list, const struct model *model, size_t event)
 	return largest;
 }
 
-static void draw_row(struct cells cells, const struct names *names, const struct window_row *window,
+static void draw_row(struct cells cells, const struct model *model, const struct window_row *window,
 		     const struct event_info *info, size_t event, uint64_t largest)
 {
 	const struct window_column *values = window_column(window, event);
 	uint64_t number;
 
-	if (*window_note(window))
-		pen_right(&cells.at[NAME], INK_WARNING, " !");
-	pen_text(&cells.at[NAME], INK_STRONG, window->name);
-	pen_format(&cells.at[KIND], INK_DIM, "%s%s", names_window_kind(names, window->kind),
-		   is_wide_region(window) ? "*" : "");
+	instances_draw_name(cells.at[NAME], cells.at[KIND], model, window);
 	draw_count(cells.at[COUNT], window->count);
 	draw_count(cells.at[UNFINISHED], window->unfinished);
 	if (figure(window, event, WALL, &number))
@@ -175,7 +185,7 @@ static void draw_empty_cost(struct pen pen, const struct model *model,
 {
 	const struct window_cost *empty = window_cost(&model->windows, window);
 	const struct window_cost_value cost =
-		window_cost_value(empty, (size_t)(event - model->events.at));
+		event ? window_cost_value(empty, (size_t)(event - model->events.at)) : (struct window_cost_value){ .value.absent = true };
 
 	if (!empty->wall_ns) {
 		pen_text(&pen, INK_DIM, " The cost of an empty window was not measured.");
@@ -183,7 +193,7 @@ static void draw_empty_cost(struct pen pen, const struct model *model,
 	}
 	pen_format(&pen, INK_DIM, " An empty window lasts %s",
 		   number_rounded_duration(empty->wall_ns, MAX(empty->wall_step, 1)).text);
-	if (!cost.value.absent && status_has_value(cost.value.status))
+	if (event && !cost.value.absent && status_has_value(cost.value.status))
 		pen_format(&pen, INK_DIM, " and counts %s",
 			   amount_rounded(&event->info, cost.value.number, cost.step,
 					  cost.value.status, 12)
@@ -199,31 +209,45 @@ static void draw_note(struct area *area, const struct window_row *window)
 	area_prose(&place, INK_WARNING, window_note(window));
 }
 
-static void draw_details(struct windows *view, const struct model *model, size_t event,
-			 struct area area)
+static void draw_instances(struct windows *view, const struct model *model,
+			   const struct window_row *window, size_t event, struct area area)
 {
-	const struct window_row *window = &model->windows.rows.at[view->names.selected];
-	const int width =
-		area.width < SIDE_BY_SIDE ? area.width : MAX(HISTOGRAM_WIDTH, area.width / 3);
+	const bool focused = view->page == PAGE_OF_INSTANCES;
 
-	view->has_instances = window->ring.len;
-	TEXT_COPY(view->selected, window->name);
-	if (!view->zoomed) {
-		if (*window_note(window))
-			draw_note(&area, window);
-		if (model->profile.total.samples && area.height >= DETAIL_LEAST + HOTTEST_LEAST)
-			functions_draw_hottest(
-				area_take_bottom(&area, MAX(HOTTEST_LEAST, area.height / 3)), model,
-				window->name);
-		instances_draw_histogram(area_take_left(&area, width), model, window, event);
-		area = area_inset(area);
+	if (!focused) {
 		view->instances.chosen = false;
 		view->instances.cursor = 0;
 	}
 	if (view->has_instances)
-		instances_draw(&view->instances, area, model, window, event, view->zoomed);
+		instances_draw(&view->instances, area, model, window, event, focused);
 	else
 		instances_draw_summary(area, model, window);
+}
+
+static void draw_details(struct windows *view, const struct model *model,
+			 const struct window_row *window, size_t event, struct area area)
+{
+	const struct window_column wall = { window->wall_ns, .status = STATUS_COUNTED };
+	const bool timed = view->wall && view->has_slowest;
+	const int width = timed ? HISTOGRAM_WIDTH
+			  : area.width < SIDE_BY_SIDE ? area.width : MAX(HISTOGRAM_WIDTH, area.width / 3);
+
+	if (*window_note(window))
+		draw_note(&area, window);
+	if (model->profile.total.samples &&
+	    area.height >= (timed ? 3 : 1) * DETAIL_LEAST + HOTTEST_LEAST)
+		functions_draw_hottest(area_take_bottom(&area, MAX(HOTTEST_LEAST, area.height / (timed ? 5 : 3))),
+				       model, window->name);
+	if (!timed || area.width >= WALL_SIDE_BY_SIDE) {
+		instances_draw_histogram(area_take_left(&area, width),
+					 view->wall ? &amount_wall_time : &model->events.at[event].info,
+					 view->wall ? &wall : window_column(window, event));
+		area = area_inset(area);
+	}
+	if (timed)
+		window_time_draw_brief(&view->time, model, window, area);
+	else
+		draw_instances(view, model, window, event, area);
 }
 
 static void draw_names(struct list *list, const struct model *model, size_t event,
@@ -240,20 +264,79 @@ static void draw_names(struct list *list, const struct model *model, size_t even
 	area_rule(area, info->name, hint);
 	table_settle(list, area_take_top(area, MIN((int)list->rows.len + 2, most)));
 	for (int line = 0; list_row(list, line); line++)
-		draw_row(table_cells(list, line), &model->names, list_row(list, line)->item, info,
+		draw_row(table_cells(list, line), model, list_row(list, line)->item, info,
 			 event, largest);
+}
+
+/* Both tables have the same keys, so the selection stays on its window. */
+static void show_wall(struct windows *view, bool wall)
+{
+	const struct list *from = names_of(view);
+	struct list *to = wall ? &view->by_wall : &view->by_event;
+
+	if (from == to)
+		return;
+	view->wall = wall;
+	if (from->rows.len)
+		list_select(to, from->selected);
+	TEXT_COPY(to->filter, from->filter);
+	TEXT_COPY(to->search, from->search);
+}
+
+/* Wall time lies between the last event and the first. The view turns to it once it is split. */
+static const struct model_event *choose_figures(struct ui *ui, struct windows *view,
+						const struct model *model)
+{
+	const int step = view->step;
+	const size_t before = ui->event;
+	const struct model_event *event;
+
+	view->step = 0;
+	if (!view->had_time && time_table_is_on(&model->time)) {
+		view->had_time = true;
+		show_wall(view, true);
+	}
+	if (step && view->wall && view->page == PAGE_OF_NAMES) {
+		show_wall(view, false);
+		ui->event = step > 0 && model->events.len ? model->events.len - 1 : 0;
+		return ui_choose_event(ui, model, step);
+	}
+	event = ui_choose_event(ui, model, step);
+	if (step && view->page == PAGE_OF_NAMES && (step > 0 ? ui->event <= before : ui->event >= before)) {
+		show_wall(view, true);
+		ui->event = before;
+		return ui_choose_event(ui, model, 0);
+	}
+	return event;
+}
+
+static void draw_window(struct windows *view, const struct model *model,
+			const struct window_row *window, size_t event, struct area area)
+{
+	view->has_instances = window->ring.len;
+	view->has_slowest = window->slowest.len || (time_table_is_on(&model->time) && window->count + window->unfinished);
+	TEXT_COPY(view->selected, window->name);
+	if (view->page == PAGE_OF_SLOWEST)
+		window_time_draw(&view->time, model, window, area);
+	else if (view->page == PAGE_OF_INSTANCES)
+		draw_instances(view, model, window, event, area);
+	else
+		draw_details(view, model, window, event, area);
 }
 
 static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
 {
 	struct windows *view = state;
-	const struct model_event *event = ui_choose_event(ui, model, view->step);
+	const struct model_event *event = choose_figures(ui, view, model);
+	struct list *names = names_of(view);
 	struct pen cost;
 
-	view->step = 0;
+	/* A replay may have gone back to before the selected window. */
+	if (names->selected >= model->windows.rows.len)
+		view->page = PAGE_OF_NAMES;
 	if (!event || !model->windows.rows.len) {
-		view->zoomed = false;
-		view->names.rows.len = 0;
+		view->page = PAGE_OF_NAMES;
+		names->rows.len = 0;
 		area_rule(&area, event ? "No window has closed yet" : "No event is counted", "");
 		area = area_inset(area);
 		area_prose(
@@ -268,43 +351,70 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 		return;
 	}
 	if (!view->started && model->windows.kernel_rows)
-		view->names.sort = WALL;
+		view->by_event.sort = WALL;
 	view->started = true;
-	cost = area_line(area_take_bottom(&area, area.height > 4), 0);
-	if (has_row(model, is_wide_region)) {
+	cost = area_line(area_take_bottom(&area, area.height > 4 && view->page != PAGE_OF_SLOWEST), 0);
+	if (has_row(model, instances_cover_target)) {
 		struct pen note = area_line(area_take_bottom(&area, area.height > 4), 0);
 
 		pen_text(&note, INK_WARNING,
 			 " region* covers the whole target, not only the thread that marked it.");
 	}
-	if (!view->zoomed)
-		draw_names(&view->names, model, ui->event, &area);
-	if (!list_current(&view->names))
+	if (view->page == PAGE_OF_NAMES && view->wall) {
+		thread_time_draw_note(&area, model);
+		wall_table_draw(names, model, &area, area.height < 2 * DETAIL_LEAST ? area.height : area.height * 2 / 5);
+	} else if (view->page == PAGE_OF_NAMES) {
+		draw_names(names, model, ui->event, &area);
+	}
+	if (!list_current(names))
 		return;
-	draw_empty_cost(cost, model, &model->windows.rows.at[view->names.selected], event);
-	draw_details(view, model, ui->event, area);
+	draw_empty_cost(cost, model, &model->windows.rows.at[names->selected], view->wall ? NULL : event);
+	draw_window(view, model, &model->windows.rows.at[names->selected], ui->event, area);
+}
+
+static void turn_to(struct windows *view, enum windows_page page)
+{
+	view->page = page;
+	view->instances.filter[0] = view->instances.search[0] = '\0';
+	window_time_reset(&view->time);
+}
+
+/* Enter gives the best that the run has: the slowest, the hottest functions, or the instances. */
+static int meaning_of_enter(const struct ui *ui, const struct windows *view)
+{
+	if (view->page == PAGE_OF_INSTANCES)
+		return ACTION_INSTANCES;
+	if (view->has_slowest)
+		return ACTION_ENTER;
+	return ui->sampled || !view->has_instances ? VIEW_FUNCTIONS : ACTION_INSTANCES;
 }
 
 static bool act(struct ui *ui, void *state, int action)
 {
 	struct windows *view = state;
-	const bool chosen = list_current(&view->names) != NULL;
-	const bool listing = action == ACTION_ENTER || action == ACTION_INSTANCES;
 
-	if (chosen && (action == VIEW_FUNCTIONS || (action == ACTION_ENTER && !view->zoomed &&
-						    (ui->sampled || !view->has_instances)))) {
-		functions_open(ui, view->selected);
-	} else if (action == ACTION_PREVIOUS_EVENT || action == ACTION_NEXT_EVENT) {
+	if (view->page == PAGE_OF_SLOWEST && window_time_act(&view->time, action))
+		return true;
+	if (action == ACTION_PREVIOUS_EVENT || action == ACTION_NEXT_EVENT) {
 		view->step = action == ACTION_NEXT_EVENT ? 1 : -1;
-	} else if (listing && chosen && !view->has_instances) {
-		ui_notify(ui, INK_WARNING,
-			  "Only control windows and regions list their instances.");
-	} else if (listing || (action == ACTION_BACK && view->zoomed)) {
-		view->zoomed = !view->zoomed && chosen;
-		view->instances.filter[0] = view->instances.search[0] = '\0';
-	} else {
-		return false;
+		return true;
 	}
+	if (!list_current(names_of(view)))
+		return false;
+	if (action == ACTION_ENTER)
+		action = meaning_of_enter(ui, view);
+	if (action == VIEW_FUNCTIONS)
+		functions_open(ui, view->selected);
+	else if (action == ACTION_ENTER)
+		turn_to(view, PAGE_OF_SLOWEST);
+	else if (action == ACTION_INSTANCES && !view->has_instances)
+		ui_notify(ui, INK_WARNING, "Only control windows and regions list their instances.");
+	else if (action == ACTION_INSTANCES)
+		turn_to(view, view->page == PAGE_OF_INSTANCES ? PAGE_OF_NAMES : PAGE_OF_INSTANCES);
+	else if (action == ACTION_BACK && view->page != PAGE_OF_NAMES)
+		turn_to(view, PAGE_OF_NAMES);
+	else
+		return false;
 	return true;
 }
 
@@ -312,8 +422,10 @@ static void release(void *state)
 {
 	struct windows *view = state;
 
-	VEC_FREE(view->names.rows);
+	VEC_FREE(view->by_event.rows);
+	VEC_FREE(view->by_wall.rows);
 	VEC_FREE(view->instances.rows);
+	window_time_free(&view->time);
 }
 
 const struct view windows_view = {

@@ -12,7 +12,7 @@
 
 enum {
 	QUERY_SIZE = 256,
-	COLUMNS_MAX = 24,
+	COLUMNS_MAX = 28,
 };
 
 struct row {

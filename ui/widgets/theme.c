@@ -30,6 +30,10 @@ static const struct {
 	[INK_OPEN] = { COLOR_GREEN, DEFAULT, A_BOLD, A_BOLD },
 	[INK_CLOSED] = { COLOR_YELLOW, DEFAULT, A_BOLD, A_NORMAL },
 	[INK_PAUSED] = { COLOR_WHITE, COLOR_BLUE, A_BOLD, A_REVERSE },
+	[INK_RUNNING] = { COLOR_GREEN, DEFAULT, A_NORMAL, A_NORMAL },
+	[INK_RUNNABLE] = { COLOR_YELLOW, DEFAULT, A_NORMAL, A_NORMAL },
+	[INK_BLOCKED] = { COLOR_BLUE, DEFAULT, A_BOLD, A_NORMAL },
+	[INK_OTHER_TIME] = { COLOR_MAGENTA, DEFAULT, A_NORMAL, A_NORMAL },
 };
 
 static const struct glyphs unicode = {
@@ -48,6 +52,7 @@ static const struct glyphs unicode = {
 	.played = "━",
 	.levels = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
 	.widths = { "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" },
+	.parts = { "█", "▓", "░", "·" },
 };
 
 static const struct glyphs ascii = {
@@ -66,6 +71,7 @@ static const struct glyphs ascii = {
 	.played = "=",
 	.levels = { "_", ".", ":", "-", "=", "+", "*", "#" },
 	.widths = { "|", "|", "|", "|", "#", "#", "#", "#" },
+	.parts = { "#", "+", ".", "?" },
 };
 
 void theme_load(struct theme *theme)

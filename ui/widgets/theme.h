@@ -4,6 +4,8 @@
 #include <curses.h>
 #include <stdbool.h>
 
+#include "event/time_part.h"
+
 enum ink {
 	INK_TEXT,
 	INK_DIM,
@@ -22,6 +24,10 @@ enum ink {
 	INK_OPEN,
 	INK_CLOSED,
 	INK_PAUSED,
+	INK_RUNNING,
+	INK_RUNNABLE,
+	INK_BLOCKED,
+	INK_OTHER_TIME,
 	INKS,
 };
 
@@ -34,6 +40,7 @@ struct glyphs {
 	const char *branch, *last_branch, *ascending, *descending, *sideways, *played;
 	const char *levels[GLYPH_STEPS]; /* a cell filled from below, by eighths */
 	const char *widths[GLYPH_STEPS]; /* a cell filled from the left */
+	const char *parts[TIME_PARTS];
 };
 
 struct theme {

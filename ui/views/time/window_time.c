@@ -1,0 +1,376 @@
+#include "ui/views/time/window_time.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "ui/keys.h"
+#include "ui/views/time/thread_time.h"
+#include "ui/widgets/amount.h"
+#include "ui/widgets/split.h"
+#include "ui/widgets/table.h"
+
+enum {
+	LASTED,
+	START,
+	THREAD,
+	SPLIT,
+	LARGEST,
+	EVENTS /* the first of them */
+};
+
+static const struct column columns[EVENTS] = {
+	[LASTED] = { "LASTED", 9, 0, ORDER_NONE, false, 0 },
+	[START] = { "START", 9, 2, ORDER_NONE, false, 0 },
+	[THREAD] = { " THREAD", 16, 3, ORDER_NONE, true, 0 },
+	[SPLIT] = { SPLIT_TITLE, SPLIT_WIDTH, 4, ORDER_NONE, true, 0 },
+	[LARGEST] = { "LARGEST PART", 42, 1, ORDER_NONE, true, 14 },
+};
+
+enum {
+	FIGURE_WIDTH = 10,
+	TITLE_MOST = 30,
+	TABLE_HEAD = 2, /* a rule and the titles */
+	TABLE_LEAST = TABLE_HEAD + 2,
+	COUNTERS_WIDTH = 44,
+	COUNTERS_BESIDE = 120, /* the width from which they stand beside the waits */
+	SENTENCE_LINES_MOST = 3,
+};
+
+#define KEY_OF_ALL UINT64_MAX
+
+struct title {
+	char text[WINDOW_NAME_SIZE + 96];
+};
+
+static bool has_time(const struct model *model, const struct time_account *account)
+{
+	uint64_t any = 0;
+
+	for (enum time_part part = 0; part < TIME_PARTS; part++)
+		any |= account->parts[part];
+	return any && time_table_is_on(&model->time);
+}
+
+static bool has_counter(const struct model *model, const struct window_row *window, size_t id)
+{
+	return model_is_listed(&model->events.at[id]) && window_column(window, id);
+}
+
+/* Fills in the id of each event column. */
+static void define_columns(struct list *list, const struct model *model,
+			   const struct window_row *window, size_t *ids, const struct theme *theme)
+{
+	table_define(list, columns, EVENTS);
+	if (!window->per_thread)
+		list->columns[THREAD].width = 0;
+	if (!time_table_is_on(&model->time))
+		list->columns[SPLIT].width = list->columns[LARGEST].width = 0;
+	for (size_t id = 0; id < model->events.len && list->column_count < COLUMNS_MAX; id++) {
+		const char *name = model->events.at[id].info.name;
+
+		if (!has_counter(model, window, id))
+			continue;
+		ids[list->column_count] = id;
+		list->columns[list->column_count++] = (struct column){
+			.title = name,
+			.width = MAX(FIGURE_WIDTH, MIN(text_cells(theme, name), TITLE_MOST)),
+			.priority = 5,
+		};
+	}
+}
+
+static void fill(struct list *list, const struct model *model, const struct window_row *window,
+		 bool with_all)
+{
+	list->rows.len = 0;
+	VEC_EACH(slow, window->slowest)
+		if (list_admits(list, slow->comm))
+			list_add(list, (struct row){ .key = slow->instance.start_ns ^
+							    (uint64_t)slow->instance.tid << 42,
+						     .label = slow->comm,
+						     .item = slow });
+	if (with_all && has_time(model, &window->time))
+		list_add(list, (struct row){ .key = KEY_OF_ALL });
+}
+
+static void draw_instance(struct cells cells, const struct model *model,
+			  const struct slow_instance *slow)
+{
+	struct time_split split = time_split_of_instance(model, slow);
+	struct slow_item largest = { 0 };
+
+	draw_duration(cells.at[LASTED], window_length(&slow->instance));
+	draw_duration(cells.at[START], slow->instance.start_ns);
+	pen_right(&cells.at[THREAD], INK_DIM, number_plain((uint32_t)slow->instance.tid).text);
+	cells.at[THREAD].end--;
+	pen_format(&cells.at[THREAD], INK_TEXT, " %s", slow->comm);
+	split_draw(cells.at[SPLIT], split.parts);
+	if (split.lines.len)
+		largest = (struct slow_item){ split.lines.at->part, split.lines.at,
+					      .ns = split.lines.at->ns };
+	for (enum time_part part = 0; part < TIME_PARTS; part++)
+		if (split.parts[part] > largest.ns &&
+		    (!split.lines.len || part == PART_RUNNING || part == PART_OTHER))
+			largest = (struct slow_item){ part, .ns = split.parts[part] };
+	if (largest.ns)
+		wait_table_draw_name(&cells.at[LARGEST], model, &largest);
+	else
+		pen_text(&cells.at[LARGEST], INK_DIM, "(its time was not split)");
+	time_split_free(&split);
+}
+
+static void draw_list(struct list *list, const struct model *model, const struct window_row *window,
+		      struct area area)
+{
+	size_t ids[COLUMNS_MAX] = { 0 };
+
+	define_columns(list, model, window, ids, area.theme);
+	table_settle(list, area);
+	for (int line = 0; list_row(list, line); line++) {
+		const struct slow_instance *slow = list_row(list, line)->item;
+		struct cells cells = table_cells(list, line);
+
+		if (!slow) {
+			pen_text(&cells.line, INK_TEXT, " all instances together");
+			continue;
+		}
+		draw_instance(cells, model, slow);
+		for (size_t i = EVENTS; i < list->column_count; i++)
+			draw_window_value(cells.at[i], &model->events.at[ids[i]].info,
+					  window_instance_value(window, &slow->instance, ids[i]));
+	}
+}
+
+/* Takes at most `height` lines, for the list and the sentence on what the slowest share. */
+static void draw_slowest(struct list *list, const struct model *model,
+			 const struct window_row *window, struct area *area, int height)
+{
+	const struct slow_sentence sentence =
+		time_table_is_on(&model->time) ? slowest_in_common(model, window)
+					       : (struct slow_sentence){ "" };
+	const int prose =
+		MIN(area_prose_height(area_inset(*area), sentence.text), SENTENCE_LINES_MOST);
+	struct area own =
+		area_take_top(area, MIN((int)list->rows.len + TABLE_HEAD + prose, height));
+	struct area below = area_inset(area_take_bottom(&own, MIN(prose, own.height - 3)));
+	struct title title;
+
+	TEXT_FORMAT(title.text, "Slowest of %s %s", number_grouped(window->count).text,
+		    window->name);
+	area_rule(&own, title.text,
+		  list->text ? "Enter opens them"
+		  : model->time.asked ? ""
+				      : "w splits the time of later ones");
+	draw_list(list, model, window, own);
+	area_prose(&below, INK_STRONG, sentence.text);
+}
+
+static size_t rows_in(struct area area)
+{
+	return (size_t)MAX(area.height - TABLE_HEAD, 2);
+}
+
+static struct title title_of_all(const struct window_row *window)
+{
+	struct title title;
+
+	TEXT_FORMAT(title.text, "Time in %s", window->name);
+	return title;
+}
+
+static const char *whose_time(const struct window_row *window)
+{
+	return window->per_thread ? "" : "summed over all threads";
+}
+
+/* Takes at most `height` lines, unless it has the focus. */
+static void draw_all(struct wait_table *table, const struct model *model,
+		     const struct window_row *window, struct area *area, int height, bool focused)
+{
+	struct time_split split = time_split_of_row(model, window);
+	struct area own = *area;
+
+	own.height = MIN(own.height, height);
+	wait_table_begin(table, model, own.width);
+	wait_table_add_split(table, 0, &split, focused ? SIZE_MAX : rows_in(own));
+	own = area_take_top(area, focused ? area->height
+					  : MIN((int)table->entries.len + TABLE_HEAD, height));
+	if (!wait_table_draw_opened(table, own)) {
+		area_rule(&own, title_of_all(window).text, whose_time(window));
+		wait_table_draw(table, own, focused);
+	}
+	time_split_free(&split);
+}
+
+/* Returns how many there are. */
+static int draw_counters(struct area area, const struct model *model,
+			 const struct window_row *window, const struct slow_instance *slow)
+{
+	static const struct column counters[] = {
+		{ "EVENT", 21, 0, ORDER_NONE, true, 22 },
+		{ "THIS ONE", 9, 0, ORDER_NONE, false, 0 },
+		{ "TYPICAL", 9, 0, ORDER_NONE, false, 0 },
+	};
+	struct list list = { 0 };
+	struct cells cells;
+	int count = 1;
+
+	table_define(&list, counters, ARRAY_LEN(counters));
+	table_settle(&list, area);
+	area = list.area;
+	cells = table_cells_on(&list, area_take_line(&area));
+	pen_text(&cells.at[0], INK_TEXT, amount_wall_time.name);
+	draw_duration(cells.at[1], window_length(&slow->instance));
+	draw_percentile(cells.at[2], &amount_wall_time, &window->wall_ns, 50, STATUS_COUNTED);
+	for (size_t id = 0; id < model->events.len; id++) {
+		const struct event_info *info = &model->events.at[id].info;
+		const struct window_column *column = window_column(window, id);
+
+		if (!has_counter(model, window, id))
+			continue;
+		count++;
+		cells = table_cells_on(&list, area_take_line(&area));
+		pen_text(&cells.at[0], INK_TEXT, info->name);
+		draw_window_value(cells.at[1], info,
+				  window_instance_value(window, &slow->instance, id));
+		draw_percentile(cells.at[2], info, &column->histogram, 50, column->status);
+	}
+	return count;
+}
+
+static struct title title_of_instance(const struct window_row *window,
+				      const struct slow_instance *slow)
+{
+	struct title title;
+
+	TEXT_FORMAT(title.text, "%s at %s", number_duration(window_length(&slow->instance)).text,
+		    number_duration(slow->instance.start_ns).text);
+	if (window->per_thread)
+		TEXT_APPEND(title.text, ", in %s %d", *slow->comm ? slow->comm : "thread",
+			    slow->instance.tid);
+	return title;
+}
+
+/* Cuts the counters' place off the area: beside the waits, or below them. */
+static struct area take_counters(struct area *area, int counters, int waits)
+{
+	struct area left;
+
+	if (!waits)
+		return area_take_top(area, area->height);
+	if (area->width < COUNTERS_BESIDE)
+		return area_take_bottom(area, MIN(counters + 1, MAX(area->height - waits - 1,
+								    area->height / 2)));
+	struct area right = *area;
+
+	left = area_take_left(&right, area->width - COUNTERS_WIDTH);
+	*area = left;
+	return area_inset(right);
+}
+
+static void draw_comparison(struct wait_table *table, const struct model *model,
+			    const struct window_row *window, const struct slow_instance *slow,
+			    struct area area, bool focused)
+{
+	struct slow_comparison comparison = slowest_compare(model, window, slow);
+	const int counters = draw_counters((struct area){ .theme = area.theme }, model, window, slow);
+	const int width = area.width - (area.width < COUNTERS_BESIDE ? 0 : COUNTERS_WIDTH);
+
+	wait_table_begin(table, model, width);
+	wait_table_add_comparison(table, &comparison, SIZE_MAX);
+	if (!wait_table_draw_opened(table, area)) {
+		area_rule(&area, title_of_instance(window, slow).text,
+			  comparison.items.len ? whose_time(window) : "");
+		draw_counters(take_counters(&area, counters, (int)table->entries.len), model, window,
+			      slow);
+		if (!focused) {
+			wait_table_begin(table, model, width);
+			wait_table_add_comparison(table, &comparison,
+						  (size_t)MAX(area.height - 1, 2));
+		}
+		wait_table_draw(table, area, focused);
+	}
+	slowest_free(&comparison);
+}
+
+void window_time_reset(struct window_time *page)
+{
+	page->slowest = (struct list){ .rows = page->slowest.rows };
+	page->waits.list = (struct list){ .rows = page->waits.list.rows };
+	page->inside = page->waits.opened = false;
+}
+
+void window_time_draw_brief(struct window_time *page, const struct model *model,
+			    const struct window_row *window, struct area area)
+{
+	struct list *list = &page->slowest;
+	const int half = area.height / 2;
+
+	list->text = true;
+	fill(list, model, window, false);
+	if (has_time(model, &window->time))
+		draw_all(&page->waits, model, window, &area,
+			 list->rows.len && half >= TABLE_LEAST ? MIN(half, 3 * TABLE_LEAST)
+							       : area.height,
+			 false);
+	if (!list->rows.len || area.height < TABLE_LEAST)
+		return;
+	draw_slowest(list, model, window, &area, area.height);
+	if (area.height >= 2 * TABLE_LEAST)
+		draw_comparison(&page->waits, model, window, window->slowest.at, area, false);
+}
+
+void window_time_draw(struct window_time *page, const struct model *model,
+		      const struct window_row *window, struct area area)
+{
+	struct list *list = &page->slowest;
+	const uint64_t selected = list->selected;
+
+	list->text = false;
+	fill(list, model, window, true);
+	thread_time_draw_note(&area, model);
+	if (page->inside)
+		list_settle(list, list->area);
+	/* A slower instance, or a seek, may have taken the opened one away. */
+	if (!list_current(list) || list->selected != selected)
+		page->inside = page->waits.opened = false;
+	if (!page->inside)
+		draw_slowest(list, model, window, &area, area.height * 9 / 20);
+	if (!list_current(list))
+		area_prose(&area, INK_DIM, " No instance is listed.");
+	else if (list_current(list)->item)
+		draw_comparison(&page->waits, model, window, list_current(list)->item, area,
+				page->inside);
+	else
+		draw_all(&page->waits, model, window, &area, area.height, page->inside);
+}
+
+struct list *window_time_list(struct window_time *page)
+{
+	return page->inside ? wait_table_list(&page->waits) : &page->slowest;
+}
+
+bool window_time_act(struct window_time *page, int action)
+{
+	struct list *list = window_time_list(page);
+
+	if (action == ACTION_BACK && (*list->filter || *list->search)) {
+		list->filter[0] = list->search[0] = '\0';
+	} else if (page->inside && wait_table_act(&page->waits, action)) {
+		return true;
+	} else if (action == ACTION_BACK && page->inside) {
+		page->inside = false;
+	} else if (action == ACTION_ENTER) {
+		page->inside = true;
+		list_select(&page->slowest, page->slowest.selected);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+void window_time_free(struct window_time *page)
+{
+	VEC_FREE(page->slowest.rows);
+	wait_table_free(&page->waits);
+}
