@@ -58,7 +58,7 @@ static const struct binding bindings[] = {
 	{ { '\r' }, ACTION_ENTER, TASKS, "show or hide the process's threads", "threads", 3 },
 	{ { 't' }, ACTION_THREADS, TASKS, "show or hide all threads", "all", 8 },
 	{ { 'r' }, ACTION_RATES, TASKS, "show rates or totals", "rates", 7 },
-	{ { '\r' }, ACTION_ENTER, WINDOWS, "open its slowest instances, then one, then a wait", "slowest", 3 },
+	{ { '\r' }, ACTION_ENTER, WINDOWS, "open its slowest instances, then one, then a wait", "open", 3 },
 	{ { 'i' }, ACTION_INSTANCES, WINDOWS, "list the instances, with every event", "instances", 4 },
 	{ { KEY_LEFT, 'h' }, ACTION_PREVIOUS_EVENT, WINDOWS | EXPLAIN, "previous event", NULL, 0 },
 	{ { KEY_RIGHT, 'l' }, ACTION_NEXT_EVENT, WINDOWS | EXPLAIN, "next event", "next event", 3 },

@@ -29,9 +29,8 @@ enum {
 	BATCH_PAGES = 1000,
 	NAPS = 200,
 	FIGHTERS = 4,
-	WORKERS = 2,
-	BACKEND_US = 300,
-	FLUSHES = 3,
+	BACKEND_US = 200,
+	FLUSHES = 5,
 	FLUSH_MS = 30,
 	ACK_SIZE = 5, /* "ack\n" and a NUL */
 };
@@ -212,22 +211,20 @@ static void *janitor(void *server)
 {
 	pthread_setname_np(pthread_self(), "janitor");
 	for (int i = 0; i < FLUSHES; i++) {
-		nap(PHASE_MS * 1000L / (FLUSHES + 1));
+		nap((PHASE_MS / (FLUSHES + 1) - FLUSH_MS) * 1000L);
 		flush_cache(server);
 	}
 	return NULL;
 }
 
-/* Thousands of quick requests, of which about one in a thousand stalls. */
+/* Thousands of quick requests, of which five stall. */
 static void serve_requests(void)
 {
 	struct server server = { PTHREAD_MUTEX_INITIALIZER, now_ms() + PHASE_MS };
-	pthread_t threads[WORKERS + 1];
+	const pthread_t threads[] = { start_thread(worker, &server), start_thread(janitor, &server) };
 
-	for (int i = 0; i <= WORKERS; i++)
-		threads[i] = start_thread(i < WORKERS ? worker : janitor, &server);
-	for (int i = 0; i <= WORKERS; i++)
-		pthread_join(threads[i], NULL);
+	pthread_join(threads[0], NULL);
+	pthread_join(threads[1], NULL);
 }
 
 static const struct phase {

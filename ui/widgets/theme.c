@@ -52,7 +52,7 @@ static const struct glyphs unicode = {
 	.played = "━",
 	.levels = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
 	.widths = { "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" },
-	.parts = { "█", "▓", "░", "·" },
+	.parts = { "█", "▓", "▒", "·" },
 };
 
 static const struct glyphs ascii = {

@@ -95,9 +95,9 @@ static void add_summary(struct page *page, const struct model *model, const stru
 	pager_line(page, PAGE_TEXT, waker.text);
 	if (line->unexplained)
 		return;
-	pager_span(page, PAGE_DIM, *waker.text ? "  (" : "(");
+	pager_span(page, PAGE_DIM, *waker.text ? "  (" : "");
 	pager_span(page, PAGE_DIM, names_cause_meaning(&model->names, line->cause));
-	pager_span(page, PAGE_DIM, ")");
+	pager_span(page, PAGE_DIM, *waker.text ? ")" : "");
 }
 
 static void draw_stack(struct area area, const struct model *model, const char *title,
@@ -120,12 +120,15 @@ void wait_detail_draw_pane(struct area area, const struct model *model,
 	struct phrase title;
 
 	area_rule(&area, title_of(model, line).text, row && row->site ? "Enter: all stacks" : "");
+	area = area_inset(area);
 	add_summary(&page, model, line);
 	pager_excerpt(&area, &page);
 	page_free(&page);
 	if (!has_stacks)
 		return;
-	TEXT_FORMAT(title.text, "Stack of %s of it", number_share(row->ns, line->ns).text);
+	TEXT_COPY(title.text, "Its stack");
+	if (row->ns < line->ns)
+		TEXT_APPEND(title.text, ", for %s of that time", number_share(row->ns, line->ns).text);
 	draw_stack(area_take_left(&area, row->culprit_site ? area.width / 2 : area.width), model,
 		   title.text, row->site);
 	TEXT_FORMAT(title.text, "Stack of its waker, %s", wait_text_culprit(row).text);

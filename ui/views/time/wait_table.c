@@ -37,7 +37,7 @@ enum {
 	WAKER_COLUMN_LEAST = 117, /* the width of a table that has all columns up to that one */
 	CAUSE_CELLS = 9,
 	INDENT_CELLS = 2,
-	DETAIL_MOST = 22,
+	SLIGHT_PARTS = 100, /* a wait for a CPU below one such part of the total gets no row */
 	ROOMY_HEIGHT = 12,
 	/* A row's key has its owner, then a number for its item, then its kind. */
 	OWNER_SHIFT = 44,
@@ -96,6 +96,12 @@ static bool has_waker_row(const struct wait_table *table, const struct slow_item
 	       item->line->culprit_kind == CULPRIT_TASK;
 }
 
+/* On a busy machine, a thread waits a little behind each of dozens of others. */
+static bool is_slight(const struct slow_item *item, const struct time_split *split)
+{
+	return item->line && item->part == PART_RUNNABLE && item->ns < split->total_ns / SLIGHT_PARTS;
+}
+
 /* A filter or a search must reach every item, so with one, none is folded into the rest. */
 static void add_items(struct wait_table *table, struct wait_entry entry,
 		      const struct slow_item *items, size_t count, size_t rows)
@@ -105,15 +111,16 @@ static void add_items(struct wait_table *table, struct wait_entry entry,
 							  : NULL;
 	const bool admits_all = last && last->kind == ENTRY_OWNER && list_admits(list, last->name);
 	struct wait_entry rest = { ENTRY_REST, entry.owner, .split = entry.split };
+	const bool all = rows == SIZE_MAX || *list->filter || *list->search;
+	bool full = false;
 
-	if (*list->filter || *list->search)
-		rows = SIZE_MAX;
 	for (size_t i = 0; i < count; i++) {
 		const struct wait *line = items[i].line;
 		const size_t needed = 1 + has_waker_row(table, &items[i]);
 		char label[3 * sizeof(struct site_text)];
 
-		if (rest.number || needed + (i + 1 < count) > rows) {
+		full |= needed + (i + 1 < count || rest.number) > rows;
+		if (!all && (full || is_slight(&items[i], entry.split))) {
 			rest.number++;
 			rest.item.ns += items[i].ns;
 			continue;
@@ -125,7 +132,7 @@ static void add_items(struct wait_table *table, struct wait_entry entry,
 			TEXT_COPY(label, time_part_name(items[i].part));
 		if (!admits_all && !list_admits(list, label))
 			continue;
-		rows -= needed;
+		rows -= MIN(rows, needed);
 		entry.item = items[i];
 		entry.kind = ENTRY_ITEM;
 		add(table, entry, label);
@@ -272,8 +279,7 @@ static int detail_height(const struct wait_table *table, struct area area)
 
 	if (table->model->time.parts_only || (area.height < ROOMY_HEIGHT && spare < WAIT_DETAIL_LEAST))
 		return 0;
-	return MIN(MAX(spare, area.height < 2 * ROOMY_HEIGHT ? WAIT_DETAIL_LEAST : area.height / 3),
-		   DETAIL_MOST);
+	return MAX(spare - 1, area.height < 2 * ROOMY_HEIGHT ? WAIT_DETAIL_LEAST : area.height / 3);
 }
 
 void wait_table_draw(struct wait_table *table, struct area area, bool focused)

@@ -38,6 +38,7 @@ static const struct column columns[EVENTS] = {
 enum {
 	FIGURE_WIDTH = 10,
 	TITLE_MOST = 30,
+	OUTLIER_TIMES = 20, /* a maximum this far above the median is coloured */
 	EVENT_COLUMNS_MOST = 4, /* more would leave the split no room to grow */
 };
 
@@ -119,6 +120,15 @@ static void fill(struct list *list, const struct model *model, const size_t *ids
 		list->columns[UNFINISHED].width = 0;
 }
 
+static void draw_maximum(struct pen pen, const struct histogram *wall_ns)
+{
+	const bool stands_out = wall_ns->buckets.len &&
+				wall_ns->max / OUTLIER_TIMES > histogram_percentile(wall_ns, 50).value;
+
+	pen_right(&pen, stands_out ? INK_ERROR : INK_TEXT,
+		  amount_of(&amount_wall_time, wall_ns->max, STATUS_COUNTED, pen_room(&pen)).text);
+}
+
 static void draw_row(struct cells cells, const struct model *model, const struct window_row *window)
 {
 	struct time_split split = time_split_of_row(model, window);
@@ -128,7 +138,7 @@ static void draw_row(struct cells cells, const struct model *model, const struct
 	draw_count(cells.at[UNFINISHED], window->unfinished);
 	if (window->count) {
 		draw_duration(cells.at[TOTAL], window->wall_ns.total);
-		draw_duration(cells.at[MOST], window->wall_ns.max);
+		draw_maximum(cells.at[MOST], &window->wall_ns);
 	}
 	draw_percentile(cells.at[MEDIAN], &amount_wall_time, &window->wall_ns, 50, STATUS_COUNTED);
 	draw_percentile(cells.at[TAIL], &amount_wall_time, &window->wall_ns, 99, STATUS_COUNTED);

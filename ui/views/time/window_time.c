@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "ui/keys.h"
+#include "ui/siblings.h"
 #include "ui/views/time/thread_time.h"
+#include "ui/views/time/wait_detail.h"
 #include "ui/widgets/amount.h"
 #include "ui/widgets/split.h"
 #include "ui/widgets/table.h"
@@ -74,7 +76,7 @@ static void define_columns(struct list *list, const struct model *model,
 		list->columns[list->column_count++] = (struct column){
 			.title = name,
 			.width = MAX(FIGURE_WIDTH, MIN(text_cells(theme, name), TITLE_MOST)),
-			.priority = 5,
+			.priority = siblings_repeats_another(model, &model->events.at[id]) ? 6 : 5,
 		};
 	}
 }
@@ -155,8 +157,7 @@ static void draw_slowest(struct list *list, const struct model *model,
 	struct area below = area_inset(area_take_bottom(&own, MIN(prose, own.height - 3)));
 	struct title title;
 
-	TEXT_FORMAT(title.text, "Slowest of %s %s", number_grouped(window->count).text,
-		    window->name);
+	TEXT_FORMAT(title.text, "Slowest in %s, of %s", window->name, number_grouped(window->count).text);
 	area_rule(&own, title.text,
 		  list->text ? "Enter opens them"
 		  : model->time.asked ? ""
@@ -222,11 +223,14 @@ static int draw_counters(struct area area, const struct model *model,
 	pen_text(&cells.at[0], INK_TEXT, amount_wall_time.name);
 	draw_duration(cells.at[1], window_length(&slow->instance));
 	draw_percentile(cells.at[2], &amount_wall_time, &window->wall_ns, 50, STATUS_COUNTED);
-	for (size_t id = 0; id < model->events.len; id++) {
+	/* The second round has the siblings, which are the first to find no room. */
+	for (size_t i = 0; i < 2 * model->events.len; i++) {
+		const size_t id = i % model->events.len;
 		const struct event_info *info = &model->events.at[id].info;
 		const struct window_column *column = window_column(window, id);
 
-		if (!has_counter(model, window, id))
+		if (!has_counter(model, window, id) ||
+		    siblings_repeats_another(model, &model->events.at[id]) != (i > id))
 			continue;
 		count++;
 		cells = table_cells_on(&list, area_take_line(&area));
@@ -252,19 +256,16 @@ static struct title title_of_instance(const struct window_row *window,
 }
 
 /* Cuts the counters' place off the area: beside the waits, or below them. */
-static struct area take_counters(struct area *area, int counters, int waits)
+static struct area take_counters(struct area *area, int counters, int waits, bool focused)
 {
-	struct area left;
+	struct area right = *area;
 
 	if (!waits)
 		return area_take_top(area, area->height);
 	if (area->width < COUNTERS_BESIDE)
-		return area_take_bottom(area, MIN(counters + 1, MAX(area->height - waits - 1,
-								    area->height / 2)));
-	struct area right = *area;
-
-	left = area_take_left(&right, area->width - COUNTERS_WIDTH);
-	*area = left;
+		return area_take_bottom(area, MIN(counters + 1, MAX(area->height - waits - 1 - (focused ? WAIT_DETAIL_LEAST : 0),
+								    area->height * 2 / 5)));
+	*area = area_take_left(&right, area->width - COUNTERS_WIDTH);
 	return area_inset(right);
 }
 
@@ -281,7 +282,7 @@ static void draw_comparison(struct wait_table *table, const struct model *model,
 	if (!wait_table_draw_opened(table, area)) {
 		area_rule(&area, title_of_instance(window, slow).text,
 			  comparison.items.len ? whose_time(window) : "");
-		draw_counters(take_counters(&area, counters, (int)table->entries.len), model, window,
+		draw_counters(take_counters(&area, counters, (int)table->entries.len, focused), model, window,
 			      slow);
 		if (!focused) {
 			wait_table_begin(table, model, width);
