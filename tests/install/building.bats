@@ -8,7 +8,8 @@ load install
 	unpack
 	open_terminal 'make -C source CFLAGS=-O0 demo; echo $? >status; exec cat'
 	PATIENCE=600 see 'q quit'
-	see 'OPEN (compute|touch-memory|sleep|lock-fight)'
+	press 3
+	see 'request +[1-9][0-9,]* .*%'
 	press q
 	eventually test -s status
 	equal "$(<status)" 0

@@ -30,7 +30,8 @@ every_view() {
 	figures 1 'EVENT +KIND'
 	figures 2 'PID +NAME'
 	figures 3 'WINDOW +COUNT'
-	figures Enter 'SHARE +SAMPLES'
+	figures Left 'Slowest in one'
+	figures f 'SHARE +SAMPLES'
 	figures Left 'Hottest in the whole run'
 }
 
@@ -201,8 +202,8 @@ every_view() {
 		'begin rest' outside=50 end
 	see ENDED
 	press 3
-	see 'Hottest in work .*Enter shows all'
-	press Enter
+	see 'Hottest in work .*f shows all'
+	press f
 	see 'samples of task-clock, at 1,000 Hz' '^> *[0-9.]+% █+.* inside +hot'
 	hides ' outside +hot'
 	press Right

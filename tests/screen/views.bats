@@ -9,13 +9,13 @@ load screen
 	view --gated -I 100 -e page-faults,task-clock -- "$DEMO" 1
 	see 'ENDED exit 0' 'By window +touch-memory 10,0[0-9]{2}'
 	press 3
-	see '>compute +1 ' 'touch-memory +1 .* 10,0[0-9]{2}' 'sleep +1 ' 'lock-fight +1 ' \
+	see '>compute +1 ' 'touch-memory +1 .* 10,0[0-9]{2}' 'requests +1 ' 'sleep +1 ' 'lock-fight +1 ' \
 		'An empty window lasts [0-9]'
-	press Down
+	press Down Down
 	see 'Instances of touch-memory' 'Histogram' '10,0[0-9]{2} +1 █'
 	press Right
 	see '─ task-clock ─' 'touch-memory +1 .* [mu]?s '
-	press Enter
+	press i
 	eventually hides Histogram
 	see '> +1 .* 10,0[0-9]{2}'
 	quit 0

@@ -10,7 +10,7 @@ load screen
 	view --why -I 100 -e context-switches,page-faults -- "$DEMO" 1
 	see 'ENDED exit 0' '─ Why ─' '^ sleep +[0-9,]+ +[0-9.]+% .*demo\.c:[0-9]+'
 	hides 'seen (since|so far)'
-	press w /
+	press w c /
 	enter sleep
 	see '> +▸ sleep +asked to sleep'
 	press Enter Down Enter
@@ -31,6 +31,8 @@ load screen
 	view -I 50 -e context-switches --export-json out.json -- sh -c 'while sleep 0.02; do :; done'
 	hides '─ Why ─'
 	press w
+	see '─ Time since 00:' '▒ child '
+	press w
 	see '─ Why ─.* seen since 00:' '^ sleep +[1-9]' '^ child +[1-9]'
 	quit 0
 	equal "$(exported '.why | .since_ns > 0 and (.events[].adds_up | not)')" true
@@ -48,7 +50,7 @@ load screen
 	at_level_2
 	view --why -I 100 -e context-switches -- "$DEMO" 1
 	see 'ENDED exit 0' '^ voluntary +[0-9,]{3,} '
-	press w
+	press w c
 	see '^ +voluntary +waited for something' 'root'
 	quit 0
 }

@@ -124,7 +124,7 @@ void functions_draw_hottest(struct area area, const struct model *model, const c
 	char title[WINDOW_NAME_SIZE + 16], remark[96];
 
 	TEXT_FORMAT(title, "Hottest in %s", window);
-	TEXT_FORMAT(remark, "%s sample%s%s; Enter shows all",
+	TEXT_FORMAT(remark, "%s sample%s%s; f shows all",
 		    number_grouped(ranking.total.samples).text,
 		    ranking.total.samples == 1 ? "" : "s",
 		    has_losses(&model->lost) ? ", with losses" : "");

@@ -33,7 +33,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	if (view->has_time)
 		area_rule(&area, "Causes of counts", "c: where the time went");
 	else
-		thread_time_draw_note(&area, model);
+		thread_time_draw_note(&area, model, area.height / 4);
 	cause_tree_draw(ui, &view->counts, model, area);
 }
 

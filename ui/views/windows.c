@@ -361,7 +361,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 			 " region* covers the whole target, not only the thread that marked it.");
 	}
 	if (view->page == PAGE_OF_NAMES && view->wall) {
-		thread_time_draw_note(&area, model);
+		thread_time_draw_note(&area, model, area.height / 12);
 		wall_table_draw(names, model, &area, area.height < 2 * DETAIL_LEAST ? area.height : area.height * 2 / 5);
 	} else if (view->page == PAGE_OF_NAMES) {
 		draw_names(names, model, ui->event, &area);

@@ -8,7 +8,7 @@
 
 enum {
 	SHARE_CELLS = 5,
-	NAMED_LEAST = 54, /* cells for a bar and three shares with their names */
+	SHARES_CELLS = 3 * SHARE_CELLS,
 	LEGEND_CELLS = 34,
 	RULE_MARGINS = 8,
 };
@@ -72,9 +72,9 @@ static struct number whole_percent(uint64_t ns, double total)
 void split_draw(struct pen pen, const uint64_t parts[TIME_PARTS])
 {
 	const double total = total_of(parts);
-	const bool named = pen_room(&pen) >= NAMED_LEAST;
+	const bool named = pen_room(&pen) >= SPLIT_NAMED_WIDTH;
 
-	if (total <= 0)
+	if (total <= 0 || pen_room(&pen) < SHARES_CELLS)
 		return;
 	for (enum time_part part = PART_OTHER; part-- > 0;) {
 		struct number text;
@@ -85,6 +85,19 @@ void split_draw(struct pen pen, const uint64_t parts[TIME_PARTS])
 		pen_right(&pen, parts[part] ? split_ink(part) : INK_DIM, text.text);
 	}
 	split_bar(pen, parts);
+}
+
+void split_draw_shares(struct pen pen, const uint64_t parts[TIME_PARTS])
+{
+	const double total = total_of(parts);
+
+	for (enum time_part part = 0; total > 0 && part < PART_OTHER; part++) {
+		struct number text;
+
+		TEXT_FORMAT(text.text, "%s %-*s", pen.theme->glyphs->parts[part], SHARE_CELLS,
+			    whole_percent(parts[part], total).text);
+		pen_whole(&pen, parts[part] ? split_ink(part) : INK_DIM, text.text);
+	}
 }
 
 void split_part_bar(struct pen pen, enum time_part part, uint64_t ns, uint64_t total_ns)

@@ -9,7 +9,8 @@
 #define SPLIT_TITLE "RUNNING/RUNNABLE/BLOCKED"
 
 enum {
-	SPLIT_WIDTH = sizeof(SPLIT_TITLE) - 1 /* of a column that split_draw() fills */
+	SPLIT_WIDTH = sizeof(SPLIT_TITLE) - 1, /* of a column that split_draw() fills */
+	SPLIT_NAMED_WIDTH = 54, /* from which it names the shares */
 };
 
 enum ink split_ink(enum time_part part);
@@ -18,6 +19,8 @@ enum ink split_ink(enum time_part part);
 void split_bar(struct pen pen, const uint64_t parts[TIME_PARTS]);
 /* A bar, and then the shares of running, runnable and blocked, with their names if they fit. */
 void split_draw(struct pen pen, const uint64_t parts[TIME_PARTS]);
+/* Only the shares, each after its glyph, for where no title says which is which. */
+void split_draw_shares(struct pen pen, const uint64_t parts[TIME_PARTS]);
 
 /* A bar for one part, as long as its share. */
 void split_part_bar(struct pen pen, enum time_part part, uint64_t ns, uint64_t total_ns);

@@ -18,7 +18,6 @@ enum {
 	OPEN_GROUPS_MOST = 8, /* with more, all start folded */
 	GROUP_ROWS_LEAST = 5,
 	GROUP_ROWS_MOST = 12,
-	NOTE_LINES_MOST = 4,
 };
 
 struct group_split {
@@ -93,11 +92,11 @@ static void fill(struct thread_time *page, const struct model *model, const grou
 	}
 }
 
-void thread_time_draw_note(struct area *area, const struct model *model)
+void thread_time_draw_note(struct area *area, const struct model *model, int most)
 {
 	const int needed = area_prose_height(area_inset(*area), model->time.note);
 	struct area lines = area_inset(
-		area_take_bottom(area, MIN(needed, MIN(NOTE_LINES_MOST, area->height / 4))));
+		area_take_bottom(area, MIN(needed, most)));
 
 	area_prose(&lines, INK_WARNING, model->time.note);
 }
@@ -111,7 +110,7 @@ static void draw_table(struct wait_table *table, const struct model *model,
 	if (model->time.since_ns > baseline->spans[SPAN_RUN].to_ns)
 		TEXT_FORMAT(title, "Time since %s", amount_clock(model->time.since_ns).text);
 	split_rule(&area, title, "c: causes of counts");
-	thread_time_draw_note(&area, model);
+	thread_time_draw_note(&area, model, area.height / 4);
 	wait_table_draw(table, area, true);
 	area = table->list.area;
 	if (!table->entries.len)

@@ -37,6 +37,8 @@ enum {
 	WAKER_COLUMN_LEAST = 117, /* the width of a table that has all columns up to that one */
 	CAUSE_CELLS = 9,
 	INDENT_CELLS = 2,
+	OWNER_BAR_CELLS = 16, /* beside its name, in a narrow table */
+	OWNER_SPLIT_MOST = 84,
 	SLIGHT_PARTS = 100, /* a wait for a CPU below one such part of the total gets no row */
 	ROOMY_HEIGHT = 12,
 	/* A row's key has its owner, then a number for its item, then its kind. */
@@ -184,7 +186,7 @@ void wait_table_draw_name(struct pen *pen, const struct model *model, const stru
 		[PART_RUNNING] = "on a CPU",
 		[PART_RUNNABLE] = "could run, and had no CPU",
 		[PART_BLOCKED] = "waited for something",
-		[PART_OTHER] = "a hypervisor or interrupt had the CPU",
+		[PART_OTHER] = "such as time that a host took",
 	};
 	const struct wait *line = item->line;
 
@@ -209,8 +211,14 @@ static void draw_owner(struct cells cells, const struct wait_entry *entry)
 		pen_format(&cells.at[NAME], INK_DIM, " x%s", number_grouped(entry->number).text);
 	draw_duration(cells.at[TIME], entry->split->total_ns);
 	pen_take(&rest, cells.at[TIME].end + 2 - rest.x);
-	split_draw(pen_take(&rest, MIN(pen_room(&rest), 3 * SPLIT_WIDTH + 12)),
-		   entry->split->parts);
+	if (pen_room(&rest) >= SPLIT_NAMED_WIDTH) {
+		split_draw(pen_take(&rest, OWNER_SPLIT_MOST), entry->split->parts);
+		return;
+	}
+	split_draw_shares(rest, entry->split->parts);
+	pen_take(&cells.at[NAME], MAX(1, pen_room(&cells.at[NAME]) - OWNER_BAR_CELLS));
+	if (pen_room(&cells.at[NAME]) == OWNER_BAR_CELLS)
+		split_bar(cells.at[NAME], entry->split->parts);
 }
 
 static void draw_typical(struct pen pen, const struct slow_item *item)
@@ -268,8 +276,10 @@ static void define_columns(struct wait_table *table)
 	at[table->has_typical ? LONGEST : TYPICAL].width = 0;
 	if (table->narrow || table->model->time.parts_only)
 		at[WAKER].width = 0;
-	if (table->model->time.parts_only)
-		at[COUNT].width = at[LONGEST].width = 0;
+	if (!table->model->time.parts_only)
+		return;
+	at[BAR].width = at[COUNT].width + at[LONGEST].width;
+	at[COUNT].width = at[LONGEST].width = 0;
 }
 
 /* The pane takes what the rows leave, and its size does not depend on the selection. */

@@ -329,7 +329,7 @@ void window_time_draw(struct window_time *page, const struct model *model,
 
 	list->text = false;
 	fill(list, model, window, true);
-	thread_time_draw_note(&area, model);
+	thread_time_draw_note(&area, model, area.height / 12);
 	if (page->inside)
 		list_settle(list, list->area);
 	/* A slower instance, or a seek, may have taken the opened one away. */

@@ -1,0 +1,133 @@
+#!/usr/bin/env bats
+# Time in the Why, Tasks and Windows views, and the slowest instances.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034
+
+load ../system/common
+load screen
+
+# One request of 200 waits 400 ms for a lock that the janitor holds.
+STALLED=("$WORK/requests" lock 400 200)
+LONG='([4-9][0-9]{2}\.[0-9]+ ms|[0-9.]+ s)'
+LOCK='▒ futex +cache_lookup'
+
+@test "Why names a stall's site and waker, and opens the stacks of both" {
+	need_engine
+	view --why -I 100 -e context-switches -- "${STALLED[@]}"
+	see ENDED
+	press w "\\"
+	see '─ Where the time went ─ █ running  ▓ runnable  ▒ blocked' '1 Events  2 Tasks  3 Windows'
+	enter cache_lookup
+	see '>▾ worker .* █ +[<>0-9]+% +▓ +[<>0-9]+% +▒ +[<>0-9]+%' "$LOCK .* $LONG .* $LONG\$" \
+		'└ woken by janitor in flush_cache'
+	press Down Enter
+	see 'with this stack' 'kernel .*futex' 'user +cache_lookup'
+	press End
+	see 'user +flush_cache'
+	press Escape
+	resize 200x55
+	see "$LOCK .*woken by janitor in flush_cache" 'Its stack.* Stack of its waker, janitor' \
+		'user +cache_lookup' 'user +flush_cache'
+	press c
+	see '─ Causes of counts ─' '▾ context-switches'
+	press c z
+	see 'since 00:'
+	eventually hides cache_lookup.*janitor
+	press Z
+	see "$LOCK"
+	quit 0
+}
+
+@test "the slowest request stands beside a typical one, live and at any time of a replay" {
+	need_engine
+	view --why --in region --record evtop.data -I 50 -e context-switches -- "${STALLED[@]}"
+	see ENDED
+	press 3
+	see 'P50 +P99 +MAX RUNNING/RUNNABLE/BLOCKED' ">request +200 .* $LONG [█▓▒·]+ .*%" \
+		'─ Time in request ─' '─ Slowest in request, of 200 ─'
+	press Enter
+	see "^> *$LONG .* worker +[0-9]+ $LOCK" 'spent most of' "$LOCK .* $LONG +0 ns" \
+		"wall time +$LONG +~?[0-9.]+ [mun]s" 'context-switches +[1-9]'
+	press Enter
+	see "^>$LOCK" 'woken by janitor in flush_cache'
+	screen | sed '1,/1 Events/d; /Warning/,$d' | grep -E 'futex|wall time' >live
+	quit 0
+	term set -g exit-empty off \; kill-session
+	rm status
+
+	view replay
+	see 'AT END'
+	press 3 Enter Enter
+	see "^>$LOCK"
+	screen | grep -E 'futex|wall time' | diff live -
+	press Enter
+	see 'with this stack'
+	press 0
+	see 'No window has closed yet'
+	press w
+	hides cache_lookup
+	press '$'
+	see "$LOCK .* $LONG"
+	quit 0
+}
+
+@test "the slowest are kept before w, with their counters" {
+	view --gated -I 100 -e page-faults -- "$ACT" 'begin job' end 'begin job' touch=700 sleep=400 end \
+		'begin job' end
+	see ENDED
+	press 3 Left
+	see '─ wall time ─' ">job +3 .* $LONG"
+	hides RUNNING
+	press Enter
+	see "^> *$LONG .* 7[0-9]{2}\$" 'page-faults +7[0-9]{2} +[0-9]{1,2}$'
+	press Escape Right
+	see '─ page-faults ─' 'job +3 .* 7[0-9]{2}'
+	quit 0
+}
+
+@test "Tasks has each task's parts, and sorts by them" {
+	need_engine
+	view --why -I 100 -e task-clock -- sh -c '"$0" name=sleeper sleep=400 & exec "$0" name=spinner spin=100' "$ACT"
+	see ENDED
+	press 2
+	see '▼RUNNING +RUNNABLE +BLOCKED' '^> .* spinner +exited +[0-9.]+ ms '
+	press '>' '>'
+	see '▼BLOCKED' '^> .* sleeper'
+	quit 0
+}
+
+@test "without root, time has its parts and a note, in ASCII too" {
+	at_level_2
+	SCREEN_ENV=(LC_ALL=C)
+	view --why --gated -I 100 -e task-clock -- "$ACT" 'begin nap' sleep=400 end
+	see ENDED
+	press w
+	see '# running  \+ runnable  \. blocked' "\\. blocked +waited for something +$LONG" 'BPF would add'
+	press 3
+	see ">nap +1 .* $LONG [#+?]*\\.+" 'BPF would add'
+	quit 0
+}
+
+@test "tabs keep their names beside the badges at 80 columns" {
+	need_engine
+	view --why --in syscall:exit_group -e task-clock -- true
+	see ENDED
+	press w
+	see '1 Events  2 Tasks  3 Windows  4 Explain  5 Trace  6 Browse  w Why +--in'
+	press z
+	see '1 Events  2 Tasks  3 Windows .* w Why .*since 00:'
+	quit 0
+}
+
+@test "a histogram has no bins that are finer than the kernel's buckets" {
+	need_engine
+	local steps=() pages
+	for pages in {256..319}; do
+		steps+=(begin=job "touch=$pages" end=)
+	done
+	SIZE=160x45 view --in region -e page-faults -- "$WORK/inside" "${steps[@]}"
+	see ENDED
+	press 3
+	see Histogram '^ +3[0-9]{2} +[1-9][0-9]* █'
+	hides '^ +[0-9]{3} +0 '
+	quit 0
+}
