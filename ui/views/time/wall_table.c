@@ -103,12 +103,13 @@ static double rank_of(const struct window_row *window, size_t column, const size
 
 static void fill(struct list *list, const struct model *model, const size_t *ids)
 {
-	bool unfinished = false;
+	bool unfinished = false, only_control = true;
 
 	list->rows.len = 0;
 	for (size_t i = 0; i < model->windows.rows.len; i++) {
 		const struct window_row *window = &model->windows.rows.at[i];
 
+		only_control &= window->kind == WINDOW_CONTROL;
 		if (window->awaited || !list_admits(list, window->name))
 			continue;
 		unfinished |= window->unfinished > 0;
@@ -116,6 +117,8 @@ static void fill(struct list *list, const struct model *model, const size_t *ids
 					     .rank = rank_of(window, list->sort, ids) });
 	}
 	table_sort(list, &list->rows);
+	if (only_control)
+		list->columns[KIND].width = 0;
 	if (!unfinished)
 		list->columns[UNFINISHED].width = 0;
 }
@@ -150,7 +153,7 @@ static void draw_rule(struct area *area, const struct model *model)
 {
 	char title[64] = "wall time", hint[64];
 
-	TEXT_FORMAT(hint, "%s%s events", model->time.asked ? "" : "w splits it; ",
+	TEXT_FORMAT(hint, "%s%s events", model->time.asked || model->ended ? "" : "w splits it; ",
 		    area->theme->glyphs->sideways);
 	if (!time_table_is_on(&model->time)) {
 		area_rule(area, title, hint);

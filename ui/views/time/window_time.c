@@ -160,7 +160,7 @@ static void draw_slowest(struct list *list, const struct model *model,
 	TEXT_FORMAT(title.text, "Slowest in %s, of %s", window->name, number_grouped(window->count).text);
 	area_rule(&own, title.text,
 		  list->text ? "Enter opens them"
-		  : model->time.asked ? ""
+		  : model->time.asked || model->ended ? ""
 				      : "w splits the time of later ones");
 	draw_list(list, model, window, own);
 	area_prose(&below, INK_STRONG, sentence.text);
