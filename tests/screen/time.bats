@@ -11,7 +11,7 @@ LONG='([4-9][0-9]{2}\.[0-9]+ ms|[0-9.]+ s)'
 LOCK='▒ futex +cache_lookup'
 
 @test "Why names a stall's site and waker, and opens the stacks of both" {
-	need_root
+	need_bpf
 	view --why -I 100 -e context-switches -- "${STALLED[@]}"
 	see ENDED
 	press w "\\"
@@ -38,7 +38,7 @@ LOCK='▒ futex +cache_lookup'
 }
 
 @test "the slowest request stands beside a typical one, live and at any time of a replay" {
-	need_root
+	need_bpf
 	view --why --in region --record evtop.data -I 50 -e context-switches -- "${STALLED[@]}"
 	see ENDED
 	press 3
@@ -86,7 +86,7 @@ LOCK='▒ futex +cache_lookup'
 }
 
 @test "Tasks has each task's parts, and sorts by them" {
-	need_root
+	need_bpf
 	view --why -I 100 -e task-clock -- sh -c '"$0" name=spinner spin=200; exec "$0" name=sleeper sleep=400' "$ACT"
 	see ENDED
 	press 2
@@ -109,7 +109,7 @@ LOCK='▒ futex +cache_lookup'
 }
 
 @test "tabs keep their names beside the badges at 80 columns" {
-	need_root
+	need_bpf
 	view --why --in syscall:exit_group -e task-clock -- true
 	see ENDED
 	press w
@@ -120,7 +120,7 @@ LOCK='▒ futex +cache_lookup'
 }
 
 @test "a histogram has no bins that are finer than the kernel's buckets" {
-	need_root
+	need_bpf
 	local steps=() pages
 	for pages in {256..319}; do
 		steps+=(begin=job "touch=$pages" end=)

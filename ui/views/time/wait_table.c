@@ -39,7 +39,7 @@ enum {
 	INDENT_CELLS = 2,
 	OWNER_BAR_CELLS = 16, /* beside its name, in a narrow table */
 	OWNER_SPLIT_MOST = 84,
-	SLIGHT_PARTS = 100, /* a wait for a CPU below one such part of the total gets no row */
+	SLIGHT_PARTS = 100, /* see is_slight() */
 	ROOMY_HEIGHT = 12,
 	/* A row's key has its owner, then a number for its item, then its kind. */
 	OWNER_SHIFT = 44,
@@ -101,7 +101,7 @@ static bool has_waker_row(const struct wait_table *table, const struct slow_item
 /* On a busy machine, a thread waits a little behind each of dozens of others. */
 static bool is_slight(const struct slow_item *item, const struct time_split *split)
 {
-	return item->line && item->part == PART_RUNNABLE && item->ns < split->total_ns / SLIGHT_PARTS;
+	return split->lines.len && (item->part == PART_RUNNABLE || item->part == PART_OTHER) && item->ns < split->total_ns / SLIGHT_PARTS;
 }
 
 /* A filter or a search must reach every item, so with one, none is folded into the rest. */
@@ -312,13 +312,11 @@ void wait_table_draw(struct wait_table *table, struct area area, bool focused)
 			draw_entry(table_cells(list, line), table, entry);
 	}
 	current = wait_table_current(table);
-	/* With an owner or a whole part selected, the pane has the next wait below it. */
-	while (current && !current->item.line && current->kind != ENTRY_REST &&
-	       current + 1 < table->entries.at + table->entries.len &&
-	       current[1].owner == current->owner)
-		current++;
-	if (detail.height && current && current->item.line)
-		wait_detail_draw_pane(detail, table->model, current->split, current->item.line);
+	if (!detail.height || !current || !current->split->lines.len)
+		return;
+	/* Unless a wait is selected, the pane has the largest. */
+	wait_detail_draw_pane(detail, table->model, current->split,
+			      current->item.line ? current->item.line : current->split->lines.at);
 }
 
 bool wait_table_draw_opened(struct wait_table *table, struct area area)
