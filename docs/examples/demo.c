@@ -221,7 +221,8 @@ static void *janitor(void *server)
 static void serve_requests(void)
 {
 	struct server server = { PTHREAD_MUTEX_INITIALIZER, now_ms() + PHASE_MS };
-	const pthread_t threads[] = { start_thread(worker, &server), start_thread(janitor, &server) };
+	const pthread_t threads[] = { start_thread(worker, &server),
+				      start_thread(janitor, &server) };
 
 	pthread_join(threads[0], NULL);
 	pthread_join(threads[1], NULL);
@@ -231,8 +232,12 @@ static const struct phase {
 	const char *name;
 	void (*run)(void);
 } phases[] = {
-	{ "compute", compute },   { "requests", serve_requests },    { "touch-memory", touch_memory },
-	{ "sleep", sleep_often }, { "lock-fight", fight_over_lock }, { NULL, NULL },
+	{ "compute", compute },
+	{ "requests", serve_requests },
+	{ "touch-memory", touch_memory },
+	{ "sleep", sleep_often },
+	{ "lock-fight", fight_over_lock },
+	{ NULL, NULL },
 };
 
 static const struct phase *find_phase(const char *name)
@@ -264,7 +269,8 @@ int main(int argc, char **argv)
 					: DEFAULT_ROUNDS;
 
 	if (argc > next + 1 || rounds < 1 || (rest && *rest)) {
-		fputs("usage: demo [compute|requests|touch-memory|sleep|lock-fight] [ROUNDS]\n", stderr);
+		fputs("usage: demo [compute|requests|touch-memory|sleep|lock-fight] [ROUNDS]\n",
+		      stderr);
 		return 2;
 	}
 	for (long round = 0; round < rounds; round++)

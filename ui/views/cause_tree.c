@@ -267,7 +267,8 @@ static struct pen draw_notes(struct area *area, const struct model *model)
 	return area_line(notes, 0);
 }
 
-void cause_tree_draw(struct ui *ui, struct cause_tree *view, const struct model *model, struct area area)
+void cause_tree_draw(struct ui *ui, struct cause_tree *view, const struct model *model,
+		     struct area area)
 {
 	struct list *list = &view->list;
 	const struct scene scene = { view, model,

@@ -142,14 +142,17 @@ static size_t make_bins(const struct histogram *histogram, uint64_t wanted, stru
 	size_t count = 0, next = 0;
 
 	for (uint64_t i = 0; i <= last; i++) {
-		struct bin bin = { .most = histogram->min + (i == last ? range : (i + 1) * step - 1) };
+		struct bin bin = { .most = histogram->min +
+					   (i == last ? range : (i + 1) * step - 1) };
 
 		if (count && bin.most <= bins[count - 1].most)
 			continue;
-		for (; next < histogram->buckets.len && histogram->buckets.at[next].least <= bin.most;
+		for (;
+		     next < histogram->buckets.len && histogram->buckets.at[next].least <= bin.most;
 		     next++) {
 			bin.count += histogram->buckets.at[next].count;
-			bin.most = MAX(bin.most, MIN(histogram->buckets.at[next].most, histogram->max));
+			bin.most = MAX(bin.most,
+				       MIN(histogram->buckets.at[next].most, histogram->max));
 		}
 		bins[count++] = bin;
 	}
@@ -170,7 +173,8 @@ void instances_draw_histogram(struct area area, const struct event_info *info,
 	}
 	/* A few instances over many bins would show little but gaps. */
 	count = make_bins(&column->histogram,
-			  MIN(MIN((uint64_t)area.height, BINS_MOST), column->histogram.count + 2), bins);
+			  MIN(MIN((uint64_t)area.height, BINS_MOST), column->histogram.count + 2),
+			  bins);
 	for (size_t i = 0; i < count; i++)
 		most = MAX(most, bins[i].count);
 	for (size_t i = 0; i < count; i++) {

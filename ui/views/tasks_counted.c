@@ -73,8 +73,8 @@ static void define_columns(struct task_tree *tree, struct frame *frame, const st
 			.title = title,
 			.width = MAX(FIGURE_WIDTH, MIN(text_cells(theme, title) + 1, TITLE_MOST)),
 			.priority = siblings_repeats_another(frame->model, event) ? 8
-				    : favoured++ < EVENTS_FAVOURED       ? 5
-									 : 7,
+				    : favoured++ < EVENTS_FAVOURED                ? 5
+										  : 7,
 			.order = ORDER_RANK,
 		};
 		frame->events++;
@@ -93,7 +93,9 @@ static double rank_of(const void *context, const struct task_entry *task, size_t
 	uint64_t parts[TIME_PARTS];
 
 	if (column < FIRST_EVENT)
-		return task_query_time(frame->query, task, parts) ? (double)parts[column - TREE_COLUMNS] : -1;
+		return task_query_time(frame->query, task, parts)
+			       ? (double)parts[column - TREE_COLUMNS]
+			       : -1;
 	if (shown >= frame->events)
 		return 0;
 	return (double)task_query_value(frame->query, task, frame->shown[shown]).value.number;
@@ -111,10 +113,10 @@ static void draw_time(const struct cells *cells, const struct frame *frame,
 		total_ns += parts[part];
 	for (enum time_part part = 0; total_ns && part <= PART_BLOCKED; part++) {
 		struct pen pen = cells->at[TREE_COLUMNS + part];
-		const struct number figure =
-			frame->span == SPAN_RUN
-				? amount_of(&amount_wall_time, parts[part], STATUS_COUNTED, pen_room(&pen))
-				: number_share(parts[part], total_ns);
+		const struct number figure = frame->span == SPAN_RUN
+						     ? amount_of(&amount_wall_time, parts[part],
+								 STATUS_COUNTED, pen_room(&pen))
+						     : number_share(parts[part], total_ns);
 
 		pen_right(&pen, parts[part] ? split_ink(part) : INK_DIM, figure.text);
 	}
@@ -162,7 +164,8 @@ static void draw_caption(struct pen pen, const struct frame *frame, const struct
 		   frame->span == SPAN_RUN ? "Totals" : "Per second",
 		   frame->model->run.narrowed ? ", inside --in" : "");
 	if (frame->timed && frame->model->time.since_ns)
-		pen_format(&pen, INK_WARNING, " Time since %s.", amount_clock(frame->model->time.since_ns).text);
+		pen_format(&pen, INK_WARNING, " Time since %s.",
+			   amount_clock(frame->model->time.since_ns).text);
 	add_remark(&pen, INK_WARNING, frame->query->folded_processes,
 		   "exited processes are in the remainder");
 	add_remark(&pen, INK_WARNING, frame->query->folded_threads,

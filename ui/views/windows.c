@@ -8,40 +8,8 @@
 #include "ui/views/time/thread_time.h"
 #include "ui/views/time/wall_table.h"
 #include "ui/views/time/window_time.h"
+#include "ui/views/window_events.h"
 #include "ui/widgets/amount.h"
-#include "ui/widgets/chart.h"
-#include "ui/widgets/table.h"
-
-enum {
-	NAME,
-	KIND,
-	COUNT,
-	UNFINISHED,
-	WALL,
-	LASTED,
-	TOTAL,
-	LEAST,
-	MEDIAN,
-	TAIL,
-	MOST,
-	SHARE,
-	COLUMNS
-};
-
-static const struct column columns[COLUMNS] = {
-	[NAME] = { "WINDOW", 16, 0, ORDER_KEY, true, 14 },
-	[KIND] = { "KIND", 7, 1, ORDER_RANK, true, 0 },
-	[COUNT] = { "COUNT", 6, 1, ORDER_RANK, false, 3 },
-	[UNFINISHED] = { "UNFIN", 5, 2, ORDER_RANK, false, 0 },
-	[WALL] = { "WALL TIME", 10, 6, ORDER_RANK, false, 0 },
-	[LASTED] = { "P50 LASTED", 11, 6, ORDER_RANK, false, 0 },
-	[TOTAL] = { "TOTAL", 11, 0, ORDER_RANK, false, 3 },
-	[LEAST] = { "MIN", 9, 4, ORDER_RANK, false, 3 },
-	[MEDIAN] = { "P50", 9, 2, ORDER_RANK, false, 3 },
-	[TAIL] = { "P99", 9, 5, ORDER_RANK, false, 3 },
-	[MOST] = { "MAX", 9, 3, ORDER_RANK, false, 3 },
-	[SHARE] = { "", 10, 7, ORDER_NONE, true, 40 },
-};
 
 enum {
 	DETAIL_LEAST = 6,
@@ -63,7 +31,7 @@ struct windows {
 	struct window_time time;
 	enum windows_page page;
 	char selected[WINDOW_NAME_SIZE];
-	bool started, had_time, has_instances, has_slowest;
+	bool had_time, has_instances, has_slowest;
 	bool wall; /* the table is of wall time, which comes before the first event */
 	int step;  /* the way to move among the events at the next draw */
 };
@@ -82,102 +50,12 @@ static struct list *current_list(void *state)
 	return view->page == PAGE_OF_INSTANCES ? &view->instances : names_of(view);
 }
 
-/* False if the window has no figure in that column. */
-static bool figure(const struct window_row *window, size_t event, size_t column, uint64_t *number)
-{
-	const struct window_column *values = window_column(window, event);
-
-	if (column == COUNT || column == UNFINISHED)
-		*number = column == COUNT ? window->count : window->unfinished;
-	else if (column == KIND)
-		*number = WINDOW_KINDS_MAX - window->kind;
-	else if (column == WALL && window->count)
-		*number = window->wall_ns.total;
-	else if (column == LASTED && window->wall_ns.buckets.len)
-		*number = histogram_percentile(&window->wall_ns, 50).value;
-	else if (!values || column < TOTAL ||
-		 ((column == MEDIAN || column == TAIL) && !values->histogram.buckets.len))
-		return false;
-	else if (column == MEDIAN || column == TAIL)
-		*number =
-			histogram_percentile(&values->histogram, column == MEDIAN ? 50 : 99).value;
-	else if (column == LEAST || column == MOST)
-		*number = column == LEAST ? values->histogram.min : values->histogram.max;
-	else
-		*number = values->histogram.total;
-	return true;
-}
-
-static bool is_not_control(const struct window_row *window)
-{
-	return window->kind != WINDOW_CONTROL;
-}
-
-static bool has_row(const struct model *model, bool (*test)(const struct window_row *window))
+static bool has_wide_region(const struct model *model)
 {
 	VEC_EACH(window, model->windows.rows)
-		if (test(window))
+		if (instances_cover_target(window))
 			return true;
 	return false;
-}
-
-/* Returns the largest total. */
-static uint64_t fill(struct list *list, const struct model *model, size_t event)
-{
-	uint64_t largest = 0, unfinished = 0, number;
-
-	table_define(list, columns, COLUMNS);
-	if (!has_row(model, is_not_control))
-		list->columns[KIND].width = 0;
-	/* The kernel's rows come in no order that means anything, and there may be hundreds. */
-	if (model->windows.kernel_rows) {
-		list->columns[NAME].order = ORDER_LABEL;
-		list->columns[NAME].width -= 2;
-		list->columns[WALL].priority = 3;
-	}
-	list->rows.len = 0;
-	for (size_t i = 0; i < model->windows.rows.len; i++) {
-		const struct window_row *window = &model->windows.rows.at[i];
-		struct row row = { .key = i, .label = window->name, .item = window, .rank = -1 };
-
-		if (window->awaited || !list_admits(list, window->name))
-			continue;
-		if (figure(window, event, list->sort, &number))
-			row.rank = (double)number;
-		if (figure(window, event, TOTAL, &number))
-			largest = MAX(largest, number);
-		unfinished += window->unfinished;
-		list_add(list, row);
-	}
-	table_sort(list, &list->rows);
-	if (!unfinished)
-		list->columns[UNFINISHED].width = 0;
-	return largest;
-}
-
-static void draw_row(struct cells cells, const struct model *model, const struct window_row *window,
-		     const struct event_info *info, size_t event, uint64_t largest)
-{
-	const struct window_column *values = window_column(window, event);
-	uint64_t number;
-
-	instances_draw_name(cells.at[NAME], cells.at[KIND], model, window);
-	draw_count(cells.at[COUNT], window->count);
-	draw_count(cells.at[UNFINISHED], window->unfinished);
-	if (figure(window, event, WALL, &number))
-		draw_duration(cells.at[WALL], number);
-	draw_percentile(cells.at[LASTED], &amount_wall_time, &window->wall_ns, 50, STATUS_COUNTED);
-	if (!values) {
-		cells.at[TOTAL].end = cells.line.end;
-		pen_text(&cells.at[TOTAL], INK_DIM, instances_reason(window, info, event));
-		return;
-	}
-	draw_amount(cells.at[TOTAL], info, values->histogram.total, values->status);
-	draw_amount(cells.at[LEAST], info, values->histogram.min, values->status);
-	draw_percentile(cells.at[MEDIAN], info, &values->histogram, 50, values->status);
-	draw_percentile(cells.at[TAIL], info, &values->histogram, 99, values->status);
-	draw_amount(cells.at[MOST], info, values->histogram.max, values->status);
-	chart_bar(cells.at[SHARE], INK_CHART, (double)values->histogram.total, (double)largest);
 }
 
 static void draw_empty_cost(struct pen pen, const struct model *model,
@@ -185,7 +63,8 @@ static void draw_empty_cost(struct pen pen, const struct model *model,
 {
 	const struct window_cost *empty = window_cost(&model->windows, window);
 	const struct window_cost_value cost =
-		event ? window_cost_value(empty, (size_t)(event - model->events.at)) : (struct window_cost_value){ .value.absent = true };
+		event ? window_cost_value(empty, (size_t)(event - model->events.at))
+		      : (struct window_cost_value){ .value.absent = true };
 
 	if (!empty->wall_ns) {
 		pen_text(&pen, INK_DIM, " The cost of an empty window was not measured.");
@@ -229,18 +108,21 @@ static void draw_details(struct windows *view, const struct model *model,
 {
 	const struct window_column wall = { window->wall_ns, .status = STATUS_COUNTED };
 	const bool timed = view->wall && view->has_slowest;
-	const int width = timed ? HISTOGRAM_WIDTH
-			  : area.width < SIDE_BY_SIDE ? area.width : MAX(HISTOGRAM_WIDTH, area.width / 3);
+	const int width = timed                       ? HISTOGRAM_WIDTH
+			  : area.width < SIDE_BY_SIDE ? area.width
+						      : MAX(HISTOGRAM_WIDTH, area.width / 3);
 
 	if (*window_note(window))
 		draw_note(&area, window);
 	if (model->profile.total.samples &&
 	    area.height >= (timed ? 3 : 1) * DETAIL_LEAST + HOTTEST_LEAST)
-		functions_draw_hottest(area_take_bottom(&area, MAX(HOTTEST_LEAST, area.height / (timed ? 5 : 3))),
-				       model, window->name);
+		functions_draw_hottest(
+			area_take_bottom(&area, MAX(HOTTEST_LEAST, area.height / (timed ? 5 : 3))),
+			model, window->name);
 	if (!timed || area.width >= WALL_SIDE_BY_SIDE) {
 		instances_draw_histogram(area_take_left(&area, width),
-					 view->wall ? &amount_wall_time : &model->events.at[event].info,
+					 view->wall ? &amount_wall_time
+						    : &model->events.at[event].info,
 					 view->wall ? &wall : window_column(window, event));
 		area = area_inset(area);
 	}
@@ -248,24 +130,6 @@ static void draw_details(struct windows *view, const struct model *model,
 		window_time_draw_brief(&view->time, model, window, area);
 	else
 		draw_instances(view, model, window, event, area);
-}
-
-static void draw_names(struct list *list, const struct model *model, size_t event,
-		       struct area *area)
-{
-	const struct event_info *info = &model->events.at[event].info;
-	const uint64_t largest = fill(list, model, event);
-	const int most = area->height < 2 * DETAIL_LEAST ? area->height : area->height / 2;
-	char hint[64];
-
-	TEXT_FORMAT(hint, "%s%s another event",
-		    info->status == STATUS_USER_ONLY ? "user-only; " : "",
-		    area->theme->glyphs->sideways);
-	area_rule(area, info->name, hint);
-	table_settle(list, area_take_top(area, MIN((int)list->rows.len + 2, most)));
-	for (int line = 0; list_row(list, line); line++)
-		draw_row(table_cells(list, line), model, list_row(list, line)->item, info,
-			 event, largest);
 }
 
 /* Both tables have the same keys, so the selection stays on its window. */
@@ -302,7 +166,8 @@ static const struct model_event *choose_figures(struct ui *ui, struct windows *v
 		return ui_choose_event(ui, model, step);
 	}
 	event = ui_choose_event(ui, model, step);
-	if (step && view->page == PAGE_OF_NAMES && (step > 0 ? ui->event <= before : ui->event >= before)) {
+	if (step && view->page == PAGE_OF_NAMES &&
+	    (step > 0 ? ui->event <= before : ui->event >= before)) {
 		show_wall(view, true);
 		ui->event = before;
 		return ui_choose_event(ui, model, 0);
@@ -314,7 +179,8 @@ static void draw_window(struct windows *view, const struct model *model,
 			const struct window_row *window, size_t event, struct area area)
 {
 	view->has_instances = window->ring.len;
-	view->has_slowest = window->slowest.len || (time_table_is_on(&model->time) && window->count + window->unfinished);
+	view->has_slowest = window->slowest.len ||
+			    (time_table_is_on(&model->time) && window->count + window->unfinished);
 	TEXT_COPY(view->selected, window->name);
 	if (view->page == PAGE_OF_SLOWEST)
 		window_time_draw(&view->time, model, window, area);
@@ -350,11 +216,9 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 				  "writing \"begin NAME\" and \"end\" to $PERF_CTL_FD.");
 		return;
 	}
-	if (!view->started && model->windows.kernel_rows)
-		view->by_event.sort = WALL;
-	view->started = true;
-	cost = area_line(area_take_bottom(&area, area.height > 4 && view->page != PAGE_OF_SLOWEST), 0);
-	if (has_row(model, instances_cover_target)) {
+	cost = area_line(area_take_bottom(&area, area.height > 4 && view->page != PAGE_OF_SLOWEST),
+			 0);
+	if (has_wide_region(model)) {
 		struct pen note = area_line(area_take_bottom(&area, area.height > 4), 0);
 
 		pen_text(&note, INK_WARNING,
@@ -362,13 +226,16 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	}
 	if (view->page == PAGE_OF_NAMES && view->wall) {
 		thread_time_draw_note(&area, model, area.height / 12);
-		wall_table_draw(names, model, &area, area.height < 2 * DETAIL_LEAST ? area.height : area.height * 2 / 5);
+		wall_table_draw(names, model, &area,
+				area.height < 2 * DETAIL_LEAST ? area.height : area.height * 2 / 5);
 	} else if (view->page == PAGE_OF_NAMES) {
-		draw_names(names, model, ui->event, &area);
+		window_events_draw(names, model, ui->event, &area,
+				   area.height < 2 * DETAIL_LEAST ? area.height : area.height / 2);
 	}
 	if (!list_current(names))
 		return;
-	draw_empty_cost(cost, model, &model->windows.rows.at[names->selected], view->wall ? NULL : event);
+	draw_empty_cost(cost, model, &model->windows.rows.at[names->selected],
+			view->wall ? NULL : event);
 	draw_window(view, model, &model->windows.rows.at[names->selected], ui->event, area);
 }
 
@@ -408,7 +275,8 @@ static bool act(struct ui *ui, void *state, int action)
 	else if (action == ACTION_ENTER)
 		turn_to(view, PAGE_OF_SLOWEST);
 	else if (action == ACTION_INSTANCES && !view->has_instances)
-		ui_notify(ui, INK_WARNING, "Only control windows and regions list their instances.");
+		ui_notify(ui, INK_WARNING,
+			  "Only control windows and regions list their instances.");
 	else if (action == ACTION_INSTANCES)
 		turn_to(view, view->page == PAGE_OF_INSTANCES ? PAGE_OF_NAMES : PAGE_OF_INSTANCES);
 	else if (action == ACTION_BACK && view->page != PAGE_OF_NAMES)

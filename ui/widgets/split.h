@@ -10,7 +10,7 @@
 
 enum {
 	SPLIT_WIDTH = sizeof(SPLIT_TITLE) - 1, /* of a column that split_draw() fills */
-	SPLIT_NAMED_WIDTH = 54, /* from which it names the shares */
+	SPLIT_NAMED_WIDTH = 54,                /* from which it names the shares */
 };
 
 enum ink split_ink(enum time_part part);

@@ -49,7 +49,8 @@ static group_splits split_groups(const struct model *model, const struct model *
 			model->run.kind <= TARGET_THREADS ? 0 : split.parts[PART_BLOCKED];
 
 		if (split.total_ns)
-			*VEC_PUSH(splits) = (struct group_split){ i, split.total_ns - idle_ns, split };
+			*VEC_PUSH(splits) =
+				(struct group_split){ i, split.total_ns - idle_ns, split };
 		else
 			time_split_free(&split);
 	}
@@ -80,10 +81,10 @@ static void fill(struct thread_time *page, const struct model *model, const grou
 		const bool open = shown != SHOWN_FOLDED || !admitted;
 		const size_t start = table->entries.len;
 
-		wait_table_add_owner(table, (struct wait_entry){ ENTRY_OWNER, each->group,
-								 &each->split, .name = group->name,
-								 .number = group->threads,
-								 .open = open });
+		wait_table_add_owner(table,
+				     (struct wait_entry){ ENTRY_OWNER, each->group, &each->split,
+							  .name = group->name,
+							  .number = group->threads, .open = open });
 		if (open)
 			wait_table_add_split(table, each->group, &each->split,
 					     shown == SHOWN_ALL || table->opened ? SIZE_MAX : rows);
@@ -95,8 +96,7 @@ static void fill(struct thread_time *page, const struct model *model, const grou
 void thread_time_draw_note(struct area *area, const struct model *model, int most)
 {
 	const int needed = area_prose_height(area_inset(*area), model->time.note);
-	struct area lines = area_inset(
-		area_take_bottom(area, MIN(needed, most)));
+	struct area lines = area_inset(area_take_bottom(area, MIN(needed, most)));
 
 	area_prose(&lines, INK_WARNING, model->time.note);
 }

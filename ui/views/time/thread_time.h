@@ -14,5 +14,6 @@ void thread_time_draw(struct thread_time *page, const struct model *model,
 bool thread_time_act(struct thread_time *page, int action);
 void thread_time_free(struct thread_time *page);
 
-/* Takes at most so many lines off the bottom for what the time leaves out, or for why there is none. */
+/* Takes at most so many lines off the bottom for what the time leaves out, or for why there is
+ * none. */
 void thread_time_draw_note(struct area *area, const struct model *model, int most);

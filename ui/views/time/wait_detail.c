@@ -128,7 +128,8 @@ void wait_detail_draw_pane(struct area area, const struct model *model,
 		return;
 	TEXT_COPY(title.text, "Its stack");
 	if (row->ns < line->ns)
-		TEXT_APPEND(title.text, ", for %s of that time", number_share(row->ns, line->ns).text);
+		TEXT_APPEND(title.text, ", for %s of that time",
+			    number_share(row->ns, line->ns).text);
 	draw_stack(area_take_left(&area, row->culprit_site ? area.width / 2 : area.width), model,
 		   title.text, row->site);
 	TEXT_FORMAT(title.text, "Stack of its waker, %s", wait_text_culprit(row).text);

@@ -101,7 +101,8 @@ static bool has_waker_row(const struct wait_table *table, const struct slow_item
 /* On a busy machine, a thread waits a little behind each of dozens of others. */
 static bool is_slight(const struct slow_item *item, const struct time_split *split)
 {
-	return split->lines.len && (item->part == PART_RUNNABLE || item->part == PART_OTHER) && item->ns < split->total_ns / SLIGHT_PARTS;
+	return split->lines.len && (item->part == PART_RUNNABLE || item->part == PART_OTHER) &&
+	       item->ns < split->total_ns / SLIGHT_PARTS;
 }
 
 /* A filter or a search must reach every item, so with one, none is folded into the rest. */
@@ -109,8 +110,8 @@ static void add_items(struct wait_table *table, struct wait_entry entry,
 		      const struct slow_item *items, size_t count, size_t rows)
 {
 	const struct list *list = &table->list;
-	const struct wait_entry *last = table->has_owners ? &table->entries.at[list->rows.len - 1]
-							  : NULL;
+	const struct wait_entry *last =
+		table->has_owners ? &table->entries.at[list->rows.len - 1] : NULL;
 	const bool admits_all = last && last->kind == ENTRY_OWNER && list_admits(list, last->name);
 	struct wait_entry rest = { ENTRY_REST, entry.owner, .split = entry.split };
 	const bool all = rows == SIZE_MAX || *list->filter || *list->search;
@@ -205,7 +206,8 @@ static void draw_owner(struct cells cells, const struct wait_entry *entry)
 	const struct glyphs *glyphs = cells.line.theme->glyphs;
 	struct pen rest = cells.line;
 
-	pen_format(&cells.at[NAME], INK_DIM, "%s ", entry->open ? glyphs->unfolded : glyphs->folded);
+	pen_format(&cells.at[NAME], INK_DIM, "%s ",
+		   entry->open ? glyphs->unfolded : glyphs->folded);
 	pen_text(&cells.at[NAME], INK_STRONG, entry->name);
 	if (entry->number > 1)
 		pen_format(&cells.at[NAME], INK_DIM, " x%s", number_grouped(entry->number).text);
@@ -249,7 +251,8 @@ static void draw_entry(struct cells cells, const struct wait_table *table,
 	draw_duration(cells.at[TIME], item->ns);
 	pen_right(&cells.at[SHARE], INK_TEXT, number_share(item->ns, entry->split->total_ns).text);
 	if (entry->kind == ENTRY_REST) {
-		pen_format(&cells.at[NAME], INK_DIM, "  %s more", number_grouped(entry->number).text);
+		pen_format(&cells.at[NAME], INK_DIM, "  %s more",
+			   number_grouped(entry->number).text);
 		return;
 	}
 	wait_table_draw_name(&cells.at[NAME], table->model, item);
@@ -287,7 +290,8 @@ static int detail_height(const struct wait_table *table, struct area area)
 {
 	const int spare = area.height - 1 - (int)MIN(table->entries.len, (size_t)area.height);
 
-	if (table->model->time.parts_only || (area.height < ROOMY_HEIGHT && spare < WAIT_DETAIL_LEAST))
+	if (table->model->time.parts_only ||
+	    (area.height < ROOMY_HEIGHT && spare < WAIT_DETAIL_LEAST))
 		return 0;
 	return MAX(spare - 1, area.height < 2 * ROOMY_HEIGHT ? WAIT_DETAIL_LEAST : area.height / 3);
 }

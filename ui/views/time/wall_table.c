@@ -38,7 +38,7 @@ static const struct column columns[EVENTS] = {
 enum {
 	FIGURE_WIDTH = 10,
 	TITLE_MOST = 30,
-	OUTLIER_TIMES = 20, /* a maximum this far above the median is coloured */
+	OUTLIER_TIMES = 20,     /* a maximum this far above the median is coloured */
 	EVENT_COLUMNS_MOST = 4, /* more would leave the split no room to grow */
 };
 
@@ -125,8 +125,9 @@ static void fill(struct list *list, const struct model *model, const size_t *ids
 
 static void draw_maximum(struct pen pen, const struct histogram *wall_ns)
 {
-	const bool stands_out = wall_ns->buckets.len &&
-				wall_ns->max / OUTLIER_TIMES > histogram_percentile(wall_ns, 50).value;
+	const bool stands_out =
+		wall_ns->buckets.len &&
+		wall_ns->max / OUTLIER_TIMES > histogram_percentile(wall_ns, 50).value;
 
 	pen_right(&pen, stands_out ? INK_ERROR : INK_TEXT,
 		  amount_of(&amount_wall_time, wall_ns->max, STATUS_COUNTED, pen_room(&pen)).text);

@@ -147,9 +147,9 @@ static void draw_list(struct list *list, const struct model *model, const struct
 static void draw_slowest(struct list *list, const struct model *model,
 			 const struct window_row *window, struct area *area, int height)
 {
-	const struct slow_sentence sentence =
-		time_table_is_on(&model->time) ? slowest_in_common(model, window)
-					       : (struct slow_sentence){ "" };
+	const struct slow_sentence sentence = time_table_is_on(&model->time)
+						      ? slowest_in_common(model, window)
+						      : (struct slow_sentence){ "" };
 	const int prose =
 		MIN(area_prose_height(area_inset(*area), sentence.text), SENTENCE_LINES_MOST);
 	struct area own =
@@ -157,11 +157,12 @@ static void draw_slowest(struct list *list, const struct model *model,
 	struct area below = area_inset(area_take_bottom(&own, MIN(prose, own.height - 3)));
 	struct title title;
 
-	TEXT_FORMAT(title.text, "Slowest in %s, of %s", window->name, number_grouped(window->count).text);
+	TEXT_FORMAT(title.text, "Slowest in %s, of %s", window->name,
+		    number_grouped(window->count).text);
 	area_rule(&own, title.text,
-		  list->text ? "Enter opens them"
+		  list->text                          ? "Enter opens them"
 		  : model->time.asked || model->ended ? ""
-				      : "w splits the time of later ones");
+						      : "w splits the time of later ones");
 	draw_list(list, model, window, own);
 	area_prose(&below, INK_STRONG, sentence.text);
 }
@@ -263,8 +264,10 @@ static struct area take_counters(struct area *area, int counters, int waits, boo
 	if (!waits)
 		return area_take_top(area, area->height);
 	if (area->width < COUNTERS_BESIDE)
-		return area_take_bottom(area, MIN(counters + 1, MAX(area->height - waits - 1 - (focused ? WAIT_DETAIL_LEAST : 0),
-								    area->height * 2 / 5)));
+		return area_take_bottom(
+			area, MIN(counters + 1,
+				  MAX(area->height - waits - 1 - (focused ? WAIT_DETAIL_LEAST : 0),
+				      area->height * 2 / 5)));
 	*area = area_take_left(&right, area->width - COUNTERS_WIDTH);
 	return area_inset(right);
 }
@@ -274,7 +277,8 @@ static void draw_comparison(struct wait_table *table, const struct model *model,
 			    struct area area, bool focused)
 {
 	struct slow_comparison comparison = slowest_compare(model, window, slow);
-	const int counters = draw_counters((struct area){ .theme = area.theme }, model, window, slow);
+	const int counters =
+		draw_counters((struct area){ .theme = area.theme }, model, window, slow);
 	const int width = area.width - (area.width < COUNTERS_BESIDE ? 0 : COUNTERS_WIDTH);
 
 	wait_table_begin(table, model, width);
@@ -282,8 +286,8 @@ static void draw_comparison(struct wait_table *table, const struct model *model,
 	if (!wait_table_draw_opened(table, area)) {
 		area_rule(&area, title_of_instance(window, slow).text,
 			  comparison.items.len ? whose_time(window) : "");
-		draw_counters(take_counters(&area, counters, (int)table->entries.len, focused), model, window,
-			      slow);
+		draw_counters(take_counters(&area, counters, (int)table->entries.len, focused),
+			      model, window, slow);
 		if (!focused) {
 			wait_table_begin(table, model, width);
 			wait_table_add_comparison(table, &comparison,
