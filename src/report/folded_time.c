@@ -50,16 +50,20 @@ static struct root *find_root(struct folded_time *folded, const char *owner)
 	return number < folded->roots.len ? &folded->roots.at[number] : VEC_PUSH(folded->roots);
 }
 
-/* The name may have a PMU and modifiers, as in cpu_core/cycles/u. */
+static bool is_named(const char *text, const char *name)
+{
+	return text_starts_with(text, name) && strcspn(text, ":/,") == strlen(name);
+}
+
+/* The name may have a PMU, terms and modifiers, as in cpu_core/cycles/u and cycles/freq=99/. */
 static bool follows_running_time(const char *event)
 {
 	static const char *const clocks[] = { "cpu-clock", "task-clock", "cycles", "cpu-cycles",
 					      "ref-cycles" };
-	const char *slash = strchr(event, '/'), *name = slash ? slash + 1 : event;
-	const size_t length = strcspn(name, ":/,");
+	const char *slash = strchr(event, '/');
 
 	for (size_t i = 0; i < ARRAY_LEN(clocks); i++)
-		if (strlen(clocks[i]) == length && text_starts_with(name, clocks[i]))
+		if (is_named(event, clocks[i]) || (slash && is_named(slash + 1, clocks[i])))
 			return true;
 	return false;
 }

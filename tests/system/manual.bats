@@ -154,6 +154,8 @@ check_output() {
 		lacks "$output" touch-memory
 		;;
 	*'report --time 1,3.5'*) prints '^# Only from 1.00 s up to 3.50 s' '^# +PAGE-FAULTS +[0-9]' ;;
+	*'-g -o time.data'*) prints '^# Recorded .* in time.data' ;;
+	*'--weight wall time.data'*) prints '^sort;.*\[running\] [0-9]+$' '^sleep;.*\[blocked: sleep\] [0-9]{9}$' ;;
 	*'record -a -o machine.data'*)
 		prints "for 'system wide'" '^# Recorded .* in machine.data'
 		counted cpu-clock

@@ -5,9 +5,17 @@
 
 #include "base/text.h"
 #include "event/builtin.h"
+#include "recording/writer.h"
 
 #define FEED(model, record, tail, length)                                                          \
 	ck_assert_int_eq(feed_try((model), &(record), sizeof(record), (tail), (length)), 0)
+
+static struct writer *recorder;
+
+void feed_record_to(struct writer *writer)
+{
+	recorder = writer;
+}
 
 int feed_try(struct model *model, const void *head, size_t head_size, const void *tail,
 	     size_t tail_size)
@@ -20,6 +28,8 @@ int feed_try(struct model *model, const void *head, size_t head_size, const void
 		memcpy((char *)record + head_size, tail, tail_size);
 	record->size = (uint32_t)(head_size + tail_size);
 	result = model_apply(model, record);
+	if (recorder && !result)
+		writer_add(recorder, record);
 	free(record);
 	return result;
 }

@@ -30,6 +30,11 @@ struct fed_task_count {
 	uint64_t values[2];
 };
 
+struct writer;
+
+/* From now on, each record that is accepted is also recorded. NULL ends that. */
+void feed_record_to(struct writer *writer);
+
 /* Joins a record's fixed part and its array, sets its size, and returns model_apply()'s result. */
 int feed_try(struct model *model, const void *head, size_t head_size, const void *tail,
 	     size_t tail_size);

@@ -264,7 +264,7 @@ END_TEST
 
 START_TEST(a_window_that_never_ends_counts_up_to_where_its_name_began_again)
 {
-	for (uint16_t flags = 0; flags <= WINDOW_UNFINISHED; flags++) {
+	for (int flags = 0; flags <= WINDOW_UNFINISHED; flags++) {
 		struct bench *bench = bench_new(1 << 20);
 
 		time_ledger_open_window(&bench->ledger, "step", 0, true);
@@ -273,7 +273,7 @@ START_TEST(a_window_that_never_ends_counts_up_to_where_its_name_began_again)
 		block(bench, 1, 20, CULPRIT_TIMER);
 		time_ledger_close_window(&bench->ledger, true, 0);
 		block(bench, 1, 300, CULPRIT_TIMER);
-		time_ledger_close_window(&bench->ledger, true, flags);
+		time_ledger_close_window(&bench->ledger, true, (uint16_t)flags);
 		deliver(bench, QUEUE_ESSENTIAL);
 		const struct window_row *row = row_of(bench, "step");
 
