@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/task/task_query.h"
+#include "model/time/wait_branches.h"
 #include "model/time/wait_text.h"
 
 enum {
@@ -70,6 +71,27 @@ static void write_wait(const struct text_table *table, const struct wait *line, 
 			line->unexplained ? "-" : number_duration(line->longest_ns).text);
 }
 
+/* Only a line that has much of the time is worth the room. */
+static void write_branches(const struct text_table *table, const struct time_split *split,
+			   const struct wait *line)
+{
+	const bool is_large = table->layout->full || line->ns >= split->total_ns / 10;
+	branch_list branches =
+		is_large ? wait_branches_of(table->model, split, line) : (branch_list){ 0 };
+
+	if (!branches.len)
+		time_text_waker(table, WAIT_INDENT, line);
+	VEC_EACH(branch, branches) {
+		struct site_text text;
+
+		TEXT_FORMAT(text.text, "  %s", wait_branches_text(table->model, branch).text);
+		write_wait(table, &branch->line, text.text, split->total_ns);
+		if (branch->fork_count)
+			time_text_waker(table, WAIT_INDENT, &branch->line);
+	}
+	VEC_FREE(branches);
+}
+
 static void write_waits(struct text_table *table, const struct time_split *split)
 {
 	size_t shown = 0;
@@ -90,7 +112,7 @@ static void write_waits(struct text_table *table, const struct time_split *split
 						  table->layout->full ? LINE_WIDTH : WAIT_ROOM)
 					   .text,
 				   split->total_ns);
-			time_text_waker(table, WAIT_INDENT, line);
+			write_branches(table, split, line);
 			continue;
 		}
 		rest.ns += line->ns;

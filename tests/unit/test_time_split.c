@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "model/time/wait_branches.h"
 #include "model/time/wait_text.h"
 #include "tests/unit/feed_time.h"
 #include "tests/unit/suites.h"
@@ -265,7 +266,39 @@ START_TEST(a_record_that_makes_no_sense_changes_nothing)
 }
 END_TEST
 
-SUITE(time_split, lines_join_callers_and_names_and_add_up, no_two_runnable_lines_read_alike,
+START_TEST(a_line_opens_into_the_callers_that_have_a_share_of_it)
+{
+	struct model model = model_with_sites(0);
+	const uint32_t rare = feed_site(&model, CAUSE_FUTEX, "lookup", "cache.c:15", "scan");
+	char text[256] = "";
+
+	feed_thread_time(&model, "worker", 1, PARTS(0, 0, 1500),
+			 WAITS(BLOCKED(LOOKUP, 300, 3, BY_TASK("a")),
+			       BLOCKED(LOOKUP_AGAIN, 400, 1, BY_TASK("b")),
+			       BLOCKED(LOOKUP_AGAIN, 280, 1, BY_TASK("c")),
+			       BLOCKED(rare, 20, 2, BY_TASK("a")),
+			       BLOCKED(POLL, 500, 1, BY_TASK("a"))));
+	struct time_split split = time_split_of_run(&model, NULL);
+
+	VEC_EACH(line, split.lines) {
+		branch_list branches = wait_branches_of(&model, &split, line);
+
+		VEC_EACH(branch, branches)
+			TEXT_APPEND(text, "%ju %s, %s\n", (uintmax_t)branch->line.ns,
+				    wait_branches_text(&model, branch).text,
+				    wait_text_waker(&branch->line).text);
+		VEC_FREE(branches);
+	}
+	ck_assert_str_eq(text, "680 from put, 59% woken by b\n"
+			       "300 from get, woken by a\n"
+			       "20 from other callers, woken by a\n");
+	time_split_free(&split);
+	model_free(&model);
+}
+END_TEST
+
+SUITE(time_split, a_line_opens_into_the_callers_that_have_a_share_of_it,
+      lines_join_callers_and_names_and_add_up, no_two_runnable_lines_read_alike,
       an_ongoing_wait_is_replaced_and_cut_at_a_baseline,
       the_longest_since_a_baseline_is_true_or_unknown,
       waits_that_come_before_their_window_closes_raise_its_part, with_only_parts_there_are_no_lines,

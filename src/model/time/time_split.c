@@ -194,6 +194,18 @@ static void reconcile(struct time_split *split, const struct model *model, enum 
 							.ns = split->parts[part] - explained };
 }
 
+/* They must be in the order of rows. */
+static void join_lines(wait_list *lines)
+{
+	join(lines, order_culprit_places);
+	VEC_EACH(line, *lines)
+		line->culprit_site_ns = line->ns;
+	join(lines, order_line_culprits);
+	VEC_EACH(line, *lines)
+		line->culprit_ns = line->ns;
+	join(lines, time_split_order_lines);
+}
+
 static void finish(struct time_split *split, const struct model *model)
 {
 	reconcile(split, model, PART_RUNNABLE);
@@ -204,13 +216,7 @@ static void finish(struct time_split *split, const struct model *model)
 	join(&split->rows, order_rows);
 	split->lines = split->rows;
 	VEC_UNSHARE(split->lines);
-	join(&split->lines, order_culprit_places);
-	VEC_EACH(line, split->lines)
-		line->culprit_site_ns = line->ns;
-	join(&split->lines, order_line_culprits);
-	VEC_EACH(line, split->lines)
-		line->culprit_ns = line->ns;
-	join(&split->lines, time_split_order_lines);
+	join_lines(&split->lines);
 	VEC_SORT(split->rows, order_by_time);
 	VEC_SORT(split->lines, order_by_time);
 }
@@ -279,4 +285,16 @@ const struct wait *time_split_find_line(const struct time_split *split, const st
 		if (!time_split_order_lines(line, like))
 			return line;
 	return NULL;
+}
+
+struct wait time_split_join(const struct wait *rows, size_t count)
+{
+	wait_list lines = { alloc_copy(rows, count * sizeof(*rows)), count, count };
+
+	VEC_SORT(lines, order_rows);
+	join_lines(&lines);
+	const struct wait line = lines.at[0];
+
+	VEC_FREE(lines);
+	return line;
 }

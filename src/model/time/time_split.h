@@ -49,3 +49,5 @@ void time_split_free(struct time_split *split);
 int time_split_order_lines(const void *first, const void *second);
 /* The line of the split that such a wait would belong to, or NULL. */
 const struct wait *time_split_find_line(const struct time_split *split, const struct wait *like);
+/* The line that some rows of one line would make by themselves. There must be one. */
+struct wait time_split_join(const struct wait *rows, size_t count);
