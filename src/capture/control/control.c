@@ -176,6 +176,8 @@ bool control_serve(struct control *control)
 	     reads < READS_AT_ONCE && size > 0 && size < READ_SIZE && channel->quick_fd >= 0;
 	     reads++)
 		size = serve_once(control, channel->quick_fd);
+	if (control->regions && control->regions->time)
+		proc_time_await_markers(control->regions->time, size == READ_SIZE && queued(control));
 	return open;
 }
 

@@ -96,7 +96,7 @@ static bool close_level(struct regions *regions, struct region_stack *thread, si
 
 	if (counted)
 		gate_close_window(regions->gate, &level->window, WINDOW_REGION, flags, priority);
-	if (counted && level->began.tid && end->tid)
+	if (counted)
 		proc_time_add_region(regions->time, level->window.name, level->window.start_ns,
 				     flags, &level->began, end);
 	gate_free_window(&level->window);

@@ -1,5 +1,6 @@
 #include "capture/count/proc_time.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include "base/text.h"
 #include "capture/count/thread_watch.h"
 #include "kernel/engine/engine.h"
+#include "kernel/host/launch.h"
 #include "kernel/host/procfs.h"
 
 /* A thread takes its sums with it when it exits, so it is looked at often. */
@@ -35,7 +37,10 @@ struct proc_time {
 	bool open, stopped;
 	VEC(struct task_time) unsent;
 	bool backed_up; /* the queue had no room for those */
-	uint64_t unknown_ns, late_ns;
+	bool whole_run; /* of a launched command, with nothing gated */
+	uint64_t running_ns, unknown_ns, late_ns;
+	uint64_t command_cpu_ns; /* with that of its children, once it has exited */
+	uint64_t queued_markers;
 	uint64_t noted_ns;
 	char note[EVENT_NOTE_SIZE];
 };
@@ -55,11 +60,14 @@ static void write_note(const struct proc_time *time, char *note, size_t size)
 	if (time->late_ns)
 		text_append(note, size, ". %s of 'blocked' was runnable",
 			    number_duration(time->late_ns).text);
-	if (watch->has_records && time->for_regions)
-		text_append(note, size, ". Waiting for a marker's answer is 'other'");
-	else if (time->for_regions)
-		text_append(note, size, ". Regions include their markers' waits");
-	if (!watch->has_records || watch->switches.ring_set.lost)
+	if (time->for_regions)
+		text_append(note, size, ". Waiting for a marker's answer is %s'other'",
+			    watch->has_records ? "" : "partly ");
+	if (time->queued_markers)
+		text_append(note, size, ". %" PRIu64 " markers stood in a queue, and took effect late", time->queued_markers);
+	else if (time->whole_run && time->command_cpu_ns > time->running_ns + time->running_ns / 50 + ROUND_PERIOD_NS)
+		text_append(note, size, ". 'running' misses %s that threads used unseen", number_duration(time->command_cpu_ns - time->running_ns).text);
+	else if (!watch->has_records || watch->switches.ring_set.lost)
 		text_append(note, size, ". Short-lived threads may be missing");
 }
 
@@ -126,6 +134,7 @@ static void count_split(struct proc_time *time, struct watched_thread *thread)
 	thread->is_counted = true;
 	for (size_t part = 0; part < TIME_PARTS; part++)
 		thread->total[part] += split->parts[part];
+	time->running_ns += split->parts[PART_RUNNING];
 	time->unknown_ns += split->unknown_ns;
 	time->late_ns += split->late_ns;
 }
@@ -164,8 +173,8 @@ static void begin(struct time_provider *provider, struct time_ledger *ledger,
 
 static void on_ring(void *context, struct loop_entry *entry)
 {
-	thread_watch_drain(context);
 	(void)entry;
+	thread_watch_drain(context);
 }
 
 static void on_timer(void *context, struct loop_entry *timer)
@@ -174,10 +183,15 @@ static void on_timer(void *context, struct loop_entry *timer)
 	const uint64_t period_ns =
 		time->watch.target.best_effort ? OWN_ROUND_PERIOD_NS : ROUND_PERIOD_NS;
 	const uint64_t before_ns = clock_thread_cpu();
-	const bool ended = thread_watch_continue(&time->watch);
+	/* A look would take a thread whose marker is in the queue for one that is blocked. */
+	const bool crowded = time->watch.queued_ns;
+	const bool ended = !crowded && thread_watch_continue(&time->watch);
 	const uint64_t rested_ns = clock_now() + (clock_thread_cpu() - before_ns) * REST_PER_WORK;
+	const uint64_t due_ns = crowded ? clock_now() + period_ns : ended ? time->watch.round_ns + period_ns : 0;
 
-	loop_schedule(timer, MAX(rested_ns, ended ? time->watch.round_ns + period_ns : 0), 0);
+	loop_schedule(timer, MAX(rested_ns, due_ns), 0);
+	if (time->for_regions && !crowded)
+		thread_watch_await_markers(&time->watch, false);
 }
 
 static void watch(struct time_provider *provider, struct loop *loop)
@@ -213,6 +227,9 @@ static void move_gate(struct time_provider *provider, bool open)
 {
 	struct proc_time *time = (struct proc_time *)provider;
 
+	/* A gate that starts open is opened before the command is released. */
+	time->whole_run = open && !time->for_regions && time->watch.target.ids_kind == IDS_HELD &&
+			  time->watch.target.inherit && !launch_running();
 	if (open)
 		thread_watch_cut(&time->watch, true);
 	time->open = open;
@@ -220,7 +237,12 @@ static void move_gate(struct time_provider *provider, bool open)
 
 static void see_exit(struct time_provider *provider, pid_t pid)
 {
-	thread_watch_see_exit(&((struct proc_time *)provider)->watch, pid);
+	struct proc_time *time = (struct proc_time *)provider;
+	struct proc_stat stat;
+
+	thread_watch_see_exit(&time->watch, pid);
+	if (!procfs_stat(pid, 0, &stat))
+		time->command_cpu_ns = stat.user_ns + stat.system_ns + stat.child_user_ns + stat.child_system_ns;
 }
 
 static void stop(struct time_provider *provider)
@@ -269,7 +291,7 @@ struct time_provider *proc_time_new(const struct target *target, struct proc_tim
 	time->watch.collect = collect;
 	time->watch.context = time;
 	if (!engine_check(&time->no_engine))
-		error_describe(&time->no_engine, "it cannot serve this run");
+		error_describe(&time->no_engine, "it does not serve this run%s", target->ids_kind == IDS_CPUS ? ", as with -G" : "");
 	if (!(time->obstacle = find_obstacle(target)))
 		thread_watch_open(&time->watch, target);
 	return &time->provider;
@@ -286,13 +308,14 @@ static struct watched_thread *find_kept(const struct proc_time *time, pid_t tid)
 
 struct time_mark proc_time_mark(struct proc_time *time, pid_t tid, uint64_t time_ns, bool inside)
 {
-	struct time_mark mark = { 0 };
+	struct time_mark mark = { .is_set = time, .time_ns = time_ns };
 	struct watched_thread *thread;
 
 	if (!time)
 		return mark;
-	thread = time->stopped ? find_kept(time, tid) : thread_watch_find(&time->watch, tid);
-	if (!thread)
+	time->queued_markers += time->watch.queued_ns != 0;
+	thread = time->stopped ? NULL : thread_watch_find(&time->watch, tid);
+	if (!thread && !(thread = find_kept(time, tid)))
 		return mark;
 	if (!time->stopped)
 		thread_watch_cut_at_marker(&time->watch, thread);
@@ -304,9 +327,33 @@ struct time_mark proc_time_mark(struct proc_time *time, pid_t tid, uint64_t time
 	/* The look came a little after the edge. Only differences of marks matter, so it may wrap.
 	 */
 	if (time->open)
-		mark.parts[thread->time.recorded ? PART_OTHER : PART_BLOCKED] -=
+		mark.parts[thread->time.recorded || thread->task.exited ? PART_OTHER : PART_BLOCKED] -=
 			thread->time.until_ns - (time->ledger->stream->start_ns + time_ns);
 	return mark;
+}
+
+void proc_time_await_markers(struct proc_time *time, bool queued)
+{
+	thread_watch_await_markers(&time->watch, queued);
+}
+
+/* A part that the edges have made negative is made up for by the others. */
+static void subtract_marks(const struct time_mark *from, const struct time_mark *to, uint64_t parts[TIME_PARTS])
+{
+	uint64_t debt = 0;
+
+	for (size_t part = 0; part < TIME_PARTS; part++) {
+		const int64_t ns = (int64_t)(to->parts[part] - from->parts[part]);
+
+		parts[part] = (uint64_t)MAX(ns, 0);
+		debt += (uint64_t)MAX(-ns, 0);
+	}
+	for (size_t part = TIME_PARTS; part--;) {
+		const uint64_t paid = MIN(debt, parts[part]);
+
+		parts[part] -= paid;
+		debt -= paid;
+	}
 }
 
 void proc_time_add_region(struct proc_time *time, const char *name, uint64_t start_ns,
@@ -316,21 +363,16 @@ void proc_time_add_region(struct proc_time *time, const char *name, uint64_t sta
 		.head.flags = flags,
 		.of = { TIME_OF_WINDOW, WINDOW_REGION, .start_ns = start_ns, .tid = from->tid },
 	};
-	uint64_t debt = 0;
 
+	if (!from->is_set)
+		return;
 	TEXT_COPY(record.of.name, name);
 	TEXT_COPY(record.of.comm, to->comm);
-	for (size_t part = 0; part < TIME_PARTS; part++) {
-		const int64_t ns = (int64_t)(to->parts[part] - from->parts[part]);
-
-		record.parts[part] = (uint64_t)MAX(ns, 0);
-		debt += (uint64_t)MAX(-ns, 0);
-	}
-	for (size_t part = TIME_PARTS; part--;) {
-		const uint64_t paid = MIN(debt, record.parts[part]);
-
-		record.parts[part] -= paid;
-		debt -= paid;
+	if (from->tid && to->tid) {
+		subtract_marks(from, to, record.parts);
+	} else {
+		record.parts[PART_OTHER] = to->time_ns - from->time_ns;
+		time->unknown_ns += record.parts[PART_OTHER];
 	}
 	time_ledger_add_instance(time->ledger, &record, NULL, 0);
 }

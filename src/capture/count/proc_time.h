@@ -17,6 +17,8 @@ struct time_provider *proc_time_new(const struct target *target, struct proc_tim
 
 /* A thread's time so far, at the edge of a region. */
 struct time_mark {
+	bool is_set;
+	uint64_t time_ns;
 	int32_t pid, tid; /* 0 if the thread is not followed */
 	char comm[16];
 	uint64_t parts[TIME_PARTS];
@@ -24,9 +26,12 @@ struct time_mark {
 
 /*
  * The thread has sent a marker, which took effect at `time_ns` into the run. `inside` is whether
- * it is in a region from then on. With `time` NULL, the mark is empty.
+ * it is in a region from then on. With `time` NULL, the mark is not set.
  */
 struct time_mark proc_time_mark(struct proc_time *time, pid_t tid, uint64_t time_ns, bool inside);
+
+/* The markers that were read are answered. `queued` is whether more are waiting. */
+void proc_time_await_markers(struct proc_time *time, bool queued);
 
 /* Call it after the region's RECORD_WINDOW is on the stream. */
 void proc_time_add_region(struct proc_time *time, const char *name, uint64_t start_ns,

@@ -116,11 +116,6 @@ void thread_time_lose_records(struct thread_time *time, uint64_t time_ns)
 	stop_recording(time);
 }
 
-void thread_time_enter_marker(struct thread_time *time, uint64_t time_ns)
-{
-	time->answered_ns = time->recorded ? time_ns : 0;
-}
-
 /* How long it ran, if that is at most `most`. What it has run since the cut stays for later. */
 static uint64_t find_running(struct thread_time *time, const struct thread_look *look,
 			     uint64_t most)
@@ -181,6 +176,8 @@ static void look_with_records(struct thread_time *time, const struct thread_look
 	const bool still_asleep = time->state == THREAD_ASLEEP && time->since_ns < look->began_ns;
 	const uint64_t stretch = less(look->time_ns, time->until_ns);
 
+	if (look->at_marker)
+		time->answered_ns = look->time_ns;
 	/* Threads share the channel, so this one may have gone on with another's answer. */
 	if (!cut && still_asleep && !look->runnable)
 		time->answered_ns = 0;
@@ -220,7 +217,10 @@ static void split_sums(struct thread_time *time, const struct thread_look *look)
 		time->doubt_ns = 0;
 	}
 	time->split.parts[PART_RUNNING] += take(left, ran);
-	time->split.parts[PART_RUNNABLE] += take(left, waited);
+	/* If its only turn began with a marker's answer, that is what it waited for. */
+	const bool after_marker = time->last.at_marker && look->turns - time->last.turns <= 1;
+
+	time->split.parts[after_marker ? PART_OTHER : PART_RUNNABLE] += take(left, waited);
 	time->cpu_ns = MAX(time->cpu_ns, look->cpu_ns);
 	time->waited_ns = MAX(time->waited_ns, look->waited_ns);
 }
@@ -252,6 +252,12 @@ static void look_without_records(struct thread_time *time, const struct thread_l
 
 	advance(time, look->time_ns);
 	split_sums(time, look);
+	if (look->at_marker) {
+		const bool only_in_markers =
+			time->last.at_marker && look->sleeps - time->last.sleeps <= !look->runnable;
+
+		time->split.parts[PART_OTHER] += take(left, only_in_markers ? *left : look->held_ns);
+	}
 	if (resumes)
 		resume_recording(time, look);
 	if (resumes || !look->runnable || look->current)

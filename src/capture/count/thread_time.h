@@ -22,8 +22,10 @@ enum thread_state {
 /* What /proc showed. */
 struct thread_look {
 	uint64_t began_ns, time_ns;
-	uint64_t cpu_ns, waited_ns;
+	uint64_t cpu_ns, waited_ns, turns;
 	uint64_t sleeps; /* needed only while the thread is not `recorded` */
+	uint64_t held_ns; /* likewise: how long evtop has kept it waiting in a marker */
+	bool at_marker; /* it is waiting for evtop to answer one, which is `other` time */
 	bool runnable;
 	bool current; /* although it is runnable, the sums are known to be up to date */
 };
@@ -67,8 +69,6 @@ void thread_time_bear(struct thread_time *time, uint64_t time_ns, bool recorded)
 /* A record. Their times never go back. */
 void thread_time_move(struct thread_time *time, enum thread_state state, uint64_t time_ns);
 void thread_time_lose_records(struct thread_time *time, uint64_t time_ns);
-/* It is waiting for evtop to answer a marker, which is `other` time. Call it before the look. */
-void thread_time_enter_marker(struct thread_time *time, uint64_t time_ns);
 
 /* Splits what can be split. With `cut`, the rest is unknown; without, it waits for the next look.
  */

@@ -81,6 +81,7 @@ static bool read_thread(pid_t pid, pid_t tid, struct sighting *seen)
 					   .time_ns = clock_now(),
 					   .cpu_ns = turns.cpu_ns,
 					   .waited_ns = turns.waited_ns,
+.turns = turns.turns,
 					   .runnable = seen->stat.state == 'R' };
 	return true;
 }
@@ -245,6 +246,30 @@ static void describe(struct watched_thread *thread, const struct proc_stat *stat
 	thread->looked_at = true;
 }
 
+static uint64_t read_own_wait(void)
+{
+	struct proc_turns turns = { 0 };
+
+	procfs_turns(getpid(), gettid(), &turns);
+	return turns.waited_ns;
+}
+
+void thread_watch_await_markers(struct thread_watch *watch, bool queued)
+{
+	if (!queued || !watch->queued_ns)
+		watch->queued_ns = queued ? clock_now() : 0;
+	if (!queued && !watch->has_records)
+		watch->own_wait_ns = read_own_wait();
+}
+
+/* No record says when a marker was sent, but since then evtop has been busy or without a CPU. */
+static uint64_t estimate_hold(const struct thread_watch *watch, uint64_t time_ns)
+{
+	if (watch->queued_ns)
+		return time_ns - watch->queued_ns;
+	return watch->own_wait_ns ? read_own_wait() - watch->own_wait_ns : 0;
+}
+
 static void look_at(struct thread_watch *watch, struct watched_thread *thread,
 		    enum occasion occasion)
 {
@@ -275,8 +300,9 @@ static void look_at(struct thread_watch *watch, struct watched_thread *thread,
 	if (has_run && (!watch->has_records || watch->switches.ring_set.lost) &&
 	    occasion != AT_MARKER)
 		adopt_offspring(watch, thread);
-	if (occasion == AT_MARKER)
-		thread_time_enter_marker(time, look->time_ns);
+	look->at_marker = occasion == AT_MARKER;
+	if (look->at_marker && !time->recorded)
+		look->held_ns = estimate_hold(watch, look->time_ns);
 	if (!is_dead(&seen.stat) || (occasion == AT_EXIT && time->state != THREAD_EXITING))
 		thread_time_look(time, look, occasion != IN_ROUND);
 	if (is_dead(&seen.stat))

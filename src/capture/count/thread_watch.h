@@ -35,6 +35,8 @@ struct thread_watch {
 	VEC(struct watched_thread *) threads;
 	size_t next;                  /* in the round that is under way */
 	uint64_t round_ns, listed_ns; /* when it began, and when the one before it did */
+	uint64_t own_wait_ns; /* for a CPU, when it last had no marker to answer */
+	uint64_t queued_ns; /* since when markers have been waiting, or 0 */
 	id_set listed;                /* processes whose threads it has listed */
 };
 
@@ -53,5 +55,7 @@ void thread_watch_cut(struct thread_watch *watch, bool in_haste);
 struct watched_thread *thread_watch_find(struct thread_watch *watch, pid_t tid);
 /* Splits the time of a thread that is waiting for the answer to a marker. */
 void thread_watch_cut_at_marker(struct thread_watch *watch, struct watched_thread *thread);
+/* The calling thread has answered the markers that it read. `queued` is whether more are waiting. */
+void thread_watch_await_markers(struct thread_watch *watch, bool queued);
 /* Call it as soon as the thread has exited, and before it is reaped. */
 void thread_watch_see_exit(struct thread_watch *watch, pid_t tid);
