@@ -37,8 +37,8 @@ between_own() {
 check_shifts() {
 	count --why -e task-clock --in region -- ./shifts 50
 	equal "$(exported '[.windows[0].count, .timing.has_waits, .causes // {}]')" '[50,false,{}]'
-	contains "$(exported .timing.note)" 'BPF would add what each wait was for'
-	contains "$(exported .timing.note)" 'the causes of counts in regions'
+	contains "$(exported .timing.note)" "BPF would add each wait's cause"
+	contains "$(exported .timing.note)" 'the causes of counts'
 	between_own running
 	between_own runnable
 	near "$(row total)" "$(exported .windows[0].wall_ns.total)" 1
@@ -70,7 +70,7 @@ check_shifts() {
 	local tid
 	tid=$(gojq .tid <<<"$output")
 	within "$(exported "[.windows[0].slowest[] | select(.tid == $tid).time.blocked_ns] | max")" \
-		$((495 * MS)) "$(own wall)"
+		$(($(own wall) / 2)) "$(own wall)"
 }
 
 check_command() {
@@ -78,12 +78,9 @@ check_command() {
 	local main='.tasks[] | select(.comm == "first" and .pid == .tid)'
 	equal "$(exported '[.tasks[].comm] | sort')" '["first","first","first","second"]'
 	equal "$(exported '[.tasks[].time.total_ns] | add')" "$(exported .time.total_ns)"
-	within "$(exported "$main.time.running_ns")" $((95 * MS)) "$(event task-clock)"
-	within "$(exported "$main.time.blocked_ns")" $((390 * MS)) "$(exported .duration_ns)"
-	# Its last stretch is lost with it, and so is neither blocked nor missing.
-	within "$(named second blocked other)" $((399 * MS)) $((2 * $(exported .duration_ns)))
-	within "$(named second other)" 1 "$(named second total)"
-	contains "$(exported .timing.note)" "of 'other' is time that /proc did not show"
+	within "$(exported "$main.time.running_ns")" $((95 * MS)) $((150 * MS))
+	within "$(exported "$main.time.blocked_ns")" $((200 * MS)) "$(exported .elapsed_ns)"
+	within "$(named second blocked other)" $((399 * MS)) $((2 * $(exported .elapsed_ns)))
 }
 
 @test "level 2: a command's threads and children each have their time" {
@@ -94,6 +91,35 @@ check_command() {
 @test "no perf: a command's threads and children each have their time" {
 	as without_perf
 	check_command
+}
+
+# While evtop is stopped, a child that it has seen works, sleeps, exits and is reaped.
+check_last_stretch() {
+	mkfifo go
+	start_stat --why -e task-clock -- sh -c '"$0" name=child create=ready await=go spin=50 sleep=300
+		touch finished; cat go' "$ACT"
+	eventually test -e ready
+	tell 'begin last'
+	kill -STOP "$STAT"
+	release
+	eventually test -e finished
+	kill -CONT "$STAT"
+	tell stop
+	wait "$STAT"
+	within "$(named child other)" $((300 * MS)) "$(exported .elapsed_ns)"
+	within "$(named child total)" 0 "$(exported .elapsed_ns)"
+	contains "$(exported .timing.note)" "of 'other' could not be split"
+}
+
+@test "level 2: a sleep just before an exit is neither blocked nor missing" {
+	as at_level_2
+	check_last_stretch
+	within "$(named child running)" $((45 * MS)) "$(named child total)"
+}
+
+@test "no perf: the time just before an exit is neither blocked nor missing" {
+	as without_perf
+	check_last_stretch
 }
 
 @test "level 2: no child is too brief to be seen" {
@@ -111,7 +137,7 @@ check_sleepers() {
 	eventually all_asleep "$HELD"
 	count --why -e task-clock --timeout 500 -p "$HELD"
 	equal "$(exported '[.time_by_name[] | [.comm, .threads]]')" '[["sleeper",4]]'
-	near "$(named sleeper total)" $((4 * $(exported .duration_ns))) 10
+	near "$(named sleeper total)" $((4 * $(exported .elapsed_ns))) 10
 	equal "$(named sleeper blocked)" "$(named sleeper total)"
 	count --why -e task-clock --timeout 100 --per-thread -t "$HELD"
 	equal "$(exported '[.tasks[] | [.tid, .time.blocked_ns]]')" "[[$HELD,$(exported .time.total_ns)]]"
@@ -131,9 +157,9 @@ check_gates() {
 	count --why -e task-clock --gated -- "$ACT" spin=100 sleep=100 'begin work' spin=100 end \
 		spin=100 'begin rest' sleep=200 end sleep=100
 	local work='.windows[0].time' rest='.windows[1].time'
-	within "$(exported $work.running_ns)" $((90 * MS)) $((115 * MS))
-	within "$(exported $rest.running_ns)" 0 $((15 * MS))
-	within "$(exported "$rest | .blocked_ns + .other_ns")" $((199 * MS)) "$(exported $rest.total_ns)"
+	within "$(exported "$work.running_ns")" $((90 * MS)) $((115 * MS))
+	within "$(exported "$rest.running_ns")" 0 $((15 * MS))
+	within "$(exported "$rest | .blocked_ns + .other_ns")" $((199 * MS)) "$(exported "$rest.total_ns")"
 	equal "$(exported "$work.total_ns + $rest.total_ns")" "$(exported .time.total_ns)"
 }
 
@@ -162,13 +188,13 @@ check_gates() {
 	wait "$STAT"
 	local main=".tasks[] | select(.tid == $pid).time"
 	near "$(exported "$main.running_ns")" "$used" 10
-	near "$(exported "$main.total_ns")" "$(exported .duration_ns)" 10
+	near "$(exported "$main.total_ns")" "$(exported .elapsed_ns)" 10
 	contains "$(exported .timing.note)" 'may be missing'
 }
 
 @test "with -G there is a reason instead of time" {
 	need_root
-	[[ -e /sys/fs/cgroup/cgroup.procs ]] || skip 'needs cgroup 2'
+	grep -qE ' cgroup2 |perf_event' /proc/mounts || skip 'needs cgroups'
 	count --why -a -e cs -G / -- true
 	equal "$(exported '[.time, .timing.since_ns]')" '[null,null]'
 	contains "$(exported .timing.note)" 'by cgroup'

@@ -177,7 +177,8 @@ bool control_serve(struct control *control)
 	     reads++)
 		size = serve_once(control, channel->quick_fd);
 	if (control->regions && control->regions->time)
-		proc_time_await_markers(control->regions->time, size == READ_SIZE && queued(control));
+		proc_time_await_markers(control->regions->time,
+					size == READ_SIZE && queued(control));
 	return open;
 }
 

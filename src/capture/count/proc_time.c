@@ -41,7 +41,8 @@ struct proc_time {
 	uint64_t running_ns, unknown_ns, late_ns;
 	uint64_t command_cpu_ns; /* with that of its children, once it has exited */
 	uint64_t queued_markers;
-	uint64_t noted_ns;
+	pid_t last_marker; /* the thread that sent it, until markers are awaited again */
+	uint64_t cut_ns, noted_ns;
 	char note[EVENT_NOTE_SIZE];
 };
 
@@ -49,13 +50,11 @@ static void write_note(const struct proc_time *time, char *note, size_t size)
 {
 	const struct thread_watch *watch = &time->watch;
 
-	text_format(note, size,
-		    "BPF would add what each wait was for, where, and who ended it%s, but %s",
-		    time->for_regions ? ", and the causes of counts in regions" : "",
-		    time->no_engine.cause);
+	text_format(note, size, "BPF would add each wait's cause, site and waker%s, but %s",
+		    time->for_regions ? ", and the causes of counts" : "", time->no_engine.cause);
 	if (time->unknown_ns)
 		text_append(note, size,
-			    ". %s of 'other' is time that /proc did not show, as before an exit",
+			    ". %s of 'other' could not be split, as just before an exit",
 			    number_duration(time->unknown_ns).text);
 	if (time->late_ns)
 		text_append(note, size, ". %s of 'blocked' was runnable",
@@ -64,9 +63,14 @@ static void write_note(const struct proc_time *time, char *note, size_t size)
 		text_append(note, size, ". Waiting for a marker's answer is %s'other'",
 			    watch->has_records ? "" : "partly ");
 	if (time->queued_markers)
-		text_append(note, size, ". %" PRIu64 " markers stood in a queue, and took effect late", time->queued_markers);
-	else if (time->whole_run && time->command_cpu_ns > time->running_ns + time->running_ns / 50 + ROUND_PERIOD_NS)
-		text_append(note, size, ". 'running' misses %s that threads used unseen", number_duration(time->command_cpu_ns - time->running_ns).text);
+		text_append(note, size,
+			    ". %" PRIu64
+			    " markers queued behind others, and part of their waits is 'blocked'",
+			    time->queued_markers);
+	else if (time->whole_run &&
+		 time->command_cpu_ns > time->running_ns + time->running_ns / 50 + ROUND_PERIOD_NS)
+		text_append(note, size, ". 'running' misses %s that threads used unseen",
+			    number_duration(time->command_cpu_ns - time->running_ns).text);
 	else if (!watch->has_records || watch->switches.ring_set.lost)
 		text_append(note, size, ". Short-lived threads may be missing");
 }
@@ -174,7 +178,7 @@ static void begin(struct time_provider *provider, struct time_ledger *ledger,
 static void on_ring(void *context, struct loop_entry *entry)
 {
 	(void)entry;
-	thread_watch_drain(context);
+	thread_watch_drain(context, clock_now());
 }
 
 static void on_timer(void *context, struct loop_entry *timer)
@@ -187,7 +191,9 @@ static void on_timer(void *context, struct loop_entry *timer)
 	const bool crowded = time->watch.queued_ns;
 	const bool ended = !crowded && thread_watch_continue(&time->watch);
 	const uint64_t rested_ns = clock_now() + (clock_thread_cpu() - before_ns) * REST_PER_WORK;
-	const uint64_t due_ns = crowded ? clock_now() + period_ns : ended ? time->watch.round_ns + period_ns : 0;
+	const uint64_t due_ns = crowded ? clock_now() + period_ns
+				: ended ? time->watch.round_ns + period_ns
+					: 0;
 
 	loop_schedule(timer, MAX(rested_ns, due_ns), 0);
 	if (time->for_regions && !crowded)
@@ -214,12 +220,13 @@ static void read_time(struct time_provider *provider, bool cut)
 
 	if (time->stopped)
 		return;
-	if (cut) {
+	if (!cut) {
+		tell_tasks(time, QUEUE_DROPPABLE);
+		tell_note(time, QUEUE_DROPPABLE);
+	} else if (provider->edge_ns != time->cut_ns) {
+		time->cut_ns = provider->edge_ns;
 		thread_watch_cut(&time->watch, true);
-		return;
 	}
-	tell_tasks(time, QUEUE_DROPPABLE);
-	tell_note(time, QUEUE_DROPPABLE);
 }
 
 /* Closing comes after a cut. */
@@ -242,7 +249,8 @@ static void see_exit(struct time_provider *provider, pid_t pid)
 
 	thread_watch_see_exit(&time->watch, pid);
 	if (!procfs_stat(pid, 0, &stat))
-		time->command_cpu_ns = stat.user_ns + stat.system_ns + stat.child_user_ns + stat.child_system_ns;
+		time->command_cpu_ns =
+			stat.user_ns + stat.system_ns + stat.child_user_ns + stat.child_system_ns;
 }
 
 static void stop(struct time_provider *provider)
@@ -291,7 +299,8 @@ struct time_provider *proc_time_new(const struct target *target, struct proc_tim
 	time->watch.collect = collect;
 	time->watch.context = time;
 	if (!engine_check(&time->no_engine))
-		error_describe(&time->no_engine, "it does not serve this run%s", target->ids_kind == IDS_CPUS ? ", as with -G" : "");
+		error_describe(&time->no_engine, "it does not serve this run%s",
+			       target->ids_kind == IDS_CPUS ? ", as with -G" : "");
 	if (!(time->obstacle = find_obstacle(target)))
 		thread_watch_open(&time->watch, target);
 	return &time->provider;
@@ -313,7 +322,10 @@ struct time_mark proc_time_mark(struct proc_time *time, pid_t tid, uint64_t time
 
 	if (!time)
 		return mark;
-	time->queued_markers += time->watch.queued_ns != 0;
+	if (!time->stopped)
+		time->queued_markers +=
+			time->watch.queued_ns || (time->last_marker && time->last_marker != tid);
+	time->last_marker = tid;
 	thread = time->stopped ? NULL : thread_watch_find(&time->watch, tid);
 	if (!thread && !(thread = find_kept(time, tid)))
 		return mark;
@@ -327,18 +339,21 @@ struct time_mark proc_time_mark(struct proc_time *time, pid_t tid, uint64_t time
 	/* The look came a little after the edge. Only differences of marks matter, so it may wrap.
 	 */
 	if (time->open)
-		mark.parts[thread->time.recorded || thread->task.exited ? PART_OTHER : PART_BLOCKED] -=
+		mark.parts[thread->time.recorded || thread->task.exited ? PART_OTHER
+									: PART_BLOCKED] -=
 			thread->time.until_ns - (time->ledger->stream->start_ns + time_ns);
 	return mark;
 }
 
 void proc_time_await_markers(struct proc_time *time, bool queued)
 {
+	time->last_marker = 0;
 	thread_watch_await_markers(&time->watch, queued);
 }
 
 /* A part that the edges have made negative is made up for by the others. */
-static void subtract_marks(const struct time_mark *from, const struct time_mark *to, uint64_t parts[TIME_PARTS])
+static void subtract_marks(const struct time_mark *from, const struct time_mark *to,
+			   uint64_t parts[TIME_PARTS])
 {
 	uint64_t debt = 0;
 

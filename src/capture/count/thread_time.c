@@ -8,6 +8,7 @@
 #define LONGEST_TICK_NS (10 * NS_PER_MS)
 /* The scheduler starts a turn's clock before the switch, and a record is written after it. */
 #define LONGEST_SWITCH_NS (200 * NS_PER_US)
+#define LONGEST_EXIT_NS (100 * NS_PER_MS)
 
 static uint64_t less(uint64_t from, uint64_t ns)
 {
@@ -53,9 +54,9 @@ static void advance(struct thread_time *time, uint64_t time_ns)
 {
 	const uint64_t ns = less(time_ns, time->until_ns);
 
-	time->until_ns += ns;
 	if (time->state == THREAD_EXITING)
 		return;
+	time->until_ns += ns;
 	if (!time->recorded) {
 		time->spent_ns[THREAD_UNSEEN] += ns;
 	} else if (is_in_marker(time)) {
@@ -256,7 +257,8 @@ static void look_without_records(struct thread_time *time, const struct thread_l
 		const bool only_in_markers =
 			time->last.at_marker && look->sleeps - time->last.sleeps <= !look->runnable;
 
-		time->split.parts[PART_OTHER] += take(left, only_in_markers ? *left : look->held_ns);
+		time->split.parts[PART_OTHER] +=
+			take(left, only_in_markers ? *left : look->held_ns);
 	}
 	if (resumes)
 		resume_recording(time, look);
@@ -277,20 +279,30 @@ static void look_without_records(struct thread_time *time, const struct thread_l
 	time->last = *look;
 }
 
-/* Its records have ended, but it may be freeing memory, or live on as a setuid program. */
-static void outlive_records(struct thread_time *time, const struct thread_look *look)
+/* Its records have ended, but it may run on to free its memory. */
+static void split_exit(struct thread_time *time, const struct thread_look *look)
 {
 	if (time->recorded)
 		split_recorded(time, look);
-	advance(time, look->time_ns);
-	stop_recording(time);
-	time->spent_ns[THREAD_UNSEEN] += look->time_ns - time->since_ns;
+	else
+		split_sums(time, look);
+	const uint64_t ran =
+		MIN(less(look->cpu_ns, time->cpu_ns), less(look->time_ns, time->until_ns));
+
+	time->split.parts[PART_RUNNING] += ran;
+	time->cpu_ns += ran;
+	time->until_ns += ran;
 }
 
 void thread_time_look(struct thread_time *time, const struct thread_look *look, bool cut)
 {
-	if (time->state == THREAD_EXITING)
-		outlive_records(time, look);
+	if (time->state == THREAD_EXITING) {
+		split_exit(time, look);
+		if (look->runnable && look->time_ns - time->since_ns < LONGEST_EXIT_NS)
+			return;
+		/* Records also end when it executes a setuid program. */
+		stop_recording(time);
+	}
 	if (time->recorded)
 		look_with_records(time, look, cut);
 	else
@@ -316,13 +328,8 @@ void thread_time_end(struct thread_time *time, const struct thread_look *look, u
 
 	if (time->state != THREAD_EXITING)
 		thread_time_lose_records(time, time_ns);
-	if (look && time->recorded) {
-		split_recorded(time, look);
-		parts[PART_RUNNING] +=
-			MIN(less(look->cpu_ns, time->cpu_ns), time_ns - time->since_ns);
-	} else if (look) {
-		split_sums(time, look);
-	}
+	if (look)
+		split_exit(time, look);
 	parts[PART_RUNNING] += take(&time->spent_ns[THREAD_ON_CPU], UINT64_MAX);
 	parts[PART_RUNNABLE] += take(&time->spent_ns[THREAD_WAITING], UINT64_MAX);
 	parts[PART_OTHER] += take(&time->marker_ns, UINT64_MAX);

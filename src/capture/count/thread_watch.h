@@ -14,7 +14,8 @@ struct watched_thread {
 	struct task_count_head task;
 	struct thread_time time;
 	bool looked_at;
-	bool kept; /* by the caller, even once it has exited */
+	bool must_list; /* it may have offspring that are not followed yet */
+	bool kept;      /* by the caller, even once it has exited */
 
 	/* The caller's: */
 	bool is_counted;
@@ -35,16 +36,17 @@ struct thread_watch {
 	VEC(struct watched_thread *) threads;
 	size_t next;                  /* in the round that is under way */
 	uint64_t round_ns, listed_ns; /* when it began, and when the one before it did */
-	uint64_t own_wait_ns; /* for a CPU, when it last had no marker to answer */
-	uint64_t queued_ns; /* since when markers have been waiting, or 0 */
+	uint64_t own_wait_ns;         /* for a CPU, when it last had no marker to answer */
+	uint64_t queued_ns;           /* since when markers have been waiting, or 0 */
+	uint64_t cut_ns;              /* all time before then has been split */
 	id_set listed;                /* processes whose threads it has listed */
 };
 
 void thread_watch_open(struct thread_watch *watch, const struct target *target);
 void thread_watch_close(struct thread_watch *watch);
 
-/* Call it whenever a ring of `switches` is readable. */
-void thread_watch_drain(struct thread_watch *watch);
+/* Takes the records up to that clock_now(). Call it whenever a ring of `switches` is readable. */
+void thread_watch_drain(struct thread_watch *watch, uint64_t until_ns);
 
 /* Looks at the next threads, for about a millisecond. Returns true at the end of a round. */
 bool thread_watch_continue(struct thread_watch *watch);
@@ -55,7 +57,8 @@ void thread_watch_cut(struct thread_watch *watch, bool in_haste);
 struct watched_thread *thread_watch_find(struct thread_watch *watch, pid_t tid);
 /* Splits the time of a thread that is waiting for the answer to a marker. */
 void thread_watch_cut_at_marker(struct thread_watch *watch, struct watched_thread *thread);
-/* The calling thread has answered the markers that it read. `queued` is whether more are waiting. */
+/* The calling thread has answered the markers that it read. `queued` is whether more are waiting.
+ */
 void thread_watch_await_markers(struct thread_watch *watch, bool queued);
 /* Call it as soon as the thread has exited, and before it is reaped. */
 void thread_watch_see_exit(struct thread_watch *watch, pid_t tid);

@@ -54,6 +54,7 @@ static void on_gate(struct source *source, enum edge_type state, uint64_t time_n
 		return;
 	const bool was_open = timing->gate != EDGE_CLOSED, open = state != EDGE_CLOSED;
 
+	timing->provider->edge_ns = time_ns;
 	if (state != timing->gate && was_open)
 		timing->provider->read(timing->provider, true);
 	if (open != was_open && timing->provider->gate)
@@ -72,6 +73,7 @@ static void on_window(struct source *source, const struct edge *edge)
 
 	if (!timing || edge->kind != WINDOW_CONTROL)
 		return;
+	timing->provider->edge_ns = edge->time_ns;
 	if (timing->gate != EDGE_CLOSED)
 		timing->provider->read(timing->provider, true);
 	if (edge->type == EDGE_BEGIN)

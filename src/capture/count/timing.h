@@ -23,6 +23,8 @@ struct time_provider {
 	void (*exited)(struct time_provider *provider, pid_t pid);
 	void (*stop)(struct time_provider *provider);
 	void (*free)(struct time_provider *provider);
+	uint64_t edge_ns; /* of the latest edge. A window and the gate may both ask for a cut there
+			   */
 };
 
 /* Takes over the provider. Any thread may call it. */
