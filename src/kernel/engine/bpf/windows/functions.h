@@ -201,11 +201,10 @@ GLOBAL(resume_call, __u32 slot, __u32 probe, __u64 coroutine)
  * The runtime also goes this way when it has grown a stack, and when it recovers from a panic. On
  * arm64 both can be level with the call, and only the first still has its return address.
  */
-GLOBAL(resume_goroutine, __u32 slot, __u32 probe, __u64 position, __u64 goroutine, __u32 link)
+GLOBAL(check_goroutine, __u32 slot, __u32 probe, __u64 position, __u64 goroutine, __u32 link)
 {
 	const struct engine_window *window = function_window(slot, probe);
 
-	resume_call(slot, probe, goroutine);
 	if (!is_open_call(window) || !window->call.goroutine)
 		return 0;
 	if (window->call.goroutine != goroutine || position > window->call.position ||
@@ -276,11 +275,13 @@ GLOBAL(leave_stack, __u32 slot, __u32 probe, __u32 role, __u64 stack)
 static __always_inline void resume_calls(const struct visit *visit, const struct roles *roles,
 					 __u32 probe)
 {
-	if (config.has_go && roles->thread & ROLE_OF_GO)
-		resume_goroutine(visit->slot, probe, visit->go_position, visit->goroutine,
-				 (__u32)visit->link);
-	else
-		resume_call(visit->slot, probe, visit->stack + roles->depth);
+	const bool of_go = config.has_go && roles->thread & ROLE_OF_GO;
+
+	/* The calls below this one use all eight frames that older kernels allow. */
+	resume_call(visit->slot, probe, of_go ? visit->goroutine : visit->stack + roles->depth);
+	if (of_go)
+		check_goroutine(visit->slot, probe, visit->go_position, visit->goroutine,
+				(__u32)visit->link);
 }
 
 /* An exec that gives a task rights drops its perf events, and with them any inherited probes. */
