@@ -11,7 +11,8 @@ SHARED_ARRAY(booked_order, __u64, 1); /* for each side, the entries that are in 
 SHARED_ARRAY(wait_lists, struct wait_list, 1);
 
 enum {
-	WAIT_KEY_WORDS = sizeof(struct engine_wait_key) / sizeof(__u64)
+	WAIT_KEY_WORDS = sizeof(struct engine_wait_key) / sizeof(__u64),
+	WAIT_RANKS = 16 /* at least WAITS_LISTED */
 };
 
 static __always_inline void add_wait(struct engine_wait *sum, const struct engine_wait *wait)
@@ -78,11 +79,21 @@ static __always_inline bool are_alike(const struct engine_wait *a, const struct 
 	return !difference;
 }
 
-/* A full list gives up its smallest wait for a larger one. */
+static __always_inline __u64 mask_if_blocked(const struct engine_wait *wait)
+{
+	return top_bit_mask((__u64)(wait->key.kind ^ WAIT_BLOCKED) - 1);
+}
+
+/*
+ * A full list always takes a new wait, since many short ones may come to the most in the end. It
+ * gives up its smallest blocked or runnable one, whichever sort has more than its half, so that
+ * waits of the two sorts, which take turns, do not drive each other out.
+ */
 GLOBAL(list_wait, __u32 slot, __u32 place, __u64 window_start_ns)
 {
 	struct engine_absence *absence = element(&absences, slot);
-	__u64 smallest = ~0ULL >> 1;
+	const __u64 none = ~0ULL >> 1;
+	__u64 least_blocked = none, least_runnable = none, blocked = 0;
 
 	if (!absence || place >= ABSENCE_PLACES)
 		return 0;
@@ -108,10 +119,18 @@ GLOBAL(list_wait, __u32 slot, __u32 place, __u64 window_start_ns)
 			add_wait(wait, &absence->wait);
 			return 0;
 		}
-		smallest = least_of(smallest, wait->ns * WAITS_LISTED + i);
+		const __u64 rank = wait->ns * WAIT_RANKS + i, if_blocked = mask_if_blocked(wait);
+
+		least_blocked = least_of(least_blocked, rank | (none & ~if_blocked));
+		least_runnable = least_of(least_runnable, rank | (none & if_blocked));
+		blocked -= if_blocked;
 	}
-	if (smallest / WAITS_LISTED < absence->wait.ns)
-		list->waits[smallest % WAITS_LISTED] = absence->wait;
+	blocked -= mask_if_blocked(&absence->wait);
+	__u64 given_up = (blocked > WAITS_LISTED / 2 ? least_blocked : least_runnable) % WAIT_RANKS;
+
+	barrier_var(given_up);
+	if (given_up < WAITS_LISTED)
+		list->waits[given_up] = absence->wait;
 	return 0;
 }
 
