@@ -40,7 +40,7 @@ struct task_struct;
 
 struct rq {
 	struct task_struct *curr;
-	__u64 clock, clock_pelt;
+	__u64 clock, clock_pelt, lost_idle_time;
 	__u64 prev_irq_time, prev_steal_time_rq; /* each only in some kernels */
 } RELOCATED;
 

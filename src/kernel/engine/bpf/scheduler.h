@@ -231,7 +231,7 @@ HOOK(sched_migrate_task)
 
 	/* A task that is "moved" to where it is has not migrated. */
 	if (task && state.causes && (__u32)arguments[1] != task_cpu((const void *)arguments[0])) {
-		note_move(task, (const void *)arguments[0]);
+		note_move(task, (const void *)arguments[0], (__u32)arguments[1]);
 		explain_move(arguments, task);
 	}
 	return 0;

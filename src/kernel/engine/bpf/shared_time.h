@@ -11,7 +11,7 @@
 enum {
 	WAIT_PROBES = 8,
 	WAITS_BOOKED_MAX = 32768, /* different ones, between two sweeps */
-	WAITS_LISTED = 8,         /* for one window */
+	WAITS_LISTED = 12,        /* for one window */
 	WAIT_LISTS = 8192,
 	SOFTIRQ_NAMES = 16,
 	ABSENCE_PLACES = 25, /* as ENGINE_PLACES */
@@ -75,7 +75,9 @@ struct engine_absence {
 	char moved_from_behind[16]; /* who had the CPU that it was taken away from while it waited
 				     */
 	struct engine_throttle {
-		__u64 queue, throttled_ns, was_throttled;
+		__u64 queue, base_ns; /* the one that it waits in, or 0; and its sum when it came */
+		__u64 ns;             /* in the queues that it has left */
+		__u64 was_throttled;  /* when it came */
 	} throttle;
 	struct engine_wait wait;     /* the one that is being booked */
 	__u16 lists[ABSENCE_PLACES]; /* plus one: each place's. They pass to the slot's next task */

@@ -178,11 +178,13 @@ static __always_inline void end_absence_late(const struct engine_task *task)
 
 /* For a task that is being moved to another CPU. */
 static __always_inline void note_move(const struct engine_task *task,
-				      const struct task_struct *kernel_task)
+				      const struct task_struct *kernel_task, __u32 cpu)
 {
 	struct engine_absence *absence = absence_of(task);
 	const struct task_struct *running = absence ? run_queue_of(kernel_task)->curr : NULL;
 
 	if (running && kernel_task->sched_info.run_delay != absence->delay_ns && !is_idle(running))
 		copy_name(absence->moved_from_behind, running->comm);
+	if (absence)
+		move_throttle(&absence->throttle, kernel_task, cpu);
 }
