@@ -12,7 +12,7 @@ commands_in() {
 		'```sh') fenced=1 && continue ;;
 		'```') fenced='' && continue ;;
 		esac
-		[[ $command || $fenced || ($line =~ ^\ {4}(sudo\ )?evtop(\ |$) && $line != *' ['[A-Z]*) ]] || continue
+		[[ $command || $fenced || ($line =~ ^\ {4}(sudo\ )?(build/)?evtop(\ |$) && $line != *' ['[A-Z]*) ]] || continue
 		command+=$line$'\n'
 		bash -n <<<"$command" 2>/dev/null || continue
 		printf '%s\0' "$command"
@@ -67,6 +67,10 @@ HOTTEST='^ +[0-9.]+% +[^ ]+ +[^ ]+ +\[[.k]\] '
 check_output() {
 	case $1 in
 	# README
+	*'demo requests'*)
+		prints "^# Window 'request' \(region\)" '^# .*futex +cache_lookup +demo\.c:[0-9]+' \
+			'woken by janitor in flush_cache' '^#   Slowest: '
+		;;
 	'evtop  '*)
 		prints "for 'system wide'"
 		counted cpu-clock context-switches

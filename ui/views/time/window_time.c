@@ -95,6 +95,14 @@ static void fill(struct list *list, const struct model *model, const struct wind
 		list_add(list, (struct row){ .key = KEY_OF_ALL });
 }
 
+static const char *why_not_split(const struct model *model, const struct slow_instance *slow)
+{
+	if (slow->instance.start_ns < model->time.since_ns)
+		return "(it began before time was split)";
+	return slow->described || model->ended ? "(its time was not split)"
+					       : "(its time is still to come)";
+}
+
 static void draw_instance(struct cells cells, const struct model *model,
 			  const struct slow_instance *slow)
 {
@@ -117,7 +125,7 @@ static void draw_instance(struct cells cells, const struct model *model,
 	if (largest.ns)
 		wait_table_draw_name(&cells.at[LARGEST], model, &largest);
 	else
-		pen_text(&cells.at[LARGEST], INK_DIM, "(its time was not split)");
+		pen_text(&cells.at[LARGEST], INK_DIM, why_not_split(model, slow));
 	time_split_free(&split);
 }
 
