@@ -143,7 +143,7 @@ void time_text_of_row(struct text_table *table, const struct window_row *row)
 	struct time_split split = time_split_of_row(table->model, row);
 	struct site_text text;
 
-	TEXT_FORMAT(text.text, "%s: %s", row->per_thread ? "Time" : "All threads",
+	TEXT_FORMAT(text.text, "%s: %s", window_times_one_thread(row) ? "Time" : "All threads",
 		    describe_parts(split.parts).text);
 	if (split.total_ns)
 		text_table_pair(table, 0, text.text, split.lines.len ? "waits" : "",

@@ -39,6 +39,8 @@ check_shifts() {
 	equal "$(exported '[.windows[0].count, .timing.has_waits, .causes // {}]')" '[50,false,{}]'
 	contains "$(exported .timing.note)" "BPF would add each wait's cause"
 	contains "$(exported .timing.note)" 'the causes of counts'
+	lacks "$stderr" hypervisor
+	lacks "$stderr" 'All threads'
 	between_own running
 	between_own runnable
 	near "$(row total)" "$(exported .windows[0].wall_ns.total)" 1

@@ -243,6 +243,8 @@ static const char *why_empty(const struct ui *ui, const struct model *model)
 	if (ui_is_replay(ui))
 		return model->why.asked ? " No event with causes has a count at this time."
 					: " Causes were gathered only later in the run.";
+	if (!model->why.asked && model->time.parts_only && model->run.narrowed)
+		return " Without BPF, the counts inside regions have no causes.";
 	if (model->why.asked)
 		return " No event with causes has a count. Press a to add context-switches, "
 		       "page-faults or cpu-migrations, without :u or :k.";

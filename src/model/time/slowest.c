@@ -187,8 +187,13 @@ static struct site_text describe_excess(const struct model *model, const struct 
 		return text;
 	const struct wait *line = largest->line;
 
-	if (!line || line->unexplained ||
-	    (line->part == PART_BLOCKED && line->cause == CAUSE_OTHER))
+	if (largest->part == PART_OTHER && model->time.parts_only)
+		TEXT_COPY(text.text,
+			  row->kind == WINDOW_REGION
+				  ? "in 'other', which holds the wait for evtop's markers"
+				  : "in 'other'");
+	else if (!line || line->unexplained ||
+		 (line->part == PART_BLOCKED && line->cause == CAUSE_OTHER))
 		TEXT_COPY(text.text, whole_parts[largest->part]);
 	else if (line->cause == CAUSE_THROTTLED)
 		TEXT_COPY(text.text, "throttled by a cgroup's CPU quota");

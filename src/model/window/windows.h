@@ -133,6 +133,13 @@ const char *window_note(const struct window_row *row);
 /* NULL if the row has no figure for that event. */
 const struct window_column *window_column(const struct window_row *row, size_t event);
 
+/* Whether an instance's time is one thread's. A region's is, even if its counts are the target's.
+ */
+static inline bool window_times_one_thread(const struct window_row *row)
+{
+	return row->per_thread || row->kind == WINDOW_REGION;
+}
+
 static inline uint64_t window_length(const struct window_instance *instance)
 {
 	return instance->end_ns - instance->start_ns;

@@ -198,7 +198,10 @@ void wait_table_draw_name(struct pen *pen, const struct model *model, const stru
 		pen_text(pen, line->part == PART_BLOCKED && line->site ? INK_CODE : INK_TEXT,
 			 wait_text_place(line).text);
 	else
-		pen_text(pen, INK_DIM, meanings[item->part]);
+		pen_text(pen, INK_DIM,
+			 item->part == PART_OTHER && model->time.parts_only
+				 ? "not known, or in a marker"
+				 : meanings[item->part]);
 }
 
 static void draw_owner(struct cells cells, const struct wait_entry *entry)

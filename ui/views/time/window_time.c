@@ -63,7 +63,7 @@ static void define_columns(struct list *list, const struct model *model,
 			   const struct window_row *window, size_t *ids, const struct theme *theme)
 {
 	table_define(list, columns, EVENTS);
-	if (!window->per_thread)
+	if (!window->per_thread && !(window->slowest.len && window->slowest.at->instance.tid))
 		list->columns[THREAD].width = 0;
 	if (!time_table_is_on(&model->time))
 		list->columns[SPLIT].width = list->columns[LARGEST].width = 0;
@@ -190,7 +190,7 @@ static struct title title_of_all(const struct window_row *window)
 
 static const char *whose_time(const struct window_row *window)
 {
-	return window->per_thread ? "" : "summed over all threads";
+	return window_times_one_thread(window) ? "" : "summed over all threads";
 }
 
 /* Takes at most `height` lines, unless it has the focus. */
@@ -251,14 +251,13 @@ static int draw_counters(struct area area, const struct model *model,
 	return count;
 }
 
-static struct title title_of_instance(const struct window_row *window,
-				      const struct slow_instance *slow)
+static struct title title_of_instance(const struct slow_instance *slow)
 {
 	struct title title;
 
 	TEXT_FORMAT(title.text, "%s at %s", number_duration(window_length(&slow->instance)).text,
 		    number_duration(slow->instance.start_ns).text);
-	if (window->per_thread)
+	if (slow->instance.tid)
 		TEXT_APPEND(title.text, ", in %s %d", *slow->comm ? slow->comm : "thread",
 			    slow->instance.tid);
 	return title;
@@ -292,7 +291,7 @@ static void draw_comparison(struct wait_table *table, const struct model *model,
 	wait_table_begin(table, model, width);
 	wait_table_add_comparison(table, &comparison, SIZE_MAX);
 	if (!wait_table_draw_opened(table, area)) {
-		area_rule(&area, title_of_instance(window, slow).text,
+		area_rule(&area, title_of_instance(slow).text,
 			  comparison.items.len ? whose_time(window) : "");
 		draw_counters(take_counters(&area, counters, (int)table->entries.len, focused),
 			      model, window, slow);
