@@ -13,7 +13,8 @@ evtop - count a program's kernel events, live, by part of the program and by cau
 # DESCRIPTION
 
 *evtop* shows how many software events, tracepoints and hardware events a program
-causes, during which of its parts, and why. It watches a command that it starts,
+causes, during which of its parts, and why. It says where the time went, and
+what the slowest request was waiting for. It watches a command that it starts,
 running processes, or whole CPUs. Every number is true, or is replaced by the
 reason why there is none.
 
@@ -77,6 +78,19 @@ event.
 	From *evtop_begin*() to *evtop_end*(), which <evtop.h> defines. There is
 	nothing to link.
 
+# TIME
+
+*--why* splits the time of each thread name and each window into _running_ (on a
+CPU), _runnable_ (waiting for a CPU), _blocked_ (waiting for something else) and
+_other_ (taken by a hypervisor or an interrupt). It lists the waits by their time,
+each with its cause, its place in the program, and who ended it or had the CPU.
+Without root, only the parts are known.
+
+The slowest instance of each window is set beside a typical one. *--slowest* says
+how many to keep, up to 100; without *--why* they have only their counts.
+
+The report folds its smaller rows to fit a screen or two. *--full* prints them all.
+
 # KEYS
 
 @KEYS@
@@ -118,6 +132,10 @@ Count a command's faults and switches:
 Count only inside one system call:
 
 	sudo evtop stat --in syscall:openat -e page-faults -- ls /
+
+Find what the slowest system calls were waiting for:
+
+	sudo evtop stat --why --in syscall:read,write -- ls /
 
 Find why a command leaves its CPU, without running it as root:
 

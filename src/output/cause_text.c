@@ -8,6 +8,8 @@
 
 enum {
 	CAUSES_ON_A_LINE = 2,
+	LEAST_CAUSES_OF_ONE = 4,
+	LEAST_SITES_OF_ONE = 2,
 	CALLERS_FROM_PERCENT = 1, /* the callers of a smaller site are left to the export */
 	SHARE_WIDTH = 8,
 	SITE_INDENT = 2,
@@ -16,6 +18,7 @@ enum {
 struct listing {
 	struct text_table *table;
 	struct breakdown breakdown;
+	struct folding folding;
 	size_t count_width;
 };
 
@@ -81,7 +84,7 @@ static void write_caller(const struct listing *listing, const struct caller_port
 
 static void write_callers(const struct listing *listing, const struct portion *place)
 {
-	const size_t limit = listing->table->folding->callers;
+	const size_t limit = listing->folding.callers;
 
 	if (!limit || (!listing->table->layout->full &&
 		       place->count < listing->breakdown.total / 100 * CALLERS_FROM_PERCENT))
@@ -108,7 +111,7 @@ static void write_cause(const struct listing *listing, const struct portion *cau
 	const char *name = names_cause(names, cause->cause);
 	const char *meaning = names_cause_meaning(names, cause->cause);
 	buffer *to = listing->table->to;
-	const size_t limit = listing->table->folding->sites;
+	const size_t limit = listing->folding.sites;
 	size_t sites = 0, column;
 	uint64_t rest = 0;
 	const struct number share = breakdown_share(&listing->breakdown, cause->count);
@@ -160,8 +163,8 @@ static void put_causes(const struct listing *listing)
 static void write_causes(const struct listing *listing)
 {
 	const struct breakdown *breakdown = &listing->breakdown;
-	const size_t shown = folding_shown(listing->table, breakdown->causes.len,
-					   listing->table->folding->causes);
+	const size_t shown =
+		folding_shown(listing->table, breakdown->causes.len, listing->folding.causes);
 	uint64_t rest = breakdown->total;
 
 	for (size_t i = 0; i < shown; i++) {
@@ -191,28 +194,45 @@ static void write_event(struct listing *listing, const struct event_info *info)
 	else if (breakdown->excess)
 		buffer_printf(table->to, " seen, %s more than were counted",
 			      text_table_count(table, breakdown->excess).text);
-	if (!table->folding->causes)
+	if (!listing->folding.causes)
 		put_causes(listing);
 	buffer_put(table->to, table->layout->repeats ? " in the last run\n" : "\n");
 	listing->count_width = strlen(total.text);
-	if (table->folding->causes)
+	if (listing->folding.causes)
 		write_causes(listing);
+}
+
+/* Whoever picked one event, and no window, has come for that event's causes. */
+static struct folding folding_for(const struct text_table *table)
+{
+	const struct model *model = table->model;
+	struct folding folding = *table->folding;
+	size_t events = 0;
+
+	VEC_EACH(event, model->events)
+		events += breakdown_is_reported(event) && !breakdown_obstacle(model, event);
+	if (events == 1 && !model->windows.rows.len) {
+		folding.causes = MAX(folding.causes, LEAST_CAUSES_OF_ONE);
+		folding.sites = MAX(folding.sites, LEAST_SITES_OF_ONE);
+	}
+	return folding;
 }
 
 void cause_text_write(struct text_table *table, size_t start)
 {
 	const struct model *model = table->model;
+	const struct folding folding = folding_for(table);
 	bool any = false;
 
 	if (!model->why.asked)
 		return;
 	VEC_EACH(event, model->events) {
-		struct listing listing = { .table = table };
+		struct listing listing = { .table = table, .folding = folding };
 
 		if (!breakdown_is_reported(event) ||
 		    !breakdown_make(&listing.breakdown, model, NULL, event))
 			continue;
-		if (!any || table->folding->causes)
+		if (!any || folding.causes)
 			text_table_separate(table, start);
 		write_event(&listing, &event->info);
 		breakdown_free(&listing.breakdown);

@@ -1,7 +1,7 @@
 #include <json.h>
 
 #include "output/export.h"
-#include "tests/unit/feed.h"
+#include "tests/unit/feed_time.h"
 #include "tests/unit/suites.h"
 
 struct expectation {
@@ -134,5 +134,39 @@ START_TEST(the_engines_records_are_exported)
 }
 END_TEST
 
-SUITE(export, events_have_a_value_or_null, windows_mark_what_is_incomplete,
-      tasks_come_from_counters_or_else_from_proc, the_engines_records_are_exported);
+START_TEST(time_is_exported_where_it_was_measured)
+{
+	struct model model = feed_engine_model(), untimed = feed_engine_model();
+
+	feed_timing(&model, 0, 10);
+	const uint32_t lock = feed_site(&model, CAUSE_FUTEX, "lookup", "cache.c:15", "serve");
+	const uint32_t flush = feed_site(&model, CAUSE_FUTEX, "flush", "cache.c:40", "main");
+	const struct timed_wait stall =
+		BLOCKED(lock, 900, 2, BY_TASK("janitor"), .culprit_site = flush);
+
+	feed_thread_time(&model, "worker", 4, PARTS(50, 7, 900, 1), WAITS(stall));
+	feed_timed_row(&model, "request", 9, PARTS(5), PARTS(5, 0, 900));
+	feed_row_waits(&model, "request", WAITS(stall));
+	feed_slow(&model, "request", 101, 40, PARTS(5, 0, 900), WAITS(stall));
+	EXPECT_EXPORT(
+		&model, { "/time/total_ns", "958" }, { "/time/other_ns", "1" },
+		{ "/time/waits/0/state", "\"blocked\"" }, { "/time/waits/0/cause", "\"futex\"" },
+		{ "/time/waits/0/max_ns", "450" }, { "/time/waits/0/source", "\"cache.c:15\"" },
+		{ "/time/waits/0/by", "\"janitor\"" }, { "/time/waits/0/by_site", "\"flush\"" },
+		{ "/time/waits/0/stack/2/function", "\"serve\"" },
+		{ "/time/waits/1/cause", "\"unlisted\"" }, { "/time/waits/1/ns", "7" },
+		{ "/time/waits/1/count", "null" }, { "/time_by_name/0/threads", "4" },
+		{ "/windows/0/time/running_ns", "50" },
+		{ "/windows/0/time_each/blocked_ns/p50", "0" },
+		{ "/windows/0/slowest/0/tid", "101" }, { "/windows/0/slowest/0/start_ns", "40" },
+		{ "/windows/0/slowest/0/wall_ns", "905" },
+		{ "/windows/0/slowest/0/time/waits/0/site", "\"lookup\"" });
+	feed_window(&untimed, "phase", 0, 10, 0, COUNTS(EXACTLY(1), EXACTLY(1)));
+	EXPECT_EXPORT(&untimed, { "/time", "null" }, { "/timing", "null" },
+		      { "/windows/0/time", "null" }, { "/windows/0/slowest", "[]" });
+}
+END_TEST
+
+SUITE(export, time_is_exported_where_it_was_measured, events_have_a_value_or_null,
+      windows_mark_what_is_incomplete, tasks_come_from_counters_or_else_from_proc,
+      the_engines_records_are_exported);
