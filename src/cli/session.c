@@ -10,7 +10,7 @@
 #include "cli/commands.h"
 #include "cli/event_choice.h"
 #include "model/losses.h"
-#include "output/export.h"
+#include "output/export/export.h"
 
 int session_open(struct session *session, struct settings *settings, struct error *error)
 {

@@ -214,9 +214,10 @@ void text_table_title(const struct text_table *table, const char *text, const ch
 	put_pair(table->to, strlen("# "), text, left, right);
 }
 
-static void put_wrapped(buffer *to, const char *first_indent, const char *text)
+static void put_wrapped(buffer *to, const char *first_indent, const char *untrusted)
 {
-	char line[LINE_WIDTH];
+	char line[LINE_WIDTH], safe[BUFFER_SAFE_SIZE];
+	const char *text = text_safe(safe, sizeof(safe), untrusted, false);
 
 	for (const char *indent = first_indent; *text; indent = INDENT) {
 		size_t length = strnlen(text, sizeof(line) - strlen(indent));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "output/export_parts.h"
+#include "output/export/export_parts.h"
 #include "output/json.h"
 #include "report/report.h"
 

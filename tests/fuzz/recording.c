@@ -5,7 +5,7 @@
 
 #include "base/queue.h"
 #include "base/text.h"
-#include "output/export.h"
+#include "output/export/export.h"
 #include "recording/format.h"
 #include "recording/limits.h"
 #include "report/report.h"

@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "model/breakdown.h"
-#include "output/export.h"
+#include "output/export/export.h"
 #include "output/footer.h"
 #include "tests/unit/feed.h"
 #include "tests/unit/suites.h"

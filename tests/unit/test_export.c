@@ -1,6 +1,6 @@
 #include <json.h>
 
-#include "output/export.h"
+#include "output/export/export.h"
 #include "tests/unit/feed_time.h"
 #include "tests/unit/suites.h"
 

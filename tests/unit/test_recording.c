@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "output/export.h"
+#include "output/export/export.h"
 #include "recording/format.h"
 #include "recording/limits.h"
 #include "recording/writer.h"

@@ -10,7 +10,7 @@
 #include "cli/commands.h"
 #include "cli/outfile.h"
 #include "model/losses.h"
-#include "output/export.h"
+#include "output/export/export.h"
 #include "output/stat.h"
 #include "recording/format.h"
 #include "recording/limits.h"

@@ -1,6 +1,6 @@
 /* The export's tasks, from the best source that the run had. */
 #include "model/task/task_query.h"
-#include "output/export_parts.h"
+#include "output/export/export_parts.h"
 
 static void add_figures(json_object *values, const struct task_query *query,
 			const struct task_entry *thread)

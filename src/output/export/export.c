@@ -1,9 +1,9 @@
-#include "output/export.h"
+#include "output/export/export.h"
 
 #include "base/text.h"
 #include "model/losses.h"
 #include "model/overhead.h"
-#include "output/export_parts.h"
+#include "output/export/export_parts.h"
 
 static struct key *make_keys(const struct model *model)
 {

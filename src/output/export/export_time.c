@@ -1,7 +1,7 @@
 /* The export's `time`, wherever it stands, and `timing`, which says what it covers. */
 #include "base/text.h"
 #include "model/time/wait_text.h"
-#include "output/export_parts.h"
+#include "output/export/export_parts.h"
 
 static const char *const culprit_kinds[CULPRIT_KINDS] = {
 	[CULPRIT_UNKNOWN] = "",        [CULPRIT_TASK] = "task",

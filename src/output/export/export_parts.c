@@ -1,4 +1,4 @@
-#include "output/export_parts.h"
+#include "output/export/export_parts.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* The export's windows, and the cost of empty ones. */
 #include "model/time/slowest.h"
-#include "output/export_parts.h"
+#include "output/export/export_parts.h"
 
 static void add_percentile(json_object *to, const char *key, const char *range_key,
 			   const struct histogram *histogram, unsigned percent)
