@@ -11,7 +11,7 @@ prepare() {
 	mount -t sysfs none /sys
 	mount -t cgroup2 none /sys/fs/cgroup
 	mount -t tmpfs none /tmp
-	until [[ -e /dev/nvme0n1 ]]; do sleep 0.1; done
+	for _ in {1..100}; do [[ -e /dev/nvme0n1 ]] || sleep 0.1; done # it is probed in the background
 	mount -t ext4 /dev/nvme0n1 /var/tmp
 	ifconfig lo up
 	ln -s /proc/self/fd /dev/fd
