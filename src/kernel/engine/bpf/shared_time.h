@@ -11,7 +11,7 @@
 enum {
 	WAIT_PROBES = 8,
 	WAITS_BOOKED_MAX = 32768, /* different ones, between two sweeps */
-	WAITS_LISTED = 12,        /* for one window */
+	WAITS_LISTED = 16,        /* for one window */
 	WAIT_LISTS = 8192,
 	SOFTIRQ_NAMES = 16,
 	ABSENCE_PLACES = 25, /* as ENGINE_PLACES */
@@ -101,6 +101,7 @@ struct wait_list {
 			 */
 	__u64 count;
 	struct engine_wait waits[WAITS_LISTED];
+	__u64 inherited_ns[WAITS_LISTED]; /* a wait's weight is this and its own time */
 };
 
 #define SLOW_BUSY (1ULL << 55)

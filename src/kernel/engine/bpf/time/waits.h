@@ -12,7 +12,7 @@ SHARED_ARRAY(wait_lists, struct wait_list, 1);
 
 enum {
 	WAIT_KEY_WORDS = sizeof(struct engine_wait_key) / sizeof(__u64),
-	WAIT_RANKS = 16 /* at least WAITS_LISTED */
+	BLOCKED_WAITS_LISTED = 10
 };
 
 static __always_inline void add_wait(struct engine_wait *sum, const struct engine_wait *wait)
@@ -85,9 +85,10 @@ static __always_inline __u64 mask_if_blocked(const struct engine_wait *wait)
 }
 
 /*
- * A full list always takes a new wait, since many short ones may come to the most in the end. It
- * gives up its smallest blocked or runnable one, whichever sort has more than its half, so that
- * waits of the two sorts, which take turns, do not drive each other out.
+ * A full list always takes a new wait, since many short ones may come to the most in the end. As in
+ * the Space-Saving algorithm, it replaces the one of least weight and starts from that weight, so
+ * that new waits which take turns do not drive each other out. Blocked waits have a share of their
+ * own, which a crowd of rivals for the CPU cannot take.
  */
 GLOBAL(list_wait, __u32 slot, __u32 place, __u64 window_start_ns)
 {
@@ -103,6 +104,12 @@ GLOBAL(list_wait, __u32 slot, __u32 place, __u64 window_start_ns)
 
 	if (!list)
 		return 0;
+	struct engine_wait added = absence->wait;
+
+	/* Where it had slept says nothing of why it then had no CPU, and would multiply the waits.
+	 */
+	if (added.key.kind == WAIT_WOKEN)
+		added.key.class = 0;
 	if (list->start_ns != window_start_ns) {
 		list->start_ns = window_start_ns;
 		list->count = 0;
@@ -111,26 +118,27 @@ GLOBAL(list_wait, __u32 slot, __u32 place, __u64 window_start_ns)
 		struct engine_wait *wait = &list->waits[i];
 
 		if (i == ONCE(list->count)) {
-			*wait = absence->wait;
+			*wait = added;
+			list->inherited_ns[i] = 0;
 			list->count++;
 			return 0;
 		}
-		if (are_alike(wait, &absence->wait)) {
-			add_wait(wait, &absence->wait);
+		if (are_alike(wait, &added)) {
+			add_wait(wait, &added);
 			return 0;
 		}
-		const __u64 rank = wait->ns * WAIT_RANKS + i, if_blocked = mask_if_blocked(wait);
+		const __u64 rank = (list->inherited_ns[i] + wait->ns) * WAITS_LISTED + i,
+			    if_blocked = mask_if_blocked(wait);
 
 		least_blocked = least_of(least_blocked, rank | (none & ~if_blocked));
 		least_runnable = least_of(least_runnable, rank | (none & if_blocked));
 		blocked -= if_blocked;
 	}
-	blocked -= mask_if_blocked(&absence->wait);
-	__u64 given_up = (blocked > WAITS_LISTED / 2 ? least_blocked : least_runnable) % WAIT_RANKS;
+	blocked -= mask_if_blocked(&added);
+	const __u64 least = blocked > BLOCKED_WAITS_LISTED ? least_blocked : least_runnable;
 
-	barrier_var(given_up);
-	if (given_up < WAITS_LISTED)
-		list->waits[given_up] = absence->wait;
+	list->waits[least % WAITS_LISTED] = added;
+	list->inherited_ns[least % WAITS_LISTED] = least / WAITS_LISTED;
 	return 0;
 }
 
