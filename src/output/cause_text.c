@@ -8,7 +8,7 @@
 
 enum {
 	CAUSES_ON_A_LINE = 2,
-	LEAST_CAUSES_OF_ONE = 4,
+	LEAST_CAUSES_OF_ONE = 6,
 	LEAST_SITES_OF_ONE = 2,
 	CALLERS_FROM_PERCENT = 1, /* the callers of a smaller site are left to the export */
 	SHARE_WIDTH = 8,
