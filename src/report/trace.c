@@ -104,6 +104,7 @@ static int finish(struct report *report, struct error *error)
 	if (*model->run.target)
 		TEXT_APPEND(title, ": %s", model->run.target);
 	trace_event_name(report, "process_name", TRACE_TARGET_PID, TRACE_TARGET_PID, title);
+	trace_slices_name_tracks(report);
 	json_close(json);
 	json_text(json, "displayTimeUnit", "ns");
 	json_open(json, "metadata", JSON_OBJECT);

@@ -356,6 +356,10 @@ void trace_slices_finish(struct trace_slices *slices, struct report *report)
 {
 	write_held(slices, report);
 	write_thread_names(slices, report);
+}
+
+void trace_slices_name_tracks(struct report *report)
+{
 	for (size_t i = 0; i < ARRAY_LEN(tracks); i++)
 		trace_event_name(report, "thread_name", TRACE_TARGET_PID, tracks[i].tid,
 				 tracks[i].name);

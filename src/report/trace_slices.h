@@ -23,6 +23,8 @@ struct trace_slices {
 
 void trace_slices_take(struct trace_slices *slices, struct report *report,
 		       const struct record *record);
-/* Writes what is held, and the names of the threads and tracks. */
+/* Writes what is held, and the names of the threads. */
 void trace_slices_finish(struct trace_slices *slices, struct report *report);
+/* Of the windows that cover the whole target. */
+void trace_slices_name_tracks(struct report *report);
 void trace_slices_free(struct trace_slices *slices);

@@ -81,7 +81,7 @@ check_output() {
 		;;
 	*"-p 4121 -e 'sched:*'"*) prints "process id '$PID'" ' 0 +sched:sched_process_fork' '[0-9] +sched:sched_wakeup ' ;;
 	*'-o log.csv'*) within "$(grep -cE '^ +[0-9]+\.[0-9]{9},[0-9.]+,msec,task-clock,' log.csv)" 1 100000 ;;
-	*'--why -- make'*) prints '^# Why CONTEXT-SWITCHES: [1-9]' '^# Why PAGE-FAULTS: [1-9]' '%  file-backed: ' ' in make|\(make, ' ;;
+	*'--why -- make'*) prints '^# Why CONTEXT-SWITCHES: [1-9]' '^# Why PAGE-FAULTS: [1-9]' '% +file-backed' '^#   make( x[0-9]+)?: .* running ' ;;
 	*'--in syscall:openat'*) prints "^# Window 'openat' \(syscall\): [1-9]" 'inside +whole run +share' ;;
 	'evtop record -g -- make'*)
 		prints '^# Recorded .* in evtop.data'
