@@ -155,6 +155,22 @@ check_sleepers() {
 	check_sleepers
 }
 
+check_pool() {
+	count --why -e task-clock --gated -- "$ACT" threads=300 sleep=200 'begin rest' sleep=300 end
+	equal "$(exported '[.tasks[] | select(.pid != .tid and .time.total_ns >= 300000000)] | length')" 300
+	near "$(row blocked)" "$(row total)" 25
+}
+
+@test "level 2: a large pool that sleeps through a window is blocked" {
+	as at_level_2
+	check_pool
+}
+
+@test "no perf: a large pool that sleeps through a window is blocked" {
+	as without_perf
+	check_pool
+}
+
 check_gates() {
 	count --why -e task-clock --gated -- "$ACT" spin=100 sleep=100 'begin work' spin=100 end \
 		spin=100 'begin rest' sleep=200 end sleep=100

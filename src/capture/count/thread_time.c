@@ -215,7 +215,10 @@ static void split_sums(struct thread_time *time, const struct thread_look *look)
 		old += take(&ran, time->doubt_ns - old);
 		if (!time->doubt_is_lag)
 			add_unknown(time, take(left, MIN(old, less(*left, ran + waited))));
+		if (time->assumed)
+			time->split.late_ns += less(waited, less(*left, ran));
 		time->doubt_ns = 0;
+		time->assumed = false;
 	}
 	time->split.parts[PART_RUNNING] += take(left, ran);
 	/* If its only turn began with a marker's answer, that is what it waited for. */
@@ -318,7 +321,8 @@ bool thread_time_is_dormant(const struct thread_time *time)
 void thread_time_assume_asleep(struct thread_time *time, uint64_t time_ns)
 {
 	advance(time, time_ns);
-	time->split.parts[PART_BLOCKED] += take(&time->spent_ns[THREAD_ASLEEP], UINT64_MAX);
+	time->split.parts[PART_BLOCKED] += unsplit_ns(time);
+	clear_unsplit(time);
 	time->assumed = true;
 }
 

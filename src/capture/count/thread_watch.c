@@ -120,15 +120,13 @@ static void adopt_processes(struct thread_watch *watch, id_set *pids)
 	VEC_FREE(*pids);
 }
 
-void thread_watch_adopt_offspring(struct thread_watch *watch, struct watched_thread *thread)
+void thread_watch_adopt_offspring(struct thread_watch *watch, const struct watched_thread *thread)
 {
 	id_set children = { 0 };
 
 	if (!watch->target.inherit || watch->target.ids_kind == IDS_THREADS ||
 	    (watch->has_records && !watch->switches.ring_set.lost))
 		return;
-	/* It may have started a thread since its process was listed in this round. */
-	thread->must_list = ids_contain(&watch->listed, thread->task.pid);
 	adopt_threads(watch, thread->task.pid);
 	if (watch->has_records || watch->target.only_own)
 		return;

@@ -24,6 +24,9 @@ enum occasion {
 static bool is_steady(const struct watched_thread *thread, struct thread_sighting *seen,
 		      enum occasion occasion)
 {
+	/* evtop lost its CPU halfway, so the state may not go with the sums. */
+	if (seen->look.time_ns - seen->look.began_ns > SLICE_NS / 2)
+		return false;
 	if (thread->time.recorded)
 		return thread->time.since_ns < seen->look.began_ns;
 	if (occasion != AT_MARKER || !seen->look.runnable)
@@ -51,7 +54,9 @@ static bool sight(struct thread_watch *watch, struct watched_thread *thread, enu
 
 static void describe(struct watched_thread *thread, const struct proc_stat *stat)
 {
-	TEXT_COPY(thread->task.comm, stat->comm);
+	/* A record that came after the look may have brought a newer name. */
+	if (!thread->time.recorded || !thread->task.comm[0])
+		TEXT_COPY(thread->task.comm, stat->comm);
 	if (!thread->looked_at)
 		thread->task.birth_ns = stat->birth_ns;
 	thread->looked_at = true;
@@ -108,9 +113,14 @@ static void look_at(struct thread_watch *watch, struct watched_thread *thread,
 	look->sleeps = time->last.sleeps;
 	if (!time->recorded && has_run)
 		procfs_sleeps(thread->task.pid, thread->task.tid, &look->sleeps);
-	thread->must_list |= has_run;
-	if (thread->must_list && occasion != AT_MARKER)
+	/* It may have started a thread since its process was listed in this round. */
+	const bool lists_later =
+		occasion == AT_MARKER || ids_contain(&watch->listed, thread->task.pid);
+
+	if (occasion != AT_MARKER && (has_run || thread->must_list))
 		thread_watch_adopt_offspring(watch, thread);
+	thread->must_list =
+		lists_later && (has_run || (thread->must_list && occasion == AT_MARKER));
 	look->at_marker = occasion == AT_MARKER;
 	if (look->at_marker && !time->recorded)
 		look->held_ns = estimate_hold(watch, look->time_ns);
@@ -151,6 +161,21 @@ bool thread_watch_continue(struct thread_watch *watch)
 	return true;
 }
 
+/* Whether it was asleep at the last look, and has not run since. One small file tells. */
+static bool is_dormant(const struct watched_thread *thread)
+{
+	const struct thread_look *last = &thread->time.last;
+	struct proc_turns turns;
+
+	if (thread->task.exited)
+		return false;
+	if (thread->time.recorded || thread->time.state != THREAD_UNSEEN)
+		return thread_time_is_dormant(&thread->time);
+	return last->turns && !last->runnable && !thread->must_list &&
+	       !procfs_turns(thread->task.pid, thread->task.tid, &turns) &&
+	       turns.turns == last->turns;
+}
+
 void thread_watch_cut(struct thread_watch *watch, bool in_haste)
 {
 	thread_watch_begin_round(watch);
@@ -160,8 +185,7 @@ void thread_watch_cut(struct thread_watch *watch, bool in_haste)
 	for (size_t i = 0; i < watch->threads.len; i++) {
 		struct watched_thread *thread = watch->threads.at[i];
 
-		if (in_haste && !thread->task.exited && thread_time_is_dormant(&thread->time) &&
-		    clock_now() - now_ns > SLICE_NS) {
+		if (in_haste && clock_now() - now_ns > SLICE_NS && is_dormant(thread)) {
 			thread_time_assume_asleep(&thread->time, now_ns);
 			watch->collect(watch->context, thread);
 		} else {
