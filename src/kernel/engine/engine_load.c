@@ -229,8 +229,9 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 		{ "rows", rows, NULL, &engine->rows, sizeof(struct engine_row) },
 		{ "columns", config->narrowed ? rows * (config->lanes + 1) : 0, NULL,
 		  &engine->columns, sizeof(struct engine_column) },
-		{ "splits", config->narrowed ? MIN(rows * ENGINE_BUCKETS, ENGINE_SPLITS) : 0, NULL,
-		  &engine->splits, sizeof(struct engine_split) },
+		{ "fine_buckets",
+		  config->narrowed ? MIN(rows * ENGINE_BUCKETS, ENGINE_FINE_BUCKETS) : 0, NULL,
+		  &engine->fine_buckets, sizeof(struct engine_fine_bucket) },
 		{ "region_rows", .count = config->region_names },
 		{ "instances", config->has_regions ? ENGINE_INSTANCES : 0, NULL, &engine->instances,
 		  sizeof(struct engine_instance) + values },
@@ -300,7 +301,7 @@ void engine_unload(struct engine *engine)
 						&engine->columns,      &engine->instances,
 						&engine->hit_classes,  &engine->hit_causes,
 						&engine->hit_routes,   &engine->kernel_name,
-						&engine->splits,       &engine->absences,
+						&engine->fine_buckets, &engine->absences,
 						&engine->booked_waits, &engine->booked_order,
 						&engine->wait_lists,   &engine->slowest };
 

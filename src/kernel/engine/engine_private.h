@@ -86,7 +86,7 @@ struct engine {
 	struct bpf_object *object;
 	int programs[PROGRAMS]; /* descriptors; negative for those that the run does not need */
 	struct engine_map_fds maps;
-	struct engine_array state, tasks, windows, rows, columns, splits, instances;
+	struct engine_array state, tasks, windows, rows, columns, fine_buckets, instances;
 	struct engine_array hit_classes, hit_causes, hit_routes, kernel_name;
 	struct engine_array absences, booked_waits, booked_order, wait_lists, slowest;
 	VEC(int) fds;      /* links and counters */

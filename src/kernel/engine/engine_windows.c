@@ -53,22 +53,23 @@ static void add_bucket(struct engine *engine, uint64_t least, uint64_t most, uin
 }
 
 /* Adds the bucket's parts in its place. Returns false unless they account for all of `count`. */
-static bool add_split(struct engine *engine, const volatile struct engine_row *row, size_t bucket,
-		      uint64_t count)
+static bool add_fine_bucket(struct engine *engine, const volatile struct engine_row *row,
+			    size_t bucket, uint64_t count)
 {
-	const uint32_t number = row->splits[bucket];
+	const uint32_t number = row->fine_buckets[bucket];
 	const uint64_t floor = bucket_floor(bucket), width = bucket_floor(bucket + 1) - floor;
 	const size_t start = engine->words.len;
 
-	if (!number || number > engine->splits.count)
+	if (!number || number > engine->fine_buckets.count)
 		return false;
-	const volatile struct engine_split *split = engine_at(&engine->splits, number - 1);
+	const volatile struct engine_fine_bucket *fine =
+		engine_at(&engine->fine_buckets, number - 1);
 
-	for (size_t part = 0; part < ARRAY_LEN(split->parts); part++) {
-		const uint64_t least = floor + (part * width >> ENGINE_SPLIT_BITS);
-		const uint64_t seen = split->parts[part], taken = MIN(seen, count);
+	for (size_t part = 0; part < ARRAY_LEN(fine->parts); part++) {
+		const uint64_t least = floor + (part * width >> ENGINE_FINE_BITS);
+		const uint64_t seen = fine->parts[part], taken = MIN(seen, count);
 
-		add_bucket(engine, least, least + ((width - 1) >> ENGINE_SPLIT_BITS), taken);
+		add_bucket(engine, least, least + ((width - 1) >> ENGINE_FINE_BITS), taken);
 		count -= taken;
 	}
 	if (count)
@@ -114,7 +115,7 @@ static void add_column(struct engine *engine, const volatile struct engine_row *
 			buckets[i] && event == ROW_WALL_TIME &&
 			(engine->finished || holds_percentile(before, buckets[i], count));
 
-		if (!splits || !add_split(engine, row, i, buckets[i]))
+		if (!splits || !add_fine_bucket(engine, row, i, buckets[i]))
 			add_bucket(engine, bucket_floor(i),
 				   i + 1 < ENGINE_BUCKETS ? bucket_floor(i + 1) - 1 : UINT64_MAX,
 				   buckets[i]);

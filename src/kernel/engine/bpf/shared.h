@@ -26,8 +26,8 @@ enum {
 	ENGINE_INSTANCES = 4096,
 	ENGINE_BUCKETS =
 		656, /* one for each value below 32, then 16 for each doubling up to 2^44 */
-	ENGINE_SPLIT_BITS = 4, /* wall time splits each of those buckets into 16 */
-	ENGINE_SPLITS = 32768,
+	ENGINE_FINE_BITS = 4, /* wall time splits each of those buckets into 16 */
+	ENGINE_FINE_BUCKETS = 32768,
 };
 
 /* The prctl option that evtop.h uses, and its first argument. */
@@ -106,7 +106,7 @@ struct engine_state {
 	__u32 wait_lists;                /* ever taken; may overshoot the pool */
 	__u64 broken;                    /* a bit for each lane whose counter could not be read */
 	__u64 unexplained[HIT_SUBJECTS]; /* hits that found no room for their class */
-	__u64 splits;                    /* ever taken; may overshoot the pool */
+	__u64 fine_buckets;              /* ever taken; may overshoot the pool */
 	__u64 instances;                 /* ever written */
 	__u64 hook_ns; /* an estimate of what switches and faults spent in the programs */
 	__u64 lost_stretches, lost_edges, lost_tasks, foreign_calls;
@@ -181,17 +181,18 @@ struct engine_row {
 	__u64 count, unfinished;
 	__u64 still_open; /* among the unfinished: those that only the end of the run cut short */
 	/* Of a pair of tracepoints, the ends that came in a task that never fired the start: */
-	__u64 stray_ends;             /* in any task, once the row had been opened */
-	__u64 unmatched_ends;         /* in one that is followed, before that */
-	__u64 opened;                 /* 1 once it has been */
-	__u64 slow_floor_ns;          /* no instance up to this length is among the slowest */
-	char name[ENGINE_NAME_SIZE];  /* of a region */
-	__u32 splits[ENGINE_BUCKETS]; /* plus one: for each bucket of wall time; 0 if it has none */
+	__u64 stray_ends;                   /* in any task, once the row had been opened */
+	__u64 unmatched_ends;               /* in one that is followed, before that */
+	__u64 opened;                       /* 1 once it has been */
+	__u64 slow_floor_ns;                /* no instance up to this length is among the slowest */
+	char name[ENGINE_NAME_SIZE];        /* of a region */
+	__u32 fine_buckets[ENGINE_BUCKETS]; /* plus one: for each bucket of wall time; 0 if it has
+					       none */
 };
 
 /* The parts of one bucket. A row uses few of its buckets, so all rows draw on one pool of these. */
-struct engine_split {
-	__u64 parts[1 << ENGINE_SPLIT_BITS];
+struct engine_fine_bucket {
+	__u64 parts[1 << ENGINE_FINE_BITS];
 };
 
 /* Row R has 1 + lanes of these, the wall time's first. Zeroes are implied by the row's count. */

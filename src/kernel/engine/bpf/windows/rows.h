@@ -3,7 +3,7 @@
 
 #include "kernel/engine/bpf/maps.h"
 
-SHARED_ARRAY(splits, struct engine_split, 1);
+SHARED_ARRAY(fine_buckets, struct engine_fine_bucket, 1);
 
 enum ending {
 	ENDING_CLOSED,
@@ -58,28 +58,28 @@ GLOBAL(add_to_column, __u32 index, __u64 value, __u32 ending)
 }
 
 /* Do this before the bucket itself counts the value, so that a reader finds the parts complete. */
-GLOBAL(add_to_split, __u32 row_index, __u64 wall_ns)
+GLOBAL(add_to_fine_bucket, __u32 row_index, __u64 wall_ns)
 {
 	struct engine_row *row = element(&rows, row_index);
 	__u64 bucket = bucket_of(wall_ns);
-	struct engine_split *split;
+	struct engine_fine_bucket *fine;
 
 	barrier_var(bucket);
 	if (!row || bucket < 32 || bucket >= ENGINE_BUCKETS - 1)
 		return 0;
-	__u32 *number = &row->splits[bucket];
+	__u32 *number = &row->fine_buckets[bucket];
 
 	/* Two threads may take one at once. The loser's stays empty. */
-	if (!ONCE(*number) && ONCE(state.splits) < ENGINE_SPLITS)
-		__sync_val_compare_and_swap(number, 0,
-					    (__u32)__sync_fetch_and_add(&state.splits, 1) + 1);
-	split = element(&splits, ONCE(*number) - 1);
-	if (!split)
+	if (!ONCE(*number) && ONCE(state.fine_buckets) < ENGINE_FINE_BUCKETS)
+		__sync_val_compare_and_swap(
+			number, 0, (__u32)__sync_fetch_and_add(&state.fine_buckets, 1) + 1);
+	fine = element(&fine_buckets, ONCE(*number) - 1);
+	if (!fine)
 		return 0;
 	const __u64 width_bits = bucket / 16 - 1;
-	__u64 part = (wall_ns & ((1ULL << width_bits) - 1)) << ENGINE_SPLIT_BITS >> width_bits;
+	__u64 part = (wall_ns & ((1ULL << width_bits) - 1)) << ENGINE_FINE_BITS >> width_bits;
 
 	barrier_var(part);
-	count_one(&split->parts[part % (1 << ENGINE_SPLIT_BITS)]);
+	count_one(&fine->parts[part % (1 << ENGINE_FINE_BITS)]);
 	return 0;
 }

@@ -83,7 +83,7 @@ static __always_inline void add_to_row(struct engine_task *task, const struct en
 	if (!row)
 		return;
 	if (ending == ENDING_CLOSED)
-		add_to_split(window->row - 1, task->edge_ns - window->start_ns);
+		add_to_fine_bucket(window->row - 1, task->edge_ns - window->start_ns);
 	if (config.has_regions && ending == ENDING_UNFINISHED && window->cut_ns) {
 		add_to_column(first, window->cut_ns - window->start_ns, ending);
 		EACH_LANE(lane)
