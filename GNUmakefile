@@ -34,7 +34,7 @@ library_cflags := $(patsubst -I%,-isystem %,$(filter -I%,\
 	$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null)))
 library_libs := $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -lm
 language := -std=gnu11 -D_GNU_SOURCE -pthread -Isrc -Isrc/include -I. -I$(BUILD)/generated \
-	$(library_cflags) -DENGINE_OBJECT='"$(BUILD)/generated/engine.bpf.o"'
+	$(library_cflags) -DBPF_OBJECTS='"$(BUILD)/generated"'
 # One object serves x86-64 and arm64. The host's <asm/types.h> is all that it takes from outside.
 bpf_language = -target bpf -mcpu=v3 -std=gnu11 -Isrc \
 	-idirafter /usr/include/$(shell uname -m)-linux-gnu
@@ -46,6 +46,7 @@ need_bpf := $(filter-out %_absent.c %_config.c,\
 left_out := $(if $(NO_BPF),$(need_bpf),%/engine_absent.c)
 sources := $(filter-out $(left_out),$(filter-out %.bpf.c,$(sort $(shell find src ui -name '*.c'))))
 objects := $(sources:%.c=$(BUILD)/%.o)
+bpf_objects := $(BUILD)/generated/engine.bpf.o $(BUILD)/generated/split.bpf.o
 unit_objects := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(left_out),$(wildcard tests/unit/*.c)))
 examples := $(patsubst docs/examples/%.c,$(BUILD)/examples/%,$(wildcard docs/examples/*.c))
 workloads := $(patsubst tests/workloads/%.c,$(BUILD)/workloads/%,$(wildcard tests/workloads/*.c))
@@ -210,7 +211,7 @@ $(stamps): $(BUILD)/%.stamp: | have-packages
 
 programs := $(examples) $(workloads) $(cxx_workloads) $(bench_programs)
 $(objects) $(unit_objects) $(programs) $(BUILD)/docs/reference.o \
-	$(BUILD)/generated/syscall_names.h $(BUILD)/generated/engine.bpf.o: $(BUILD)/compile.stamp
+	$(BUILD)/generated/syscall_names.h $(bpf_objects): $(BUILD)/compile.stamp
 $(BUILD)/evtop $(BUILD)/unit $(programs): $(BUILD)/link.stamp
 
 $(BUILD)/evtop.1: docs/man/evtop.1.scd docs/man/compose.sh $(BUILD)/evtop $(BUILD)/man.stamp
@@ -251,12 +252,13 @@ $(BUILD)/generated/syscall_names.h: GNUmakefile | have-packages
 $(BUILD)/src/kernel/resolve/syscalls.o $(BUILD)/src/kernel/resolve/syscalls.tidy: $(BUILD)/generated/syscall_names.h
 
 # -g is not optional: it makes the BTF by which the object is fitted to the running kernel.
-$(BUILD)/generated/engine.bpf.o: $(wildcard $(addprefix src/kernel/engine/bpf/,*.[ch] */*.h)) src/kernel/uprobe/roles.h | have-packages
+$(bpf_objects): $(BUILD)/generated/%.o: src/kernel/engine/bpf/%.c src/kernel/uprobe/roles.h \
+		src/kernel/split/split_field.h $(wildcard $(addprefix src/kernel/engine/bpf/,*.h */*.h)) | have-packages
 	@mkdir -p $(@D)
 	$(call say,BPF,$@)$(CLANG) $(bpf_language) -Wall -Wextra $(if $(WERROR),-Werror) -O2 -g \
-		-fdebug-compilation-dir=. -c -o $@ src/kernel/engine/bpf/engine.bpf.c
+		-fdebug-compilation-dir=. -c -o $@ $<
 
-$(BUILD)/src/kernel/engine/engine_load.o: $(BUILD)/generated/engine.bpf.o
+$(BUILD)/src/kernel/engine/engine_load.o: $(bpf_objects)
 # Link-time optimisation would part the assembly in these from the code that uses it.
 $(patsubst %,$(BUILD)/src/kernel/engine/engine_%.o,load functions): private override CFLAGS += -fno-lto
 $(BUILD)/src/kernel/engine/bpf/%.tidy: language = $(bpf_language)

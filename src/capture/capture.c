@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "capture/collector.h"
 #include "capture/control/calibrate.h"
+#include "capture/count/split_source.h"
 #include "capture/ending.h"
 #include "capture/resources.h"
 #include "capture/sources.h"
@@ -35,6 +36,7 @@ struct capture {
 	bool has_thread;
 	bool started;
 	bool asked_why;
+	VEC(struct split_plan *) late_splits;
 };
 
 static void tell_run(const struct collector *collector)
@@ -97,7 +99,9 @@ static int open_engine(struct collector *collector, struct error *error)
 		.target = &collector->target,
 		.plan = &options->plan,
 		.stream = &collector->stream,
+		.splits = &options->splits,
 		.every_event = needed,
+		.sites = sources_need_sites(options),
 		.task_counts = options->task_counts,
 		.causes = options->why || options->interactive,
 		.slowest = options->slowest,
@@ -108,7 +112,7 @@ static int open_engine(struct collector *collector, struct error *error)
 		return 0;
 	int code = engine_open(&collector->accumulator.engine, &request, error);
 
-	if (needed || !code)
+	if (needed || !code || options->splits.len)
 		return code;
 	/* The view can do without the engine, but whoever asked why should hear of a limit. */
 	code = resources_explain(options, code, error);
@@ -328,6 +332,11 @@ void capture_free(struct capture *capture)
 	VEC_FREE(collector->target.ids);
 	VEC_FREE(collector->polled);
 	VEC_FREE(capture->events);
+	VEC_EACH(plan, capture->late_splits) {
+		split_plan_free(*plan);
+		free(*plan);
+	}
+	VEC_FREE(capture->late_splits);
 	free(capture);
 }
 
@@ -359,6 +368,11 @@ void capture_set_refresh(struct capture *capture, uint64_t period_ns)
 void capture_remove_event(struct capture *capture, size_t id)
 {
 	post(capture, (struct request){ .type = REQUEST_REMOVE, .number = id });
+}
+
+void capture_end_split(struct capture *capture, size_t number)
+{
+	post(capture, (struct request){ .type = REQUEST_END_SPLIT, .number = number });
 }
 
 /* A launched command is long past its exec, and may have children by now. */
@@ -438,4 +452,30 @@ int capture_ask_why(struct capture *capture, struct error *error)
 	}
 	capture->asked_why = !code;
 	return code;
+}
+
+int capture_add_split(struct capture *capture, struct split_plan *plan, struct error *error)
+{
+	struct collector *collector = &capture->collector;
+	const size_t number = collector->options->splits.len + capture->late_splits.len;
+	struct split_plan *kept = alloc_copy(plan, sizeof(*plan));
+	struct source *source = NULL;
+	int code = 0;
+
+	if (!collector->accumulator.engine && !(code = engine_check(error)))
+		code = error_set(error, ENOTSUP, "the BPF engine cannot serve this run");
+	else if (!code && number >= SPLITS_MAX)
+		code = error_set(error, E2BIG, "one run can have %d splits", SPLITS_MAX);
+	/* The thread of causes is what names sites. */
+	if (!code && split_plan_needs_sites(kept))
+		code = capture_ask_why(capture, error);
+	if (code || (code = split_source_open(&source, collector->accumulator.engine, kept,
+					      (uint32_t)number, &collector->stream, error))) {
+		split_plan_free(kept);
+		free(kept);
+		return code;
+	}
+	*VEC_PUSH(capture->late_splits) = kept;
+	post(capture, (struct request){ .type = REQUEST_SOURCE, .source = source });
+	return (int)number;
 }

@@ -15,6 +15,7 @@
 #include "kernel/host/self.h"
 #include "kernel/perf/target.h"
 #include "kernel/resolve/window_plan.h"
+#include "kernel/split/split_plan.h"
 #include "stream/record.h"
 
 struct capture_options {
@@ -29,6 +30,7 @@ struct capture_options {
 	int output_fd; /* as in struct launch_plan */
 	struct channel_spec channel;
 	struct window_plan plan;
+	split_plan_list splits; /* they need an engine */
 	enum count_mode mode;
 	bool task_counts; /* each thread's, from the engine */
 	struct profile_spec sampling;
@@ -72,8 +74,11 @@ void capture_stop(struct capture *capture);
 void capture_toggle_gate(struct capture *capture);
 void capture_set_refresh(struct capture *capture, uint64_t period_ns);
 void capture_remove_event(struct capture *capture, size_t id);
+void capture_end_split(struct capture *capture, size_t number);
 
 /* One thread may call these. They open the counters on that thread, which can take a while. */
 int capture_add_events(struct capture *capture, const event_list *events, struct error *error);
 int capture_split_event(struct capture *capture, size_t id, struct error *error);
 int capture_ask_why(struct capture *capture, struct error *error);
+/* Takes over the plan, even if it fails. Returns the split's number, or -errno. */
+int capture_add_split(struct capture *capture, struct split_plan *plan, struct error *error);

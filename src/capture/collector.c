@@ -153,6 +153,8 @@ static void on_request(void *context, struct loop_entry *entry)
 		add_source(collector, request.source);
 	else if (collector->phase != PHASE_COUNTING)
 		counter_set_free(request.set);
+	else if (request.type == REQUEST_END_SPLIT)
+		SOURCE_CALL(collector->sources, end_split, request.number);
 	else if (request.type == REQUEST_REFRESH)
 		set_refresh(collector, clock_now() + request.number, request.number);
 	else if (request.type != REQUEST_TOGGLE)

@@ -20,6 +20,7 @@ enum request_type {
 	REQUEST_ADD,
 	REQUEST_REMOVE,
 	REQUEST_SOURCE,
+	REQUEST_END_SPLIT,
 	REQUEST_LEAVE, /* the thread returns */
 };
 

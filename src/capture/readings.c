@@ -59,6 +59,8 @@ void readings_take(struct collector *collector, uint16_t flags)
 		tell_details(collector, flags, priority);
 	else if (collector->options->interval_windows && accumulator->engine)
 		engine_tell_rows(accumulator->engine);
+	if (flags == READING_INTERVAL)
+		SOURCE_CALL(collector->sources, interval);
 	stream_put(&collector->stream, priority, &record.head, sizeof(record),
 		   accumulator->totals.at, accumulator->totals.len * sizeof(struct count));
 	readings_tell_losses(collector, priority);

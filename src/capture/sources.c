@@ -2,6 +2,7 @@
 
 #include "capture/count/engine_source.h"
 #include "capture/count/proc_time.h"
+#include "capture/count/split_source.h"
 #include "capture/sample/causes.h"
 #include "capture/sample/file_watch.h"
 #include "capture/sample/profiler.h"
@@ -26,10 +27,21 @@ static int open_engine_source(const struct opening *run, struct source **opened)
 	return 0;
 }
 
+bool sources_need_sites(const struct capture_options *options)
+{
+	VEC_EACH(plan, options->splits)
+		if (split_plan_needs_sites(plan))
+			return true;
+	return options->why;
+}
+
 static int open_causes(const struct opening *run, struct source **opened)
 {
 	if (!run->options->why && !run->late)
-		return 0;
+		return sources_need_sites(run->options)
+			       ? causes_open_for_sites(opened, run->engine, run->target,
+						       run->stream, run->error)
+			       : 0;
 	/* They cannot be narrowed to regions, as the note on time says. */
 	if (run->options->mode == COUNT_BY_PERF_IN_REGIONS)
 		return 0;
@@ -72,7 +84,7 @@ static int open_profiler(const struct opening *run, struct source **opened)
 
 static int open_file_watch(const struct opening *run, struct source **opened)
 {
-	if (run->options->sampling.on || run->options->why)
+	if (run->options->sampling.on || sources_need_sites(run->options))
 		*opened = file_watch_open(run->target);
 	return 0;
 }
@@ -124,6 +136,17 @@ int sources_open(struct collector *collector, struct error *error)
 			return code;
 		if (source)
 			sources_add(collector, source);
+	}
+	/* These come after the causes, since they need their sites to finish. */
+	for (uint32_t number = 0; number < collector->options->splits.len; number++) {
+		struct source *source;
+		const int code = split_source_open(&source, collector->accumulator.engine,
+						   &collector->options->splits.at[number], number,
+						   &collector->stream, error);
+
+		if (code)
+			return code;
+		sources_add(collector, source);
 	}
 	return collector_check_loop(collector, error);
 }

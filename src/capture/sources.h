@@ -14,6 +14,9 @@ enum source_kind {
 	SOURCES_KINDS,
 };
 
+/* Whether the run names sites from its start. */
+bool sources_need_sites(const struct capture_options *options);
+
 /* Opens and adds all that the options ask for. The counters must be open. */
 int sources_open(struct collector *collector, struct error *error);
 

@@ -122,7 +122,7 @@ int engine_choice_complete(struct settings *settings, struct error *error)
 	int code;
 
 	capture->mode = capture->task_counts ? COUNT_BY_ENGINE : COUNT_BY_PERF;
-	if ((capture->why && (code = check_why(settings, error))) ||
+	if (((capture->why || settings->splits.len) && (code = check_why(settings, error))) ||
 	    (settings->windows.len && (code = choose_for_windows(settings, error))) ||
 	    (code = choose_slowest(settings, error)))
 		return code;

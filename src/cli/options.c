@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/event_choice.h"
+#include "cli/split_choice.h"
 
 #define FIELD(name) offsetof(struct settings, name)
 #define SAMPLERS (RUN_LIVE | RUN_RECORD)
@@ -78,8 +79,21 @@ static OPTION_HANDLER(set_call_graph)
 static OPTION_HANDLER(add_events)
 {
 	struct settings *settings = request;
+	const size_t first = settings->capture.events.len;
+	const int code = resolve_events(settings->machine, text, &settings->capture.events, error);
 
-	return resolve_events(settings->machine, text, &settings->capture.events, error);
+	split_choice_follow_events(settings, text, first);
+	return code;
+}
+
+static OPTION_HANDLER(add_split)
+{
+	return split_choice_by(request, text, error);
+}
+
+static OPTION_HANDLER(add_sum)
+{
+	return split_choice_sum(request, text, error);
 }
 
 static OPTION_HANDLER(add_filter)
@@ -104,6 +118,7 @@ static OPTION_HANDLER(add_windows)
 	struct settings *settings = request;
 
 	*VEC_PUSH(settings->windows) = text;
+	split_choice_follow_window(settings, text);
 	return 0;
 }
 
@@ -205,6 +220,8 @@ static const struct option_row options[] = {
 	{ .modes = ALL_MODES, .help = "What to count" },
 	{ "event", 'e', ARG_OF(EVENTS, "LIST"), ALL_MODES, add_events, 0, "events, as `evtop list` names them; may repeat" },
 	{ "filter", 0, ARG("FILTER"), ALL_MODES, add_filter, 0, "count only matching hits of the last tracepoint" },
+	{ "by", 0, ARG("KEYS"), ALL_MODES, add_split, 0, "split the last event or syscalls by these" },
+	{ "sum", 0, ARG("FIELD"), ALL_MODES, add_sum, 0, "also add up this field of the last tracepoint" },
 	{ "why", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(capture.why), "say where the time went, and what caused the counts" },
 	{ "slowest", 0, ARG("N"), ALL_MODES, set_slowest, 0, "keep each window's N longest; 10 with --why" },
 	{ "detailed", 'd', NO_ARG, ALL_MODES, add_detail, 0, "add cache events; up to three times" },

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/engine_choice.h"
 #include "cli/event_choice.h"
+#include "cli/split_choice.h"
 #include "kernel/host/cpu.h"
 #include "kernel/host/procfs.h"
 #include "kernel/perf/negotiate.h"
@@ -273,7 +274,8 @@ int settings_complete(struct settings *settings, struct error *error)
 	    (code = check_command(settings, error)) || (code = choose_target(settings, error)) ||
 	    (code = event_choice_complete(settings, error)) ||
 	    (code = check_rows(settings, &why, error)) ||
-	    (code = engine_choice_complete(settings, error)))
+	    (code = engine_choice_complete(settings, error)) ||
+	    (code = split_choice_complete(settings, error)))
 		return code;
 	if (settings->capture.channel.kind == CHANNEL_OWN && !settings->has_delay)
 		settings->capture.closed = true;
@@ -296,6 +298,10 @@ void settings_free(void *request)
 	window_plan_free(&settings->capture.plan);
 	user_free(settings->capture.user);
 	VEC_FREE(settings->windows);
+	VEC_FREE(settings->splits);
+	VEC_EACH(plan, settings->capture.splits)
+		split_plan_free(plan);
+	VEC_FREE(settings->capture.splits);
 	free(settings->control_paths);
 	free(settings->target_text);
 }

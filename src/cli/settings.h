@@ -18,6 +18,13 @@ enum run_mode {
 	RUN_RECORD = 4,
 };
 
+/* One --by, and what it follows. */
+struct split_option {
+	struct split_words words;
+	bool of_window;
+	uint32_t item; /* otherwise, as in struct event */
+};
+
 struct settings {
 	enum run_mode run_mode;
 	struct machine *machine;
@@ -26,7 +33,9 @@ struct settings {
 	const char *pids, *tids, *cpus, *cgroups; /* as typed, or NULL */
 	const char *user;                         /* likewise */
 	const char *output_path, *export_path, *record_path;
-	VEC(const char *) windows;         /* the --in options */
+	VEC(const char *) windows; /* the --in options */
+	VEC(struct split_option) splits;
+	struct split_option splittable;    /* the latest -e or --in */
 	char *control_paths, *target_text; /* owned */
 	int log_fd;                        /* or -1 */
 	unsigned detail;                   /* how many times -d was given */

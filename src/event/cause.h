@@ -8,7 +8,8 @@ enum subject {
 	SUBJECT_SWITCHES,
 	SUBJECT_FAULTS,
 	SUBJECT_MIGRATIONS,
-	SUBJECT_WAKE_UPS, /* never counted: such a site only says where a waker was */
+	SUBJECT_PLACES, /* never counted: such a site only says where a waker was, or a hit of --by
+			 */
 	SUBJECTS,
 };
 

@@ -34,6 +34,11 @@ int apply_sampling(struct model *model, const struct record *head);
 int apply_scope(struct model *model, const struct record *head);
 int apply_sample(struct model *model, const struct record *head);
 
+/* In splits.c. */
+int apply_split(struct model *model, const struct record *head);
+int apply_split_row(struct model *model, const struct record *head);
+int apply_split_counts(struct model *model, const struct record *head);
+
 /* In apply_time.c. */
 int apply_timing(struct model *model, const struct record *head);
 int apply_slowest_limit(struct model *model, const struct record *head);

@@ -107,6 +107,7 @@ static void advance_span(struct model *model, enum span span, const struct recor
 	model->spans[span].to_ns = record->head.time_ns;
 	model->spans[span].open_to_ns = record->open_ns;
 	task_counts_end_span(&model->task_counts, span);
+	model->splits.spans_ended[span]++;
 	VEC_EACH(event, model->events) {
 		VEC_EACH(cell, event->cells) {
 			if (span != SPAN_RUN)
@@ -239,6 +240,9 @@ static const struct {
 	[RECORD_SLOWEST_LIMIT] = { sizeof(struct record_slowest_limit), apply_slowest_limit },
 	[RECORD_TIMING] = { sizeof(struct record_timing), apply_timing },
 	[RECORD_TIME] = { sizeof(struct record_time), apply_time },
+	[RECORD_SPLIT] = { sizeof(struct record_split), apply_split },
+	[RECORD_SPLIT_ROW] = { sizeof(struct record_split_row), apply_split_row },
+	[RECORD_SPLIT_COUNTS] = { sizeof(struct record_split_counts), apply_split_counts },
 	[RECORD_LAYOUT] = { sizeof(struct record_layout), apply_layout },
 	[RECORD_TASK_CHANGES] = { sizeof(struct record_task_changes), apply_task_changes },
 };
@@ -266,6 +270,7 @@ void model_copy(struct model *to, const struct model *from)
 	frames_unshare(&to->frames);
 	profile_unshare(&to->profile);
 	sites_unshare(&to->why);
+	splits_unshare(&to->splits);
 	time_table_unshare(&to->time);
 	task_counts_unshare(&to->task_counts);
 	windows_unshare(&to->windows);
@@ -282,6 +287,7 @@ void model_free(struct model *model)
 	frames_free(&model->frames);
 	profile_free(&model->profile);
 	sites_free(&model->why);
+	splits_free(&model->splits);
 	time_table_free(&model->time);
 	task_counts_free(&model->task_counts);
 	windows_free(&model->windows);

@@ -14,6 +14,7 @@
 #include "model/profile.h"
 #include "model/sites.h"
 #include "model/span.h"
+#include "model/split/splits.h"
 #include "model/task/task_counts.h"
 #include "model/task/tasks.h"
 #include "model/time/time_account.h"
@@ -62,6 +63,7 @@ struct model {
 	struct task_count_table task_counts;
 	struct names names;
 	struct frame_table frames;
+	struct split_table splits;
 	struct site_table why;
 	struct time_table time;
 	struct profile profile;

@@ -55,6 +55,10 @@ struct source_ops {
 	void (*tick)(struct source *source);
 	/* A reading follows, other than one for -I alone. `flags` are enum reading_flag. */
 	void (*reading)(struct source *source, uint16_t flags, uint64_t time_ns);
+	/* A reading for -I alone follows. It may come a thousand times a second. */
+	void (*interval)(struct source *source);
+	/* The split with that number is no longer wanted. */
+	void (*end_split)(struct source *source, size_t number);
 	/* A CPU has come online. */
 	void (*add_cpu)(struct source *source, int cpu);
 	/* Adds all that it has lost so far. */

@@ -96,11 +96,16 @@ void gate_tell_sources(const struct gate *gate)
 
 void gate_tell(struct gate *gate)
 {
+	const struct open_window *innermost =
+		gate->depth ? &gate->named[gate->depth - 1] : &gate->unnamed;
+
+	if (gate->accumulator->engine)
+		engine_set_control_window(gate->accumulator->engine,
+					  gate->depth || gate->has_unnamed ? innermost->name
+									   : NULL);
 	gate_tell_sources(gate);
 	if (!gate->shown)
 		return;
-	const struct open_window *innermost =
-		gate->depth ? &gate->named[gate->depth - 1] : &gate->unnamed;
 	struct record_gate record = {
 		.head = { .type = RECORD_GATE, .time_ns = gate->accumulator->read_ns },
 		.gate = { .depth = (uint32_t)gate->depth + gate->has_unnamed,

@@ -255,8 +255,8 @@ static const struct source_ops operations = {
 	.free = release,
 };
 
-int causes_open(struct source **opened, struct engine *engine, const struct target *target,
-		bool open, const struct stream *stream, struct error *error)
+static int start(struct source **opened, struct engine *engine, const struct target *target,
+		 bool open, bool explains, const struct stream *stream, struct error *error)
 {
 	struct record_why record = { { .type = RECORD_WHY, .time_ns = stream_now(stream) }, "" };
 	const bool samples = describe_limits(engine, target, record.note, sizeof(record.note));
@@ -270,11 +270,13 @@ int causes_open(struct source **opened, struct engine *engine, const struct targ
 	causes->sites.stream = stream;
 	if (engine || samples)
 		code = follow_mappings(causes, target, error);
-	if (!code && engine && (code = engine_start_causes(engine, error)) >= 0)
+	if (!code && engine &&
+	    (code = (explains ? engine_start_causes : engine_start_sites)(engine, error)) >= 0)
 		worker_watch(&causes->worker, code);
 	ring_set_watch(&causes->ring_set, &causes->worker);
 	if (code >= 0) {
-		stream_put(stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
+		if (explains)
+			stream_put(stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
 		code = worker_start(&causes->worker, "evtop-why", run, causes, error);
 	}
 	if (code)
@@ -282,4 +284,17 @@ int causes_open(struct source **opened, struct engine *engine, const struct targ
 	else
 		*opened = &causes->source;
 	return code;
+}
+
+int causes_open(struct source **opened, struct engine *engine, const struct target *target,
+		bool open, const struct stream *stream, struct error *error)
+{
+	return start(opened, engine, target, open, true, stream, error);
+}
+
+int causes_open_for_sites(struct source **opened, struct engine *engine,
+			  const struct target *target, const struct stream *stream,
+			  struct error *error)
+{
+	return start(opened, engine, target, false, false, stream, error);
 }

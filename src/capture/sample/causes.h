@@ -17,3 +17,8 @@
  */
 int causes_open(struct source **opened, struct engine *engine, const struct target *target,
 		bool open, const struct stream *stream, struct error *error);
+
+/* Only names the sites that splits ask for. */
+int causes_open_for_sites(struct source **opened, struct engine *engine,
+			  const struct target *target, const struct stream *stream,
+			  struct error *error);

@@ -229,9 +229,10 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	engine->stream = request->stream;
 	engine->task_counts = request->task_counts;
 	engine->config.cpus = (uint32_t)MAX(libbpf.libbpf_num_possible_cpus(), 1);
-	engine->config.has_causes = request->causes;
+	engine->config.has_causes = request->causes || request->sites;
+	engine->splits = request->splits;
 	engine->config.has_tags = request->tags;
-	engine->class_sites = request->causes ? engine_class_sites_new() : NULL;
+	engine->class_sites = engine->config.has_causes ? engine_class_sites_new() : NULL;
 	engine->events = *request->events;
 	VEC_UNSHARE(engine->events);
 	if (target->ids_kind == IDS_CPUS) {
@@ -280,6 +281,7 @@ void engine_free(struct engine *engine)
 	VEC_FREE(engine->known_values);
 	VEC_FREE(engine->row_marks);
 	VEC_FREE(engine->slow_marks);
+	intern_free(&engine->control_names);
 	free((void *)engine->class_sites);
 	VEC_FREE(engine->words);
 	free(engine);
@@ -341,6 +343,20 @@ void engine_release_slot(const struct engine *engine, uint32_t slot)
 		memset(engine_at(&engine->windows, (size_t)slot * engine->config.places), 0,
 		       engine->windows.size * engine->config.places);
 	libbpf.bpf_map_update_elem(engine->maps.free_slots, NULL, &slot, BPF_ANY);
+}
+
+void engine_set_control_window(struct engine *engine, const char *name)
+{
+	enum {
+		NAMES_MAX = 10000
+	};
+	struct intern *names = &engine->control_names;
+	uint32_t number;
+
+	if (name && names->ends.len >= NAMES_MAX &&
+	    !intern_find(names, name, strlen(name), &number))
+		name = WINDOW_OVERFLOW;
+	engine_state(engine)->control_window = name ? intern_add(names, name, strlen(name)) + 1 : 0;
 }
 
 void engine_add_cpu(struct engine *engine, int cpu)

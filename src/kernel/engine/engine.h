@@ -13,6 +13,7 @@
 #include "event/event.h"
 #include "kernel/perf/target.h"
 #include "kernel/resolve/window_plan.h"
+#include "kernel/split/split_plan.h"
 #include "stream/stream.h"
 #include "stream/time_ledger.h"
 
@@ -29,9 +30,11 @@ struct engine_request {
 	const struct target *target;
 	const struct window_plan *plan; /* if it has windows, only what is inside them counts */
 	const struct stream *stream;    /* gets the records of tasks and windows */
+	const split_plan_list *splits;  /* those that will be opened before the gate is */
 	bool every_event; /* more than ENGINE_EVENTS_MAX is an error; else the first are counted */
 	bool task_counts; /* the stream is told each thread's counts */
-	bool causes;      /* engine_start_causes() and engine_start_time() may be called */
+	bool sites;       /* engine_start_sites() may be called */
+	bool causes;      /* so may engine_start_causes() and engine_start_time() */
 	uint32_t slowest; /* how many of the longest instances each row keeps */
 	bool tags;        /* samples will need to know their windows */
 };
@@ -104,6 +107,8 @@ void engine_tell_windows(struct engine *engine);
 void engine_tell_rows(struct engine *engine);
 /* The part of that which should not wait long, since the causes of old waits are forgotten. */
 void engine_tell_slowest(struct engine *engine);
+/* For splits by window. `name` is that of the innermost control window, or NULL. */
+void engine_set_control_window(struct engine *engine, const char *name);
 /* Fills in the row's name, and returns its kind. Any thread may call it. */
 enum window_kind engine_describe_row(const struct engine *engine, size_t row, char *name,
 				     size_t size);

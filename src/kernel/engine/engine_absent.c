@@ -3,6 +3,7 @@
 
 #include "kernel/engine/engine.h"
 #include "kernel/engine/engine_causes.h"
+#include "kernel/engine/engine_split.h"
 
 int engine_check(struct error *error)
 {
@@ -111,6 +112,37 @@ bool engine_read_tag(const struct engine *engine, const uint64_t *period,
 		     struct engine_open_rows *open)
 {
 	return false;
+}
+
+void engine_set_control_window(struct engine *engine, const char *name)
+{
+}
+
+int engine_split_open(struct engine_split **opened, struct engine *engine,
+		      const struct split_plan *plan, struct error *error)
+{
+	return engine_check(error);
+}
+
+void engine_split_free(struct engine_split *split)
+{
+}
+
+void engine_split_tell(struct engine_split *split, uint32_t number, enum queue_priority priority)
+{
+}
+
+void engine_split_flush(const struct engine_split *split)
+{
+}
+
+void engine_split_add_cpu(struct engine_split *split, int cpu)
+{
+}
+
+int engine_start_sites(struct engine *engine, struct error *error)
+{
+	return engine_check(error);
 }
 
 int engine_start_causes(struct engine *engine, struct error *error)

@@ -116,17 +116,28 @@ static int open_ring(struct engine *engine)
 	return fd;
 }
 
+int engine_start_sites(struct engine *engine, struct error *error)
+{
+	engine->causes = alloc_array(1, sizeof(*engine->causes));
+	engine->causes->routes.entries = engine_at(&engine->hit_routes, 0);
+	const int ring = open_ring(engine);
+
+	if (ring >= 0)
+		return ring;
+	engine_end_causes(engine);
+	return error_set(error, -ring, "cannot make the ring for stacks: %s", strerror(-ring));
+}
+
 int engine_start_causes(struct engine *engine, struct error *error)
 {
 	static const enum engine_program hooks[] = { PROGRAM_SCHED_MIGRATE_TASK,
 						     PROGRAM_PAGE_FAULT_USER,
 						     PROGRAM_PAGE_FAULT_KERNEL };
-
-	engine->causes = alloc_array(1, sizeof(*engine->causes));
-	engine->causes->routes.entries = engine_at(&engine->hit_routes, 0);
-	const int ring = open_ring(engine);
+	const int ring = engine_start_sites(engine, error);
 	int code = ring;
 
+	if (ring < 0)
+		return ring;
 	for (size_t i = 0; i < ARRAY_LEN(hooks) && code >= 0; i++)
 		if (engine->programs[hooks[i]] >= 0)
 			code = keep(
@@ -155,7 +166,7 @@ void engine_add_cpu_to_causes(struct engine *engine, int cpu)
 		else
 			causes->attachments.at[kept++] = *attachment;
 	causes->attachments.len = kept;
-	if (ids_contain(&engine->cpus, cpu))
+	if (engine_state(engine)->causes && ids_contain(&engine->cpus, cpu))
 		attach_faults(engine, cpu);
 }
 

@@ -63,6 +63,8 @@ struct engine_cause_client {
 
 /* Returns a descriptor, the engine's, that is readable when new classes of hit should not wait. */
 int engine_start_causes(struct engine *engine, struct error *error);
+/* The same for a run that wants only the sites of a split. */
+int engine_start_sites(struct engine *engine, struct error *error);
 /* For a CPU that has come online since then. A third thread may call it. */
 void engine_add_cpu_to_causes(struct engine *engine, int cpu);
 

@@ -46,6 +46,21 @@ static enum lane_kind kind_of(const struct event *event)
 	return event_is(event, PERF_COUNT_SW_CPU_MIGRATIONS) ? LANE_MIGRATIONS : LANE_COUNTER;
 }
 
+/* The first split of a tracepoint sees every hit anyway, so it spares the run a perf counter. */
+static bool split_counts(const struct engine *engine, size_t event)
+{
+	const struct event *asked = &engine->events.at[event];
+
+	if (asked->info.kind != EVENT_TRACEPOINT || asked->filter[0] || asked->info.modes ||
+	    asked->info.nanoseconds || !engine->splits)
+		return false;
+	VEC_EACH(plan, *engine->splits)
+		VEC_EACH(target, plan->targets)
+			if (!plan->of_syscalls && target->id == event)
+				return !target->layout.weight.source;
+	return false;
+}
+
 static bool fires_at_syscall_entry(const struct event *event)
 {
 	return text_equal(event->info.canonical, "raw_syscalls:sys_enter") ||
@@ -55,8 +70,8 @@ static bool fires_at_syscall_entry(const struct event *event)
 static void add_time_lanes(struct engine *engine)
 {
 	static const uint8_t kinds[TIME_LANES] = { [TIME_RUNNING] = LANE_RUNNING,
-						   [TIME_RUNNABLE] = LANE_WAITED,
-						   [TIME_BLOCKED] = LANE_WAITED,
+						   [TIME_RUNNABLE] = LANE_ADDED,
+						   [TIME_BLOCKED] = LANE_ADDED,
 						   [TIME_STOLEN] = LANE_STOLEN };
 	static const char *const softirqs[] = { "tasklet", "timer", "network", "network",
 						"block",   "block", "tasklet", "scheduler",
@@ -91,7 +106,10 @@ int engine_assign_lanes(struct engine *engine, bool every_event, struct error *e
 			engine->lane_events[config->lanes] = i;
 			config->entry_lanes |= (uint64_t)fires_at_syscall_entry(event)
 					       << config->lanes;
-			config->lane_kinds[config->lanes++] = (uint8_t)kind_of(event);
+			config->lane_kinds[config->lanes++] =
+				(uint8_t)(kind_of(event) == LANE_COUNTER && split_counts(engine, i)
+						  ? LANE_ADDED
+						  : kind_of(event));
 		} else if (every_event) {
 			error_describe(error,
 				       "at most %d events can be counted per task or inside --in",

@@ -11,11 +11,16 @@
 
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"
-	"engine_object: .incbin \"" ENGINE_OBJECT "\"\n"
+	"engine_object: .incbin \"" BPF_OBJECTS "/engine.bpf.o\"\n"
 	"engine_object_end:\n"
+	".balign 8\n"
+	"split_object: .incbin \"" BPF_OBJECTS "/split.bpf.o\"\n"
+	"split_object_end:\n"
 	".popsection");
 extern const char engine_object[] __attribute__((visibility("hidden")));
 extern const char engine_object_end[] __attribute__((visibility("hidden")));
+extern const char split_object[] __attribute__((visibility("hidden")));
+extern const char split_object_end[] __attribute__((visibility("hidden")));
 
 #ifdef __x86_64__
 #define ON_X86 true
@@ -76,6 +81,11 @@ const char *engine_hook_name(enum engine_program program)
 
 int engine_run(const struct engine *engine, enum engine_program program, int cpu, uint64_t argument)
 {
+	return engine_run_program(engine->programs[program], cpu, argument);
+}
+
+int engine_run_program(int program, int cpu, uint64_t argument)
+{
 	struct bpf_test_run_opts run = {
 		.sz = sizeof(run),
 		.ctx_in = &argument,
@@ -83,7 +93,7 @@ int engine_run(const struct engine *engine, enum engine_program program, int cpu
 		.flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU,
 		.cpu = cpu < 0 ? 0 : (uint32_t)cpu,
 	};
-	const int code = libbpf.bpf_prog_test_run_opts(engine->programs[program], &run);
+	const int code = libbpf.bpf_prog_test_run_opts(program, &run);
 
 	return code ? code : (int)run.retval;
 }
@@ -185,7 +195,7 @@ static int reach_map(const struct engine *engine, const struct map_plan *plan, s
 	return 0;
 }
 
-static int explain_failure(int code, struct error *error)
+int engine_explain_failure(int code, struct error *error)
 {
 	if (code == -EPERM) {
 		error_describe(error, "the kernel does not let evtop load BPF programs");
@@ -268,7 +278,7 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 	if ((code = libbpf.bpf_map__set_initial_value(find_map(engine, ".rodata"), config,
 						      sizeof(*config))) ||
 	    (code = libbpf.bpf_object__load(engine->object)))
-		return explain_failure(code, error);
+		return engine_explain_failure(code, error);
 	for (enum engine_program program = 0; program < PROGRAMS; program++)
 		engine->programs[program] =
 			is_needed(engine, program)
@@ -291,7 +301,17 @@ int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error 
 	engine->object = libbpf.bpf_object__open_mem(
 		engine_object, (size_t)(engine_object_end - engine_object), &options);
 	return engine->object ? load_object(engine, rows, wanted, error)
-			      : explain_failure(-errno, error);
+			      : engine_explain_failure(-errno, error);
+}
+
+struct bpf_object *engine_open_split_object(void)
+{
+	/* With the same name, its maps have the names of the engine's. */
+	const struct bpf_object_open_opts options = { .sz = sizeof(options),
+						      .object_name = "evtop" };
+
+	return libbpf.bpf_object__open_mem(split_object, (size_t)(split_object_end - split_object),
+					   &options);
 }
 
 void engine_unload(struct engine *engine)

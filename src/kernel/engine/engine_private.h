@@ -1,6 +1,7 @@
 /* The inside of the engine, which its own files share. */
 #pragma once
 
+#include "base/intern.h"
 #include "kernel/engine/bpf/shared.h"
 #include "kernel/engine/engine.h"
 
@@ -100,6 +101,10 @@ struct engine {
 	_Atomic uint64_t *class_sites; /* see engine_class_sites.h */
 	VEC(uint64_t) slow_marks;      /* by place: the length of the instance that was last told */
 
+	struct intern control_names; /* of control windows, for splits */
+	uint64_t split_lanes; /* a bit for each lane that some split has undertaken to count */
+	const split_plan_list *splits; /* those that the run starts with */
+
 	bool task_counts;
 	uint64_t totals[ENGINE_LANES]; /* of all tasks, as last read */
 	uint64_t untold[ENGINE_LANES]; /* of task counts that were dropped */
@@ -137,10 +142,16 @@ uint64_t engine_skipped_runs(const struct engine *engine);
 /* Loads the programs for engine->config, and maps their memory. */
 int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error);
 void engine_unload(struct engine *engine);
+/* NULL, with errno, if it fails. */
+struct bpf_object *engine_open_split_object(void);
+/* For the code with which libbpf refused to open or load an object. */
+int engine_explain_failure(int code, struct error *error);
 
 /* Runs a program on a CPU, or with -1 on this thread. Returns its result, or -errno. */
 int engine_run(const struct engine *engine, enum engine_program program, int cpu,
 	       uint64_t argument);
+
+int engine_run_program(int program, int cpu, uint64_t argument);
 
 /* The kernel's name for what the program hooks into. */
 const char *engine_hook_name(enum engine_program program);

@@ -11,6 +11,8 @@
 	F(bpf_iter_create)                                                                         \
 	F(bpf_link_create)                                                                         \
 	F(bpf_map__fd)                                                                             \
+	F(bpf_map__name)                                                                           \
+	F(bpf_map__reuse_fd)                                                                       \
 	F(bpf_map__set_initial_value)                                                              \
 	F(bpf_map__set_max_entries)                                                                \
 	F(bpf_map__set_value_size)                                                                 \
@@ -23,6 +25,8 @@
 	F(bpf_object__find_map_by_name)                                                            \
 	F(bpf_object__find_program_by_name)                                                        \
 	F(bpf_object__load)                                                                        \
+	F(bpf_object__next_map)                                                                    \
+	F(bpf_object__next_program)                                                                \
 	F(bpf_object__open_mem)                                                                    \
 	F(bpf_prog_test_run_opts)                                                                  \
 	F(bpf_program__fd)                                                                         \

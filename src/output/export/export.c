@@ -158,6 +158,7 @@ void export_write(const struct model *model, FILE *out)
 	export_windows(root, &context);
 	export_tasks(root, &context);
 	export_causes(root, &context);
+	export_splits(root, &context);
 	add_losses(root, model);
 	add_overhead(root, model);
 	text = json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |

@@ -40,4 +40,5 @@ void export_split(json_object *to, const struct model *model, struct time_split 
 void export_time(json_object *root, const struct export_context *context);
 void export_windows(json_object *root, const struct export_context *context);
 void export_causes(json_object *root, const struct export_context *context);
+void export_splits(json_object *root, const struct export_context *context);
 void export_tasks(json_object *root, const struct export_context *context);

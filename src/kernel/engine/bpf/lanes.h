@@ -69,7 +69,7 @@ GLOBAL(advance_lanes, __u32 slot, __u64 counting)
 	struct pass pass = begin_pass();
 
 	EACH_LANE(index) {
-		if (config.lane_kinds[index] == LANE_WAITED)
+		if (config.lane_kinds[index] == LANE_ADDED)
 			continue;
 		const __u64 value = read_counter(&pass, index);
 		struct lane *lane = &task->lanes[index];

@@ -84,6 +84,7 @@ static __always_inline void stop_following(struct cpu *cpu, struct engine_task *
 	/* From here on, no switch or flush finds it. */
 	bpf_map_delete_elem(&slots, &task->key);
 	ONCE(cpu->slot) = 0;
+	cpu->left = task->slot + 1;
 	stop_counting(cpu, task);
 	publish(task->slot);
 	mark_dead(cpu, task);

@@ -14,6 +14,7 @@ enum {
 struct cpu {
 	__u64 current; /* the task that was last seen to come onto it */
 	__u32 slot;    /* that task's, plus one; 0 if it is not followed */
+	__u32 left;    /* likewise, of the task that last left it or exited on it */
 	__u32 open;    /* the gate */
 	__u32 untimed; /* runs of a hook since the last that was timed */
 	/* With has_time: */

@@ -183,6 +183,7 @@ HOOK(sched_switch)
 		cpu->interrupts = (struct interrupts){ 0 };
 	}
 	out = task_on_cpu(cpu, previous);
+	cpu->left = out ? out->slot + 1 : 0;
 	if (out)
 		was_read = leave_cpu(arguments, cpu, out);
 	in = task_on_cpu(cpu, next);

@@ -45,7 +45,8 @@ enum lane_kind {
 	LANE_SWITCHES,   /* counted here: the kernel's hook comes later, in the next task's time */
 	LANE_RUNNING,    /* the clock, less the next */
 	LANE_STOLEN,     /* what a hypervisor or interrupts took from the CPU */
-	LANE_WAITED, /* no CPU counts it: it is added to `total`, by evtop too, and atomically */
+	LANE_ADDED, /* no CPU counts it: it is added to `total`, by a split or by evtop, atomically
+		     */
 };
 
 enum engine_follow {
@@ -92,15 +93,16 @@ struct engine_config {
 struct engine_state {
 	__u64 pid_namespace; /* evtop's, with its depth */
 	__u32 pid_level;
-	__u32 ready;    /* every hook is attached: a followed task's exit will be seen */
-	__u32 started;  /* the held process has reached its exec */
-	__u32 used;     /* slots ever taken; may overshoot config.slots */
-	__u32 regions;  /* names seen; may overshoot config.region_names */
-	__u32 epoch;    /* how often the gate has opened */
-	__u32 entered;  /* some window has opened */
-	__u32 causes;   /* they are being gathered */
-	__u32 can_time; /* the kernel keeps the figures that has_time needs */
-	__u32 timing;   /* waits are being booked */
+	__u32 ready;          /* every hook is attached: a followed task's exit will be seen */
+	__u32 started;        /* the held process has reached its exec */
+	__u32 used;           /* slots ever taken; may overshoot config.slots */
+	__u32 regions;        /* names seen; may overshoot config.region_names */
+	__u32 epoch;          /* how often the gate has opened */
+	__u32 entered;        /* some window has opened */
+	__u32 causes;         /* they are being gathered */
+	__u32 can_time;       /* the kernel keeps the figures that has_time needs */
+	__u32 timing;         /* waits are being booked */
+	__u32 control_window; /* plus one: evtop's number for the name of the innermost */
 	__u32 wait_side;
 	__u32 waits_booked[2];           /* on each side */
 	__u32 wait_lists;                /* ever taken; may overshoot the pool */
@@ -150,6 +152,9 @@ struct engine_task {
 	__u32 region_depth;
 	__u32 opening; /* plus one: the row of a region that opens when its marker call returns */
 	__u32 in_syscall;
+	__u32 counted_row; /* plus one: of the syscall that is returning, if that made an instance
+			    */
+	__u64 counted_ns;  /* and its wall time */
 	__u32 calibration_row; /* plus one: evtop itself, measuring empty windows into this row */
 	__u32 last_switch;  /* plus one: the class of its latest switch, which is where it is now */
 	__u32 migration;    /* plus one: the class of a move that it has not run since */

@@ -27,7 +27,7 @@ enum hit_subject {
 	HIT_OF_SWITCH,
 	HIT_OF_FAULT,
 	HIT_OF_MIGRATION,
-	HIT_OF_WAKE_UP,
+	HIT_OF_PLACE,
 	HIT_SUBJECTS,
 };
 
@@ -55,7 +55,7 @@ enum hit_kind {
 	HIT_COPY,
 	HIT_STACK,
 	HIT_INVALID,
-	HIT_WAKE_UP,
+	HIT_PLACE,
 	HIT_KINDS,
 };
 

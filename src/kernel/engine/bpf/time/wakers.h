@@ -136,15 +136,15 @@ HOOK(softirq_exit)
 static __always_inline __u32 find_waker_class(void *context)
 {
 	const struct task_struct *current = bpf_get_current_task_btf();
-	struct hit_scratch *scratch = current->mm ? new_hit(HIT_OF_WAKE_UP, HIT_OF_WAKE_UP,
-							    visible_id(current->group_leader))
-						  : NULL;
+	struct hit_scratch *scratch =
+		current->mm ? new_hit(HIT_OF_PLACE, HIT_OF_PLACE, visible_id(current->group_leader))
+			    : NULL;
 
-	if (!scratch || !enter_program(scratch, HIT_OF_WAKE_UP))
+	if (!scratch || !enter_program(scratch, HIT_OF_PLACE))
 		return 0;
-	scratch->snapshot.hit.cause.kind = HIT_WAKE_UP;
+	scratch->snapshot.hit.cause.kind = HIT_PLACE;
 	read_user_registers(&scratch->snapshot.hit, current_registers());
-	const __u32 class = find_class(context, HIT_OF_WAKE_UP, 0);
+	const __u32 class = find_class(context, HIT_OF_PLACE, 0);
 
 	return class < HIT_SITES ? refer_to_class(class) : 0;
 }

@@ -53,6 +53,7 @@ HOOK(sys_exit)
 	(void)arguments;
 	if (!task)
 		return 0;
+	task->counted_row = 0;
 	if (config.has_syscalls && task->in_syscall) {
 		close_window(task->slot, 0, ENDING_CLOSED);
 		task->in_syscall = 0;

@@ -117,6 +117,10 @@ GLOBAL(close_window, __u32 slot, __u32 place, __u32 ending)
 	    (window->gate_was_open || ONCE(cpu->open) || window->epoch != state.epoch)) {
 		if (ending == ENDING_CLOSED && !task->calibration_row)
 			offer_slow(task, window, place);
+		if (config.has_syscalls && !place && ending == ENDING_CLOSED) {
+			task->counted_row = window->row;
+			task->counted_ns = task->edge_ns - window->start_ns;
+		}
 		add_to_row(task, window, ending);
 		if (config.has_regions && window->row > config.region_row &&
 		    ending == ENDING_CLOSED && !task->calibration_row)

@@ -1,0 +1,63 @@
+/* What one --by asks for, resolved against this machine, and how its values read. */
+#pragma once
+
+#include "base/ids.h"
+#include "event/event.h"
+#include "kernel/resolve/resolve.h"
+#include "kernel/split/split_field.h"
+#include "stream/split_records.h"
+
+/* Where the keys of one subject are. Subjects that agree in all of it can share a program. */
+struct split_layout {
+	struct split_field keys[SPLIT_KEYS_MAX];
+	struct split_field sum;
+	struct split_field weight; /* of a tracepoint that counts this field, and not its hits */
+	__u32 record_size;         /* of the part of the record that can be read directly */
+};
+
+struct split_printer;
+
+/* An event, or all the syscalls of one --in. */
+struct split_target {
+	struct event event;
+	size_t id; /* of that event */
+	struct split_layout layout;
+	struct split_printer *printer; /* owned; may be NULL */
+};
+
+struct split_plan {
+	struct split_info info;
+	bool of_syscalls;
+	id_set syscalls; /* their numbers */
+	VEC(struct split_target) targets;
+};
+
+typedef VEC(struct split_plan) split_plan_list;
+
+/* As typed. `sum` may be NULL, and so may `keys` if there is a sum. */
+struct split_words {
+	const char *name; /* of what is split */
+	const char *keys, *sum;
+};
+
+/* Both fill in a zeroed plan, which the caller frees, also after a failure. */
+int split_plan_events(struct split_plan *plan, struct machine *machine, struct split_words words,
+		      const event_list *events, const id_set *ids, struct error *error);
+int split_plan_syscalls(struct split_plan *plan, struct split_words words, const id_set *numbers,
+			struct error *error);
+void split_plan_free(struct split_plan *plan);
+
+bool split_plan_needs_sites(const struct split_plan *plan);
+
+/* One key's value, as the programs found it. */
+struct split_value {
+	uint64_t number;   /* with bytes, their enum split_bytes_flag */
+	const void *bytes; /* NULL for a number */
+};
+
+/*
+ * Writes the value as people know it, for any key but a window or a site. The text is untrusted. It
+ * runs on the collector's thread, so whatever is slow to load has been loaded with the plan.
+ */
+void split_plan_print(const struct split_target *target, size_t key, struct split_value value,
+		      char *to, size_t size);
