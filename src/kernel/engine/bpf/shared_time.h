@@ -102,6 +102,8 @@ struct wait_list {
 	__u64 count;
 	struct engine_wait waits[WAITS_LISTED];
 	__u64 inherited_ns[WAITS_LISTED]; /* a wait's weight is this and its own time */
+	__u64 lightest; /* while it is sought. In a register, each path to it would be verified
+			   apart */
 };
 
 #define SLOW_BUSY (1ULL << 55)

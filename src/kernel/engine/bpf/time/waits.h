@@ -90,11 +90,32 @@ static __always_inline __u64 mask_if_blocked(const struct engine_wait *wait)
  * that new waits which take turns do not drive each other out. Blocked waits have a share of their
  * own, which a crowd of rivals for the CPU cannot take.
  */
+static __always_inline void replace_lightest(struct wait_list *list,
+					     const struct engine_wait *added)
+{
+	__u64 blocked = -mask_if_blocked(added);
+
+	for (__u32 i = 0; i < WAITS_LISTED; i++)
+		blocked -= mask_if_blocked(&list->waits[i]);
+	const __u64 from_blocked = top_bit_mask(BLOCKED_WAITS_LISTED - blocked);
+
+	ONCE(list->lightest) = ~0ULL;
+	for (__u32 i = 0; i < WAITS_LISTED; i++) {
+		const struct engine_wait *wait = &list->waits[i];
+		const __u64 rank = (list->inherited_ns[i] + wait->ns) * WAITS_LISTED + i;
+
+		if (mask_if_blocked(wait) == from_blocked && rank < ONCE(list->lightest))
+			ONCE(list->lightest) = rank;
+	}
+	const __u64 lightest = ONCE(list->lightest);
+
+	list->waits[lightest % WAITS_LISTED] = *added;
+	list->inherited_ns[lightest % WAITS_LISTED] = lightest / WAITS_LISTED;
+}
+
 GLOBAL(list_wait, __u32 slot, __u32 place, __u64 window_start_ns)
 {
 	struct engine_absence *absence = element(&absences, slot);
-	const __u64 none = ~0ULL >> 1;
-	__u64 least_blocked = none, least_runnable = none, blocked = 0;
 
 	if (!absence || place >= ABSENCE_PLACES)
 		return 0;
@@ -127,18 +148,8 @@ GLOBAL(list_wait, __u32 slot, __u32 place, __u64 window_start_ns)
 			add_wait(wait, &added);
 			return 0;
 		}
-		const __u64 rank = (list->inherited_ns[i] + wait->ns) * WAITS_LISTED + i,
-			    if_blocked = mask_if_blocked(wait);
-
-		least_blocked = least_of(least_blocked, rank | (none & ~if_blocked));
-		least_runnable = least_of(least_runnable, rank | (none & if_blocked));
-		blocked -= if_blocked;
 	}
-	blocked -= mask_if_blocked(&added);
-	const __u64 least = blocked > BLOCKED_WAITS_LISTED ? least_blocked : least_runnable;
-
-	list->waits[least % WAITS_LISTED] = added;
-	list->inherited_ns[least % WAITS_LISTED] = least / WAITS_LISTED;
+	replace_lightest(list, &added);
 	return 0;
 }
 
