@@ -292,10 +292,17 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 
 int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error)
 {
+	enum {
+		/* Otherwise libbpf tries a refused program again with a full log, which is slow. */
+		LOG_ONLY_TOTALS = 4
+	};
+	const bool logs = getenv("EVTOP_BPF_LOG");
 	const struct bpf_object_open_opts options = { .sz = sizeof(options),
-						      .object_name = "evtop" };
+						      .object_name = "evtop",
+						      .kernel_log_level =
+							      logs ? 0 : LOG_ONLY_TOTALS };
 
-	if (!getenv("EVTOP_BPF_LOG"))
+	if (!logs)
 		libbpf.libbpf_set_print(NULL);
 	engine->config.has_exit_hook = kernel_has_hook(engine_hook_name(PROGRAM_SCHED_EXIT_TP));
 	engine->object = libbpf.bpf_object__open_mem(
