@@ -68,11 +68,12 @@ start_bystander() {
 	start_held threads=3 --
 	eventually is_asleep "$HELD"
 	run -0 --separate-stderr "$EVTOP" stat --export-json out.json --why -p "$HELD" --timeout 500
-	local elapsed
+	local elapsed pausing=signal
 	elapsed=$(exported .elapsed_ns)
 	near "$(exported .time.total_ns)" $((4 * elapsed)) 2
 	holds '.time | .blocked_ns == .total_ns'
-	near "$(blocked_in .time signal idle)" $((3 * elapsed)) 2
+	[[ $HOSTTYPE != aarch64 ]] || pausing=poll # it has no pause(), so the C library calls ppoll()
+	near "$(blocked_in .time $pausing idle)" $((3 * elapsed)) 2
 	near "$(blocked_in .time pipe await_fifo)" "$elapsed" 2
 }
 
