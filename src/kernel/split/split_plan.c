@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "kernel/resolve/machine.h"
+#include "kernel/split/syscall_values.h"
 
 static const struct {
 	const char *name;
@@ -122,9 +123,11 @@ bool split_plan_needs_sites(const struct split_plan *plan)
 void split_plan_print(const struct split_target *target, size_t key, struct split_value value,
 		      char *to, size_t size)
 {
-	(void)target;
-	(void)key;
-	if (value.bytes)
+	const enum split_source source = target->layout.keys[key].source;
+
+	if (source == SPLIT_ERROR || source == SPLIT_PATH || source == SPLIT_FD)
+		syscall_values_print(source, value, to, size);
+	else if (value.bytes)
 		text_format(to, size, "%.*s", (int)(value.number & BYTES_SIZE),
 			    (const char *)value.bytes);
 	else
