@@ -4,9 +4,14 @@
 
 #include "output/text_table.h"
 
-/* Each row's wall times as of the last interval, by position. A zeroed one is empty. */
+struct interval_mark {
+	struct histogram wall_ns;
+	uint64_t errors;
+};
+
+/* Each row's figures as of the last interval, by position. A zeroed one is empty. */
 struct interval_windows {
-	VEC(struct histogram) before;
+	VEC(struct interval_mark) before;
 };
 
 /* Call once for each interval. `stamp` is its time. */

@@ -45,7 +45,7 @@ static bool counts_event(const struct overview *overview, size_t id)
 /* The rows past those shown, as one. It has their totals and their longest, and no percentiles. */
 static struct window_row sum_rest(const struct overview *overview, size_t shown, size_t events)
 {
-	struct window_row sum = { 0 };
+	struct window_row sum = { .has_errors = true };
 
 	TEXT_FORMAT(sum.name, "(%zu more)", overview->rows.len - shown);
 	VEC_RESIZE(sum.columns, events);
@@ -53,6 +53,8 @@ static struct window_row sum_rest(const struct overview *overview, size_t shown,
 		const struct window_row *row = overview->rows.at[i];
 
 		sum.count += row->count;
+		sum.errors += row->errors;
+		sum.has_errors &= row->has_errors;
 		sum.unfinished += row->unfinished;
 		sum.wall_ns.total += row->wall_ns.total;
 		sum.wall_ns.max = MAX(sum.wall_ns.max, row->wall_ns.max);
@@ -91,11 +93,15 @@ static void add_counts(struct text_table *table, const struct overview *overview
 static void write_lengths(struct text_table *table, const struct overview *overview,
 			  bool with_counts)
 {
-	bool unfinished = with_counts;
+	bool unfinished = with_counts, errors = false;
 
-	VEC_EACH(row, overview->rows)
+	VEC_EACH(row, overview->rows) {
 		unfinished |= (*row)->unfinished != 0;
+		errors |= (*row)->has_errors;
+	}
 	text_table_add_heading(table, "calls");
+	if (errors)
+		text_table_add_heading(table, "errors");
 	if (unfinished)
 		text_table_add_heading(table, "unfinished");
 	text_table_add_heading(table, text_table_label(table, NULL).text);
@@ -109,6 +115,10 @@ static void write_lengths(struct text_table *table, const struct overview *overv
 
 		text_table_add_line(table, row->name);
 		text_table_add_cell(table, text_table_count(table, row->count));
+		if (errors)
+			text_table_add_cell(table, row->has_errors
+							   ? text_table_count(table, row->errors)
+							   : none);
 		if (unfinished)
 			text_table_add_cell(table, text_table_count(table, row->unfinished));
 		text_table_add_cell(table, row->count ? number_duration(row->wall_ns.total) : none);

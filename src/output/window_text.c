@@ -64,6 +64,9 @@ static void write_title(const struct text_table *table, const struct family *fam
 	put_kind(table, family);
 	buffer_printf(table->to, ": %" PRIu64 " instance%s", row->count,
 		      row->count == 1 ? "" : "s");
+	if (row->has_errors)
+		buffer_printf(table->to, ", %" PRIu64 " error%s", row->errors,
+			      row->errors == 1 ? "" : "s");
 	if (row->unfinished)
 		buffer_printf(table->to, ", and %" PRIu64 " unfinished", row->unfinished);
 	buffer_put(table->to, "\n");

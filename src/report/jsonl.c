@@ -131,6 +131,7 @@ static void write_row(struct report *report, const struct window_row *row)
 	json_text(json, "kind", names_window_kind(&report->model->names, row->kind));
 	json_text(json, "name", row->name);
 	json_number(json, "count", row->count);
+	json_number_if(json, "errors", row->has_errors, row->errors);
 	json_number(json, "unfinished", row->unfinished);
 	json_text(json, "note", window_note(row));
 	json_number(json, "listed", row->listed);

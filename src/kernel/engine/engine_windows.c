@@ -124,6 +124,14 @@ static void add_column(struct engine *engine, const volatile struct engine_row *
 	memcpy(&engine->words.at[at], &head, sizeof(head));
 }
 
+static void add_errors(struct engine *engine, uint64_t errors)
+{
+	const struct row_column column = { .event = MEASURE_OF_ERRORS, .total = errors };
+
+	VEC_RESIZE(engine->words, engine->words.len + COLUMN_WORDS);
+	memcpy(&engine->words.at[engine->words.len - COLUMN_WORDS], &column, sizeof(column));
+}
+
 static bool is_broken(const struct engine *engine, size_t lane)
 {
 	if (lane >= engine->config.event_lanes)
@@ -163,6 +171,8 @@ static void tell_row(struct engine *engine, size_t row)
 	static const struct engine_column nothing;
 	const struct engine_row *head = engine_at(&engine->rows, row);
 	const size_t first = row * (engine->config.lanes + 1);
+	/* Read before the count, so that it cannot exceed it. */
+	const uint64_t errors = __atomic_load_n(&head->errors, __ATOMIC_ACQUIRE);
 	struct record_row record = {
 		.head = { .type = RECORD_ROW,
 			  .flags = row >= engine->rows.count - CALIBRATIONS ? ROW_EMPTY : 0 },
@@ -170,7 +180,7 @@ static void tell_row(struct engine *engine, size_t row)
 		.unfinished = __atomic_load_n(&head->unfinished, __ATOMIC_ACQUIRE),
 	};
 	const enum queue_priority priority = engine->finished ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE;
-	const uint64_t mark = record.count + record.unfinished;
+	const uint64_t mark = record.count + record.unfinished + errors;
 	const bool never_started = engine->finished && head->unmatched_ends > 1;
 
 	if ((!mark && !never_started) || (mark == engine->row_marks.at[row] && !engine->finished))
@@ -186,6 +196,8 @@ static void tell_row(struct engine *engine, size_t row)
 					   ? &nothing
 					   : engine_at(&engine->columns, first + 1 + lane),
 				   engine->lane_events[lane], record.count);
+	if (row < engine->config.probe_row)
+		add_errors(engine, errors);
 	if (stream_put(engine->stream, priority, &record.head, sizeof(record), engine->words.at,
 		       engine->words.len * sizeof(uint64_t)) &&
 	    tell_note(engine, row, &record, priority))

@@ -193,6 +193,11 @@ static bool read_column(struct window_row *row, const struct row_column *column,
 		return !row->part_ns[part].count &&
 		       read_histogram(&row->part_ns[part], column, row->count);
 	}
+	if (column->event == MEASURE_OF_ERRORS) {
+		row->has_errors = true;
+		row->errors = column->total;
+		return row->errors <= row->count;
+	}
 	if (column->event >= row->columns.len)
 		return column->event >= FIRST_MEASURE && column->event != ROW_WALL_TIME;
 	to = &row->columns.at[column->event];

@@ -232,6 +232,8 @@ void window_replace_figures(struct window_table *table, struct window_row *row,
 	row->awaited = false;
 	row->count = from->count;
 	row->unfinished = from->unfinished;
+	row->has_errors = from->has_errors;
+	row->errors = from->errors;
 	row->unfinished_ns = from->unfinished_ns;
 	row->wall_ns = from->wall_ns;
 	row->columns = from->columns;

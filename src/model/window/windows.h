@@ -53,7 +53,9 @@ struct window_row {
 	enum window_kind kind;
 	bool per_thread; /* kept by the kernel; otherwise each instance covers the whole target */
 	bool awaited;    /* instances have come, but no figures yet */
+	bool has_errors; /* `errors` is known: only for syscalls, and not in old recordings */
 	uint64_t count, unfinished;
+	uint64_t errors; /* among `count` */
 	uint64_t unfinished_ns;
 	struct histogram wall_ns;
 	VEC(struct window_column) columns; /* by event id; use window_column() */

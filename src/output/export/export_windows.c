@@ -103,6 +103,7 @@ static void add_window(json_object *to, const struct export_context *context,
 	add_text(to, "covers", row->per_thread ? "thread" : "target");
 	add_text(to, "note", window_note(row));
 	add_number_if(to, "count", !row->awaited, row->count);
+	add_number_if(to, "errors", row->has_errors, row->errors);
 	add_number_if(to, "unfinished", !row->awaited, row->unfinished);
 	add_distribution(add_child(to, "wall_ns", json_object_new_object()), &row->wall_ns);
 	events = add_child(to, "events", json_object_new_object());

@@ -151,10 +151,11 @@ struct engine_task {
 	__u32 windows;      /* how many are open */
 	__u32 region_depth;
 	__u32 opening; /* plus one: the row of a region that opens when its marker call returns */
-	__u32 in_syscall;
-	__u32 counted_row; /* plus one: of the syscall that is returning, if that made an instance
-			    */
-	__u64 counted_ns;  /* and its wall time */
+	__u16 in_syscall;
+	__u16 counted_error; /* of the syscall in `counted_row`: its errno, or 0 */
+	__u32 counted_row;   /* plus one: of the syscall that is returning, if that made an instance
+			      */
+	__u64 counted_ns;    /* and its wall time */
 	__u32 calibration_row; /* plus one: evtop itself, measuring empty windows into this row */
 	__u32 last_switch;  /* plus one: the class of its latest switch, which is where it is now */
 	__u32 migration;    /* plus one: the class of a move that it has not run since */
@@ -184,6 +185,7 @@ struct engine_window {
 
 struct engine_row {
 	__u64 count, unfinished;
+	__u64 errors;     /* of a syscall: among `count`, which grows first */
 	__u64 still_open; /* among the unfinished: those that only the end of the run cut short */
 	/* Of a pair of tracepoints, the ends that came in a task that never fired the start: */
 	__u64 stray_ends;                   /* in any task, once the row had been opened */

@@ -4,10 +4,6 @@
 #include "kernel/engine/bpf/split/common_keys.h"
 #include "kernel/engine/bpf/split/fields.h"
 
-enum {
-	ERRNO_MAX = 4095
-};
-
 HOOK(sys_exit)
 {
 	const struct engine_task *task = current_task();
@@ -24,7 +20,7 @@ HOOK(sys_exit)
 	hit->figures = (struct split_figures_kept){ 1, task->counted_ns };
 	EACH_KEY(key)
 	if (split.keys[key].source == SPLIT_ERROR)
-		hit->values[key] = -arguments[1] <= ERRNO_MAX ? -arguments[1] : 0;
+		hit->values[key] = task->counted_error;
 	read_common_keys((void *)arguments, hit, index, task);
 	hash_hit(hit, index);
 	count_split_hit(hit, index);

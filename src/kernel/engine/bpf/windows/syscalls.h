@@ -45,17 +45,44 @@ HOOK(sys_enter)
 	return 0;
 }
 
-/* The number is not looked at: execve and rt_sigreturn come back as something else. */
+/*
+ * A call that a signal interrupts fails with a code of the kernel's own, and is then made again.
+ * The result of rt_sigreturn is only a register that it has restored; so that this is not taken for
+ * such a code, the kernel sets the call's number to -1.
+ */
+static __always_inline __u16 error_of(const void *registers, __u64 result)
+{
+	enum {
+		ERRNO_MAX = 4095
+	};
+	const __u64 error =
+		in_32_bit_syscall(bpf_get_current_task_btf()) ? -(__u32)result : -result;
+
+	if (error - 1 >= ERRNO_MAX || (__s32)REGISTER(registers, orig_ax, syscallno) == -1)
+		return 0;
+	return (__u16)error;
+}
+
+static __always_inline void count_error(struct engine_task *task, __u16 error)
+{
+	struct engine_row *row = error ? element(&rows, task->counted_row - 1) : NULL;
+
+	task->counted_error = error;
+	if (row)
+		count_one(&row->errors);
+}
+
+/* The row is that of the entry: execve and rt_sigreturn come back as something else. */
 HOOK(sys_exit)
 {
 	struct engine_task *task = current_task();
 
-	(void)arguments;
 	if (!task)
 		return 0;
 	task->counted_row = 0;
 	if (config.has_syscalls && task->in_syscall) {
 		close_window(task->slot, 0, ENDING_CLOSED);
+		count_error(task, error_of((const void *)arguments[0], arguments[1]));
 		task->in_syscall = 0;
 	}
 	if (config.has_syscalls && config.entry_lanes)
