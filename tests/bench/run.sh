@@ -6,8 +6,9 @@ set -eu
 export LC_ALL=C
 
 ((EUID == 0)) || { echo 'The benchmarks need root: sudo make bench' >&2 && exit 1; }
-# perf mounts tracefs and leaves it.
+# perf and bpftrace need tracefs mounted.
 [[ -n ${IN_OWN_MOUNTS-} ]] || IN_OWN_MOUNTS=1 exec unshare -m "$0" "$@"
+mountpoint -q /sys/kernel/tracing || mount -t tracefs nodev /sys/kernel/tracing
 
 BUILD=$(realpath "$1")
 PATTERN=${2-}

@@ -23,7 +23,7 @@ added_per_switch() {
 		sched) perf sched record -q -o perf.data -- "${turns[@]}" ;;
 		bpftrace) bpftrace -q -c "$(command -v taskset) ${turns[*]:1}" -e "$OFF_CPU_SCRIPT" ;;
 		esac 2>/dev/null | grep -m1 -E '^[0-9.]+$')
-	awk -v alone="$alone" -v watched="$watched" 'BEGIN { print watched - alone }'
+	awk -v alone="$alone" -v watched="${watched:?}" 'BEGIN { print watched - alone }'
 }
 
 added_per_wait() { added_per_switch rally "$1"; }
@@ -37,7 +37,7 @@ added_per_fault() {
 		evtop) evtop stat --why -e page-faults -- "${turns[@]}" ;;
 		perf) perf record -q -o perf.data -e page-faults -c 1 -g -d -- "${turns[@]}" ;;
 		esac 2>/dev/null)
-	awk -v alone="$alone" -v watched="$watched" 'BEGIN { print watched - alone }'
+	awk -v alone="$alone" -v watched="${watched:?}" 'BEGIN { print watched - alone }'
 }
 
 # compile_under WHAT why|plain: all of libstdc++, and a regular expression. The echo marks the end.

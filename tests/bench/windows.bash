@@ -23,7 +23,7 @@ added_per_call() {
 			;;
 		esac 2>/dev/null | grep -m1 -E '^[0-9.]+$')
 	sleep 0.5 # for probes to be taken out
-	awk -v alone="$alone" -v watched="$watched" 'BEGIN { print watched - alone }'
+	awk -v alone="$alone" -v watched="${watched:?}" 'BEGIN { print watched - alone }'
 }
 
 # Likewise for a function. bpftrace sees its end by replacing its return address.
@@ -41,7 +41,7 @@ added_per_function() {
 			;;
 		esac 2>/dev/null | grep -m1 -E '^[0-9.]+$')
 	sleep 1 # for probes to be taken out
-	awk -v alone="$alone" -v watched="$watched" 'BEGIN { print watched - alone }'
+	awk -v alone="$alone" -v watched="${watched:?}" 'BEGIN { print watched - alone }'
 }
 
 markers() {
