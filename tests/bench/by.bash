@@ -4,7 +4,7 @@
 # added_per_hit EVENT FIELD TOOL: each getppid is one hit.
 added_per_hit() {
 	local calls=(taskset -c 1 repeat syscall 4000) alone watched key=args-\>$2
-	[[ $2 != comm ]] || key=comm
+	[[ $2 != comm ]] || key=$2
 	alone=$("${calls[@]}")
 	watched=$(case $3 in
 		evtop) evtop stat -e "$1" --by "$2" -- "${calls[@]}" ;;
