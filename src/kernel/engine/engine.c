@@ -241,6 +241,11 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	} else {
 		engine->cpus = cpu_present();
 	}
+	/* Windows would need their edges' programs replaced too. */
+	if (request->causes && !request->sites && !window_plan_has_windows(engine->plan)) {
+		engine->config.defers_causes = true;
+		engine->config.has_causes = false;
+	}
 	engine->config.has_time = request->causes && covers_every_cpu(engine);
 	if ((code = negotiate_all_but_tracepoints(engine, error)) ||
 	    (code = engine_assign_lanes(engine, request->every_event, error)) ||

@@ -34,8 +34,8 @@ struct engine_request {
 	const split_plan_list *splits;  /* those that will be opened before the gate is */
 	bool every_event; /* more than ENGINE_EVENTS_MAX is an error; else the first are counted */
 	bool task_counts; /* the stream is told each thread's counts */
-	bool sites;       /* engine_start_sites() may be called */
-	bool causes;      /* so may engine_start_causes() and engine_start_time() */
+	bool sites;       /* engine_start_sites() or engine_start_causes() will be called at once */
+	bool causes;      /* engine_start_causes() and engine_start_time() may be called */
 	uint32_t slowest; /* how many of the longest instances each row keeps */
 	bool tags;        /* samples will need to know their windows */
 };

@@ -133,7 +133,8 @@ int engine_start_causes(struct engine *engine, struct error *error)
 	static const enum engine_program hooks[] = { PROGRAM_SCHED_MIGRATE_TASK,
 						     PROGRAM_PAGE_FAULT_USER,
 						     PROGRAM_PAGE_FAULT_KERNEL };
-	const int ring = engine_start_sites(engine, error);
+	const int loaded = engine_load_causes(engine, error);
+	const int ring = loaded ? loaded : engine_start_sites(engine, error);
 	int code = ring;
 
 	if (ring < 0)

@@ -193,7 +193,7 @@ int engine_lay_out(struct engine_config *config, const struct window_plan *plan,
 		config->plain_syscalls[plain_syscalls[i]] = 1;
 	config->has_syscalls = plan->syscalls.len != 0;
 	config->has_regions = plan->regions.len != 0;
-	config->narrowed = config->has_syscalls || config->has_regions || plan->probes.len;
+	config->narrowed = window_plan_has_windows(plan);
 	config->slow_places =
 		config->narrowed && slowest ? slowest + MIN(config->cpus, SPARE_SLOW_PLACES) : 0;
 	config->probe_place = config->has_syscalls;

@@ -22,49 +22,7 @@ extern const char engine_object_end[] __attribute__((visibility("hidden")));
 extern const char split_object[] __attribute__((visibility("hidden")));
 extern const char split_object_end[] __attribute__((visibility("hidden")));
 
-#ifdef __x86_64__
-#define ON_X86 true
-#else
-#define ON_X86 false
-#endif
-
 DYNLIB_DEFINE(libbpf, LIBBPF_FUNCTIONS, "libbpf.so.1", "libbpf1");
-
-static const char *const program_names[PROGRAMS] = {
-	[PROGRAM_FLUSH] = "flush",
-	[PROGRAM_NOTE_NAMESPACE] = "note_namespace",
-	[PROGRAM_BEGIN_CALIBRATION] = "begin_calibration",
-	[PROGRAM_END_CALIBRATION] = "end_calibration",
-	[PROGRAM_SCHED_SWITCH] = "on_sched_switch",
-	[PROGRAM_SCHED_EXIT_TP] = "on_sched_exit_tp",
-	[PROGRAM_SCHED_MIGRATE_TASK] = "on_sched_migrate_task",
-	[PROGRAM_TASK_NEWTASK] = "on_task_newtask",
-	[PROGRAM_SCHED_PROCESS_EXEC] = "on_sched_process_exec",
-	[PROGRAM_SCHED_PROCESS_EXIT] = "on_sched_process_exit",
-	[PROGRAM_TASK_RENAME] = "on_task_rename",
-	[PROGRAM_SYS_ENTER] = "on_sys_enter",
-	[PROGRAM_SYS_EXIT] = "on_sys_exit",
-	[PROGRAM_PROBE_POINT] = "on_probe_point",
-	[PROGRAM_START_POINT] = "on_start_point",
-	[PROGRAM_END_POINT] = "on_end_point",
-	[PROGRAM_SAMPLE] = "on_sample",
-	[PROGRAM_SAMPLED_POINT] = "on_sampled_point",
-	[PROGRAM_NAME_ADDRESS] = "name_address",
-	[PROGRAM_FAULT] = "on_fault",
-	[PROGRAM_PAGE_FAULT_USER] = "on_page_fault_user",
-	[PROGRAM_PAGE_FAULT_KERNEL] = "on_page_fault_kernel",
-	[PROGRAM_SCHED_WAKING] = "on_sched_waking",
-	[PROGRAM_SURVEY] = "survey",
-	[PROGRAM_HRTIMER_EXIT] = "on_hrtimer_expire_exit",
-	[PROGRAM_HRTIMER_ENTRY] = "on_hrtimer_expire_entry",
-	[PROGRAM_TIMER_EXIT] = "on_timer_expire_exit",
-	[PROGRAM_TIMER_ENTRY] = "on_timer_expire_entry",
-	[PROGRAM_IRQ_EXIT] = "on_irq_handler_exit",
-	[PROGRAM_IRQ_ENTRY] = "on_irq_handler_entry",
-	[PROGRAM_SOFTIRQ_EXIT] = "on_softirq_exit",
-	[PROGRAM_SOFTIRQ_ENTRY] = "on_softirq_entry",
-	[PROGRAM_SOFTIRQ_RAISE] = "on_softirq_raise",
-};
 
 struct map_plan {
 	const char *name;
@@ -73,30 +31,6 @@ struct map_plan {
 	struct engine_array *array; /* gets its memory, or is NULL */
 	size_t size;                /* of an element, or 0 if it is as declared */
 };
-
-const char *engine_hook_name(enum engine_program program)
-{
-	return program_names[program] + strlen("on_");
-}
-
-int engine_run(const struct engine *engine, enum engine_program program, int cpu, uint64_t argument)
-{
-	return engine_run_program(engine->programs[program], cpu, argument);
-}
-
-int engine_run_program(int program, int cpu, uint64_t argument)
-{
-	struct bpf_test_run_opts run = {
-		.sz = sizeof(run),
-		.ctx_in = &argument,
-		.ctx_size_in = sizeof(argument),
-		.flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU,
-		.cpu = cpu < 0 ? 0 : (uint32_t)cpu,
-	};
-	const int code = libbpf.bpf_prog_test_run_opts(program, &run);
-
-	return code ? code : (int)run.retval;
-}
 
 static bool kernel_has_hook(const char *hook)
 {
@@ -110,77 +44,25 @@ static bool kernel_has_hook(const char *hook)
 	return found;
 }
 
-static bool has_pair(const struct engine *engine)
+static struct bpf_map *find_map(const struct bpf_object *object, const char *name)
 {
-	VEC_EACH(probe, engine->plan->probes)
-		if (!probe->path)
-			return true;
-	return false;
-}
-
-/* Each hook costs the whole machine something, so only those that the run needs are loaded. */
-static bool is_needed(const struct engine *engine, enum engine_program program)
-{
-	const struct engine_config *config = &engine->config;
-
-	switch (program) {
-	case PROGRAM_BEGIN_CALIBRATION:
-	case PROGRAM_END_CALIBRATION:
-		return config->narrowed;
-	case PROGRAM_SCHED_EXIT_TP:
-		return config->has_exit_hook;
-	case PROGRAM_SCHED_MIGRATE_TASK:
-	case PROGRAM_NAME_ADDRESS:
-	case PROGRAM_FAULT:
-		return config->has_causes;
-	case PROGRAM_TASK_NEWTASK:
-		return config->follow == FOLLOW_ALL ? config->has_time : config->inherit;
-	case PROGRAM_SCHED_PROCESS_EXEC:
-		return config->places > config->probe_place;
-	case PROGRAM_SYS_ENTER:
-	case PROGRAM_SYS_EXIT:
-		return config->has_syscalls || config->has_regions;
-	case PROGRAM_PROBE_POINT:
-		return config->probe_points;
-	case PROGRAM_START_POINT:
-	case PROGRAM_END_POINT:
-		return has_pair(engine);
-	case PROGRAM_SAMPLE:
-	case PROGRAM_SAMPLED_POINT:
-		return config->has_tags;
-	case PROGRAM_PAGE_FAULT_USER:
-	case PROGRAM_PAGE_FAULT_KERNEL:
-		return config->has_causes && ON_X86;
-	case PROGRAM_SURVEY:
-		return config->has_time && !config->narrowed;
-	default:
-		return program < PROGRAM_SCHED_WAKING || config->has_time;
-	}
-}
-
-static struct bpf_program *find_program(const struct engine *engine, enum engine_program program)
-{
-	return libbpf.bpf_object__find_program_by_name(engine->object, program_names[program]);
-}
-
-static struct bpf_map *find_map(const struct engine *engine, const char *name)
-{
-	return libbpf.bpf_object__find_map_by_name(engine->object, name);
+	return libbpf.bpf_object__find_map_by_name(object, name);
 }
 
 /* The kernel has no empty maps, so one that the run does not need gets a single element. */
-static void size_map(const struct engine *engine, const struct map_plan *plan)
+static void size_map(const struct bpf_object *object, const struct map_plan *plan)
 {
-	struct bpf_map *map = find_map(engine, plan->name);
+	struct bpf_map *map = find_map(object, plan->name);
 
 	libbpf.bpf_map__set_max_entries(map, (uint32_t)MAX(plan->count, 1));
 	if (plan->size)
 		libbpf.bpf_map__set_value_size(map, (uint32_t)plan->size);
 }
 
-static int reach_map(const struct engine *engine, const struct map_plan *plan, struct error *error)
+static int reach_map(const struct bpf_object *object, const struct map_plan *plan,
+		     struct error *error)
 {
-	const int fd = libbpf.bpf_map__fd(find_map(engine, plan->name));
+	const int fd = libbpf.bpf_map__fd(find_map(object, plan->name));
 	const size_t count = MAX(plan->count, 1);
 
 	if (plan->fd)
@@ -215,13 +97,82 @@ int engine_explain_failure(int code, struct error *error)
 	return -ENOTSUP;
 }
 
+static void size_maps(const struct bpf_object *object, const struct map_plan *plans, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		size_map(object, &plans[i]);
+}
+
+static int reach_maps(const struct bpf_object *object, const struct map_plan *plans, size_t count,
+		      struct error *error)
+{
+	int code = 0;
+
+	for (size_t i = 0; i < count && !code; i++)
+		code = reach_map(object, &plans[i], error);
+	return code;
+}
+
+enum {
+	CAUSE_MAPS = 8
+};
+
+/* The maps that only the programs which find causes use. */
+static void plan_cause_maps(struct engine *engine, const struct engine_config *config,
+			    struct map_plan *plans)
+{
+	const size_t booked = config->has_time && config->has_causes ? 2 * WAITS_BOOKED_MAX : 0;
+	const struct map_plan maps[CAUSE_MAPS] = {
+		{ "scratches", .count = config->has_causes ? HIT_SCRATCHES : 0 },
+		{ "hit_classes", config->has_causes ? HIT_CLASSES : 0, NULL, &engine->hit_classes,
+		  sizeof(struct hit_class) },
+		{ "hit_causes", config->has_causes ? HIT_CAUSES : 0, NULL, &engine->hit_causes,
+		  sizeof(struct hit_cause) },
+		{ "hit_routes", config->has_causes ? HIT_ROUTES : 0, NULL, &engine->hit_routes,
+		  sizeof(uint64_t) },
+		{ "booked_waits", booked, NULL, &engine->booked_waits, sizeof(struct booked_wait) },
+		{ "booked_order", booked, NULL, &engine->booked_order, sizeof(uint64_t) },
+		{ "kernel_name", 1, NULL, &engine->kernel_name, sizeof(struct kernel_name) },
+		{ "snapshots", 1, .fd = &engine->maps.snapshots },
+	};
+
+	memcpy(plans, maps, sizeof(maps));
+}
+
+static struct bpf_object *open_object(const char *start, const char *end)
+{
+	enum {
+		/* Otherwise libbpf tries a refused program again with a full log, which is slow. */
+		LOG_ONLY_TOTALS = 4
+	};
+	/* Objects of one name have maps of the same names. */
+	const struct bpf_object_open_opts options = {
+		.sz = sizeof(options),
+		.object_name = "evtop",
+		.kernel_log_level = getenv("EVTOP_BPF_LOG") ? 0 : LOG_ONLY_TOTALS
+	};
+
+	return libbpf.bpf_object__open_mem(start, (size_t)(end - start), &options);
+}
+
+static int load_with(struct bpf_object *object, const struct engine_config *config,
+		     struct error *error)
+{
+	int code = libbpf.bpf_map__set_initial_value(find_map(object, ".rodata"), config,
+						     sizeof(*config));
+
+	return code || (code = libbpf.bpf_object__load(object))
+		       ? engine_explain_failure(code, error)
+		       : 0;
+}
+
 static int load_object(struct engine *engine, size_t rows, size_t wanted, struct error *error)
 {
 	const struct engine_config *config = &engine->config;
+	struct bpf_object *object = engine->object;
 	const size_t values = config->lanes * sizeof(uint64_t);
 	const size_t lane_size =
 		sizeof(struct lane) + (config->narrowed ? sizeof(struct window_lane) : 0);
-	const size_t booked = config->has_time ? 2 * WAITS_BOOKED_MAX : 0;
 	const struct map_plan state = { ".bss", 1, NULL, &engine->state,
 					sizeof(struct engine_state) };
 	const struct map_plan maps[] = {
@@ -247,17 +198,8 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 		  sizeof(struct engine_instance) + values },
 		{ "tag_outputs", config->has_tags ? config->cpus : 0,
 		  .fd = &engine->maps.tag_outputs },
-		{ "scratches", .count = config->has_causes ? HIT_SCRATCHES : 0 },
-		{ "hit_classes", config->has_causes ? HIT_CLASSES : 0, NULL, &engine->hit_classes,
-		  sizeof(struct hit_class) },
-		{ "hit_causes", config->has_causes ? HIT_CAUSES : 0, NULL, &engine->hit_causes,
-		  sizeof(struct hit_cause) },
-		{ "hit_routes", config->has_causes ? HIT_ROUTES : 0, NULL, &engine->hit_routes,
-		  sizeof(uint64_t) },
 		{ "absences", config->has_time ? config->slots : 0, NULL, &engine->absences,
 		  sizeof(struct engine_absence) },
-		{ "booked_waits", booked, NULL, &engine->booked_waits, sizeof(struct booked_wait) },
-		{ "booked_order", booked, NULL, &engine->booked_order, sizeof(uint64_t) },
 		{ "wait_lists",
 		  config->has_time && config->slow_places
 			  ? MIN(WAIT_LISTS, config->slots * config->places)
@@ -265,60 +207,140 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 		  NULL, &engine->wait_lists, sizeof(struct wait_list) },
 		{ "slowest", rows * config->slow_places, NULL, &engine->slowest,
 		  sizeof(struct engine_slow) + values },
-		{ "kernel_name", 1, NULL, &engine->kernel_name, sizeof(struct kernel_name) },
-		{ "snapshots", 1, .fd = &engine->maps.snapshots },
 	};
+	struct map_plan cause_maps[CAUSE_MAPS];
 	int code;
 
+	plan_cause_maps(engine, config, cause_maps);
 	for (enum engine_program program = 0; program < PROGRAMS; program++)
-		libbpf.bpf_program__set_autoload(find_program(engine, program),
-						 is_needed(engine, program));
-	for (size_t i = 0; i < ARRAY_LEN(maps); i++)
-		size_map(engine, &maps[i]);
-	if ((code = libbpf.bpf_map__set_initial_value(find_map(engine, ".rodata"), config,
-						      sizeof(*config))) ||
-	    (code = libbpf.bpf_object__load(engine->object)))
-		return engine_explain_failure(code, error);
+		libbpf.bpf_program__set_autoload(engine_find_program(object, program),
+						 engine_needs_program(engine, config, program));
+	size_maps(object, maps, ARRAY_LEN(maps));
+	size_maps(object, cause_maps, CAUSE_MAPS);
+	if ((code = load_with(object, config, error)))
+		return code;
 	for (enum engine_program program = 0; program < PROGRAMS; program++)
 		engine->programs[program] =
-			is_needed(engine, program)
-				? libbpf.bpf_program__fd(find_program(engine, program))
+			engine_needs_program(engine, config, program)
+				? libbpf.bpf_program__fd(engine_find_program(object, program))
 				: -ENOENT;
-	code = reach_map(engine, &state, error);
-	for (size_t i = 0; i < ARRAY_LEN(maps) && !code; i++)
-		code = reach_map(engine, &maps[i], error);
-	return code;
+	if ((code = reach_map(object, &state, error)) ||
+	    (code = reach_maps(object, maps, ARRAY_LEN(maps), error)))
+		return code;
+	return config->has_causes ? reach_maps(object, cause_maps, CAUSE_MAPS, error) : 0;
 }
 
 int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error)
 {
-	enum {
-		/* Otherwise libbpf tries a refused program again with a full log, which is slow. */
-		LOG_ONLY_TOTALS = 4
-	};
-	const bool logs = getenv("EVTOP_BPF_LOG");
-	const struct bpf_object_open_opts options = { .sz = sizeof(options),
-						      .object_name = "evtop",
-						      .kernel_log_level =
-							      logs ? 0 : LOG_ONLY_TOTALS };
-
-	if (!logs)
+	if (!getenv("EVTOP_BPF_LOG"))
 		libbpf.libbpf_set_print(NULL);
 	engine->config.has_exit_hook = kernel_has_hook(engine_hook_name(PROGRAM_SCHED_EXIT_TP));
-	engine->object = libbpf.bpf_object__open_mem(
-		engine_object, (size_t)(engine_object_end - engine_object), &options);
+	engine->object = open_object(engine_object, engine_object_end);
 	return engine->object ? load_object(engine, rows, wanted, error)
 			      : engine_explain_failure(-errno, error);
 }
 
 struct bpf_object *engine_open_split_object(void)
 {
-	/* With the same name, its maps have the names of the engine's. */
-	const struct bpf_object_open_opts options = { .sz = sizeof(options),
-						      .object_name = "evtop" };
+	return open_object(split_object, split_object_end);
+}
 
-	return libbpf.bpf_object__open_mem(split_object, (size_t)(split_object_end - split_object),
-					   &options);
+int engine_share_maps(const struct engine *engine, const struct bpf_object *object,
+		      const char *const *own, size_t own_count)
+{
+	const struct bpf_object *latest =
+		engine->cause_object ? engine->cause_object : engine->object;
+	int code = 0;
+
+	for (struct bpf_map *map = NULL;
+	     !code && (map = libbpf.bpf_object__next_map(object, map));) {
+		const char *name = libbpf.bpf_map__name(map);
+		const struct bpf_map *shared =
+			strstr(name, ".rodata") || text_starts_with(name, "next_")
+				? NULL
+				: find_map(latest, name);
+
+		for (size_t i = 0; i < own_count; i++)
+			shared = text_equal(name, own[i]) ? NULL : shared;
+		if (shared)
+			code = libbpf.bpf_map__reuse_fd(map, libbpf.bpf_map__fd(shared));
+	}
+	return code;
+}
+
+/* The map through which a later program takes over from this one, or NULL. */
+static const struct bpf_map *find_handover(const struct engine *engine, enum engine_program program)
+{
+	char name[64];
+
+	TEXT_FORMAT(name, "next_%s", engine_hook_name(program));
+	return find_map(engine->object, name);
+}
+
+static bool comes_with_causes(const struct engine *engine, const struct engine_config *config,
+			      enum engine_program program)
+{
+	return engine_needs_program(engine, config, program) &&
+	       (!engine_needs_program(engine, &engine->config, program) ||
+		find_handover(engine, program));
+}
+
+static int hand_over(struct engine *engine, enum engine_program program, struct error *error)
+{
+	const struct bpf_map *handover = find_handover(engine, program);
+	const int fd = libbpf.bpf_program__fd(engine_find_program(engine->cause_object, program));
+	const uint32_t first = 0;
+
+	engine->programs[program] = fd;
+	if (handover &&
+	    libbpf.bpf_map_update_elem(libbpf.bpf_map__fd(handover), &first, &fd, BPF_ANY))
+		return error_from_errno(error, "cannot replace the program on %s",
+					engine_hook_name(program));
+	return 0;
+}
+
+static int load_cause_object(struct engine *engine, struct bpf_object *object,
+			     const struct engine_config *config, struct error *error)
+{
+	struct map_plan maps[CAUSE_MAPS];
+	const char *own[CAUSE_MAPS];
+	int code;
+
+	plan_cause_maps(engine, config, maps);
+	for (size_t i = 0; i < CAUSE_MAPS; i++)
+		own[i] = maps[i].name;
+	for (enum engine_program program = 0; program < PROGRAMS; program++)
+		libbpf.bpf_program__set_autoload(engine_find_program(object, program),
+						 comes_with_causes(engine, config, program));
+	size_maps(object, maps, CAUSE_MAPS);
+	if ((code = engine_share_maps(engine, object, own, CAUSE_MAPS)))
+		return engine_explain_failure(code, error);
+	return (code = load_with(object, config, error))
+		       ? code
+		       : reach_maps(object, maps, CAUSE_MAPS, error);
+}
+
+int engine_load_causes(struct engine *engine, struct error *error)
+{
+	struct engine_config config = engine->config;
+	struct bpf_object *object;
+	int code;
+
+	if (!config.defers_causes || engine->cause_object)
+		return 0;
+	config.defers_causes = false;
+	config.has_causes = true;
+	if (!(object = open_object(engine_object, engine_object_end)))
+		return engine_explain_failure(-errno, error);
+	if ((code = load_cause_object(engine, object, &config, error))) {
+		libbpf.bpf_object__close(object);
+		return code;
+	}
+	engine->cause_object = object;
+	for (enum engine_program program = 0; program < PROGRAMS && !code; program++)
+		if (comes_with_causes(engine, &config, program))
+			code = hand_over(engine, program, error);
+	return code;
 }
 
 void engine_unload(struct engine *engine)
@@ -335,23 +357,6 @@ void engine_unload(struct engine *engine)
 	for (size_t i = 0; i < ARRAY_LEN(arrays); i++)
 		if (arrays[i]->at)
 			munmap(arrays[i]->at, arrays[i]->size * arrays[i]->count);
+	libbpf.bpf_object__close(engine->cause_object);
 	libbpf.bpf_object__close(engine->object);
-}
-
-uint64_t engine_skipped_runs(const struct engine *engine)
-{
-	uint64_t skipped = 0;
-
-	for (enum engine_program program = 0; program < PROGRAMS; program++) {
-		struct bpf_prog_info info = { 0 };
-		uint32_t size = sizeof(info);
-
-		/* The hook at the end of a switch only repeats what the next edge would do, and
-		 * those for wakers make no edge. */
-		if (engine->programs[program] >= 0 && program != PROGRAM_SCHED_EXIT_TP &&
-		    program < PROGRAM_SCHED_WAKING &&
-		    !libbpf.bpf_obj_get_info_by_fd(engine->programs[program], &info, &size))
-			skipped += info.recursion_misses;
-	}
-	return skipped;
 }

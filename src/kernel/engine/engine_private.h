@@ -85,7 +85,9 @@ struct engine {
 	bool open;
 	bool finished; /* the run has ended, so nothing may be dropped */
 	struct bpf_object *object;
-	int programs[PROGRAMS]; /* descriptors; negative for those that the run does not need */
+	struct bpf_object *cause_object; /* the second copy of config.defers_causes, or NULL */
+	_Atomic int
+		programs[PROGRAMS]; /* descriptors; negative for those that the run does not need */
 	struct engine_map_fds maps;
 	struct engine_array state, tasks, windows, rows, columns, fine_buckets, instances;
 	struct engine_array hit_classes, hit_causes, hit_routes, kernel_name;
@@ -141,11 +143,22 @@ uint64_t engine_skipped_runs(const struct engine *engine);
 
 /* Loads the programs for engine->config, and maps their memory. */
 int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error);
+/* With config.defers_causes, loads the programs that find causes and has them take over. */
+int engine_load_causes(struct engine *engine, struct error *error);
+/* Gives a new object each of the engine's maps that it declares too, but for those that `own`
+ * lists. */
+int engine_share_maps(const struct engine *engine, const struct bpf_object *object,
+		      const char *const *own, size_t own_count);
 void engine_unload(struct engine *engine);
 /* NULL, with errno, if it fails. */
 struct bpf_object *engine_open_split_object(void);
 /* For the code with which libbpf refused to open or load an object. */
 int engine_explain_failure(int code, struct error *error);
+
+bool engine_needs_program(const struct engine *engine, const struct engine_config *config,
+			  enum engine_program program);
+struct bpf_program *engine_find_program(const struct bpf_object *object,
+					enum engine_program program);
 
 /* Runs a program on a CPU, or with -1 on this thread. Returns its result, or -errno. */
 int engine_run(const struct engine *engine, enum engine_program program, int cpu,

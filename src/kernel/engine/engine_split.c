@@ -134,27 +134,6 @@ static struct bpf_map *own_map(const struct split_load *load, const char *name)
 	return libbpf.bpf_object__find_map_by_name(load->object, name);
 }
 
-/* Every map that the engine has too is the engine's, but for constants and scratches. */
-static int share_maps(const struct engine *engine, const struct split_load *load)
-{
-	static const char *const own[] = { "evtop.rodata", "scratches", "mapping_searches",
-					   "kernel_stacks" };
-	int code = 0;
-
-	for (struct bpf_map *map = NULL;
-	     !code && (map = libbpf.bpf_object__next_map(load->object, map));) {
-		const char *name = libbpf.bpf_map__name(map);
-		const struct bpf_map *shared =
-			libbpf.bpf_object__find_map_by_name(engine->object, name);
-
-		for (size_t i = 0; i < ARRAY_LEN(own); i++)
-			shared = text_equal(name, own[i]) ? NULL : shared;
-		if (shared)
-			code = libbpf.bpf_map__reuse_fd(map, libbpf.bpf_map__fd(shared));
-	}
-	return code;
-}
-
 static void size_maps(const struct engine *engine, struct split_load *load)
 {
 	const struct split_config *config = &load->config;
@@ -179,6 +158,7 @@ static int program_fd(const struct split_load *load, const char *name)
 static int load_programs(const struct engine *engine, struct split_load *load, struct error *error)
 {
 	const struct split_config *config = &load->config;
+	static const char *const own[] = { "scratches", "mapping_searches" };
 	const bool flushes = config->is_filtered || config->hook == HOOK_LANE;
 	const char *const wanted[] = { program_names[config->hook][0],
 				       program_names[config->hook][1], flushes ? "flush" : NULL };
@@ -195,7 +175,7 @@ static int load_programs(const struct engine *engine, struct split_load *load, s
 				libbpf.bpf_object__find_program_by_name(load->object, wanted[i]),
 				true);
 	size_maps(engine, load);
-	if ((code = share_maps(engine, load)) ||
+	if ((code = engine_share_maps(engine, load->object, own, ARRAY_LEN(own))) ||
 	    (code = libbpf.bpf_map__set_initial_value(own_map(load, ".rodata"), &engine->config,
 						      sizeof(engine->config))) ||
 	    (code = libbpf.bpf_map__set_initial_value(own_map(load, ".rodata.split"), config,

@@ -48,3 +48,8 @@ struct window_plan_subject {
 int window_plan_add(struct window_plan *plan, struct machine *machine, const char *text,
 		    const struct window_plan_subject *subject, struct error *error);
 void window_plan_free(struct window_plan *plan);
+
+static inline bool window_plan_has_windows(const struct window_plan *plan)
+{
+	return plan->syscalls.len || plan->probes.len || plan->regions.len;
+}

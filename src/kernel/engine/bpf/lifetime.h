@@ -91,7 +91,7 @@ static __always_inline void stop_following(struct cpu *cpu, struct engine_task *
 }
 
 /* perf stops counting a task about here. On whole CPUs, it is followed to its last switch. */
-HOOK(sched_process_exit)
+REPLACEABLE_HOOK(sched_process_exit)
 {
 	struct cpu *cpu;
 	struct engine_task *task = current_task_on(&cpu);

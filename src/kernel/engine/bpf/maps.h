@@ -72,6 +72,22 @@ MAP(region_rows, HASH, 0, ENGINE_NAME_SIZE, 4, 1);
 #define HOOK(name) PROGRAM("tp_btf/" #name, on_##name, const __u64 *arguments)
 
 /*
+ * A hook that has a part in finding causes. The live view starts without that part, which takes the
+ * verifier long. When it is wanted, evtop puts a program that has it into the hook's map, and the
+ * hook keeps its place among the others on its tracepoint.
+ */
+#define REPLACEABLE_HOOK(name)                                                                     \
+	MAP(next_##name, PROG_ARRAY, 0, 4, 4, 1);                                                  \
+	static __always_inline int run_##name(const __u64 *arguments);                             \
+	HOOK(name)                                                                                 \
+	{                                                                                          \
+		if (config.defers_causes)                                                          \
+			bpf_tail_call((void *)arguments, &next_##name, 0);                         \
+		return run_##name(arguments);                                                      \
+	}                                                                                          \
+	static __always_inline int run_##name(const __u64 *arguments)
+
+/*
  * The verifier checks a global function once for each program, and a static one at each call on
  * each path. So long loops are global. Such a function takes no pointers, and finds its task by
  * slot.

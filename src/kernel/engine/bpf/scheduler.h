@@ -146,8 +146,8 @@ static __always_inline bool leave_cpu(const __u64 *arguments, const struct cpu *
 				      struct engine_task *task)
 {
 	const bool was_read = stop_counting(cpu, task);
-	const struct leaving leaving =
-		config.has_causes ? describe_leaving(arguments) : (struct leaving){ 0 };
+	const struct leaving leaving = config.has_causes || has_time() ? describe_leaving(arguments)
+								       : (struct leaving){ 0 };
 	struct engine_absence *absence = absence_of(task);
 
 	if (was_read)
@@ -165,7 +165,7 @@ static __always_inline bool leave_cpu(const __u64 *arguments, const struct cpu *
 	return was_read;
 }
 
-HOOK(sched_switch)
+REPLACEABLE_HOOK(sched_switch)
 {
 	const struct task_struct *previous = (const void *)arguments[1],
 				 *next = (const void *)arguments[2];
@@ -177,7 +177,7 @@ HOOK(sched_switch)
 		return 0;
 	const __u64 start_ns = start_timing(cpu);
 
-	if (has_time() && state.timing) {
+	if (books_waits()) {
 		note_turn(cpu, previous);
 		/* No interrupt lasts over a switch, even if its end was not seen. */
 		cpu->interrupts = (struct interrupts){ 0 };
@@ -209,7 +209,7 @@ HOOK(sched_switch)
 	return 0;
 }
 
-HOOK(sched_exit_tp)
+REPLACEABLE_HOOK(sched_exit_tp)
 {
 	struct cpu *cpu = element(&cpus, 0);
 

@@ -70,6 +70,7 @@ struct engine_config {
 	__u32 narrowed;      /* only what falls inside a window counts */
 	__u32 has_exit_hook; /* the kernel has sched_exit_tp */
 	__u32 prctl_number;
+	__u32 defers_causes; /* a second copy of the programs, with has_causes, may take over */
 	__u32 has_causes, yield_number, page_shift;
 	char name_format[4]; /* "%ps": a format must lie in memory that cannot change */
 	char softirq_names[SOFTIRQ_NAMES][16] __attribute__((aligned(8)));

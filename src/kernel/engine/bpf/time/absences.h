@@ -133,7 +133,7 @@ static __always_inline void split_absence(const struct cpu *cpu, struct engine_t
 	task->lanes[config.event_lanes + TIME_RUNNING].total += ran_ns;
 	add_waited(task, TIME_RUNNABLE, waited_ns);
 	add_waited(task, TIME_BLOCKED, blocked_ns);
-	if (!state.timing || (config.narrowed && !task->windows))
+	if (!books_waits() || (config.narrowed && !task->windows))
 		return;
 	const __u64 throttled_ns = throttled_part(&absence->throttle, kernel_task, waited_ns);
 

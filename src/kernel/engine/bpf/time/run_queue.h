@@ -16,6 +16,11 @@ static __always_inline bool has_time(void)
 	       bpf_core_field_exists(task->se.cfs_rq);
 }
 
+static __always_inline bool books_waits(void)
+{
+	return has_time() && config.has_causes && state.timing;
+}
+
 /* Every task has a cfs_rq, whatever its class. */
 static __always_inline const struct rq *run_queue_of(const struct task_struct *task)
 {

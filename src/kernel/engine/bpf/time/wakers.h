@@ -150,7 +150,7 @@ static __always_inline __u32 find_waker_class(void *context)
 }
 
 /* Unlike sched_wakeup, it runs in the waker, whichever CPU the task is woken on. */
-HOOK(sched_waking)
+REPLACEABLE_HOOK(sched_waking)
 {
 	const struct task_struct *woken = (const void *)arguments[0];
 	const struct engine_task *task = find_task(woken);
@@ -160,7 +160,7 @@ HOOK(sched_waking)
 	if (!absence || !here)
 		return 0;
 	absence->woken_ns = bpf_ktime_get_ns();
-	if (!state.timing || (config.narrowed && !task->windows))
+	if (!books_waits() || (config.narrowed && !task->windows))
 		return 0;
 	struct engine_culprit *waker = &absence->waker;
 
