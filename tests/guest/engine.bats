@@ -23,3 +23,24 @@ load_everything() {
 	equal "$(exported '[.windows[] | select(.name == "r" or .name == "make_calls") | .events | to_entries[] |
 		select(.key | contains("getppid")) | .value.total] | [length, unique]')" '[62,[5]]'
 }
+
+# Each split is loaded with its own keys as constants, so each is another program to the verifier.
+@test "a split loads with every sort of key, and its rows add up" {
+	run -0 "$EVTOP" stat --export-json out.json \
+		-e raw_syscalls:sys_enter --by id,args,id:log2,comm --sum id \
+		-e sched:sched_process_exec --by filename,task.pid,tid,cpu \
+		-e sched:sched_switch --by prev_comm,prev_state,cgroup,window \
+		-e syscalls:sys_enter_openat --by filename,site \
+		-e raw_syscalls:sys_exit --filter 'ret < 0' --by ret,comm,window,site \
+		-e page-faults --by comm,cgroup,window,site -e cs --by comm,pid,window,site \
+		-e task-clock --by comm,pid,cpu,cgroup -- "$WORK/inside" call=5
+	equal "$(exported '[.splits[] | ([.rows[].count] | add // 0) + .other]')" "$(exported '[.events[].value]')"
+}
+
+@test "a split of syscalls loads with every sort of key, beside every hook" {
+	run -0 "$EVTOP" stat --export-json out.json --why --in func:make_calls --in region \
+		--in 'syscall:*' --by error,path,fd,site --in syscall:getppid --by window,comm,pid,cgroup \
+		-e page-faults --by window,site,comm -e cs --by window,site,comm \
+		-e "$GETPPID" --by window,site,comm -- "$WORK/inside" begin=r call=5 end=
+	equal "$(exported '[.splits[] | select(.of | endswith("getppid")) | [.rows[].count] | add]')" '[5,5,5]'
+}
