@@ -253,7 +253,8 @@ $(BUILD)/src/kernel/resolve/syscalls.o $(BUILD)/src/kernel/resolve/syscalls.tidy
 
 # -g is not optional: it makes the BTF by which the object is fitted to the running kernel.
 $(bpf_objects): $(BUILD)/generated/%.o: src/kernel/engine/bpf/%.c src/kernel/uprobe/roles.h \
-		src/kernel/split/split_field.h $(wildcard $(addprefix src/kernel/engine/bpf/,*.h */*.h)) | have-packages
+		src/kernel/split/split_call.h src/kernel/split/split_field.h \
+		$(wildcard $(addprefix src/kernel/engine/bpf/,*.h */*.h)) | have-packages
 	@mkdir -p $(@D)
 	$(call say,BPF,$@)$(CLANG) $(bpf_language) -Wall -Wextra $(if $(WERROR),-Werror) -O2 -g \
 		-fdebug-compilation-dir=. -c -o $@ $<

@@ -46,6 +46,8 @@ static int plan_syscalls(struct settings *settings, const struct split_option *o
 
 	VEC_EACH(syscall, windows.syscalls)
 		ids_add(&numbers, (int)syscall->number);
+	if (windows.all_syscalls)
+		ids_add(&numbers, WINDOW_PLAN_SYSCALLS);
 	if (!code)
 		code = split_plan_syscalls(plan, option->words, &numbers, error);
 	window_plan_free(&windows);

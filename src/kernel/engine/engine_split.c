@@ -10,6 +10,7 @@
 #include "kernel/engine/engine_split_private.h"
 #include "kernel/engine/libbpf.h"
 #include "kernel/perf/perf.h"
+#include "kernel/split/syscall_arguments.h"
 
 _Static_assert((int)SPLIT_KEYS == SPLIT_KEYS_MAX && (int)SPLIT_ROWS == SPLIT_ROWS_MAX &&
 		       (int)SPLIT_SUBJECTS == SPLIT_SUBJECTS_MAX &&
@@ -22,7 +23,7 @@ static const char *const program_names[][2] = {
 	[HOOK_SAMPLE] = { "on_sample" },
 	[HOOK_SWITCH] = { "on_sched_switch" },
 	[HOOK_LANE] = { "on_sched_switch", "on_sched_process_exit" },
-	[HOOK_SYSCALL] = { "on_sys_exit" },
+	[HOOK_SYSCALL] = { "on_sys_exit", "on_sys_enter" },
 };
 
 static enum split_hook hook_of(const struct event *event)
@@ -41,6 +42,19 @@ static bool has_source(const struct split_config *config, enum split_source sour
 		if (config->keys[key].source == source)
 			return true;
 	return false;
+}
+
+static bool reads_arguments(const struct split_config *config)
+{
+	return has_source(config, SPLIT_PATH) || has_source(config, SPLIT_FD);
+}
+
+/* NULL if it needs no such program. */
+static const char *program_name(const struct split_config *config, size_t which)
+{
+	return config->hook == HOOK_SYSCALL && which && !reads_arguments(config)
+		       ? NULL
+		       : program_names[config->hook][which];
 }
 
 static struct split_config config_of(const struct split_layout *layout, enum split_hook hook)
@@ -124,9 +138,15 @@ static void add_syscalls(struct engine_split *split)
 
 	load->config = config_of(&target->layout, HOOK_SYSCALL);
 	*VEC_PUSH(load->targets) = target;
-	VEC_EACH(number, split->plan->syscalls)
-		if (*number < ENGINE_SYSCALLS && engine_config->syscall_rows[*number])
-			load->config.syscall_rows[engine_config->syscall_rows[*number] - 1] = 1;
+	VEC_EACH(number, split->plan->syscalls) {
+		const uint32_t row = *number < ENGINE_SYSCALLS ? engine_config->syscall_rows[*number]
+							       : engine_config->foreign_row;
+		struct split_call call = syscall_arguments_find((uint32_t)*number);
+
+		call.flags |= CALL_IS_SPLIT;
+		if (row)
+			load->config.calls[row - 1] = call;
+	}
 }
 
 static struct bpf_map *own_map(const struct split_load *load, const char *name)
@@ -146,6 +166,7 @@ static void size_maps(const struct engine *engine, struct split_load *load)
 	libbpf.bpf_map__set_value_size(own_map(load, "split_memory"), (uint32_t)load->memory_size);
 	libbpf.bpf_map__set_max_entries(own_map(load, "scratches"), site_scratches);
 	libbpf.bpf_map__set_max_entries(own_map(load, "mapping_searches"), site_scratches);
+	libbpf.bpf_map__set_max_entries(own_map(load, "call_entries"), reads_arguments(config) ? engine->config.slots : 1);
 	libbpf.bpf_map__set_max_entries(own_map(load, "lane_marks"),
 					config->hook == HOOK_LANE ? engine->config.slots : 1);
 }
@@ -160,8 +181,8 @@ static int load_programs(const struct engine *engine, struct split_load *load, s
 	const struct split_config *config = &load->config;
 	static const char *const own[] = { "scratches", "mapping_searches" };
 	const bool flushes = config->is_filtered || config->hook == HOOK_LANE;
-	const char *const wanted[] = { program_names[config->hook][0],
-				       program_names[config->hook][1], flushes ? "flush" : NULL };
+	const char *const wanted[] = { program_name(config, 0),
+				       program_name(config, 1), flushes ? "flush" : NULL };
 	int code;
 
 	if (!(load->object = engine_open_split_object()))
@@ -240,10 +261,10 @@ static int attach_sampler(struct engine_split *split, const struct split_load *l
 
 static int attach_hooks(struct engine_split *split, const struct split_load *load)
 {
-	for (size_t i = 0; i < ARRAY_LEN(*program_names) && program_names[load->config.hook][i];
+	for (size_t i = 0; i < ARRAY_LEN(*program_names) && program_name(&load->config, i);
 	     i++) {
 		const int fd = libbpf.bpf_raw_tracepoint_open(
-			NULL, program_fd(load, program_names[load->config.hook][i]));
+			NULL, program_fd(load, program_name(&load->config, i)));
 
 		if (fd < 0)
 			return fd;

@@ -28,7 +28,7 @@ struct split_target {
 struct split_plan {
 	struct split_info info;
 	bool of_syscalls;
-	id_set syscalls; /* their numbers */
+	id_set syscalls; /* their numbers, where WINDOW_PLAN_SYSCALLS stands for the 32-bit ones */
 	VEC(struct split_target) targets;
 };
 

@@ -69,11 +69,13 @@ struct task_struct {
 	struct pid *thread_pid;
 	__u64 start_boottime;
 	struct mm_struct *mm;
+	struct files_struct *files;
+	__u64 self_exec_id;
 	char comm[16];
 } RELOCATED;
 
 struct pt_regs___x86 {
-	unsigned long di, si, dx, sp, bp, ip, orig_ax;
+	unsigned long di, si, dx, r10, r8, sp, bp, ip, orig_ax;
 } RELOCATED;
 
 struct pt_regs___arm64 {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernel/engine/bpf/shared.h"
+#include "kernel/split/split_call.h"
 #include "kernel/split/split_field.h"
 
 enum {
@@ -35,7 +36,18 @@ struct split_config {
 	__u32 counts_lane;                 /* no perf counter does that */
 	__u32 is_filtered;                 /* only the hits that move the lane's counter count */
 	__u8 lanes[ENGINE_EVENT_LANES];    /* by subject */
-	__u8 syscall_rows[SPLIT_SUBJECTS]; /* whether each is split */
+	struct split_call calls[SPLIT_SUBJECTS]; /* by the engine's row */
+};
+
+/* What a task's syscall was given. Only that task touches it. */
+struct split_call_entry {
+	__u64 start_ns; /* of the window that it belongs to */
+	__u64 fd, path; /* as in a row's `values` */
+	__u64 path_address;
+	__u64 execs;                     /* the kernel's count, for that task */
+	__u64 dentry, mount, mount_root; /* how far the way up from the file has got */
+	/* The verifier takes a name to be written past the first text, so the second follows it. */
+	__u64 fd_text[SPLIT_TEXT_SIZE / 8 + 1], path_text[SPLIT_TEXT_SIZE / 8 + 1];
 };
 
 struct split_figures_kept {

@@ -8,49 +8,8 @@
  */
 #pragma once
 
+#include "kernel/engine/bpf/kernel_files.h"
 #include "kernel/engine/bpf/maps.h"
-
-struct qstr {
-	const unsigned char *name;
-} RELOCATED;
-
-struct dentry {
-	struct qstr d_name;
-} RELOCATED;
-
-struct path {
-	struct dentry *dentry;
-} RELOCATED;
-
-struct super_block {
-	unsigned long s_magic;
-	__u32 s_dev;
-} RELOCATED;
-
-struct inode {
-	unsigned long i_ino;
-	struct super_block *i_sb;
-	__s64 i_ctime_sec;
-	__u32 i_ctime_nsec;
-} RELOCATED;
-
-struct timespec64 {
-	__s64 tv_sec;
-	long tv_nsec;
-};
-
-struct inode___before_6_6 {
-	struct timespec64 i_ctime;
-} RELOCATED;
-
-struct inode___before_6_11 {
-	struct timespec64 __i_ctime; /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
-} RELOCATED;
-
-struct file {
-	struct path f_path;
-	struct inode *f_inode;
-} RELOCATED;
 
 struct anon_vma {
 	struct anon_vma *root;
@@ -84,7 +43,7 @@ enum maple_type {
 
 struct mm_struct {
 	struct maple_tree mm_mt;
-	unsigned long start_code, end_code, start_stack;
+	unsigned long start_code, end_code, start_stack, env_end;
 	struct file *exe_file;
 	struct {
 		void *vdso;
