@@ -28,7 +28,7 @@ load_everything() {
 @test "a split loads with every sort of key, and its rows add up" {
 	run -0 "$EVTOP" stat --export-json out.json \
 		-e raw_syscalls:sys_enter --by id,args,id:log2,comm --sum id \
-		-e sched:sched_process_exec --by filename,task.pid,tid,cpu \
+		-e sched:sched_process_exec --by filename,pid,tid,cpu \
 		-e sched:sched_switch --by prev_comm,prev_state,cgroup,window \
 		-e syscalls:sys_enter_openat --by filename,site \
 		-e raw_syscalls:sys_exit --filter 'ret < 0' --by ret,comm,window,site \

@@ -280,12 +280,10 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } steps[] = {
-	{ "errors", make_errors },   { "odd-paths", give_odd_paths },
-	{ "many", give_many_paths }, { "exec", execute },
-	{ "interrupt", interrupt },  { "files", use_files },
-	{ "long", use_long_path },   { "sockets", use_sockets },
-	{ "dirfd", use_directory },  { "sizes", write_sizes },
-	{ "unnamed", call_unnamed }, { "32-bit", call_32_bit },
+	{ "errors", make_errors }, { "odd-paths", give_odd_paths }, { "many", give_many_paths },
+	{ "exec", execute },       { "interrupt", interrupt },      { "files", use_files },
+	{ "long", use_long_path }, { "sockets", use_sockets },      { "dirfd", use_directory },
+	{ "sizes", write_sizes },  { "unnamed", call_unnamed },     { "32-bit", call_32_bit },
 	{ "nest", nest },
 };
 

@@ -139,8 +139,9 @@ static void add_syscalls(struct engine_split *split)
 	load->config = config_of(&target->layout, HOOK_SYSCALL);
 	*VEC_PUSH(load->targets) = target;
 	VEC_EACH(number, split->plan->syscalls) {
-		const uint32_t row = *number < ENGINE_SYSCALLS ? engine_config->syscall_rows[*number]
-							       : engine_config->foreign_row;
+		const uint32_t row = *number < ENGINE_SYSCALLS
+					     ? engine_config->syscall_rows[*number]
+					     : engine_config->foreign_row;
 		struct split_call call = syscall_arguments_find((uint32_t)*number);
 
 		call.flags |= CALL_IS_SPLIT;
@@ -166,7 +167,8 @@ static void size_maps(const struct engine *engine, struct split_load *load)
 	libbpf.bpf_map__set_value_size(own_map(load, "split_memory"), (uint32_t)load->memory_size);
 	libbpf.bpf_map__set_max_entries(own_map(load, "scratches"), site_scratches);
 	libbpf.bpf_map__set_max_entries(own_map(load, "mapping_searches"), site_scratches);
-	libbpf.bpf_map__set_max_entries(own_map(load, "call_entries"), reads_arguments(config) ? engine->config.slots : 1);
+	libbpf.bpf_map__set_max_entries(own_map(load, "call_entries"),
+					reads_arguments(config) ? engine->config.slots : 1);
 	libbpf.bpf_map__set_max_entries(own_map(load, "lane_marks"),
 					config->hook == HOOK_LANE ? engine->config.slots : 1);
 }
@@ -181,8 +183,8 @@ static int load_programs(const struct engine *engine, struct split_load *load, s
 	const struct split_config *config = &load->config;
 	static const char *const own[] = { "scratches", "mapping_searches" };
 	const bool flushes = config->is_filtered || config->hook == HOOK_LANE;
-	const char *const wanted[] = { program_name(config, 0),
-				       program_name(config, 1), flushes ? "flush" : NULL };
+	const char *const wanted[] = { program_name(config, 0), program_name(config, 1),
+				       flushes ? "flush" : NULL };
 	int code;
 
 	if (!(load->object = engine_open_split_object()))
@@ -261,8 +263,7 @@ static int attach_sampler(struct engine_split *split, const struct split_load *l
 
 static int attach_hooks(struct engine_split *split, const struct split_load *load)
 {
-	for (size_t i = 0; i < ARRAY_LEN(*program_names) && program_name(&load->config, i);
-	     i++) {
+	for (size_t i = 0; i < ARRAY_LEN(*program_names) && program_name(&load->config, i); i++) {
 		const int fd = libbpf.bpf_raw_tracepoint_open(
 			NULL, program_fd(load, program_name(&load->config, i)));
 

@@ -29,10 +29,10 @@ enum argument_kind {
 	ARGUMENT_ANONYMOUS,    /* the name of an eventfd or the like */
 	ARGUMENT_MEMORY,       /* the name of a file that was never in a directory */
 	ARGUMENT_PIDFD,
-	ARGUMENT_PIPE,      /* the number of its inode, as a __u64 */
-	ARGUMENT_NAMESPACE, /* likewise */
-	ARGUMENT_SOCKET,    /* likewise; of a family that has no kind here */
-	ARGUMENT_NETLINK,   /* likewise */
+	ARGUMENT_PIPE,         /* the number of its inode, as a __u64 */
+	ARGUMENT_NAMESPACE,    /* likewise */
+	ARGUMENT_SOCKET,       /* likewise; of a family that has no kind here */
+	ARGUMENT_NETLINK,      /* likewise */
 	ARGUMENT_UNIX_UNNAMED, /* likewise */
 	ARGUMENT_UNIX,         /* its sun_path */
 	ARGUMENT_UNIX_CLIENT,  /* its peer's */

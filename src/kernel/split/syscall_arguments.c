@@ -37,12 +37,9 @@ static const struct {
 	  "mount_setattr move_mount name_to_handle_at newfstatat open_tree open_tree_attr "
 	  "openat openat2 readlinkat removexattrat renameat renameat2 setxattrat statx unlinkat "
 	  "utimensat" },
-	{ { .path = 2 },
-	  "mount quotactl symlink" },
-	{ { .fd = 2, .path = 3 },
-	  "symlinkat" },
-	{ { .fd = 1, .path = 5 },
-	  "fanotify_mark" },
+	{ { .path = 2 }, "mount quotactl symlink" },
+	{ { .fd = 2, .path = 3 }, "symlinkat" },
+	{ { .fd = 1, .path = 5 }, "fanotify_mark" },
 	{ { CALL_MAPS, .fd = 5 }, "mmap" },
 	{ { CALL_EXECUTES, .path = 1 }, "execve" },
 };

@@ -11,7 +11,7 @@
 
 /* The kernel's own codes, which a tracer sees and a program should not. */
 static const char *const kernel_errors[] = {
-	"ERESTARTSYS",           "ERESTARTNOINTR", "ERESTARTNOHAND",    "ENOIOCTLCMD",
+	"ERESTARTSYS",           "ERESTARTNOINTR", "ERESTARTNOHAND",  "ENOIOCTLCMD",
 	"ERESTART_RESTARTBLOCK", "EPROBE_DEFER",   [12] = "ENOTSUPP",
 };
 
@@ -21,15 +21,15 @@ enum {
 
 /* These have no bytes. */
 static const char *const kind_words[] = {
-	[ARGUMENT_UNKNOWN] = "(unknown)",   [ARGUMENT_MISSED] = "(entry not seen)",
-	[ARGUMENT_NULL] = "(null)",         [ARGUMENT_NOT_OPEN] = "(not open)",
-	[ARGUMENT_AT_FDCWD] = "AT_FDCWD",   [ARGUMENT_PIDFD] = "anon_inode:[pidfd]",
+	[ARGUMENT_UNKNOWN] = "(unknown)", [ARGUMENT_MISSED] = "(entry not seen)",
+	[ARGUMENT_NULL] = "(null)",       [ARGUMENT_NOT_OPEN] = "(not open)",
+	[ARGUMENT_AT_FDCWD] = "AT_FDCWD", [ARGUMENT_PIDFD] = "anon_inode:[pidfd]",
 };
 
 /* These go by the number of their inode. */
 static const char *const inode_words[] = {
-	[ARGUMENT_PIPE] = "pipe",       [ARGUMENT_NAMESPACE] = "namespace",
-	[ARGUMENT_SOCKET] = "socket",   [ARGUMENT_NETLINK] = "netlink",
+	[ARGUMENT_PIPE] = "pipe",         [ARGUMENT_NAMESPACE] = "namespace",
+	[ARGUMENT_SOCKET] = "socket",     [ARGUMENT_NETLINK] = "netlink",
 	[ARGUMENT_UNIX_UNNAMED] = "unix",
 };
 

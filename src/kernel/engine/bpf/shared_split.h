@@ -30,12 +30,12 @@ enum split_hook {
 struct split_config {
 	struct split_field keys[SPLIT_KEYS], sum, weight;
 	__u32 record_size;
-	__u32 hook;                        /* enum split_hook */
-	__u32 subjects;                    /* with several, a link's cookie says which */
-	__u32 at_switch;                   /* its tracepoint fires as a task leaves the CPU */
-	__u32 counts_lane;                 /* no perf counter does that */
-	__u32 is_filtered;                 /* only the hits that move the lane's counter count */
-	__u8 lanes[ENGINE_EVENT_LANES];    /* by subject */
+	__u32 hook;                     /* enum split_hook */
+	__u32 subjects;                 /* with several, a link's cookie says which */
+	__u32 at_switch;                /* its tracepoint fires as a task leaves the CPU */
+	__u32 counts_lane;              /* no perf counter does that */
+	__u32 is_filtered;              /* only the hits that move the lane's counter count */
+	__u8 lanes[ENGINE_EVENT_LANES]; /* by subject */
 	struct split_call calls[SPLIT_SUBJECTS]; /* by the engine's row */
 };
 

@@ -37,7 +37,8 @@ static __always_inline __u64 find_file(__u32 fd)
 	__u64 file = 0;
 
 	if (fd < table->max_fds)
-		bpf_probe_read_kernel(&file, sizeof(file), (const void *)(loaded((__u64)table->fd) + fd * sizeof(file)));
+		bpf_probe_read_kernel(&file, sizeof(file),
+				      (const void *)(loaded((__u64)table->fd) + fd * sizeof(file)));
 	return file;
 }
 
@@ -68,7 +69,8 @@ GLOBAL(climb_path, __u32 slot)
 		return 1;
 	}
 	entry->dentry = (__u64)BPF_CORE_READ(dentry, d_parent);
-	/* A file that was opened by its handle, or moved out from under its mount, has no way up. */
+	/* A file that was opened by its handle, or moved out from under its mount, has no way up.
+	 */
 	if (entry->dentry == (__u64)dentry || used >= SPLIT_TEXT_SIZE) {
 		entry->fd |= BYTES_CUT;
 		return 0;
@@ -135,7 +137,8 @@ GLOBAL(describe_descriptor, __u32 slot, __u32 fd)
 	const struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
 	const char *mount = (const void *)BPF_CORE_READ(file, f_path.mnt);
 
-	enter_mount(entry, (const void *)(mount - bpf_core_field_offset(((struct mount *)NULL)->mnt)));
+	enter_mount(entry,
+		    (const void *)(mount - bpf_core_field_offset(((struct mount *)NULL)->mnt)));
 	const bool is_root = entry->mount_root == (__u64)dentry;
 	const bool has_parent = BPF_CORE_READ(dentry, d_parent) != dentry;
 
@@ -144,6 +147,9 @@ GLOBAL(describe_descriptor, __u32 slot, __u32 fd)
 		return 0;
 	}
 	entry->dentry = (__u64)dentry;
-	entry->fd = of_kind(has_parent && !BPF_CORE_READ(dentry, d_hash.pprev) ? ARGUMENT_DELETED_FILE : ARGUMENT_FILE, 0);
+	entry->fd =
+		of_kind(has_parent && !BPF_CORE_READ(dentry, d_hash.pprev) ? ARGUMENT_DELETED_FILE
+									   : ARGUMENT_FILE,
+			0);
 	return describe_path(slot);
 }

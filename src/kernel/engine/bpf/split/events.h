@@ -130,7 +130,8 @@ GLOBAL(count_lane_step, __u32 slot)
 	struct lane_mark *mark = element(&lane_marks, slot);
 	const struct lane *lane = task && !task->calibration_row ? lane_of(task, 0) : NULL;
 
-	if (!lane || !mark)
+	/* Linux 6.1 verifies this even where nothing calls it, and it has no context for a site. */
+	if (split.hook != HOOK_LANE || !lane || !mark)
 		return 0;
 	const __u64 published = ONCE(lane->published);
 	const __u64 before = __sync_lock_test_and_set(&mark->published, published);

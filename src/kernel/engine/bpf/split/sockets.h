@@ -50,7 +50,8 @@ static __always_inline __u64 describe_internet(struct split_call_entry *entry,
 
 	*to = (struct internet_socket){ family,
 					BPF_CORE_READ(sock, sk_protocol),
-					{ 0, BPF_CORE_READ(common, skc_dport) }, { { 0 } } };
+					{ 0, BPF_CORE_READ(common, skc_dport) },
+					{ { 0 } } };
 	const __u16 own_port = BPF_CORE_READ(common, skc_num);
 
 	to->ports[0] = bpf_htons(own_port);
