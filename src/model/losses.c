@@ -65,9 +65,9 @@ loss_list losses_list(const struct model *model)
 		{ "rejected_records", "internal record", "made no sense", "that is a bug in evtop",
 		  .count = lost.rejected_records, lost.all_records },
 		{ "sites", "--why event", "found no room for a site", "they keep their cause",
-		  .count = why.sites, why.hits },
+		  .count = why.sites, why.hits, .lack = "a site" },
 		{ "causes", "--why event", "found no room for a cause", "they count as 'other'",
-		  .count = why.causes, why.hits },
+		  .count = why.causes, why.hits, .lack = "a cause" },
 	};
 	loss_list list = { 0 };
 
@@ -134,6 +134,8 @@ struct loss_text loss_describe(const struct loss *loss, enum loss_detail detail)
 		TEXT_FORMAT(words.text, "%s of %ss", share.text, loss->noun);
 	if (detail >= LOSS_CLAUSE)
 		TEXT_APPEND(words.text, " %s", loss->fate);
+	else if (loss->lack)
+		TEXT_APPEND(words.text, " without %s", loss->lack);
 	if (detail == LOSS_SENTENCE && loss->whole && !loss_size(loss))
 		TEXT_APPEND(words.text, " (%s %s%s, idle or too short to time)",
 			    number_grouped(loss->count).text, loss->noun,

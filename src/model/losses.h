@@ -17,6 +17,7 @@ struct loss {
 	const char *time_noun;
 	uint64_t time_ns;
 	bool of_samples;
+	const char *lack; /* tells it from another of the same noun, where its fate has no room */
 };
 
 typedef VEC(struct loss) loss_list;
