@@ -5,14 +5,12 @@
 
 #include "base/text.h"
 #include "ui/siblings.h"
+#include "ui/views/task_time.h"
 #include "ui/views/tasks.h"
 #include "ui/widgets/amount.h"
-#include "ui/widgets/split.h"
 
 enum {
-	TIME_BAR = PART_BLOCKED + 1, /* it follows a column for each main part */
-	TIME_COLUMNS,
-	FIRST_EVENT = TREE_COLUMNS + TIME_COLUMNS,
+	FIRST_EVENT = TREE_COLUMNS + TASK_TIME_COLUMNS,
 	EVENTS_MOST = COLUMNS_MAX - FIRST_EVENT,
 	EVENTS_FAVOURED = 3, /* these keep their columns at the expense of the tree's own */
 	FIGURE_WIDTH = 10,
@@ -26,7 +24,6 @@ struct frame {
 	enum span span;
 	const struct model_event *shown[EVENTS_MOST];
 	size_t events, not_by_task;
-	bool timed;
 };
 
 /* A tracepoint goes without its system's name. */
@@ -37,24 +34,10 @@ static const char *title_of(const struct event_info *info)
 	return info->kind == EVENT_TRACEPOINT && colon ? colon + 1 : info->name;
 }
 
-/* They keep their places before time is split, so that `w` does not move the sort. */
-static void define_time_columns(struct column *columns, const struct frame *frame)
-{
-	static const struct column timed[TIME_COLUMNS] = {
-		[PART_RUNNING] = { "RUNNING", 9, 3, ORDER_RANK, false, 0 },
-		[PART_RUNNABLE] = { "RUNNABLE", 9, 3, ORDER_RANK, false, 0 },
-		[PART_BLOCKED] = { "BLOCKED", 9, 3, ORDER_RANK, false, 0 },
-		[TIME_BAR] = { "", 10, 6, ORDER_NONE, true, 10 },
-	};
-
-	for (size_t i = 0; i < TIME_COLUMNS; i++)
-		columns[i] = frame->timed ? timed[i] : (struct column){ .title = "" };
-}
-
 /* The column that is sorted by is never dropped, so each event can be brought into view. */
 static void define_columns(struct task_tree *tree, struct frame *frame, const struct theme *theme)
 {
-	struct column columns[TIME_COLUMNS + EVENTS_MOST];
+	struct column columns[TASK_TIME_COLUMNS + EVENTS_MOST];
 	size_t favoured = 0;
 	struct list *list = &tree->list;
 
@@ -69,7 +52,7 @@ static void define_columns(struct task_tree *tree, struct frame *frame, const st
 			continue;
 		}
 		frame->shown[frame->events] = event;
-		columns[TIME_COLUMNS + frame->events] = (struct column){
+		columns[TASK_TIME_COLUMNS + frame->events] = (struct column){
 			.title = title,
 			.width = MAX(FIGURE_WIDTH, MIN(text_cells(theme, title) + 1, TITLE_MOST)),
 			.priority = siblings_repeats_another(frame->model, event) ? 8
@@ -79,8 +62,8 @@ static void define_columns(struct task_tree *tree, struct frame *frame, const st
 		};
 		frame->events++;
 	}
-	define_time_columns(columns, frame);
-	task_tree_define(tree, columns, TIME_COLUMNS + frame->events);
+	task_time_define(columns, frame->model);
+	task_tree_define(tree, columns, TASK_TIME_COLUMNS + frame->events);
 	if (list->sort >= list->column_count || !list->columns[list->sort].width)
 		list->sort = frame->events ? FIRST_EVENT : TREE_LOAD;
 	list->columns[list->sort].priority = 0;
@@ -90,37 +73,12 @@ static double rank_of(const void *context, const struct task_entry *task, size_t
 {
 	const struct frame *frame = context;
 	const size_t shown = column - FIRST_EVENT;
-	uint64_t parts[TIME_PARTS];
 
 	if (column < FIRST_EVENT)
-		return task_query_time(frame->query, task, parts)
-			       ? (double)parts[column - TREE_COLUMNS]
-			       : -1;
+		return task_time_rank(frame->query, task, column - TREE_COLUMNS);
 	if (shown >= frame->events)
 		return 0;
 	return (double)task_query_value(frame->query, task, frame->shown[shown]).value.number;
-}
-
-/* Over an interval, each part is a share of the task's time. */
-static void draw_time(const struct cells *cells, const struct frame *frame,
-		      const struct task_entry *task)
-{
-	uint64_t parts[TIME_PARTS], total_ns = 0;
-
-	if (!frame->timed || !task_query_time(frame->query, task, parts))
-		return;
-	for (enum time_part part = 0; part < TIME_PARTS; part++)
-		total_ns += parts[part];
-	for (enum time_part part = 0; total_ns && part <= PART_BLOCKED; part++) {
-		struct pen pen = cells->at[TREE_COLUMNS + part];
-		const struct number figure = frame->span == SPAN_RUN
-						     ? amount_of(&amount_wall_time, parts[part],
-								 STATUS_COUNTED, pen_room(&pen))
-						     : number_share(parts[part], total_ns);
-
-		pen_right(&pen, parts[part] ? split_ink(part) : INK_DIM, figure.text);
-	}
-	split_bar(cells->at[TREE_COLUMNS + TIME_BAR], parts);
 }
 
 static void draw_figures(const struct cells *cells, const struct frame *frame,
@@ -163,9 +121,7 @@ static void draw_caption(struct pen pen, const struct frame *frame, const struct
 	pen_format(&pen, INK_DIM, " %s: exact and gated%s.",
 		   frame->span == SPAN_RUN ? "Totals" : "Per second",
 		   frame->model->run.narrowed ? ", inside --in" : "");
-	if (frame->timed && frame->model->time.since_ns)
-		pen_format(&pen, INK_WARNING, " Time since %s.",
-			   amount_clock(frame->model->time.since_ns).text);
+	task_time_draw_since(&pen, frame->model);
 	add_remark(&pen, INK_WARNING, frame->query->folded_processes,
 		   "exited processes are in the remainder");
 	add_remark(&pen, INK_WARNING, frame->query->folded_threads,
@@ -182,7 +138,6 @@ void tasks_draw_counted(struct task_tree *tree, const struct task_query *query, 
 	struct list *list = &tree->list;
 	const struct pen caption = area_line(area_take_bottom(&area, area.height > 3), 0);
 
-	frame.timed = time_table_is_on(&frame.model->time) && frame.model->task_counts.time_column;
 	define_columns(tree, &frame, area.theme);
 	task_tree_fill(tree, query, (struct task_ranker){ rank_of, &frame });
 	/* The remainder follows the last row, and stays in sight when they scroll. */
@@ -193,7 +148,7 @@ void tasks_draw_counted(struct task_tree *tree, const struct task_query *query, 
 		struct cells cells = table_cells(list, line);
 
 		task_tree_draw_row(&cells, tree, row);
-		draw_time(&cells, &frame, row->item);
+		task_time_draw(&cells.at[TREE_COLUMNS], query, row->item);
 		draw_figures(&cells, &frame, row->item);
 	}
 	draw_remainder(table_cells_on(list, area_take_line(&area)), &frame);

@@ -1,4 +1,5 @@
 /* The Tasks view without the engine: the few figures that /proc has. */
+#include "ui/views/task_time.h"
 #include "ui/views/tasks.h"
 #include "ui/widgets/amount.h"
 #include "ui/widgets/chart.h"
@@ -7,7 +8,8 @@
 enum {
 	RATES = TREE_LOAD,
 	TOTALS = RATES + TASK_FIGURES,
-	BAR = TOTALS + TASK_FIGURES,
+	TIME = TOTALS + TASK_FIGURES,
+	BAR = TIME + TASK_TIME_COLUMNS,
 	COLUMNS
 };
 
@@ -26,7 +28,9 @@ static const struct column columns[COLUMNS] = {
 
 static double rank_of(const void *query, const struct task_entry *task, size_t column)
 {
-	if (column >= TOTALS && column < BAR)
+	if (column >= TIME && column < BAR)
+		return task_time_rank(query, task, column - TIME);
+	if (column >= TOTALS && column < TIME)
 		return (double)task_query_figure(query, task, (enum task_figure)(column - TOTALS));
 	return column < TOTALS && !task->exited
 		       ? task_query_rate(task, (enum task_figure)(column - RATES))
@@ -44,6 +48,7 @@ static void draw_figures(struct cells *cells, const struct task_query *query,
 		draw_rate(cells->at[RATES + i], &plain,
 			  task->exited ? -1 : task_query_rate(task, i));
 	}
+	task_time_draw(&cells->at[TIME], query, task);
 	chart_bar(cells->at[BAR], INK_CHART, task->load, 1);
 }
 
@@ -53,6 +58,10 @@ void tasks_draw_scanned(struct task_tree *tree, const struct task_query *query, 
 	struct pen caption = area_line(area_take_bottom(&area, area.height > 3), 0);
 
 	task_tree_define(tree, &columns[TREE_COLUMNS], COLUMNS - TREE_COLUMNS);
+	task_time_define(&list->columns[TIME], query->difference.model);
+	/* They were asked for, so the figures from /proc make room for them. */
+	for (size_t i = TIME; i < TIME + TASK_TIME_BAR; i++)
+		list->columns[i].priority = 1;
 	task_tree_fill(tree, query, (struct task_ranker){ rank_of, query });
 	table_settle(list, area);
 	for (int line = 0; list_row(list, line); line++) {
@@ -61,6 +70,8 @@ void tasks_draw_scanned(struct task_tree *tree, const struct task_query *query, 
 		task_tree_draw_row(&cells, tree, list_row(list, line));
 		draw_figures(&cells, query, list_row(list, line)->item);
 	}
-	pen_text(&caption, INK_DIM, " From /proc, not gated.");
+	pen_format(&caption, INK_DIM, " From /proc, not gated%s.",
+		   list->columns[TIME].width ? ", except the parts of time" : "");
+	task_time_draw_since(&caption, query->difference.model);
 	pen_whole(&caption, INK_DIM, " A task that lives between two intervals is missed.");
 }
