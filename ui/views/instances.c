@@ -203,6 +203,13 @@ void instances_draw_name(struct pen name, struct pen kind, const struct model *m
 		   instances_cover_target(window) ? "*" : "");
 }
 
+void instances_draw_errors(struct pen pen, const struct window_row *window)
+{
+	if (window->has_errors)
+		pen_right(&pen, window->errors ? INK_WARNING : INK_DIM,
+			  amount_count(window->errors, pen_room(&pen)).text);
+}
+
 const char *instances_reason(const struct window_row *window, const struct event_info *info,
 			     size_t event)
 {

@@ -16,6 +16,8 @@ void instances_draw_histogram(struct area area, const struct event_info *info,
 bool instances_cover_target(const struct window_row *window);
 void instances_draw_name(struct pen name, struct pen kind, const struct model *model,
 			 const struct window_row *window);
+/* Draws nothing for a window whose errors are not known. */
+void instances_draw_errors(struct pen pen, const struct window_row *window);
 
 /* For a row that lists no instances: a line for each event. */
 void instances_draw_summary(struct area area, const struct model *model,

@@ -12,6 +12,7 @@ enum {
 	NAME,
 	KIND,
 	COUNT,
+	ERRORS,
 	UNFINISHED,
 	WALL,
 	LASTED,
@@ -28,6 +29,7 @@ static const struct column columns[COLUMNS] = {
 	[NAME] = { "WINDOW", 16, 0, ORDER_KEY, true, 14 },
 	[KIND] = { "KIND", 7, 1, ORDER_RANK, true, 0 },
 	[COUNT] = { "COUNT", 6, 1, ORDER_RANK, false, 3 },
+	[ERRORS] = { "ERRORS", 7, 1, ORDER_RANK, false, 0 },
 	[UNFINISHED] = { "UNFIN", 5, 2, ORDER_RANK, false, 0 },
 	[WALL] = { "WALL TIME", 10, 6, ORDER_RANK, false, 0 },
 	[LASTED] = { "P50 LASTED", 11, 6, ORDER_RANK, false, 0 },
@@ -46,6 +48,8 @@ static bool figure(const struct window_row *window, size_t event, size_t column,
 
 	if (column == COUNT || column == UNFINISHED)
 		*number = column == COUNT ? window->count : window->unfinished;
+	else if (column == ERRORS && window->has_errors)
+		*number = window->errors;
 	else if (column == KIND)
 		*number = WINDOW_KINDS_MAX - window->kind;
 	else if (column == WALL && window->count)
@@ -77,6 +81,7 @@ static bool has_only_control(const struct model *model)
 static uint64_t fill(struct list *list, const struct model *model, size_t event)
 {
 	uint64_t largest = 0, unfinished = 0, number;
+	bool errors = false;
 
 	table_define(list, columns, COLUMNS);
 	if (has_only_control(model))
@@ -92,6 +97,7 @@ static uint64_t fill(struct list *list, const struct model *model, size_t event)
 		const struct window_row *window = &model->windows.rows.at[i];
 		struct row row = { .key = i, .label = window->name, .item = window, .rank = -1 };
 
+		errors |= window->has_errors;
 		if (window->awaited || !list_admits(list, window->name))
 			continue;
 		if (figure(window, event, list->sort, &number))
@@ -102,6 +108,8 @@ static uint64_t fill(struct list *list, const struct model *model, size_t event)
 		list_add(list, row);
 	}
 	table_sort(list, &list->rows);
+	if (!errors)
+		list->columns[ERRORS].width = 0;
 	if (!unfinished)
 		list->columns[UNFINISHED].width = 0;
 	return largest;
@@ -115,6 +123,7 @@ static void draw_row(struct cells cells, const struct model *model, const struct
 
 	instances_draw_name(cells.at[NAME], cells.at[KIND], model, window);
 	draw_count(cells.at[COUNT], window->count);
+	instances_draw_errors(cells.at[ERRORS], window);
 	draw_count(cells.at[UNFINISHED], window->unfinished);
 	if (figure(window, event, WALL, &number))
 		draw_duration(cells.at[WALL], number);

@@ -14,6 +14,7 @@ enum {
 	NAME,
 	KIND,
 	COUNT,
+	ERRORS,
 	UNFINISHED,
 	TOTAL,
 	MEDIAN,
@@ -27,6 +28,7 @@ static const struct column columns[EVENTS] = {
 	[NAME] = { "WINDOW", 14, 0, ORDER_LABEL, true, 10 },
 	[KIND] = { "KIND", 8, 5, ORDER_NONE, true, 0 },
 	[COUNT] = { "COUNT", 7, 1, ORDER_RANK, false, 0 },
+	[ERRORS] = { "ERRORS", 7, 1, ORDER_RANK, false, 0 },
 	[UNFINISHED] = { "UNFIN", 6, 6, ORDER_RANK, false, 0 },
 	[TOTAL] = { "TOTAL", 9, 4, ORDER_RANK, false, 0 },
 	[MEDIAN] = { "P50", 9, 2, ORDER_RANK, false, 0 },
@@ -80,6 +82,8 @@ static double rank_of(const struct window_row *window, size_t column, const size
 	switch (column) {
 	case COUNT:
 		return (double)window->count;
+	case ERRORS:
+		return window->has_errors ? (double)window->errors : -1;
 	case UNFINISHED:
 		return (double)window->unfinished;
 	case TOTAL:
@@ -103,12 +107,13 @@ static double rank_of(const struct window_row *window, size_t column, const size
 
 static void fill(struct list *list, const struct model *model, const size_t *ids)
 {
-	bool unfinished = false, only_control = true;
+	bool unfinished = false, errors = false, only_control = true;
 
 	list->rows.len = 0;
 	for (size_t i = 0; i < model->windows.rows.len; i++) {
 		const struct window_row *window = &model->windows.rows.at[i];
 
+		errors |= window->has_errors;
 		only_control &= window->kind == WINDOW_CONTROL;
 		if (window->awaited || !list_admits(list, window->name))
 			continue;
@@ -119,6 +124,8 @@ static void fill(struct list *list, const struct model *model, const size_t *ids
 	table_sort(list, &list->rows);
 	if (only_control)
 		list->columns[KIND].width = 0;
+	if (!errors)
+		list->columns[ERRORS].width = 0;
 	if (!unfinished)
 		list->columns[UNFINISHED].width = 0;
 }
@@ -139,6 +146,7 @@ static void draw_row(struct cells cells, const struct model *model, const struct
 
 	instances_draw_name(cells.at[NAME], cells.at[KIND], model, window);
 	draw_count(cells.at[COUNT], window->count);
+	instances_draw_errors(cells.at[ERRORS], window);
 	draw_count(cells.at[UNFINISHED], window->unfinished);
 	if (window->count) {
 		draw_duration(cells.at[TOTAL], window->wall_ns.total);
