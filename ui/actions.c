@@ -13,7 +13,7 @@ enum {
 	SIDEWAYS_STEP = 16
 };
 
-static bool is_live(struct ui *ui, const char *wanted)
+bool ui_is_live(struct ui *ui, const char *wanted)
 {
 	if (ui_is_replay(ui))
 		ui_notify(ui, INK_WARNING, "This is a recording: only a live run can %s.", wanted);
@@ -26,7 +26,7 @@ void ui_add_event(struct ui *ui, const char *name)
 {
 	struct error error = { 0 };
 
-	if (!is_live(ui, "add an event"))
+	if (!ui_is_live(ui, "add an event"))
 		return;
 	if (ui->host->add_event(ui->host->context, name, &error))
 		ui_complain(ui, &error);
@@ -36,7 +36,7 @@ void ui_add_event(struct ui *ui, const char *name)
 
 void ui_remove_event(struct ui *ui, size_t id, const char *name)
 {
-	if (!is_live(ui, "remove an event"))
+	if (!ui_is_live(ui, "remove an event"))
 		return;
 	ui->host->remove_event(ui->host->context, id);
 	ui_notify(ui, INK_GOOD, "Removed %s.", name);
@@ -61,10 +61,16 @@ const struct model_event *ui_choose_event(struct ui *ui, const struct model *mod
 
 void ui_show(struct ui *ui, enum view_id view)
 {
-	if (!ui_has_view(ui, view) && ui_is_replay(ui)) {
-		is_live(ui, view == VIEW_TRACE    ? "trace each hit"
-			    : view == VIEW_BROWSE ? "browse its machine's events"
-						  : "show the command's output");
+	if (!ui_has_view(ui, view) && view == VIEW_SPLITS) {
+		ui_notify(
+			ui, INK_WARNING, "%s",
+			ui_is_replay(ui)
+				? "Nothing was split up to here."
+				: "Nothing is split yet; b splits the selected event or syscall.");
+	} else if (!ui_has_view(ui, view) && ui_is_replay(ui)) {
+		ui_is_live(ui, view == VIEW_TRACE    ? "trace each hit"
+			       : view == VIEW_BROWSE ? "browse its machine's events"
+						     : "show the command's output");
 	} else if (!ui_has_view(ui, view)) {
 		ui_notify(ui, INK_WARNING, "No command's output is being kept.");
 	} else if (view != ui->view) {
@@ -248,11 +254,11 @@ void ui_act(struct ui *ui, int action)
 		ask(ui, action == ACTION_SEARCH ? PROMPT_SEARCH : PROMPT_FILTER);
 		break;
 	case ACTION_ADD:
-		if (is_live(ui, "add an event"))
+		if (ui_is_live(ui, "add an event"))
 			ask(ui, PROMPT_ADD);
 		break;
 	case ACTION_GATE:
-		if (is_live(ui, "move the gate; p pauses the replay"))
+		if (ui_is_live(ui, "move the gate; p pauses the replay"))
 			ui->host->toggle_gate(ui->host->context);
 		break;
 	case ACTION_PAUSE:
@@ -260,7 +266,7 @@ void ui_act(struct ui *ui, int action)
 		break;
 	case ACTION_SLOWER:
 	case ACTION_FASTER:
-		if (is_live(ui, "change the interval"))
+		if (ui_is_live(ui, "change the interval"))
 			change_refresh(ui, action == ACTION_SLOWER);
 		break;
 	case ACTION_RESET:

@@ -13,8 +13,10 @@ enum {
 static bool is_hinted(const struct ui *ui, const struct binding *binding, int priority)
 {
 	const bool replaying = ui_is_replay(ui);
+	const struct view *view = ui_view(ui->view);
 
 	return binding->hint && binding->priority <= priority &&
+	       (!view->offers || view->offers(ui->states[ui->view], binding->action)) &&
 	       !(replaying && binding->views & ONLY_LIVE) &&
 	       binding_for_key(binding->keys[0], ui->view, replaying) == binding;
 }

@@ -166,8 +166,7 @@ static void draw_badges(const struct ui *ui, const struct model *model, struct p
 	if (model->run.narrowed)
 		pen_right(pen, INK_WARNING, roomy ? " only inside --in " : " --in ");
 	TEXT_FORMAT(text, " since %s ", amount_clock(ui->baseline.spans[SPAN_RUN].to_ns).text);
-	if (ui->reset &&
-	    (ui->view == VIEW_EVENTS || ui->view == VIEW_TASKS || ui->view == VIEW_WHY))
+	if (ui->reset && binding_for_action(ACTION_RESET)->views & IN_VIEW(ui->view))
 		pen_right(pen, INK_WARNING, text);
 }
 

@@ -10,10 +10,24 @@
 
 #include "base/error.h"
 #include "event/catalog.h"
+#include "event/split_key.h"
 #include "explain/evidence.h"
 #include "model/model.h"
 #include "model/playback.h"
 #include "model/trace.h"
+
+#define SCOPE_SYSCALL_PREFIX "syscall:"
+
+/* What is to be split. */
+struct split_scope {
+	enum {
+		SCOPE_EVENT,
+		SCOPE_SYSCALL,
+		SCOPE_SPLIT, /* all that another split is of */
+	} kind;
+	size_t id;                  /* of the event, or the number of the other split */
+	char name[EVENT_NAME_SIZE]; /* as -e or --in takes it */
+};
 
 struct ui_host {
 	void *context;
@@ -36,6 +50,14 @@ struct ui_host {
 	void (*remove_event)(void *context, size_t id);
 	/* Starts the event's ROLE_SPLIT twin, for when model_by_cpu() finds nothing. */
 	int (*split_event)(void *context, size_t id, struct error *error);
+
+	/* Fails if nothing can be split. The caller frees the keys, also then. */
+	int (*split_keys)(void *context, const struct split_scope *scope, split_key_list *keys,
+			  struct error *error);
+	/* Takes the names of the keys and the sum. Returns the split's number, after a while. */
+	int (*add_split)(void *context, const struct split_scope *scope,
+			 const struct split_info *wanted, struct error *error);
+	void (*end_split)(void *context, size_t number);
 
 	/* Starts gathering causes, unless that has begun; a RECORD_WHY follows. */
 	int (*ask_why)(void *context, struct error *error);

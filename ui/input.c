@@ -96,6 +96,7 @@ void ui_press(struct ui *ui, int key)
 	if (key == '\n' || key == KEY_ENTER)
 		key = '\r';
 	ui->notice[0] = '\0';
+	ui->pressed = true;
 	if (ui->prompt && edit(ui, key))
 		return;
 	binding = binding_for_key(key, ui->view, ui_is_replay(ui));

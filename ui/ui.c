@@ -13,7 +13,7 @@
 #include "ui/terminal.h"
 
 extern const struct view events_view, tasks_view, windows_view, explain_view, browse_view, why_view,
-	output_view, help_view, trace_view, functions_view;
+	output_view, help_view, trace_view, functions_view, splits_view;
 
 const struct view *ui_view(enum view_id id)
 {
@@ -23,6 +23,7 @@ const struct view *ui_view(enum view_id id)
 		[VIEW_BROWSE] = &browse_view,   [VIEW_OUTPUT] = &output_view,
 		[VIEW_HELP] = &help_view,       [VIEW_TRACE] = &trace_view,
 		[VIEW_WHY] = &why_view,         [VIEW_FUNCTIONS] = &functions_view,
+		[VIEW_SPLITS] = &splits_view,
 	};
 
 	return views[id];
@@ -37,6 +38,8 @@ bool ui_has_view(const struct ui *ui, enum view_id id)
 {
 	if (id == VIEW_WHY)
 		return ui->why_asked;
+	if (id == VIEW_SPLITS)
+		return ui->has_splits || ui->view == VIEW_SPLITS;
 	if (id == VIEW_TRACE || id == VIEW_BROWSE)
 		return !ui_is_replay(ui);
 	return id != VIEW_OUTPUT || ui->host->output_fd >= 0;
@@ -92,6 +95,16 @@ static bool load_format(struct ui *ui)
 	return ui->format.known;
 }
 
+/* A split from the command line is what the user came for, so the view turns to it. */
+static void notice_splits(struct ui *ui, const struct model *live)
+{
+	if (ui->has_splits || !live->splits.splits.len)
+		return;
+	ui->has_splits = true;
+	if (!ui->pressed && !live->splits.splits.at->since_ns)
+		ui_show(ui, VIEW_SPLITS);
+}
+
 /* Draws in memory only. The header tells of the live model even while the rest is paused. */
 static void compose_once(struct ui *ui)
 {
@@ -104,6 +117,7 @@ static void compose_once(struct ui *ui)
 	ui->buttons.len = 0;
 	ui->ended = live->ended;
 	ui->why_asked |= live->why.asked || live->time.asked;
+	notice_splits(ui, live);
 	ui->sampled = live->profile.sampled;
 	ui->warnings = live->warnings;
 	ui_draw_header(ui, live, &area);
@@ -130,6 +144,12 @@ static void compose(struct ui *ui)
 	compose_once(ui);
 	if (load_format(ui))
 		compose_once(ui);
+}
+
+void ui_paint(struct ui *ui)
+{
+	compose(ui);
+	doupdate();
 }
 
 /* A key acts on the rows that the key before it left, so each one is followed by a draw. */

@@ -23,6 +23,7 @@ struct view {
 	void (*prepare)(struct ui *ui, void *state); /* the I/O that a draw needs */
 	void (*rest)(struct ui *ui, void *state);    /* in its place, while another view is shown */
 	bool (*act)(struct ui *ui, void *state, int action); /* false leaves it to the default */
+	bool (*offers)(const void *state, int action);       /* false keeps it out of the key bar */
 	void (*release)(void *state);
 };
 
@@ -70,7 +71,8 @@ struct ui {
 
 	char window[WINDOW_NAME_SIZE]; /* whose functions are shown; empty for the whole run */
 
-	bool why_asked;
+	bool why_asked, has_splits;
+	bool pressed; /* any key, so far */
 
 	bool ended, sampled;
 	uint64_t warnings, warnings_dismissed;
@@ -94,12 +96,17 @@ struct list *ui_first_list(void *state);
 /* If a tracepoint's fields are not loaded yet, they will be, and the draw is repeated. */
 struct explain_subject ui_subject(struct ui *ui, const struct event_info *info);
 
+/* Puts a draw on the terminal at once. An action calls this before it does something slow. */
+void ui_paint(struct ui *ui);
+
 void ui_notify(struct ui *ui, enum ink ink, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 void ui_complain(struct ui *ui, const struct error *error);
 
 /* In actions.c. */
 void ui_act(struct ui *ui, int action);
+/* If not, it tells the user that only a live run can do what is `wanted`. */
+bool ui_is_live(struct ui *ui, const char *wanted);
 void ui_show(struct ui *ui, enum view_id view);
 void ui_set_reset(struct ui *ui, bool reset);
 /* Selects the listed event that is `step` on, and returns it; NULL if there is none. */

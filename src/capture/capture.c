@@ -454,17 +454,38 @@ int capture_ask_why(struct capture *capture, struct error *error)
 	return code;
 }
 
+const event_list *capture_events(const struct capture *capture)
+{
+	return &capture->events;
+}
+
+const struct split_plan *capture_split_plan(const struct capture *capture, size_t number)
+{
+	const split_plan_list *first = &capture->collector.options->splits;
+
+	if (number < first->len)
+		return &first->at[number];
+	number -= first->len;
+	return number < capture->late_splits.len ? capture->late_splits.at[number] : NULL;
+}
+
+int capture_check_splitting(const struct capture *capture, struct error *error)
+{
+	if (capture->collector.accumulator.engine)
+		return 0;
+	return engine_check(error)
+		       ?: error_set(error, ENOTSUP, "the BPF engine cannot serve this run");
+}
+
 int capture_add_split(struct capture *capture, struct split_plan *plan, struct error *error)
 {
 	struct collector *collector = &capture->collector;
 	const size_t number = collector->options->splits.len + capture->late_splits.len;
 	struct split_plan *kept = alloc_copy(plan, sizeof(*plan));
 	struct source *source = NULL;
-	int code = 0;
+	int code = capture_check_splitting(capture, error);
 
-	if (!collector->accumulator.engine && !(code = engine_check(error)))
-		code = error_set(error, ENOTSUP, "the BPF engine cannot serve this run");
-	else if (!code && number >= SPLITS_MAX)
+	if (!code && number >= SPLITS_MAX)
 		code = error_set(error, E2BIG, "one run can have %d splits", SPLITS_MAX);
 	/* The thread of causes is what names sites. */
 	if (!code && split_plan_needs_sites(kept))

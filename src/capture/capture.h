@@ -80,5 +80,11 @@ void capture_end_split(struct capture *capture, size_t number);
 int capture_add_events(struct capture *capture, const event_list *events, struct error *error);
 int capture_split_event(struct capture *capture, size_t id, struct error *error);
 int capture_ask_why(struct capture *capture, struct error *error);
+/* By id, as they were asked for, and valid until more are added. */
+const event_list *capture_events(const struct capture *capture);
+/* NULL past the last. */
+const struct split_plan *capture_split_plan(const struct capture *capture, size_t number);
+/* Fails if this run can have no split at all. */
+int capture_check_splitting(const struct capture *capture, struct error *error);
 /* Takes over the plan, even if it fails. Returns the split's number, or -errno. */
 int capture_add_split(struct capture *capture, struct split_plan *plan, struct error *error);

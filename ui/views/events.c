@@ -6,6 +6,7 @@
 #include "model/metric.h"
 #include "ui/siblings.h"
 #include "ui/views/origin.h"
+#include "ui/views/split/splits.h"
 #include "ui/widgets/amount.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/table.h"
@@ -397,6 +398,14 @@ static void show_cpus(struct ui *ui, struct events *view, bool shown)
 	}
 }
 
+static void open_keys(struct ui *ui)
+{
+	struct split_scope scope = { .kind = SCOPE_EVENT, .id = ui->event };
+
+	TEXT_COPY(scope.name, ui->topic.name);
+	splits_open(ui, &scope);
+}
+
 static bool act(struct ui *ui, void *state, int action)
 {
 	struct events *view = state;
@@ -406,6 +415,8 @@ static bool act(struct ui *ui, void *state, int action)
 		return false;
 	if (action == ACTION_ENTER)
 		ui_act(ui, VIEW_EXPLAIN);
+	else if (action == ACTION_SPLIT)
+		open_keys(ui);
 	else if (action == ACTION_REMOVE)
 		ui_remove_event(ui, ui->event, ui->topic.name);
 	else if (action == ACTION_CPUS || action == (split ? ACTION_LEFT : ACTION_RIGHT))

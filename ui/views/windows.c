@@ -5,6 +5,7 @@
 #include "ui/ui.h"
 #include "ui/views/functions.h"
 #include "ui/views/instances.h"
+#include "ui/views/split/splits.h"
 #include "ui/views/time/thread_time.h"
 #include "ui/views/time/wall_table.h"
 #include "ui/views/time/window_time.h"
@@ -31,7 +32,7 @@ struct windows {
 	struct window_time time;
 	enum windows_page page;
 	char selected[WINDOW_NAME_SIZE];
-	bool had_time, has_instances, has_slowest;
+	bool had_time, has_instances, has_slowest, is_syscall;
 	bool wall; /* the table is of wall time, which comes before the first event */
 	int step;  /* the way to move among the events at the next draw */
 };
@@ -181,6 +182,7 @@ static void draw_window(struct windows *view, const struct model *model,
 	view->has_instances = window->ring.len;
 	view->has_slowest = window->slowest.len ||
 			    (time_table_is_on(&model->time) && window->count + window->unfinished);
+	view->is_syscall = window->kind == WINDOW_SYSCALL;
 	TEXT_COPY(view->selected, window->name);
 	if (view->page == PAGE_OF_SLOWEST)
 		window_time_draw(&view->time, model, window, area);
@@ -256,6 +258,18 @@ static int meaning_of_enter(const struct ui *ui, const struct windows *view)
 	return ui->sampled || !view->has_instances ? VIEW_FUNCTIONS : ACTION_INSTANCES;
 }
 
+static void open_keys(struct ui *ui, const struct windows *view)
+{
+	struct split_scope scope = { .kind = SCOPE_SYSCALL };
+
+	TEXT_FORMAT(scope.name, SCOPE_SYSCALL_PREFIX "%s", view->selected);
+	if (view->is_syscall)
+		splits_open(ui, &scope);
+	else
+		ui_notify(ui, INK_WARNING,
+			  "Only a syscall is split here. In Events, b splits an event by window.");
+}
+
 static bool act(struct ui *ui, void *state, int action)
 {
 	struct windows *view = state;
@@ -272,6 +286,8 @@ static bool act(struct ui *ui, void *state, int action)
 		action = meaning_of_enter(ui, view);
 	if (action == VIEW_FUNCTIONS)
 		functions_open(ui, view->selected);
+	else if (action == ACTION_SPLIT)
+		open_keys(ui, view);
 	else if (action == ACTION_ENTER)
 		turn_to(view, PAGE_OF_SLOWEST);
 	else if (action == ACTION_INSTANCES && !view->has_instances)
@@ -284,6 +300,11 @@ static bool act(struct ui *ui, void *state, int action)
 	else
 		return false;
 	return true;
+}
+
+static bool offers(const void *state, int action)
+{
+	return action != ACTION_SPLIT || ((const struct windows *)state)->is_syscall;
 }
 
 static void release(void *state)
@@ -302,5 +323,6 @@ const struct view windows_view = {
 	.list = current_list,
 	.draw = draw,
 	.act = act,
+	.offers = offers,
 	.release = release,
 };

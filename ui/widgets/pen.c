@@ -79,6 +79,19 @@ void area_rule(struct area *area, const char *title, const char *remark)
 		pen_right(&pen, INK_DIM, padded);
 }
 
+void area_rule_remarked(struct area *area, const char *title, const char *remark)
+{
+	struct pen pen = area_take_line(area);
+	char padded[256];
+
+	pen_fill(pen, INK_DIM, area->theme->glyphs->rule);
+	pen.x++;
+	pen.end--;
+	TEXT_FORMAT(padded, " %s ", remark);
+	pen_right(&pen, INK_TEXT, padded);
+	pen_format(&pen, INK_HEADING, " %s ", title);
+}
+
 /* Moves *text past one line's worth, and returns that line's length in bytes. */
 static int wrap(const char **text, int width)
 {
@@ -202,6 +215,39 @@ void pen_text(struct pen *pen, enum ink ink, const char *text)
 	put(pen, ink, safe);
 	put(pen, ink, pen->theme->glyphs->ellipsis);
 	pen->x = pen->end;
+}
+
+void pen_text_end(struct pen *pen, enum ink ink, const char *text)
+{
+	char safe[LINE_SIZE];
+	const char *end = text_safe(safe, sizeof(safe), text, pen->theme->ascii);
+	int cells = text_cells(pen->theme, text);
+
+	if (!pen_room(pen))
+		return;
+	if (cells > pen_room(pen))
+		put(pen, ink, pen->theme->glyphs->ellipsis);
+	for (wchar_t character; cells > pen_room(pen);)
+		cells -= next_character(&end, &character);
+	put(pen, ink, end);
+}
+
+void area_text(struct area area, enum ink ink, const char *text)
+{
+	char safe[LINE_SIZE];
+	const char *rest = text_safe(safe, sizeof(safe), text, area.theme->ascii);
+
+	while (*rest && area.height) {
+		struct pen pen = area_take_line(&area);
+		int cells = pen_room(&pen);
+		const size_t length = fit(rest, &cells);
+
+		if (area.height)
+			pen_format(&pen, ink, "%.*s", (int)length, rest);
+		else
+			pen_text_end(&pen, ink, rest);
+		rest += length;
+	}
 }
 
 void pen_format(struct pen *pen, enum ink ink, const char *format, ...)

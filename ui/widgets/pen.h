@@ -31,6 +31,11 @@ struct area area_inset(struct area area);
 
 /* Takes a line for a rule that carries a title, and a remark if there is room. */
 void area_rule(struct area *area, const char *title, const char *remark);
+/* The same, but the title is cut to leave the remark its room. */
+void area_rule_remarked(struct area *area, const char *title, const char *remark);
+
+/* Fills line after line, for text such as a path, which has no words to wrap. */
+void area_text(struct area area, enum ink ink, const char *text);
 
 /* Takes as many lines as the text needs when wrapped, which area_prose_height() foretells. */
 void area_prose(struct area *area, enum ink ink, const char *text);
@@ -42,6 +47,8 @@ int pen_room(const struct pen *pen);
 
 /* Ends with an ellipsis if the text does not fit, and never cuts inside a number. */
 void pen_text(struct pen *pen, enum ink ink, const char *text);
+/* Starts with an ellipsis instead, for text whose end matters most. */
+void pen_text_end(struct pen *pen, enum ink ink, const char *text);
 void pen_format(struct pen *pen, enum ink ink, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 

@@ -12,6 +12,7 @@
 #include "capture/sample/tracer.h"
 #include "cli/command_output.h"
 #include "cli/commands.h"
+#include "cli/live_split.h"
 #include "cli/options.h"
 #include "cli/session.h"
 #include "explain/origin.h"
@@ -86,6 +87,7 @@ static int add_event(void *context, const char *name, struct error *error)
 
 static void remove_event(void *context, size_t id)
 {
+	live_split_end_event(session_of(context)->capture, id);
 	capture_remove_event(session_of(context)->capture, id);
 }
 
@@ -94,6 +96,30 @@ static int split_event(void *context, size_t id, struct error *error)
 	const int code = check_running(context, error);
 
 	return code ? code : capture_split_event(session_of(context)->capture, id, error);
+}
+
+static int split_keys(void *context, const struct split_scope *scope, split_key_list *keys,
+		      struct error *error)
+{
+	const struct session *session = session_of(context);
+
+	return live_split_keys(session->capture, session->settings->machine, scope, keys, error);
+}
+
+static int add_split(void *context, const struct split_scope *scope,
+		     const struct split_info *wanted, struct error *error)
+{
+	const struct session *session = session_of(context);
+	const int code = check_running(context, error);
+
+	return code ? code
+		    : live_split_add(session->capture, session->settings->machine, scope, wanted,
+				     error);
+}
+
+static void end_split(void *context, size_t number)
+{
+	capture_end_split(session_of(context)->capture, number);
 }
 
 static int ask_why(void *context, struct error *error)
@@ -222,6 +248,9 @@ static int show(struct live *live, struct error *error)
 		.add_event = add_event,
 		.remove_event = remove_event,
 		.split_event = split_event,
+		.split_keys = split_keys,
+		.add_split = add_split,
+		.end_split = end_split,
 		.ask_why = ask_why,
 		.catalog = catalog,
 		.tracepoint_format = tracepoint_format,
