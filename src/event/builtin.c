@@ -172,15 +172,23 @@ void builtin_describe(const struct builtin *builtin, struct event *event)
 	event->attr.config = builtin->config;
 }
 
-bool builtin_tracepoint_counts_time(const char *name)
+const char *builtin_tracepoint_time_field(const char *name)
 {
-	static const char *const timed[] = {
-		"sched:sched_stat_runtime", "sched:sched_stat_wait",    "sched:sched_stat_sleep",
-		"sched:sched_stat_iowait",  "sched:sched_stat_blocked",
+	static const struct {
+		const char *name, *field;
+	} timed[] = {
+		{ "sched:sched_stat_runtime", "runtime" }, { "sched:sched_stat_wait", "delay" },
+		{ "sched:sched_stat_sleep", "delay" }, { "sched:sched_stat_iowait", "delay" },
+		{ "sched:sched_stat_blocked", "delay" },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(timed); i++)
-		if (text_equal(name, timed[i]))
-			return true;
-	return false;
+		if (text_equal(name, timed[i].name))
+			return timed[i].field;
+	return NULL;
+}
+
+bool builtin_tracepoint_counts_time(const char *name)
+{
+	return builtin_tracepoint_time_field(name) != NULL;
 }

@@ -33,3 +33,5 @@ void builtin_describe(const struct builtin *builtin, struct event *event);
 
 /* Whether each hit of this tracepoint adds a number of nanoseconds to its count, not 1. */
 bool builtin_tracepoint_counts_time(const char *name);
+/* The field that holds that number, or NULL. */
+const char *builtin_tracepoint_time_field(const char *name);

@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <linux/mount.h>
 #include <mntent.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -244,21 +245,50 @@ static void copy_fields(const struct tep_format_field *from, bool common,
 	}
 }
 
-struct tep_event *tracefs_parse(const struct tracefs *tracefs, const char *name,
-				struct tep_handle *parser, char **text)
+struct tep_event *tracefs_parse_text(struct tep_handle *parser, const char *system, const char *text)
+{
+	/* libtraceevent keeps its place in the text in static variables. */
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	struct tep_event *event = NULL;
+
+	if (!parser || !text)
+		return NULL;
+	tep_set_long_size(parser, sizeof(long));
+	tep_set_file_bigendian(parser, tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	pthread_mutex_lock(&lock);
+	tep_parse_format(parser, &event, text, strlen(text), system);
+	pthread_mutex_unlock(&lock);
+	return event;
+}
+
+static char *read_format(const struct tracefs *tracefs, const char *name)
 {
 	const struct split_name parts = split(name);
 	struct tracefs_instance *top = tracefs_instance_alloc(tracefs->path, NULL);
-	struct tep_event *event = NULL;
-	int size = 0;
+	char *text = top ? tracefs_event_file_read(top, parts.system, parts.event, "format", NULL)
+			 : NULL;
 
-	*text = top ? tracefs_event_file_read(top, parts.system, parts.event, "format", &size)
-		    : NULL;
-	if (*text && parser) {
-		tep_set_long_size(parser, sizeof(long));
-		tep_parse_format(parser, &event, *text, (unsigned long)size, parts.system);
-	}
 	tracefs_instance_free(top);
+	return text;
+}
+
+struct tep_event *tracefs_parse(const struct tracefs *tracefs, const char *name,
+				struct tep_handle *parser, char **text)
+{
+	*text = read_format(tracefs, name);
+	return tracefs_parse_text(parser, split(name).system, *text);
+}
+
+struct tep_event *tracefs_parse_fields(const struct tracefs *tracefs, const char *name,
+				       struct tep_handle *parser, char **text)
+{
+	*text = read_format(tracefs, name);
+	const char *print = *text ? strstr(*text, "\nprint fmt:") : NULL;
+	char *fields = print ? alloc_printf("%.*s\nprint fmt: \"\"\n", (int)(print - *text), *text)
+			     : NULL;
+	struct tep_event *event = tracefs_parse_text(parser, split(name).system, fields);
+
+	free(fields);
 	return event;
 }
 
@@ -274,7 +304,7 @@ int tracefs_format(struct tracefs *tracefs, const char *name, struct tracepoint_
 	if (id < 0)
 		return id == -ENOENT ? tracefs_refuse(tracefs, name, error) : id;
 	parser = tep_alloc();
-	event = tracefs_parse(tracefs, name, parser, &text);
+	event = tracefs_parse_fields(tracefs, name, parser, &text);
 	if (event) {
 		format->id = (uint32_t)id;
 		copy_fields(event->format.common_fields, true, format);

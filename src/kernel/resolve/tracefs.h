@@ -42,6 +42,12 @@ struct tep_handle;
  */
 struct tep_event *tracefs_parse(const struct tracefs *tracefs, const char *name,
 				struct tep_handle *parser, char **text);
+/* The same without its print format, which is most of the work. */
+struct tep_event *tracefs_parse_fields(const struct tracefs *tracefs, const char *name,
+				       struct tep_handle *parser, char **text);
+/* The same for the text of a format. Any thread may call these three, with a parser of its own. */
+struct tep_event *tracefs_parse_text(struct tep_handle *parser, const char *system,
+				     const char *text);
 
 /* The sorted names that match SYSTEM:NAME, where both may be globs. None if out of reach. */
 name_list tracefs_match(struct tracefs *tracefs, const char *pattern);

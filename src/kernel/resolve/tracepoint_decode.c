@@ -37,7 +37,6 @@ static void load_printk_formats(struct tracepoint_decoder *decoder)
 
 static int start(struct tracepoint_decoder *decoder, struct error *error)
 {
-	const enum tep_endian order = tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN;
 	const int code = tracefs_reach(decoder->tracefs, error);
 
 	if (code)
@@ -45,20 +44,13 @@ static int start(struct tracepoint_decoder *decoder, struct error *error)
 	decoder->parser = tep_alloc();
 	if (!decoder->parser)
 		return error_set(error, ENOMEM, "cannot start libtraceevent");
-	tep_set_long_size(decoder->parser, sizeof(long));
 	tep_set_page_size(decoder->parser, getpagesize());
-	tep_set_file_bigendian(decoder->parser, order);
 	tep_set_function_resolver(decoder->parser, name_function, NULL);
 	load_printk_formats(decoder);
 	return 0;
 }
 
-/*
- * Two things that libtraceevent parses and then gets wrong. It divides without looking, so a field
- * that is 0 would end evtop with SIGFPE. And a conversion that it lacks, such as %c, leaves its
- * argument to the next one, so that all later values stand under the wrong names.
- */
-static bool libtraceevent_misprints(const char *format)
+bool tracepoint_decode_misprints(const char *format)
 {
 	bool quoted = false;
 
@@ -93,7 +85,7 @@ int tracepoint_decoder_learn(struct tracepoint_decoder *decoder, const char *nam
 		return code;
 	event = tracefs_parse(decoder->tracefs, name, decoder->parser, &text);
 	format = event ? strstr(text, "\nprint fmt:") : NULL;
-	if (format && libtraceevent_misprints(format))
+	if (format && tracepoint_decode_misprints(format))
 		event->flags |= UNPRINTABLE;
 	free(text);
 	return event ? event->id : error_set(error, EIO, "cannot read the format of %s", name);

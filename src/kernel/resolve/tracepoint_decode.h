@@ -34,3 +34,11 @@ bool tracepoint_decoder_field(const struct tracepoint_decoder *decoder, struct r
  */
 void tracepoint_decoder_print(const struct tracepoint_decoder *decoder, struct raw_record record,
 			      char *to, size_t size);
+
+/*
+ * Whether a print format has one of two things that libtraceevent parses and then gets wrong. It
+ * divides without looking, so a field that is 0 would end evtop with SIGFPE. And a conversion that
+ * it lacks, such as %c, leaves its argument to the next one, so that all later values stand under
+ * the wrong names.
+ */
+bool tracepoint_decode_misprints(const char *format);

@@ -1,113 +1,171 @@
 #include "kernel/split/split_plan.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <string.h>
-#include <tracefs.h>
+#include <sys/param.h>
 
 #include "base/text.h"
+#include "event/builtin.h"
 #include "kernel/resolve/machine.h"
+#include "kernel/split/split_keys.h"
+#include "kernel/split/split_syntax.h"
 #include "kernel/split/syscall_values.h"
+#include "kernel/split/value_print.h"
 
-static const struct {
-	const char *name;
-	enum split_source source;
-} common_keys[] = {
-	{ "comm", SPLIT_COMM }, { "pid", SPLIT_PID },       { "tid", SPLIT_TID },
-	{ "cpu", SPLIT_CPU },   { "cgroup", SPLIT_CGROUP }, { "window", SPLIT_WINDOW },
-	{ "site", SPLIT_SITE }, { "error", SPLIT_ERROR },   { "path", SPLIT_PATH },
-	{ "fd", SPLIT_FD },
+struct split_printer {
+	struct value_printer keys[SPLIT_KEYS_MAX];
 };
 
-/* `format` is NULL for what has no fields. */
-static int find_key(struct tep_event *format, const char *name, struct split_field *key,
-		    struct error *error)
+static int begin(struct split_plan *plan, struct split_words words, const char *root,
+		 struct split_terms *terms, struct error *error)
 {
-	const struct tep_format_field *field = format ? tep_find_field(format, name) : NULL;
+	const int code = words.keys || !words.sum
+				 ? split_syntax_parse(words.keys ? words.keys : "", terms, error)
+				 : 0;
 
-	if (field) {
-		const bool is_string = field->flags & TEP_FIELD_IS_STRING;
-
-		*key = (struct split_field){ (__u16)field->offset, (__u16)field->size, SPLIT_NUMBER,
-					     .is_signed = !!(field->flags & TEP_FIELD_IS_SIGNED),
-					     .is_relative =
-						     !!(field->flags & TEP_FIELD_IS_RELATIVE) };
-		if (field->flags & TEP_FIELD_IS_DYNAMIC)
-			key->source = is_string ? SPLIT_DYNAMIC_STRING : SPLIT_DYNAMIC_ARRAY;
-		else if (field->flags & TEP_FIELD_IS_ARRAY)
-			key->source = is_string ? SPLIT_STRING : SPLIT_ARRAY;
-		return 0;
-	}
-	for (size_t i = 0; i < ARRAY_LEN(common_keys); i++)
-		if (text_equal(name, common_keys[i].name))
-			key->source = (__u8)common_keys[i].source;
-	return key->source ? 0 : error_set(error, EINVAL, "there is no key '%s'", name);
-}
-
-static int lay_out(struct split_plan *plan, struct tep_event *format, struct split_words words,
-		   struct split_layout *layout, struct error *error)
-{
-	char *keys = alloc_string(words.keys ? words.keys : ""), *rest = keys;
-	size_t count = 0;
-	int code = 0;
-
+	if (code)
+		return code;
+	plan->names = alloc_array(1, sizeof(*plan->names));
+	plan->names->root = root;
 	TEXT_COPY(plan->info.name, words.name);
 	TEXT_COPY(plan->info.sum, words.sum ? words.sum : "");
-	for (char *name; !code && *keys && count < SPLIT_KEYS_MAX && (name = strsep(&rest, ","));
-	     count++) {
-		struct split_key_info *info = &plan->info.keys[count];
+	plan->info.key_count = terms->count;
+	for (size_t key = 0; key < terms->count; key++)
+		TEXT_COPY(plan->info.keys[key].name, terms->at[key].typed);
+	return 0;
+}
 
-		TEXT_COPY(info->name, name);
-		code = find_key(format, strsep(&name, ":"), &layout->keys[count], error);
-		layout->keys[count].is_log2 = name != NULL;
-		info->flags = (name ? SPLIT_KEY_HISTOGRAM : 0U) |
-			      (layout->keys[count].source == SPLIT_SITE ? SPLIT_KEY_SITE : 0U);
-	}
-	plan->info.key_count = count;
-	for (const struct tep_format_field *field = format ? format->format.fields : NULL; field;
-	     field = field->next)
-		layout->record_size = (__u32)(field->offset + field->size);
-	free(keys);
-	return code || !words.sum ? code : find_key(format, words.sum, &layout->sum, error);
+static int place_key(struct split_plan *plan, struct split_target *target,
+		     struct split_subject_keys subject, size_t key, const struct split_term *term,
+		     struct error *error)
+{
+	struct value_printer *printer = &target->printer->keys[key];
+	struct field_form *form = &printer->form;
+	const int code = term->is_log2
+				 ? split_keys_find_quantity(subject, term->name, ":log2", form, error)
+				 : split_keys_find(subject, term->name, form, error);
+
+	if (code)
+		return code;
+	form->place.is_log2 = term->is_log2;
+	target->layout.keys[key] = form->place;
+	plan->info.keys[key].flags |= (term->is_log2 ? SPLIT_KEY_HISTOGRAM : 0U) |
+				      (form->place.source == SPLIT_SITE ? SPLIT_KEY_SITE : 0U);
+	printer->names = plan->names;
+	value_printer_prepare(printer);
+	return 0;
+}
+
+static int place_quantity(struct split_subject_keys subject, const char *name,
+			  struct split_field *place, struct error *error)
+{
+	struct field_form form;
+	const int code = split_keys_find_quantity(subject, name, "--sum", &form, error);
+
+	*place = form.place;
+	field_expression_free(form.expression);
+	return code;
+}
+
+static uint32_t end_of(const struct split_field *field)
+{
+	return roundup((uint32_t)field->offset + field->size, (uint32_t)sizeof(uint32_t));
+}
+
+/* No more than the fields need, so that events which differ only after them share a program. */
+static uint32_t needed_size(const struct split_layout *layout)
+{
+	uint32_t size = MAX(end_of(&layout->sum), end_of(&layout->weight));
+
+	for (size_t key = 0; key < SPLIT_KEYS_MAX; key++)
+		size = MAX(size, end_of(&layout->keys[key]));
+	return size;
+}
+
+static int lay_out(struct split_plan *plan, struct split_target *target,
+		   struct split_subject_keys subject, const struct split_terms *terms,
+		   const char *sum, struct error *error)
+{
+	const char *weight = subject.fields ? builtin_tracepoint_time_field(subject.fields->name) : NULL;
+	struct split_layout *layout = &target->layout;
+	int code = 0;
+
+	target->printer = alloc_array(1, sizeof(*target->printer));
+	for (size_t key = 0; key < terms->count && !code; key++)
+		code = place_key(plan, target, subject, key, &terms->at[key], error);
+	if (!code && sum)
+		code = place_quantity(subject, sum, &layout->sum, error);
+	if (!code && weight)
+		code = place_quantity(subject, weight, &layout->weight, error);
+	if (!code && subject.fields)
+		layout->record_size = MIN(needed_size(layout), field_source_record_size(subject.fields));
+	return code;
+}
+
+static int plan_event(struct split_plan *plan, struct machine *machine, struct kernel_enums *enums,
+		      const struct split_terms *terms, const char *sum, struct error *error)
+{
+	struct split_target *target = &plan->targets.at[plan->targets.len - 1];
+	const struct event_info *event = &target->event.info;
+	const bool has_fields = event->kind == EVENT_TRACEPOINT;
+	struct field_source fields = { .name = event->canonical, .enums = enums };
+	int code = has_fields ? field_source_read(&fields, &machine->tracefs, error) : 0;
+
+	if (!code)
+		code = lay_out(plan, target,
+			       (struct split_subject_keys){ event, has_fields ? &fields : NULL }, terms,
+			       sum, error);
+	field_source_free(&fields);
+	return code;
 }
 
 int split_plan_events(struct split_plan *plan, struct machine *machine, struct split_words words,
 		      const event_list *events, const id_set *ids, struct error *error)
 {
-	struct tep_handle *parser = tep_alloc();
-	int code = 0;
+	struct kernel_enums enums = { .root = machine->root };
+	struct split_terms terms = { 0 };
+	int code = begin(plan, words, machine->root, &terms, error);
 
 	for (size_t i = 0; i < ids->len && !code; i++) {
 		struct split_target *target = VEC_PUSH(plan->targets);
-		char *text = NULL;
 
 		target->id = (size_t)ids->at[i];
 		target->event = events->at[target->id];
-		code = lay_out(plan,
-			       target->event.info.kind == EVENT_TRACEPOINT
-				       ? tracefs_parse(&machine->tracefs,
-						       target->event.info.canonical, parser, &text)
-				       : NULL,
-			       words, &target->layout, error);
-		free(text);
+		code = plan_event(plan, machine, &enums, &terms, words.sum, error);
+		if (code && ids->len > 1)
+			TEXT_APPEND(error->cause, "; it is one of the %zu events of %s", ids->len,
+				    words.name);
 	}
-	tep_free(parser);
+	kernel_enums_free(&enums);
 	return code;
 }
 
 int split_plan_syscalls(struct split_plan *plan, struct split_words words, const id_set *numbers,
 			struct error *error)
 {
+	struct split_terms terms = { 0 };
+	const int code = begin(plan, words, "", &terms, error);
+
+	if (code)
+		return code;
 	struct split_target *target = VEC_PUSH(plan->targets);
 
 	plan->of_syscalls = true;
 	plan->syscalls = *numbers;
 	VEC_UNSHARE(plan->syscalls);
-	return lay_out(plan, NULL, words, &target->layout, error);
+	return lay_out(plan, target, (struct split_subject_keys){ NULL, NULL }, &terms, words.sum, error);
 }
 
 void split_plan_free(struct split_plan *plan)
 {
+	VEC_EACH(target, plan->targets) {
+		for (size_t key = 0; target->printer && key < SPLIT_KEYS_MAX; key++)
+			value_printer_free(&target->printer->keys[key]);
+		free(target->printer);
+	}
+	if (plan->names)
+		value_names_free(plan->names);
+	free(plan->names);
+	plan->names = NULL;
 	VEC_FREE(plan->syscalls);
 	VEC_FREE(plan->targets);
 }
@@ -127,9 +185,6 @@ void split_plan_print(const struct split_target *target, size_t key, struct spli
 
 	if (source == SPLIT_ERROR || source == SPLIT_PATH || source == SPLIT_FD)
 		syscall_values_print(source, value, to, size);
-	else if (value.bytes)
-		text_format(to, size, "%.*s", (int)(value.number & BYTES_SIZE),
-			    (const char *)value.bytes);
 	else
-		text_format(to, size, "%" PRId64, (int64_t)value.number);
+		value_printer_print(&target->printer->keys[key], value, to, size);
 }

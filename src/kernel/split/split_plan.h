@@ -16,13 +16,14 @@ struct split_layout {
 };
 
 struct split_printer;
+struct value_names;
 
 /* An event, or all the syscalls of one --in. */
 struct split_target {
 	struct event event;
 	size_t id; /* of that event */
 	struct split_layout layout;
-	struct split_printer *printer; /* owned; may be NULL */
+	struct split_printer *printer; /* owned */
 };
 
 struct split_plan {
@@ -30,6 +31,7 @@ struct split_plan {
 	bool of_syscalls;
 	id_set syscalls; /* their numbers, where WINDOW_PLAN_SYSCALLS stands for the 32-bit ones */
 	VEC(struct split_target) targets;
+	struct value_names *names; /* owned; the printers share them */
 };
 
 typedef VEC(struct split_plan) split_plan_list;
