@@ -22,6 +22,8 @@ enum argument_kind {
 	ARGUMENT_FILE,
 	ARGUMENT_EVENTS,
 	ARGUMENT_WINDOW,
+	ARGUMENT_KEYS,     /* of the events or syscalls before it */
+	ARGUMENT_QUANTITY, /* one such key that can be added up */
 	ARGUMENT_CONTROL,
 	ARGUMENT_PIDS,
 	ARGUMENT_USER,

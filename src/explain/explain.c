@@ -246,6 +246,9 @@ static void write_fields(struct page *page, const struct tracepoint_format *form
 	write_paragraph(page,
 			"Every tracepoint has the `common_` fields. `--filter` counts only the "
 			"hits whose fields pass a test, such as `'common_pid != 1'`.");
+	write_paragraph(page,
+			"`--by FIELD` counts the hits for each value of one of its own fields, "
+			"`--by FIELD:log2` makes a histogram, and `--sum FIELD` adds one up.");
 }
 
 static void write_tracepoint(struct page *page, const struct explain_subject *subject)

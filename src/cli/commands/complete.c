@@ -20,6 +20,7 @@
 #include "explain/explain.h"
 #include "kernel/resolve/syscalls.h"
 #include "kernel/resolve/window_plan.h"
+#include "kernel/split/split_keys.h"
 
 static void offer_begin(const char *kind, size_t number)
 {
@@ -185,8 +186,63 @@ static void offer_pids(const char *word, size_t start)
 	offer_begin("pids", last_item(word, start, ","));
 }
 
+/* The latest -e or --in. */
+struct splittable {
+	enum argument_kind kind;
+	const char *text;
+};
+
+/* As --by does, this takes the last item of the list. Of a glob, it takes the keys of the first. */
+static split_key_list list_event_keys(const char *list)
+{
+	struct machine *machine = machine_new("");
+	event_list events = { 0 };
+	split_key_list keys = { 0 };
+	struct error ignored;
+
+	resolve_events(machine, list, &events, &ignored);
+	VEC_EACH(event, events)
+		if (event->item == events.at[events.len - 1].item) {
+			split_keys_of_event(machine, &event->info, &keys, &ignored);
+			break;
+		}
+	VEC_FREE(events);
+	machine_free(machine);
+	return keys;
+}
+
+static bool is_listed(const char *list, const char *end, const char *name)
+{
+	for (const char *at = list; at < end; at += strcspn(at, ",") + 1)
+		if (text_starts_with(at, name) && at[strlen(name)] == ',')
+			return true;
+	return false;
+}
+
+static void offer_keys(struct splittable before, bool for_sum, const char *word, size_t start)
+{
+	const char *typed = begin_words(word, for_sum ? start : last_item(word, start, ","));
+	split_key_list keys = { 0 };
+
+	if (before.kind == ARGUMENT_EVENTS)
+		keys = list_event_keys(before.text);
+	else if (before.kind == ARGUMENT_WINDOW && text_starts_with(before.text, "syscall:"))
+		split_keys_of_syscalls(&keys);
+	VEC_EACH(key, keys) {
+		char histogram[sizeof(key->name) + sizeof(":log2")];
+
+		TEXT_FORMAT(histogram, "%s:log2", key->name);
+		if ((key->is_quantity || !for_sum) && !is_listed(word + start, typed, key->name))
+			offer_word(typed, key->name, key->meaning);
+		if (key->is_quantity && !for_sum && strchr(typed, ':'))
+			offer_word(typed, histogram, "a histogram, by powers of two");
+	}
+	VEC_FREE(keys);
+}
+
 /* Prints a whole answer, for the argument that begins at word[start]. */
-static void complete_argument(const struct argument *argument, const char *word, size_t start)
+static void complete_argument(const struct argument *argument, struct splittable before,
+			      const char *word, size_t start)
 {
 	static void (*const offers[])(const char *word, size_t start) = {
 		[ARGUMENT_FILE] = offer_files,     [ARGUMENT_EVENTS] = offer_events,
@@ -196,6 +252,10 @@ static void complete_argument(const struct argument *argument, const char *word,
 	};
 	const char *name;
 
+	if (argument->kind == ARGUMENT_KEYS || argument->kind == ARGUMENT_QUANTITY) {
+		offer_keys(before, argument->kind == ARGUMENT_QUANTITY, word, start);
+		return;
+	}
 	if (argument->kind < ARRAY_LEN(offers) && offers[argument->kind]) {
 		offers[argument->kind](word, start);
 		return;
@@ -243,14 +303,14 @@ static const struct argument *find_argument(const struct syntax *syntax, const c
 	return NULL;
 }
 
-static void complete_option(const struct syntax *syntax, const char *word)
+static void complete_option(const struct syntax *syntax, struct splittable before, const char *word)
 {
 	size_t start = 0;
 	const struct argument *argument = find_argument(syntax, word, &start);
 	const struct option_row *row;
 
 	if (argument && start) {
-		complete_argument(argument, word, start);
+		complete_argument(argument, before, word, start);
 		return;
 	}
 	offer_begin("words", 0);
@@ -267,10 +327,17 @@ static void complete_option(const struct syntax *syntax, const char *word)
 	}
 }
 
+static void note_argument(const struct argument *argument, const char *text, struct splittable *before)
+{
+	if (argument->kind == ARGUMENT_EVENTS || argument->kind == ARGUMENT_WINDOW)
+		*before = (struct splittable){ argument->kind, text };
+}
+
 /* The command's own arguments begin at words[first]. */
 static void complete(const struct syntax *syntax, char *const *words, size_t first)
 {
 	const struct argument *operand = &syntax->operand.argument, *awaited = NULL;
+	struct splittable before = { ARGUMENT_OTHER, "" };
 	bool options = true;
 
 	for (size_t i = first; words[i]; i++) {
@@ -278,21 +345,24 @@ static void complete(const struct syntax *syntax, char *const *words, size_t fir
 		size_t start = 0;
 
 		if (awaited && is_last) {
-			complete_argument(awaited, words[i], 0);
+			complete_argument(awaited, before, words[i], 0);
 		} else if (awaited) {
+			note_argument(awaited, words[i], &before);
 			awaited = NULL;
 		} else if (!is_option && operand->kind == ARGUMENT_COMMAND) {
 			offer_begin("command", i);
 			return;
 		} else if (is_last) {
 			if (is_option)
-				complete_option(syntax, words[i]);
+				complete_option(syntax, before, words[i]);
 			else
-				complete_argument(operand, words[i], 0);
+				complete_argument(operand, before, words[i], 0);
 		} else if (is_option && (options = !text_equal(words[i], "--"))) {
 			awaited = find_argument(syntax, words[i], &start);
-			if (start)
+			if (awaited && start) {
+				note_argument(awaited, words[i] + start, &before);
 				awaited = NULL;
+			}
 		}
 	}
 }
