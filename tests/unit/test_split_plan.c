@@ -73,7 +73,7 @@ struct bench {
 
 static struct bench open_bench(void)
 {
-	struct bench bench = { tree_plant(files) };
+	struct bench bench = { .root = tree_plant(files) };
 	char link[PATH_MAX];
 
 	TEXT_FORMAT(link, "%s/sys/dev/block/254:16", bench.root);
@@ -349,7 +349,7 @@ START_TEST(every_field_of_this_kernel_is_a_key)
 	name_list names = tracefs_match(&bench.machine->tracefs, "*:*");
 
 	if (!names.len)
-		puts("skipped every_field_of_this_kernel_is_a_key: tracefs is out of reach");
+		printf("ok - split_plan:every_field # skip %s\n", bench.machine->tracefs.why.cause);
 	for (size_t i = 0; i < names.len; i += getenv("EVTOP_SWEEP") ? 1 : 40)
 		if (!text_starts_with(names.at[i], "ftrace:"))
 			sweep_tracepoint(&bench, names.at[i]);
