@@ -178,7 +178,7 @@ const char *builtin_tracepoint_time_field(const char *name)
 		const char *name, *field;
 	} timed[] = {
 		{ "sched:sched_stat_runtime", "runtime" }, { "sched:sched_stat_wait", "delay" },
-		{ "sched:sched_stat_sleep", "delay" }, { "sched:sched_stat_iowait", "delay" },
+		{ "sched:sched_stat_sleep", "delay" },     { "sched:sched_stat_iowait", "delay" },
 		{ "sched:sched_stat_blocked", "delay" },
 	};
 

@@ -44,6 +44,17 @@ offered() {
 	done
 }
 
+@test "the keys of the event or syscalls before --by are offered" {
+	equal "$(offered stat -e cs --by c)" 'words 0 comm cpu cgroup'
+	equal "$(offered stat -e cs,task-clock --by=cpu,comm,)" 'words 14 pid tid cgroup'
+	equal "$(offered stat -e cs --in syscall:read --by error,p)" 'words 6 path pid'
+	equal "$(offered stat --by ''), $(offered stat --in region --by '')" 'words 0, words 0'
+	need_tracepoint sched:sched_stat_runtime
+	equal "$(offered stat -esched:sched_stat_runtime --by comm,task.)" 'words 5 task.comm task.pid'
+	equal "$(offered stat -e sched:sched_stat_runtime --by runtime:)" 'words 0 runtime:log2'
+	equal "$(offered stat -e sched:sched_switch --by cpu --sum prev_)" 'words 0 prev_pid prev_prio'
+}
+
 @test "other values are completed by their kind" {
 	equal "$(offered stat --in '')" 'words 0 syscall: func: tp: region'
 	equal "$(offered stat --in syscall:read,getpp)" 'words 13 getppid'

@@ -130,25 +130,46 @@ START_TEST(numbers_read_as_people_know_them)
 		int64_t value;
 		const char *text;
 	} cases[] = {
-		{ "small", -5, "-5" }, { "flag", 1, "true" }, { "letter", 'x', "x" },
-		{ "bytes", 4096, "4096" }, { "state", 0, "R" }, { "state", 4, "R+" },
-		{ "state", 3, "S|D" }, { "object", 0x1000, "0x1000" },
+		{ "small", -5, "-5" },
+		{ "flag", 1, "true" },
+		{ "letter", 'x', "x" },
+		{ "bytes", 4096, "4096" },
+		{ "state", 0, "R" },
+		{ "state", 4, "R+" },
+		{ "state", 3, "S|D" },
+		{ "object", 0x1000, "0x1000" },
 		{ "object", (int64_t)KERNEL_ADDRESS, "ptr#1" },
-		{ "address", (int64_t)KERNEL_ADDRESS, "ptr#1" }, { "address", 255, "0xff" },
-		{ "address", -1, "0xffffffffffffffff" }, { "ret", -2, "ENOENT" }, { "ret", 2, "2" },
-		{ "ret", -5000, "-5000" }, { "dev", 254 << 20 | 16, "vdb" }, { "dev", 23, "0:23" },
-		{ "code", -1, "minus one" }, { "code", -2, "minus two" }, { "code", -3, "-3" },
-		{ "share", 0, "0" }, { "unknown", 0, "0" }, { "unknown", -1, "-1" },
-		{ "wide", 0, "0" }, { "wide", 5, "low|0x4" }, { "sign", -1, "-1" },
-		{ "bytes:log2", 0, "0" }, { "bytes:log2", 1, "1" }, { "bytes:log2", 2, "2..4" },
-		{ "bytes:log2", 10, "512..1K" }, { "bytes:log2", 13, "4K..8K" },
-		{ "address:log2", 64, "8E..16E" }, { "small:log2", -1, "-1" },
+		{ "address", (int64_t)KERNEL_ADDRESS, "ptr#1" },
+		{ "address", 255, "0xff" },
+		{ "address", -1, "0xffffffffffffffff" },
+		{ "ret", -2, "ENOENT" },
+		{ "ret", 2, "2" },
+		{ "ret", -5000, "-5000" },
+		{ "dev", 254 << 20 | 16, "vdb" },
+		{ "dev", 23, "0:23" },
+		{ "code", -1, "minus one" },
+		{ "code", -2, "minus two" },
+		{ "code", -3, "-3" },
+		{ "share", 0, "0" },
+		{ "unknown", 0, "0" },
+		{ "unknown", -1, "-1" },
+		{ "wide", 0, "0" },
+		{ "wide", 5, "low|0x4" },
+		{ "sign", -1, "-1" },
+		{ "bytes:log2", 0, "0" },
+		{ "bytes:log2", 1, "1" },
+		{ "bytes:log2", 2, "2..4" },
+		{ "bytes:log2", 10, "512..1K" },
+		{ "bytes:log2", 13, "4K..8K" },
+		{ "address:log2", 64, "8E..16E" },
+		{ "small:log2", -1, "-1" },
 		{ "small:log2", -3, "-8..-4" },
 	};
 	struct bench bench = open_bench();
 
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		ck_assert_int_eq(choose(&bench, "test:numbers", cases[i].key)->source, SPLIT_NUMBER);
+		ck_assert_int_eq(choose(&bench, "test:numbers", cases[i].key)->source,
+				 SPLIT_NUMBER);
 		ck_assert_str_eq(print(&bench, (uint64_t)cases[i].value, NULL), cases[i].text);
 	}
 	close_bench(&bench);
@@ -176,7 +197,8 @@ START_TEST(arrays_read_as_people_know_them)
 		{ "near", SPLIT_DYNAMIC_STRING, 2 | BYTES_CUT, "ab", "ab..." },
 		{ "data", SPLIT_DYNAMIC_ARRAY, 3, { 'a', 0, 15 }, "61000f" },
 		{ "cpus", SPLIT_DYNAMIC_ARRAY, 2, "\x8d\x81", "0,2-3,7-8,15" },
-		{ "words", SPLIT_DYNAMIC_ARRAY, 16, "\x10\0\0\0\0\0\0\0\0\0\0\0\x80\x88\xff\xff", "{0x10,ptr#1}" },
+		{ "words", SPLIT_DYNAMIC_ARRAY, 16, "\x10\0\0\0\0\0\0\0\0\0\0\0\x80\x88\xff\xff",
+		  "{0x10,ptr#1}" },
 		{ "pair", SPLIT_ARRAY, 8, "\x0c\0\0\0\xff\xff\xff\xff", "{12,-1}" },
 		{ "label", SPLIT_KERNEL_STRING, BYTES_ABSENT, "", "(null)" },
 		{ "label", SPLIT_KERNEL_STRING, BYTES_UNREADABLE, "", "(unreadable)" },
@@ -184,7 +206,8 @@ START_TEST(arrays_read_as_people_know_them)
 	struct bench bench = open_bench();
 
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		ck_assert_int_eq(choose(&bench, "test:arrays", cases[i].key)->source, cases[i].source);
+		ck_assert_int_eq(choose(&bench, "test:arrays", cases[i].key)->source,
+				 cases[i].source);
 		ck_assert_str_eq(print(&bench, cases[i].size, cases[i].bytes), cases[i].text);
 	}
 	ck_assert(choose(&bench, "test:arrays", "near")->is_relative);
@@ -235,11 +258,15 @@ START_TEST(keys_that_cannot_apply_are_refused_with_a_remedy)
 	static const struct {
 		const char *event, *keys, *sum, *cause, *remedy;
 	} cases[] = {
-		{ "test:numbers", "byts", NULL, "no field 'byts'", "mean 'bytes'? Its fields are small, flag" },
-		{ "test:*", "comm,mac", NULL, "test:numbers has no field 'mac'; it is one of the 2", "task.pid" },
-		{ "test:numbers", "path", NULL, "no field 'path'", "--in syscall:openat --by path" },
+		{ "test:numbers", "byts", NULL, "no field 'byts'",
+		  "mean 'bytes'? Its fields are small, flag" },
+		{ "test:*", "comm,mac", NULL, "test:numbers has no field 'mac'; it is one of the 2",
+		  "task.pid" },
+		{ "test:numbers", "path", NULL, "no field 'path'",
+		  "--in syscall:openat --by path" },
 		{ "test:numbers", "common_pid", NULL, "does not show", "tid" },
-		{ "test:numbers", "state:log2", NULL, "is any of S, D, R", "small, bytes, address" },
+		{ "test:numbers", "state:log2", NULL, "is any of S, D, R",
+		  "small, bytes, address" },
 		{ "test:numbers", NULL, "object", "is a pointer", "bytes" },
 		{ "test:numbers", NULL, "cpu", "not one of its fields", "bytes" },
 		{ "test:numbers", "bytes:log", NULL, "':log'", "bytes:log2" },
@@ -247,7 +274,8 @@ START_TEST(keys_that_cannot_apply_are_refused_with_a_remedy)
 		{ "test:numbers", "cpu,cpu", NULL, "twice", "" },
 		{ "test:numbers", "cpu,tid,pid,ret,dev", NULL, "at most 4", "second --by" },
 		{ "test:arrays", "rest", NULL, "does not show", "record" },
-		{ "syscalls:sys_enter_call", "__filename_val", NULL, "does not show", "itself: filename." },
+		{ "syscalls:sys_enter_call", "__filename_val", NULL, "does not show",
+		  "itself: filename." },
 		{ "task-clock", "site", NULL, "no single hits", "record" },
 		{ "page-faults", "com", NULL, "no key 'com'", "mean 'comm'" },
 		{ "page-faults", "comm", "bytes", "has no fields", "" },
@@ -294,15 +322,19 @@ static void print_samples(struct bench *bench, size_t key, const char *name)
 	char texts[ARRAY_LEN(samples)][SPLIT_VALUE_SIZE];
 
 	for (size_t i = 0; i < ARRAY_LEN(samples); i++) {
-		const uint64_t bytes[SPLIT_TEXT_SIZE / 8] = { samples[i] }, high = samples[i] << spare_bits;
-		struct split_value value = { field->is_signed ? (uint64_t)((int64_t)high >> spare_bits)
-							      : high >> spare_bits, NULL };
+		const uint64_t bytes[SPLIT_TEXT_SIZE / 8] = { samples[i] },
+						       high = samples[i] << spare_bits;
+		struct split_value value = { field->is_signed
+						     ? (uint64_t)((int64_t)high >> spare_bits)
+						     : high >> spare_bits,
+					     NULL };
 
 		if (has_bytes)
 			value = (struct split_value){ sizeof(uint64_t), bytes };
 		split_plan_print(target, key, value, texts[i], sizeof(*texts));
 		if (!texts[i][0] || strstr(texts[i], "ffff888012345678"))
-			ck_abort_msg("%s of %s reads '%s'", name, target->event.info.name, texts[i]);
+			ck_abort_msg("%s of %s reads '%s'", name, target->event.info.name,
+				     texts[i]);
 		/* An error is the same with either sign. */
 		for (size_t j = 0; j < i && !has_bytes; j++)
 			if (text_equal(texts[i], texts[j]) && !text_equal(texts[i], "ENOENT"))
@@ -332,7 +364,8 @@ static void sweep_tracepoint(struct bench *bench, const char *name)
 			TEXT_APPEND(list, "%s%s", count ? "," : "", keys.at[first + count].name);
 		split_plan_free(&bench->plan);
 		bench->plan = (struct split_plan){ 0 };
-		if (split_plan_events(&bench->plan, bench->machine, (struct split_words){ name, list, NULL },
+		if (split_plan_events(&bench->plan, bench->machine,
+				      (struct split_words){ name, list, NULL },
 				      &(event_list){ &event, 1, 1 },
 				      &(id_set){ &(int32_t){ 0 }, 1, 1 }, &bench->error))
 			ck_abort_msg("%s", bench->error.cause);

@@ -327,7 +327,8 @@ static void complete_option(const struct syntax *syntax, struct splittable befor
 	}
 }
 
-static void note_argument(const struct argument *argument, const char *text, struct splittable *before)
+static void note_argument(const struct argument *argument, const char *text,
+			  struct splittable *before)
 {
 	if (argument->kind == ARGUMENT_EVENTS || argument->kind == ARGUMENT_WINDOW)
 		*before = (struct splittable){ argument->kind, text };

@@ -29,8 +29,8 @@ static void find_root(char *root, size_t size, bool for_perf)
 	if (!mounts)
 		return;
 	while (getmntent_r(mounts, &mount, strings, sizeof(strings))) {
-		const bool version_1 =
-			for_perf && text_equal(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event");
+		const bool version_1 = for_perf && text_equal(mount.mnt_type, "cgroup") &&
+				       hasmntopt(&mount, "perf_event");
 
 		if (version_1 || (!root[0] && text_equal(mount.mnt_type, "cgroup2")))
 			text_copy(root, size, mount.mnt_dir);
@@ -117,7 +117,8 @@ void cgroup_names_print(struct cgroup_names *names, uint64_t id, char *to, size_
 {
 	uint32_t number;
 
-	if (names->root && names->root_fd >= 0 && !intern_find(&names->ids, &id, sizeof(id), &number))
+	if (names->root && names->root_fd >= 0 &&
+	    !intern_find(&names->ids, &id, sizeof(id), &number))
 		find_new(names, id);
 	if (intern_find(&names->ids, &id, sizeof(id), &number))
 		text_copy(to, size, names->paths.at[number]);

@@ -245,7 +245,8 @@ static void copy_fields(const struct tep_format_field *from, bool common,
 	}
 }
 
-struct tep_event *tracefs_parse_text(struct tep_handle *parser, const char *system, const char *text)
+struct tep_event *tracefs_parse_text(struct tep_handle *parser, const char *system,
+				     const char *text)
 {
 	/* libtraceevent keeps its place in the text in static variables. */
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -284,8 +285,8 @@ struct tep_event *tracefs_parse_fields(const struct tracefs *tracefs, const char
 {
 	*text = read_format(tracefs, name);
 	const char *print = *text ? strstr(*text, "\nprint fmt:") : NULL;
-	char *fields = print ? alloc_printf("%.*s\nprint fmt: \"\"\n", (int)(print - *text), *text)
-			     : NULL;
+	char *fields =
+		print ? alloc_printf("%.*s\nprint fmt: \"\"\n", (int)(print - *text), *text) : NULL;
 	struct tep_event *event = tracefs_parse_text(parser, split(name).system, fields);
 
 	free(fields);

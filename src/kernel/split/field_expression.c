@@ -118,8 +118,9 @@ static bool adopt(struct field_expression *expression, struct tep_print_arg *arg
 static struct field_expression *parse_number(const char *field, bool is_signed, const char *print)
 {
 	char *declaration = alloc_printf("u64 %s", field);
-	struct field_expression *expression =
-		tracepoint_decode_misprints(print) ? NULL : parse(declaration, sizeof(uint64_t), print);
+	struct field_expression *expression = tracepoint_decode_misprints(print)
+						      ? NULL
+						      : parse(declaration, sizeof(uint64_t), print);
 
 	free(declaration);
 	if (!expression)
@@ -167,9 +168,10 @@ struct field_expression *field_expression_of_number(const char *print, const cha
 						    bool is_signed, struct kernel_enums *enums)
 {
 	growing_text resolved = { 0 };
-	struct field_expression *expression = resolve_constants(print, enums, &resolved) && resolved.at
-						      ? parse_number(field, is_signed, resolved.at)
-						      : NULL;
+	struct field_expression *expression =
+		resolve_constants(print, enums, &resolved) && resolved.at
+			? parse_number(field, is_signed, resolved.at)
+			: NULL;
 
 	VEC_FREE(resolved);
 	return expression;

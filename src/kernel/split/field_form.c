@@ -26,13 +26,15 @@ static const struct {
 	{ "*", "*", "*\\**", STYLE_POINTER },
 	{ SYSCALL_ENTRY, "*dfd", "*", STYLE_DIRECTORY_FD },
 	{ SYSCALL_ENTRY, "*", "umode_t", STYLE_OCTAL },
-	{ SYSCALL_ENTRY, "@(*flag?(s)|*prot|*addr*|*mask|start|brk|cmd|arg*([0-9]))", "*", STYLE_HEX },
+	{ SYSCALL_ENTRY, "@(*flag?(s)|*prot|*addr*|*mask|start|brk|cmd|arg*([0-9]))", "*",
+	  STYLE_HEX },
 	{ "@(signal|syscalls):*", "sig", "*", STYLE_SIGNAL },
 	{ SYSCALL_ENTRY, "*", "*", STYLE_DECIMAL },
 	{ "*", "!(*rdev)", "dev_t", STYLE_DEVICE },
 	{ "*", "errno", "*", STYLE_ERRNO },
 	{ "sock:inet_sk_error_report", "error", "*", STYLE_ERRNO },
-	{ "*", "?(*_)@(ret|retval|rc|res|result|err|error)", "@(int|long|s32|s64|ssize_t)", STYLE_RESULT },
+	{ "*", "?(*_)@(ret|retval|rc|res|result|err|error)", "@(int|long|s32|s64|ssize_t)",
+	  STYLE_RESULT },
 	{ "*", "*", "bool", STYLE_BOOL },
 };
 
@@ -42,7 +44,8 @@ static const struct {
 	uint16_t size;
 	bool is_signed;
 } argument_types[] = {
-	{ "?(const )@(int|?(__)s32|pid_t|clockid_t|timer_t|mqd_t|key_t|key_serial_t|rwf_t)", 4, true },
+	{ "?(const )@(int|?(__)s32|pid_t|clockid_t|timer_t|mqd_t|key_t|key_serial_t|rwf_t)", 4,
+	  true },
 	{ "?(const )@(unsigned?( int)|?(__)u32|uint32_t|[ugq]id_t|enum *)", 4, false },
 	{ "umode_t", 2, false },
 	{ "?(const )@(long|?(l)off_t)", sizeof(long), true },
@@ -123,8 +126,8 @@ static void shape_array(const struct field_source *source, const struct tep_form
 	const bool is_dynamic = field->flags & TEP_FIELD_IS_DYNAMIC;
 	const bool as_hex = print_format_passes(print, field->name, "__print_hex");
 	const bool as_array = print_format_passes(print, field->name, "_array(") && !as_hex;
-	const bool has_words = field->elementsize == 2 || field->elementsize == 4 ||
-			       field->elementsize == 8;
+	const bool has_words =
+		field->elementsize == 2 || field->elementsize == 4 || field->elementsize == 8;
 
 	form->place.source = is_dynamic ? SPLIT_DYNAMIC_ARRAY : SPLIT_ARRAY;
 	form->element_size = has_words ? field->elementsize : 1;
@@ -133,7 +136,7 @@ static void shape_array(const struct field_source *source, const struct tep_form
 		form->style = STYLE_BIT_LIST;
 	} else if (has_words) {
 		form->style = as_array || strpbrk(letters, "xXp") || !*letters ? STYLE_HEX_LIST
-									      : STYLE_DECIMAL_LIST;
+									       : STYLE_DECIMAL_LIST;
 	} else if (!as_hex && !as_array &&
 		   (text_equal(letters, "s") ||
 		    matches("?(__*_loc )?(const )char?( )\\[*", field->type))) {
@@ -182,8 +185,9 @@ static struct field_expression *find_names(const struct field_source *source,
 	const char *type = strstr(field->type, "enum ");
 
 	free(print);
-	return expression || !type ? expression
-				   : field_expression_of_enum(type + strlen("enum "), source->enums);
+	return expression || !type
+		       ? expression
+		       : field_expression_of_enum(type + strlen("enum "), source->enums);
 }
 
 static void shape_number(const struct field_source *source, const struct tep_format_field *field,

@@ -99,7 +99,8 @@ static void load(struct kernel_enums *enums)
 		/* Nothing tells how long a type of a newer kind is. */
 		if (kind >= ARRAY_LEN(tails))
 			break;
-		at = members + tails[kind].once + (size_t)tails[kind].each * BTF_INFO_VLEN(type.info);
+		at = members + tails[kind].once +
+		     (size_t)tails[kind].each * BTF_INFO_VLEN(type.info);
 		if (at <= end && (kind == BTF_KIND_ENUM || kind == BTF_KIND_ENUM64))
 			add_members(enums, &header, &type, enums->file.at + members);
 	}

@@ -71,7 +71,8 @@ print_format print_format_parse(const char *text)
 			at++;
 		*VEC_PUSH(format) = (struct print_conversion){
 			alloc_printf("%.*s", (int)(percent - before), before),
-			alloc_printf("%.*s", (int)(at - letters), letters), take_argument(&arguments)
+			alloc_printf("%.*s", (int)(at - letters), letters),
+			take_argument(&arguments)
 		};
 		before = at;
 	}

@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 
 struct print_conversion {
-	char *before; /* the text since the last conversion */
+	char *before;  /* the text since the last conversion */
 	char *letters; /* without flags, width and length: "x", "s", "pI6c" */
 	char *argument;
 };

@@ -25,9 +25,11 @@ static const struct common_key {
 	enum field_style style;
 	const char *meaning;
 } common_keys[] = {
-	{ "error", FOR_SYSCALLS, SPLIT_ERROR, STYLE_ERRNO, "the error that the call returned, or ok" },
+	{ "error", FOR_SYSCALLS, SPLIT_ERROR, STYLE_ERRNO,
+	  "the error that the call returned, or ok" },
 	{ "path", FOR_SYSCALLS, SPLIT_PATH, STYLE_TEXT, "the path that the call was given" },
-	{ "fd", FOR_SYSCALLS, SPLIT_FD, STYLE_TEXT, "the file, pipe or socket behind the descriptor" },
+	{ "fd", FOR_SYSCALLS, SPLIT_FD, STYLE_TEXT,
+	  "the file, pipe or socket behind the descriptor" },
 	{ "comm", FOR_COUNTERS, SPLIT_COMM, STYLE_TEXT, "the name of the running task" },
 	{ "pid", FOR_COUNTERS, SPLIT_PID, STYLE_DECIMAL, "the running process" },
 	{ "tid", FOR_COUNTERS, SPLIT_TID, STYLE_DECIMAL, "the running thread" },
@@ -43,7 +45,8 @@ static enum key_scope scope_of(const struct event_info *event)
 		return FOR_SYSCALLS;
 	if (event->kind == EVENT_TOOL)
 		return FOR_NOTHING;
-	return event->kind == EVENT_TRACEPOINT || (event->kind == EVENT_SOFTWARE && !event->nanoseconds)
+	return event->kind == EVENT_TRACEPOINT ||
+			       (event->kind == EVENT_SOFTWARE && !event->nanoseconds)
 		       ? FOR_HITS
 		       : FOR_COUNTERS;
 }
@@ -53,7 +56,8 @@ static const char *name_of(struct split_subject_keys subject)
 	return subject.event ? subject.event->name : "a syscall window";
 }
 
-static const struct tep_format_field *find_field(struct split_subject_keys subject, const char *name)
+static const struct tep_format_field *find_field(struct split_subject_keys subject,
+						 const char *name)
 {
 	return subject.fields ? tep_find_field(subject.fields->event, name) : NULL;
 }
@@ -89,8 +93,8 @@ static void list_keys(struct split_subject_keys subject, split_key_list *keys)
 			continue;
 		struct split_key *key = VEC_PUSH(*keys);
 
-		TEXT_FORMAT(key->name, "%s%s", find_field(subject, common->name) ? COMMON_PREFIX : "",
-			    common->name);
+		TEXT_FORMAT(key->name, "%s%s",
+			    find_field(subject, common->name) ? COMMON_PREFIX : "", common->name);
 		TEXT_COPY(key->meaning, common->meaning);
 	}
 }
@@ -139,7 +143,8 @@ static void add_sentence(char *to, size_t size, const char *start, const split_k
 	VEC_EACH(key, *keys) {
 		if (!is_wanted(key))
 			continue;
-		const bool fits = strlen(names) + strlen(key->name) + sizeof(", , and more") <= sizeof(names);
+		const bool fits =
+			strlen(names) + strlen(key->name) + sizeof(", , and more") <= sizeof(names);
 
 		TEXT_APPEND(names, "%s%s", *names ? ", " : "", fits ? key->name : "and more");
 		if (!fits)
@@ -161,8 +166,8 @@ static int refuse_unknown(struct split_subject_keys subject, const char *name, s
 	add_sentence(advice, sizeof(advice), "Its fields are", &keys, is_field);
 	add_sentence(advice, sizeof(advice), *advice ? "Its other keys are" : "Its keys are", &keys,
 		     is_common);
-	error_describe(error, "%s has no %s '%s'", name_of(subject), subject.fields ? "field" : "key",
-		       name);
+	error_describe(error, "%s has no %s '%s'", name_of(subject),
+		       subject.fields ? "field" : "key", name);
 	nearest_advise(&nearest, error, advice);
 	VEC_FREE(keys);
 	return -EINVAL;
@@ -177,7 +182,8 @@ static int refuse_common(struct split_subject_keys subject, const struct common_
 		refuse_unknown(subject, common->name, error);
 		const struct error unknown = *error;
 
-		error_advise(error, "That is a key of syscall windows, as in --in syscall:%s --by %s. %s",
+		error_advise(error,
+			     "That is a key of syscall windows, as in --in syscall:%s --by %s. %s",
 			     common->source == SPLIT_FD ? "read" : "openat", common->name,
 			     unknown.remedy);
 		return -EINVAL;
@@ -194,7 +200,8 @@ int split_keys_find(struct split_subject_keys subject, const char *name, struct 
 		    struct error *error)
 {
 	const struct tep_format_field *field = find_field(subject, name);
-	const char *bare = name + (text_starts_with(name, COMMON_PREFIX) ? strlen(COMMON_PREFIX) : 0);
+	const char *bare =
+		name + (text_starts_with(name, COMMON_PREFIX) ? strlen(COMMON_PREFIX) : 0);
 
 	*form = (struct field_form){ 0 };
 	if (field)
@@ -232,8 +239,10 @@ int split_keys_find_quantity(struct split_subject_keys subject, const char *name
 		error_describe(error, "%s needs a field of a tracepoint, and %s has no fields", use,
 			       name_of(subject));
 		if (!subject.event)
-			error_advise(error, "A call's arguments are fields of syscalls:sys_enter_NAME, and "
-					    "its result is ret of syscalls:sys_exit_NAME.");
+			error_advise(
+				error,
+				"A call's arguments are fields of syscalls:sys_enter_NAME, and "
+				"its result is ret of syscalls:sys_exit_NAME.");
 		return -EINVAL;
 	}
 	const int code = split_keys_find(subject, name, form, error);

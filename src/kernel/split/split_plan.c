@@ -40,9 +40,9 @@ static int place_key(struct split_plan *plan, struct split_target *target,
 {
 	struct value_printer *printer = &target->printer->keys[key];
 	struct field_form *form = &printer->form;
-	const int code = term->is_log2
-				 ? split_keys_find_quantity(subject, term->name, ":log2", form, error)
-				 : split_keys_find(subject, term->name, form, error);
+	const int code =
+		term->is_log2 ? split_keys_find_quantity(subject, term->name, ":log2", form, error)
+			      : split_keys_find(subject, term->name, form, error);
 
 	if (code)
 		return code;
@@ -85,7 +85,8 @@ static int lay_out(struct split_plan *plan, struct split_target *target,
 		   struct split_subject_keys subject, const struct split_terms *terms,
 		   const char *sum, struct error *error)
 {
-	const char *weight = subject.fields ? builtin_tracepoint_time_field(subject.fields->name) : NULL;
+	const char *weight =
+		subject.fields ? builtin_tracepoint_time_field(subject.fields->name) : NULL;
 	struct split_layout *layout = &target->layout;
 	int code = 0;
 
@@ -97,7 +98,8 @@ static int lay_out(struct split_plan *plan, struct split_target *target,
 	if (!code && weight)
 		code = place_quantity(subject, weight, &layout->weight, error);
 	if (!code && subject.fields)
-		layout->record_size = MIN(needed_size(layout), field_source_record_size(subject.fields));
+		layout->record_size =
+			MIN(needed_size(layout), field_source_record_size(subject.fields));
 	return code;
 }
 
@@ -112,8 +114,8 @@ static int plan_event(struct split_plan *plan, struct machine *machine, struct k
 
 	if (!code)
 		code = lay_out(plan, target,
-			       (struct split_subject_keys){ event, has_fields ? &fields : NULL }, terms,
-			       sum, error);
+			       (struct split_subject_keys){ event, has_fields ? &fields : NULL },
+			       terms, sum, error);
 	field_source_free(&fields);
 	return code;
 }
@@ -152,7 +154,8 @@ int split_plan_syscalls(struct split_plan *plan, struct split_words words, const
 	plan->of_syscalls = true;
 	plan->syscalls = *numbers;
 	VEC_UNSHARE(plan->syscalls);
-	return lay_out(plan, target, (struct split_subject_keys){ NULL, NULL }, &terms, words.sum, error);
+	return lay_out(plan, target, (struct split_subject_keys){ NULL, NULL }, &terms, words.sum,
+		       error);
 }
 
 void split_plan_free(struct split_plan *plan)

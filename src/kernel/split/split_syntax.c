@@ -41,7 +41,8 @@ int split_syntax_parse(const char *text, struct split_terms *terms, struct error
 			return code;
 		for (size_t i = 0; i < terms->count; i++)
 			if (text_equal(terms->at[i].typed, term.typed))
-				return error_set(error, EINVAL, "--by names '%s' twice", term.typed);
+				return error_set(error, EINVAL, "--by names '%s' twice",
+						 term.typed);
 		if (terms->count == SPLIT_KEYS_MAX) {
 			error_describe(error, "one --by takes at most %d keys", SPLIT_KEYS_MAX);
 			error_advise(error, "Give the others to a second --by.");

@@ -78,7 +78,7 @@ void value_printer_free(struct value_printer *printer)
 /* Plain numbers hold addresses too. The last 16 MiB are left to masks and to negative numbers. */
 static bool is_kernel_address(uint64_t number)
 {
-	return number >> 56 == 0xff && number < (uint64_t)-(INT64_C(16) << 20);
+	return number >> 56 == 0xff && number < (uint64_t) - (INT64_C(16) << 20);
 }
 
 static void add_pointer(struct value_names *names, uint64_t address, struct text *text)
@@ -195,7 +195,8 @@ static void print_number(const struct value_printer *printer, uint64_t number, s
 {
 	const enum field_style style = printer->form.style;
 	/* A result that large is an address, such as mmap's. */
-	const bool as_hex = style == STYLE_HEX || (style == STYLE_RESULT && (int64_t)number >> 40 > 0);
+	const bool as_hex =
+		style == STYLE_HEX || (style == STYLE_RESULT && (int64_t)number >> 40 > 0);
 
 	print_name(printer, number, text);
 	if (!text->at[0])
