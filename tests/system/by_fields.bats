@@ -27,11 +27,12 @@ setup() {
 	count -e block:block_bio_queue --by dev,rwbs,comm --sum nr_sector \
 		-a -e block:block_rq_issue --by dev,rwbs,bytes:log2,bytes --sum bytes -- \
 		"./$name" if=/dev/fd/$FILE of=/dev/null bs=12K count=8 iflag=direct status=none
-	equal "$(exported --arg name "$name" '[.splits[0].rows[] | select(.key[2] == $name and .key[1] == "R")] |
+	equal "$(exported --arg name "$name" '[.splits[0].rows[] | select(.key[2] == $name and (.key[1] | test("^RS?$")))] |
 		"\(map(.key[0]) | unique[]) \(map(.sum) | add)"')" "${device##*/} 192"
 	# A kernel thread may issue a request, so others' may be among these.
 	within "$(exported --arg device "${device##*/}" '.splits[1].rows[] |
-		select(.key == [$device, "R", "8K..16K", "12288"] and .sum == 12288 * .count) | .count')" 1 100000
+		select(.key[1] | test("^RS?$")) | select(.key | del(.[1]) == [$device, "8K..16K", "12288"]) |
+		select(.sum == 12288 * .count).count' | head -1)" 1 100000
 }
 
 @test "TCP has its states, addresses and ports" {

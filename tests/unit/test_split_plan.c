@@ -35,7 +35,7 @@ static const struct file files[] = {
 		FIELD("int sign", 72, 4, 1),
 		"\"%*d %d%% %c %s \\\"%u\\\" state=%s%s %p %lx %d %s %s %s %s %s\", 3, REC->small, "
 		"REC->flag, REC->letter, ({ unheard_of(1, 2); }), REC->bytes, "
-		"REC->state & 3 ? __print_flags(REC->state & 3, \"|\", { 1, \"S\" }, { 2, \"D\" }) : \"R\", "
+		"REC->state & 3 ? __print_flags(REC->state & (1 | 2), \"|\", { 1, \"S\" }, { 2, \"D\" }) : \"R\", "
 		"REC->state & 4 ? \"+\" : \"\", REC->object, REC->address, REC->ret, "
 		"__print_symbolic(REC->code, { -2, \"minus two\" }, { -1, \"minus one\" }, { 1, \"one\" }), "
 		"100 / REC->share ? \"some\" : \"none\", "

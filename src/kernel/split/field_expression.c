@@ -142,9 +142,15 @@ static bool is_constant(const char *token)
 	       strpbrk(token, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 }
 
-/* libtraceevent would take a name that it does not know for 0. */
-static bool resolve_constants(const char *print, struct kernel_enums *enums, growing_text *resolved)
+/*
+ * libtraceevent would take a name that it does not know for 0. It also forgets the brackets of an
+ * operand on the right, and reads a & (b | c) as (a & b) | c, unless a cast stands before them.
+ */
+static bool rewrite(const char *print, struct kernel_enums *enums, growing_text *resolved)
 {
+	static const char cast[] = "(u64)";
+	bool after_operator = false;
+
 	for (const char *at = print; *at; at += print_format_token(at)) {
 		const size_t length = print_format_token(at);
 		const bool is_member = at - print >= 2 && text_starts_with(at - 2, "->");
@@ -152,6 +158,10 @@ static bool resolve_constants(const char *print, struct kernel_enums *enums, gro
 		int64_t value;
 
 		TEXT_FORMAT(token, "%.*s", (int)length, at);
+		if (*at == '(' && after_operator)
+			append(resolved, cast, strlen(cast));
+		if (*at != ' ')
+			after_operator = strchr("&|~!<>=+-*/%", *at) != NULL;
 		if (is_member || !is_constant(token)) {
 			append(resolved, at, length);
 			continue;
@@ -168,10 +178,9 @@ struct field_expression *field_expression_of_number(const char *print, const cha
 						    bool is_signed, struct kernel_enums *enums)
 {
 	growing_text resolved = { 0 };
-	struct field_expression *expression =
-		resolve_constants(print, enums, &resolved) && resolved.at
-			? parse_number(field, is_signed, resolved.at)
-			: NULL;
+	struct field_expression *expression = rewrite(print, enums, &resolved) && resolved.at
+						      ? parse_number(field, is_signed, resolved.at)
+						      : NULL;
 
 	VEC_FREE(resolved);
 	return expression;

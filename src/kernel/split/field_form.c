@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <net/ethernet.h>
 #include <string.h>
 #include <tracefs.h>
 
@@ -28,12 +29,12 @@ static const struct {
 	{ SYSCALL_ENTRY, "*", "umode_t", STYLE_OCTAL },
 	{ SYSCALL_ENTRY, "@(*flag?(s)|*prot|*addr*|*mask|start|brk|cmd|arg*([0-9]))", "*",
 	  STYLE_HEX },
-	{ "@(signal|syscalls):*", "sig", "*", STYLE_SIGNAL },
+	{ "@(signal|syscalls):!(*_rseq)", "sig", "*", STYLE_SIGNAL },
 	{ SYSCALL_ENTRY, "*", "*", STYLE_DECIMAL },
 	{ "*", "!(*rdev)", "dev_t", STYLE_DEVICE },
 	{ "*", "errno", "*", STYLE_ERRNO },
 	{ "sock:inet_sk_error_report", "error", "*", STYLE_ERRNO },
-	{ "*", "?(*_)@(ret|retval|rc|res|result|err|error)", "@(int|long|s32|s64|ssize_t)",
+	{ "*", "?(*_)@(ret|retval|rc|res|result|err|error|err_code)", "@(int|long|s32|s64|ssize_t)",
 	  STYLE_RESULT },
 	{ "*", "*", "bool", STYLE_BOOL },
 };
@@ -237,6 +238,10 @@ int field_form_of(const struct field_source *source, const struct tep_format_fie
 	};
 	if (!field->size || is_withheld(source, field))
 		return refuse(source, field, error);
+	/* Some formats spell a MAC address out byte by byte. */
+	if (is_array && field->size == ETH_ALEN && text_equal(letters, "x") &&
+	    field->elementsize == 1)
+		letters = "pM";
 	if ((is_array || !strchr(field->type, '*')) &&
 	    (form->expression = field_expression_of_address(letters))) {
 		form->place.source =

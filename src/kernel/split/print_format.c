@@ -195,7 +195,10 @@ char *print_format_naming(const print_format *format, const char *field)
 	while (last + 1 < format->at + format->len && continues(last + 1, field))
 		last++;
 	for (const struct print_conversion *part = first; part <= last; part++) {
-		append(&text, part == first ? "" : part->before, is_text(part) ? "%" : "%ll");
+		append(&text, part == first ? "" : part->before,
+		       is_text(part)           ? "%"
+		       : *part->letters == 'x' ? "%#ll"
+					       : "%ll");
 		append(&text, part->letters, part == last ? "\"" : "");
 	}
 	for (const struct print_conversion *part = first; part <= last; part++)

@@ -153,8 +153,12 @@ static void print_named(const struct value_printer *printer, uint64_t number, st
 	const uint64_t given = has_flags ? low_bytes(number, printer->form.place.size) : number;
 	uint64_t unnamed;
 
+	if (!printer->form.place.is_signed && is_kernel_address(number))
+		return;
 	field_expression_print(expression, &given, sizeof(given), text->at, sizeof(text->at));
-	if (!has_flags && text_starts_with(text->at, "0x") && text_to_u64(text->at, &unnamed))
+	/* Formats print a dash or a bracket, or the number in hex, where they have no name. */
+	if (!text->at[strspn(text->at, "-()")] ||
+	    (!has_flags && text_starts_with(text->at, "0x") && text_to_u64(text->at, &unnamed)))
 		text->at[0] = '\0';
 }
 
