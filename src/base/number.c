@@ -95,6 +95,48 @@ struct number number_rounded_duration(uint64_t ns, uint64_t step)
 	return number;
 }
 
+struct number number_signed(uint64_t value, bool is_signed)
+{
+	struct number number = number_plain(value);
+
+	if (is_signed && (int64_t)value < 0)
+		TEXT_FORMAT(number.text, "-%s", number_plain(-value).text);
+	return number;
+}
+
+struct number number_bytes(uint64_t bytes)
+{
+	const char *prefix = "KMGTPE";
+	double value = (double)bytes / 1024;
+	struct number number;
+
+	for (; value >= 1023.995; prefix++)
+		value /= 1024;
+	if (bytes < 1024)
+		TEXT_FORMAT(number.text, "%s B", number_plain(bytes).text);
+	else
+		TEXT_FORMAT(number.text, "%.2f %ciB", value, *prefix);
+	return number;
+}
+
+struct number number_range(int64_t bits)
+{
+	const int size = (int)(bits < 0 ? -bits : bits);
+	struct number number;
+
+	if (size < 2)
+		TEXT_FORMAT(number.text, "%d", (int)bits);
+	else if (size > 40 && bits > 0)
+		TEXT_FORMAT(number.text, "2^%d..2^%d-1", size - 1, size);
+	else if (size > 40)
+		TEXT_FORMAT(number.text, "-2^%d+1..-2^%d", size, size - 1);
+	else if (bits > 0)
+		TEXT_FORMAT(number.text, "%lld..%lld", 1LL << (size - 1), (1LL << size) - 1);
+	else
+		TEXT_FORMAT(number.text, "%lld..%lld", 1 - (1LL << size), -(1LL << (size - 1)));
+	return number;
+}
+
 struct number number_duration(uint64_t ns)
 {
 	return number_rounded_duration(ns, 1);

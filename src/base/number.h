@@ -1,6 +1,7 @@
 /* Numbers as people read them, the same in every locale. Each returns its text by value. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct number {
@@ -9,10 +10,16 @@ struct number {
 
 /* 1234567 */
 struct number number_plain(uint64_t value);
+/* -1234567, from its two's complement, if `is_signed`. */
+struct number number_signed(uint64_t value, bool is_signed);
 /* 1,234,567 */
 struct number number_grouped(uint64_t value);
 /* 1.23M: three significant digits, for where the exact figure does not fit. */
 struct number number_short(double value);
+/* 950 B, 4.00 KiB, 1.25 GiB */
+struct number number_bytes(uint64_t bytes);
+/* 0, 1, 2..3, 4096..8191, 2^40..2^41-1: the numbers that have so many bits, or their negatives. */
+struct number number_range(int64_t bits);
 /* 18.42 s, 3.11 ms, 12.50 us, 950 ns */
 struct number number_duration(uint64_t ns);
 /* 1.2 ms, ~120 us: no digit below `step`, a power of ten. A tilde marks zeroes that only pad. */

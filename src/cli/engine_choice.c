@@ -9,13 +9,18 @@ enum {
 	USUAL_SLOWEST = 10
 };
 
-static int check_engine(const struct settings *settings, struct error *error)
+static bool has_cgroups(const struct settings *settings)
 {
 	bool cgroups = settings->cgroups;
 
 	VEC_EACH(event, settings->capture.events)
 		cgroups |= event->info.cgroup[0] != '\0';
-	if (cgroups)
+	return cgroups;
+}
+
+static int check_engine(const struct settings *settings, struct error *error)
+{
+	if (has_cgroups(settings))
 		return error_set(error, ENOTSUP,
 				 "the BPF engine does not follow cgroups, and -G was given");
 	return engine_check(error);
@@ -55,6 +60,11 @@ static int resolve_plan(struct settings *settings, struct error *error)
 	return code;
 }
 
+static enum count_mode engine_mode_of(const struct settings *settings)
+{
+	return settings->run_mode == RUN_LIVE ? COUNT_BY_PERF_BESIDE_ENGINE : COUNT_BY_ENGINE;
+}
+
 static int check_why(struct settings *settings, struct error *error)
 {
 	struct capture_options *capture = &settings->capture;
@@ -64,14 +74,45 @@ static int check_why(struct settings *settings, struct error *error)
 		return error_set(error, EINVAL, "--why explains one run, and cannot go with -r");
 	if (check_engine(settings, &why) || capture->task_counts)
 		return 0;
-	capture->mode =
-		settings->run_mode == RUN_LIVE ? COUNT_BY_PERF_BESIDE_ENGINE : COUNT_BY_ENGINE;
+	capture->mode = engine_mode_of(settings);
 	if (settings->layout.rows == ROWS_TOTAL)
 		return 0;
 	error_describe(error,
 		       "causes follow tasks from CPU to CPU, so --why cannot have those rows");
 	error_advise(error, "Use -C to explain some CPUs.");
 	return -EINVAL;
+}
+
+static int choose_for_splits(struct settings *settings, struct error *error)
+{
+	struct capture_options *capture = &settings->capture;
+	const char *option = settings->splits.at[0].words.keys ? "--by" : "--sum";
+	struct error why = { "", "" };
+	int code;
+
+	if (settings->repeats != 1) {
+		error_describe(error, "%s splits one run, and cannot go with -r", option);
+		error_advise(error, "Leave out -r, or repeat the command inside one run.");
+		return -EINVAL;
+	}
+	if (has_cgroups(settings)) {
+		error_describe(error, "%s counts by task, and cannot go with -G", option);
+		error_advise(error, "Leave out -G, and add the key cgroup to --by.");
+		return -EINVAL;
+	}
+	if ((code = engine_check(&why))) {
+		error_describe(error, "%s needs BPF, but %s", option, why.cause);
+		error_advise(error, "%s", why.remedy);
+		return code;
+	}
+	if (settings->layout.rows != ROWS_TOTAL && !capture->task_counts) {
+		error_describe(error, "%s counts by task, and cannot go with rows for CPUs", option);
+		error_advise(error, "Leave those out, and add the key cpu to --by.");
+		return -EINVAL;
+	}
+	if (!capture->task_counts)
+		capture->mode = engine_mode_of(settings);
+	return 0;
 }
 
 static int choose_for_windows(struct settings *settings, struct error *error)
@@ -122,7 +163,8 @@ int engine_choice_complete(struct settings *settings, struct error *error)
 	int code;
 
 	capture->mode = capture->task_counts ? COUNT_BY_ENGINE : COUNT_BY_PERF;
-	if (((capture->why || settings->splits.len) && (code = check_why(settings, error))) ||
+	if ((settings->splits.len && (code = choose_for_splits(settings, error))) ||
+(capture->why && (code = check_why(settings, error))) ||
 	    (settings->windows.len && (code = choose_for_windows(settings, error))) ||
 	    (code = choose_slowest(settings, error)))
 		return code;

@@ -79,10 +79,9 @@ static OPTION_HANDLER(set_call_graph)
 static OPTION_HANDLER(add_events)
 {
 	struct settings *settings = request;
-	const size_t first = settings->capture.events.len;
 	const int code = resolve_events(settings->machine, text, &settings->capture.events, error);
 
-	split_choice_follow_events(settings, text, first);
+	split_choice_follow_events(settings, text);
 	return code;
 }
 
@@ -276,7 +275,7 @@ static const struct option_row options[] = {
 	{ "field-separator", 'x', ARG("SEP"), ALL_MODES, set_format, STAT_CSV, "as CSV" },
 	{ "json-output", 'j', NO_ARG, ALL_MODES, set_format, STAT_JSON, "as JSON, an object to a line" },
 	{ "export-json", 0, ARG_FILE, ALL_MODES, parser_set_text, FIELD(export_path), "also write the whole result as one document" },
-	{ "full", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.full), "print every row of --why and --slowest" },
+	{ "full", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.full), "print every row of --by, --why and --slowest" },
 	{ "summary", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.summary), "print totals after the intervals" },
 	{ "no-csv-summary", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.no_csv_summary), "without the word 'summary' in CSV" },
 	{ "interval-clear", 0, NO_ARG, RUN_STAT, parser_set_flag, FIELD(layout.interval_clear), "clear the screen before each interval" },

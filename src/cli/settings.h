@@ -22,7 +22,7 @@ enum run_mode {
 struct split_option {
 	struct split_words words;
 	bool of_window;
-	uint32_t item; /* otherwise, as in struct event */
+	uint32_t item; /* which --in it is, from 1; otherwise as in struct event */
 };
 
 struct settings {

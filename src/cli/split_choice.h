@@ -3,9 +3,8 @@
 
 #include "cli/settings.h"
 
-/* Notes that an -e or an --in was given. `first_event` is the position of the first that it added.
- */
-void split_choice_follow_events(struct settings *settings, const char *text, size_t first_event);
+/* These note that an -e has added its events, or that an --in was given. */
+void split_choice_follow_events(struct settings *settings, const char *text);
 void split_choice_follow_window(struct settings *settings, const char *text);
 
 int split_choice_by(struct settings *settings, const char *keys, struct error *error);

@@ -129,6 +129,7 @@ static int apply_reading(struct model *model, const struct record *head)
 	if (RECORD_ITEMS(record, counts) != cells || head->time_ns < model->spans[SPAN_RUN].to_ns)
 		return -EBADMSG;
 	model->readings++;
+	model->splits.has_final_reading = head->flags & READING_FINAL;
 	advance_span(model, SPAN_RUN, record);
 	if (head->flags & READING_DELAY)
 		model->delay_ns = head->time_ns;

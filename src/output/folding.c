@@ -12,24 +12,29 @@ enum {
 
 /* clang-format off */
 /* The columns are the members of struct folding. */
-static const struct folding full =        { ALL, 6, ALL, true, ALL, ALL, ALL, ALL, ALL, ALL, ALL, true };
-static const struct folding counts_only = { ALL, 6, ALL, true, ALL, ALL, ALL, ALL, ALL,   3,   3, true };
+static const struct folding full =        { ALL, 6, ALL, true, ALL, ALL, ALL, ALL, ALL, ALL, ALL, ALL, true };
+static const struct folding counts_only = { ALL, 6, ALL, true, ALL, ALL, ALL, ALL, ALL,   3,   3,  20, true };
 /* The first that fits is used, or else the last. The causes of counts give way to time. */
 static const struct folding steps[] = {
-	/* windows           waits and next   names    causes       side tables */
-	{ 30, 6, 6, true,    8, ALL,          12, 12,  ALL, 3, 3,   true },
-	{ 20, 6, 6, true,    6,   9,           8,  8,    6, 2, 0,   true },
-	{ 20, 6, 4, true,    5,   4,           8,  6,    4, 1, 0,   true },
-	{ 12, 3, 3, true,    4,   3,           8,  4,    3, 1, 0,   false },
-	{ 12, 3, 3, true,    4,   3,           8,  4,    3, 0, 0,   false },
-	{ 10, 2, 3, true,    4,   3,           8,  4,    0, 0, 0,   false },
-	{  8, 1, 3, true,    3,   2,           6,  3,    0, 0, 0,   false },
-	{  6, 1, 3, true,    3,   0,           4,  0,    0, 0, 0,   false },
-	{  6, 1, 3, false,   2,   0,           3,  0,    0, 0, 0,   false },
-	{  5, 1, 2, false,   2,   0,           2,  0,    0, 0, 0,   false },
-	{  5, 1, 1, false,   2,   0,           2,  0,    0, 0, 0,   false },
+	/* windows           waits and next   names    causes       --by  side tables */
+	{ 30, 6, 6, true,    8, ALL,          12, 12,  ALL, 3, 3,   20,   true },
+	{ 20, 6, 6, true,    6,   9,           8,  8,    6, 2, 0,   20,   true },
+	{ 20, 6, 4, true,    5,   4,           8,  6,    4, 1, 0,   15,   true },
+	{ 12, 3, 3, true,    4,   3,           8,  4,    3, 1, 0,   15,   false },
+	{ 12, 3, 3, true,    4,   3,           8,  4,    3, 0, 0,   12,   false },
+	{ 10, 2, 3, true,    4,   3,           8,  4,    0, 0, 0,   12,   false },
+	{  8, 1, 3, true,    3,   2,           6,  3,    0, 0, 0,   10,   false },
+	{  6, 1, 3, true,    3,   0,           4,  0,    0, 0, 0,   10,   false },
+	{  6, 1, 3, false,   2,   0,           3,  0,    0, 0, 0,   10,   false },
+	{  5, 1, 2, false,   2,   0,           2,  0,    0, 0, 0,    8,   false },
+	{  5, 1, 1, false,   2,   0,           2,  0,    0, 0, 0,    8,   false },
 };
 /* clang-format on */
+
+const struct folding *folding_of_counts(bool is_full)
+{
+	return is_full ? &full : &counts_only;
+}
 
 size_t folding_shown(struct text_table *table, size_t count, size_t limit)
 {
@@ -54,7 +59,7 @@ void folding_write(struct text_table *table, size_t start, folding_writer *write
 
 	if (table->layout->full ||
 	    (!table->model->time.asked && !table->model->windows.slowest_limit)) {
-		table->folding = table->layout->full ? &full : &counts_only;
+		table->folding = folding_of_counts(table->layout->full);
 		write(table, start);
 		return;
 	}

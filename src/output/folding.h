@@ -17,6 +17,7 @@ struct folding {
 	size_t causes;        /* of an event; with 0, they share its line */
 	size_t sites;         /* of a cause */
 	size_t callers;       /* of a site */
+	size_t split_rows;    /* of one --by */
 	bool side_tables;     /* the whole run's counts, and those of an empty window */
 };
 
@@ -27,6 +28,9 @@ typedef void folding_writer(struct text_table *table, size_t start);
 
 /* Has it write with the most detail that fits, and then says how to get what was folded. */
 void folding_write(struct text_table *table, size_t start, folding_writer *write);
+
+/* What a run without --why and --slowest has, which need not fit a screen. */
+const struct folding *folding_of_counts(bool is_full);
 
 /* How many of `count` rows to show. A row that stands for the rest never stands for only one. */
 size_t folding_shown(struct text_table *table, size_t count, size_t limit);

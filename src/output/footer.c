@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/overhead.h"
 #include "output/cause_text.h"
+#include "output/split/split_tables.h"
 #include "output/time_text.h"
 #include "output/window_text.h"
 
@@ -149,6 +150,7 @@ static void write_findings(struct text_table *table, size_t start)
 		write_coverage(table);
 	}
 	window_text_write(table, start);
+	split_tables_write(table, start);
 	time_text_by_name(table, start);
 	cause_text_write(table, start);
 }

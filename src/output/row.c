@@ -239,7 +239,7 @@ static void csv_text(buffer *to, const char *text, const char *reserved, const c
 }
 
 /* Escapes rather than quotes, because most readers of this format just split at the separator. */
-static void csv_untrusted(buffer *to, const char *text, const char *separator)
+void row_put_csv_text(buffer *to, const char *text, const char *separator)
 {
 	char reserved[64] = "\"";
 
@@ -256,7 +256,7 @@ static void write_csv(buffer *to, const struct stat_layout *layout, const struct
 		buffer_put(to, separator);
 	}
 	if (row->grouping->json_key) {
-		csv_untrusted(to, row->place->name, separator);
+		row_put_csv_text(to, row->place->name, separator);
 		buffer_put(to, row->place->prefix);
 		csv_field(to, row->place->number, separator);
 	}
@@ -269,7 +269,7 @@ static void write_csv(buffer *to, const struct stat_layout *layout, const struct
 	csv_text(to, row->info->name, "\"", separator);
 	csv_field(to, name_suffix(row->info), separator);
 	if (row->has_cgroup) {
-		csv_untrusted(to, row->info->cgroup, separator);
+		row_put_csv_text(to, row->info->cgroup, separator);
 		buffer_put(to, separator);
 	}
 	if (row->has_spread) {

@@ -21,6 +21,9 @@ struct row {
 
 void row_write(buffer *to, const struct stat_layout *layout, const struct row *row);
 
+/* Untrusted text that stays one field of CSV, and that no spreadsheet takes for a formula. */
+void row_put_csv_text(buffer *to, const char *text, const char *separator);
+
 /* "msec", "ns", what sysfs says, or nothing. */
 const char *row_unit(const struct event_info *info);
 

@@ -15,6 +15,8 @@
 #include "output/interval_windows.h"
 #include "output/repeats.h"
 #include "output/row.h"
+#include "output/split/split_lines.h"
+#include "output/split/split_tables.h"
 
 enum {
 	INTERVALS_PER_HEADING = 25,
@@ -281,19 +283,19 @@ void stat_print_interval(struct stat_printer *printer, const struct model *model
 {
 	const struct number time = number_fixed(since_delay(model, SPAN_INTERVAL), 9);
 	struct block block = { model, model_span_ns(model, SPAN_INTERVAL), .row.stamp = time.text };
+	const struct text_table table = { .to = &printer->buffer, .layout = &printer->layout, .model = model };
 
 	if (printer->format->prose)
 		print_heading(printer);
 	printer->intervals++;
 	aggregate_fill(&printer->aggregate, model, SPAN_INTERVAL);
 	print_block(printer, &block);
-	if (printer->format->prose && printer->layout.interval_windows) {
-		const struct text_table table = { .to = &printer->buffer,
-						  .layout = &printer->layout,
-						  .model = model };
-
+	if (printer->format->prose && printer->layout.interval_windows)
 		interval_windows_write(&printer->windows, &table, time.text);
-	}
+	if (printer->format->prose)
+		split_tables_write_interval(&table, time.text);
+	else
+		split_lines_write(&printer->buffer, &printer->layout, model, SPAN_INTERVAL, time.text);
 	buffer_write(&printer->buffer, printer->out);
 }
 
@@ -357,6 +359,8 @@ static void print_totals(struct stat_printer *printer, const struct model *model
 	if (printer->format->prose)
 		print_title(&printer->buffer, &model->run, runs);
 	print_block(printer, &block);
+	if (!printer->format->prose)
+		split_lines_write(&printer->buffer, layout, model, SPAN_RUN, block.row.stamp);
 	if (printer->format->prose && runs)
 		print_mean_time(&printer->buffer, elapsed_ns);
 	else if (printer->format->prose)

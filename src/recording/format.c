@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/alloc.h"
+#include "stream/split_records.h"
 
 /* A string of fixed size. It repeats every `stride` bytes up to the end, if that is not 0. */
 struct text_field {
@@ -45,6 +46,11 @@ static const struct text_field texts[] = {
 	TEXT(RECORD_SAMPLING, record_sampling, note),
 	TEXT(RECORD_SCOPE, record_scope, name),
 	TEXT(RECORD_LAYOUT, record_layout, layout.separator),
+	TEXT(RECORD_SPLIT, record_split, info.name),
+	TEXT(RECORD_SPLIT, record_split, info.sum),
+	TEXT(RECORD_SPLIT, record_split, info.note),
+	{ RECORD_SPLIT, offsetof(struct record_split, info.keys[0].name), SPLIT_NAME_SIZE,
+	  sizeof(struct split_key_info) },
 	{ RECORD_TASKS, offsetof(struct record_tasks, tasks[0].comm), TASK_COMM_SIZE,
 	  sizeof(struct task_sample) },
 };

@@ -5,6 +5,7 @@
  */
 #include "event/cause.h"
 #include "recording/format.h"
+#include "stream/split_records.h"
 
 #define SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "size of " #type)
 #define AT(type, field, offset) _Static_assert(offsetof(struct type, field) == (offset), #field)
@@ -105,6 +106,16 @@ SIZE(task_sample, 136); AT(task_sample, pid, 0); AT(task_sample, tid, 4); AT(tas
 	AT(task_sample, state, 12); AT(task_sample, padding, 13); AT(task_sample, comm, 16);
 	AT(task_sample, figures, 80); AT(task_sample, birth_ns, 120);
 	AT(task_sample, process_birth_ns, 128);
+SIZE(split_key_info, 72); AT(split_key_info, name, 0); AT(split_key_info, flags, 64);
+SIZE(split_info, 936); AT(split_info, name, 0); AT(split_info, sum, 192); AT(split_info, note, 256);
+	AT(split_info, key_count, 640); AT(split_info, keys, 648);
+SIZE(record_split, 960); AT(record_split, number, 16); AT(record_split, info, 24);
+SIZE(record_split_row, 64); AT(record_split_row, split, 16); AT(record_split_row, event, 20);
+	AT(record_split_row, site, 24); AT(record_split_row, ranks, 32);
+	AT(record_split_row, text, 64);
+SIZE(split_count, 24); AT(split_count, row, 0); AT(split_count, count, 8); AT(split_count, sum, 16);
+SIZE(record_split_counts, 24); AT(record_split_counts, split, 16);
+	AT(record_split_counts, counts, 24);
 SIZE(site_hits, 16); AT(site_hits, site, 0); AT(site_hits, hits, 8);
 SIZE(bucket, 24); AT(bucket, least, 0); AT(bucket, most, 8); AT(bucket, count, 16);
 
@@ -116,7 +127,8 @@ IS(RECORD_RUN, 1); IS(RECORD_SLOT, 2); IS(RECORD_EVENT, 3); IS(RECORD_READING, 4
 	IS(RECORD_SCOPE, 21); IS(RECORD_SAMPLE, 22); IS(RECORD_LAYOUT, 23);
 	IS(RECORD_TASK_CHANGES, 24); IS(RECORD_NAME, 25); IS(RECORD_STACK, 26);
 	IS(RECORD_ROW_NOTE, 27); IS(RECORD_OVERHEAD, 28); IS(RECORD_SLOWEST_LIMIT, 29);
-	IS(RECORD_TIMING, 30); IS(RECORD_TIME, 31);
+	IS(RECORD_TIMING, 30); IS(RECORD_TIME, 31); IS(RECORD_SPLIT, 32); IS(RECORD_SPLIT_ROW, 33);
+	IS(RECORD_SPLIT_COUNTS, 34);
 IS(TARGET_COMMAND, 0); IS(TARGET_PROCESSES, 1); IS(TARGET_THREADS, 2); IS(TARGET_CPUS, 3);
 	IS(TARGET_SYSTEM, 4); IS(TARGET_OWN, 5);
 IS(READING_INTERVAL, 1); IS(READING_REFRESH, 2); IS(READING_FINAL, 4); IS(READING_DELAY, 8);
@@ -135,6 +147,9 @@ IS(TIME_OF_THREADS, 0); IS(TIME_OF_ROW, 1); IS(TIME_OF_WINDOW, 2); IS(TIME_OF_SL
 IS(LAYOUT_INTERVALS, 1); IS(LAYOUT_SUMMARY, 2); IS(LAYOUT_NO_CSV_SUMMARY, 4);
 	IS(LAYOUT_NO_MERGE, 8); IS(LAYOUT_PLAIN_NUMBERS, 16); IS(LAYOUT_ON_TERMINAL, 32);
 	IS(LAYOUT_INTERVAL_WINDOWS, 64);
+IS(SPLIT_OF_SYSCALLS, 1); IS(SPLIT_SIGNED_SUM, 2); IS(SPLIT_ENDED, 4);
+IS(SPLIT_KEY_HISTOGRAM, 1); IS(SPLIT_KEY_SITE, 2);
+IS(SPLIT_ROW_OTHER, 1);
 IS(MESSAGE_WARNING, 1);
 IS(END_TARGET_EXITED, 0); IS(END_REQUESTED, 1); IS(END_SIGNALLED, 2);
 IS(STATUS_COUNTED, 0); IS(STATUS_SCALED, 1); IS(STATUS_USER_ONLY, 2); IS(STATUS_GATED, 3);

@@ -14,6 +14,9 @@ enum {
 	EXPORTED_SLOW_FIGURES = 20,
 	EXPORTED_WAIT_FIGURES = 16,
 	SPLIT_WORK = 16, /* for each wait, since a split is sorted */
+	SPLIT_ROW_FIGURES = 8,
+	SPLIT_ROWS_PER_WORK = 8, /* most are only looked at */
+	SPLIT_SUBJECT_FIGURES = 16,
 	/* Each row of a layout looks through all events for the base of its metric. */
 	LOOKUPS_PER_FIGURE = 512,
 };
@@ -21,6 +24,29 @@ enum {
 static uint64_t places_in(const struct model *model)
 {
 	return model->slots.len + model->task_counts.threads.rows.len;
+}
+
+/* The export looks through all rows, and all windows, for each subject. */
+static uint64_t figures_of_splits(const struct model *model)
+{
+	uint64_t figures = 0;
+
+	VEC_EACH(split, model->splits.splits)
+		figures += SPLIT_ROW_FIGURES * split->numbered.len +
+			   SPLIT_SUBJECT_FIGURES * split->subjects.len +
+			   split->subjects.len * (split->rows.len + model->windows.rows.len) / LOOKUPS_PER_FIGURE +
+			   split->texts.bytes.len / NAME_BYTES_PER_FIGURE;
+	return figures;
+}
+
+/* Each interval that is printed looks through the rows of all splits. */
+static uint64_t work_for_splits(const struct model *model, const struct record *reading)
+{
+	uint64_t work = 0;
+
+	VEC_EACH(split, model->splits.splits)
+		work += split->rows.len;
+	return reading->flags & READING_INTERVAL ? work / SPLIT_ROWS_PER_WORK : 0;
 }
 
 uint64_t limits_figures(const struct model *model)
@@ -38,7 +64,7 @@ uint64_t limits_figures(const struct model *model)
 		figures += places_in(model) * events * events / LOOKUPS_PER_FIGURE;
 	figures += GROUP_FIGURES * model->time.groups.len + SLOW_FIGURES * windows->slow +
 		   WAIT_FIGURES * (model->time.waits + windows->slow_waits);
-	return figures + windows->buckets + TASK_FIGURES_EACH * model->tasks.threads.len +
+	return figures + figures_of_splits(model) + windows->buckets + TASK_FIGURES_EACH * model->tasks.threads.len +
 	       (model->profile.names.bytes.len + model->frames.texts.bytes.len) /
 		       NAME_BYTES_PER_FIGURE;
 }
@@ -108,7 +134,7 @@ uint64_t limits_work(const struct model *model, const struct record *record)
 				      ? 0
 				      : work_for_waits(model, (const void *)record));
 	case RECORD_READING:
-		return own + (model->layout.rows ? model->slots.len * model->events.len : 0);
+		return own + work_for_splits(model, record) + (model->layout.rows ? model->slots.len * model->events.len : 0);
 	default:
 		return own;
 	}

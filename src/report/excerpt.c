@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "model/task/task_query.h"
+#include "output/split/split_tables.h"
 #include "output/window_text.h"
 
 #define HEAD_WORDS (sizeof(struct task_count_head) / sizeof(uint64_t))
@@ -67,11 +68,21 @@ void excerpt_take(struct excerpt *excerpt, const struct report *report, const st
 	case RECORD_EMPTY_WINDOW:
 	case RECORD_SLOWEST_LIMIT:
 	case RECORD_SAMPLING:
+	case RECORD_SCOPE:
+		model_apply(&excerpt->part, record);
+		break;
 	case RECORD_NAME:
 	case RECORD_FRAME:
 	case RECORD_STACK:
-	case RECORD_SCOPE:
 		model_apply(&excerpt->part, record);
+		/* The rows of a split may name sites, and those name these. */
+		model_apply(&excerpt->last, record);
+		break;
+	case RECORD_SITE:
+	case RECORD_SPLIT:
+	case RECORD_SPLIT_ROW:
+	case RECORD_SPLIT_COUNTS:
+		model_apply(&excerpt->last, record);
 		break;
 	default:
 		break;
@@ -236,6 +247,35 @@ static void write_windows(const struct excerpt *excerpt, const struct report *re
 	VEC_FREE(named.rows);
 }
 
+static void write_split(const struct excerpt *excerpt, const struct report *report,
+			const struct text_table *table, size_t number)
+{
+	const struct focus *focus = report->focus;
+	const struct split *split = &report->model->splits.splits.at[number];
+	const bool has_range = focus_has_range(focus);
+	struct text_table narrowed = { .to = table->to,
+				       .layout = table->layout,
+				       .model = has_range ? &excerpt->last : report->model };
+	struct split_request request = { SPAN_RUN, has_range ? &excerpt->first : NULL };
+	const char *obstacle = report_split_obstacle(report, split, &request.subject);
+
+	if (!obstacle && has_range)
+		obstacle = counts_obstacle(excerpt, report);
+	if (!obstacle && number >= narrowed.model->splits.splits.len)
+		obstacle = "the recording is damaged";
+	buffer_put(table->to, "#\n");
+	if (obstacle) {
+		char text[2 * LINE_WIDTH];
+
+		buffer_printf(table->to, "# No rows of %s\n", split_tables_title(table, split).text);
+		TEXT_FORMAT(text, "%s.", obstacle);
+		text_table_prose(table, text);
+		return;
+	}
+	narrowed.folding = folding_of_counts(table->layout->full);
+	split_tables_write_one(&narrowed, &narrowed.model->splits.splits.at[number], request);
+}
+
 static void write_title(buffer *to, const struct report *report)
 {
 	const struct focus *focus = report->focus;
@@ -274,6 +314,8 @@ void excerpt_write(const struct excerpt *excerpt, const struct report *report,
 	if (!report->focus->window)
 		write_counts(excerpt, report, table);
 	write_windows(excerpt, report, table);
+	for (size_t number = 0; number < report->model->splits.splits.len; number++)
+		write_split(excerpt, report, table, number);
 	write_time_obstacle(report, table);
 	if (report->model->why.asked)
 		write_reason(table, "causes", "they are kept only for the whole run");

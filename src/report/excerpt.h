@@ -9,7 +9,7 @@
 
 struct excerpt {
 	struct model part; /* only the windows and the samples */
-	/* Only the counts, as of the first and the last reading in the range. */
+	/* Only the counts and the splits, as of the first and the last reading in the range. */
 	struct model first, last;
 	size_t events; /* how many there were at the last */
 	bool has_first;

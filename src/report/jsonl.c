@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "model/losses.h"
+#include "output/split/split_lines.h"
 #include "report/time_json.h"
 
 /* Every object has these three, so that a script can sort and split without looking further. */
@@ -203,6 +204,36 @@ static void write_threads(struct report *report, const struct time_group *group)
 	report_spill(report);
 }
 
+/* Returns why some were left out, or NULL. */
+static const char *write_splits(struct report *report)
+{
+	const struct model *model = report->model;
+	const char *left_out = NULL;
+
+	if (model->splits.splits.len && focus_has_range(report->focus))
+		return "only --format text narrows a split by time";
+	VEC_EACH(split, model->splits.splits) {
+		struct split_request request = { SPAN_RUN };
+		const char *obstacle = report_split_obstacle(report, split, &request.subject);
+
+		if (obstacle) {
+			left_out = obstacle;
+			continue;
+		}
+		split_entry_list entries = split_lines_list(model, split, request);
+
+		VEC_EACH(entry, entries) {
+			struct json *json = begin(report, "split", model->spans[SPAN_RUN].to_ns, -1);
+
+			split_lines_put_json(json, model, split, entry);
+			json_finish(json);
+			report_spill(report);
+		}
+		VEC_FREE(entries);
+	}
+	return left_out;
+}
+
 static void put_losses(struct json *json, const struct model *model)
 {
 	loss_list losses = losses_list(model);
@@ -237,6 +268,8 @@ static int finish(struct report *report, struct error *error)
 
 	(void)error;
 	write_rows(report);
+	const char *no_splits = write_splits(report);
+
 	/* A window's time is that of its row. */
 	VEC_EACH(group, model->time.groups)
 		if (timed && !focus_is_narrow(report->focus))
@@ -245,7 +278,7 @@ static int finish(struct report *report, struct error *error)
 	json_boolean(json, "complete", !report->flaw);
 	json_text(json, "target", model->run.target);
 	json_open(json, "notes", JSON_ARRAY);
-	const char *const notes[] = { report->flaw, no_readings,      no_rows,
+	const char *const notes[] = { report->flaw, no_readings, no_rows, no_splits,
 				      no_time,      model->time.note, model->profile.note };
 
 	for (size_t i = 0; i < ARRAY_LEN(notes); i++)

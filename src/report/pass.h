@@ -38,6 +38,10 @@ const char *report_rows_obstacle(const struct report *report);
 /* And for where the time went, in the run or in its rows. */
 const char *report_time_obstacle(const struct focus *focus);
 
+/* And for a split, by process or window. Sets `subject` as in struct split_request. */
+const char *report_split_obstacle(const struct report *report, const struct split *split,
+				  size_t *subject);
+
 /* The event's name as the export has it. Empty for one that is shown under its parent. */
 const char *report_key(struct report *report, size_t id);
 

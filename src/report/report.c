@@ -24,7 +24,7 @@ const struct report_format *report_format_at(size_t index)
 	return index < ARRAY_LEN(formats) ? formats[index] : NULL;
 }
 
-static bool focus_has_range(const struct focus *focus)
+bool focus_has_range(const struct focus *focus)
 {
 	return focus->from_ns || focus->to_ns != UINT64_MAX;
 }
@@ -116,6 +116,23 @@ const char *report_time_obstacle(const struct focus *focus)
 	if (focus->pid)
 		return "waits are kept by thread name, not by process";
 	return focus_has_range(focus) ? "waits are summed over the whole run" : NULL;
+}
+
+const char *report_split_obstacle(const struct report *report, const struct split *split,
+				  size_t *subject)
+{
+	const char *window = report->focus->window;
+
+	*subject = 0;
+	if (report->focus->pid)
+		return "--pid cannot narrow a split. Record with the key pid, and read the whole report";
+	if (!window)
+		return NULL;
+	for (size_t i = 0; split->of_syscalls && i < split->subjects.len; i++)
+		if (text_matches_safe(split_text(split, split->subjects.at[i].name), window))
+			*subject = i + 1;
+	return *subject ? NULL
+			: "--window narrows a split only to one of its syscalls. Record with the key window, and read the whole report";
 }
 
 const char *report_key(struct report *report, size_t id)

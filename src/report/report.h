@@ -15,6 +15,7 @@ struct focus {
 
 #define FOCUS_ON_ALL ((struct focus){ .to_ns = UINT64_MAX })
 
+bool focus_has_range(const struct focus *focus);
 bool focus_is_narrow(const struct focus *focus);
 
 struct report;

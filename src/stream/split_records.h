@@ -11,6 +11,7 @@ enum {
 	SPLIT_KEYS_MAX = 4,
 	SPLIT_ROWS_MAX = 32768, /* of one split, besides the row for the rest of each subject */
 	SPLIT_SUBJECTS_MAX = 1024,
+	SPLIT_RANK_MAX = 64, /* a rank is a value's number of bits, negated for a negative one */
 	SPLIT_NAME_SIZE = 64,
 	SPLIT_VALUE_SIZE = 320,
 };

@@ -42,6 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct focus narrow[] = {
 		{ .window = "compute", .to_ns = UINT64_MAX },
+		{ .window = "getppid", .to_ns = UINT64_MAX },
 		{ .pid = 1, .to_ns = UINT64_MAX },
 		{ .from_ns = 1000000, .to_ns = 1000000000 },
 	};

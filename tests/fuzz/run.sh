@@ -32,6 +32,8 @@ seed_recordings() {
 		--why --no-samples -x, -e cs,page-faults -- $work/act nap=2
 		--why -g -I 5 --slowest 3 --per-process --in region --in syscall:clock_nanosleep -e task-clock -- $work/inside repeat=5 begin=compute spin=1 doze=2 end=
 		--why --gated -e cpu-clock -- $work/act enable nap=1 disable enable spin=2 nap=2 disable enable nap=1
+		-I 5 -e syscalls:sys_enter_read --by count:log2,comm --sum count -e page-faults --by site -- $work/inside fill=2 doze=6
+		-x, --in region --in syscall:* --by window,error -- $work/inside begin=compute call=2 end=
 	END
 }
 

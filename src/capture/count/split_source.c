@@ -8,7 +8,7 @@ struct running_split {
 	struct engine_split *split; /* NULL once it has ended */
 	const struct stream *stream;
 	struct record_split record;
-	bool introduced;
+	bool introduced, has_sites;
 };
 
 /* Returns NULL if it has ended. A source may be opened on another thread than its own. */
@@ -51,9 +51,11 @@ static void on_interval(struct source *source)
 
 static void on_reading(struct source *source, uint16_t flags, uint64_t time_ns)
 {
-	(void)flags;
+	const struct running_split *own = (struct running_split *)source;
+
 	(void)time_ns;
-	on_interval(source);
+	/* The last interval gets every row, unless sites are still being named. */
+	tell(source, true, flags & READING_FINAL && !own->has_sites ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE);
 }
 
 static void finish(struct source *source)
@@ -111,6 +113,7 @@ int split_source_open(struct source **opened, struct engine *engine, const struc
 	struct running_split own = {
 		.source.ops = &operations,
 		.stream = stream,
+		.has_sites = split_plan_needs_sites(plan),
 		.record = { { .type = RECORD_SPLIT,
 			      (uint16_t)((plan->of_syscalls ? SPLIT_OF_SYSCALLS : 0) |
 					 (is_signed ? SPLIT_SIGNED_SUM : 0)) },

@@ -97,7 +97,7 @@ static const struct option_row options[] = {
 	{ "export-json", 0, ARG_FILE, ALL_MODES, parser_set_text, FIELD(export_path), "also write the document that the run would have" },
 	{ "format", 0, ARG_CHOICE(format_at), ALL_MODES, parser_set_choice, FIELD(format), "the first is the default" },
 	{ "weight", 0, ARG_CHOICE(weight_at), ALL_MODES, parser_set_choice, FIELD(weight), "of folded stacks; the first is the default" },
-	{ "full", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(report.focus.full), "print every row of --why and --slowest" },
+	{ "full", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(report.focus.full), "print every row of --by, --why and --slowest" },
 	{ "stdio", 0, NO_ARG, ALL_MODES, parser_ignore, 0, NULL },
 };
 /* clang-format on */

@@ -112,7 +112,7 @@ int engine_assign_lanes(struct engine *engine, bool every_event, struct error *e
 						  : kind_of(event));
 		} else if (every_event) {
 			error_describe(error,
-				       "at most %d events can be counted per task or inside --in",
+				       "at most %d events can be counted per task or inside --in, or with --by",
 				       ENGINE_EVENT_LANES);
 			error_advise(error,
 				     "'%s' is the first too many. Count the rest in another run.",

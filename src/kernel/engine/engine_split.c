@@ -100,6 +100,8 @@ static int add_event(struct engine_split *split, const struct split_target *targ
 	struct engine *engine = split->engine;
 	const size_t lane = lane_of(engine, target->id);
 	const bool has_lane = lane < engine->config.event_lanes;
+	const struct event_info *asked =
+		target->id < engine->events.len ? &engine->events.at[target->id].info : NULL;
 	struct split_config config = config_of(&target->layout, hook_of(&target->event));
 
 	config.at_switch = text_equal(target->event.info.canonical, "sched:sched_switch");
@@ -108,10 +110,19 @@ static int add_event(struct engine_split *split, const struct split_target *targ
 			     !(has_lane && engine->config.lane_kinds[lane] == LANE_SWITCHES);
 	config.counts_lane = has_lane && engine->config.lane_kinds[lane] == LANE_ADDED &&
 			     !(engine->split_lanes >> lane & 1);
-	if (!has_lane && (config.is_filtered || config.hook == HOOK_LANE))
-		return error_set(error, ENOTSUP,
-				 "%s cannot be split, since it is not counted by task",
-				 target->event.info.name);
+	if (asked && !status_has_value(asked->status)) {
+		error_describe(error, "%s cannot be split, since it is %s: %s", asked->name,
+			       status_name(asked->status), asked->note);
+		error_advise(error, "Leave it out. `evtop list` shows what can be counted here.");
+		return -ENOTSUP;
+	}
+	if (!has_lane && (config.is_filtered || config.hook == HOOK_LANE)) {
+		error_describe(error, "%s cannot be split, since it is not counted by task",
+			       target->event.info.name);
+		error_advise(error, "Only the first %d events of the command line are.",
+			     ENGINE_EVENT_LANES);
+		return -ENOTSUP;
+	}
 	if (config.hook == HOOK_LANE &&
 	    (has_source(&config, SPLIT_WINDOW) || has_source(&config, SPLIT_SITE))) {
 		error_describe(error, "%s has no hits, so it cannot be split by window or site",

@@ -1,7 +1,10 @@
 #include "model/split/split_query.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/param.h>
+
+#include "base/text.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -54,14 +57,23 @@ static uint64_t count_of_subject(const struct model *model, const struct split *
 	return 0;
 }
 
-static uint64_t count_of_subjects(const struct model *model, const struct split *split, size_t only)
+/* Subject by subject, so that a surplus of one cannot hide what another lacks. */
+static uint64_t count_unseen(const struct model *model, const struct split *split, size_t only)
 {
-	uint64_t count = 0;
+	uint64_t *seen = alloc_array(split->subjects.len, sizeof(*seen)), unseen = 0;
 
-	for (size_t subject = 0; subject < split->subjects.len; subject++)
-		if (!only || subject + 1 == only)
-			count += count_of_subject(model, split, &split->subjects.at[subject]);
-	return count;
+	VEC_EACH(row, split->rows)
+		if (!only || row->key.subject + 1 == only)
+			seen[row->key.subject] += split_row_figures(&model->splits, row, SPAN_RUN).count;
+	for (size_t subject = 0; subject < split->subjects.len; subject++) {
+		if (only && subject + 1 != only)
+			continue;
+		const uint64_t counted = count_of_subject(model, split, &split->subjects.at[subject]);
+
+		unseen += counted - MIN(counted, seen[subject]);
+	}
+	free(seen);
+	return unseen;
 }
 
 struct split_query split_query_make(const struct model *model, const struct split *split,
@@ -76,13 +88,19 @@ struct split_query split_query_make(const struct model *model, const struct spli
 
 	for (size_t i = 0; i < split->rows.len; i++) {
 		const struct split_row *row = &split->rows.at[i];
+
+		if (request.subject && row->key.subject + 1 != request.subject)
+			continue;
 		struct split_figures figures = split_row_figures(&model->splits, row, request.span);
 
 		if (old && i < old->rows.len) {
-			figures.count -= MIN(figures.count, old->rows.at[i].total.count);
-			figures.sum -= old->rows.at[i].total.sum;
+			const struct split_figures before =
+				split_row_figures(&request.baseline->splits, &old->rows.at[i], SPAN_RUN);
+
+			figures.count -= MIN(figures.count, before.count);
+			figures.sum -= before.sum;
 		}
-		if (!figures.count || (request.subject && row->key.subject + 1 != request.subject))
+		if (!figures.count)
 			continue;
 		query.total.count += figures.count;
 		query.total.sum += figures.sum;
@@ -98,9 +116,7 @@ struct split_query split_query_make(const struct model *model, const struct spli
 			(void *)split);
 	if (model->ended && request.span == SPAN_RUN && !request.baseline && !split->since_ns &&
 	    !split->ended) {
-		const uint64_t counted = count_of_subjects(model, split, request.subject);
-
-		query.unseen = counted - MIN(counted, query.total.count);
+		query.unseen = count_unseen(model, split, request.subject);
 		query.total.count += query.unseen;
 	}
 	return query;
@@ -109,4 +125,39 @@ struct split_query split_query_make(const struct model *model, const struct spli
 void split_query_free(struct split_query *query)
 {
 	VEC_FREE(query->lines);
+}
+
+struct split_name split_subject_name(const struct split *split, size_t subject)
+{
+	struct split_name name;
+
+	TEXT_FORMAT(name.text, "%s%s", split->of_syscalls ? "syscall:" : "",
+		    split_text(split, split->subjects.at[subject].name));
+	return name;
+}
+
+/* A format does not give units, and a `len` or a `count` is often of blocks or of entries. */
+bool split_sums_bytes(const struct model *model, const struct split *split)
+{
+	static const struct {
+		const char *events, *field;
+	} sizes[] = {
+		{ "*", "*bytes*" },
+		{ "syscalls:sys_enter_@(read|write|pread64|pwrite64|sendfile64)", "count" },
+		{ "syscalls:sys_enter_@(sendto|mmap|munmap|mprotect|splice|copy_file_range)", "len" },
+		{ "syscalls:sys_enter_recvfrom", "size" },
+		{ "net:*", "len" },
+	};
+	size_t matched = 0;
+
+	VEC_EACH(subject, split->subjects) {
+		bool is_size = false;
+
+		for (size_t i = 0; subject->event && i < ARRAY_LEN(sizes) && !is_size; i++)
+			is_size = !fnmatch(sizes[i].field, split->info.sum, 0) &&
+				  !fnmatch(sizes[i].events,
+					   model->events.at[subject->event - 1].info.canonical, FNM_EXTMATCH);
+		matched += is_size;
+	}
+	return matched && matched == split->subjects.len;
 }

@@ -31,3 +31,14 @@ void split_query_free(struct split_query *query);
 
 /* The key that is a histogram, or SPLIT_KEYS_MAX. */
 size_t split_histogram_key(const struct split *split);
+
+/* Untrusted. */
+struct split_name {
+	char text[SPLIT_VALUE_SIZE + sizeof("syscall:")];
+};
+
+/* "block:block_rq_issue", "syscall:openat". `subject` is a position in the split's subjects. */
+struct split_name split_subject_name(const struct split *split, size_t subject);
+
+/* Whether the field that it adds up is known to be a number of bytes. */
+bool split_sums_bytes(const struct model *model, const struct split *split);

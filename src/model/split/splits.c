@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "model/apply.h"
 
@@ -52,14 +53,18 @@ static uint32_t number_text(struct split *split, const char *text)
 	return intern_add(&split->texts, text, strlen(text));
 }
 
-static uint32_t number_subject(struct split *split, const char *name, uint32_t event)
+/* Returns false if it is one too many. */
+static bool number_subject(struct split *split, const char *name, uint32_t event, uint32_t *number)
 {
 	const struct split_subject subject = { number_text(split, name), event };
-	const uint32_t number = intern_add(&split->subject_keys, &subject, sizeof(subject));
 
-	if (number == split->subjects.len)
-		*VEC_PUSH(split->subjects) = subject;
-	return number;
+	if (intern_find(&split->subject_keys, &subject, sizeof(subject), number))
+		return true;
+	if (split->subjects.len == SPLIT_SUBJECTS_MAX)
+		return false;
+	*number = intern_add(&split->subject_keys, &subject, sizeof(subject));
+	*VEC_PUSH(split->subjects) = subject;
+	return true;
 }
 
 int apply_split_row(struct model *model, const struct record *head)
@@ -75,7 +80,8 @@ int apply_split_row(struct model *model, const struct record *head)
 	    record->event > model->events.len || record->site > model->why.sites.len ||
 	    split->numbered.len >= SPLIT_ROWS_MAX + SPLIT_SUBJECTS_MAX)
 		return -EBADMSG;
-	row.key.subject = number_subject(split, texts[0], record->event);
+	if (!number_subject(split, texts[0], record->event, &row.key.subject))
+		return -EBADMSG;
 	for (size_t key = 0; key < split->info.key_count; key++) {
 		if (row.key.is_other)
 			row.key.values[key] = number_text(split, "");
@@ -85,7 +91,7 @@ int apply_split_row(struct model *model, const struct record *head)
 				site_place(&model->why.sites.at[record->site - 1].info).text);
 		else
 			row.key.values[key] = number_text(split, texts[1 + key]);
-		row.ranks[key] = record->ranks[key];
+		row.ranks[key] = MAX(-SPLIT_RANK_MAX, MIN(record->ranks[key], SPLIT_RANK_MAX));
 	}
 	const uint32_t position = intern_add(&split->row_keys, &row.key, sizeof(row.key));
 
@@ -115,7 +121,7 @@ int apply_split_counts(struct model *model, const struct record *head)
 		struct split_row *row = &split->rows.at[split->numbered.at[record->counts[i].row]];
 
 		add_figures(&row->total, &record->counts[i]);
-		for (enum span span = SPAN_INTERVAL; span < SPANS; span++) {
+		for (enum span span = SPAN_RUN; span < SPANS; span++) {
 			const uint64_t number = table->spans_ended[span] + 1;
 			struct split_span *latest = &row->latest[span][number % 2];
 
@@ -127,15 +133,24 @@ int apply_split_counts(struct model *model, const struct record *head)
 	return split ? 0 : -EBADMSG;
 }
 
+static struct split_figures figures_in(const struct split_row *row, enum span span, uint64_t number)
+{
+	const struct split_span *latest = &row->latest[span][number % 2];
+
+	return latest->number == number ? latest->figures : (struct split_figures){ 0 };
+}
+
 struct split_figures split_row_figures(const struct split_table *table, const struct split_row *row,
 				       enum span span)
 {
-	const struct split_span *latest = &row->latest[span][table->spans_ended[span] % 2];
-
-	if (span == SPAN_RUN)
+	if (span != SPAN_RUN)
+		return figures_in(row, span, table->spans_ended[span]);
+	if (table->has_final_reading)
 		return row->total;
-	return latest->number == table->spans_ended[span] ? latest->figures
-							  : (struct split_figures){ 0 };
+	/* Hits are told between readings too, and must not run ahead of the counts. */
+	const struct split_figures unread = figures_in(row, span, table->spans_ended[span] + 1);
+
+	return (struct split_figures){ row->total.count - unread.count, row->total.sum - unread.sum };
 }
 
 void splits_unshare(struct split_table *table)

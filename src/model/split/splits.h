@@ -21,7 +21,7 @@ struct split_row_key {
 struct split_row {
 	struct split_row_key key;
 	int64_t ranks[SPLIT_KEYS_MAX];
-	struct split_figures total;
+	struct split_figures total; /* with the hits that no reading has covered yet */
 	/* What it counted in the last two spans that it had hits in, so that a reading costs
 	 * nothing. */
 	struct split_span {
@@ -51,6 +51,7 @@ struct split {
 struct split_table {
 	VEC(struct split) splits;
 	uint64_t spans_ended[SPANS];
+	bool has_final_reading; /* which covers the hits that are told after it too */
 };
 
 /* Untrusted, and valid until the split changes. */
