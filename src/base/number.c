@@ -119,21 +119,22 @@ struct number number_bytes(uint64_t bytes)
 	return number;
 }
 
+static void add_power(struct number *number, const char *lead, unsigned exponent)
+{
+	TEXT_APPEND(number->text, "%s%u%.*s", lead, 1U << exponent % 10, exponent >= 10,
+		    &" KMGTPE"[exponent / 10]);
+}
+
 struct number number_range(int64_t bits)
 {
-	const int size = (int)(bits < 0 ? -bits : bits);
-	struct number number;
+	const uint64_t size = bits < 0 ? -(uint64_t)bits : (uint64_t)bits;
+	const unsigned exponent = size < 64 ? (unsigned)size : 64;
+	struct number number = { "" };
 
-	if (size < 2)
-		TEXT_FORMAT(number.text, "%d", (int)bits);
-	else if (size > 40 && bits > 0)
-		TEXT_FORMAT(number.text, "2^%d..2^%d-1", size - 1, size);
-	else if (size > 40)
-		TEXT_FORMAT(number.text, "-2^%d+1..-2^%d", size, size - 1);
-	else if (bits > 0)
-		TEXT_FORMAT(number.text, "%lld..%lld", 1LL << (size - 1), (1LL << size) - 1);
-	else
-		TEXT_FORMAT(number.text, "%lld..%lld", 1 - (1LL << size), -(1LL << (size - 1)));
+	if (exponent <= 1)
+		return number_signed((uint64_t)bits, true);
+	add_power(&number, bits < 0 ? "-" : "", exponent - (bits > 0));
+	add_power(&number, bits < 0 ? "..-" : "..", exponent - (bits < 0));
 	return number;
 }
 

@@ -18,7 +18,7 @@ struct number number_grouped(uint64_t value);
 struct number number_short(double value);
 /* 950 B, 4.00 KiB, 1.25 GiB */
 struct number number_bytes(uint64_t bytes);
-/* 0, 1, 2..3, 4096..8191, 2^40..2^41-1: the numbers that have so many bits, or their negatives. */
+/* 0, 1, 2..4, 4K..8K: the numbers of so many bits. The bound that is nearer to 0 is one of them. */
 struct number number_range(int64_t bits);
 /* 18.42 s, 3.11 ms, 12.50 us, 950 ns */
 struct number number_duration(uint64_t ns);

@@ -106,7 +106,8 @@ static int choose_for_splits(struct settings *settings, struct error *error)
 		return code;
 	}
 	if (settings->layout.rows != ROWS_TOTAL && !capture->task_counts) {
-		error_describe(error, "%s counts by task, and cannot go with rows for CPUs", option);
+		error_describe(error, "%s counts by task, and cannot go with rows for CPUs",
+			       option);
 		error_advise(error, "Leave those out, and add the key cpu to --by.");
 		return -EINVAL;
 	}
@@ -164,7 +165,7 @@ int engine_choice_complete(struct settings *settings, struct error *error)
 
 	capture->mode = capture->task_counts ? COUNT_BY_ENGINE : COUNT_BY_PERF;
 	if ((settings->splits.len && (code = choose_for_splits(settings, error))) ||
-(capture->why && (code = check_why(settings, error))) ||
+	    (capture->why && (code = check_why(settings, error))) ||
 	    (settings->windows.len && (code = choose_for_windows(settings, error))) ||
 	    (code = choose_slowest(settings, error)))
 		return code;

@@ -12,8 +12,9 @@ void split_choice_follow_events(struct settings *settings, const char *text)
 	const event_list *events = &settings->capture.events;
 
 	if (events->len)
-		settings->splittable = (struct split_option){ .words.name = text,
-							      .item = events->at[events->len - 1].item };
+		settings->splittable =
+			(struct split_option){ .words.name = text,
+					       .item = events->at[events->len - 1].item };
 }
 
 void split_choice_follow_window(struct settings *settings, const char *text)
@@ -29,8 +30,9 @@ static int check_window(const char *option, const char *text, struct error *erro
 	int code = window_spec_parse(text, &spec, error);
 
 	if (!code && spec.kind != SPEC_SYSCALL) {
-		code = error_set(error, EINVAL, "%s follows --in %s, and only syscalls can be split",
-				 option, text);
+		code = error_set(error, EINVAL,
+				 "%s follows --in %s, and only syscalls can be split", option,
+				 text);
 		error_advise(error, "To split an event inside those windows, put %s after its -e.",
 			     option);
 	}
@@ -46,7 +48,8 @@ static int check_splittable(const struct settings *settings, const char *option,
 	if (!before->words.name || !*text) {
 		error_describe(error, *text ? "%s has no -e or --in before it" : "%s names nothing",
 			       option);
-		error_advise(error, "Write it as in: -e block:block_rq_issue --by comm --sum bytes");
+		error_advise(error,
+			     "Write it as in: -e block:block_rq_issue --by comm --sum bytes");
 		return -EINVAL;
 	}
 	if (settings->splits.len == SPLITS_MAX) {
@@ -167,7 +170,8 @@ int split_choice_complete(struct settings *settings, struct error *error)
 		const struct split_option *option = &settings->splits.at[i];
 		struct split_plan *plan = VEC_PUSH(capture->splits);
 
-		code = (option->of_window ? plan_syscalls : plan_events)(settings, option, plan, error);
+		code = (option->of_window ? plan_syscalls : plan_events)(settings, option, plan,
+									 error);
 		/* Causes start once, and the view may ask for them after the sites have begun. */
 		if (!code && settings->run_mode == RUN_LIVE && split_plan_needs_sites(plan))
 			capture->why = true;

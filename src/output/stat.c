@@ -283,7 +283,9 @@ void stat_print_interval(struct stat_printer *printer, const struct model *model
 {
 	const struct number time = number_fixed(since_delay(model, SPAN_INTERVAL), 9);
 	struct block block = { model, model_span_ns(model, SPAN_INTERVAL), .row.stamp = time.text };
-	const struct text_table table = { .to = &printer->buffer, .layout = &printer->layout, .model = model };
+	const struct text_table table = { .to = &printer->buffer,
+					  .layout = &printer->layout,
+					  .model = model };
 
 	if (printer->format->prose)
 		print_heading(printer);
@@ -295,7 +297,8 @@ void stat_print_interval(struct stat_printer *printer, const struct model *model
 	if (printer->format->prose)
 		split_tables_write_interval(&table, time.text);
 	else
-		split_lines_write(&printer->buffer, &printer->layout, model, SPAN_INTERVAL, time.text);
+		split_lines_write(&printer->buffer, &printer->layout, model, SPAN_INTERVAL,
+				  time.text);
 	buffer_write(&printer->buffer, printer->out);
 }
 

@@ -34,7 +34,8 @@ static uint64_t figures_of_splits(const struct model *model)
 	VEC_EACH(split, model->splits.splits)
 		figures += SPLIT_ROW_FIGURES * split->numbered.len +
 			   SPLIT_SUBJECT_FIGURES * split->subjects.len +
-			   split->subjects.len * (split->rows.len + model->windows.rows.len) / LOOKUPS_PER_FIGURE +
+			   split->subjects.len * (split->rows.len + model->windows.rows.len) /
+				   LOOKUPS_PER_FIGURE +
 			   split->texts.bytes.len / NAME_BYTES_PER_FIGURE;
 	return figures;
 }
@@ -64,7 +65,8 @@ uint64_t limits_figures(const struct model *model)
 		figures += places_in(model) * events * events / LOOKUPS_PER_FIGURE;
 	figures += GROUP_FIGURES * model->time.groups.len + SLOW_FIGURES * windows->slow +
 		   WAIT_FIGURES * (model->time.waits + windows->slow_waits);
-	return figures + figures_of_splits(model) + windows->buckets + TASK_FIGURES_EACH * model->tasks.threads.len +
+	return figures + figures_of_splits(model) + windows->buckets +
+	       TASK_FIGURES_EACH * model->tasks.threads.len +
 	       (model->profile.names.bytes.len + model->frames.texts.bytes.len) /
 		       NAME_BYTES_PER_FIGURE;
 }
@@ -134,7 +136,8 @@ uint64_t limits_work(const struct model *model, const struct record *record)
 				      ? 0
 				      : work_for_waits(model, (const void *)record));
 	case RECORD_READING:
-		return own + work_for_splits(model, record) + (model->layout.rows ? model->slots.len * model->events.len : 0);
+		return own + work_for_splits(model, record) +
+		       (model->layout.rows ? model->slots.len * model->events.len : 0);
 	default:
 		return own;
 	}

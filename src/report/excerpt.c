@@ -256,7 +256,7 @@ static void write_split(const struct excerpt *excerpt, const struct report *repo
 	struct text_table narrowed = { .to = table->to,
 				       .layout = table->layout,
 				       .model = has_range ? &excerpt->last : report->model };
-	struct split_request request = { SPAN_RUN, has_range ? &excerpt->first : NULL };
+	struct split_request request = { SPAN_RUN, .baseline = has_range ? &excerpt->first : NULL };
 	const char *obstacle = report_split_obstacle(report, split, &request.subject);
 
 	if (!obstacle && has_range)
@@ -267,7 +267,8 @@ static void write_split(const struct excerpt *excerpt, const struct report *repo
 	if (obstacle) {
 		char text[2 * LINE_WIDTH];
 
-		buffer_printf(table->to, "# No rows of %s\n", split_tables_title(table, split).text);
+		buffer_printf(table->to, "# No rows of %s\n",
+			      split_tables_title(table, split).text);
 		TEXT_FORMAT(text, "%s.", obstacle);
 		text_table_prose(table, text);
 		return;

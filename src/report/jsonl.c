@@ -213,7 +213,7 @@ static const char *write_splits(struct report *report)
 	if (model->splits.splits.len && focus_has_range(report->focus))
 		return "only --format text narrows a split by time";
 	VEC_EACH(split, model->splits.splits) {
-		struct split_request request = { SPAN_RUN };
+		struct split_request request = { .span = SPAN_RUN };
 		const char *obstacle = report_split_obstacle(report, split, &request.subject);
 
 		if (obstacle) {
@@ -223,7 +223,8 @@ static const char *write_splits(struct report *report)
 		split_entry_list entries = split_lines_list(model, split, request);
 
 		VEC_EACH(entry, entries) {
-			struct json *json = begin(report, "split", model->spans[SPAN_RUN].to_ns, -1);
+			struct json *json =
+				begin(report, "split", model->spans[SPAN_RUN].to_ns, -1);
 
 			split_lines_put_json(json, model, split, entry);
 			json_finish(json);
@@ -278,8 +279,9 @@ static int finish(struct report *report, struct error *error)
 	json_boolean(json, "complete", !report->flaw);
 	json_text(json, "target", model->run.target);
 	json_open(json, "notes", JSON_ARRAY);
-	const char *const notes[] = { report->flaw, no_readings, no_rows, no_splits,
-				      no_time,      model->time.note, model->profile.note };
+	const char *const notes[] = { report->flaw,       no_readings, no_rows,
+				      no_splits,          no_time,     model->time.note,
+				      model->profile.note };
 
 	for (size_t i = 0; i < ARRAY_LEN(notes); i++)
 		if (notes[i] && *notes[i])

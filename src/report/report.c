@@ -131,8 +131,9 @@ const char *report_split_obstacle(const struct report *report, const struct spli
 	for (size_t i = 0; split->of_syscalls && i < split->subjects.len; i++)
 		if (text_matches_safe(split_text(split, split->subjects.at[i].name), window))
 			*subject = i + 1;
-	return *subject ? NULL
-			: "--window narrows a split only to one of its syscalls. Record with the key window, and read the whole report";
+	return *subject
+		       ? NULL
+		       : "--window narrows a split only to one of its syscalls. Record with the key window, and read the whole report";
 }
 
 const char *report_key(struct report *report, size_t id)

@@ -43,6 +43,15 @@ static void call(const char *times)
 		syscall(SYS_getppid);
 }
 
+/* To each offset from 0, on the descriptors 900 and 901 in turn, which are not open. */
+static void seek(const char *times)
+{
+	const long end = number(times);
+
+	for (long offset = 0; offset < end; offset++)
+		lseek(900 + (int)(offset % 2), offset, SEEK_SET);
+}
+
 /* On a slow machine a nap may be over before the task has left its CPU. */
 static void nap(const char *times)
 {
@@ -179,6 +188,7 @@ static const struct {
 	{ "touch=", touch },
 	{ "populate=", populate },
 	{ "call=", call },
+	{ "seek=", seek },
 	{ "nap=", nap },
 	{ "sleep=", pause_ms },
 	{ "spin=", spin },

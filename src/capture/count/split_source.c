@@ -55,7 +55,8 @@ static void on_reading(struct source *source, uint16_t flags, uint64_t time_ns)
 
 	(void)time_ns;
 	/* The last interval gets every row, unless sites are still being named. */
-	tell(source, true, flags & READING_FINAL && !own->has_sites ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE);
+	tell(source, true,
+	     flags & READING_FINAL && !own->has_sites ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE);
 }
 
 static void finish(struct source *source)

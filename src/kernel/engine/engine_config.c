@@ -111,9 +111,10 @@ int engine_assign_lanes(struct engine *engine, bool every_event, struct error *e
 						  ? LANE_ADDED
 						  : kind_of(event));
 		} else if (every_event) {
-			error_describe(error,
-				       "at most %d events can be counted per task or inside --in, or with --by",
-				       ENGINE_EVENT_LANES);
+			error_describe(
+				error,
+				"at most %d events can be counted per task or inside --in, or with --by",
+				ENGINE_EVENT_LANES);
 			error_advise(error,
 				     "'%s' is the first too many. Count the rest in another run.",
 				     event->info.name);

@@ -64,11 +64,13 @@ static uint64_t count_unseen(const struct model *model, const struct split *spli
 
 	VEC_EACH(row, split->rows)
 		if (!only || row->key.subject + 1 == only)
-			seen[row->key.subject] += split_row_figures(&model->splits, row, SPAN_RUN).count;
+			seen[row->key.subject] +=
+				split_row_figures(&model->splits, row, SPAN_RUN).count;
 	for (size_t subject = 0; subject < split->subjects.len; subject++) {
 		if (only && subject + 1 != only)
 			continue;
-		const uint64_t counted = count_of_subject(model, split, &split->subjects.at[subject]);
+		const uint64_t counted =
+			count_of_subject(model, split, &split->subjects.at[subject]);
 
 		unseen += counted - MIN(counted, seen[subject]);
 	}
@@ -94,8 +96,8 @@ struct split_query split_query_make(const struct model *model, const struct spli
 		struct split_figures figures = split_row_figures(&model->splits, row, request.span);
 
 		if (old && i < old->rows.len) {
-			const struct split_figures before =
-				split_row_figures(&request.baseline->splits, &old->rows.at[i], SPAN_RUN);
+			const struct split_figures before = split_row_figures(
+				&request.baseline->splits, &old->rows.at[i], SPAN_RUN);
 
 			figures.count -= MIN(figures.count, before.count);
 			figures.sum -= before.sum;
@@ -144,7 +146,8 @@ bool split_sums_bytes(const struct model *model, const struct split *split)
 	} sizes[] = {
 		{ "*", "*bytes*" },
 		{ "syscalls:sys_enter_@(read|write|pread64|pwrite64|sendfile64)", "count" },
-		{ "syscalls:sys_enter_@(sendto|mmap|munmap|mprotect|splice|copy_file_range)", "len" },
+		{ "syscalls:sys_enter_@(sendto|mmap|munmap|mprotect|splice|copy_file_range)",
+		  "len" },
 		{ "syscalls:sys_enter_recvfrom", "size" },
 		{ "net:*", "len" },
 	};
@@ -156,7 +159,8 @@ bool split_sums_bytes(const struct model *model, const struct split *split)
 		for (size_t i = 0; subject->event && i < ARRAY_LEN(sizes) && !is_size; i++)
 			is_size = !fnmatch(sizes[i].field, split->info.sum, 0) &&
 				  !fnmatch(sizes[i].events,
-					   model->events.at[subject->event - 1].info.canonical, FNM_EXTMATCH);
+					   model->events.at[subject->event - 1].info.canonical,
+					   FNM_EXTMATCH);
 		matched += is_size;
 	}
 	return matched && matched == split->subjects.len;

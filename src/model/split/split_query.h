@@ -17,7 +17,7 @@ struct split_line {
 /* `lines`, `other` and `unseen` add up to `total`. */
 struct split_query {
 	VEC(struct split_line)
-		lines; /* no zeroes; largest first, or with a histogram, by its ranks */
+	lines; /* no zeroes; largest first, or with a histogram, by its ranks */
 	struct split_figures other; /* the keys that found no room */
 	/* Once a run has ended, the hits that were counted and did not reach the split. Their sum
 	 * is not known. */

@@ -73,7 +73,7 @@ int apply_split_row(struct model *model, const struct record *head)
 	struct split *split = record->split < model->splits.splits.len
 				      ? &model->splits.splits.at[record->split]
 				      : NULL;
-	const char *texts[1 + SPLIT_KEYS_MAX];
+	const char *texts[1 + SPLIT_KEYS_MAX] = { "", "", "", "", "" };
 	struct split_row row = { .key.is_other = head->flags & SPLIT_ROW_OTHER };
 
 	if (!split || !find_texts(record, 1 + split->info.key_count, texts) ||
@@ -150,7 +150,8 @@ struct split_figures split_row_figures(const struct split_table *table, const st
 	/* Hits are told between readings too, and must not run ahead of the counts. */
 	const struct split_figures unread = figures_in(row, span, table->spans_ended[span] + 1);
 
-	return (struct split_figures){ row->total.count - unread.count, row->total.sum - unread.sum };
+	return (struct split_figures){ row->total.count - unread.count,
+				       row->total.sum - unread.sum };
 }
 
 void splits_unshare(struct split_table *table)

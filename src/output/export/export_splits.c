@@ -28,17 +28,18 @@ static void add_row(json_object *to, const struct split *split, const struct spl
 static void add_subject(json_object *to, const struct model *model, const struct split *split,
 			size_t subject)
 {
-	struct split_query query =
-		split_query_make(model, split, (struct split_request){ SPAN_RUN, .subject = subject });
+	struct split_query query = split_query_make(
+		model, split, (struct split_request){ SPAN_RUN, .subject = subject });
 	json_object *list;
 
 	add_number(to, "split", (uint64_t)(split - model->splits.splits.at));
-	add_text(to, "of", subject ? split_subject_name(split, subject - 1).text : split->info.name);
+	add_text(to, "of",
+		 subject ? split_subject_name(split, subject - 1).text : split->info.name);
 	list = add_child(to, "keys", json_object_new_array());
 	for (size_t key = 0; key < split->info.key_count; key++)
 		json_object_array_add(
 			list, json_object_new_string(TEXT_SAFE(split->info.keys[key].name)));
-	add_text_or_null(to, "sum_of", *split->info.sum ? split->info.sum : NULL);
+	add_text_or_null(to, "sum_of", split->info.sum);
 	add_text(to, "note", split->info.note);
 	add_number(to, "since_ns", split->since_ns);
 	add_number_if(to, "until_ns", split->ended, split->until_ns);

@@ -22,8 +22,9 @@ static void list_subject(split_entry_list *entries, const struct model *model,
 		*VEC_PUSH(*entries) =
 			(struct split_entry){ SPLIT_ENTRY_OTHER, subject, NULL, query.other };
 	if (query.unseen)
-		*VEC_PUSH(*entries) =
-			(struct split_entry){ SPLIT_ENTRY_UNSEEN, subject, NULL, { query.unseen, 0 } };
+		*VEC_PUSH(*entries) = (struct split_entry){
+			SPLIT_ENTRY_UNSEEN, subject, NULL, { query.unseen, 0 }
+		};
 	split_query_free(&query);
 }
 
@@ -38,11 +39,13 @@ static void list_interval(split_entry_list *entries, const struct model *model,
 							    line->row, line->figures };
 	for (size_t i = 0; query.other.count && i < split->rows.len; i++) {
 		const struct split_row *row = &split->rows.at[i];
-		const struct split_figures figures = split_row_figures(&model->splits, row, request.span);
+		const struct split_figures figures =
+			split_row_figures(&model->splits, row, request.span);
 
 		if (row->key.is_other && figures.count)
 			*VEC_PUSH(*entries) =
-				(struct split_entry){ SPLIT_ENTRY_OTHER, row->key.subject, NULL, figures };
+				(struct split_entry){ SPLIT_ENTRY_OTHER, row->key.subject, NULL,
+						      figures };
 	}
 	split_query_free(&query);
 }
@@ -131,7 +134,7 @@ static void write_csv(buffer *to, const char *separator, const struct model *mod
 void split_lines_write(buffer *to, const struct stat_layout *layout, const struct model *model,
 		       enum span span, const char *stamp)
 {
-	const struct split_request request = { span };
+	const struct split_request request = { .span = span };
 
 	VEC_EACH(split, model->splits.splits) {
 		split_entry_list entries = { 0 };

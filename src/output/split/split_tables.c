@@ -80,7 +80,8 @@ static struct number sum_text(const struct listing *listing, uint64_t sum)
 	if (listing->has_sum)
 		TEXT_FORMAT(text.text, "%s%s", negative ? "-" : "",
 			    (listing->sums_bytes ? number_bytes(size)
-						 : text_table_count(listing->table, size)).text);
+						 : text_table_count(listing->table, size))
+				    .text);
 	return text;
 }
 
@@ -125,8 +126,9 @@ static void add_headings(struct listing *listing)
 	const struct split *split = listing->split;
 	struct grid_line *line = VEC_PUSH(listing->grid);
 
-	TEXT_COPY(line->figures[COUNT].text,
-		  split->of_syscalls ? "calls" : listing->clock ? "time" : "count");
+	TEXT_COPY(line->figures[COUNT].text, split->of_syscalls ? "calls"
+					     : listing->clock   ? "time"
+								: "count");
 	TEXT_COPY(line->figures[SHARE].text, "share");
 	if (listing->has_sum)
 		TEXT_COPY(line->figures[SUM].text, split->of_syscalls ? "wall time" : "sum");
@@ -308,8 +310,9 @@ static void write_notes(const struct listing *listing)
 		scaled |= event && model_value(event, SPAN_RUN).status == STATUS_SCALED;
 	}
 	if (scaled)
-		text_table_prose(listing->table,
-				 "The count above is scaled. These rows hold only what was counted.");
+		text_table_prose(
+			listing->table,
+			"The count above is scaled. These rows hold only what was counted.");
 	text_table_prose(listing->table, split->info.note);
 }
 
@@ -340,7 +343,7 @@ void split_tables_write(struct text_table *table, size_t start)
 {
 	VEC_EACH(split, table->model->splits.splits) {
 		text_table_separate(table, start);
-		split_tables_write_one(table, split, (struct split_request){ SPAN_RUN });
+		split_tables_write_one(table, split, (struct split_request){ .span = SPAN_RUN });
 	}
 }
 
@@ -363,7 +366,8 @@ static void begin_interval_line(const struct listing *listing, const char *stamp
 
 	TEXT_COPY(named.name, name);
 	buffer_printf(to, "#%15s %18s      ", stamp, count_text(listing, figures.count).text);
-	buffer_put_safe(to, split->of_syscalls ? name : text_table_label(listing->table, &named).text, "");
+	buffer_put_safe(
+		to, split->of_syscalls ? name : text_table_label(listing->table, &named).text, "");
 	if (listing->has_sum)
 		buffer_printf(to, "  %s %s", split->of_syscalls ? "wall time" : "sum",
 			      sum_text(listing, figures.sum).text);
@@ -382,7 +386,8 @@ static void write_interval(struct listing *listing, const char *stamp)
 	for (size_t i = 0; i < shown; i++) {
 		const struct split_line *line = &listing->query.lines.at[i];
 
-		begin_interval_line(listing, stamp, split_subject_name(split, line->row->key.subject).text,
+		begin_interval_line(listing, stamp,
+				    split_subject_name(split, line->row->key.subject).text,
 				    line->figures);
 		for (size_t key = 0; key < split->info.key_count; key++)
 			buffer_printf(to, "  %s=%s", TEXT_SAFE(split->info.keys[key].name),
@@ -392,7 +397,8 @@ static void write_interval(struct listing *listing, const char *stamp)
 	if (shown < rows) {
 		add_up(&rest, listing->query.lines.at + shown, listing->query.lines.at + rows);
 		begin_interval_line(listing, stamp, split->info.name, rest);
-		buffer_printf(to, "  (%s more rows)\n", text_table_count(listing->table, rows - shown).text);
+		buffer_printf(to, "  (%s more rows)\n",
+			      text_table_count(listing->table, rows - shown).text);
 	}
 	if (listing->query.other.count) {
 		begin_interval_line(listing, stamp, split->info.name, listing->query.other);
@@ -403,7 +409,8 @@ static void write_interval(struct listing *listing, const char *stamp)
 void split_tables_write_interval(const struct text_table *table, const char *stamp)
 {
 	VEC_EACH(split, table->model->splits.splits) {
-		struct listing listing = listing_of(table, split, (struct split_request){ SPAN_INTERVAL });
+		struct listing listing =
+			listing_of(table, split, (struct split_request){ .span = SPAN_INTERVAL });
 
 		write_interval(&listing, stamp);
 		split_query_free(&listing.query);

@@ -68,7 +68,8 @@ static struct widths measure(const value_grid *grid)
 		for (size_t i = 0; i < GRID_FIGURES; i++)
 			widths.figures[i] = MAX(widths.figures[i], strlen(line->figures[i].text));
 		for (size_t i = 0; i < GRID_VALUES; i++) {
-			const size_t width = line->values[i] ? width_of(TEXT_SAFE(line->values[i])) : 0;
+			const size_t width =
+				line->values[i] ? width_of(TEXT_SAFE(line->values[i])) : 0;
 
 			widths.values[i] = MAX(widths.values[i], width);
 		}
@@ -86,7 +87,8 @@ static size_t with_gap(size_t width)
 
 static size_t line_width(const struct widths *widths)
 {
-	size_t total = strlen(INDENT) - strlen(GAP) + with_gap(widths->last_value) + with_gap(widths->bar);
+	size_t total =
+		strlen(INDENT) - strlen(GAP) + with_gap(widths->last_value) + with_gap(widths->bar);
 
 	for (size_t i = 0; i < GRID_FIGURES; i++)
 		total += with_gap(widths->figures[i]);
