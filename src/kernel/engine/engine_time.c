@@ -103,7 +103,8 @@ static bool read_absent(const struct engine *engine, uint32_t slot, uint64_t now
 	const uint64_t woken_ns = LOAD(absence->woken_ns);
 
 	*absent = (struct absent_task){ slot, .since_ns = since_ns, .queued_ns = since_ns,
-					.key = { LOAD(absence->kind), LOAD(absence->class) },
+					.key = { .kind = LOAD(absence->kind),
+						 .class = LOAD(absence->class) },
 					.throttled = LOAD(absence->throttle.was_throttled) };
 	TEXT_COPY(absent->comm, task->comm);
 	if (absent->key.kind == WAIT_BLOCKED)
