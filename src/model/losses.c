@@ -62,6 +62,8 @@ loss_list losses_list(const struct model *model)
 		{ "task_scans", "task scan", "had to be dropped",
 		  "short-lived tasks may be missing", .count = lost.task_scans,
 		  lost.all_task_scans },
+		{ "window_times", "window instance", "could not be split by time",
+		  "a row's parts may fall short", .count = lost.window_times },
 		{ "rejected_records", "internal record", "made no sense", "that is a bug in evtop",
 		  .count = lost.rejected_records, lost.all_records },
 		{ "sites", "--why event", "found no room for a site", "they keep their cause",

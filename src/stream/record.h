@@ -539,6 +539,7 @@ struct losses {
 	/* What those are parts of, the lost ones included; 0 where it is not known. */
 	uint64_t all_ticks, all_samples, all_windows, all_acks, all_cpu_ns, all_tasks;
 	uint64_t all_taken_samples, all_messages, all_task_scans, all_records;
+	uint64_t window_times; /* instances whose time found the queue full for too long */
 };
 
 /* Cumulative. */

@@ -195,7 +195,7 @@ static bool is_instance(const struct ledger_account *account)
 }
 
 /* Returns whether the account is still needed. An instance goes whole or not at all. */
-static bool send_account(const struct time_ledger *ledger, struct ledger_account *account,
+static bool send_account(struct time_ledger *ledger, struct ledger_account *account,
 			 enum queue_priority priority, uint64_t now_ns)
 {
 	struct record_time record = { { .type = RECORD_TIME, account->flags, now_ns },
@@ -220,7 +220,10 @@ static bool send_account(const struct time_ledger *ledger, struct ledger_account
 	if (!sent) {
 		account->late = account->waits.len;
 		/* While the queue is full, instances would pile up without end. */
-		return !is_instance(account) || waited_ns <= 2 * SITE_PATIENCE_NS;
+		const bool lost = is_instance(account) && waited_ns > 2 * SITE_PATIENCE_NS;
+
+		ledger->lost_instances += lost;
+		return !lost;
 	}
 	*account = waiting;
 	account->of.threads = 0;

@@ -42,6 +42,7 @@ struct time_ledger {
 	struct intern owners;
 	ledger_account_list instances; /* that have closed */
 	VEC(struct ledger_window) windows;
+	uint64_t lost_instances; /* that a full queue kept out for too long */
 };
 
 /* These two add to the threads of that name, and to every open window. */

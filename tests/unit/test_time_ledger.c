@@ -224,8 +224,10 @@ START_TEST(instances_do_not_pile_up_behind_a_full_queue)
 	time_ledger_close_window(&bench->ledger, true, 0);
 	deliver(bench, QUEUE_DROPPABLE);
 	ck_assert_uint_eq(bench->ledger.instances.len, 1);
+	ck_assert_uint_eq(bench->ledger.lost_instances, 0);
 	pass_seconds(bench, 11);
 	deliver(bench, QUEUE_DROPPABLE);
+	ck_assert_uint_eq(bench->ledger.lost_instances, 1);
 	ck_assert_uint_eq(bench->ledger.instances.len, 0);
 	bench_free(bench);
 }

@@ -132,6 +132,11 @@ static void finish(struct source *source)
 	time_ledger_send(&((struct timing *)source)->ledger, QUEUE_ESSENTIAL);
 }
 
+static void add_losses(const struct source *source, struct losses *lost)
+{
+	lost->window_times += ((const struct timing *)source)->ledger.lost_instances;
+}
+
 static void release(struct source *source)
 {
 	struct timing *timing = (struct timing *)source;
@@ -150,6 +155,7 @@ static const struct source_ops operations = {
 	.tick = on_tick,
 	.reading = on_reading,
 	.exited = on_exited,
+	.losses = add_losses,
 	.stop = stop,
 	.finish = finish,
 	.free = release,
