@@ -109,13 +109,15 @@ static void write_one_more(const struct text_table *table, const struct window_r
 			   const struct slow_instance *slow)
 {
 	struct slow_comparison comparison = slowest_compare(table->model, row, slow);
-	const struct slow_item *largest = comparison.items.at;
+	const struct slow_item *largest = &comparison.extra;
 	struct site_text text;
 
 	TEXT_FORMAT(text.text, "%9s %s", length_of(slow).text, describe_origin(slow).text);
-	if (largest && largest->ns <= comparison.split.total_ns / 2)
+	if (comparison.is_typical)
+		TEXT_APPEND(text.text, ": no slower than typical");
+	else if (comparison.items.len && !largest->ns)
 		TEXT_APPEND(text.text, ": several things");
-	else if (largest)
+	else if (largest->ns)
 		TEXT_APPEND(text.text, ": %s",
 			    largest->line && largest->part == PART_RUNNABLE
 				    ? wait_text_place(largest->line).text
@@ -144,7 +146,8 @@ static void write_next(struct text_table *table, const struct window_row *row)
 	const size_t shown = MIN(row->slowest.len - 1, table->folding->next_slowest);
 
 	if (shown)
-		buffer_put(table->to, INDENT "Next slowest, and what took most of their time:\n");
+		buffer_put(table->to,
+			   INDENT "Next slowest, and what took most of their extra time:\n");
 	for (size_t i = 1; i <= shown; i++)
 		write_one_more(table, row, &row->slowest.at[i]);
 	if (shown + 1 < row->slowest.len)
@@ -158,6 +161,9 @@ static void write_comparison(struct text_table *table, const struct window_row *
 	struct site_text title;
 
 	TEXT_FORMAT(title.text, "Slowest: %s %s", length_of(slow).text, describe_origin(slow).text);
+	/* Or else its parts would seem to add up to more than its length. */
+	if (row->kind == WINDOW_CONTROL)
+		TEXT_APPEND(title.text, ", over all threads");
 	text_table_pair(table, 0, title.text, "this one", "typical");
 	write_items(table, &comparison);
 	write_counts(table, row);

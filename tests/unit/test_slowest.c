@@ -124,6 +124,35 @@ START_TEST(the_sentence_counts_those_that_are_alike)
 }
 END_TEST
 
+START_TEST(a_site_without_a_name_reads_as_a_call)
+{
+	struct model model = model_keeping(1);
+
+	feed_site(&model, CAUSE_FUTEX, "(caller of sem_wait)", "", "main");
+	feed_timed_row(&model, "request", 99, PARTS(10), PARTS(10, 0, 900));
+	feed_slow(&model, "request", 1, 0, PARTS(10, 0, 900),
+		  WAITS(BLOCKED(NAP + 1, 900, 1, BY_TASK("janitor"))));
+	expect_sentence(
+		&model,
+		"The slowest spent most of its extra time in a futex wait in a call to sem_wait.");
+	model_free(&model);
+}
+END_TEST
+
+START_TEST(waits_behind_several_tasks_are_one_thing)
+{
+	struct model model = model_keeping(1);
+
+	feed_timed_row(&model, "request", 99, PARTS(10), PARTS(10, 900));
+	feed_slow(&model, "request", 1, 0, PARTS(10, 900),
+		  WAITS(RUNNABLE(CAUSE_WOKEN, 300, 1, BY_TASK("a")),
+			RUNNABLE(CAUSE_WOKEN, 300, 1, BY_TASK("b")),
+			RUNNABLE(CAUSE_WOKEN, 300, 1, BY_TASK("c"))));
+	expect_sentence(&model, "The slowest spent most of its extra time waiting for a CPU.");
+	model_free(&model);
+}
+END_TEST
+
 START_TEST(the_sentence_has_words_for_each_sort_of_wait)
 {
 	const struct {
@@ -176,5 +205,6 @@ END_TEST
 SUITE(slowest, a_rare_wait_is_typically_nothing_and_a_usual_one_its_mean,
       stalls_that_were_not_kept_do_not_make_a_wait_look_usual,
       the_largest_wait_is_not_blamed_if_it_is_usual, the_sentence_counts_those_that_are_alike,
+      a_site_without_a_name_reads_as_a_call, waits_behind_several_tasks_are_one_thing,
       the_sentence_has_words_for_each_sort_of_wait,
       an_instance_that_is_displaced_takes_its_waits_along);

@@ -79,7 +79,7 @@ START_TEST(one_long_wait_comes_before_many_short_ones_and_explains_the_slowest)
 	       "#     sleep  call_backend  backend.c:9                      250.00 us  250.00 us\n"
 	       "#     running                                                50.00 us   50.00 us\n");
 	EXPECT(text, "in a futex wait in cache_lookup.");
-	EXPECT(text, "300.00 us at 7.00 ms, in worker 4124: sleep  call_backend");
+	EXPECT(text, "300.00 us at 7.00 ms, in worker 4124: no slower than typical");
 	EXPECT_NO(text, "--full");
 	free(text);
 	model_free(&model);

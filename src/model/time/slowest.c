@@ -105,6 +105,41 @@ static int compare_items(const void *first, const void *second)
 				  : (a->line > b->line) - (a->line < b->line);
 }
 
+/* Where a wait has no typical figure, only what exceeds that of its whole part is surely extra. */
+static uint64_t excess_of(const struct window_row *row, const struct slow_item *item)
+{
+	struct slow_item usual = *item;
+
+	if (!usual.has_typical)
+		set_typical_part(row, &usual);
+	return item->ns - MIN(item->ns, usual.typical_ns);
+}
+
+static uint64_t sum_excess(const struct window_row *row, const struct slow_comparison *comparison)
+{
+	uint64_t excess_ns = 0;
+
+	VEC_EACH(item, comparison->items)
+		time_add(&excess_ns, excess_of(row, item));
+	return excess_ns;
+}
+
+static struct slow_item find_extra(const struct window_row *row,
+				   const struct slow_comparison *comparison)
+{
+	const uint64_t excess_ns = sum_excess(row, comparison);
+	struct slow_item runnable = { .part = PART_RUNNABLE };
+
+	VEC_EACH(item, comparison->items) {
+		if (excess_of(row, item) > excess_ns / 2)
+			return *item;
+		if (item->part == PART_RUNNABLE)
+			time_add(&runnable.ns, excess_of(row, item));
+	}
+	/* Waits behind several tasks are still one thing. */
+	return runnable.ns > excess_ns / 2 ? runnable : (struct slow_item){ 0 };
+}
+
 static struct slow_comparison compare(const struct row_waits *waits,
 				      const struct slow_instance *slow)
 {
@@ -126,6 +161,10 @@ static struct slow_comparison compare(const struct row_waits *waits,
 		else
 			set_typical_part(waits->row, item);
 	VEC_SORT(result.items, compare_items);
+	result.extra = find_extra(waits->row, &result);
+	result.is_typical =
+		(size_t)(slow - waits->row->slowest.at) >= count_slower_than_median(waits->row) ||
+		(result.items.len && !sum_excess(waits->row, &result));
 	return result;
 }
 
@@ -145,16 +184,6 @@ void slowest_free(struct slow_comparison *comparison)
 	VEC_FREE(comparison->items);
 }
 
-/* Where a wait has no typical figure, only what exceeds that of its whole part is surely extra. */
-static uint64_t excess_of(const struct window_row *row, const struct slow_item *item)
-{
-	struct slow_item usual = *item;
-
-	if (!usual.has_typical)
-		set_typical_part(row, &usual);
-	return item->ns - MIN(item->ns, usual.typical_ns);
-}
-
 static const char *article_of(const char *word)
 {
 	return *word && strchr("aeio", *word) ? "an" : "a";
@@ -170,23 +199,12 @@ static struct site_text describe_excess(const struct model *model, const struct 
 		[PART_BLOCKED] = "blocked",
 		[PART_OTHER] = "on a CPU that a hypervisor or an interrupt had taken",
 	};
-	const struct slow_item *largest = comparison->items.at;
-	struct site_text text = { "" };
-	uint64_t excess_ns = 0, largest_ns = 0;
-
-	VEC_EACH(item, comparison->items) {
-		const uint64_t ns = excess_of(row, item);
-
-		time_add(&excess_ns, ns);
-		if (ns > largest_ns) {
-			largest = item;
-			largest_ns = ns;
-		}
-	}
-	if (largest_ns <= excess_ns / 2)
-		return text;
+	const struct slow_item *largest = &comparison->extra;
 	const struct wait *line = largest->line;
+	struct site_text text = { "" };
 
+	if (!largest->ns)
+		return text;
 	if (largest->part == PART_OTHER && model->time.parts_only)
 		TEXT_COPY(text.text,
 			  row->kind == WINDOW_REGION
@@ -205,9 +223,8 @@ static struct site_text describe_excess(const struct model *model, const struct 
 	else
 		TEXT_FORMAT(text.text, "in %s %s wait", article_of(wait_text_cause(model, line)),
 			    wait_text_cause(model, line));
-	if (line && line->part == PART_BLOCKED && line->site && *line->site->info.function)
-		TEXT_APPEND(text.text, *line->site->info.function == '(' ? " %s" : " in %s",
-			    line->site->info.function);
+	if (line && line->part == PART_BLOCKED)
+		TEXT_APPEND(text.text, "%s", wait_text_in_site(line->site).text);
 	return text;
 }
 

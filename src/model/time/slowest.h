@@ -20,6 +20,9 @@ struct slow_item {
 struct slow_comparison {
 	struct time_split split;
 	VEC(struct slow_item) items; /* largest first; they add up to the split's total */
+	/* What took most of its time beyond a typical instance's. `ns` is 0 if no one thing did. */
+	struct slow_item extra;
+	bool is_typical; /* it is no slower than the median */
 };
 
 /* It has no items if the instance's time is not split. */

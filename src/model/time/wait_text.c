@@ -1,5 +1,7 @@
 #include "model/time/wait_text.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 const char *wait_text_cause(const struct model *model, const struct wait *wait)
@@ -34,6 +36,24 @@ struct site_text wait_text_place(const struct wait *line)
 	return place;
 }
 
+struct site_text wait_text_in_site(const struct cause_site *site)
+{
+	static const char unnamed[] = "(caller of ";
+	const char *function = site ? site->info.function : "";
+	struct site_text text = { "" };
+
+	if (strncmp(function, unnamed, strlen(unnamed)) == 0) {
+		function += strlen(unnamed);
+		/* All of a program runs inside that call. */
+		if (!text_equal(function, "__libc_start_main)"))
+			TEXT_FORMAT(text.text, " in a call to %.*s", (int)strcspn(function, ")"),
+				    function);
+	} else if (*function) {
+		TEXT_FORMAT(text.text, *function == '(' ? " %s" : " in %s", function);
+	}
+	return text;
+}
+
 /* No one is named as the only culprit who had less than this share. */
 static bool is_nearly_all(uint64_t part, uint64_t whole)
 {
@@ -49,8 +69,8 @@ struct site_text wait_text_waker(const struct wait *line)
 		[CULPRIT_CUT] = "not woken in that time",
 		[CULPRIT_NOT_YET] = "still waiting",
 	};
-	const char *function = line->culprit_site ? line->culprit_site->info.function : "";
-	const bool has_site = *function && line->culprit_site_ns > line->culprit_ns / 2;
+	const struct site_text in_site = wait_text_in_site(line->culprit_site);
+	const bool has_site = *in_site.text && line->culprit_site_ns > line->culprit_ns / 2;
 	const bool site_is_partial =
 		has_site && !is_nearly_all(line->culprit_site_ns, line->culprit_ns);
 	const uint64_t share_ns = site_is_partial ? line->culprit_site_ns : line->culprit_ns;
@@ -66,7 +86,7 @@ struct site_text wait_text_waker(const struct wait *line)
 	else if (*line->culprit)
 		TEXT_APPEND(text.text, " (%s)", line->culprit);
 	if (has_site)
-		TEXT_APPEND(text.text, *function == '(' ? " %s" : " in %s", function);
+		TEXT_APPEND(text.text, "%s", in_site.text);
 	return text;
 }
 

@@ -14,3 +14,6 @@ struct site_text wait_text_waker(const struct wait *line);
 
 /* For the export: a task's name, "(timer)" or "(interrupt nvme0q1)". It may be empty. */
 struct site_text wait_text_culprit(const struct wait *row);
+
+/* " in cache_lookup", to end a phrase with. Empty if the site is NULL or has no name. */
+struct site_text wait_text_in_site(const struct cause_site *site);
