@@ -206,7 +206,8 @@ static int open_counters(struct capture *capture, struct error *error)
 		engine_tell_threads(collector->accumulator.engine, &collector->target);
 	if ((options->channel.kind != CHANNEL_NONE || options->mode == COUNT_BY_PERF_IN_REGIONS) &&
 	    options->mode != COUNT_BY_ENGINE_IN_WINDOWS)
-		calibrate(&options->events, &collector->stream);
+		calibrate(&options->events, options->why && !collector->accumulator.engine,
+			  &collector->stream);
 	return 0;
 }
 
@@ -306,16 +307,23 @@ static void post(const struct capture *capture, struct request request)
 	sources_free(request.source);
 }
 
+void capture_leave(struct capture *capture)
+{
+	if (!capture->has_thread)
+		return;
+	if (capture->started)
+		post(capture, (struct request){ .type = REQUEST_LEAVE });
+	else
+		sem_post(&capture->decided);
+	pthread_join(capture->thread, NULL);
+	capture->has_thread = false;
+}
+
 void capture_free(struct capture *capture)
 {
 	struct collector *collector = &capture->collector;
 
-	if (capture->started)
-		post(capture, (struct request){ .type = REQUEST_LEAVE });
-	else if (capture->has_thread)
-		sem_post(&capture->decided);
-	if (capture->has_thread)
-		pthread_join(capture->thread, NULL);
+	capture_leave(capture);
 	sources_free(collector->sources);
 	launch_cancel(&collector->launch);
 	loop_close(&collector->loop);

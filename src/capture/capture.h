@@ -69,6 +69,9 @@ uint64_t capture_start_ns(const struct capture *capture);
 /* Readable once a signal has asked evtop to end. */
 int capture_quit_fd(const struct capture *capture);
 
+/* Ends the collector's thread. A signal that it has not taken by then stays pending. */
+void capture_leave(struct capture *capture);
+
 /* Any thread may call these, and none waits for the collector. */
 void capture_stop(struct capture *capture);
 void capture_toggle_gate(struct capture *capture);

@@ -2,7 +2,7 @@
 #include "capture/control/protocol.h"
 #include "tests/fuzz/fuzz.h"
 
-static void check(const struct command *command)
+static void check(const struct control_command *command)
 {
 	const size_t length = strnlen(command->argument, sizeof(command->argument));
 
@@ -15,7 +15,7 @@ static void check(const struct command *command)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct protocol protocol = { 0 };
-	struct command command;
+	struct control_command command;
 
 	for (size_t at = 0; at < size; at++)
 		if (data[at] == 0xff ? protocol_idle(&protocol, &command)

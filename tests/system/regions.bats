@@ -215,3 +215,30 @@ outlive_evtop() {
 	outlive_evtop
 	outlive_evtop evtop-acks
 }
+
+is_in_futex() {
+	grep -q futex "/proc/$1/wchan"
+}
+
+# evtop is stopped, so the marker is waiting for its answer when evtop dies.
+outlive_evtop_in_marker() {
+	mkfifo go
+	start "$EVTOP" stat --in region -e page-faults -- \
+		"$INSIDE" begin=a create=ready await=go end= begin=b end= create=through
+	eventually test -e ready
+	kill -STOP "$PID"
+	release
+	eventually is_in_futex "$(pgrep -P "$PID" -x inside)"
+	# shellcheck disable=SC2046 # perhaps evtop-acks
+	kill -KILL $(if [[ ${1-} ]]; then pgrep -P "$PID" -x "$1"; fi) "$PID"
+	wait "$PID" || true
+	eventually test -e through
+	rm go ready through
+}
+
+@test "without BPF, a marker that waits in its slot outlives evtop and its stand-in" {
+	grep -q . "/proc/$$/wchan" || skip 'this kernel has no wchan'
+	lose_privilege
+	outlive_evtop_in_marker
+	outlive_evtop_in_marker evtop-acks
+}

@@ -66,6 +66,38 @@ check_shifts() {
 	within "$(row blocked)" $((blocked * 98 / 100 - $(row other))) $((blocked * 102 / 100 + markers))
 }
 
+# Sixteen threads that hardly work, so that their markers are always in each other's way.
+count_crowd() {
+	count --why -e task-clock --in region -- "$@" ./shifts 10 2 8 20
+	equal "$(exported .windows[0].count)" 160
+	near "$(row total)" "$(exported .windows[0].wall_ns.total)" 1
+}
+
+check_crowd() {
+	need_full_speed
+	count_crowd
+	near "$(row blocked)" "$(own blocked)" 10
+	lacks "$(exported .timing.note)" 'ack pipe'
+}
+
+@test "level 2: threads that mark at once each have their own time" {
+	as at_level_2
+	check_crowd
+}
+
+@test "no perf: threads that mark at once each have their own time" {
+	as without_perf
+	check_crowd
+}
+
+# That is all that the first release of evtop.h can do.
+@test "level 2: threads that share a pipe of acks get a reason instead of their parts" {
+	as at_level_2
+	count_crowd env -u EVTOP_SLOTS
+	within "$(row blocked)" 0 $(($(own blocked) / 2))
+	contains "$(exported .timing.note)" 'shared an ack pipe: rebuild with this evtop.h'
+}
+
 @test "level 2: a stalled request is the slowest, and was blocked" {
 	as at_level_2
 	count --why -e task-clock --in region -- ./requests lock 500 100

@@ -14,7 +14,7 @@ static struct heard hear(const char *bytes)
 	static const char letters[] = "EDBNPSLX<>!";
 	struct protocol protocol = { 0 };
 	struct heard heard = { "" };
-	struct command command;
+	struct control_command command;
 
 	for (; *bytes; bytes++)
 		if (*bytes == '|' ? protocol_idle(&protocol, &command)
@@ -70,6 +70,7 @@ END_TEST
 START_TEST(a_marker_carries_any_name)
 {
 	EXPECT("region-begin 0x2a 20610a62\nregion-end 42 \n", "<( a\nb)>()");
+	EXPECT("region-begin 1@0x3ff 61\nregion-end 1@1024\nregion-end 1@\n", "<(a)!()!()");
 	EXPECT("region-begin 1\nregion-begin 1 6\nregion-begin 1 6g\n", "!()!()!()");
 	EXPECT("region-end\nregion-end x\nregion-end 1 61\nregion-end 4294967296\n",
 	       "!()!()!()!()");

@@ -1,7 +1,7 @@
 /*
- * shifts REGIONS [PROCESSES THREADS]: each thread, named `shift-worker`, goes through that many
- * regions `shift`, of 4 ms of work and 6 ms of sleep. One thread alone shares its CPU with a
- * process `shift-rival` that never sleeps; several are each other's rivals.
+ * shifts REGIONS [PROCESSES THREADS [WORK_US]]: each thread, named `shift-worker`, goes through
+ * that many regions `shift`, of 4 ms of work, or WORK_US, and 6 ms of sleep. One thread alone
+ * shares its CPU with a process `shift-rival` that never sleeps; several are each other's rivals.
  *
  * It prints, as JSON, where the time in all regions went. A thread cannot read its clocks at the
  * very edge of a region, and may lose its CPU in between, so it reads them on both sides: the truth
@@ -31,6 +31,7 @@ struct clocks {
 /* Shared by all processes. */
 struct totals {
 	long regions; /* for each thread */
+	long work_ns;
 	struct clocks inner, outer, resting;
 };
 
@@ -63,9 +64,9 @@ static void add_span(struct clocks *sum, const struct clocks *from, const struct
 	__atomic_fetch_add(&sum->runnable, to->runnable - from->runnable, __ATOMIC_RELAXED);
 }
 
-SITE void do_work(void)
+SITE void do_work(long ns)
 {
-	for (const long long until = thread_cpu_ns() + WORK_NS; thread_cpu_ns() < until;)
+	for (const long long until = thread_cpu_ns() + ns; thread_cpu_ns() < until;)
 		run_loop(20000);
 }
 
@@ -89,7 +90,7 @@ static void *work_shifts(void *context)
 		evtop_begin("shift");
 		const struct clocks begun = read_clocks(schedstat);
 
-		do_work();
+		do_work(totals->work_ns);
 		const struct clocks worked = read_clocks(schedstat);
 
 		take_rest();
@@ -154,12 +155,13 @@ int main(int argc, char **argv)
 	struct totals *totals = mmap(NULL, sizeof(*totals), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-	if (argc != 2 && argc != 4)
-		errx(2, "usage: shifts REGIONS [PROCESSES THREADS]");
+	if (argc != 2 && argc != 4 && argc != 5)
+		errx(2, "usage: shifts REGIONS [PROCESSES THREADS [WORK_US]]");
 	if (totals == MAP_FAILED)
 		err(1, "mmap");
 	map_everything();
 	totals->regions = number(argv[1]);
+	totals->work_ns = argc == 5 ? number(argv[4]) * 1000 : WORK_NS;
 	if (argc == 2)
 		beside_rival(totals);
 	else

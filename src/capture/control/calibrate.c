@@ -7,6 +7,7 @@
 #include "base/worker.h"
 #include "capture/control/protocol.h"
 #include "capture/count/counter_set.h"
+#include "capture/count/thread_watch.h"
 
 enum {
 	ROUNDS = 15,
@@ -30,7 +31,8 @@ static void run_client(void *context)
 }
 
 /* Acks the last command, waits for the next, and reads as the collector would. */
-static bool serve(const struct pipes *pipes, struct counter_set *set, uint64_t *now_ns)
+static bool serve(const struct pipes *pipes, struct counter_set *set, struct thread_watch *watch,
+		  uint64_t *now_ns)
 {
 	const struct launch no_command = { 0 };
 	pid_t tid;
@@ -40,6 +42,8 @@ static bool serve(const struct pipes *pipes, struct counter_set *set, uint64_t *
 		return false;
 	*now_ns = clock_now();
 	counter_set_read(set, &no_command, *now_ns);
+	if (watch)
+		thread_watch_cut(watch, true);
 	return true;
 }
 
@@ -51,7 +55,7 @@ static int compare_counts(const void *a, const void *b)
 }
 
 static void measure_rounds(const struct pipes *pipes, struct counter_set *set,
-			   const struct stream *stream)
+			   struct thread_watch *watch, const struct stream *stream)
 {
 	const size_t events = set->events.len;
 	/* A row for each event, and a last one for the wall time. */
@@ -61,7 +65,7 @@ static void measure_rounds(const struct pipes *pipes, struct counter_set *set,
 	uint64_t before_ns = 0, now_ns = 0;
 	int round = -WARM_UP;
 
-	for (; round < ROUNDS && serve(pipes, set, &now_ns); round++, before_ns = now_ns) {
+	for (; round < ROUNDS && serve(pipes, set, watch, &now_ns); round++, before_ns = now_ns) {
 		for (size_t i = 0; i < events; i++) {
 			if (round >= 0)
 				rounds[i][round] = count_since(set->counts[i], counts[i]);
@@ -84,10 +88,17 @@ static void measure_rounds(const struct pipes *pipes, struct counter_set *set,
 	free(rounds);
 }
 
-static void measure(const struct pipes *pipes, const event_list *events,
+static void discard_time(void *context, struct watched_thread *thread)
+{
+	(void)context;
+	thread->time.split = (struct thread_split){ 0 };
+}
+
+static void measure(const struct pipes *pipes, const event_list *events, bool reads_threads,
 		    const struct stream *stream)
 {
 	struct target client = { .ids_kind = IDS_THREADS };
+	struct thread_watch watch = { .collect = discard_time };
 	event_list copies = *events;
 	struct error ignored;
 	struct counter_set *set;
@@ -101,14 +112,17 @@ static void measure(const struct pipes *pipes, const event_list *events,
 		event->info.cgroup[0] = '\0';
 	if (!counter_set_open(&set, &copies, &client, &ignored)) {
 		set->counters.held_elsewhere = true;
-		measure_rounds(pipes, set, stream);
+		if (reads_threads)
+			thread_watch_open(&watch, &client);
+		measure_rounds(pipes, set, reads_threads ? &watch : NULL, stream);
+		thread_watch_close(&watch);
 		counter_set_free(set);
 	}
 	VEC_FREE(copies);
 	VEC_FREE(client.ids);
 }
 
-void calibrate(const event_list *events, const struct stream *stream)
+void calibrate(const event_list *events, bool reads_threads, const struct stream *stream)
 {
 	struct pipes pipes = { { -1, -1 }, { -1, -1 } };
 	struct worker client = { 0 };
@@ -116,7 +130,7 @@ void calibrate(const event_list *events, const struct stream *stream)
 
 	if (pipe2(pipes.commands, O_CLOEXEC) == 0 && pipe2(pipes.acks, O_CLOEXEC) == 0 &&
 	    !worker_start(&client, "evtop-client", run_client, &pipes, &ignored))
-		measure(&pipes, events, stream);
+		measure(&pipes, events, reads_threads, stream);
 	file_close(&pipes.acks[1]);
 	worker_finish(&client, WORKER_FOREVER);
 	for (size_t end = 0; end < 2; end++) {

@@ -7,5 +7,6 @@
 /*
  * A thread of evtop acts as the client, over real pipes and with the same events, and the medians
  * go to the stream. Nothing is told if that cannot be done.
+ * With `reads_threads`, an edge also reads the time of that thread from /proc.
  */
-void calibrate(const event_list *events, const struct stream *stream);
+void calibrate(const event_list *events, bool reads_threads, const struct stream *stream);

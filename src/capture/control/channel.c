@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "capture/control/protocol.h"
 
 static int check_fd(int fd, int wrong_mode, const char *role, struct error *error)
 {
@@ -69,6 +68,19 @@ static int open_fifo(const char *path, int *fd, struct error *error)
 	return code;
 }
 
+static bool send_ack(const struct channel *channel, bool accepted)
+{
+	const char *const ack = accepted ? PROTOCOL_ACK : PROTOCOL_ERR;
+	struct pollfd room = { .fd = channel->ack_fd, .events = POLLOUT };
+
+	if (channel->quick_ack_fd >= 0)
+		return write(channel->quick_ack_fd, ack, PROTOCOL_ACK_SIZE) == PROTOCOL_ACK_SIZE;
+	if (channel->ack_fd < 0)
+		return true;
+	return poll(&room, 1, 0) == 1 && room.revents == POLLOUT &&
+	       write(channel->ack_fd, ack, PROTOCOL_ACK_SIZE) == PROTOCOL_ACK_SIZE;
+}
+
 /*
  * Should evtop end or be killed before the command does, this process acks in its place, so that
  * the command neither waits for ever nor dies of SIGPIPE. It ends with the last client.
@@ -77,7 +89,7 @@ static _Noreturn void stand_in(const struct channel *channel, int link, const id
 			       const struct user *user)
 {
 	struct protocol protocol = { 0 };
-	struct command command;
+	struct control_command command;
 	char bytes[4096];
 	ssize_t size;
 
@@ -90,14 +102,16 @@ static _Noreturn void stand_in(const struct channel *channel, int link, const id
 	 * evtop may have died between reading a command and acking it. A spare ack can do no harm,
 	 * now that nothing is counted, and a missing one would.
 	 */
-	if (read(link, bytes, 1) == 0)
-		channel_ack(channel, true);
+	if (read(link, bytes, 1) == 0) {
+		send_ack(channel, true);
+		marker_slots_answer_all(channel->slots);
+	}
 	while ((size = read(channel->fd, bytes, sizeof(bytes))) > 0) {
 		for (ssize_t i = 0; i < size; i++)
 			if (protocol_feed(&protocol, bytes[i], &command))
-				channel_ack(channel, true);
+				channel_answer(channel, &command, true);
 		if ((size_t)size < sizeof(bytes) && protocol_idle(&protocol, &command))
-			channel_ack(channel, true);
+			channel_answer(channel, &command, true);
 	}
 	_exit(0);
 }
@@ -155,9 +169,16 @@ static void announce_markers(const struct channel *channel, struct launch_plan *
 	*VEC_PUSH(plan->environment) = alloc_printf(
 		"EVTOP_REGIONS=fd:%d,%d:%ju,%ju", channel->client_fd, channel->client_ack_fd,
 		inode_of(channel->client_fd), inode_of(channel->client_ack_fd));
+	if (!channel->slots)
+		return;
+	ids_add(&plan->passed, channel->client_slots_fd);
+	*VEC_PUSH(plan->environment) = alloc_printf(
+		"EVTOP_SLOTS=fd:%d,%d:%ju,%ju", channel->client_slots_fd, channel->client_fd,
+		inode_of(channel->client_slots_fd), inode_of(channel->client_fd));
 }
 
-static int make_pipes(struct channel *channel, struct launch_plan *plan, struct error *error)
+static int make_pipes(struct channel *channel, enum channel_kind kind, struct launch_plan *plan,
+		      struct error *error)
 {
 	int commands[2] = { -1, -1 }, acks[2] = { -1, -1 }, code = 0;
 
@@ -167,6 +188,8 @@ static int make_pipes(struct channel *channel, struct launch_plan *plan, struct 
 	channel->client_fd = commands[1];
 	channel->client_ack_fd = acks[0];
 	channel->ack_fd = acks[1];
+	if (kind == CHANNEL_MARKERS)
+		channel->slots = marker_slots_new(&channel->client_slots_fd);
 	if (!code && plan->user && !(code = user_give(plan->user, channel->fd, error)))
 		code = user_give(plan->user, channel->ack_fd, error);
 	if (code || (code = start_stand_in(channel, plan->user, error)))
@@ -209,7 +232,7 @@ int channel_open(struct channel *channel, const struct channel_spec *spec, struc
 		break;
 	case CHANNEL_OWN:
 	case CHANNEL_MARKERS:
-		code = make_pipes(channel, plan, error);
+		code = make_pipes(channel, spec->kind, plan, error);
 		if (!code)
 			(spec->kind == CHANNEL_OWN ? announce : announce_markers)(channel, plan);
 		break;
@@ -223,19 +246,28 @@ void channel_hand_over(struct channel *channel)
 {
 	file_close(&channel->client_fd);
 	file_close(&channel->client_ack_fd);
+	file_close(&channel->client_slots_fd);
 }
 
-bool channel_ack(const struct channel *channel, bool accepted)
+struct marker_slot *channel_slot(const struct channel *channel,
+				 const struct control_command *command)
 {
-	const char *const ack = accepted ? PROTOCOL_ACK : PROTOCOL_ERR;
-	struct pollfd room = { .fd = channel->ack_fd, .events = POLLOUT };
+	return channel->slots && command->has_slot ? &channel->slots[command->slot] : NULL;
+}
 
-	if (channel->quick_ack_fd >= 0)
-		return write(channel->quick_ack_fd, ack, PROTOCOL_ACK_SIZE) == PROTOCOL_ACK_SIZE;
-	if (channel->ack_fd < 0)
+bool channel_answer(const struct channel *channel, const struct control_command *command,
+		    bool accepted)
+{
+	struct marker_slot *slot = channel_slot(channel, command);
+
+	if (slot) {
+		marker_slot_answer(slot);
 		return true;
-	return poll(&room, 1, 0) == 1 && room.revents == POLLOUT &&
-	       write(channel->ack_fd, ack, PROTOCOL_ACK_SIZE) == PROTOCOL_ACK_SIZE;
+	}
+	/* A garbled line may have been anyone's, and nobody must wait for ever. */
+	if (command->verb != VERB_REGION_BEGIN && command->verb != VERB_REGION_END)
+		marker_slots_answer_all(channel->slots);
+	return send_ack(channel, accepted);
 }
 
 void channel_close(struct channel *channel)
@@ -247,6 +279,8 @@ void channel_close(struct channel *channel)
 		kill(channel->stand_in, SIGKILL);
 		waitpid(channel->stand_in, NULL, 0);
 	}
+	marker_slots_free(channel->slots);
+	channel->slots = NULL;
 	file_close(&channel->quick_fd);
 	file_close(&channel->quick_ack_fd);
 	if (channel->owned) {

@@ -5,6 +5,8 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "capture/control/protocol.h"
+#include "capture/count/marker_slots.h"
 #include "kernel/host/launch.h"
 
 enum channel_kind {
@@ -29,9 +31,11 @@ struct channel {
 	int client_fd, client_ack_fd; /* the command's ends of evtop's own pipes */
 	int link;                     /* to the stand-in, which takes over when this is closed */
 	pid_t stand_in;
+	struct marker_slot *slots; /* of CHANNEL_MARKERS, or NULL */
+	int client_slots_fd;
 };
 
-#define CHANNEL_CLOSED ((struct channel){ -1, -1, false, -1, -1, -1, -1, -1, 0 })
+#define CHANNEL_CLOSED ((struct channel){ -1, -1, false, -1, -1, -1, -1, -1, 0, NULL, -1 })
 
 /* Checks descriptors that the caller names. Call it before evtop opens any of its own. */
 int channel_check(const struct channel_spec *spec, struct error *error);
@@ -43,7 +47,12 @@ int channel_open(struct channel *channel, const struct channel_spec *spec, struc
 /* Call once the command has been forked. */
 void channel_hand_over(struct channel *channel);
 
+/* Where the sender of that command waits, or NULL if it waits for an ack. */
+struct marker_slot *channel_slot(const struct channel *channel,
+				 const struct control_command *command);
+
 /* Never waits. Returns false if the ack was dropped because nobody reads them. */
-bool channel_ack(const struct channel *channel, bool accepted);
+bool channel_answer(const struct channel *channel, const struct control_command *command,
+		    bool accepted);
 
 void channel_close(struct channel *channel);

@@ -88,19 +88,28 @@ static int list_events(const struct gate *gate, const char *option, struct error
 	return 0;
 }
 
-static int mark_region(struct regions *regions, const struct command *command, struct error *error)
+static int mark_region(const struct control *control, const struct control_command *command,
+		       struct error *error)
 {
+	struct regions *regions = control->regions;
+
 	if (!regions)
 		return error_set(error, EINVAL,
 				 "markers belong on the channel that EVTOP_REGIONS names");
+	if (regions->time)
+		proc_time_take_marker(regions->time, (pid_t)command->tid, control->channel.slots,
+				      channel_slot(&control->channel, command));
 	if (command->verb == VERB_REGION_BEGIN)
 		regions_begin(regions, command->tid, command->argument);
 	else
 		regions_end(regions, command->tid);
+	if (regions->time)
+		proc_time_answer_marker(regions->time, (pid_t)command->tid);
 	return 0;
 }
 
-static int execute(struct control *control, const struct command *command, struct error *error)
+static int execute(struct control *control, const struct control_command *command,
+		   struct error *error)
 {
 	switch (command->verb) {
 	case VERB_ENABLE:
@@ -113,7 +122,7 @@ static int execute(struct control *control, const struct command *command, struc
 		return gate_end(control->gate, command->argument, error);
 	case VERB_REGION_BEGIN:
 	case VERB_REGION_END:
-		return mark_region(control->regions, command, error);
+		return mark_region(control, command, error);
 	case VERB_EVLIST:
 		return list_events(control->gate, command->argument, error);
 	case VERB_STOP:
@@ -128,13 +137,13 @@ static int execute(struct control *control, const struct command *command, struc
 	return error_set(error, EINVAL, "%s", command->argument);
 }
 
-static void answer(struct control *control, const struct command *command)
+static void answer(struct control *control, const struct control_command *command)
 {
 	struct error error;
 	const int code = control->finished || control->stop ? 0 : execute(control, command, &error);
 
 	control->acks++;
-	control->lost_acks += !channel_ack(&control->channel, !code);
+	control->lost_acks += !channel_answer(&control->channel, command, !code);
 	if (code)
 		stream_say(control->gate->accumulator->stream, MESSAGE_WARNING, "%s%s%s",
 			   error.cause, error.remedy[0] ? ". " : "", error.remedy);
@@ -151,7 +160,7 @@ static size_t queued(const struct control *control)
 static ssize_t serve_once(struct control *control, int fd)
 {
 	char bytes[READ_SIZE];
-	struct command command;
+	struct control_command command;
 	const ssize_t size = read(fd, bytes, sizeof(bytes));
 
 	if (size < 0)

@@ -6,6 +6,7 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "capture/count/marker_slots.h"
 
 enum argument {
 	ARGUMENT_NONE,
@@ -32,7 +33,7 @@ static const struct {
 #define REJECT(command, ...)                                                                       \
 	((command)->verb = VERB_INVALID, TEXT_FORMAT((command)->argument, __VA_ARGS__))
 
-static void reject_word(const char *word, struct command *command)
+static void reject_word(const char *word, struct control_command *command)
 {
 	struct nearest nearest = { .word = word };
 
@@ -43,9 +44,10 @@ static void reject_word(const char *word, struct command *command)
 		TEXT_APPEND(command->argument, "; did you mean '%s'?", nearest.best);
 }
 
-static bool parse_marker(char *argument, struct command *command)
+static bool parse_marker(char *argument, struct control_command *command)
 {
-	const char *tid = strsep(&argument, " "), *hex = argument ? argument : "";
+	char *slot = strsep(&argument, " ");
+	const char *tid = strsep(&slot, "@"), *hex = argument ? argument : "";
 	const size_t length = strlen(hex) / 2;
 	uint64_t number;
 
@@ -53,16 +55,20 @@ static bool parse_marker(char *argument, struct command *command)
 	    (length > 0) != (command->verb == VERB_REGION_BEGIN))
 		return false;
 	command->tid = (uint32_t)number;
+	if (slot && (!text_to_u64(slot, &number) || number >= MARKER_SLOTS))
+		return false;
+	command->slot = slot ? (uint32_t)number : 0;
 	for (size_t i = 0; i < length; i++) {
 		if (!text_to_u64((char[]){ '0', 'x', hex[2 * i], hex[2 * i + 1], '\0' }, &number))
 			return false;
 		command->argument[i] = (char)number;
 	}
 	command->argument[MIN(length, PROTOCOL_REGION_MAX)] = '\0';
+	command->has_slot = slot;
 	return true;
 }
 
-static void parse(char *line, struct command *command)
+static void parse(char *line, struct control_command *command)
 {
 	char *argument = line + strcspn(line, " \t");
 	size_t verb = 0;
@@ -87,12 +93,13 @@ static void parse(char *line, struct command *command)
 		REJECT(command, "the marker '%s' is malformed", verbs[verb].word);
 }
 
-static bool finish(struct protocol *protocol, struct command *command)
+static bool finish(struct protocol *protocol, struct control_command *command)
 {
 	const bool overlong = protocol->overlong;
 	char *line;
 
 	protocol->line[protocol->length] = '\0';
+	command->has_slot = false;
 	protocol->length = 0;
 	protocol->overlong = false;
 	line = text_trim(protocol->line);
@@ -104,7 +111,7 @@ static bool finish(struct protocol *protocol, struct command *command)
 	return overlong || *line;
 }
 
-bool protocol_feed(struct protocol *protocol, char byte, struct command *command)
+bool protocol_feed(struct protocol *protocol, char byte, struct control_command *command)
 {
 	if (byte == '\n' || byte == '\0')
 		return finish(protocol, command);
@@ -131,7 +138,7 @@ static bool is_incomplete(const struct protocol *protocol)
 	return false;
 }
 
-bool protocol_idle(struct protocol *protocol, struct command *command)
+bool protocol_idle(struct protocol *protocol, struct control_command *command)
 {
 	if (!protocol->length || (!protocol->overlong && is_incomplete(protocol)))
 		return false;

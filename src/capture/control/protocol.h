@@ -24,14 +24,17 @@ enum verb {
 	VERB_SNAPSHOT,
 	VERB_EVLIST,
 	VERB_STOP,
-	VERB_REGION_BEGIN, /* evtop.h's: a thread's id, then a name in hexadecimal */
+	VERB_REGION_BEGIN, /* evtop.h's: a thread's id, perhaps @ and a slot, then a name in
+			      hexadecimal */
 	VERB_REGION_END,   /* a thread's id */
 	VERB_INVALID,
 };
 
-struct command {
+struct control_command {
 	enum verb verb;
-	uint32_t tid;                      /* of a region, whose decoded name is the argument */
+	uint32_t tid;  /* of a region, whose decoded name is the argument */
+	bool has_slot; /* a marker that waits there, and not for an ack */
+	uint32_t slot;
 	char argument[PROTOCOL_LINE_SIZE]; /* for VERB_INVALID, what is wrong */
 };
 
@@ -42,7 +45,7 @@ struct protocol {
 };
 
 /* Takes one byte. Returns true when it completed a command. */
-bool protocol_feed(struct protocol *protocol, char byte, struct command *command);
+bool protocol_feed(struct protocol *protocol, char byte, struct control_command *command);
 
 /* The channel ran empty, which ends a command unless what has come so far only begins one. */
-bool protocol_idle(struct protocol *protocol, struct command *command);
+bool protocol_idle(struct protocol *protocol, struct control_command *command);

@@ -40,7 +40,9 @@ struct proc_time {
 	bool whole_run; /* of a launched command, with nothing gated */
 	uint64_t running_ns, unknown_ns, late_ns;
 	uint64_t command_cpu_ns; /* with that of its children, once it has exited */
-	uint64_t queued_markers;
+	/* Of the markers that have no slot: */
+	bool has_acks;
+	bool shares_acks;  /* two have waited at once, so one may go on with another's ack */
 	pid_t last_marker; /* the thread that sent it, until markers are awaited again */
 	uint64_t cut_ns, noted_ns;
 	char note[EVENT_NOTE_SIZE];
@@ -62,11 +64,10 @@ static void write_note(const struct proc_time *time, char *note, size_t size)
 	if (time->for_regions)
 		text_append(note, size, ". Waiting for a marker's answer is %s'other'",
 			    watch->has_records ? "" : "partly ");
-	if (time->queued_markers)
-		text_append(note, size,
-			    ". %" PRIu64
-			    " markers queued behind others, and part of their waits is 'blocked'",
-			    time->queued_markers);
+	if (time->shares_acks)
+		text_append(
+			note, size,
+			". So is all time since threads shared an ack pipe: rebuild with this evtop.h");
 	else if (time->whole_run &&
 		 time->command_cpu_ns > time->running_ns + time->running_ns / 50 + ROUND_PERIOD_NS)
 		text_append(note, size, ". 'running' misses %s that threads used unseen",
@@ -148,6 +149,14 @@ static void collect(void *context, struct watched_thread *thread)
 	static const struct thread_split nothing;
 	struct proc_time *time = context;
 
+	/* With another's ack it runs ahead of its edges, and without its own it waits on. */
+	if (time->shares_acks && thread->takes_acks) {
+		uint64_t *parts = thread->time.split.parts;
+
+		parts[PART_OTHER] +=
+			parts[PART_RUNNING] + parts[PART_RUNNABLE] + parts[PART_BLOCKED];
+		parts[PART_RUNNING] = parts[PART_RUNNABLE] = parts[PART_BLOCKED] = 0;
+	}
 	/* The threads that are kept are those in a region. */
 	if (time->open && (!time->for_regions || thread->kept) &&
 	    memcmp(&thread->time.split, &nothing, sizeof(nothing)) != 0)
@@ -315,6 +324,18 @@ static struct watched_thread *find_kept(const struct proc_time *time, pid_t tid)
 	return NULL;
 }
 
+void proc_time_take_marker(struct proc_time *time, pid_t tid, const struct marker_slot *slots,
+			   const struct marker_slot *slot)
+{
+	time->watch.slots = slots;
+	time->watch.slot = slot;
+	if (slot)
+		return;
+	time->has_acks = true;
+	time->shares_acks |= time->last_marker && time->last_marker != tid;
+	time->last_marker = tid;
+}
+
 struct time_mark proc_time_mark(struct proc_time *time, pid_t tid, uint64_t time_ns, bool inside)
 {
 	struct time_mark mark = { .is_set = time, .time_ns = time_ns };
@@ -322,15 +343,13 @@ struct time_mark proc_time_mark(struct proc_time *time, pid_t tid, uint64_t time
 
 	if (!time)
 		return mark;
-	if (!time->stopped)
-		time->queued_markers +=
-			time->watch.queued_ns || (time->last_marker && time->last_marker != tid);
-	time->last_marker = tid;
 	thread = time->stopped ? NULL : thread_watch_find(&time->watch, tid);
 	if (!thread && !(thread = find_kept(time, tid)))
 		return mark;
-	if (!time->stopped)
+	if (!time->stopped) {
+		thread->takes_acks = !time->watch.slot;
 		thread_watch_cut_at_marker(&time->watch, thread);
+	}
 	thread->kept = inside;
 	mark.pid = thread->task.pid;
 	mark.tid = tid;
@@ -339,16 +358,24 @@ struct time_mark proc_time_mark(struct proc_time *time, pid_t tid, uint64_t time
 	/* The look came a little after the edge. Only differences of marks matter, so it may wrap.
 	 */
 	if (time->open)
-		mark.parts[thread->time.recorded || thread->task.exited ? PART_OTHER
-									: PART_BLOCKED] -=
+		mark.parts[thread->time.recorded || thread->task.exited || time->watch.slot ||
+					   time->shares_acks
+				   ? PART_OTHER
+				   : PART_BLOCKED] -=
 			thread->time.until_ns - (time->ledger->stream->start_ns + time_ns);
 	return mark;
+}
+
+void proc_time_answer_marker(struct proc_time *time, pid_t tid)
+{
+	thread_watch_answer_marker(&time->watch, tid);
 }
 
 void proc_time_await_markers(struct proc_time *time, bool queued)
 {
 	time->last_marker = 0;
-	thread_watch_await_markers(&time->watch, queued);
+	if (time->has_acks)
+		thread_watch_await_markers(&time->watch, queued);
 }
 
 /* A part that the edges have made negative is made up for by the others. */

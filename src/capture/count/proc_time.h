@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "capture/count/marker_slots.h"
 #include "capture/count/timing.h"
 #include "kernel/perf/target.h"
 
@@ -24,11 +25,18 @@ struct time_mark {
 	uint64_t parts[TIME_PARTS];
 };
 
+/* Call it for every marker, before its mark. `slot` is NULL if the thread waits for an ack. */
+void proc_time_take_marker(struct proc_time *time, pid_t tid, const struct marker_slot *slots,
+			   const struct marker_slot *slot);
+
 /*
  * The thread has sent a marker, which took effect at `time_ns` into the run. `inside` is whether
  * it is in a region from then on. With `time` NULL, the mark is not set.
  */
 struct time_mark proc_time_mark(struct proc_time *time, pid_t tid, uint64_t time_ns, bool inside);
+
+/* Call it just before the answer goes out. */
+void proc_time_answer_marker(struct proc_time *time, pid_t tid);
 
 /* The markers that were read are answered. `queued` is whether more are waiting. */
 void proc_time_await_markers(struct proc_time *time, bool queued);

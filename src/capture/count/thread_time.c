@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "capture/count/marker_slots.h"
 
 #define LONGEST_TICK_NS (10 * NS_PER_MS)
 /* The scheduler starts a turn's clock before the switch, and a record is written after it. */
@@ -179,12 +180,16 @@ static void look_with_records(struct thread_time *time, const struct thread_look
 
 	if (look->at_marker)
 		time->answered_ns = look->time_ns;
-	/* Threads share the channel, so this one may have gone on with another's answer. */
+	/* Without a slot, this thread may have gone on with another's answer. */
 	if (!cut && still_asleep && !look->runnable)
 		time->answered_ns = 0;
 	if (!cut && is_in_marker(time))
 		return;
 	advance(time, look->time_ns);
+	/* A marker that is kept waiting wakes now and then, so its wait is several sleeps. */
+	if (look->held_ns >= MARKER_PATIENCE_S * NS_PER_S)
+		time->marker_ns +=
+			take(&time->spent_ns[THREAD_ASLEEP], less(look->held_ns, time->marker_ns));
 	if (still_asleep && look->runnable && !time->answered_ns) {
 		time->state = THREAD_WAITING;
 		time->since_ns = look->time_ns;

@@ -24,7 +24,7 @@ struct thread_look {
 	uint64_t began_ns, time_ns;
 	uint64_t cpu_ns, waited_ns, turns;
 	uint64_t sleeps;  /* needed only while the thread is not `recorded` */
-	uint64_t held_ns; /* likewise: how long evtop has kept it waiting in a marker */
+	uint64_t held_ns; /* how long evtop has kept it waiting in a marker */
 	bool at_marker;   /* it is waiting for evtop to answer one, which is `other` time */
 	bool runnable;
 	bool current; /* although it is runnable, the sums are known to be up to date */

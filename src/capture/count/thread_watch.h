@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "capture/count/marker_slots.h"
 #include "capture/count/switch_records.h"
 #include "capture/count/thread_time.h"
 #include "stream/record.h"
@@ -19,6 +20,7 @@ struct watched_thread {
 
 	/* The caller's: */
 	bool is_counted;
+	bool takes_acks; /* its last marker had no slot */
 	char counted_as[16];
 	uint64_t total[TIME_PARTS], told[TIME_PARTS];
 };
@@ -28,6 +30,9 @@ struct thread_watch {
 	/* Takes away thread->time.split. The last call for a thread has task.exited set. */
 	void (*collect)(void *context, struct watched_thread *thread);
 	void *context;
+
+	/* Where markers wait, and the one that is being served. Either may be NULL. */
+	const struct marker_slot *slots, *slot;
 
 	struct target target;
 	struct switch_records switches;
@@ -57,6 +62,8 @@ void thread_watch_cut(struct thread_watch *watch, bool in_haste);
 struct watched_thread *thread_watch_find(struct thread_watch *watch, pid_t tid);
 /* Splits the time of a thread that is waiting for the answer to a marker. */
 void thread_watch_cut_at_marker(struct thread_watch *watch, struct watched_thread *thread);
+/* From now on, what that thread waits for is a CPU. */
+void thread_watch_answer_marker(struct thread_watch *watch, pid_t tid);
 /* The calling thread has answered the markers that it read. `queued` is whether more are waiting.
  */
 void thread_watch_await_markers(struct thread_watch *watch, bool queued);

@@ -78,9 +78,11 @@ void thread_watch_await_markers(struct thread_watch *watch, bool queued)
 		watch->own_wait_ns = read_own_wait();
 }
 
-/* No record says when a marker was sent, but since then evtop has been busy or without a CPU. */
+/* Only a slot says when a marker was sent, but since then evtop has been busy or without a CPU. */
 static uint64_t estimate_hold(const struct thread_watch *watch, uint64_t time_ns)
 {
+	if (watch->slot)
+		return marker_slot_waited_ns(watch->slot, time_ns);
 	if (watch->queued_ns)
 		return time_ns - watch->queued_ns;
 	return watch->own_wait_ns ? read_own_wait() - watch->own_wait_ns : 0;
@@ -107,6 +109,14 @@ static void look_at(struct thread_watch *watch, struct watched_thread *thread,
 			thread_watch_adopt(watch, thread->task.pid, thread->task.tid);
 		return;
 	}
+	const bool in_queue = occasion != AT_MARKER && !seen.dead &&
+			      marker_slots_hold(watch->slots, thread->task.tid);
+
+	/* This is no sleep of its own, and its marker will bring a look. */
+	if (in_queue && occasion == IN_ROUND) {
+		thread_watch_adopt_offspring(watch, thread);
+		return;
+	}
 	const bool has_run = look->runnable || look->cpu_ns != time->last.cpu_ns;
 
 	describe(thread, &seen.stat);
@@ -121,8 +131,8 @@ static void look_at(struct thread_watch *watch, struct watched_thread *thread,
 		thread_watch_adopt_offspring(watch, thread);
 	thread->must_list =
 		lists_later && (has_run || (thread->must_list && occasion == AT_MARKER));
-	look->at_marker = occasion == AT_MARKER;
-	if (look->at_marker && !time->recorded)
+	look->at_marker = occasion == AT_MARKER || in_queue;
+	if (occasion == AT_MARKER && (watch->slot || !time->recorded))
 		look->held_ns = estimate_hold(watch, look->time_ns);
 	if (!seen.dead || (occasion == AT_EXIT && time->state != THREAD_EXITING))
 		thread_time_look(time, look, occasion != IN_ROUND);
@@ -210,6 +220,14 @@ struct watched_thread *thread_watch_find(struct thread_watch *watch, pid_t tid)
 void thread_watch_cut_at_marker(struct thread_watch *watch, struct watched_thread *thread)
 {
 	look_at(watch, thread, AT_MARKER);
+}
+
+void thread_watch_answer_marker(struct thread_watch *watch, pid_t tid)
+{
+	struct watched_thread *thread = thread_watch_look_up(watch, tid);
+
+	if (thread && thread->time.answered_ns)
+		thread->time.answered_ns = clock_now();
 }
 
 void thread_watch_see_exit(struct thread_watch *watch, pid_t tid)
