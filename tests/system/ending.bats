@@ -75,3 +75,19 @@ load common
 	count -e sched:sched_switch true
 	equal "$(</proc/self/mounts)" "$before"
 }
+
+@test "-r 0 ends on a SIGTERM that comes while a run is being printed" {
+	grep -q . "/proc/$$/wchan" || skip 'this kernel has no wchan'
+	local rows
+	mkfifo full
+	exec {rows}<>full
+	dd if=/dev/zero of=full bs=4096 oflag=nonblock 2>/dev/null || true
+	start "$EVTOP" stat --log-fd "$rows" -r 0 -x, -e task-clock sh -c 'echo run >>runs'
+	eventually grep -q 'pipe_w' "/proc/$PID/wchan"
+	kill "$PID"
+	eventually grep -q '^ShdPnd:.0*$' "/proc/$PID/status"
+	dd if=full of=/dev/null bs=4096 count=8 2>/dev/null
+	eventually test ! -e "/proc/$PID/fd/0"
+	wait "$PID"
+	equal "$(<runs)" run
+}

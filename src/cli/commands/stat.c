@@ -8,7 +8,7 @@ static int repeat(struct session *session, struct error *error)
 	const uint64_t repeats = session->settings->repeats;
 	int status = 0;
 
-	for (uint64_t run = 0; !repeats || run < repeats; run++) {
+	for (uint64_t run = 0;; run++) {
 		const int code = session_start(session, error);
 
 		if (code)
@@ -21,7 +21,11 @@ static int repeat(struct session *session, struct error *error)
 		/* Runs without an end have no mean to wait for. */
 		if (!repeats)
 			session_print(session);
-		if (session->counts.failure)
+		if (session->counts.failure || run + 1 == repeats)
+			break;
+		/* This run takes signals until it is left, and the next would not hear of them. */
+		capture_leave(session->capture);
+		if (session_was_interrupted(session))
 			break;
 	}
 	return status;
