@@ -147,6 +147,15 @@ shows() {
 	contains "$(<perf.csv)" "1000,,$SEEK,"
 }
 
+@test "a syscall's own tracepoint is inside its window, even if another tool had it first" {
+	need_program perf
+	run -0 unshare -m perf stat -o /dev/null -e "$GETPPID" -- \
+		"$EVTOP" stat --export-json out.json --in syscall:lseek -e "$SEEK" --by fd,window \
+		-e "$GETPPID" --by comm -- "$ACT" seek=5 call=3
+	equal "$(rows 0)|$(rows 1)" '900,lseek=3 901,lseek=2|'
+	splits_add_up
+}
+
 @test "a hostile task name stays text in every layout" {
 	local steps=("name="$'\e[2J\n,=1"\xff' call=2)
 	count -I 60000 -e "$GETPPID" --by comm -- "$ACT" "${steps[@]}"

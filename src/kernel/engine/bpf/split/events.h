@@ -40,10 +40,32 @@ static __always_inline bool is_inside(const struct engine_task *task)
 	return !config.narrowed || task->windows;
 }
 
+/*
+ * If another tool had a syscall's tracepoint first, that fires before the engine opens the call's
+ * window, which counts the hit all the same. Returns that window's row plus one, or 0.
+ */
+static __always_inline __u32 row_being_entered(const void *record, const struct engine_task *task,
+					       __u32 subject)
+{
+	enum {
+		NUMBER_OFFSET = 8 /* in the record of each of those tracepoints */
+	};
+	const __u64 lane = split.lanes[subject % ENGINE_EVENT_LANES];
+
+	if (!config.has_syscalls || !config.entry_lanes || task->in_syscall ||
+	    lane >= config.event_lanes || !(config.entry_lanes >> lane & 1))
+		return 0;
+	if (in_32_bit_syscall(bpf_get_current_task_btf()))
+		return config.foreign_row;
+	const __u64 number = loaded(*(const __u32 *)((const char *)record + NUMBER_OFFSET));
+
+	return number < ENGINE_SYSCALLS ? config.syscall_rows[number] : 0;
+}
+
 /* `record` is NULL for an event that has no fields. Returns NULL if the hit is not to be counted.
  */
 static __always_inline struct split_hit *describe_hit(void *context, const void *record,
-						      const struct engine_task *task, __u32 subject)
+						      const struct engine_task *task, __u32 subject, __u32 entered_row)
 {
 	struct split_hit *hit = element(&split_hits, 0);
 
@@ -54,6 +76,11 @@ static __always_inline struct split_hit *describe_hit(void *context, const void 
 	if (record)
 		read_fields(hit, record);
 	read_common_keys(context, hit, 0, task);
+	EACH_KEY(key)
+	{
+		if (split.keys[key].source == SPLIT_WINDOW && entered_row)
+			hit->values[key] = entered_row;
+	}
 	hash_hit(hit, 0);
 	return hit;
 }
@@ -61,7 +88,7 @@ static __always_inline struct split_hit *describe_hit(void *context, const void 
 static __always_inline void count_plain_hit(void *context, struct engine_task *task, __u32 subject)
 {
 	const struct split_hit *hit =
-		task && is_inside(task) ? describe_hit(context, NULL, task, subject) : NULL;
+		task && is_inside(task) ? describe_hit(context, NULL, task, subject, 0) : NULL;
 
 	if (hit)
 		count_split_hit(hit, 0);
@@ -105,7 +132,10 @@ PROGRAM("tracepoint", on_point, void *record)
 
 	if (lane)
 		count_one(&lane->total);
-	if (!is_inside(task) || !(hit = describe_hit(record, record, task, subject)))
+	const __u32 entered_row = row_being_entered(record, task, subject);
+
+	if ((!is_inside(task) && !entered_row) ||
+	    !(hit = describe_hit(record, record, task, subject, entered_row)))
 		return 1;
 	if (!split.is_filtered) {
 		count_split_hit(hit, 0);
