@@ -40,7 +40,7 @@ shows() {
 	equal "$(exported '.splits[2].rows | map(.count)')" '[1,1,2,4,8,16,32,37]'
 	splits_add_up
 	shows '^# SYSCALLS:SYS_ENTER_LSEEK by fd, with the sum of offset$' '^# +51 +50\.5% +2,?550  900$' \
-		'^# +101 +100\.0% +5,?050  total$' '^# +37 +36\.6% +[^ ]+  #{40}$'
+		'^# +101 +100\.0% +5,?050  total$' '^# +37 +36\.6% +64\.\.128  #{40}$'
 }
 
 @test "--by and --sum belong to the last item before them, in either order" {

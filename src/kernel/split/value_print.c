@@ -9,6 +9,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "kernel/resolve/syscalls.h"
 #include "kernel/split/syscall_values.h"
@@ -207,25 +208,6 @@ static void print_number(const struct value_printer *printer, uint64_t number, s
 		add_number(printer, number, as_hex, text);
 }
 
-static void add_power(unsigned exponent, const char *sign, struct text *text)
-{
-	TEXT_APPEND(text->at, "%s%u%.*s", sign, 1U << exponent % 10, exponent >= 10,
-		    &" KMGTPE"[exponent / 10]);
-}
-
-/* A range includes the bound that is nearer to 0. */
-static void print_range(int64_t bits, struct text *text)
-{
-	const unsigned exponent = (unsigned)MIN(bits < 0 ? -(uint64_t)bits : (uint64_t)bits, 64);
-
-	if (exponent <= 1) {
-		TEXT_FORMAT(text->at, "%" PRId64, bits);
-		return;
-	}
-	add_power(exponent - (bits > 0), bits < 0 ? "-" : "", text);
-	add_power(exponent - (bits < 0), bits < 0 ? "..-" : "..", text);
-}
-
 static void print_text(const char *bytes, size_t size, struct text *text)
 {
 	static const char *const reserved[] = { ABSENT, EMPTY, UNREADABLE, SPLIT_OTHER };
@@ -341,7 +323,7 @@ void value_printer_print(struct value_printer *printer, struct split_value value
 	struct text text = { "" };
 
 	if (printer->form.place.is_log2)
-		print_range((int64_t)value.number, &text);
+		TEXT_COPY(text.at, number_range((int64_t)value.number).text);
 	else if (!value.bytes)
 		print_number(printer, value.number, &text);
 	else if (value.number & (BYTES_ABSENT | BYTES_UNREADABLE))
