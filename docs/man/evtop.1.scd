@@ -78,6 +78,27 @@ event.
 	From *evtop_begin*() to *evtop_end*(), which <evtop.h> defines. There is
 	nothing to link.
 
+# SPLITS
+
+*--by* _KEYS_ splits the event or the *--in* syscalls before it by up to four keys,
+with commas between them. The rows are added up in the kernel, and come to the
+count. *--sum* _FIELD_ adds up a field of a tracepoint in each row. Both need BPF.
+
+_FIELD_, _FIELD_*:log2*
+	A tracepoint's field, or a histogram of it. *evtop explain* lists the fields.
+
+*error*, *path*, *fd*
+	A system call's error, its path, and the file or socket behind its descriptor.
+
+*comm*, *pid*, *tid*, *cpu*, *cgroup*
+	Whose hit it was. If a field has the same name, write *task.comm* and so on.
+
+*window*, *site*
+	The innermost window around the hit, and its place in the program.
+
+After 32,768 keys, further ones share the row (other). The report has the largest
+rows, and *--full* prints them all.
+
 # TIME
 
 *--why* splits the time of each thread name and each window into _running_ (on a
@@ -132,6 +153,10 @@ Count a command's faults and switches:
 Count only inside one system call:
 
 	sudo evtop stat --in syscall:openat -e page-faults -- ls /
+
+Find which files a command fails to open:
+
+	sudo evtop stat --in syscall:openat --by error,path -- ls /
 
 Find what the slowest system calls were waiting for:
 

@@ -76,7 +76,7 @@ shows() {
 	refused 'duration_time cannot be split' -e duration_time --by comm "${command[@]}"
 	refused 'it is unsupported: it fires between two tasks' -e cgroup-switches --by comm "${command[@]}"
 	refused 'is the first too many' -e "$(copies 65 cs)" --by comm "${command[@]}"
-	refused 'by window or site' -e task-clock --by site "${command[@]}"
+	refused 'cannot be split by site' -e task-clock --by site "${command[@]}"
 	[[ ! -e started ]]
 }
 

@@ -66,6 +66,13 @@ HOTTEST='^ +[0-9.]+% +[^ ]+ +[^ ]+ +\[[.k]\] '
 # check_output COMMAND: it printed what its page says. The first pattern that matches decides.
 check_output() {
 	case $1 in
+	# by.md
+	*'--by fd -- cat'*) prints '  read +/etc/passwd$' ;;
+	*'--by window -- build'*) prints '^# syscall:\* by window$' ' mmap +allocate$' ;;
+	*'--by id -- ls'*) prints '^# +[0-9]+ +[0-9.]+%  statx$' "^# +$(total raw_syscalls:sys_enter) +100\.0%  total$" ;;
+	*'--by error,path -- make'*) prints '^# syscall:openat by error, path$' ' [mun]s  (ok|ENOENT) +[./]' ;;
+	*'--by count:log2'*) prints ' [KM]iB +4K\.\.8K  #+$' "^# +$(total syscalls:sys_enter_read) +100\.0% .* total$" ;;
+
 	# README
 	*'demo requests'*)
 		prints "^# Window 'request' \(region\)" '^# .*futex +cache_lookup +demo\.c:[0-9]+' \

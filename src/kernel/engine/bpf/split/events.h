@@ -65,7 +65,8 @@ static __always_inline __u32 row_being_entered(const void *record, const struct 
 /* `record` is NULL for an event that has no fields. Returns NULL if the hit is not to be counted.
  */
 static __always_inline struct split_hit *describe_hit(void *context, const void *record,
-						      const struct engine_task *task, __u32 subject, __u32 entered_row)
+						      const struct engine_task *task, __u32 subject,
+						      __u32 entered_row)
 {
 	struct split_hit *hit = element(&split_hits, 0);
 
