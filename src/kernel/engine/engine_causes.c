@@ -137,7 +137,7 @@ int engine_start_causes(struct engine *engine, struct error *error)
 	const int ring = loaded ? loaded : engine_start_sites(engine, error);
 	int code = ring;
 
-	if (ring < 0)
+	if (!engine->causes)
 		return ring;
 	for (size_t i = 0; i < ARRAY_LEN(hooks) && code >= 0; i++)
 		if (engine->programs[hooks[i]] >= 0)
@@ -264,8 +264,9 @@ static size_t fetch_sleeping_stack(struct engine *engine, const struct hit_snaps
 {
 	const struct hit *raw = &snapshot->hit;
 	const struct engine_absence *absence = engine_at(&engine->absences, raw->slot);
-	const struct iovec to = { engine->causes->fetched, sizeof(engine->causes->fetched) },
-			   from = { (void *)(uintptr_t)raw->sp, to.iov_len };
+	const struct iovec to = { engine->causes->fetched, sizeof(engine->causes->fetched) };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's address */
+	const struct iovec from = { (void *)(uintptr_t)raw->sp, to.iov_len };
 	const ssize_t size = process_vm_readv(raw->pid, &to, 1, &from, 1, 0);
 
 	return size > 0 && __atomic_load_n(&absence->since_ns, __ATOMIC_SEQ_CST) > ABSENCE_ENDING &&
