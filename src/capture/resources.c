@@ -13,7 +13,8 @@
 enum {
 	SPARE_FILES = 8,      /* for what threads read during the run: /proc, symbols, terminfo */
 	COLLECTOR_FILES = 32, /* its loop, timers and channels, and the workers' */
-	ENGINE_FILES = 80,    /* its programs, their links and its maps */
+	ENGINE_FILES = 112,   /* its programs, their links and its maps */
+	SPLIT_FILES = 48,     /* likewise, for one layout of keys */
 	RING_WRITERS = 3,     /* the most that a source opens for one task on one CPU */
 	FUNCTION_PLACES = 64, /* its exits are not known yet, and few functions have so many */
 	RESULTS_ROOM = 1 << 20,
@@ -99,6 +100,8 @@ static size_t count_files(const struct capture_options *options)
 	if (has_engine(options))
 		files += ENGINE_FILES + cpus * (events + RING_WRITERS) +
 			 count_probe_files(&options->plan, tasks);
+	VEC_EACH(plan, options->splits)
+		files += plan->targets.len * (SPLIT_FILES + 2 * cpus);
 	return files;
 }
 

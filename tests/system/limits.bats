@@ -34,7 +34,7 @@ sweep_files() {
 		equal "$(row descend .count)" 1
 		adds_up
 	}
-	sweep_files 18 4 stat --export-json out.json --why --in func:descend -e page-faults,cs -- \
+	sweep_files 18 9 stat --export-json out.json --why --in func:descend -e page-faults,cs -- \
 		"$INSIDE" create=ran descend=1
 }
 

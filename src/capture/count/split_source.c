@@ -9,6 +9,8 @@ struct running_split {
 	const struct stream *stream;
 	struct record_split record;
 	bool introduced, has_sites;
+	uint64_t nested_hits; /* from the start to the last reading */
+	uint64_t nested_before;
 };
 
 /* Returns NULL if it has ended. A source may be opened on another thread than its own. */
@@ -25,7 +27,9 @@ static struct running_split *introduce(struct source *source)
 
 static void start(struct source *source)
 {
-	introduce(source);
+	struct running_split *own = introduce(source);
+
+	own->nested_before = engine_split_nested_hits(own->split);
 }
 
 static void tell(struct source *source, bool flush, enum queue_priority priority)
@@ -51,12 +55,19 @@ static void on_interval(struct source *source)
 
 static void on_reading(struct source *source, uint16_t flags, uint64_t time_ns)
 {
-	const struct running_split *own = (struct running_split *)source;
+	struct running_split *own = (struct running_split *)source;
 
 	(void)time_ns;
+	if (own->split)
+		own->nested_hits = engine_split_nested_hits(own->split) - own->nested_before;
 	/* The last interval gets every row, unless sites are still being named. */
 	tell(source, true,
 	     flags & READING_FINAL && !own->has_sites ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE);
+}
+
+static void add_losses(const struct source *source, struct losses *lost)
+{
+	lost->nested_hits += ((const struct running_split *)source)->nested_hits;
 }
 
 static void finish(struct source *source)
@@ -102,6 +113,7 @@ static const struct source_ops operations = {
 	.reading = on_reading,
 	.interval = on_interval,
 	.add_cpu = add_cpu,
+	.losses = add_losses,
 	.end_split = end_split,
 	.finish = finish,
 	.free = release,

@@ -132,6 +132,11 @@ void engine_split_tell(struct engine_split *split, uint32_t number, enum queue_p
 {
 }
 
+uint64_t engine_split_nested_hits(const struct engine_split *split)
+{
+	return 0;
+}
+
 void engine_split_flush(const struct engine_split *split)
 {
 }

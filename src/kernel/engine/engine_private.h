@@ -140,6 +140,7 @@ void engine_stop(struct engine *engine);
 void engine_release_slot(const struct engine *engine, uint32_t slot);
 /* How often the kernel skipped a program because it was already running on that CPU. */
 uint64_t engine_skipped_runs(const struct engine *engine);
+uint64_t engine_skipped_runs_of(int program);
 
 /* Loads the programs for engine->config, and maps their memory. */
 int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error);

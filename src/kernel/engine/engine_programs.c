@@ -125,20 +125,24 @@ struct bpf_program *engine_find_program(const struct bpf_object *object,
 	return libbpf.bpf_object__find_program_by_name(object, program_names[program]);
 }
 
+uint64_t engine_skipped_runs_of(int program)
+{
+	struct bpf_prog_info info = { 0 };
+	uint32_t size = sizeof(info);
+
+	return program < 0 || libbpf.bpf_obj_get_info_by_fd(program, &info, &size)
+		       ? 0
+		       : info.recursion_misses;
+}
+
 uint64_t engine_skipped_runs(const struct engine *engine)
 {
 	uint64_t skipped = 0;
 
-	for (enum engine_program program = 0; program < PROGRAMS; program++) {
-		struct bpf_prog_info info = { 0 };
-		uint32_t size = sizeof(info);
-
-		/* The hook at the end of a switch only repeats what the next edge would do, and
-		 * those for wakers make no edge. */
-		if (engine->programs[program] >= 0 && program != PROGRAM_SCHED_EXIT_TP &&
-		    program < PROGRAM_SCHED_WAKING &&
-		    !libbpf.bpf_obj_get_info_by_fd(engine->programs[program], &info, &size))
-			skipped += info.recursion_misses;
-	}
+	/* The hook at the end of a switch only repeats what the next edge would do, and those for
+	 * wakers make no edge. */
+	for (enum engine_program program = 0; program < PROGRAM_SCHED_WAKING; program++)
+		if (program != PROGRAM_SCHED_EXIT_TP)
+			skipped += engine_skipped_runs_of(engine->programs[program]);
 	return skipped;
 }

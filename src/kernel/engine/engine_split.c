@@ -357,6 +357,16 @@ void engine_split_flush(const struct engine_split *split)
 			engine_run_program(load->flush, split->engine->cpus.at[i], 0);
 }
 
+uint64_t engine_split_nested_hits(const struct engine_split *split)
+{
+	uint64_t hits = 0;
+
+	VEC_EACH(load, split->loads)
+		if (load->config.hook == HOOK_TRACEPOINT)
+			hits += engine_skipped_runs_of(load->program);
+	return hits;
+}
+
 static void close_samplers(struct engine_split *split, int cpu)
 {
 	VEC_EACH(sampler, split->samplers) {
