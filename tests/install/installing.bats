@@ -71,6 +71,8 @@ try_completion() {
 	completes "evtop -e '{cs,raw_syscalls:" "evtop -e '{cs,raw_syscalls:sys_e|"
 	completes 'evtop --in sys' 'evtop --in syscall:|'
 	completes 'evtop --in syscall:read,getpp' 'evtop --in syscall:read,getppid |'
+	completes 'evtop -e sched:sched_switch --by cpu,prev_st' 'evtop -e sched:sched_switch --by cpu,prev_state |'
+	completes 'evtop -e sched:sched_switch --by prev_prio:l' 'evtop -e sched:sched_switch --by prev_prio:log2 |'
 	completes 'evtop --in tp:sched:sched_swi' 'evtop --in tp:sched:sched_switch..|'
 	completes 'evtop --user nobo' 'evtop --user nobody |'
 	completes 'evtop -o some-f' 'evtop -o some-file |'

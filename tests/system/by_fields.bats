@@ -19,7 +19,7 @@ setup() {
 	[[ ! -e $device/partition ]] || device=${device%/*}
 	[[ $device != */virtual/* ]] || skip 'the device is stacked on another'
 	local file name=dd$$
-	file=$(mktemp -p $folder)
+	file=$(mktemp -p "$folder")
 	exec {FILE}<>"$file"
 	rm "$file"
 	dd if=/dev/zero of=/dev/fd/$FILE bs=12K count=8 conv=fsync status=none
