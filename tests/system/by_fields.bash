@@ -37,6 +37,8 @@ distinct_fields() {
 split_each() {
 	local batch options line
 	while mapfile -t -n 16 batch && ((${#batch[@]})); do
+		# The host takes a guest that is silent for long to have hung.
+		[[ ! -v EVTOP_GUEST ]] || echo "# from ${batch[0]}" >&3
 		options=()
 		for line in "${batch[@]}"; do
 			options+=(-e "${line% *}" --by "${line#* }")

@@ -123,15 +123,6 @@ static int add_event(struct engine_split *split, const struct split_target *targ
 			     ENGINE_EVENT_LANES);
 		return -ENOTSUP;
 	}
-	if (config.hook == HOOK_LANE &&
-	    (has_source(&config, SPLIT_WINDOW) || has_source(&config, SPLIT_SITE))) {
-		error_describe(error, "%s has no hits, so it cannot be split by window or site",
-			       target->event.info.name);
-		error_advise(
-			error,
-			"The table of windows has it for each window, and `evtop record` finds its sites.");
-		return -EINVAL;
-	}
 	struct split_load *load = find_load(split, &config);
 
 	if (config.counts_lane)
