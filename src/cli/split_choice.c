@@ -150,13 +150,7 @@ static int plan_events(struct settings *settings, const struct split_option *opt
 
 	name_item(name, sizeof(name), words.name);
 	words.name = ids.len > 1 ? name : first->name;
-	if (first->kind == EVENT_TOOL) {
-		code = error_set(error, EINVAL, "%s cannot be split: the kernel does not count it",
-				 first->name);
-		error_advise(error, "For each task's CPU time, use -e task-clock --by comm.");
-	} else {
-		code = split_plan_events(plan, settings->machine, words, events, &ids, error);
-	}
+	code = split_plan_events(plan, settings->machine, words, events, &ids, error);
 	VEC_FREE(ids);
 	return code;
 }
