@@ -54,9 +54,9 @@ split_each() {
 sweep_fields() {
 	EVTOP_SWEEP=1 CK_RUN_SUITE=split_plan CK_TIMEOUT_MULTIPLIER=10 "$BUILD/unit" >sweep ||
 		fail "$(tail sweep)" || return
-	within "$(grep -c ' | ' sweep)" 2000 1000000
-	# The last sample is a kernel address. These names come from the format, or from BTF.
-	grep -A8 '^== sched:sched_switch$' sweep | grep '^prev_state: R | S | D | S|D |'
-	grep -A8 '^== timer:hrtimer_start$' sweep | grep '^mode: ABS | REL | ABS|PINNED |'
-	grep -A8 '^== irq:softirq_entry$' sweep | grep '^vec: HI | TIMER | NET_TX |'
+	within "$(grep -ac ' | ' sweep)" 2000 1000000
+	# These names come from the format, or from BTF.
+	grep -aA8 '^== sched:sched_switch$' sweep | grep -a '^prev_state: R | S | D | S|D |'
+	grep -aA8 '^== timer:hrtimer_start$' sweep | grep -a '^mode: ABS | REL | ABS|PINNED |'
+	grep -aA8 '^== irq:softirq_entry$' sweep | grep -a '^vec: HI | TIMER | NET_TX |'
 }
