@@ -30,6 +30,22 @@ enum {
 	PATH_STEPS = SPLIT_TEXT_SIZE / 2 + 32, /* the most names that fit, and some mounts */
 };
 
+/* From Linux 6.2 on, this lets a plain load stand for a helper's call, which costs far more. */
+extern void *bpf_rdonly_cast(const void *address, __u32 type) __ksym __weak;
+
+enum special_kfunc_type {
+	KF_bpf_rdonly_cast
+};
+
+/* A pointer or a number in the kernel's `struct type` at that address. */
+#define WORD_AT(address, type, field)                                                              \
+	(bpf_core_enum_value_exists(enum special_kfunc_type, KF_bpf_rdonly_cast)                   \
+		 ? loaded((__u64)((const struct type *)bpf_rdonly_cast(                            \
+					  (const void *)(address),                                 \
+					  bpf_core_type_id_kernel(struct type)))                   \
+				  ->field)                                                         \
+		 : (__u64)BPF_CORE_READ((const struct type *)(address), field))
+
 /* Returns 0 if it is not open. */
 static __always_inline __u64 find_file(__u32 fd)
 {
@@ -42,10 +58,10 @@ static __always_inline __u64 find_file(__u32 fd)
 	return file;
 }
 
-static __always_inline void enter_mount(struct split_call_entry *entry, const struct mount *mount)
+static __always_inline void enter_mount(struct split_call_entry *entry, __u64 mount)
 {
-	entry->mount = (__u64)mount;
-	entry->mount_root = (__u64)BPF_CORE_READ(mount, mnt.mnt_root);
+	entry->mount = mount;
+	entry->mount_root = WORD_AT(mount, mount, mnt.mnt_root);
 }
 
 /* Goes up by one directory or one mount, and adds the name to the text. Returns 1 to go on. */
@@ -55,29 +71,28 @@ GLOBAL(climb_path, __u32 slot)
 
 	if (!entry)
 		return 0;
-	const struct dentry *dentry = (const void *)entry->dentry;
-	const struct mount *mount = (const void *)entry->mount;
+	const __u64 dentry = entry->dentry, mount = entry->mount;
 	const __u64 used = loaded(entry->fd & BYTES_SIZE);
 
-	if (entry->dentry == entry->mount_root) {
-		const struct mount *parent = BPF_CORE_READ(mount, mnt_parent);
+	if (dentry == entry->mount_root) {
+		const __u64 parent = WORD_AT(mount, mount, mnt_parent);
 
 		if (parent == mount)
 			return 0;
-		entry->dentry = (__u64)BPF_CORE_READ(mount, mnt_mountpoint);
+		entry->dentry = WORD_AT(mount, mount, mnt_mountpoint);
 		enter_mount(entry, parent);
 		return 1;
 	}
-	entry->dentry = (__u64)BPF_CORE_READ(dentry, d_parent);
+	entry->dentry = WORD_AT(dentry, dentry, d_parent);
 	/* A file that was opened by its handle, or moved out from under its mount, has no way up.
 	 */
-	if (entry->dentry == (__u64)dentry || used >= SPLIT_TEXT_SIZE) {
+	if (entry->dentry == dentry || used >= SPLIT_TEXT_SIZE) {
 		entry->fd |= BYTES_CUT;
 		return 0;
 	}
-	const long size = bpf_probe_read_kernel_str((char *)entry->fd_text + used,
-						    (__u32)(SPLIT_TEXT_SIZE + 1 - used),
-						    BPF_CORE_READ(dentry, d_name.name));
+	const long size = bpf_probe_read_kernel_str(
+		(char *)entry->fd_text + used, (__u32)(SPLIT_TEXT_SIZE + 1 - used),
+		(const void *)WORD_AT(dentry, dentry, d_name.name));
 
 	if (size <= 0 || used + (__u64)size > SPLIT_TEXT_SIZE) {
 		entry->fd |= size <= 0 ? BYTES_UNREADABLE : BYTES_CUT;
@@ -103,10 +118,11 @@ GLOBAL(describe_path, __u32 slot)
 static __always_inline __u64 describe_pathless(struct split_call_entry *entry, __u32 slot,
 					       const struct file *file, const struct dentry *dentry)
 {
-	const struct inode *inode = BPF_CORE_READ(file, f_inode);
-	const __u64 magic = BPF_CORE_READ(dentry, d_sb, s_magic);
+	const __u64 file_system = WORD_AT(dentry, dentry, d_sb),
+		    inode = WORD_AT(file, file, f_inode);
+	const __u64 magic = WORD_AT(file_system, super_block, s_magic);
 
-	entry->fd_text[0] = BPF_CORE_READ(inode, i_ino);
+	entry->fd_text[0] = WORD_AT(inode, inode, i_ino);
 	if (magic == SOCKFS_MAGIC)
 		return (__u64)describe_socket(slot, (__u64)BPF_CORE_READ(file, private_data));
 	if (magic == PIPEFS_MAGIC || magic == NSFS_MAGIC)
@@ -126,7 +142,7 @@ static __always_inline __u64 describe_pathless(struct split_call_entry *entry, _
 GLOBAL(describe_descriptor, __u32 slot, __u32 fd)
 {
 	struct split_call_entry *entry = element(&call_entries, slot);
-	const struct file *file = (const void *)find_file(fd);
+	const __u64 file = find_file(fd);
 
 	if (!entry)
 		return 0;
@@ -134,22 +150,20 @@ GLOBAL(describe_descriptor, __u32 slot, __u32 fd)
 		entry->fd = of_kind(ARGUMENT_NOT_OPEN, 0);
 		return 0;
 	}
-	const struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
-	const char *mount = (const void *)BPF_CORE_READ(file, f_path.mnt);
+	/* What comes back from the map is a plain number to the verifier, fit for arithmetic. */
+	entry->dentry = WORD_AT(file, file, f_path.dentry);
+	entry->mount = WORD_AT(file, file, f_path.mnt);
+	const __u64 dentry = ONCE(entry->dentry);
+	const bool has_parent = WORD_AT(dentry, dentry, d_parent) != dentry;
 
-	enter_mount(entry,
-		    (const void *)(mount - bpf_core_field_offset(((struct mount *)NULL)->mnt)));
-	const bool is_root = entry->mount_root == (__u64)dentry;
-	const bool has_parent = BPF_CORE_READ(dentry, d_parent) != dentry;
-
-	if (!is_root && !has_parent) {
-		entry->fd = describe_pathless(entry, slot, file, dentry);
+	enter_mount(entry, ONCE(entry->mount) - bpf_core_field_offset(((struct mount *)NULL)->mnt));
+	if (!has_parent && entry->mount_root != dentry) {
+		entry->fd =
+			describe_pathless(entry, slot, (const void *)file, (const void *)dentry);
 		return 0;
 	}
-	entry->dentry = (__u64)dentry;
-	entry->fd =
-		of_kind(has_parent && !BPF_CORE_READ(dentry, d_hash.pprev) ? ARGUMENT_DELETED_FILE
-									   : ARGUMENT_FILE,
-			0);
+	const bool is_deleted = has_parent && !WORD_AT(dentry, dentry, d_hash.pprev);
+
+	entry->fd = of_kind(is_deleted ? ARGUMENT_DELETED_FILE : ARGUMENT_FILE, 0);
 	return describe_path(slot);
 }
