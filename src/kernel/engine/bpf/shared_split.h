@@ -46,7 +46,7 @@ struct split_call_entry {
 	__u64 path_address;
 	__u64 execs;                     /* the kernel's count, for that task */
 	__u64 dentry, mount, mount_root; /* how far the way up from the file has got */
-	/* The verifier takes a name to be written past the first text, so the second follows it. */
+	/* A name that is too long for the first runs into the second, which is filled later. */
 	__u64 fd_text[SPLIT_TEXT_SIZE / 8 + 1], path_text[SPLIT_TEXT_SIZE / 8 + 1];
 };
 

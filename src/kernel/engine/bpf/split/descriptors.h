@@ -72,7 +72,6 @@ GLOBAL(climb_path, __u32 slot)
 	if (!entry)
 		return 0;
 	const __u64 dentry = entry->dentry, mount = entry->mount;
-	const __u64 used = loaded(entry->fd & BYTES_SIZE);
 
 	if (dentry == entry->mount_root) {
 		const __u64 parent = WORD_AT(mount, mount, mnt_parent);
@@ -84,15 +83,16 @@ GLOBAL(climb_path, __u32 slot)
 		return 1;
 	}
 	entry->dentry = WORD_AT(dentry, dentry, d_parent);
-	/* A file that was opened by its handle, or moved out from under its mount, has no way up.
-	 */
-	if (entry->dentry == dentry || used >= SPLIT_TEXT_SIZE) {
+	const __u64 name = WORD_AT(dentry, dentry, d_name.name);
+	const __u64 used = loaded(entry->fd & BYTES_SIZE);
+
+	/* A file that was opened by its handle, or moved out from under its mount, has no way up. */
+	if (entry->dentry == dentry || used > SPLIT_TEXT_SIZE) {
 		entry->fd |= BYTES_CUT;
 		return 0;
 	}
-	const long size = bpf_probe_read_kernel_str(
-		(char *)entry->fd_text + used, (__u32)(SPLIT_TEXT_SIZE + 1 - used),
-		(const void *)WORD_AT(dentry, dentry, d_name.name));
+	const long size = bpf_probe_read_kernel_str((char *)entry->fd_text + used,
+						    SPLIT_TEXT_SIZE + 1, (const void *)name);
 
 	if (size <= 0 || used + (__u64)size > SPLIT_TEXT_SIZE) {
 		entry->fd |= size <= 0 ? BYTES_UNREADABLE : BYTES_CUT;

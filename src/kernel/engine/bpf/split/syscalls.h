@@ -120,7 +120,7 @@ GLOBAL(take_argument, __u32 slot, __u32 index, __u32 key, __u32 source)
 		read_path_again(entry, call);
 	const __u64 value = is_path ? entry->path : entry->fd, size = loaded(value & BYTES_SIZE);
 
-	if (size && size <= SPLIT_TEXT_SIZE)
+	if (size <= SPLIT_TEXT_SIZE)
 		bpf_probe_read_kernel(hit->texts[place], (__u32)size,
 				      is_path ? entry->path_text : entry->fd_text);
 	return (long)value;
