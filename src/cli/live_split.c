@@ -37,6 +37,8 @@ static int find_subjects(const struct capture *capture, struct machine *machine,
 	}
 	VEC_EACH(syscall, windows.syscalls)
 		ids_add(&subjects->ids, (int)syscall->number);
+	if (windows.all_syscalls)
+		ids_add(&subjects->ids, WINDOW_PLAN_SYSCALLS);
 	window_plan_free(&windows);
 	return code || subjects->ids.len
 		       ? code

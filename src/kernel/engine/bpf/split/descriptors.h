@@ -86,7 +86,8 @@ GLOBAL(climb_path, __u32 slot)
 	const __u64 name = WORD_AT(dentry, dentry, d_name.name);
 	const __u64 used = loaded(entry->fd & BYTES_SIZE);
 
-	/* A file that was opened by its handle, or moved out from under its mount, has no way up. */
+	/* A file that was opened by its handle, or moved out from under its mount, has no way up.
+	 */
 	if (entry->dentry == dentry || used > SPLIT_TEXT_SIZE) {
 		entry->fd |= BYTES_CUT;
 		return 0;

@@ -63,8 +63,9 @@ static __always_inline __u64 count_bits(__u64 value, bool is_signed)
 /* `length` is a string helper's result, for a buffer of SPLIT_TEXT_SIZE + 1. */
 static __always_inline __u64 describe_string(long length)
 {
+	/* Older kernels do not count the NUL of an empty string in user memory. */
 	if (length <= 0)
-		return BYTES_UNREADABLE;
+		return length ? BYTES_UNREADABLE : 0;
 	return length > SPLIT_TEXT_SIZE ? (SPLIT_TEXT_SIZE - 1) | BYTES_CUT : (__u64)length - 1;
 }
 

@@ -72,7 +72,8 @@ static __always_inline __u64 describe_unix(struct split_call_entry *entry,
 	const struct unix_address *own = BPF_CORE_READ(sock, addr);
 	const struct unix_sock *peer = own ? NULL : (const void *)BPF_CORE_READ(sock, peer);
 	const struct unix_address *address = peer ? BPF_CORE_READ(peer, addr) : own;
-	const __u64 size = loaded(address ? (__u64)BPF_CORE_READ(address, len) - sizeof(__u16) : ~0ULL);
+	const __u64 size =
+		loaded(address ? (__u64)BPF_CORE_READ(address, len) - sizeof(__u16) : ~0ULL);
 
 	if (size > UNIX_PATH_SIZE + 1 ||
 	    bpf_probe_read_kernel(entry->fd_text, (__u32)size,
