@@ -1,7 +1,7 @@
 #include "capture/count/split_source.h"
 
 #include "base/clock.h"
-#include "kernel/engine/engine_split.h"
+#include "kernel/engine/split/engine_split.h"
 
 struct running_split {
 	struct source source;

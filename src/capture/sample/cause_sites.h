@@ -8,7 +8,7 @@
 
 #include "base/intern.h"
 #include "event/cause.h"
-#include "kernel/engine/engine_causes.h"
+#include "kernel/engine/causes/engine_causes.h"
 #include "kernel/symbol/symbolizer.h"
 #include "stream/stream.h"
 

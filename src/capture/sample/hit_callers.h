@@ -1,7 +1,7 @@
 /* Unwinds a hit's user stack as far as its row needs, and chooses the frame that is its site. */
 #pragma once
 
-#include "kernel/engine/engine_causes.h"
+#include "kernel/engine/causes/engine_causes.h"
 #include "kernel/symbol/symbolizer.h"
 
 enum {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "kernel/engine/engine_class_sites.h"
+#include "kernel/engine/causes/engine_class_sites.h"
 #include "kernel/engine/engine_config.h"
 #include "kernel/engine/engine_private.h"
 #include "kernel/engine/libbpf.h"

@@ -1,9 +1,9 @@
 /* Stands in for the engine in a build with NO_BPF=1. None can be opened, so the rest do nothing. */
 #include <errno.h>
 
+#include "kernel/engine/causes/engine_causes.h"
 #include "kernel/engine/engine.h"
-#include "kernel/engine/engine_causes.h"
-#include "kernel/engine/engine_split.h"
+#include "kernel/engine/split/engine_split.h"
 
 int engine_check(struct error *error)
 {

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "event/cause.h"
-#include "kernel/engine/engine_class_sites.h"
+#include "kernel/engine/causes/engine_class_sites.h"
 #include "kernel/engine/libbpf.h"
 
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_SEQ_CST)

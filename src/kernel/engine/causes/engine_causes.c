@@ -1,5 +1,5 @@
 /* Attaches the programs that gather causes, and reads their snapshots and counts. */
-#include "kernel/engine/engine_causes.h"
+#include "kernel/engine/causes/engine_causes.h"
 
 #include <errno.h>
 #include <string.h>
@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "kernel/engine/engine_class_sites.h"
-#include "kernel/engine/engine_routes.h"
-#include "kernel/engine/kernel_names.h"
+#include "kernel/engine/causes/engine_class_sites.h"
+#include "kernel/engine/causes/engine_routes.h"
+#include "kernel/engine/causes/kernel_names.h"
 #include "kernel/engine/libbpf.h"
 #include "kernel/perf/perf.h"
 

@@ -3,8 +3,8 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "kernel/engine/engine_class_sites.h"
-#include "kernel/engine/engine_split_private.h"
+#include "kernel/engine/causes/engine_class_sites.h"
+#include "kernel/engine/split/engine_split_private.h"
 
 enum {
 	/* Naming a row takes a microsecond or two, and the collector has acks to send. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/engine/bpf/shared.h"
-#include "kernel/engine/engine_causes.h"
+#include "kernel/engine/causes/engine_causes.h"
 
 /* Set `entries` on a zeroed one. */
 struct engine_routes {

@@ -3,7 +3,7 @@
 
 #include "kernel/engine/bpf/shared_split.h"
 #include "kernel/engine/engine_private.h"
-#include "kernel/engine/engine_split.h"
+#include "kernel/engine/split/engine_split.h"
 
 struct told_row {
 	uint32_t number; /* on the stream, plus one; 0 until it has been told */

@@ -1,4 +1,4 @@
-#include "kernel/engine/engine_class_sites.h"
+#include "kernel/engine/causes/engine_class_sites.h"
 
 enum {
 	GENERATIONS = 16 /* each lasts for at least two rounds of counting */

@@ -1,4 +1,4 @@
-#include "kernel/engine/kernel_names.h"
+#include "kernel/engine/causes/kernel_names.h"
 
 #include <string.h>
 

@@ -7,8 +7,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "kernel/engine/engine_split_private.h"
 #include "kernel/engine/libbpf.h"
+#include "kernel/engine/split/engine_split_private.h"
 #include "kernel/perf/perf.h"
 #include "kernel/split/syscall_arguments.h"
 

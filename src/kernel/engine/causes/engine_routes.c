@@ -1,4 +1,4 @@
-#include "kernel/engine/engine_routes.h"
+#include "kernel/engine/causes/engine_routes.h"
 
 static uint16_t step_to(const struct engine_word *word)
 {
