@@ -129,6 +129,18 @@ static void compose_once(struct ui *ui)
 	wnoutrefresh(stdscr);
 }
 
+/* A bit for each action that the view offers now. */
+static uint64_t offered_actions(const struct ui *ui)
+{
+	const struct view *view = ui_view(ui->view);
+	uint64_t offered = 0;
+
+	_Static_assert(ACTION_PLAY <= 64, "each action outside a replay has a bit");
+	for (int action = 0; view->offers && action < ACTION_PLAY; action++)
+		offered |= (uint64_t)view->offers(ui->states[ui->view], action) << action;
+	return offered;
+}
+
 static void compose(struct ui *ui)
 {
 	const struct view *view = ui_view(ui->view);
@@ -141,8 +153,11 @@ static void compose(struct ui *ui)
 			ui_view(id)->rest(ui, ui->states[id]);
 	if (view->prepare)
 		view->prepare(ui, ui->states[ui->view]);
+	const uint64_t offered = offered_actions(ui);
+
 	compose_once(ui);
-	if (load_format(ui))
+	/* The key bar is drawn before the view settles what is selected. */
+	if (load_format(ui) || offered != offered_actions(ui))
 		compose_once(ui);
 }
 
