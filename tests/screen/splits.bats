@@ -36,8 +36,8 @@ rows() {
 @test "b splits an event, which obeys the gate, pause and reset, and counts nothing once ended" {
 	need_tracepoints
 	view_shell -e "page-faults,$GETPPID" --export-json export.json
-	calls before 7
-	see 'getppid +tp +[0-9]'
+	tell "${ACT@Q} name=before call=7; : >before"
+	eventually test -e before
 	press Down b
 	see "Split $GETPPID by" 'pid +[a-z]'
 	choose comm
@@ -92,7 +92,7 @@ rows() {
 	see "Add to $WRITE by comm, count:log2" '● count' '● comm'
 	choose count s
 	tell 'dd if=/dev/zero of=/dev/null status=none '{'bs=5000 count=3','bs=100 count=8','bs=70 count=2'}
-	see '>dd +64[^ ]*.* 10 +940 +94 +76\.9%' ' dd +4.* 3 +15,000 +5,000 +23\.1%' 'SUM count' '3 of 3'
+	see '>dd +64\.\.128 .* 10 +940 +94 +76\.9%' ' dd +4K\.\.8K .* 3 +15,000 +5,000 +23\.1%' 'SUM count' '3 of 3'
 	press B
 	see 'All splits' "● $WRITE by comm, count:log2, sum of count"
 	press Enter
@@ -105,7 +105,10 @@ rows() {
 @test "rows hold still under the cursor, sort, filter, and stay text" {
 	need_tracepoints
 	view_shell -e "$GETPPID" --by comm
-	see 'by comm .* since the start' 'Nothing has been counted yet'
+	calls ready 1
+	see 'by comm .* since the start' ready
+	press z
+	see 'by comm .* since 00:' 'Nothing has been counted yet'
 	calls c 30
 	calls a 20
 	calls b 10
@@ -155,6 +158,16 @@ rows() {
 	see ENDED
 	press 3
 	see '>openat +syscall +[0-9]+ +4[3-9][0-9] '
+	quit 0
+}
+
+@test "values that find no room are a row of their own" {
+	need_tracepoints
+	view --in syscall:openat --by path -e page-faults -- \
+		bash -c 'exec 2>&-; for name in {1..33000}; do : <"/missing/$name"; done; :'
+	see ENDED '\(other\) .* [0-9]{3} ' 'Row 1 of 32,768' ' all .* 33,[0-9]{3} '
+	press End
+	see 'Row 32,768 of 32,768' '\(other\)'
 	quit 0
 }
 

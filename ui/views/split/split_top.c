@@ -100,7 +100,9 @@ static const char *text_of(const struct split *split, const struct split_row *ro
 
 static size_t first_text(const struct split *split)
 {
-	return split->subjects.len > 1 || !split->info.key_count ? SUBJECT : VALUES;
+	return split->subjects.len > 1 || !split->info.key_count || text_is_glob(split->info.name)
+		       ? SUBJECT
+		       : VALUES;
 }
 
 static size_t end_of_texts(const struct split *split)
@@ -119,8 +121,11 @@ static struct column text_column(struct split_top *top, const struct frame *fram
 	int *width = &top->widths[column];
 
 	*width = MAX(*width, text_cells(theme, title) + 1);
-	VEC_EACH(line, frame->query.lines)
-		*width = MAX(*width, text_cells(theme, text_of(split, line->row, column)));
+	/* The subject's column may come to be shown later than its rows. */
+	for (size_t i = 0; column == SUBJECT && i < split->subjects.len; i++)
+		*width = MAX(*width, text_cells(theme, split_text(split, split->subjects.at[i].name)));
+	for (size_t i = top->measured; column != SUBJECT && i < split->rows.len; i++)
+		*width = MAX(*width, text_cells(theme, text_of(split, &split->rows.at[i], column)));
 	return (struct column){ .title = title,
 				.width = MIN(*width, VALUE_WIDTH_SURE),
 				.order = ranges ? ORDER_KEY : ORDER_LABEL,
@@ -142,6 +147,7 @@ static void define_columns(struct split_top *top, const struct frame *frame,
 		list->columns[column] = column >= first_text(split) && column < end_of_texts(split)
 						? text_column(top, frame, column, theme)
 						: (struct column){ .title = "" };
+	top->measured = split->rows.len;
 	if (split->of_syscalls) {
 		list->columns[TOTAL].title = "CALLS";
 		list->columns[SUM].title = "WALL TIME";
@@ -321,6 +327,8 @@ static const char *why_empty(const struct frame *frame)
 		return " No value matches.";
 	if (frame->split->ended || frame->model->ended)
 		return " Nothing was counted.";
+	if (frame->seconds <= 0)
+		return " The first figures come at the end of this interval.";
 	return frame->model->gate.open ? " Nothing has been counted yet."
 				       : " Nothing has been counted yet, and the gate is closed.";
 }
