@@ -203,13 +203,14 @@ rows() {
 	quit 0
 }
 
-# Steps back until the screen shows that. Each step is awaited by the position that it changes.
+# Two steps can show the same position, so a prompt tells that each has been taken.
 step_back_to() {
-	local position
 	until shows "$1"; do
-		position=$(screen | grep -oE '[0-9]+\.[0-9]+ of ')
-		press S
-		eventually hides "$position" || return
+		hides 'started later' || return
+		press S /
+		see 'Search:' || return
+		press Enter
+		see 'q quit' || return
 	done
 }
 

@@ -123,7 +123,8 @@ static struct column text_column(struct split_top *top, const struct frame *fram
 	*width = MAX(*width, text_cells(theme, title) + 1);
 	/* The subject's column may come to be shown later than its rows. */
 	for (size_t i = 0; column == SUBJECT && i < split->subjects.len; i++)
-		*width = MAX(*width, text_cells(theme, split_text(split, split->subjects.at[i].name)));
+		*width = MAX(*width,
+			     text_cells(theme, split_text(split, split->subjects.at[i].name)));
 	for (size_t i = top->measured; column != SUBJECT && i < split->rows.len; i++)
 		*width = MAX(*width, text_cells(theme, text_of(split, &split->rows.at[i], column)));
 	return (struct column){ .title = title,

@@ -11,7 +11,7 @@ struct split_top {
 	struct split_order order;
 	char sum_title[SPLIT_NAME_SIZE + 4];
 	int widths[1 + SPLIT_KEYS_MAX]; /* of the subject and the values; they never shrink */
-	size_t measured; /* how many of the split's rows those take in */
+	size_t measured;                /* how many of the split's rows those take in */
 };
 
 /* The model must have that split. `baseline` may be NULL. */
