@@ -173,7 +173,8 @@ void splits_open(struct ui *ui, const struct split_scope *scope)
 static void open_keys_of_split(struct ui *ui, struct splits *view, size_t number)
 {
 	const struct split_facts facts = look_up(ui, number);
-	struct split_menu menu = { .scope = { SCOPE_SPLIT, number }, .base = facts.info };
+	struct split_menu menu = { .scope = { .kind = SCOPE_SPLIT, .id = number },
+				   .base = facts.info };
 
 	TEXT_COPY(menu.scope.name, facts.info.name);
 	VEC_EACH(started, view->started)
