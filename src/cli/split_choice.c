@@ -146,10 +146,8 @@ static int plan_events(struct settings *settings, const struct split_option *opt
 	for (size_t id = 0; id < events->len; id++)
 		if (events->at[id].item == option->item && events->at[id].info.role == ROLE_MAIN)
 			ids_add(&ids, (int)id);
-	const struct event_info *first = &events->at[ids.at[0]].info;
-
 	name_item(name, sizeof(name), words.name);
-	words.name = ids.len > 1 ? name : first->name;
+	words.name = ids.len == 1 ? events->at[ids.at[0]].info.name : name;
 	code = split_plan_events(plan, settings->machine, words, events, &ids, error);
 	VEC_FREE(ids);
 	return code;
