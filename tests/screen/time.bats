@@ -5,7 +5,7 @@
 load ../system/common
 load screen
 
-# One request of 200 waits 400 ms for a lock that the janitor holds.
+# One request of 200 waits about 450 ms for a lock that the janitor holds.
 STALLED=("$WORK/requests" lock 450 200)
 LONG='([4-9][0-9]{2}\.[0-9]+ ms|[0-9.]+ s)'
 LOCK='▒ futex +cache_lookup'

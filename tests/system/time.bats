@@ -42,12 +42,19 @@ start_bystander() {
 	splits_add_up
 }
 
+# woken_only_by CAUSE PATTERN. Some kernels keep a few wake-ups from BPF, and those have no waker.
+woken_only_by() {
+	holds "[.windows[0].time.waits[] | select(.cause == \"$1\")] |
+		all(.by == null or (.by | test(\"$2\"))) and
+		(map(select(.by != null).count) | add) > (map(.count) | add) / 2"
+}
+
 @test "a timer is never blamed on the task that it interrupted" {
 	need_engine
 	need_cpus 1
 	start_bystander 0
 	count --why --in syscall:clock_nanosleep -- "${FAVOURED[@]}" "$ACT" cpu=0 nap=100
-	equal "$(exported '[.windows[0].time.waits[] | select(.cause == "sleep").by] | unique')" '["(timer)"]'
+	woken_only_by sleep timer
 }
 
 @test "a disk's interrupt is never blamed on the task that it interrupted" {
@@ -59,8 +66,7 @@ start_bystander() {
 		start_bystander "$cpu"
 	done
 	count --why --in region -- "${FAVOURED[@]}" "$WORK/requests" fault 100 1
-	holds '[.windows[0].time.waits[] | select(.cause == "disk").by] |
-		length > 0 and all(. != null and . != "time-bystander")'
+	woken_only_by disk 'interrupt|kworker|jbd2'
 }
 
 @test "threads that sleep through the run are blocked, each with its cause and site" {
