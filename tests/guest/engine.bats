@@ -27,7 +27,8 @@ load_everything() {
 # Each split is loaded with its own keys as constants, so each is another program to the verifier.
 @test "a split loads with every sort of key, and its rows add up" {
 	run -0 "$EVTOP" stat --export-json out.json \
-		-e raw_syscalls:sys_enter --by id,args,id:log2,comm --sum id \
+		-e raw_syscalls:sys_enter --by id,args,comm \
+		-e syscalls:sys_enter_read --by fd,count:log2 --sum count \
 		-e sched:sched_process_exec --by filename,pid,tid,cpu \
 		-e sched:sched_switch --by prev_comm,prev_state,cgroup,window \
 		-e syscalls:sys_enter_openat --by filename,site \
