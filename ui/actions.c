@@ -111,7 +111,7 @@ static void cycle_views(struct ui *ui, unsigned step)
 
 	do
 		view = (view + step) % VIEWS;
-	while (view == VIEW_HELP || !ui_has_view(ui, view) ||
+	while (view == VIEW_HELP || view == VIEW_SYSCALLS || !ui_has_view(ui, view) ||
 	       (view == VIEW_FUNCTIONS && !ui->sampled));
 	ui_show(ui, view);
 }

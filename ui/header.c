@@ -183,9 +183,10 @@ static struct label tab_label(const struct ui *ui, enum view_id id, bool named)
 	const bool unread = id == VIEW_OUTPUT && ui->output_size > ui->output_seen;
 	struct label label = { .ink = current ? INK_SELECTED : unread ? INK_WARNING : INK_TEXT };
 
-	if (!current && (id == VIEW_HELP || (id == VIEW_WHY && COLS < ALL_TABS) ||
-			 !ui_has_view(ui, id) || (id == VIEW_FUNCTIONS && !has_functions_tab(ui)) ||
-			 (id == VIEW_OUTPUT && !ui->output_size)))
+	if (!current &&
+	    (id == VIEW_HELP || id == VIEW_SYSCALLS || (id == VIEW_WHY && COLS < ALL_TABS) ||
+	     !ui_has_view(ui, id) || (id == VIEW_FUNCTIONS && !has_functions_tab(ui)) ||
+	     (id == VIEW_OUTPUT && !ui->output_size)))
 		return label;
 	TEXT_FORMAT(label.text, "%s%s", marked ? "[" : " ",
 		    key_label(binding_for_action((int)id)->keys[0]).text);

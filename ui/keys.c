@@ -49,6 +49,7 @@ static const struct binding bindings[] = {
 	{ { 'w' }, VIEW_WHY, ALL | REPLAY, "Why: where the time went, and the causes of counts", "why", 5 },
 	{ { 'w' }, VIEW_WHY, ALL | LIVE, "Why: split time from now on, and gather causes", "why", 3 },
 	{ { 'f' }, VIEW_FUNCTIONS, ALL, "Functions: the hottest, in a window or the whole run", "functions", 5 },
+	{ { 's' }, VIEW_SYSCALLS, ALL | LIVE, "Syscalls: the calls, their time and their errors", "syscalls", 4 },
 	{ { 'o' }, VIEW_OUTPUT, ALL | LIVE, "Output: what the command has printed", NULL, 0 },
 	{ { '\t' }, ACTION_NEXT_VIEW, ALL, "next view", NULL, 0 },
 	{ { KEY_BTAB }, ACTION_PREVIOUS_VIEW, ALL, "previous view", NULL, 0 },

@@ -23,7 +23,7 @@ const struct view *ui_view(enum view_id id)
 		[VIEW_BROWSE] = &browse_view,   [VIEW_OUTPUT] = &output_view,
 		[VIEW_HELP] = &help_view,       [VIEW_TRACE] = &trace_view,
 		[VIEW_WHY] = &why_view,         [VIEW_FUNCTIONS] = &functions_view,
-		[VIEW_SPLITS] = &splits_view,
+		[VIEW_SPLITS] = &splits_view,   [VIEW_SYSCALLS] = &windows_view,
 	};
 
 	return views[id];

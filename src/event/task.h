@@ -1,6 +1,7 @@
 /* What /proc tells of one thread. Flat, because it travels in records. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -30,3 +31,17 @@ struct task_sample {
 	 */
 	uint64_t birth_ns, process_birth_ns;
 };
+
+/* The processes that meet every condition which is set. A zeroed one matches them all. */
+struct task_match {
+	uint64_t birth_ns;
+	int32_t pid;
+	bool descendants; /* of that process match too */
+	char command[16]; /* the name of the process, which is that of its first thread */
+	char cgroup[256]; /* a path in the unified hierarchy; the cgroups below it match too */
+};
+
+static inline bool task_match_is_set(const struct task_match *match)
+{
+	return match->pid || match->command[0] || match->cgroup[0];
+}

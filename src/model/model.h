@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
+#include "model/focus.h"
 #include "model/frames.h"
 #include "model/names.h"
 #include "model/profile.h"
@@ -76,6 +77,7 @@ struct model {
 	uint64_t warnings;
 	bool ended;
 	struct end_info end;
+	struct focus focus; /* zeroed, except in what focus_narrow() makes */
 };
 
 /* Returns 0, or -EBADMSG for a record that makes no sense here, which is only counted. */

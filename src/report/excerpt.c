@@ -33,7 +33,7 @@ static void take_task_counts(struct excerpt *excerpt, int32_t pid,
 }
 
 /* Counts are known only at readings, so they cover the range from its first one to its last. */
-static void take_reading(struct excerpt *excerpt, const struct focus *focus,
+static void take_reading(struct excerpt *excerpt, const struct report_scope *focus,
 			 const struct record *record)
 {
 	if (record->time_ns < focus->from_ns || record->time_ns > focus->to_ns)
@@ -222,7 +222,7 @@ static void write_counts(const struct excerpt *excerpt, const struct report *rep
 static void write_windows(const struct excerpt *excerpt, const struct report *report,
 			  const struct text_table *table)
 {
-	const struct focus *focus = report->focus;
+	const struct report_scope *focus = report->focus;
 	const char *obstacle = report_rows_obstacle(report);
 	struct model view = obstacle ? excerpt->part : *report->model;
 	struct text_table narrowed = { .to = table->to, .layout = table->layout, .model = &view };
@@ -250,7 +250,7 @@ static void write_windows(const struct excerpt *excerpt, const struct report *re
 static void write_split(const struct excerpt *excerpt, const struct report *report,
 			const struct text_table *table, size_t number)
 {
-	const struct focus *focus = report->focus;
+	const struct report_scope *focus = report->focus;
 	const struct split *split = &report->model->splits.splits.at[number];
 	const bool has_range = focus_has_range(focus);
 	struct text_table narrowed = { .to = table->to,
@@ -279,7 +279,7 @@ static void write_split(const struct excerpt *excerpt, const struct report *repo
 
 static void write_title(buffer *to, const struct report *report)
 {
-	const struct focus *focus = report->focus;
+	const struct report_scope *focus = report->focus;
 
 	buffer_put(to, "# Only");
 	if (focus->pid)

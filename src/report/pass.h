@@ -7,7 +7,7 @@
 #include "report/report.h"
 
 struct report {
-	const struct focus *focus;
+	const struct report_scope *focus;
 	const char *name;
 	const struct model *model; /* of the whole run so far */
 	void *state;               /* the format's own */
@@ -36,7 +36,7 @@ const char *report_readings_obstacle(const struct report *report);
 const char *report_rows_obstacle(const struct report *report);
 
 /* And for where the time went, in the run or in its rows. */
-const char *report_time_obstacle(const struct focus *focus);
+const char *report_time_obstacle(const struct report_scope *focus);
 
 /* And for a split, by process or window. Sets `subject` as in struct split_request. */
 const char *report_split_obstacle(const struct report *report, const struct split *split,

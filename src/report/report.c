@@ -24,17 +24,17 @@ const struct report_format *report_format_at(size_t index)
 	return index < ARRAY_LEN(formats) ? formats[index] : NULL;
 }
 
-bool focus_has_range(const struct focus *focus)
+bool focus_has_range(const struct report_scope *focus)
 {
 	return focus->from_ns || focus->to_ns != UINT64_MAX;
 }
 
-bool focus_is_narrow(const struct focus *focus)
+bool focus_is_narrow(const struct report_scope *focus)
 {
 	return focus->window || focus->pid || focus_has_range(focus);
 }
 
-static bool covers(const struct focus *focus, int32_t pid, uint64_t from_ns, uint64_t to_ns)
+static bool covers(const struct report_scope *focus, int32_t pid, uint64_t from_ns, uint64_t to_ns)
 {
 	return (!focus->pid || pid == focus->pid) && from_ns >= focus->from_ns &&
 	       to_ns <= focus->to_ns;
@@ -43,7 +43,7 @@ static bool covers(const struct focus *focus, int32_t pid, uint64_t from_ns, uin
 const struct record_sample *report_sample(const struct report *report, const struct record *record)
 {
 	const struct record_sample *sample = (const void *)record;
-	const struct focus *focus = report->focus;
+	const struct report_scope *focus = report->focus;
 
 	if (record->type != RECORD_SAMPLE ||
 	    !covers(focus, sample->pid, record->time_ns, record->time_ns) ||
@@ -57,7 +57,7 @@ static const struct record_window *find_window(const struct report *report,
 					       const struct record *record)
 {
 	const struct record_window *window = (const void *)record;
-	const struct focus *focus = report->focus;
+	const struct report_scope *focus = report->focus;
 
 	if ((record->type != RECORD_WINDOW && record->type != RECORD_INSTANCE) ||
 	    !covers(focus, window->pid, window->start_ns, record->time_ns) ||
@@ -111,7 +111,7 @@ const char *report_rows_obstacle(const struct report *report)
 	return NULL;
 }
 
-const char *report_time_obstacle(const struct focus *focus)
+const char *report_time_obstacle(const struct report_scope *focus)
 {
 	if (focus->pid)
 		return "waits are kept by thread name, not by process";

@@ -6,17 +6,17 @@
 #include "recording/reader.h"
 
 /* Which part of the run to report. */
-struct focus {
+struct report_scope {
 	const char *window; /* or NULL */
 	int32_t pid;        /* or 0 */
 	uint64_t from_ns, to_ns;
 	bool full; /* the text folds nothing to fit a screen */
 };
 
-#define FOCUS_ON_ALL ((struct focus){ .to_ns = UINT64_MAX })
+#define FOCUS_ON_ALL ((struct report_scope){ .to_ns = UINT64_MAX })
 
-bool focus_has_range(const struct focus *focus);
-bool focus_is_narrow(const struct focus *focus);
+bool focus_has_range(const struct report_scope *focus);
+bool focus_is_narrow(const struct report_scope *focus);
 
 struct report;
 
@@ -44,7 +44,7 @@ enum report_weight {
 struct report_request {
 	const char *name; /* of the file */
 	const struct report_format *format;
-	struct focus focus;
+	struct report_scope focus;
 	FILE *out;
 	enum report_weight weight;
 	FILE *warnings; /* for what the format has no place for; may be NULL */

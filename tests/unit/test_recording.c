@@ -146,7 +146,7 @@ static int load(const struct tape *tape, struct model *model)
 }
 
 /* The caller frees the text. A NULL format stands for the export. */
-static char *report_of(const struct tape *tape, const char *format, struct focus focus)
+static char *report_of(const struct tape *tape, const char *format, struct report_scope focus)
 {
 	struct report_request request = { "tape", report_format_at(0), .focus = focus };
 	struct model model = { 0 };
@@ -168,7 +168,7 @@ static char *report_of(const struct tape *tape, const char *format, struct focus
 	return text;
 }
 
-static void expect(const struct tape *tape, const char *format, struct focus focus,
+static void expect(const struct tape *tape, const char *format, struct report_scope focus,
 		   const char *part)
 {
 	char *text = report_of(tape, format, focus);
@@ -203,9 +203,10 @@ END_TEST
 
 START_TEST(a_narrowed_report_has_the_figures_of_that_part_or_a_reason)
 {
-	const struct focus process = { .pid = 7, .to_ns = UINT64_MAX };
-	const struct focus range = { .from_ns = NS_PER_S, .to_ns = 2400 * NS_PER_MS };
-	const struct focus instant = { .from_ns = 1100 * NS_PER_MS, .to_ns = 1300 * NS_PER_MS };
+	const struct report_scope process = { .pid = 7, .to_ns = UINT64_MAX };
+	const struct report_scope range = { .from_ns = NS_PER_S, .to_ns = 2400 * NS_PER_MS };
+	const struct report_scope instant = { .from_ns = 1100 * NS_PER_MS,
+					      .to_ns = 1300 * NS_PER_MS };
 	struct tape tape = tape_of_run();
 
 	expect(&tape, "text", FOCUS_ON_ALL, "    50.00%  work     work  ");
@@ -442,7 +443,7 @@ START_TEST(nesting_tables_and_work_have_limits)
 }
 END_TEST
 
-static void expect_harmless(const struct tape *tape, const char *format, struct focus focus)
+static void expect_harmless(const struct tape *tape, const char *format, struct report_scope focus)
 {
 	const bool lines = format && text_equal(format, "jsonl");
 	char *text = report_of(tape, format, focus), *rest = text;
@@ -513,7 +514,7 @@ static struct tape tape_of_lies(const char *path, uint64_t seed)
 START_TEST(records_that_lie_do_no_harm)
 {
 	const char *path = getenv("LIES_FROM"), *wanted = getenv("LIES");
-	const struct focus part = { .pid = 1, .from_ns = 1, .to_ns = 3 * NS_PER_S };
+	const struct report_scope part = { .pid = 1, .from_ns = 1, .to_ns = 3 * NS_PER_S };
 	uint64_t rounds = RECORD_TYPES - 1;
 
 	ck_assert(!wanted || text_to_u64(wanted, &rounds));

@@ -12,7 +12,7 @@
 #include "tests/unit/feed_time.h"
 #include "tests/unit/suites.h"
 
-#define IN(name) ((struct focus){ .window = (name), .to_ns = UINT64_MAX })
+#define IN(name) ((struct report_scope){ .window = (name), .to_ns = UINT64_MAX })
 #define LOCKED(ns, count, longest, start)                                                          \
 	{                                                                                          \
 		{ LOCK, .part = PART_BLOCKED, BY_TASK("janitor") }, (ns), (count), (longest),      \
@@ -55,7 +55,7 @@ static void run_free(struct run *run)
 }
 
 static int report(struct run *run, const char *format, enum report_weight weight,
-		  struct focus focus)
+		  struct report_scope focus)
 {
 	struct report_request request = { "run", report_format_at(0), focus, .weight = weight };
 	struct reader *reader = NULL;
@@ -86,7 +86,7 @@ static void expect_part(const struct run *run, const char *part)
 	ck_assert_msg(strstr(run->text, part), "no '%s' in: %.2000s", part, run->text);
 }
 
-static void expect_folded(struct run *run, enum report_weight weight, struct focus focus,
+static void expect_folded(struct run *run, enum report_weight weight, struct report_scope focus,
 			  const char *expected)
 {
 	ck_assert_int_eq(report(run, "folded", weight, focus), 0);
@@ -285,7 +285,7 @@ END_TEST
 
 START_TEST(json_lines_list_a_slow_instance_apart_and_obey_the_focus)
 {
-	const struct focus late = { .from_ns = 250, .to_ns = UINT64_MAX };
+	const struct report_scope late = { .from_ns = 250, .to_ns = UINT64_MAX };
 	struct run run = run_new(0, 2);
 
 	instance(&run, WINDOW_REGION, "request", 0, 100, 200);

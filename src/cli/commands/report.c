@@ -75,7 +75,7 @@ static const char *take_seconds(const char *text, uint64_t *ns)
 
 static OPTION_HANDLER(set_time)
 {
-	struct focus *focus = parser_field(request, row);
+	struct report_scope *focus = parser_field(request, row);
 	const char *comma = take_seconds(text, &focus->from_ns);
 
 	if (*comma == ',' && !*take_seconds(comma + 1, &focus->to_ns) &&

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/ids.h"
+#include "event/task.h"
 
 enum target_ids_kind {
 	IDS_HELD,      /* ids: one process that is held before its exec, from which on it counts */
@@ -29,4 +30,5 @@ struct target {
 	bool inherit;     /* threads and children born later count too */
 	bool best_effort; /* leave out tasks that may not be watched, rather than fail */
 	bool only_own;    /* all of the user's processes, those that start later too, from /proc */
+	struct task_match match; /* of all those, only the processes that match */
 };
