@@ -135,8 +135,10 @@ static int apply_reading(struct model *model, const struct record *head)
 		model->delay_ns = head->time_ns;
 	if (head->flags & (READING_INTERVAL | READING_DELAY))
 		advance_span(model, SPAN_INTERVAL, record);
-	if (head->flags & READING_REFRESH)
+	if (head->flags & READING_REFRESH) {
 		advance_span(model, SPAN_REFRESH, record);
+		row_history_end_refresh(model);
+	}
 	return 0;
 }
 

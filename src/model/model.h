@@ -22,10 +22,6 @@
 #include "model/window/windows.h"
 #include "stream/record.h"
 
-enum {
-	HISTORY_LENGTH = 120
-};
-
 struct count_range {
 	struct count from, to;
 };

@@ -7,3 +7,7 @@ enum span {
 	SPAN_REFRESH,  /* the latest period of the live view */
 	SPANS,
 };
+
+enum {
+	HISTORY_LENGTH = 120 /* how many refreshes are remembered */
+};

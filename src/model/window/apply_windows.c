@@ -60,6 +60,7 @@ int apply_gate(struct model *model, const struct record *head)
 	for (size_t id = 0; model->gate.depth && id < model->events.len; id++)
 		model->events.at[id].in_window = window_value(
 			&model->events.at[id], record->counts[id], model->gate.start_ns);
+	row_history_follow_gate(model);
 	return 0;
 }
 

@@ -201,6 +201,7 @@ void windows_add(struct window_table *table, enum window_kind kind, const char *
 		histogram_add(&row->wall_ns, instance->end_ns - instance->start_ns);
 	}
 	table->buckets += buckets_in(row);
+	row_history_update(table, row, instance);
 	windows_offer_slow(table, row, instance);
 	windows_list(table, row, instance);
 }
@@ -240,6 +241,7 @@ void window_replace_figures(struct window_table *table, struct window_row *row,
 	memcpy(row->part_ns, from->part_ns, sizeof(row->part_ns));
 	memcpy(row->time.parts, from->time.parts, sizeof(row->time.parts));
 	*from = (struct window_row){ 0 };
+	row_history_update(table, row, NULL);
 }
 
 const char *window_note(const struct window_row *row)
@@ -285,12 +287,16 @@ void windows_unshare(struct window_table *table)
 	table->index = NULL;
 	for (size_t kind = 0; kind < ARRAY_LEN(table->costs); kind++)
 		VEC_UNSHARE(table->costs[kind].values);
+	VEC_UNSHARE(table->refreshes.open);
+	VEC_EACH(open, table->refreshes.open)
+		row_history_unshare(&open->history);
 	VEC_UNSHARE(table->rows);
 	VEC_EACH(row, table->rows) {
 		VEC_UNSHARE(row->wall_ns.buckets);
 		VEC_UNSHARE(row->columns);
 		VEC_UNSHARE(row->ring);
 		VEC_UNSHARE(row->note);
+		row_history_unshare(&row->history);
 		VEC_UNSHARE(row->slowest);
 		time_account_unshare(&row->time);
 		for (size_t part = 0; part < TIME_PARTS; part++)
@@ -316,6 +322,7 @@ void windows_free(struct window_table *table)
 			VEC_FREE(instance->values);
 		VEC_FREE(row->ring);
 		VEC_FREE(row->note);
+		row_history_free(&row->history);
 		VEC_EACH(slow, row->slowest)
 			free_slow(table, slow);
 		VEC_FREE(row->slowest);
@@ -323,6 +330,9 @@ void windows_free(struct window_table *table)
 	}
 	for (size_t kind = 0; kind < ARRAY_LEN(table->costs); kind++)
 		VEC_FREE(table->costs[kind].values);
+	VEC_EACH(open, table->refreshes.open)
+		row_history_free(&open->history);
+	VEC_FREE(table->refreshes.open);
 	VEC_FREE(table->rows);
 	*table = (struct window_table){ 0 };
 }

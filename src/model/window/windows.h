@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "model/time/time_account.h"
 #include "model/window/histogram.h"
+#include "model/window/row_history.h"
 #include "stream/record.h"
 
 enum {
@@ -67,6 +68,7 @@ struct window_row {
 	struct histogram
 		part_ns[TIME_PARTS]; /* of the finished ones; empty if they are not split */
 	VEC(char) note;              /* use window_note() */
+	struct row_history history;
 };
 
 struct window_cost_value {
@@ -91,6 +93,7 @@ struct window_table {
 	size_t slowest_limit;      /* how many each row keeps */
 	size_t instances, buckets; /* how many all rows hold */
 	size_t slow, slow_waits;   /* how many of those instances are slow, and their waits */
+	struct refresh_log refreshes;
 	struct window_index *index;
 };
 
