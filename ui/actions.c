@@ -22,26 +22,6 @@ bool ui_is_live(struct ui *ui, const char *wanted)
 	return !ui_is_replay(ui) && !ui->ended;
 }
 
-void ui_add_event(struct ui *ui, const char *name)
-{
-	struct error error = { 0 };
-
-	if (!ui_is_live(ui, "add an event"))
-		return;
-	if (ui->host->add_event(ui->host->context, name, &error))
-		ui_complain(ui, &error);
-	else
-		ui_notify(ui, INK_GOOD, "Added %s.", name);
-}
-
-void ui_remove_event(struct ui *ui, size_t id, const char *name)
-{
-	if (!ui_is_live(ui, "remove an event"))
-		return;
-	ui->host->remove_event(ui->host->context, id);
-	ui_notify(ui, INK_GOOD, "Removed %s.", name);
-}
-
 const struct model_event *ui_choose_event(struct ui *ui, const struct model *model, int step)
 {
 	const size_t count = model->events.len, stride = step < 0 ? count - 1 : 1;

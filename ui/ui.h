@@ -12,6 +12,12 @@
 
 struct ui;
 
+/* A mark or word on screen that does not explain itself. Help gives each a line of 80 columns. */
+struct term {
+	const char *text;    /* up to 16 cells */
+	const char *meaning; /* up to 60 */
+};
+
 /* A view's state starts zeroed. Only draw() sees the model, and only it may not call the host. */
 struct view {
 	const char *name;
@@ -25,6 +31,7 @@ struct view {
 	bool (*act)(struct ui *ui, void *state, int action); /* false leaves it to the default */
 	bool (*offers)(const void *state, int action);       /* false keeps it out of the key bar */
 	void (*release)(void *state);
+	const struct term *terms; /* ends with a zeroed one */
 };
 
 /* A place on the screen that acts like a key when it is clicked. */
@@ -111,6 +118,8 @@ void ui_show(struct ui *ui, enum view_id view);
 void ui_set_reset(struct ui *ui, bool reset);
 /* Selects the listed event that is `step` on, and returns it; NULL if there is none. */
 const struct model_event *ui_choose_event(struct ui *ui, const struct model *model, int step);
+
+/* In add_event.c. */
 void ui_add_event(struct ui *ui, const char *name);
 void ui_remove_event(struct ui *ui, size_t id, const char *name);
 
