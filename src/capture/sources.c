@@ -3,6 +3,7 @@
 #include "capture/count/engine_source.h"
 #include "capture/count/proc_time.h"
 #include "capture/count/split_source.h"
+#include "capture/process_source.h"
 #include "capture/sample/causes.h"
 #include "capture/sample/file_watch.h"
 #include "capture/sample/profiler.h"
@@ -15,6 +16,7 @@ struct opening {
 	const struct stream *stream;
 	struct engine *engine; /* or NULL */
 	struct regions *regions;
+	struct source *earlier; /* the first of those that are open */
 	bool gate_open;
 	bool late; /* it was asked for during the run, whatever the options say */
 	struct error *error;
@@ -89,13 +91,21 @@ static int open_file_watch(const struct opening *run, struct source **opened)
 	return 0;
 }
 
+static int open_processes(const struct opening *run, struct source **opened)
+{
+	if (run->options->refresh_ns)
+		*opened = process_source_new(run->stream);
+	return 0;
+}
+
 static int open_task_scan(const struct opening *run, struct source **opened)
 {
 	const struct capture_options *options = run->options;
 
 	if (options->refresh_ns)
-		*opened = task_scan_new(run->target, run->stream,
-					options->interactive ? 0 : options->refresh_ns);
+		*opened =
+			task_scan_new(run->target, run->stream, process_source_among(run->earlier),
+				      options->interactive ? 0 : options->refresh_ns);
 	return 0;
 }
 
@@ -104,6 +114,7 @@ static int (*const openers[SOURCES_KINDS])(const struct opening *run, struct sou
 	[SOURCES_ENGINE] = open_engine_source, [SOURCES_CAUSES] = open_causes,
 	[SOURCES_PROFILER] = open_profiler,    [SOURCES_FILE_WATCH] = open_file_watch,
 	[SOURCES_TASK_SCAN] = open_task_scan,  [SOURCES_TIMING] = open_timing,
+	[SOURCES_PROCESSES] = open_processes,
 };
 
 int sources_open_one(struct collector *collector, enum source_kind kind,
@@ -116,6 +127,7 @@ int sources_open_one(struct collector *collector, enum source_kind kind,
 		.stream = &collector->stream,
 		.engine = collector->accumulator.engine,
 		.regions = &collector->regions,
+		.earlier = late ? NULL : collector->sources,
 		.gate_open = !late && !collector->options->closed,
 		.late = late,
 		.error = error,

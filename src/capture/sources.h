@@ -10,7 +10,8 @@ enum source_kind {
 	SOURCES_TIMING, /* after the causes, since it needs their sites to finish */
 	SOURCES_PROFILER,
 	SOURCES_FILE_WATCH,
-	SOURCES_TASK_SCAN,
+	SOURCES_PROCESSES,
+	SOURCES_TASK_SCAN, /* after the processes, since it passes on those that it finds */
 	SOURCES_KINDS,
 };
 

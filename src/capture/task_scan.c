@@ -14,6 +14,7 @@ struct task_scan {
 	struct source source;
 	const struct target *target;
 	const struct stream *stream;
+	struct process_source *processes;
 	uint64_t slowest_ns;
 	struct worker worker;
 	uint64_t asked_ns, due_ns; /* the collector's */
@@ -74,6 +75,7 @@ static void run(void *context)
 
 	do {
 		scan_all(scan, first);
+		process_source_look_at(scan->processes, &scan->pids);
 		tell(scan);
 		first = false;
 	} while (worker_wait(&scan->worker, WORKER_FOREVER));
@@ -125,13 +127,14 @@ static const struct source_ops operations = {
 };
 
 struct source *task_scan_new(const struct target *target, const struct stream *stream,
-			     uint64_t slowest_ns)
+			     struct process_source *processes, uint64_t slowest_ns)
 {
 	struct task_scan *scan = alloc_array(1, sizeof(*scan));
 
 	scan->source.ops = &operations;
 	scan->target = target;
 	scan->stream = stream;
+	scan->processes = processes;
 	scan->slowest_ns = slowest_ns;
 	return &scan->source;
 }

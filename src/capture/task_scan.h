@@ -4,13 +4,14 @@
  */
 #pragma once
 
+#include "capture/process_source.h"
 #include "kernel/perf/target.h"
 #include "stream/source.h"
 #include "stream/stream.h"
 
 /*
- * Borrows the target and the stream. Unless `slowest_ns` is 0, each pause between scans is twice
+ * Borrows all that it is given. Unless `slowest_ns` is 0, each pause between scans is twice
  * as long as the last, until it is that long.
  */
 struct source *task_scan_new(const struct target *target, const struct stream *stream,
-			     uint64_t slowest_ns);
+			     struct process_source *processes, uint64_t slowest_ns);

@@ -44,5 +44,8 @@ int apply_timing(struct model *model, const struct record *head);
 int apply_slowest_limit(struct model *model, const struct record *head);
 int apply_time(struct model *model, const struct record *head);
 
+/* In processes.c. */
+int apply_process(struct model *model, const struct record *head);
+
 /* In apply_task_counts.c. */
 int apply_task_counts(struct model *model, const struct record *head);

@@ -246,6 +246,7 @@ static const struct {
 	[RECORD_SPLIT] = { sizeof(struct record_split), apply_split },
 	[RECORD_SPLIT_ROW] = { sizeof(struct record_split_row), apply_split_row },
 	[RECORD_SPLIT_COUNTS] = { sizeof(struct record_split_counts), apply_split_counts },
+	[RECORD_PROCESS] = { sizeof(struct record_process), apply_process },
 	[RECORD_LAYOUT] = { sizeof(struct record_layout), apply_layout },
 	[RECORD_TASK_CHANGES] = { sizeof(struct record_task_changes), apply_task_changes },
 };
@@ -271,6 +272,7 @@ void model_copy(struct model *to, const struct model *from)
 	VEC_UNSHARE(to->tasks.threads);
 	names_unshare(&to->names);
 	frames_unshare(&to->frames);
+	processes_unshare(&to->processes);
 	profile_unshare(&to->profile);
 	sites_unshare(&to->why);
 	splits_unshare(&to->splits);
@@ -288,6 +290,7 @@ void model_free(struct model *model)
 	VEC_FREE(model->tasks.threads);
 	names_free(&model->names);
 	frames_free(&model->frames);
+	processes_free(&model->processes);
 	profile_free(&model->profile);
 	sites_free(&model->why);
 	splits_free(&model->splits);

@@ -16,6 +16,7 @@
 #include "model/sites.h"
 #include "model/span.h"
 #include "model/split/splits.h"
+#include "model/task/processes.h"
 #include "model/task/task_counts.h"
 #include "model/task/tasks.h"
 #include "model/time/time_account.h"
@@ -58,6 +59,7 @@ struct model {
 	struct window_table windows;
 	struct task_table tasks;
 	struct task_count_table task_counts;
+	struct process_table processes;
 	struct names names;
 	struct frame_table frames;
 	struct split_table splits;

@@ -5,6 +5,7 @@
  */
 #include "event/cause.h"
 #include "recording/format.h"
+#include "stream/process_record.h"
 #include "stream/split_records.h"
 
 #define SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "size of " #type)
@@ -117,6 +118,9 @@ SIZE(record_split_row, 64); AT(record_split_row, split, 16); AT(record_split_row
 SIZE(split_count, 24); AT(split_count, row, 0); AT(split_count, count, 8); AT(split_count, sum, 16);
 SIZE(record_split_counts, 24); AT(record_split_counts, split, 16);
 	AT(record_split_counts, counts, 24);
+SIZE(record_process, 48); AT(record_process, pid, 16); AT(record_process, parent, 20);
+	AT(record_process, birth_ns, 24); AT(record_process, parent_birth_ns, 32);
+	AT(record_process, start_ns, 40); AT(record_process, text, 48);
 SIZE(site_hits, 16); AT(site_hits, site, 0); AT(site_hits, hits, 8);
 SIZE(bucket, 24); AT(bucket, least, 0); AT(bucket, most, 8); AT(bucket, count, 16);
 
@@ -129,7 +133,7 @@ IS(RECORD_RUN, 1); IS(RECORD_SLOT, 2); IS(RECORD_EVENT, 3); IS(RECORD_READING, 4
 	IS(RECORD_TASK_CHANGES, 24); IS(RECORD_NAME, 25); IS(RECORD_STACK, 26);
 	IS(RECORD_ROW_NOTE, 27); IS(RECORD_OVERHEAD, 28); IS(RECORD_SLOWEST_LIMIT, 29);
 	IS(RECORD_TIMING, 30); IS(RECORD_TIME, 31); IS(RECORD_SPLIT, 32); IS(RECORD_SPLIT_ROW, 33);
-	IS(RECORD_SPLIT_COUNTS, 34);
+	IS(RECORD_SPLIT_COUNTS, 34); IS(RECORD_PROCESS, 35);
 IS(TARGET_COMMAND, 0); IS(TARGET_PROCESSES, 1); IS(TARGET_THREADS, 2); IS(TARGET_CPUS, 3);
 	IS(TARGET_SYSTEM, 4); IS(TARGET_OWN, 5);
 IS(READING_INTERVAL, 1); IS(READING_REFRESH, 2); IS(READING_FINAL, 4); IS(READING_DELAY, 8);
@@ -151,6 +155,7 @@ IS(LAYOUT_INTERVALS, 1); IS(LAYOUT_SUMMARY, 2); IS(LAYOUT_NO_CSV_SUMMARY, 4);
 IS(SPLIT_OF_SYSCALLS, 1); IS(SPLIT_SIGNED_SUM, 2); IS(SPLIT_ENDED, 4);
 IS(SPLIT_KEY_HISTOGRAM, 1); IS(SPLIT_KEY_SITE, 2);
 IS(SPLIT_ROW_OTHER, 1);
+IS(PROCESS_EXACT, 1); IS(PROCESS_ENDED, 2);
 IS(MESSAGE_WARNING, 1);
 IS(END_TARGET_EXITED, 0); IS(END_REQUESTED, 1); IS(END_SIGNALLED, 2);
 IS(STATUS_COUNTED, 0); IS(STATUS_SCALED, 1); IS(STATUS_USER_ONLY, 2); IS(STATUS_GATED, 3);

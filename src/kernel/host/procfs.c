@@ -171,6 +171,51 @@ int procfs_sample(pid_t pid, pid_t tid, struct task_sample *sample)
 	return 0;
 }
 
+uint64_t procfs_process_cpu_ns(pid_t pid)
+{
+	/* What clock_getcpuclockid() gives, without the system call by which it checks the pid. */
+	const clockid_t clock = (clockid_t)(~(unsigned)pid << 3 | 2);
+	struct timespec time;
+
+	return clock_gettime(clock, &time) ? 0 : clock_from_timespec(time);
+}
+
+int procfs_user(pid_t pid, uid_t *user)
+{
+	char path[32];
+	struct stat status;
+
+	/* Unlike the files in it, the folder keeps its owner when the process cannot be dumped. */
+	TEXT_FORMAT(path, "/proc/%d", pid);
+	if (stat(path, &status))
+		return -ESRCH;
+	*user = status.st_uid;
+	return 0;
+}
+
+void procfs_cgroup(pid_t pid, char *to, size_t size)
+{
+	char text[8192] = "\n";
+	const char *line;
+
+	read_task_file(text + 1, sizeof(text) - 1, pid, 0, "cgroup");
+	line = strstr(text, "\n0::");
+	text_format(to, size, "%.*s", line ? (int)strcspn(line + 4, "\n") : 0,
+		    line ? line + 4 : "");
+}
+
+size_t procfs_arguments(pid_t pid, char *to, size_t size)
+{
+	char path[32];
+
+	TEXT_FORMAT(path, "/proc/%d/cmdline", pid);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const ssize_t length = fd < 0 ? 0 : read(fd, to, size);
+
+	file_close(&fd);
+	return length < 0 ? 0 : (size_t)length;
+}
+
 pid_t procfs_process_of(pid_t tid)
 {
 	char status[512];

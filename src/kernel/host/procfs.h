@@ -48,6 +48,24 @@ int procfs_turns(pid_t pid, pid_t tid, struct proc_turns *turns);
 /* How often a thread has left its CPU of its own accord. */
 int procfs_sleeps(pid_t pid, pid_t tid, uint64_t *sleeps);
 
+/*
+ * The CPU time of a whole process, or 0 if it is gone. It takes one system call however many
+ * threads there are, and stands still for as long as none of them runs.
+ */
+uint64_t procfs_process_cpu_ns(pid_t pid);
+
+/* The effective user of a process. */
+int procfs_user(pid_t pid, uid_t *user);
+
+/* Its path in the unified hierarchy, or else empty. */
+void procfs_cgroup(pid_t pid, char *to, size_t size);
+
+/*
+ * Reads up to `size` bytes of a process's arguments, each ended by a NUL, and returns how many.
+ * This takes the lock on the process's memory, so it may wait for any length of time.
+ */
+size_t procfs_arguments(pid_t pid, char *to, size_t size);
+
 /* The process that a thread belongs to, or -ESRCH. */
 pid_t procfs_process_of(pid_t tid);
 

@@ -77,3 +77,14 @@ int user_become(const struct user *user)
 	/* Leaving root keeps the inheritable set, and under some securebits all the others. */
 	return self_drop_capabilities();
 }
+
+void user_print(uid_t uid, char *to, size_t size)
+{
+	struct passwd entry, *found = NULL;
+	char strings[4096];
+
+	if (!getpwuid_r(uid, &entry, strings, sizeof(strings), &found) && found)
+		text_copy(to, size, found->pw_name);
+	else
+		text_format(to, size, "%u", uid);
+}

@@ -17,6 +17,9 @@ struct user {
 int user_find(struct user **found, const char *name, struct error *error);
 void user_free(struct user *user);
 
+/* Writes the name, or else the number. It may have to wait for a directory server. */
+void user_print(uid_t uid, char *to, size_t size);
+
 /* Appends the NAME=VALUE pairs that tell a program whose it is. */
 void user_announce(const struct user *user, name_list *environment);
 
