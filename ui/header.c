@@ -5,15 +5,19 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/losses.h"
+#include "ui/focus.h"
+#include "ui/loss_line.h"
 #include "ui/replay.h"
 #include "ui/ui.h"
 #include "ui/widgets/amount.h"
+#include "ui/widgets/chart.h"
 
 enum {
 	TARGET_LEAST = 8, /* cells that the target keeps, whatever else must go */
 	ROOMY = 72,
 	ALL_TABS = 110,
+	METER_LEAST = 10,
+	METER_MOST = 30,
 	LOSS_LINE_HEIGHT = 8, /* with less, a badge must do */
 };
 
@@ -29,7 +33,7 @@ static struct label target_label(const struct run_info *run)
 		[TARGET_PROCESSES] = "pid ",
 		[TARGET_THREADS] = "tid ",
 		[TARGET_CPUS] = "CPU ",
-		[TARGET_SYSTEM] = "whole system",
+		[TARGET_SYSTEM] = "whole machine",
 		[TARGET_OWN] = "your processes",
 	};
 	const bool listed = run->kind != TARGET_SYSTEM && run->kind != TARGET_OWN;
@@ -49,22 +53,101 @@ static const struct task *sole_process(const struct model *model)
 		       : NULL;
 }
 
-static void draw_target(struct pen pen, const struct model *model)
+/* A command's directory would crowd out its name. */
+static const char *without_directory(const char *target)
 {
-	const struct label target = target_label(&model->run);
-	/* A command's directory would crowd out its name. */
-	const char *slash = memrchr(target.text, '/', strcspn(target.text, " "));
+	const char *slash = memrchr(target, '/', strcspn(target, " "));
+
+	return slash ? slash + 1 : target;
+}
+
+static struct label target_detail(const struct model *model)
+{
 	const struct task *attached = sole_process(model);
-	char detail[128] = "";
+	struct label detail = { .ink = INK_DIM };
 
 	if (model->run.pid)
-		TEXT_FORMAT(detail, "  pid %d", model->run.pid);
+		TEXT_FORMAT(detail.text, "  pid %d", model->run.pid);
 	else if (attached)
-		TEXT_FORMAT(detail, "  %s", attached->sample.comm);
+		TEXT_FORMAT(detail.text, "  %s", attached->sample.comm);
 	if (model->tasks.live > 1 && !model->ended)
-		TEXT_APPEND(detail, "%s%zu threads", *detail ? ", " : "  ", model->tasks.live);
-	pen_text(&pen, target.ink, slash ? slash + 1 : target.text);
-	pen_whole(&pen, INK_DIM, detail);
+		TEXT_APPEND(detail.text, "%s%zu threads", *detail.text ? ", " : "  ",
+			    model->tasks.live);
+	return detail;
+}
+
+/* Of the steps of focus from `first` on, each with the mark before it. */
+static int trail_width(const struct ui *ui, size_t first)
+{
+	int width = 0;
+
+	for (size_t step = first; focus_label(ui, step); step++)
+		width += 3 + text_cells(&ui->theme, focus_label(ui, step));
+	return width;
+}
+
+/* The innermost step says most, so the target and then the outer steps give way to it. */
+static void draw_trail(const struct ui *ui, const struct model *model, struct pen pen)
+{
+	const struct label target = target_label(&model->run);
+	const char *name = without_directory(target.text);
+	struct pen part = pen;
+	size_t step = 0;
+
+	if (!focus_label(ui, 0)) {
+		pen_text(&pen, target.ink, name);
+		pen_whole(&pen, INK_DIM, target_detail(model).text);
+		return;
+	}
+	while (focus_label(ui, step + 1) && trail_width(ui, step) >= pen_room(&pen))
+		step++;
+	part.end = MIN(pen.end, MAX(pen.x + 1, pen.end - trail_width(ui, step)));
+	pen_text(&part, INK_TEXT, step ? pen.theme->glyphs->ellipsis : name);
+	for (pen.x = part.x; focus_label(ui, step); step++) {
+		pen_text(&pen, INK_DIM, " > ");
+		pen_text(&pen, focus_label(ui, step + 1) ? INK_TEXT : INK_HEADING,
+			 focus_label(ui, step));
+	}
+}
+
+/* What the trail keeps before the load gets any room. A long command line does not crowd it out. */
+static int trail_wish(const struct ui *ui, const struct model *model)
+{
+	const struct label target = target_label(&model->run);
+	const int name = text_cells(&ui->theme, without_directory(target.text));
+	const int detail = model->run.kind == TARGET_PROCESSES && !focus_label(ui, 0)
+				   ? text_cells(&ui->theme, target_detail(model).text)
+				   : 0;
+
+	return MIN(name, 2 * TARGET_LEAST) + detail + trail_width(ui, 0);
+}
+
+/* Draws at the right of the pen, as much as `spare` cells hold: "CPU ███▍░░░░ 34%  waiting 2". */
+static void draw_load(struct pen *pen, const struct load *load, int spare)
+{
+	char share[16], waiting[32];
+	int meter;
+
+	TEXT_FORMAT(share, " %3.0f%%", 100 * load->busy);
+	TEXT_FORMAT(waiting, "%-*.*f", load->is_average ? 4 : 2, load->is_average, load->waiting);
+	spare -= (int)(strlen("  CPU") + strlen(share));
+	if (!load->known || spare < 0)
+		return;
+	if (spare >= (int)(strlen("  waiting ") + strlen(waiting))) {
+		spare -= (int)(strlen("  waiting ") + strlen(waiting));
+		pen_right(pen, load->waiting >= 1 ? INK_WARNING : INK_TEXT, waiting);
+		pen_right(pen, INK_DIM, "  waiting ");
+	}
+	pen_right(pen, INK_STRONG, share);
+	meter = MIN(MAX(METER_LEAST, (COLS - ROOMY) / 3), MIN(METER_MOST, spare - 1));
+	if (meter >= METER_LEAST / 2) {
+		struct pen part = *pen;
+
+		pen->end -= meter + 1;
+		part.x = pen->end + 1;
+		chart_meter(part, load->busy);
+	}
+	pen_right(pen, INK_DIM, "  CPU");
 }
 
 static struct label run_label(const struct ui *ui, const struct model *model)
@@ -84,17 +167,28 @@ static struct label run_label(const struct ui *ui, const struct model *model)
 	return label;
 }
 
+/* Most runs never close it, and to their users it would mean nothing. */
+static bool shows_gate(struct ui *ui, const struct model *model)
+{
+	if (model->ended)
+		return false;
+	ui->gate_used |= model->readings && !model->gate.open;
+	return ui->gate_used || model->run.controlled || model->gate.depth;
+}
+
 /* Draws at the right of the pen, giving the window's name what room there is to spare. */
 static void draw_gate(struct pen *pen, const struct model *model, int spare)
 {
 	const struct gate_info *gate = &model->gate;
 	const struct glyphs *glyphs = pen->theme->glyphs;
-	const bool open = gate->open && !model->ended;
+	const bool open = gate->open;
 	char state[32], number[32];
 
-	TEXT_FORMAT(state, " %s %s", open ? glyphs->open : glyphs->closed,
-		    open ? "OPEN" : "CLOSED");
-	if (gate->depth && !model->ended) {
+	TEXT_FORMAT(state, open ? "  %s OPEN" : " %s GATE CLOSED ",
+		    open ? glyphs->open : glyphs->closed);
+	if (!open && text_cells(pen->theme, state) > spare)
+		TEXT_COPY(state, "CLOSED");
+	if (gate->depth) {
 		const char *name = *gate->name ? gate->name : WINDOW_UNNAMED;
 		const struct window_row *row = windows_find(&model->windows, WINDOW_CONTROL, name);
 		int width;
@@ -114,20 +208,22 @@ static void draw_gate(struct pen *pen, const struct model *model, int spare)
 	}
 	if (!pen_right(pen, open ? INK_OPEN : INK_CLOSED, state))
 		pen_right(pen, open ? INK_OPEN : INK_CLOSED, open ? glyphs->open : glyphs->closed);
+	if (!open)
+		pen_right(pen, INK_TEXT, " ");
 }
 
-static void draw_status(const struct ui *ui, const struct model *model, struct pen pen)
+static void draw_status(struct ui *ui, const struct model *model, struct pen pen)
 {
 	const struct label run = run_label(ui, model);
 	const bool roomy = pen_room(&pen) >= ROOMY;
 	char text[64];
 
 	if (roomy)
-		pen_text(&pen, INK_HEADING, " evtop ");
+		pen_text(&pen, INK_TITLE, " evtop ");
 	if (ui_is_replay(ui)) {
 		pen_right(&pen, INK_HEADING, "  REPLAY ");
 	} else if (roomy) {
-		TEXT_FORMAT(text, "  %gs ", (double)ui->refresh_ns / NS_PER_S);
+		TEXT_FORMAT(text, " %gs ", (double)ui->refresh_ns / NS_PER_S);
 		pen_right(&pen, INK_DIM, text);
 		TEXT_FORMAT(text, " %s", amount_clock(model->spans[SPAN_RUN].to_ns).text);
 		pen_right(&pen, INK_TEXT, text);
@@ -135,26 +231,11 @@ static void draw_status(const struct ui *ui, const struct model *model, struct p
 	pen_take(&pen, 1);
 	if (pen_room(&pen) > TARGET_LEAST + (int)strlen(run.text))
 		pen_right(&pen, run.ink, run.text);
-	draw_gate(&pen, model, pen_room(&pen) - (roomy ? 2 : 1) * TARGET_LEAST);
-	draw_target(pen, model);
-}
-
-/* In as many words as the line has room for. Less than 0.1% is no cause for alarm. */
-static void draw_losses(struct pen pen, const loss_list *losses)
-{
-	const enum ink ink = loss_share(losses->at) < 0.001 ? INK_DIM : INK_ERROR;
-	char clauses[1024] = "", amounts[1024] = " Lost:";
-
-	VEC_EACH(loss, *losses) {
-		const bool first = loss == losses->at;
-
-		TEXT_APPEND(clauses, "%s %s", first ? "" : ";",
-			    loss_describe(loss, LOSS_CLAUSE).text);
-		TEXT_APPEND(amounts, "%s %s", first ? "" : ",",
-			    loss_describe(loss, LOSS_AMOUNT).text);
-	}
-	if (!pen_whole(&pen, ink, clauses))
-		pen_text(&pen, ink, amounts);
+	if (shows_gate(ui, model))
+		draw_gate(&pen, model, pen_room(&pen) - (roomy ? 2 : 1) * TARGET_LEAST);
+	if (!model->ended)
+		draw_load(&pen, &model->load, pen_room(&pen) - trail_wish(ui, model));
+	draw_trail(ui, model, pen);
 }
 
 static void draw_badges(const struct ui *ui, const struct model *model, struct pen *pen, bool roomy)
@@ -176,49 +257,78 @@ static bool has_functions_tab(const struct ui *ui)
 	return ui->sampled && (ui_is_replay(ui) || COLS >= ALL_TABS);
 }
 
-/* Without colour, brackets mark the view that is shown. */
-static struct label tab_label(const struct ui *ui, enum view_id id, bool named)
+/* From left to right. The first NUMBERED_TABS have digits for keys. */
+static const enum view_id tabs[] = {
+	VIEW_EVENTS, VIEW_TASKS,  VIEW_WINDOWS,   VIEW_EXPLAIN,  VIEW_TRACE,  VIEW_BROWSE,
+	VIEW_WHY,    VIEW_SPLITS, VIEW_FUNCTIONS, VIEW_SYSCALLS, VIEW_OUTPUT, VIEW_HELP,
+};
+
+enum {
+	NUMBERED_TABS = 7
+};
+
+struct tab_style {
+	size_t named; /* how many have their names, from the left */
+	bool tight;   /* one space parts them, and not two */
+};
+
+static bool has_tab(const struct ui *ui, enum view_id id)
 {
+	if (id == ui->view || id == VIEW_WHY)
+		return true;
+	if (id == VIEW_HELP || id == VIEW_SYSCALLS || !ui_has_view(ui, id))
+		return false;
+	if (id == VIEW_FUNCTIONS)
+		return has_functions_tab(ui);
+	return id != VIEW_OUTPUT || ui->output_size;
+}
+
+/* Without colour, brackets mark the view that is shown. */
+static struct label tab_label(const struct ui *ui, size_t tab, struct tab_style style)
+{
+	const enum view_id id = tabs[tab];
 	const bool current = id == ui->view, marked = current && !ui->theme.colour;
 	const bool unread = id == VIEW_OUTPUT && ui->output_size > ui->output_seen;
 	struct label label = { .ink = current ? INK_SELECTED : unread ? INK_WARNING : INK_TEXT };
 
-	if (!current &&
-	    (id == VIEW_HELP || id == VIEW_SYSCALLS || (id == VIEW_WHY && COLS < ALL_TABS) ||
-	     !ui_has_view(ui, id) || (id == VIEW_FUNCTIONS && !has_functions_tab(ui)) ||
-	     (id == VIEW_OUTPUT && !ui->output_size)))
+	if (!has_tab(ui, id))
 		return label;
 	TEXT_FORMAT(label.text, "%s%s", marked ? "[" : " ",
 		    key_label(binding_for_action((int)id)->keys[0]).text);
-	if (named || current)
+	if (tab < style.named || current)
 		TEXT_APPEND(label.text, " %s", ui_view(id)->name);
-	TEXT_APPEND(label.text, "%s%s", unread ? "*" : "", marked ? "]" : " ");
+	TEXT_APPEND(label.text, "%s%s", unread ? "*" : "",
+		    marked                    ? "]"
+		    : style.tight && !current ? ""
+					      : " ");
 	return label;
 }
 
-/* With names for the views before `named`. */
-static int tabs_width(const struct ui *ui, enum view_id named)
+static int tabs_width(const struct ui *ui, struct tab_style style)
 {
 	int width = 0;
 
-	for (enum view_id id = 0; id < VIEWS; id++)
-		width += (int)strlen(tab_label(ui, id, id < named).text);
+	for (size_t tab = 0; tab < ARRAY_LEN(tabs); tab++)
+		width += (int)strlen(tab_label(ui, tab, style).text);
 	return width;
 }
 
-/* The last tabs lose their names first. */
+/* They close up first, and then the last of them lose their names. */
 static void draw_tabs(struct ui *ui, struct pen pen)
 {
-	enum view_id named = VIEWS;
+	struct tab_style style = { .named = ARRAY_LEN(tabs) };
 
-	while (named && tabs_width(ui, named) > pen_room(&pen))
-		named--;
-	for (enum view_id id = 0; id < VIEWS; id++) {
-		const struct label label = tab_label(ui, id, id < named);
+	style.tight = tabs_width(ui, style) > pen_room(&pen);
+	while (style.named && tabs_width(ui, style) > pen_room(&pen))
+		style.named--;
+	for (size_t tab = 0; tab < ARRAY_LEN(tabs); tab++) {
+		const struct label label = tab_label(ui, tab, style);
+		struct pen key = pen;
 		const int start = pen.x;
 
-		pen_whole(&pen, label.ink, label.text);
-		*VEC_PUSH(ui->buttons) = (struct button){ pen.y, start, pen.x, (int)id };
+		if (pen_whole(&pen, label.ink, label.text) && *label.text && label.ink == INK_TEXT)
+			pen_format(&key, INK_KEY, "%.2s", label.text);
+		*VEC_PUSH(ui->buttons) = (struct button){ pen.y, start, pen.x, (int)tabs[tab] };
 	}
 }
 
@@ -227,12 +337,12 @@ static bool has_room_for_badges(const struct ui *ui, const struct model *model, 
 {
 	pen.y = -1;
 	draw_badges(ui, model, &pen, true);
-	return tabs_width(ui, VIEWS) <= pen_room(&pen);
+	return tabs_width(ui, (struct tab_style){ NUMBERED_TABS, true }) <= pen_room(&pen);
 }
 
 void ui_draw_header(struct ui *ui, const struct model *live, struct area *area)
 {
-	loss_list losses = losses_suffered(live);
+	loss_list losses = loss_line_select(live, ui->view);
 	const bool has_loss_line = losses.len && area->height >= LOSS_LINE_HEIGHT;
 	struct pen pen;
 
@@ -242,7 +352,7 @@ void ui_draw_header(struct ui *ui, const struct model *live, struct area *area)
 	pen = area_take_line(area);
 	draw_badges(ui, live, &pen, has_room_for_badges(ui, live, pen));
 	if (has_loss_line)
-		draw_losses(area_take_line(area), &losses);
+		loss_line_draw(area_take_line(area), &losses, !live->ended && !ui_is_replay(ui));
 	else if (losses.len)
 		pen_right(&pen, INK_ERROR, " LOST");
 	draw_tabs(ui, pen);

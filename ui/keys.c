@@ -45,6 +45,7 @@ static const struct binding bindings[] = {
 	{ { '4' }, VIEW_EXPLAIN, ALL, "Explain: the selected event in full", NULL, 0 },
 	{ { '5' }, VIEW_TRACE, ALL | LIVE, "Trace: each hit of the selected event, decoded", NULL, 0 },
 	{ { '6' }, VIEW_BROWSE, ALL | LIVE, "Browse: every event of this machine", NULL, 0 },
+	{ { '7' }, VIEW_WHY, ALL, "Why: the same as w", NULL, 0 },
 	{ { 'B' }, VIEW_SPLITS, ALL, "Splits: what b and --by count; again, a list of all", NULL, 0 },
 	{ { 'w' }, VIEW_WHY, ALL | REPLAY, "Why: where the time went, and the causes of counts", "why", 5 },
 	{ { 'w' }, VIEW_WHY, ALL | LIVE, "Why: split time from now on, and gather causes", "why", 3 },

@@ -81,6 +81,7 @@ struct ui {
 	bool why_asked, has_splits;
 	bool pressed; /* any key, so far */
 
+	bool gate_used; /* it has been seen closed, so the header goes on showing it */
 	bool ended, sampled;
 	uint64_t warnings, warnings_dismissed;
 	uint64_t output_size, output_seen;

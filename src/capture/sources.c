@@ -3,6 +3,7 @@
 #include "capture/count/engine_source.h"
 #include "capture/count/proc_time.h"
 #include "capture/count/split_source.h"
+#include "capture/load_source.h"
 #include "capture/process_source.h"
 #include "capture/sample/causes.h"
 #include "capture/sample/file_watch.h"
@@ -109,12 +110,19 @@ static int open_task_scan(const struct opening *run, struct source **opened)
 	return 0;
 }
 
+static int open_load(const struct opening *run, struct source **opened)
+{
+	if (run->options->refresh_ns)
+		*opened = load_source_new(run->stream);
+	return 0;
+}
+
 /* Each leaves *opened NULL if the run has no use for its source. */
 static int (*const openers[SOURCES_KINDS])(const struct opening *run, struct source **opened) = {
 	[SOURCES_ENGINE] = open_engine_source, [SOURCES_CAUSES] = open_causes,
 	[SOURCES_PROFILER] = open_profiler,    [SOURCES_FILE_WATCH] = open_file_watch,
 	[SOURCES_TASK_SCAN] = open_task_scan,  [SOURCES_TIMING] = open_timing,
-	[SOURCES_PROCESSES] = open_processes,
+	[SOURCES_PROCESSES] = open_processes,  [SOURCES_LOAD] = open_load,
 };
 
 int sources_open_one(struct collector *collector, enum source_kind kind,

@@ -12,6 +12,7 @@ enum source_kind {
 	SOURCES_FILE_WATCH,
 	SOURCES_PROCESSES,
 	SOURCES_TASK_SCAN, /* after the processes, since it passes on those that it finds */
+	SOURCES_LOAD,
 	SOURCES_KINDS,
 };
 

@@ -138,6 +138,7 @@ static int apply_reading(struct model *model, const struct record *head)
 	if (head->flags & READING_REFRESH) {
 		advance_span(model, SPAN_REFRESH, record);
 		row_history_end_refresh(model);
+		load_end_refresh(&model->load, head->time_ns);
 	}
 	return 0;
 }
@@ -172,6 +173,13 @@ static int apply_task_changes(struct model *model, const struct record *head)
 		return -EBADMSG;
 	tasks_amend(&model->tasks, record->bytes, (const void *)(record->bytes + marks),
 		    (size - marks) / sizeof(struct task_sample), head->time_ns);
+	return 0;
+}
+
+static int apply_load(struct model *model, const struct record *head)
+{
+	load_take(&model->load, &((const struct record_load *)(const void *)head)->sample,
+		  head->time_ns);
 	return 0;
 }
 
@@ -247,6 +255,7 @@ static const struct {
 	[RECORD_SPLIT_ROW] = { sizeof(struct record_split_row), apply_split_row },
 	[RECORD_SPLIT_COUNTS] = { sizeof(struct record_split_counts), apply_split_counts },
 	[RECORD_PROCESS] = { sizeof(struct record_process), apply_process },
+	[RECORD_LOAD] = { sizeof(struct record_load), apply_load },
 	[RECORD_LAYOUT] = { sizeof(struct record_layout), apply_layout },
 	[RECORD_TASK_CHANGES] = { sizeof(struct record_task_changes), apply_task_changes },
 };

@@ -11,6 +11,7 @@
 #include "base/number.h"
 #include "model/focus.h"
 #include "model/frames.h"
+#include "model/load.h"
 #include "model/names.h"
 #include "model/profile.h"
 #include "model/sites.h"
@@ -60,6 +61,7 @@ struct model {
 	struct task_table tasks;
 	struct task_count_table task_counts;
 	struct process_table processes;
+	struct load load;
 	struct names names;
 	struct frame_table frames;
 	struct split_table splits;

@@ -38,6 +38,9 @@ SIZE(record_whole, 16); AT(record_whole, counts, 16);
 SIZE(record_row, 168); AT(record_row, name, 16); AT(record_row, count, 144);
 	AT(record_row, unfinished, 152); AT(record_row, kind, 160); AT(record_row, words, 168);
 SIZE(record_overhead, 24); AT(record_overhead, cpu_ns, 16);
+SIZE(record_load, 48); AT(record_load, sample.busy_ns, 16); AT(record_load, sample.all_ns, 24);
+	AT(record_load, sample.wait_ns, 32); AT(record_load, sample.cpus, 40);
+	AT(record_load, sample.runnable, 44);
 SIZE(record_row_note, 792); AT(record_row_note, name, 16); AT(record_row_note, kind, 144);
 	AT(record_row_note, text, 152);
 SIZE(row_column, 48); AT(row_column, event, 0); AT(row_column, total, 8); AT(row_column, min, 16);
@@ -134,6 +137,7 @@ IS(RECORD_RUN, 1); IS(RECORD_SLOT, 2); IS(RECORD_EVENT, 3); IS(RECORD_READING, 4
 	IS(RECORD_ROW_NOTE, 27); IS(RECORD_OVERHEAD, 28); IS(RECORD_SLOWEST_LIMIT, 29);
 	IS(RECORD_TIMING, 30); IS(RECORD_TIME, 31); IS(RECORD_SPLIT, 32); IS(RECORD_SPLIT_ROW, 33);
 	IS(RECORD_SPLIT_COUNTS, 34); IS(RECORD_PROCESS, 35);
+	IS(RECORD_LOAD, 36);
 IS(TARGET_COMMAND, 0); IS(TARGET_PROCESSES, 1); IS(TARGET_THREADS, 2); IS(TARGET_CPUS, 3);
 	IS(TARGET_SYSTEM, 4); IS(TARGET_OWN, 5);
 IS(READING_INTERVAL, 1); IS(READING_REFRESH, 2); IS(READING_FINAL, 4); IS(READING_DELAY, 8);

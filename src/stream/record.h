@@ -9,6 +9,7 @@
 
 #include "event/count.h"
 #include "event/event.h"
+#include "event/load.h"
 #include "event/task.h"
 #include "event/time_part.h"
 
@@ -56,6 +57,7 @@ enum record_type {
 	RECORD_SPLIT_ROW,
 	RECORD_SPLIT_COUNTS,
 	RECORD_PROCESS,
+	RECORD_LOAD,
 	RECORD_TYPES,
 };
 
@@ -554,6 +556,12 @@ struct record_lost {
 struct record_overhead {
 	struct record head;
 	uint64_t cpu_ns;
+};
+
+/* The whole machine's load, whatever the target. It comes at the start, and before each refresh. */
+struct record_load {
+	struct record head;
+	struct load_sample sample;
 };
 
 enum end_reason {

@@ -8,7 +8,7 @@ load screen
 @test "root with no target sees the whole system, and each CPU of it" {
 	need_event cpu-clock
 	view -I 50
-	see 'whole system' '>cpu-clock +sw +[1-9]' 'context-switches +sw +[1-9]' 'counted, from perf'
+	see 'whole machine' '>cpu-clock +sw +[1-9]' 'context-switches +sw +[1-9]' 'counted, from perf'
 	press c
 	see '^ +CPU 0 +[1-9]'
 	quit 0

@@ -85,8 +85,10 @@ struct number amount_rate(const struct event_info *info, double rate, int width)
 	}
 	if (info->scale > 0)
 		return in_unit(info, rate, width);
-	return rate < 10 || rate > 1e18 ? number_short(rate)
-					: amount_count((uint64_t)(rate + 0.5), width);
+	/* Whole numbers, so that a column of rates has one format. */
+	if (rate > 0 && rate < 0.5)
+		return (struct number){ "<1" };
+	return rate > 1e18 ? number_short(rate) : amount_count((uint64_t)(rate + 0.5), width);
 }
 
 struct number amount_clock(uint64_t ns)

@@ -28,6 +28,8 @@ enum ink {
 	INK_RUNNABLE,
 	INK_BLOCKED,
 	INK_OTHER_TIME,
+	INK_TITLE,
+	INK_TRACK, /* the empty part of a meter */
 	INKS,
 };
 
@@ -38,6 +40,7 @@ enum {
 struct glyphs {
 	const char *rule, *divider, *ellipsis, *open, *closed, *folded, *unfolded;
 	const char *branch, *last_branch, *ascending, *descending, *sideways, *played;
+	const char *meter, *track, *tick, *axis_tick, *corner;
 	const char *levels[GLYPH_STEPS]; /* a cell filled from below, by eighths */
 	const char *widths[GLYPH_STEPS]; /* a cell filled from the left */
 	const char *parts[TIME_PARTS];
