@@ -119,10 +119,14 @@ static int open_engine(struct collector *collector, struct error *error)
 	return options->why && (code == -EMFILE || code == -ENOMEM) ? code : 0;
 }
 
-/* Unless it is narrowed, what the engine counts needs no other counter. The caller frees it. */
+/*
+ * What the engine counts needs no other counter, but for the whole figures of a narrowed run, which
+ * perf cannot give of a filtered target. The caller frees it.
+ */
 static event_list events_to_open(const struct collector *collector)
 {
-	const bool by_engine = collector->options->mode == COUNT_BY_ENGINE;
+	const bool by_engine = collector->options->mode == COUNT_BY_ENGINE ||
+			       target_is_filtered(&collector->target);
 	event_list events = by_engine ? *engine_events(collector->accumulator.engine)
 				      : collector->options->events;
 
@@ -199,7 +203,8 @@ static int open_counters(struct capture *capture, struct error *error)
 	accumulator_tell(&collector->accumulator);
 	/* Figures from /proc do cover them. */
 	if (options->kind == TARGET_PROCESSES && collector->target.ids_kind != IDS_TREE &&
-	    collector->target.inherit && !fallback_needs(&set->events, SOURCE_PROC))
+	    collector->target.inherit && !task_match_is_set(&options->target.match) &&
+	    !fallback_needs(&set->events, SOURCE_PROC))
 		warn_of_children(collector);
 	if (options->task_counts && collector->accumulator.engine &&
 	    (options->kind == TARGET_PROCESSES || options->kind == TARGET_THREADS))
@@ -258,6 +263,9 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 	code = hold_command(collector, error);
 	if (collector->target.ids_kind == IDS_TREE)
 		procfs_descendants(&collector->target.ids);
+	if (!code && target_is_filtered(&collector->target) &&
+	    !count_mode_is_by_engine(options->mode))
+		code = target_match_once(&collector->target, error);
 	collector->target.named_ns = clock_since_boot();
 	loop_open(&collector->loop, collector);
 	collector->quit_fd = eventfd(0, EFD_CLOEXEC);

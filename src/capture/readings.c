@@ -36,7 +36,7 @@ static void tell_details(struct collector *collector, uint16_t flags, enum queue
 
 	gate_tell(&collector->gate);
 	SOURCE_CALL(collector->sources, reading, flags, accumulator->read_ns);
-	if (!count_mode_is_narrowed(accumulator->mode))
+	if (!count_mode_is_narrowed(accumulator->mode) || target_is_filtered(&collector->target))
 		return;
 	accumulator_sum_whole(accumulator, &whole);
 	stream_put(&collector->stream, priority, &head, sizeof(head), whole.at,

@@ -169,6 +169,10 @@ int engine_choice_complete(struct settings *settings, struct error *error)
 	    (settings->windows.len && (code = choose_for_windows(settings, error))) ||
 	    (code = choose_slowest(settings, error)))
 		return code;
+	/* perf's counters cannot follow processes into a match and out of it. */
+	if (target_is_filtered(&capture->target) && capture->mode == COUNT_BY_PERF &&
+	    !check_engine(settings, &why))
+		capture->mode = COUNT_BY_ENGINE;
 	/* Each task's time comes with its counts. */
 	if (capture->why && count_mode_is_by_engine(capture->mode))
 		capture->task_counts = true;

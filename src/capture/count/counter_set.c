@@ -229,6 +229,9 @@ int counter_set_open(struct counter_set **opened, const event_list *events,
 		counter_set_free(set);
 		return code;
 	}
+	for (size_t i = 0; target->matched_once && i < set->events.len; i++)
+		if (status_has_value(set->events.at[i].info.status))
+			event_remark(&set->events.at[i].info, TARGET_MATCHED_ONCE_NOTE);
 	assign_slots(set);
 	*opened = set;
 	return 0;

@@ -54,6 +54,8 @@ static void write_note(const struct proc_time *time, char *note, size_t size)
 
 	text_format(note, size, "BPF would add each wait's cause, site and waker%s, but %s",
 		    time->for_regions ? ", and the causes of counts" : "", time->no_engine.cause);
+	if (watch->target.matched_once)
+		text_append(note, size, ". Only the processes that matched at the start count");
 	if (time->unknown_ns)
 		text_append(note, size,
 			    ". %s of 'other' could not be split, as just before an exit",

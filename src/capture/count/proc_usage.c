@@ -113,9 +113,15 @@ static void read_processes(struct proc_usage *usage, struct figures *sum)
 	__typeof__(usage->processes) now = { 0 };
 	struct proc_usage_process process;
 
-	VEC_EACH(pid, usage->pids)
-		if (read_process(*pid, &process))
-			*VEC_PUSH(now) = process;
+	VEC_EACH(pid, usage->pids) {
+		if (!read_process(*pid, &process))
+			continue;
+		if (target_leaves_children(usage->target)) {
+			process.children = (struct figures){ 0 };
+			process.parent = 0;
+		}
+		*VEC_PUSH(now) = process;
+	}
 	/* One that has gone since may have been read twice: by itself, and in its parent. */
 	usage->pids.len = 0;
 	VEC_EACH(old, usage->processes)
@@ -193,7 +199,8 @@ void proc_usage_read(struct proc_usage *usage, const struct launch *launch, stru
 		ids_remove(&usage->pids, getpid());
 	} else {
 		procfs_keep_born_by(&usage->pids, usage->listed_ns);
-		procfs_descendants(&usage->pids);
+		if (!target_leaves_children(usage->target))
+			procfs_descendants(&usage->pids);
 		usage->listed_ns = clock_since_boot();
 	}
 	read_processes(usage, figures);

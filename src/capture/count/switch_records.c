@@ -32,6 +32,7 @@ static int open_writer(void *context, const struct ring *ring, pid_t tid)
 	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
 	attr.comm = switches->with_names;
 	attr.inherit = switches->inherit;
+	attr.inherit_thread = switches->inherit && switches->only_threads;
 	attr.disabled = attr.enable_on_exec = switches->on_exec;
 	return ring_set_add(&switches->ring_set, NULL, attr, ring, tid);
 }
@@ -45,6 +46,7 @@ int switch_records_open(struct switch_records *switches, const struct target *ta
 	switches->ring_set = (struct ring_set){ .opener = open_writer, .context = switches };
 	code = ring_set_open(&switches->ring_set, &cpus, RING_FULL_BYTES, error);
 	switches->inherit = target->inherit;
+	switches->only_threads = target_leaves_children(target);
 	switches->on_exec = target->ids_kind == IDS_HELD;
 	VEC_FREE(cpus);
 	return code;

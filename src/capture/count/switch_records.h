@@ -26,7 +26,7 @@ struct switch_records {
 	VEC(struct switch_count) counts; /* one for each of its writers */
 	struct task_cpu *tasks;
 	uint64_t seen, lost; /* records that the counts stand for */
-	bool inherit, on_exec;
+	bool inherit, only_threads, on_exec;
 	bool with_names; /* set before opening: there will be SWITCH_NAME */
 };
 

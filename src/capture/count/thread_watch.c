@@ -128,7 +128,7 @@ void thread_watch_adopt_offspring(struct thread_watch *watch, const struct watch
 	    (watch->has_records && !watch->switches.ring_set.lost))
 		return;
 	adopt_threads(watch, thread->task.pid);
-	if (watch->has_records || watch->target.only_own)
+	if (watch->has_records || watch->target.only_own || target_leaves_children(&watch->target))
 		return;
 	procfs_children(thread->task.pid, thread->task.tid, &children);
 	adopt_processes(watch, &children);
@@ -152,6 +152,8 @@ static void take_birth(struct thread_watch *watch, const struct switch_event *ev
 	const struct watched_thread *parent = thread_watch_look_up(watch, event->parent);
 	struct watched_thread *thread = thread_watch_look_up(watch, event->tid);
 
+	if (event->tid == event->pid && target_leaves_children(&watch->target))
+		return;
 	/* It was born while the target was being listed. */
 	if (thread && thread->time.until_ns > event->time_ns)
 		return;
@@ -231,8 +233,9 @@ void thread_watch_open(struct thread_watch *watch, const struct target *target)
 		procfs_keep_born_by(ids, target->named_ns);
 	watch->has_records = ids->len && open_records(watch);
 	/* As in the counts from /proc, a process comes with the children that it has. */
-	if (target->ids_kind == IDS_TREE || (target->ids_kind == IDS_PROCESSES && target->inherit &&
-					     !watch->has_records && !target->best_effort))
+	if (target->ids_kind == IDS_TREE ||
+	    (target->ids_kind == IDS_PROCESSES && target->inherit && !watch->has_records &&
+	     !target->best_effort && !target_leaves_children(target)))
 		procfs_descendants(ids);
 	watch->round_ns = clock_now();
 	VEC_EACH(id, *ids) {

@@ -151,7 +151,8 @@ static int follow_mappings(struct causes *causes, const struct target *target, s
 
 	VEC_FREE(cpus);
 	causes->attr = perf_dummy();
-	causes->attr.inherit = !causes->engine && target->inherit;
+	if (!causes->engine)
+		target_pass_on(target, &causes->attr);
 	causes->attr.disabled = causes->attr.enable_on_exec =
 		!causes->engine && target->ids_kind == IDS_HELD;
 	if (code)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "capture/sample/sample_match.h"
 #include "kernel/host/cpu.h"
 #include "kernel/host/procfs.h"
 #include "kernel/host/thread_scan.h"
@@ -20,7 +21,7 @@ static struct perf_event_attr for_target(const struct profile_events *opened,
 {
 	const bool held = opened->target->ids_kind == IDS_HELD;
 
-	attr.inherit = opened->target->inherit && opened->target->ids_kind != IDS_CPUS;
+	target_pass_on(opened->target, &attr);
 	attr.disabled = attr.enable_on_exec = held;
 	return attr;
 }
@@ -42,8 +43,10 @@ static int add_samplers(struct profile_events *opened, const struct ring *ring, 
 	VEC_EACH(event, *opened->events) {
 		if (code < 0 || !event_serves(event, ring->cpu))
 			continue;
-		code = ring_set_add_gated(&opened->ring_set, event, for_target(opened, event->attr),
-					  ring, tid);
+		struct perf_event_attr attr = for_target(opened, event->attr);
+
+		attr.sample_type |= sample_match_fields(&opened->target->match);
+		code = ring_set_add_gated(&opened->ring_set, event, attr, ring, tid);
 		if (code >= 0 && opened->engine)
 			code = engine_tag_samples(opened->engine, &event->attr, code);
 	}

@@ -166,6 +166,18 @@ static bool take_sample(struct profile_filter *filter, const struct ring_set *ri
 	return true;
 }
 
+/* A tag is always wanted, since it holds for its CPU until the next. */
+static bool is_wanted(struct profile_filter *filter, const struct ring_set *ring_set,
+		      const struct ring_set_entry *entry)
+{
+	const struct sample *sample = (const void *)ring_set_record(ring_set, entry);
+	struct engine_open_rows open;
+
+	return (filter->stack.engine &&
+		engine_read_tag(filter->stack.engine, &sample->period, &open)) ||
+	       sample_match_admits(&filter->match, &filter->thread_names, &sample->head);
+}
+
 static void follow_edges(struct profile_filter *filter, uint64_t until_ns)
 {
 	while (filter->followed < filter->edges.len &&
@@ -200,6 +212,8 @@ void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_se
 		follow_edges(filter, entry->time_ns);
 		if (ring_set_record(ring_set, entry)->type != PERF_RECORD_SAMPLE) {
 			take_other(filter, entry, ring_set_record(ring_set, entry));
+		} else if (!is_wanted(filter, ring_set, entry)) {
+			continue;
 		} else if (!take_sample(filter, ring_set, entry, wait_after_ns)) {
 			until_ns = entry->time_ns;
 			break;
@@ -219,6 +233,7 @@ void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_se
 
 void profile_filter_free(struct profile_filter *filter)
 {
+	sample_match_close(&filter->match);
 	window_stack_free(&filter->stack);
 	symbolizer_free(&filter->symbolizer);
 	VEC_FREE(filter->tagged);

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "capture/sample/sample_match.h"
 #include "capture/sample/window_stack.h"
 #include "kernel/perf/ring_set.h"
 #include "kernel/symbol/symbolizer.h"
@@ -27,6 +28,7 @@ struct profile_filter {
 	edge_list edges;                     /* still to be followed, in order of time */
 	size_t followed;
 	uint64_t passed_ns; /* CLOCK_MONOTONIC, of the latest sample */
+	struct sample_match match;
 	struct window_stack stack;
 	struct symbolizer symbolizer;
 	struct numbered_address {

@@ -9,6 +9,7 @@
 #include "base/worker.h"
 #include "capture/sample/profile_events.h"
 #include "capture/sample/profile_filter.h"
+#include "kernel/host/process_match.h"
 #include "kernel/host/procfs.h"
 
 #define TICK_NS (100 * NS_PER_MS)
@@ -97,6 +98,9 @@ static void note_running_tasks(struct profiler *profiler)
 	VEC_UNSHARE(pids);
 	if (target->ids_kind == IDS_CPUS)
 		procfs_processes(&pids, false);
+	for (size_t i = 0; target->match.command[0] && i < pids.len; i++)
+		thread_names_find(&filter->thread_names, pids.at[i], UINT64_MAX);
+	process_match_keep(&pids, &target->match);
 	filter->symbolizer.spaces.only_code = true;
 	VEC_EACH(pid, pids) {
 		address_spaces_load(&filter->symbolizer.spaces, *pid);
@@ -119,8 +123,11 @@ static int open_events(struct profiler *profiler, const struct profiler_request 
 		return error_set(
 			error, EPERM,
 			"the kernel stops sampling a program that gains rights or may not be read");
-	if ((code = profile_events_open(&profiler->opened, request->gate_open, &settled, error)))
+	if ((code = sample_match_open(&filter->match, &request->target->match, error)) ||
+	    (code = profile_events_open(&profiler->opened, request->gate_open, &settled, error)))
 		return code;
+	if (request->target->matched_once)
+		profile_plan_remark(&profiler->plan, TARGET_MATCHED_ONCE_NOTE);
 	if (!settled)
 		profile_plan_remark(
 			&profiler->plan,

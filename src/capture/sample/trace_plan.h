@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/event.h"
+#include "event/task.h"
 #include "kernel/perf/negotiate.h"
 #include "kernel/resolve/tracepoint_decode.h"
 #include "model/trace.h"
@@ -21,7 +22,8 @@ struct trace_request {
 	bool resolved; /* otherwise only event.info is filled in */
 	/* The tracepoints that fire beside it: static strings, or NULL. */
 	const char *siblings[TRACE_SOURCES - 1];
-	bool hook_first; /* it fires before them */
+	bool hook_first;         /* it fires before them */
+	struct task_match match; /* of the tracer's target, only these processes are traced */
 };
 
 /* Set up the decoder on a zeroed one. */

@@ -9,8 +9,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/worker.h"
+#include "capture/sample/sample_match.h"
 #include "kernel/host/access.h"
 #include "kernel/host/cpu.h"
+#include "kernel/host/procfs.h"
 #include "kernel/perf/attach.h"
 #include "kernel/symbol/thread_names.h"
 
@@ -34,12 +36,15 @@ struct sample {
 };
 
 struct tracer {
-	struct target target;
+	struct target whole;
 	uint64_t start_ns;
 	int changed_fd;
 	struct worker worker;
 
 	/* The thread's own. */
+	struct target target; /* of the trace that it works on */
+	int32_t pid;          /* its one id, if the request has a pid */
+	struct sample_match match;
 	struct machine *machine;
 	struct tracefs tracefs;
 	struct trace_plan plan;
@@ -114,7 +119,8 @@ static void add_sample(struct tracer *tracer, const struct ring_set_entry *entry
 					  sample->head.time_ns),
 	};
 
-	if (sample->head.header.size > sizeof(*sample))
+	if (sample->head.header.size >
+	    sizeof(*sample) + (sample_match_fields(&tracer->target.match) ? sizeof(uint64_t) : 0))
 		hit.raw = (struct raw_record){ raw + 1, *raw };
 	add_line(tracer, &hit);
 }
@@ -132,7 +138,9 @@ static void drain(struct tracer *tracer, uint64_t until_ns)
 		const struct perf_event_header *record = ring_set_record(ring_set, entry);
 		const bool sample =
 			record->type == PERF_RECORD_SAMPLE && entry->time_ns >= tracer->since_ns;
-		const bool skipped = ring_set->entries.len - i > TRACE_LINES - 1;
+		/* With a filter, there is no telling how many of the rest will become lines. */
+		const bool skipped = !target_is_filtered(&tracer->target) &&
+				     ring_set->entries.len - i > TRACE_LINES - 1;
 
 		gap.time_ns = MAX(entry->time_ns, tracer->since_ns);
 		gap.dropped += entry->dropped + (sample && skipped);
@@ -142,7 +150,8 @@ static void drain(struct tracer *tracer, uint64_t until_ns)
 		}
 		if (!sample)
 			thread_names_note(&tracer->thread_names, record);
-		else if (!skipped)
+		else if (!skipped && sample_match_admits(&tracer->match, &tracer->thread_names,
+							 (const void *)record))
 			add_sample(tracer, entry, (const void *)record);
 	}
 	ring_set_forget(ring_set, ring_set->entries.len);
@@ -200,11 +209,12 @@ static int open_writers(void *context, const struct ring *ring, pid_t tid)
 	VEC_EACH(event, tracer->plan.events) {
 		struct perf_event_attr attr = event->attr;
 
-		attr.sample_type =
-			SAMPLE_TYPE | (attr.type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0);
+		attr.sample_type = SAMPLE_TYPE |
+				   (attr.type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0) |
+				   sample_match_fields(&tracer->target.match);
 		attr.sample_period = 1;
 		attr.freq = attr.disabled = attr.pinned = attr.exclusive = 0;
-		attr.inherit = tracer->target.inherit && tid >= 0;
+		target_pass_on(&tracer->target, &attr);
 		attr.comm =
 			event == tracer->plan.events.at; /* names tasks that are gone too soon */
 		attr.sample_id_all = 1;
@@ -214,6 +224,14 @@ static int open_writers(void *context, const struct ring *ring, pid_t tid)
 	if (code >= 0)
 		thread_names_find(&tracer->thread_names, tid, UINT64_MAX);
 	return code;
+}
+
+static bool is_still_there(const struct target *target)
+{
+	struct proc_stat stat;
+
+	return !procfs_stat(target->match.pid, target->match.pid, &stat) &&
+	       (!target->named_ns || stat.birth_ns <= target->named_ns);
 }
 
 /* *settled is as for attach(). This can take seconds. */
@@ -229,10 +247,13 @@ static int open_events(struct tracer *tracer, bool *settled, struct error *error
 	for (size_t i = cpus.len; target->ids_kind == IDS_CPUS && i-- > 0;)
 		if (!ids_contain(&target->ids, cpus.at[i]))
 			ids_remove(&cpus, cpus.at[i]);
-	code = ring_set_open(set, &cpus, RING_FULL_BYTES, error);
+	if (!(code = sample_match_open(&tracer->match, &target->match, error)))
+		code = ring_set_open(set, &cpus, RING_FULL_BYTES, error);
 	VEC_FREE(cpus);
 	if (code)
 		return code;
+	if (target->match.pid && !is_still_there(target))
+		return error_set(error, ESRCH, "process %d has exited", target->match.pid);
 	if (target->ids_kind != IDS_CPUS)
 		return attach_ring_set(target, set, events, settled, error);
 	code = ring_set_add_task(set, -1);
@@ -269,6 +290,21 @@ static bool open_trace(struct tracer *tracer)
 	return opened;
 }
 
+static void aim(struct tracer *tracer, const struct task_match *match)
+{
+	tracer->target = tracer->whole;
+	tracer->pid = match->pid;
+	if (match->pid)
+		tracer->target = (struct target){
+			.ids_kind = match->descendants ? IDS_TREE : IDS_PROCESSES,
+			.ids = { .at = &tracer->pid, .len = 1 },
+			/* A process that was born later has only reused the id. */
+			.named_ns = match->birth_ns ? match->birth_ns + TASK_BIRTH_STEP_NS : 0,
+			.inherit = true,
+		};
+	tracer->target.match = *match;
+}
+
 static void serve(struct tracer *tracer, const struct trace_request *request)
 {
 	int cpu_watch_fd = tracer->target.ids_kind == IDS_CPUS ? cpu_watch() : -1;
@@ -288,6 +324,7 @@ static void serve(struct tracer *tracer, const struct trace_request *request)
 		follow(tracer, cpu_watch_fd);
 	file_close(&cpu_watch_fd);
 	ring_set_close(&tracer->ring_set, tracer->worker.finishing);
+	sample_match_close(&tracer->match);
 	trace_plan_free(&tracer->plan);
 }
 
@@ -312,8 +349,10 @@ static void run(void *context)
 	tracer->machine = machine_new("");
 	tracer->tracefs.root = "";
 	while (worker_wait(&tracer->worker, WORKER_FOREVER))
-		while (!tracer->worker.finishing && take_request(tracer, &request))
+		while (!tracer->worker.finishing && take_request(tracer, &request)) {
+			aim(tracer, &request.match);
 			serve(tracer, &request);
+		}
 	machine_free(tracer->machine);
 	tracefs_release(&tracer->tracefs);
 }
@@ -322,7 +361,7 @@ struct tracer *tracer_new(struct target target, uint64_t start_ns, int changed_f
 {
 	struct tracer *tracer = alloc_array(1, sizeof(*tracer));
 
-	tracer->target = target;
+	tracer->whole = target;
 	tracer->start_ns = start_ns;
 	tracer->changed_fd = changed_fd;
 	pthread_mutex_init(&tracer->lock, NULL);

@@ -114,9 +114,10 @@ static id_set choose_tasks(struct engine *engine, const struct target *target)
 	id_set wanted = { 0 };
 
 	config->inherit = target->inherit;
+	config->leaves_children = target_leaves_children(target);
 	if (target->ids_kind == IDS_CPUS) {
 		config->follow = FOLLOW_ALL;
-	} else if (target->ids_kind == IDS_HELD) {
+	} else if (target->ids_kind == IDS_HELD && !target_is_filtered(target)) {
 		config->follow = FOLLOW_HELD;
 		config->held_pid = (uint32_t)target->ids.at[0];
 	} else {
@@ -145,7 +146,7 @@ static int attach_all(struct engine *engine, struct error *error)
 	static const enum engine_program later[] = {
 		PROGRAM_SCHED_PROCESS_EXIT, PROGRAM_SCHED_SWITCH,       PROGRAM_SCHED_EXIT_TP,
 		PROGRAM_TASK_NEWTASK,       PROGRAM_SCHED_PROCESS_EXEC, PROGRAM_TASK_RENAME,
-		PROGRAM_SYS_EXIT,           PROGRAM_SCHED_WAKING,
+		PROGRAM_SYS_EXIT,           PROGRAM_SCHED_WAKING,       PROGRAM_CGROUP_ATTACH_TASK,
 	};
 	int code = engine_attach_hook(engine, PROGRAM_SYS_ENTER, error);
 
@@ -186,7 +187,9 @@ static int start(struct engine *engine, const struct target *target, size_t rows
 {
 	id_set wanted = choose_tasks(engine, target);
 	const bool grows = target->ids_kind == IDS_TREE && target->inherit;
-	int code = engine_load(engine, rows, wanted.len + (grows ? ENGINE_TASKS : 0), error);
+	const bool lists_members = target_is_filtered(target) && target->ids_kind != IDS_CPUS;
+	int code = engine_load(engine, rows,
+			       wanted.len + (grows || lists_members ? ENGINE_TASKS : 0), error);
 
 	if (!code && engine_run(engine, PROGRAM_NOTE_NAMESPACE, -1, 0))
 		code = error_set(error, ENOTSUP, "this kernel cannot run a BPF program on request");
@@ -247,7 +250,8 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 		engine->config.has_causes = false;
 	}
 	engine->config.has_time = request->causes && covers_every_cpu(engine);
-	if ((code = negotiate_all_but_tracepoints(engine, error)) ||
+	if ((code = engine_set_match(&engine->config, &target->match, error)) ||
+	    (code = negotiate_all_but_tracepoints(engine, error)) ||
 	    (code = engine_assign_lanes(engine, request->every_event, error)) ||
 	    (code = engine_lay_out(&engine->config, engine->plan, request->slowest, &rows,
 				   error)) ||

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "kernel/host/cgroup.h"
 
 _Static_assert(1 + WINDOW_PLAN_PROBES_MAX + ENGINE_REGION_DEPTH <= ENGINE_PLACES,
 	       "a tag holds them all");
@@ -125,6 +126,19 @@ int engine_assign_lanes(struct engine *engine, bool every_event, struct error *e
 	if (config->has_time)
 		add_time_lanes(engine);
 	return 0;
+}
+
+int engine_set_match(struct engine_config *config, const struct task_match *match,
+		     struct error *error)
+{
+	const size_t length = strnlen(match->command, sizeof(match->command) - 1);
+	uint64_t cgroup = 0;
+	const int code = match->cgroup[0] ? cgroup_find_id(match->cgroup, &cgroup, error) : 0;
+
+	memcpy(config->match_command, match->command, length);
+	memset(config->match_masks, 0xff, length ? length + 1 : 0);
+	config->match_cgroup = cgroup;
+	return code;
 }
 
 /* The length of the part of a glob that matches one character. */

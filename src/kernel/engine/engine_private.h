@@ -17,6 +17,7 @@ enum engine_program {
 	PROGRAM_SCHED_PROCESS_EXEC,
 	PROGRAM_SCHED_PROCESS_EXIT,
 	PROGRAM_TASK_RENAME,
+	PROGRAM_CGROUP_ATTACH_TASK,
 	PROGRAM_SYS_ENTER,
 	PROGRAM_SYS_EXIT,
 	PROGRAM_PROBE_POINT,
@@ -99,6 +100,7 @@ struct engine {
 	struct engine_functions *functions; /* likewise */
 
 	struct time_ledger *ledger; /* NULL until time is told */
+	uint32_t rematches;         /* the state's, at the last survey */
 	bool side_is_due; /* the side of booked waits that is not in use has yet to be emptied */
 	_Atomic uint64_t *class_sites; /* see engine_class_sites.h */
 	VEC(uint64_t) slow_marks;      /* by place: the length of the instance that was last told */
@@ -206,6 +208,8 @@ static inline bool engine_has_time(const struct engine *engine)
  * it, a task that was dead before it has none left. Returns false if some had to stay.
  */
 bool engine_gather_waits(struct engine *engine);
+/* Finds the sleepers that have begun or ceased to match, if there may be any. */
+void engine_rematch_sleepers(struct engine *engine);
 /* For each step that a task's lanes of time have made. */
 void engine_add_time(struct engine *engine, uint32_t slot, const char *comm, const uint64_t *steps);
 struct timed_wait engine_read_wait(const struct engine *engine, const struct engine_wait *wait);

@@ -22,6 +22,7 @@ static const char *const program_names[PROGRAMS] = {
 	[PROGRAM_SCHED_PROCESS_EXEC] = "on_sched_process_exec",
 	[PROGRAM_SCHED_PROCESS_EXIT] = "on_sched_process_exit",
 	[PROGRAM_TASK_RENAME] = "on_task_rename",
+	[PROGRAM_CGROUP_ATTACH_TASK] = "on_cgroup_attach_task",
 	[PROGRAM_SYS_ENTER] = "on_sys_enter",
 	[PROGRAM_SYS_EXIT] = "on_sys_exit",
 	[PROGRAM_PROBE_POINT] = "on_probe_point",
@@ -94,6 +95,8 @@ bool engine_needs_program(const struct engine *engine, const struct engine_confi
 		return config->has_causes;
 	case PROGRAM_TASK_NEWTASK:
 		return config->follow == FOLLOW_ALL ? config->has_time : config->inherit;
+	case PROGRAM_CGROUP_ATTACH_TASK:
+		return config->match_cgroup;
 	case PROGRAM_SCHED_PROCESS_EXEC:
 		return config->places > config->probe_place;
 	case PROGRAM_SYS_ENTER:

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "kernel/engine/engine_private.h"
+#include "kernel/host/process_match.h"
 #include "kernel/host/thread_scan.h"
 
 #define HEAD_WORDS (sizeof(struct task_count_head) / sizeof(uint64_t))
@@ -143,7 +144,7 @@ static void read_task(struct engine *engine, uint32_t slot, int32_t tid,
 	for (size_t lane = 0; lane < engine->config.lanes && !tid; lane++)
 		remainder[lane] += steps[lane];
 	if (engine->task_counts && tid && (changed || needed || (last->told && dead))) {
-		struct task_count_head head = head_of(engine, task, tid, dead);
+		struct task_count_head head = head_of(engine, task, tid, dead && !task->unmatched);
 
 		TEXT_COPY(head.comm, task->comm);
 		add_task_count(engine, &head, steps);
@@ -218,11 +219,13 @@ static void find_dead_and_gather(struct engine *engine)
 void engine_sweep(struct engine *engine)
 {
 	const volatile struct engine_state *state = engine_state(engine);
-	const uint32_t used = __atomic_load_n(&state->used, __ATOMIC_RELAXED),
-		       lanes = engine->config.lanes;
+	const uint32_t lanes = engine->config.lanes;
 	uint64_t remainder[ENGINE_LANES], owed[ENGINE_LANES], any = 0;
 
 	memcpy(remainder, engine->untold, sizeof(remainder));
+	engine_rematch_sleepers(engine);
+	const uint32_t used = __atomic_load_n(&state->used, __ATOMIC_RELAXED);
+
 	VEC_RESIZE(engine->known, MIN(used, engine->tasks.count));
 	find_dead_and_gather(engine);
 	VEC_RESIZE(engine->known_values, engine->known.len * lanes + 1); /* never NULL */
@@ -267,6 +270,7 @@ void engine_tell_threads(struct engine *engine, const struct target *target)
 	id_set pids = { 0 };
 
 	thread_scan_processes_of(&target->ids, &pids);
+	process_match_keep(&pids, &target->match);
 	thread_scan_take(&scan, &pids, target->ids_kind == IDS_THREADS ? &target->ids : NULL);
 	engine->listed_ns = clock_since_boot();
 	start_task_counts(engine);

@@ -296,6 +296,19 @@ static int survey_tasks(const struct engine *engine, struct error *error)
 		    : 0;
 }
 
+void engine_rematch_sleepers(struct engine *engine)
+{
+	const uint32_t rematches = engine_state(engine)->rematches;
+	struct error ignored; /* they are then found when they next run */
+
+	if (!engine->ledger || engine->config.narrowed || rematches == engine->rematches)
+		return;
+	engine->rematches = rematches;
+	/* A task that is dropped takes the wait that it is in along. */
+	engine_cut_waits(engine);
+	survey_tasks(engine, &ignored);
+}
+
 int engine_start_time(struct engine *engine, struct time_ledger *ledger, struct error *error)
 {
 	int code = 0;

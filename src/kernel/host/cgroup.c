@@ -61,7 +61,31 @@ int cgroup_open(const char *name, struct error *error)
 	return fd;
 }
 
+bool cgroup_perf_is_unified(void)
+{
+	char unified[PATH_MAX], of_perf[PATH_MAX];
+
+	find_root(unified, sizeof(unified), false);
+	find_root(of_perf, sizeof(of_perf), true);
+	return unified[0] && text_equal(unified, of_perf);
+}
+
 /* A cgroup's id is the inode number of its folder. */
+int cgroup_find_id(const char *path, uint64_t *id, struct error *error)
+{
+	char root[PATH_MAX], folder[PATH_MAX];
+	struct stat status;
+
+	find_root(root, sizeof(root), false);
+	if (!root[0])
+		return error_set(error, ENOENT, "the unified cgroup hierarchy is not mounted");
+	TEXT_FORMAT(folder, "%s/%s", root, path);
+	if (stat(folder, &status))
+		return error_from_errno(error, "cannot find the cgroup '%s'", path);
+	*id = status.st_ino;
+	return 0;
+}
+
 static void add_name(struct cgroup_names *names, uint64_t id, const char *folder)
 {
 	const char *path = folder + strlen(names->root);

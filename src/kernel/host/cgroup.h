@@ -11,6 +11,12 @@
  */
 int cgroup_open(const char *name, struct error *error);
 
+/* Of a path in the unified hierarchy, such as /system.slice. */
+int cgroup_find_id(const char *path, uint64_t *id, struct error *error);
+
+/* Whether the cgroup that perf gives a sample is one of the unified hierarchy. */
+bool cgroup_perf_is_unified(void);
+
 /* The paths of the unified hierarchy's cgroups. A zeroed one is empty. */
 struct cgroup_names {
 	char *root; /* where that is mounted; NULL until loaded */

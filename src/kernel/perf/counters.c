@@ -27,6 +27,7 @@ void counters_init(struct counters *counters, event_list *events, const struct t
 	*counters = (struct counters){
 		.events = events,
 		.inherit = target->inherit && target->ids_kind != IDS_CPUS,
+		.only_threads = target_leaves_children(target),
 		.on_exec = target->ids_kind == IDS_HELD,
 	};
 	for (size_t i = 0; i < events->len; i++)
@@ -71,6 +72,7 @@ static int open_group(struct counters *counters, struct counter_place *at, size_
 
 		attr = event->attr;
 		attr.inherit = counters->inherit;
+		attr.inherit_thread = counters->inherit && counters->only_threads;
 		attr.read_format = WITH_TIMES;
 		if (leader >= 0) {
 			attr.pinned = attr.exclusive = 0;
@@ -90,6 +92,7 @@ static int open_group(struct counters *counters, struct counter_place *at, size_
 	if (own_reader) {
 		attr = perf_dummy();
 		attr.inherit = 1;
+		attr.inherit_thread = counters->only_threads;
 		attr.read_format = WITH_TIMES | PERF_FORMAT_GROUP;
 		at->readers[index] = perf_open(&attr, at->place, leader);
 		if (at->readers[index] < 0)

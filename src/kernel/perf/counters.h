@@ -33,7 +33,7 @@ struct counters {
 	event_list *events; /* borrowed; a counter that breaks down changes its event's status */
 	VEC(struct group) groups;
 	VEC(struct counter_place) places;
-	bool inherit;
+	bool inherit, only_threads;
 	bool on_exec;
 	bool held_elsewhere; /* other counters keep these tracepoints open, so closing is quick */
 };

@@ -1,9 +1,11 @@
 /* Whom to count, and how finely. */
 #pragma once
 
+#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/error.h"
 #include "base/ids.h"
 #include "event/task.h"
 
@@ -31,4 +33,32 @@ struct target {
 	bool best_effort; /* leave out tasks that may not be watched, rather than fail */
 	bool only_own;    /* all of the user's processes, those that start later too, from /proc */
 	struct task_match match; /* of all those, only the processes that match */
+	bool matched_once;       /* the ids are those that met a match at the start */
 };
+
+#define TARGET_MATCHED_ONCE_NOTE "without BPF, only the processes that matched at the start count"
+
+/* Only some of its processes count, and which ones changes during the run. */
+static inline bool target_is_filtered(const struct target *target)
+{
+	return target->match.command[0] || target->match.cgroup[0];
+}
+
+/* Of the tasks that are born later, threads count and child processes do not. */
+static inline bool target_leaves_children(const struct target *target)
+{
+	return target->matched_once || (target->match.pid && !target->match.descendants);
+}
+
+/* Has an event on one of the target's tasks pass to those that are born later and count. */
+static inline void target_pass_on(const struct target *target, struct perf_event_attr *attr)
+{
+	attr->inherit = target->inherit && target->ids_kind != IDS_CPUS;
+	attr->inherit_thread = attr->inherit && target_leaves_children(target);
+}
+
+/*
+ * For counters that cannot follow a match: replaces a filtered target, which owns its ids, with the
+ * processes that match now. Fails if there is none.
+ */
+int target_match_once(struct target *target, struct error *error);

@@ -57,7 +57,14 @@ struct sched_info {
 	unsigned long long run_delay, last_arrival, last_queued;
 } RELOCATED;
 
+struct signal_struct {
+	struct {
+		int counter;
+	} live; /* threads that have not begun to exit */
+} RELOCATED;
+
 struct task_struct {
+	struct signal_struct *signal;
 	struct sched_entity se;
 	struct sched_info sched_info;
 	int pid;

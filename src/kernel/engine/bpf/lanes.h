@@ -170,3 +170,15 @@ GLOBAL(publish, __u32 slot)
 	__sync_fetch_and_add(&task->version, 1);
 	return 1;
 }
+
+/* For the running task. */
+static __always_inline void stop_following(struct cpu *cpu, struct engine_task *task)
+{
+	/* From here on, no switch or flush finds it. */
+	bpf_map_delete_elem(&slots, &task->key);
+	ONCE(cpu->slot) = 0;
+	cpu->left = task->slot + 1;
+	stop_counting(cpu, task);
+	publish(task->slot);
+	mark_dead(cpu, task);
+}

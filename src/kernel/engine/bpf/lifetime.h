@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/engine/bpf/causes/faults.h"
+#include "kernel/engine/bpf/rematch.h"
 #include "kernel/engine/bpf/windows/functions.h"
 #include "kernel/engine/bpf/windows/windows.h"
 
@@ -14,7 +15,9 @@ HOOK(task_newtask)
 	const struct engine_task *parent = current_task();
 	const struct task_struct *born = (const void *)arguments[0];
 
-	if (!parent || parent->calibration_row)
+	if (config.leaves_children && born == born->group_leader)
+		return 0;
+	if (has_match() ? !admit_newborn(born) : !parent || parent->calibration_row)
 		return 0;
 	const struct engine_task *task = start_following(born, BPF_ANY);
 	struct engine_absence *absence = task ? absence_of(task) : NULL;
@@ -55,6 +58,10 @@ HOOK(task_rename)
 		start_counting(task);
 		note_current(cpu, renamed, task);
 	}
+	if (has_match() && cpu && renamed == renamed->group_leader) {
+		rematch_renamed(cpu, renamed, (const char *)arguments[1]);
+		task = find_task(renamed);
+	}
 	if (task && cpu && task->tid != task->pid && renamed == bpf_get_current_task_btf() &&
 	    renamed == BPF_CORE_READ(renamed, group_leader)) {
 		__builtin_memcpy(task->former_comm, task->comm, sizeof(task->comm));
@@ -79,23 +86,13 @@ HOOK(sched_process_exec)
 	return 0;
 }
 
-static __always_inline void stop_following(struct cpu *cpu, struct engine_task *task)
-{
-	/* From here on, no switch or flush finds it. */
-	bpf_map_delete_elem(&slots, &task->key);
-	ONCE(cpu->slot) = 0;
-	cpu->left = task->slot + 1;
-	stop_counting(cpu, task);
-	publish(task->slot);
-	mark_dead(cpu, task);
-}
-
 /* perf stops counting a task about here. On whole CPUs, it is followed to its last switch. */
 REPLACEABLE_HOOK(sched_process_exit)
 {
 	struct cpu *cpu;
 	struct engine_task *task = current_task_on(&cpu);
 
+	forget_member();
 	if (!task)
 		return 0;
 	explain_failed_fault((void *)arguments, task);

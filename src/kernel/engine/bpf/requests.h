@@ -25,6 +25,12 @@ PROGRAM("raw_tp", flush, const __u64 *arguments)
 			add_cpu_time(task, gate_is_open(cpu, task));
 		advance_lanes(task->slot, mask_if(gate_is_open(cpu, task)));
 	}
+	/* Another task may have renamed its process, or moved it to another cgroup. */
+	if (task && !matches(bpf_get_current_task_btf()) && may_drop(task)) {
+		task->unmatched = 1;
+		stop_following(cpu, task);
+		task = NULL;
+	}
 	cpu->open = arguments[0] == FLUSH_OPEN;
 	return task && !publish(task->slot);
 }

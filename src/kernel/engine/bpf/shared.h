@@ -18,6 +18,7 @@ enum {
 	ENGINE_LANES = ENGINE_EVENT_LANES + TIME_LANES,
 	ENGINE_SLOW_PLACES = 128, /* of one row, at most */
 	ENGINE_TASKS = 16384,
+	ENGINE_CGROUP_DEPTH = 32, /* a match reaches that many levels down, less one */
 	ENGINE_SYSCALLS = 512,
 	ENGINE_REGIONS = 512,
 	ENGINE_REGION_DEPTH = 8,
@@ -67,6 +68,9 @@ struct engine_config {
 	__u32 follow;
 	__u32 held_pid;
 	__u32 inherit;
+	__u32 leaves_children; /* of those born later, only threads are followed */
+	/* Of the target, only the processes with this name and in this cgroup count. 0 for any. */
+	__u64 match_command[2], match_masks[2], match_cgroup;
 	__u32 narrowed;      /* only what falls inside a window counts */
 	__u32 has_exit_hook; /* the kernel has sched_exit_tp */
 	__u32 prctl_number;
@@ -104,6 +108,7 @@ struct engine_state {
 	__u32 can_time;       /* the kernel keeps the figures that has_time needs */
 	__u32 timing;         /* waits are being booked */
 	__u32 control_window; /* plus one: evtop's number for the name of the innermost */
+	__u32 rematches;      /* how often tasks that may be asleep have begun or ceased to match */
 	__u32 wait_side;
 	__u32 waits_booked[2];           /* on each side */
 	__u32 wait_lists;                /* ever taken; may overshoot the pool */
@@ -151,7 +156,8 @@ struct engine_task {
 	__u32 busy;         /* in the middle of a window's edge */
 	__u32 windows;      /* how many are open */
 	__u32 region_depth;
-	__u32 opening; /* plus one: the row of a region that opens when its marker call returns */
+	__u32 unmatched; /* if it is dead, it has not exited but ceased to match */
+	__u32 opening;   /* plus one: the row of a region that opens when its marker call returns */
 	__u16 in_syscall;
 	__u16 counted_error; /* of the syscall in `counted_row`: its errno, or 0 */
 	__u32 counted_row;   /* plus one: of the syscall that is returning, if that made an instance

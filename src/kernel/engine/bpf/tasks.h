@@ -1,7 +1,7 @@
 /* Which tasks are followed, and the slot of each. */
 #pragma once
 
-#include "kernel/engine/bpf/maps.h"
+#include "kernel/engine/bpf/match.h"
 
 static __always_inline __s32 visible_id(const struct task_struct *task)
 {
@@ -75,14 +75,20 @@ static __noinline struct engine_task *start_following(const struct task_struct *
 	return !task || list_task(task, flags) ? task : find_task(kernel_task);
 }
 
-static __always_inline bool is_wanted(const struct task_struct *task)
+/* The task whose id stands for this one in the map `wanted`. */
+static __always_inline const struct task_struct *named_for(const struct task_struct *task)
+{
+	return config.follow == FOLLOW_THREADS ? task : BPF_CORE_READ(task, group_leader);
+}
+
+/* It is followed if it matches too. */
+static __always_inline bool is_in_target(const struct task_struct *task)
 {
 	if (config.follow == FOLLOW_ALL)
 		return true;
 	if (config.follow == FOLLOW_HELD || (BPF_CORE_READ(task, flags) & TASK_IS_EXITING))
 		return false;
-	const struct task_struct *named =
-		config.follow == FOLLOW_THREADS ? task : BPF_CORE_READ(task, group_leader);
+	const struct task_struct *named = named_for(task);
 	const __u64 *born_by_ns = element(&wanted, (__u32)visible_id(named));
 
 	return born_by_ns && BPF_CORE_READ(named, start_boottime) <= *born_by_ns;
@@ -95,13 +101,33 @@ static __always_inline void note_current(struct cpu *cpu, const struct task_stru
 	ONCE(cpu->current) = (__u64)kernel_task;
 }
 
+/* For a task that is not running, and has ceased to match. Two programs may try this at once. */
+static __always_inline void drop_task(struct engine_task *task)
+{
+	if (bpf_map_delete_elem(&slots, &task->key))
+		return;
+	task->unmatched = 1;
+	__sync_lock_test_and_set(&task->state, SLOT_DEAD);
+}
+
+/* One that is in the middle of a window's edge still needs its slot. */
+static __always_inline bool may_drop(const struct engine_task *task)
+{
+	return !ONCE(task->busy) && !task->calibration_row;
+}
+
 static __noinline struct engine_task *find_new_current(struct cpu *cpu,
 						       const struct task_struct *kernel_task)
 {
 	struct engine_task *task = find_task(kernel_task);
 
-	if (!task && is_wanted(kernel_task))
-		task = start_following(kernel_task, BPF_NOEXIST);
+	if (matches(kernel_task)) {
+		if (!task && is_in_target(kernel_task))
+			task = start_following(kernel_task, BPF_NOEXIST);
+	} else if (task && may_drop(task)) {
+		drop_task(task);
+		task = NULL;
+	}
 	note_current(cpu, kernel_task, task);
 	return task;
 }

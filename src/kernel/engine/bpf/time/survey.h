@@ -1,6 +1,7 @@
 /*
  * Visits every task once, when evtop starts to tell time. One that sleeps through the run would
- * otherwise be missing, and the wait that any other is in would have no cause.
+ * otherwise be missing, and the wait that any other is in would have no cause. It does so again
+ * when sleepers have begun or ceased to match.
  */
 #pragma once
 
@@ -79,7 +80,12 @@ PROGRAM("iter/task", survey, const struct bpf_iter__task *context)
 		return 0;
 	struct engine_task *task = find_task(kernel_task);
 
-	if (!task && is_wanted(kernel_task))
+	if (!matches(kernel_task)) {
+		if (task && may_drop(task))
+			drop_task(task);
+		return 0;
+	}
+	if (!task && is_in_target(kernel_task))
 		task = follow_absent(kernel_task);
 	struct engine_absence *absence = task ? absence_of(task) : NULL;
 
