@@ -15,14 +15,16 @@ enum task_figure {
 	TASK_PREEMPTED,
 	TASK_MINOR_FAULTS,
 	TASK_MAJOR_FAULTS,
+	TASK_WAITED_NS, /* on a run queue; it grows when the thread gets its CPU */
 	TASK_FIGURES,
 };
 
 struct task_sample {
 	int32_t pid, tid;
-	int32_t cpu; /* where it last ran */
-	char state;  /* R, S, D, ... */
-	char padding[3];
+	int32_t cpu;        /* where it last ran */
+	char state;         /* R, S, D, ... */
+	uint8_t has_waited; /* 0 without scheduler statistics, and in format 1 */
+	char padding[2];
 	char comm[TASK_COMM_SIZE]; /* untrusted */
 	uint64_t figures[TASK_FIGURES];
 	/*

@@ -48,8 +48,8 @@ struct old_sample {
 
 enum {
 	OLD_TYPES = 25,
-	/* Each of these lacked the birth that now ends it. */
-	OLD_TASK_SIZE = offsetof(struct task_sample, birth_ns),
+	/* Each of these lacked the words that now end it. */
+	OLD_TASK_SIZE = offsetof(struct task_sample, figures[TASK_WAITED_NS]),
 	OLD_HEAD_SIZE = offsetof(struct task_count_head, birth_ns),
 	/* Format 1 had each stack in the record that used it, so one number serves them all. */
 	ONLY_STACK = 1,
@@ -223,9 +223,10 @@ static bool translate_sample(struct format1 *format1, const struct record *head)
 	return true;
 }
 
-/* From `first` on, the record has items of `size` bytes. Each gets a birth of 0 after `before`. */
-static bool add_births(struct format1 *format1, const struct record *head, size_t first,
-		       size_t size, size_t before)
+/* From `first` on, the record has items of `size` bytes. Zeroes grow the `before` of each to `now`.
+ */
+static bool grow_items(struct format1 *format1, const struct record *head, size_t first,
+		       size_t size, size_t before, size_t now)
 {
 	const char *bytes = (const char *)head;
 	const size_t start = format1->translated.len;
@@ -235,7 +236,7 @@ static bool add_births(struct format1 *format1, const struct record *head, size_
 	append(format1, bytes, first);
 	for (size_t at = first; at < head->size; at += size) {
 		append(format1, bytes + at, before);
-		append(format1, (uint64_t[2]){ 0 }, sizeof(uint64_t[2]));
+		append(format1, &(struct task_sample){ 0 }, now - before);
 		append(format1, bytes + at + before, size - before);
 	}
 	finish(format1, start);
@@ -244,7 +245,8 @@ static bool add_births(struct format1 *format1, const struct record *head, size_
 
 static bool translate_tasks(struct format1 *format1, const struct record *head)
 {
-	return add_births(format1, head, sizeof(*head), OLD_TASK_SIZE, OLD_TASK_SIZE);
+	return grow_items(format1, head, sizeof(*head), OLD_TASK_SIZE, OLD_TASK_SIZE,
+			  sizeof(struct task_sample));
 }
 
 static bool translate_task_changes(struct format1 *format1, const struct record *head)
@@ -252,8 +254,8 @@ static bool translate_task_changes(struct format1 *format1, const struct record 
 	const struct record_task_changes *old = (const void *)head;
 
 	return old->before < head->size &&
-	       add_births(format1, head, sizeof(*old) + TASK_MARKS_SIZE(old->before), OLD_TASK_SIZE,
-			  OLD_TASK_SIZE);
+	       grow_items(format1, head, sizeof(*old) + TASK_MARKS_SIZE(old->before), OLD_TASK_SIZE,
+			  OLD_TASK_SIZE, sizeof(struct task_sample));
 }
 
 static bool translate_task_counts(struct format1 *format1, const struct record *head)
@@ -261,8 +263,9 @@ static bool translate_task_counts(struct format1 *format1, const struct record *
 	const struct record_task_counts *old = (const void *)head;
 	const size_t values = old->events * sizeof(uint64_t);
 
-	return old->events < head->size && add_births(format1, head, sizeof(*old) + values,
-						      OLD_HEAD_SIZE + values, OLD_HEAD_SIZE);
+	return old->events < head->size &&
+	       grow_items(format1, head, sizeof(*old) + values, OLD_HEAD_SIZE + values,
+			  OLD_HEAD_SIZE, sizeof(struct task_count_head));
 }
 
 /* There was a bucket for each value below 32, and then 16 for each doubling. The last had no end.

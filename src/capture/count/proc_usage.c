@@ -161,7 +161,8 @@ static void read_threads(struct proc_usage *usage, struct figures *figures)
 {
 	thread_scan_take(&usage->scan, &usage->pids, &usage->threads);
 	if (usage->target->detail != DETAIL_THREAD) {
-		memcpy(figures->of, usage->scan.totals, sizeof(usage->scan.totals));
+		memcpy(figures->of, usage->scan.totals,
+		       (TASK_MAJOR_FAULTS + 1) * sizeof(*figures->of));
 		return;
 	}
 	VEC_EACH(thread, usage->scan.threads)

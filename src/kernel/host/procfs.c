@@ -160,7 +160,9 @@ int procfs_sample(pid_t pid, pid_t tid, struct task_sample *sample)
 	sample->birth_ns = stat.birth_ns;
 	TEXT_COPY(sample->comm, stat.comm);
 	/* A kernel without scheduler statistics has only the figure in clock ticks. */
-	if (procfs_turns(pid, tid, &turns) || !turns.cpu_ns)
+	sample->has_waited = !procfs_turns(pid, tid, &turns) && turns.turns;
+	sample->figures[TASK_WAITED_NS] = sample->has_waited ? turns.waited_ns : 0;
+	if (!sample->has_waited || !turns.cpu_ns)
 		turns.cpu_ns = stat.user_ns + stat.system_ns;
 	sample->figures[TASK_CPU_NS] = turns.cpu_ns;
 	sample->figures[TASK_VOLUNTARY] = status_field(status, "\nvoluntary_ctxt_switches:");
