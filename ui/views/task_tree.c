@@ -30,7 +30,7 @@ static struct row row_of(const struct list *list, const struct task_entry *task,
 	if (list->sort == TREE_THREADS)
 		row.rank = task->live;
 	else if (list->sort == TREE_LOAD)
-		row.rank = task->exited ? -1 : task->load;
+		row.rank = task->exited ? -1 : task_tree_rate(task, TASK_CPU_NS) / 1e9;
 	else if (list->sort >= TREE_COLUMNS)
 		row.rank = ranker.rank(ranker.context, task, list->sort);
 	return row;
@@ -105,11 +105,14 @@ void task_tree_draw_row(struct cells *cells, const struct task_tree *tree, const
 		return;
 	}
 	if (current) {
-		TEXT_FORMAT(percent, "%.*f", task->load < 10, 100 * task->load);
+		TEXT_FORMAT(percent, "%.*f", task_tree_rate(task, TASK_CPU_NS) / 1e9 < 10,
+			    100 * task_tree_rate(task, TASK_CPU_NS) / 1e9);
 		pen_format(&cells->at[TREE_STATE], task->state == 'R' ? INK_OPEN : INK_DIM, "%c",
 			   task->state);
 	}
-	pen_right(&cells->at[TREE_LOAD], current && task->load > 0 ? INK_STRONG : INK_DIM, percent);
+	pen_right(&cells->at[TREE_LOAD],
+		  current && task_tree_rate(task, TASK_CPU_NS) / 1e9 > 0 ? INK_STRONG : INK_DIM,
+		  percent);
 	if (current && task->cpu >= 0)
 		pen_right(&cells->at[TREE_CPU], INK_DIM, number_plain((uint64_t)task->cpu).text);
 	if (!row->child && !tree->ended)
@@ -134,4 +137,13 @@ bool task_tree_act(struct task_tree *tree, int action)
 	}
 	list_select(&tree->list, task_key_process(key));
 	return true;
+}
+
+double task_tree_rate(const struct task_entry *task, enum task_figure figure)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i <= task->threads; i++)
+		sum += task[i].scan ? task[i].scan->rates[figure] : 0;
+	return sum;
 }

@@ -36,3 +36,4 @@ void task_tree_fill(struct task_tree *tree, const struct task_query *query,
 		    struct task_ranker ranker);
 void task_tree_draw_row(struct cells *cells, const struct task_tree *tree, const struct row *row);
 bool task_tree_act(struct task_tree *tree, int action);
+double task_tree_rate(const struct task_entry *task, enum task_figure figure);

@@ -33,7 +33,7 @@ static double rank_of(const void *query, const struct task_entry *task, size_t c
 	if (column >= TOTALS && column < TIME)
 		return (double)task_query_figure(query, task, (enum task_figure)(column - TOTALS));
 	return column < TOTALS && !task->exited
-		       ? task_query_rate(task, (enum task_figure)(column - RATES))
+		       ? task_tree_rate(task, (enum task_figure)(column - RATES))
 		       : -1;
 }
 
@@ -46,10 +46,10 @@ static void draw_figures(struct cells *cells, const struct task_query *query,
 	for (enum task_figure i = TASK_CPU_NS + 1; i < TASK_FIGURES; i++) {
 		draw_count(cells->at[TOTALS + i], task_query_figure(query, task, i));
 		draw_rate(cells->at[RATES + i], &plain,
-			  task->exited ? -1 : task_query_rate(task, i));
+			  task->exited ? -1 : task_tree_rate(task, i));
 	}
 	task_time_draw(&cells->at[TIME], query, task);
-	chart_bar(cells->at[BAR], INK_CHART, task->load, 1);
+	chart_bar(cells->at[BAR], INK_CHART, task_tree_rate(task, TASK_CPU_NS) / 1e9, 1);
 }
 
 void tasks_draw_scanned(struct task_tree *tree, const struct task_query *query, struct area area)

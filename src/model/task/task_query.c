@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/clock.h"
+#include "base/text.h"
 
 /* A key is a pid, which has at most 22 bits, a generation and a thread. Keys sort as a tree. */
 enum {
@@ -56,7 +56,7 @@ static void take_state(struct task_entry *thread, const struct task *scan)
 {
 	thread->state = scan->sample.state;
 	thread->cpu = scan->sample.cpu;
-	thread->load = scan->rates[TASK_CPU_NS] / NS_PER_S;
+	thread->scan = scan;
 }
 
 static bool passes_filter(const struct task_query *query, const struct task_count *task)
@@ -111,18 +111,31 @@ static int compare_scanned_birth(uint64_t scanned_ns, const struct task_count *c
 	return counted->birth_ns - scanned_ns < TASK_BIRTH_STEP_NS ? 0 : -1;
 }
 
+static bool is_in_tree(const struct task_query *query, const struct task_count *thread)
+{
+	const struct task_count_table *table = &query->difference.model->task_counts;
+
+	if (!passes_filter(query, thread))
+		return false;
+	const struct task_count *process =
+		&table->processes.rows.at[task_counts_process_of(table, thread)];
+
+	return process->pid && passes_filter(query, process) &&
+	       (query->request.filter == TASKS_ALL || !process->exited || process->threads > 1);
+}
+
 static void add_counted_threads(struct task_query *query, const struct model *model)
 {
 	VEC_EACH(thread, model->task_counts.threads.rows) {
+		if (!is_in_tree(query, thread))
+			continue;
 		const struct task *scan = tasks_find(&model->tasks, thread->pid, thread->tid);
 		const int order = scan ? compare_scanned_birth(scan->sample.birth_ns, thread) : -1;
-		struct task_entry *entry;
+		struct task_entry *entry = add_counted(query, thread, true);
 
-		if (task_counts_process_of(&model->task_counts, thread) == TASK_COUNT_REMAINDER)
-			continue;
-		entry = add_counted(query, thread, true);
 		if (order < 0)
 			continue;
+		entry->scan = order ? NULL : scan;
 		/* The engine does not report the exit of a thread that counted nothing. */
 		if (order > 0 || scan->exited)
 			entry->exited |= task_count_is_zero(&model->task_counts, thread, SPAN_RUN);
@@ -153,8 +166,14 @@ static void add_sleepers(struct task_query *query, const struct model *model)
 		const uint64_t generation = order ? task_counts_next_generation(processes, pid, pid)
 						  : process->generation;
 
-		if (order && pid != added)
-			add_process(query, pid, generation, sample->comm);
+		if (!order && !passes_filter(query, process))
+			continue;
+		if (order && pid != added) {
+			struct task_entry *entry =
+				add_process(query, pid, generation, sample->comm);
+
+			entry->birth_ns = entry->process_birth_ns = sample->process_birth_ns;
+		}
 		added = pid;
 		take_state(add_thread(query,
 				      key_of(pid, generation,
@@ -186,8 +205,8 @@ static void ask_engine(struct task_query *query, const struct model *model)
 	query->remainder.counts = task_counts_remainder(set);
 	query->folded_threads = table->threads.folded;
 	query->folded_processes = table->processes.folded;
-	if (query->request.shape == TASKS_TREE)
-		query->request.filter = TASKS_ALL;
+	if (query->request.shape == TASKS_TREE && query->request.filter == TASKS_ACTIVE)
+		query->request.filter = TASKS_ACTIVE_OR_ALIVE;
 	list_counted(query, set, threads);
 	if (query->request.shape != TASKS_TREE)
 		return;
@@ -278,10 +297,37 @@ static void add_scan(struct task_entry *entry, const struct task *scan)
 		entry->scans = scan;
 }
 
+static unsigned figures_of(const struct event_info *info)
+{
+	static const struct {
+		const char *canonical;
+		unsigned figures;
+	} events[] = {
+		{ "cpu-clock", 1U << TASK_CPU_NS },
+		{ "task-clock", 1U << TASK_CPU_NS },
+		{ "context-switches", 1U << TASK_VOLUNTARY | 1U << TASK_PREEMPTED },
+		{ "page-faults", 1U << TASK_MINOR_FAULTS | 1U << TASK_MAJOR_FAULTS },
+		{ "minor-faults", 1U << TASK_MINOR_FAULTS },
+		{ "major-faults", 1U << TASK_MAJOR_FAULTS },
+	};
+
+	/* /proc cannot narrow a figure as the user narrowed the event. */
+	if ((info->modes && info->status != STATUS_USER_ONLY) || info->cgroup[0] ||
+	    info->role != ROLE_MAIN)
+		return 0;
+	for (size_t i = 0; i < ARRAY_LEN(events); i++)
+		if (text_equal(info->canonical, events[i].canonical))
+			return events[i].figures;
+	return 0;
+}
+
 static void ask_proc(struct task_query *query, const struct model *model)
 {
 	size_t process = 0;
 
+	query->figures = alloc_array(model->events.len, sizeof(*query->figures));
+	for (size_t id = 0; id < model->events.len; id++)
+		query->figures[id] = figures_of(&model->events.at[id].info);
 	VEC_EACH(scan, model->tasks.threads) {
 		const int32_t pid = scan->sample.pid, tid = scan->sample.tid;
 		const uint64_t key = key_of(pid, scan->sample.process_birth_ns / TASK_BIRTH_STEP_NS,
@@ -307,7 +353,6 @@ static void count_thread(struct task_entry *process, const struct task_entry *th
 		return;
 	process->exited = false;
 	process->live++;
-	process->load += thread->load;
 	if (!process->state || thread->state == 'R') {
 		process->state = thread->state;
 		process->cpu = thread->cpu;
@@ -329,6 +374,38 @@ static void sum_up_processes(struct task_query *query)
 				process->name = entry->name;
 		}
 	}
+}
+
+static bool is_in_focus(const struct model *model, const struct task_entry *task)
+{
+	const char *command = task->name;
+
+	if (task->tid != task->pid) {
+		const struct task_count *counted =
+			task_counts_find_born(&model->task_counts.processes, task->pid, task->pid,
+					      task->process_birth_ns);
+		const struct task *scanned = tasks_find(&model->tasks, task->pid, task->pid);
+
+		command = counted ? counted->comm : scanned ? scanned->sample.comm : command;
+	}
+	return focus_admits(model, task->pid, task->process_birth_ns, command);
+}
+
+static void keep_focus(struct task_query *query, const struct model *model)
+{
+	size_t kept = 0;
+	bool admitted = false;
+
+	VEC_EACH(task, query->entries) {
+		if (!task->is_thread || query->request.shape != TASKS_TREE)
+			admitted = is_in_focus(model, task);
+		if (admitted)
+			query->entries.at[kept++] = *task;
+	}
+	query->entries.len = kept;
+	query->remainder.counts = NULL;
+	query->remainder.parts = 0;
+	query->folded_threads = query->folded_processes = 0;
 }
 
 enum task_source task_query_source(const struct model *model, unsigned sources)
@@ -368,6 +445,8 @@ struct task_query task_query_make(const struct model *model, struct task_request
 		ask_proc(&query, model);
 	if (request.shape == TASKS_TREE)
 		sum_up_processes(&query);
+	if (task_match_is_set(&model->focus.tasks))
+		keep_focus(&query, model);
 	return query;
 }
 
@@ -376,6 +455,7 @@ void task_query_free(struct task_query *query)
 	VEC_FREE(query->entries);
 	difference_free(&query->difference);
 	free(query->totals);
+	free(query->figures);
 	free(query->slots);
 }
 
@@ -401,108 +481,4 @@ void task_query_sort_by_id(struct task_query *query)
 {
 	VEC_SORT(query->entries,
 		 query->source == TASKS_FROM_ENGINE ? compare_ids_and_serials : compare_ids);
-}
-
-static struct task_value engine_value(const struct task_query *query, const struct task_entry *task,
-				      const struct model_event *event)
-{
-	const struct model *model = query->difference.model;
-	const struct value total = query->totals[event - model->events.at];
-	const enum span span = query->request.span;
-	struct task_value result = { .value = total, .parts = 1 };
-	struct count count = { 0, total.enabled_ns, total.running_ns };
-
-	if (!status_has_value(total.status))
-		return result;
-	if (!event->by_task)
-		return task->tid ? (struct task_value){ 0 } : result;
-	if (task->counts) {
-		const struct task_count_cell cell =
-			task_count_cell(task->counts, event->task_count_column);
-		const struct task_count_set *set = task->is_thread ? &model->task_counts.threads
-								   : &model->task_counts.processes;
-
-		count.value = span == SPAN_RUN ? difference_task_count(&query->difference, set,
-								       task->counts, event)
-					       : cell.spans[span];
-		result.before = cell.spans[SPAN_RUN] - count.value;
-	}
-	result.value = model_interpret(&event->info, count);
-	return result;
-}
-
-static struct task_value counter_value(const struct task_query *query,
-				       const struct task_entry *task,
-				       const struct model_event *event)
-{
-	const enum span span = query->request.span;
-	struct task_value result = { 0 };
-
-	/* evtop measures a tool event itself, for the whole run. */
-	for (size_t i = 0; i < task->parts && event->info.kind != EVENT_TOOL; i++) {
-		const size_t cell = task->slots[i] - event->info.slot_first;
-		struct value value;
-
-		if (cell >= event->cells.len ||
-		    !model_cell_exists(query->difference.model, event, cell))
-			continue;
-		value = span == SPAN_RUN ? difference_cell_value(&query->difference, event, cell)
-					 : model_cell_value(event, cell, span);
-		if (result.parts++)
-			value_add(&result.value, value);
-		else
-			result.value = value;
-		result.before += event->cells.at[cell].spans[span].from.value;
-	}
-	return result;
-}
-
-struct task_value task_query_value(const struct task_query *query, const struct task_entry *task,
-				   const struct model_event *event)
-{
-	if (query->source == TASKS_FROM_ENGINE)
-		return engine_value(query, task, event);
-	return query->source == TASKS_FROM_COUNTERS ? counter_value(query, task, event)
-						    : (struct task_value){ 0 };
-}
-
-bool task_query_time(const struct task_query *query, const struct task_entry *task,
-		     uint64_t parts[TIME_PARTS])
-{
-	const struct task_count_table *table = &query->difference.model->task_counts;
-	const struct task_count_set *set = task->is_thread ? &table->threads : &table->processes;
-	const enum span span = query->request.span;
-	const struct task_count *counts =
-		query->source & (TASKS_FROM_ENGINE | TASKS_FROM_TIME)
-			? task->counts
-			: task_counts_find_born(set, task->pid, task->tid, task->birth_ns);
-
-	memset(parts, 0, TIME_PARTS * sizeof(*parts));
-	if (!table->time_column || !counts)
-		return false;
-	for (enum time_part part = 0; part < TIME_PARTS; part++)
-		parts[part] = span == SPAN_RUN
-				      ? difference_task_time(&query->difference, set, counts, part)
-				      : task_count_cell(counts, table->time_column - 1 + part)
-						.spans[span];
-	return true;
-}
-
-uint64_t task_query_figure(const struct task_query *query, const struct task_entry *task,
-			   enum task_figure figure)
-{
-	uint64_t sum = 0;
-
-	for (size_t i = 0; i < task->parts; i++)
-		sum += difference_task_figure(&query->difference, &task->scans[i], figure);
-	return sum;
-}
-
-double task_query_rate(const struct task_entry *task, enum task_figure figure)
-{
-	double sum = 0;
-
-	for (size_t i = 0; i < task->parts; i++)
-		sum += task->scans[i].rates[figure];
-	return sum;
 }

@@ -18,10 +18,14 @@ enum task_source {
 enum task_shape {
 	TASKS_THREADS,
 	TASKS_PROCESSES,
-	TASKS_TREE, /* each process and then its threads, with those that only /proc has seen */
+	/*
+	 * Each process and then its threads, with those that only /proc has seen. Unless the filter
+	 * is TASKS_ALL, an exited process that had one thread is listed without it.
+	 */
+	TASKS_TREE,
 };
 
-/* Only flat lists from the engine are filtered, since only they grow with every fork. */
+/* Only what comes from the engine is filtered, since only that grows with every fork. */
 enum task_filter {
 	TASKS_ALL,
 	TASKS_ACTIVE, /* that counted something in the span; it costs nothing for the others */
@@ -48,7 +52,7 @@ struct task_entry {
 	/* In a tree, what /proc last showed. `state` is 0 if it has shown nothing. */
 	char state;
 	int32_t cpu;
-	double load; /* in CPUs */
+	const struct task *scan; /* of a thread, even one that has exited; may be NULL */
 
 	/* Where the source keeps its values. Read them with the functions below. */
 	union {
@@ -59,16 +63,18 @@ struct task_entry {
 	size_t parts; /* how many slots or scans */
 };
 
-/* It borrows the models, and is valid until they change. */
+/* It leaves out what the model's focus does. It borrows the models, and is valid until they change.
+ */
 struct task_query {
 	struct task_request request;
 	enum task_source source;
 	VEC(struct task_entry) entries;            /* a flat list is in the source's own order */
-	struct task_entry remainder;               /* what belongs to no task that is listed */
+	struct task_entry remainder;               /* of no task that is listed; empty in a focus */
 	uint64_t folded_threads, folded_processes; /* how many have joined the remainder */
 
 	struct difference difference;
 	struct value *totals; /* by event id */
+	unsigned *figures;    /* by event id: a bit for each task_figure that it is the sum of */
 	size_t *slots;
 };
 
@@ -87,18 +93,30 @@ struct task_value {
 	uint32_t parts; /* how many counts it is the sum of; 0 if the task has none of this event */
 };
 
-/* From the engine, an event that is not counted by task belongs wholly to the remainder. */
+/* Whether the query's source tells which tasks that event belongs to. */
+bool task_query_has_event(const struct task_query *query, const struct model_event *event);
+
+/*
+ * From the engine, an event that is not counted by task belongs wholly to the remainder. From
+ * /proc, a span other than SPAN_RUN has the rate between the last two scans, times its length.
+ */
 struct task_value task_query_value(const struct task_query *query, const struct task_entry *task,
 				   const struct model_event *event);
+
+/* The same per second, for SPAN_REFRESH. Negative if there is none. */
+double task_query_rate(const struct task_query *query, const struct task_entry *task,
+		       const struct model_event *event);
 
 /* Returns false, and zeroes, if the task's time is not split. */
 bool task_query_time(const struct task_query *query, const struct task_entry *task,
 		     uint64_t parts[TIME_PARTS]);
 
-/* These two are for TASKS_FROM_PROC. A rate is per second, between the last two scans. */
+/* For TASKS_FROM_PROC, over SPAN_RUN. */
 uint64_t task_query_figure(const struct task_query *query, const struct task_entry *task,
 			   enum task_figure figure);
-double task_query_rate(const struct task_entry *task, enum task_figure figure);
+
+/* Whether the scans so far give rates. The first of a target that was already running does not. */
+bool task_query_has_scan_rates(const struct task_query *query);
 
 /* From the key of a thread or a process, the key of the process. */
 uint64_t task_key_process(uint64_t key);

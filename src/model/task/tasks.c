@@ -37,7 +37,9 @@ void tasks_update(struct task_table *table, const struct task_sample *samples, s
 		  uint64_t time_ns)
 {
 	const double seconds = (double)(time_ns - table->scanned_ns) / NS_PER_S;
-	struct task_table next = { .live = count, .scanned_ns = time_ns };
+	struct task_table next = { .live = count,
+				   .scans = table->scans + 1,
+				   .scanned_ns = time_ns };
 	size_t old = 0, new = 0, exited = 0;
 
 	while (old < table->threads.len || new < count) {

@@ -26,7 +26,7 @@ struct task_table {
 	VEC(struct task) threads; /* in the order of tasks_compare() */
 	size_t live;
 	uint64_t serials;
-	uint64_t scanned_ns;
+	uint64_t scans, scanned_ns;
 };
 
 /* `samples` is every live thread, in the order of tasks_compare(). */

@@ -1,0 +1,211 @@
+/* The sums of a group. They are taken when asked for, since a screen shows few of the groups. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "model/task/task_groups.h"
+
+/* /proc has missed a part of a group if that part had more than this share of its CPU time. */
+#define MISSED_SHARE 0.05
+
+/* Walks the processes in and below `top`. Start with an `at` of NULL. */
+static const struct task_group *next_process(const struct task_groups *groups,
+					     const struct task_group *top,
+					     const struct task_group *at)
+{
+	do {
+		if (!at) {
+			at = top;
+		} else if (at->first_child) {
+			at = task_group_first(groups, at);
+		} else {
+			while (at != top && !at->next)
+				at = &groups->all.at[at->parent];
+			at = at == top ? NULL : task_group_next(groups, at);
+		}
+	} while (at && !at->process);
+	return at;
+}
+
+#define EACH_PROCESS(at, groups, top)                                                              \
+	for (const struct task_group *(at) = NULL; ((at) = next_process(groups, top, at));)
+
+struct task_value task_group_value(const struct task_groups *groups, const struct task_group *group,
+				   const struct model_event *event)
+{
+	struct task_value sum = { 0 };
+
+	EACH_PROCESS(at, groups, group) {
+		const struct task_value value =
+			task_query_value(&groups->query, at->process, event);
+
+		/* The tasks share the event's counter, so they have one status. */
+		if (sum.parts)
+			sum.value.number += value.value.number;
+		else
+			sum.value = value.value;
+		sum.before += value.before;
+		sum.parts += value.parts;
+	}
+	return sum;
+}
+
+double task_group_rate(const struct task_groups *groups, const struct task_group *group,
+		       const struct model_event *event)
+{
+	double sum = -1;
+
+	EACH_PROCESS(at, groups, group) {
+		const double rate = task_query_rate(&groups->query, at->process, event);
+
+		if (rate >= 0)
+			sum = MAX(sum, 0) + rate;
+	}
+	return sum;
+}
+
+bool task_group_time(const struct task_groups *groups, const struct task_group *group,
+		     uint64_t parts[TIME_PARTS])
+{
+	bool any = false;
+
+	memset(parts, 0, TIME_PARTS * sizeof(*parts));
+	if (!groups->query.difference.model->task_counts.time_column)
+		return false;
+	EACH_PROCESS(at, groups, group) {
+		uint64_t more[TIME_PARTS];
+
+		any |= task_query_time(&groups->query, at->process, more);
+		for (enum time_part part = 0; part < TIME_PARTS; part++)
+			parts[part] += more[part];
+	}
+	return any;
+}
+
+/* The engine's clock, which misses no process, or NULL. */
+static const struct model_event *exact_clock(const struct task_query *query)
+{
+	VEC_EACH(event, query->difference.model->events)
+		if (query->source == TASKS_FROM_ENGINE && event->by_task &&
+		    model_is_listed(event) && event->info.kind == EVENT_SOFTWARE &&
+		    event->info.nanoseconds && !event->added_ns)
+			return event;
+	return NULL;
+}
+
+double task_group_amount(const struct task_groups *groups, const struct task_group *group,
+			 const struct model_event *event)
+{
+	if (groups->query.request.span != SPAN_RUN)
+		return task_group_rate(groups, group, event);
+	const struct task_value value = task_group_value(groups, group, event);
+
+	return value.parts && status_has_value(value.value.status) ? (double)value.value.number
+								   : -1;
+}
+
+/* Adds a thread's figure from /proc, and returns whether that is all of it. */
+static bool add_scanned(const struct task_query *query, const struct task_entry *thread,
+			enum task_figure figure, double *sum)
+{
+	const struct task *scan = thread->scan;
+
+	if (!scan || (figure == TASK_WAITED_NS && !scan->sample.has_waited))
+		return false;
+	if (query->request.span == SPAN_RUN)
+		*sum = MAX(*sum, 0) +
+		       (double)difference_task_figure(&query->difference, scan, figure);
+	else if (!scan->exited && task_query_has_scan_rates(query))
+		*sum = MAX(*sum, 0) + scan->rates[figure];
+	return !scan->exited && !thread->exited;
+}
+
+static struct task_load scanned_load(const struct task_groups *groups,
+				     const struct task_group *group, enum task_figure figure)
+{
+	const struct task_query *query = &groups->query;
+	const struct model_event *clock = exact_clock(query);
+	const bool lists_old_threads =
+		query->source == TASKS_FROM_PROC && query->request.span != SPAN_RUN;
+	struct task_load load = { -1, false };
+	double missed = 0;
+
+	EACH_PROCESS(at, groups, group) {
+		const struct task_entry *task = at->process;
+
+		/* A process that is listed without threads has no scan, and counts as missed. */
+		for (size_t i = task->threads > 0; i <= task->threads; i++) {
+			if (add_scanned(query, &task[i], figure, &load.ns) || lists_old_threads)
+				continue;
+			load.at_least = true;
+			if (clock)
+				missed += (double)task_query_value(query, &task[i], clock)
+						  .value.number;
+		}
+	}
+	if (clock && load.at_least)
+		load.at_least =
+			missed >
+			MISSED_SHARE * (double)task_group_value(groups, group, clock).value.number;
+	return load;
+}
+
+struct task_load task_group_running(const struct task_groups *groups,
+				    const struct task_group *group)
+{
+	const struct model_event *clock = exact_clock(&groups->query);
+
+	return clock ? (struct task_load){ task_group_amount(groups, group, clock), false }
+		     : scanned_load(groups, group, TASK_CPU_NS);
+}
+
+struct task_load task_group_waiting(const struct task_groups *groups,
+				    const struct task_group *group)
+{
+	const struct model *model = groups->query.difference.model;
+	const enum span span = groups->query.request.span;
+	const uint64_t from_ns = span == SPAN_RUN ? 0 : model->spans[span].from_ns;
+	uint64_t parts[TIME_PARTS];
+
+	if (!time_table_is_on(&model->time) || model->time.since_ns > from_ns ||
+	    !model_span_ns(model, span) || !task_group_time(groups, group, parts))
+		return scanned_load(groups, group, TASK_WAITED_NS);
+	const double seconds = span == SPAN_RUN ? 1 : (double)model_span_ns(model, span) / NS_PER_S;
+
+	return (struct task_load){ (double)parts[PART_RUNNABLE] / seconds, false };
+}
+
+size_t task_groups_leaders(const struct task_groups *groups, const struct model_event *event,
+			   struct task_leader *leaders, size_t most)
+{
+	const struct model *model = groups->query.difference.model;
+	const enum span span = groups->query.request.span;
+	const struct value total = span == SPAN_RUN
+					   ? difference_value(&groups->query.difference, event)
+					   : model_value(event, span);
+	double whole = 0;
+	size_t count = 0;
+
+	if (!most || !task_query_has_event(&groups->query, event) ||
+	    !status_has_value(total.status) || !total.number)
+		return 0;
+	TASK_GROUP_EACH(group, groups, groups->all.at) {
+		const double amount = task_group_amount(groups, group, event);
+
+		whole += MAX(amount, 0);
+		if (amount <= 0 || (count == most && amount <= leaders[most - 1].share))
+			continue;
+		size_t place = count < most ? count++ : most - 1;
+
+		for (; place && leaders[place - 1].share < amount; place--)
+			leaders[place] = leaders[place - 1];
+		leaders[place] = (struct task_leader){ task_group_label(group), amount };
+	}
+	/* The event's own total includes what no listed process had. */
+	if (!model_includes_idle(model, event))
+		whole = MAX(whole, span == SPAN_RUN ? (double)total.number
+						    : model_rate(model, event, total.number, span));
+	for (size_t i = 0; i < count; i++)
+		leaders[i].share /= whole;
+	return count;
+}
