@@ -1,5 +1,7 @@
 #include "ui/views/split/split_order.h"
 
+#include "ui/widgets/list.h"
+
 static int compare_ranks(const void *first, const void *second)
 {
 	const struct row *a = first, *b = second;
@@ -43,30 +45,4 @@ void split_order_groups(const struct split *split, struct split_query *query)
 		query->lines.at[i] = lines[rows.at[i].key];
 	VEC_FREE(rows);
 	free(lines);
-}
-
-bool split_order_hold(struct split_order *order, struct list *list, size_t split_rows)
-{
-	const bool holds = list->cursor && order->sort == list->sort &&
-			   order->inverted == list->inverted &&
-			   list->columns[list->sort].order == ORDER_RANK;
-	bool moved = false;
-
-	while (order->places.len < split_rows)
-		*VEC_PUSH(order->places) = 0;
-	for (size_t i = 0; holds && i < list->rows.len; i++) {
-		struct row *row = &list->rows.at[i];
-
-		row->rank = (double)(order->places.at[row->key] ?: order->places.len + 1 + i);
-		moved |= i && row->rank < row[-1].rank;
-	}
-	if (moved)
-		VEC_SORT(list->rows, compare_ranks);
-	VEC_EACH(place, order->places)
-		*place = 0;
-	for (size_t i = 0; i < list->rows.len; i++)
-		order->places.at[list->rows.at[i].key] = (uint32_t)i + 1;
-	order->sort = list->sort;
-	order->inverted = list->inverted;
-	return moved;
 }

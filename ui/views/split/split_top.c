@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "ui/views/split/split_order.h"
 #include "ui/views/split/split_words.h"
 #include "ui/widgets/amount.h"
 #include "ui/widgets/chart.h"
@@ -368,7 +369,9 @@ void split_top_draw(struct split_top *top, const struct model *model, const stru
 	split_order_groups(split, &frame.query);
 	define_columns(top, &frame, area.theme);
 	fill(list, &frame);
-	const bool held = split_order_hold(&top->order, list, split->rows.len);
+	const bool held = row_order_hold(&top->order, list, &list->rows);
+
+	row_order_note(&top->order, list);
 	const struct area detail =
 		area_take_bottom(&area, area.height >= ROOMY_HEIGHT ? DETAIL_LINES : 0);
 	const int summaries = 1 + (frame.query.other.count > 0) + (frame.query.unseen > 0);
@@ -393,5 +396,5 @@ void split_top_draw(struct split_top *top, const struct model *model, const stru
 void split_top_free(struct split_top *top)
 {
 	VEC_FREE(top->list.rows);
-	VEC_FREE(top->order.places);
+	row_order_forget(&top->order);
 }

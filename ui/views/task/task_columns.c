@@ -1,0 +1,168 @@
+#include "ui/views/task/task_columns.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "ui/siblings.h"
+#include "ui/widgets/amount.h"
+#include "ui/widgets/split.h"
+
+enum {
+	RATE_WIDTH = 9,
+	EVENTS_FAVOURED = 2,
+};
+
+static bool is_clock(const struct event_info *info)
+{
+	return info->kind == EVENT_SOFTWARE && info->nanoseconds;
+}
+
+static const char *title_of(const struct event_info *info)
+{
+	static const struct {
+		const char *canonical, *title;
+	} titles[] = {
+		{ "context-switches", "SWITCHES" }, { "cpu-migrations", "MIGRATIONS" },
+		{ "page-faults", "FAULTS" },        { "minor-faults", "MINFLT" },
+		{ "major-faults", "MAJFLT" },
+	};
+	const char *colon = strchr(info->name, ':');
+
+	if (info->kind == EVENT_TRACEPOINT && colon)
+		return colon + 1;
+	for (size_t i = 0; i < ARRAY_LEN(titles); i++)
+		if (text_equal(info->canonical, titles[i].canonical) &&
+		    (!info->modes || info->status == STATUS_USER_ONLY))
+			return titles[i].title;
+	return info->name;
+}
+
+/* The width comes from the title alone, and is the same for rates and totals. */
+static void add_event(struct task_columns *columns, const struct model_event *event, int priority)
+{
+	const bool rates = columns->groups->query.request.span != SPAN_RUN;
+	char *title = columns->titles[columns->events];
+
+	text_copy(title, FIGURE_TITLE_SIZE - strlen("/s"), title_of(&event->info));
+	columns->at[columns->count++] =
+		(struct column){ .title = title,
+				 .width = MAX(RATE_WIDTH, (int)strlen(title) + (int)sizeof("/s")),
+				 .priority = priority,
+				 .order = ORDER_RANK };
+	text_append(title, FIGURE_TITLE_SIZE, "%s", rates ? "/s" : "");
+	columns->shown[columns->events++] = event;
+}
+
+void task_columns_define(struct task_columns *columns, const struct task_groups *groups,
+			 const struct model_event *wanted)
+{
+	const struct model *model = groups->query.difference.model;
+	const bool totals = groups->query.request.span == SPAN_RUN;
+	size_t favoured = 0;
+
+	*columns = (struct task_columns){
+		.groups = groups,
+		.count = FIGURE_FIRST_EVENT,
+		.at = { [FIGURE_RUNNING] = { "CPU", totals ? 9 : 7, 1, ORDER_RANK, false, 0 },
+			[FIGURE_WAITING] = { "WAITING", totals ? 10 : 8, 2, ORDER_RANK, false,
+					     0 } },
+	};
+	VEC_EACH(event, model->events) {
+		const size_t kept_for_wanted = wanted && event < wanted;
+
+		if (!model_is_listed(event) || is_clock(&event->info))
+			continue;
+		if (!task_query_has_event(&groups->query, event) ||
+		    columns->events + kept_for_wanted >= FIGURE_EVENTS_MOST)
+			columns->not_by_task += status_has_value(event->info.status) &&
+						event->info.kind != EVENT_TOOL;
+		else if (siblings_repeats_another(model, event))
+			add_event(columns, event, FIGURE_REPEATS);
+		else
+			add_event(columns, event, favoured++ < EVENTS_FAVOURED ? 4 : 7);
+	}
+}
+
+bool task_columns_find(const struct task_columns *columns, const struct model_event *event,
+		       size_t *column)
+{
+	*column = FIGURE_RUNNING;
+	for (size_t i = 0; i < columns->events; i++)
+		if (columns->shown[i] == event)
+			*column = FIGURE_FIRST_EVENT + i;
+	return *column != FIGURE_RUNNING || (event && is_clock(&event->info));
+}
+
+double task_columns_rank(const struct task_columns *columns, const struct task_group *group,
+			 size_t column)
+{
+	const struct task_groups *groups = columns->groups;
+	const double running_ns = task_group_running(groups, group).ns;
+	/* Less than this would only shuffle the rows of processes that are all but idle. */
+	const double busy_ns = running_ns < 5 * NS_PER_MS ? 0 : running_ns;
+	const double tie = busy_ns / (busy_ns + NS_PER_S) / 1000;
+
+	if (column == FIGURE_RUNNING)
+		return running_ns;
+	if (column == FIGURE_WAITING)
+		return task_group_waiting(groups, group).ns + tie;
+	return task_group_amount(groups, group, columns->shown[column - FIGURE_FIRST_EVENT]) + tie;
+}
+
+uint64_t task_columns_sort_key(const struct task_groups *groups, const struct task_group *group)
+{
+	const struct task_group *first = group;
+
+	while (!first->process)
+		first = task_group_first(groups, first);
+	return (uint64_t)first->process->tid << 32 | (uint32_t)group->key;
+}
+
+static void draw_load(struct pen pen, struct task_load load, enum time_part part, bool total)
+{
+	const double percent = 100 * load.ns / NS_PER_S;
+	const bool shows = total ? load.ns > 0 : percent >= 0.05;
+	struct number text;
+
+	if (load.ns < 0 || (load.at_least && !shows))
+		return;
+	if (total)
+		text = amount_of(&amount_wall_time, (uint64_t)MIN(load.ns, (double)INT64_MAX),
+				 STATUS_COUNTED, pen_room(&pen) - load.at_least);
+	else
+		TEXT_FORMAT(text.text, "%.1f%%", percent);
+	if (pen_right(&pen,
+		      !shows                  ? INK_DIM
+		      : total || percent >= 1 ? split_ink(part)
+					      : INK_TEXT,
+		      text.text) &&
+	    load.at_least)
+		pen_right(&pen, INK_DIM, ">");
+}
+
+void task_columns_draw(const struct task_columns *columns, const struct task_group *group,
+		       size_t column, struct pen pen)
+{
+	const struct task_groups *groups = columns->groups;
+	const bool total = groups->query.request.span == SPAN_RUN;
+
+	if (pen_room(&pen) <= 0)
+		return;
+	if (column == FIGURE_RUNNING) {
+		draw_load(pen, task_group_running(groups, group), PART_RUNNING, total);
+		return;
+	}
+	if (column == FIGURE_WAITING) {
+		draw_load(pen, task_group_waiting(groups, group), PART_RUNNABLE, total);
+		return;
+	}
+	const struct model_event *event = columns->shown[column - FIGURE_FIRST_EVENT];
+	const struct task_value value = task_group_value(groups, group, event);
+
+	if (value.parts && (total || !status_has_value(value.value.status)))
+		draw_amount(pen, &event->info, value.value.number, value.value.status);
+	else if (value.parts)
+		draw_rate(pen, &event->info, task_group_rate(groups, group, event));
+}

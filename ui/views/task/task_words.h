@@ -1,0 +1,15 @@
+/* How a process, a thread or a group of processes is named on the screen. */
+#pragma once
+
+#include "model/task/task_groups.h"
+#include "ui/widgets/pen.h"
+
+/* "cc1 x12", "make +40", "{worker}" or a cgroup's path. */
+void task_words_draw_name(struct pen *pen, const struct task_group *group);
+
+/* After a space: a process's arguments, or how many of a group's processes have exited. */
+void task_words_draw_arguments(struct pen *pen, const struct task_groups *groups,
+			       const struct task_group *group);
+
+/* What the header calls a focus on it. It has no count, since that changes. */
+struct task_label task_words_focus_label(const struct task_group *group);
