@@ -5,10 +5,12 @@
 #include "base/hash.h"
 #include "base/worker.h"
 #include "capture/process_teller.h"
+#include "kernel/host/cgroup.h"
 #include "kernel/host/procfs.h"
 
 /* A process can be moved to another cgroup while it sleeps. */
 #define SLEEPER_PERIOD_NS (3 * NS_PER_S)
+#define OWN_PERIOD_NS NS_PER_S /* between looks, if nobody asks for them */
 #define FINISH_DEADLINE_NS NS_PER_S
 
 /* A process that was alive at the last look. */
@@ -24,6 +26,8 @@ struct watched {
 
 struct process_source {
 	struct source source;
+	struct engine *engine;
+	const struct target *target;
 	struct worker worker;
 	pthread_mutex_t lock; /* for the next three */
 	id_set offered;
@@ -31,6 +35,7 @@ struct process_source {
 
 	struct process_teller teller;
 	struct watched *watched;
+	struct cgroup_names cgroups;
 };
 
 static struct watched *watch(struct process_source *own, pid_t pid)
@@ -93,7 +98,9 @@ static bool read_process(struct process_source *own, struct watched *process)
 	process_teller_name_user(&own->teller, uid, &texts);
 	const unsigned hash = hash_of(texts.command_line) + uid, cgroup = hash_of(texts.cgroup);
 
-	if (process->is_told && hash == process->texts && cgroup == process->cgroup)
+	if (stat.state == 'Z' && stat.threads <= 1)
+		record.head.flags = PROCESS_ENDED;
+	else if (process->is_told && hash == process->texts && cgroup == process->cgroup)
 		return true;
 	record.birth_ns = process->birth_ns = stat.birth_ns;
 	record.parent = stat.parent;
@@ -103,6 +110,36 @@ static bool read_process(struct process_source *own, struct watched *process)
 	process->cgroup = cgroup;
 	process->is_told = process_teller_put(&own->teller, &record, &texts);
 	return true;
+}
+
+static void take_from_engine(void *context, const struct engine_process *seen)
+{
+	struct process_source *own = context;
+	struct record_process record = {
+		.head = { .flags = PROCESS_EXACT | (seen->end_ns ? PROCESS_ENDED : 0),
+			  .time_ns = seen->end_ns ? seen->end_ns : stream_now(own->teller.stream) },
+		.pid = seen->pid,
+		.parent = seen->parent,
+		.birth_ns = seen->birth_ns,
+		.parent_birth_ns = seen->parent_birth_ns,
+	};
+	struct watched *process = watch(own, seen->pid);
+	struct process_texts texts;
+
+	process_teller_name_user(&own->teller, seen->uid, &texts);
+	process_teller_join(seen->arguments, seen->size, &texts);
+	cgroup_names_load(&own->cgroups);
+	cgroup_names_print(&own->cgroups, seen->cgroup, texts.cgroup, sizeof(texts.cgroup));
+	/* One that has been removed has no path, and what was told of it before should stay. */
+	if (texts.cgroup[0] != '/')
+		texts.cgroup[0] = '\0';
+	process->is_told = process_teller_put(&own->teller, &record, &texts);
+	process->birth_ns = procfs_round_birth(seen->birth_ns);
+	process->cpu_ns = 0;
+	process->texts = hash_of(texts.command_line) + seen->uid;
+	process->cgroup = hash_of(texts.cgroup);
+	if (seen->end_ns)
+		forget(own, process);
 }
 
 /* Only by running can a process change its user or its command line. */
@@ -150,16 +187,40 @@ static bool take_offered(struct process_source *own)
 	return is_due;
 }
 
+static void watch_target(struct process_source *own)
+{
+	id_set pids = { 0 };
+
+	if (own->target->ids_kind == IDS_CPUS)
+		procfs_processes(&pids, false);
+	else
+		thread_scan_processes_of(&own->target->ids, &pids);
+	VEC_EACH(pid, pids)
+		watch(own, *pid);
+	VEC_FREE(pids);
+}
+
 static void run(void *context)
 {
 	struct process_source *own = context;
+	uint64_t due_ns = 0;
 
-	do {
-		if (take_offered(own))
+	if (own->target)
+		watch_target(own);
+	for (bool is_last = false;;) {
+		const bool is_asked = take_offered(own);
+
+		/* The engine comes first, since it knows the parent that an orphan had. */
+		if (own->engine)
+			engine_take_processes(own->engine, take_from_engine, own);
+		if (is_asked || (own->target && (is_last || clock_now() >= due_ns))) {
+			due_ns = clock_now() + OWN_PERIOD_NS;
 			look(own);
-	} while (worker_wait(&own->worker, WORKER_FOREVER));
-	if (take_offered(own))
-		look(own);
+		}
+		if (is_last)
+			return;
+		is_last = !worker_wait(&own->worker, own->target ? OWN_PERIOD_NS : WORKER_FOREVER);
+	}
 }
 
 void process_source_look_at(struct process_source *source, const id_set *pids)
@@ -179,7 +240,19 @@ static void start(struct source *source)
 	struct process_source *own = (struct process_source *)source;
 	struct error ignored;
 
+	if (own->engine)
+		worker_watch(&own->worker, engine_processes_fd(own->engine));
 	worker_start(&own->worker, "evtop-processes", run, own, &ignored);
+}
+
+/* So that a process is known by the time that its counts are shown. */
+static void on_reading(struct source *source, uint16_t flags, uint64_t time_ns)
+{
+	const struct process_source *own = (const struct process_source *)source;
+
+	(void)time_ns;
+	if (own->engine && flags & READING_REFRESH)
+		worker_wake(&own->worker);
 }
 
 static void finish(struct source *source)
@@ -199,6 +272,7 @@ static void release(struct source *source)
 	if (!worker_finish(&own->worker, FINISH_DEADLINE_NS))
 		return;
 	HASH_RELEASE(own->watched, free);
+	cgroup_names_free(&own->cgroups);
 	process_teller_free(&own->teller);
 	VEC_FREE(own->offered);
 	pthread_mutex_destroy(&own->lock);
@@ -207,16 +281,20 @@ static void release(struct source *source)
 
 static const struct source_ops operations = {
 	.start = start,
+	.reading = on_reading,
 	.finish = finish,
 	.free = release,
 };
 
-struct source *process_source_new(const struct stream *stream)
+struct source *process_source_new(const struct stream *stream, struct engine *engine,
+				  const struct target *target)
 {
 	struct process_source *own = alloc_array(1, sizeof(*own));
 
 	own->source.ops = &operations;
 	own->teller.stream = stream;
+	own->engine = engine;
+	own->target = target;
 	pthread_mutex_init(&own->lock, NULL);
 	return &own->source;
 }

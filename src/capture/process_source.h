@@ -5,13 +5,18 @@
 #pragma once
 
 #include "base/ids.h"
+#include "kernel/engine/engine_processes.h"
 #include "stream/source.h"
 #include "stream/stream.h"
 
 struct process_source;
 
-/* Borrows the stream. */
-struct source *process_source_new(const struct stream *stream);
+/*
+ * Borrows all three. The engine, which may be NULL, tells of each fork, exec and exit. Given a
+ * target, it lists the processes that are there at the start; otherwise it must be told of them.
+ */
+struct source *process_source_new(const struct stream *stream, struct engine *engine,
+				  const struct target *target);
 
 /* The one in a list of sources, or NULL. */
 struct process_source *process_source_among(struct source *first);

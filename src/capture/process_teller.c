@@ -1,6 +1,7 @@
 #include "capture/process_teller.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -20,11 +21,12 @@ void process_teller_name_user(struct process_teller *teller, uid_t uid, struct p
 void process_teller_join(const char *arguments, size_t size, struct process_texts *texts)
 {
 	char *line = texts->command_line;
-	const bool is_cut = size >= sizeof(texts->command_line);
-	size_t length = is_cut ? sizeof(texts->command_line) - sizeof(PROCESS_CUT) : size;
+	const bool is_cut = size >= sizeof(texts->command_line) || (size && arguments[size - 1]);
+	size_t length =
+		is_cut ? MIN(size, sizeof(texts->command_line) - sizeof(PROCESS_CUT)) : size;
 
 	/* Not inside a character of UTF-8, which has up to three bytes after its first. */
-	for (int step = 0; is_cut && step < 3 && (arguments[length] & 0xc0) == 0x80; step++)
+	for (int step = 0; step < 3 && length < size && (arguments[length] & 0xc0) == 0x80; step++)
 		length--;
 	/* A program that has rewritten its title pads it. */
 	while (length && (!arguments[length - 1] || arguments[length - 1] == ' '))

@@ -23,7 +23,7 @@ struct process_texts {
 void process_teller_name_user(struct process_teller *teller, uid_t uid,
 			      struct process_texts *texts);
 
-/* Each argument ends with a NUL. A size of PROCESS_COMMAND_LINE_SIZE means that there may be more.
+/* The arguments were cut if the last lacks its NUL, or if they fill PROCESS_COMMAND_LINE_SIZE.
  */
 void process_teller_join(const char *arguments, size_t size, struct process_texts *texts);
 

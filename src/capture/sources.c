@@ -94,19 +94,25 @@ static int open_file_watch(const struct opening *run, struct source **opened)
 
 static int open_processes(const struct opening *run, struct source **opened)
 {
-	if (run->options->refresh_ns)
-		*opened = process_source_new(run->stream);
+	const bool has_scan = run->options->refresh_ns != 0;
+
+	if (has_scan || (run->engine && run->options->task_counts))
+		*opened =
+			process_source_new(run->stream, run->engine, has_scan ? NULL : run->target);
 	return 0;
 }
 
 static int open_task_scan(const struct opening *run, struct source **opened)
 {
 	const struct capture_options *options = run->options;
+	/* A thread may leave the chosen CPUs, or begin to match, unseen. */
+	const bool sees_all =
+		options->kind != TARGET_CPUS && !task_match_is_set(&run->target->match);
 
 	if (options->refresh_ns)
-		*opened =
-			task_scan_new(run->target, run->stream, process_source_among(run->earlier),
-				      options->interactive ? 0 : options->refresh_ns);
+		*opened = task_scan_new(run->target, run->stream, sees_all ? run->engine : NULL,
+					process_source_among(run->earlier),
+					options->interactive ? 0 : options->refresh_ns);
 	return 0;
 }
 

@@ -14,6 +14,7 @@ struct task_scan {
 	struct source source;
 	const struct target *target;
 	const struct stream *stream;
+	const struct engine *engine;
 	struct process_source *processes;
 	uint64_t slowest_ns;
 	struct worker worker;
@@ -22,7 +23,17 @@ struct task_scan {
 	id_set pids;        /* remembered, since an orphan is no longer anybody's descendant */
 	uint64_t listed_ns; /* on clock_since_boot(): when those were last seen */
 	struct thread_scan scan;
+	thread_mark_list marks;
 };
+
+static void take_marks(struct task_scan *scan)
+{
+	scan->marks.len = 0;
+	scan->scan.marks = scan->engine && engine_mark_threads(scan->engine, &scan->marks)
+				   ? &scan->marks
+				   : NULL;
+	thread_scan_sort_marks(&scan->marks);
+}
 
 static void scan_all(struct task_scan *scan, bool first)
 {
@@ -38,6 +49,7 @@ static void scan_all(struct task_scan *scan, bool first)
 			procfs_descendants(&scan->pids);
 		scan->listed_ns = clock_since_boot();
 	}
+	take_marks(scan);
 	thread_scan_take(&scan->scan, &scan->pids,
 			 target->ids_kind == IDS_THREADS ? &target->ids : NULL);
 	scan->pids.len = 0;
@@ -116,6 +128,7 @@ static void release(struct source *source)
 	if (!worker_finish(&scan->worker, WORKER_DEADLINE_NS))
 		return;
 	VEC_FREE(scan->pids);
+	VEC_FREE(scan->marks);
 	VEC_FREE(scan->scan.threads);
 	free(scan);
 }
@@ -127,13 +140,15 @@ static const struct source_ops operations = {
 };
 
 struct source *task_scan_new(const struct target *target, const struct stream *stream,
-			     struct process_source *processes, uint64_t slowest_ns)
+			     const struct engine *engine, struct process_source *processes,
+			     uint64_t slowest_ns)
 {
 	struct task_scan *scan = alloc_array(1, sizeof(*scan));
 
 	scan->source.ops = &operations;
 	scan->target = target;
 	scan->stream = stream;
+	scan->engine = engine;
 	scan->processes = processes;
 	scan->slowest_ns = slowest_ns;
 	return &scan->source;

@@ -10,8 +10,10 @@
 #include "stream/stream.h"
 
 /*
- * Borrows all that it is given. Unless `slowest_ns` is 0, each pause between scans is twice
+ * Borrows all that it is given. `engine` is NULL unless it sees every thread of the target run.
+ * Unless `slowest_ns` is 0, each pause between scans is twice
  * as long as the last, until it is that long.
  */
 struct source *task_scan_new(const struct target *target, const struct stream *stream,
-			     struct process_source *processes, uint64_t slowest_ns);
+			     const struct engine *engine, struct process_source *processes,
+			     uint64_t slowest_ns);

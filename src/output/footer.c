@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/overhead.h"
 #include "output/cause_text.h"
+#include "output/process_text.h"
 #include "output/split/split_tables.h"
 #include "output/time_text.h"
 #include "output/window_text.h"
@@ -170,6 +171,7 @@ void footer_write(buffer *to, const struct stat_layout *layout, const struct mod
 	if (overhead.text[0])
 		buffer_printf(to, "# %s\n", overhead.text);
 	write_folded(to, model, layout->rows);
+	process_text_write(&table, start);
 	time_text_by_task(&table, start);
 	folding_write(&table, start, write_findings);
 	if (to->len > start)

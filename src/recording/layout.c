@@ -93,7 +93,7 @@ AT(losses, ticks, 0); AT(losses, samples, 8); AT(losses, windows, 16); AT(losses
 	AT(losses, all_windows, 128); AT(losses, all_acks, 136); AT(losses, all_cpu_ns, 144);
 	AT(losses, all_tasks, 152); AT(losses, all_taken_samples, 160);
 	AT(losses, all_messages, 168); AT(losses, all_task_scans, 176); AT(losses, all_records, 184);
-	AT(losses, window_times, 192); AT(losses, nested_hits, 200);
+	AT(losses, window_times, 192); AT(losses, nested_hits, 200); AT(losses, process_notes, 208);
 AT(record_lost, lost, 16);
 SIZE(end_info, 32); AT(end_info, user_ns, 0); AT(end_info, system_ns, 8);
 	AT(end_info, exit_code, 16); AT(end_info, signal, 20); AT(end_info, reason, 24);

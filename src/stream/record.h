@@ -542,8 +542,9 @@ struct losses {
 	/* What those are parts of, the lost ones included; 0 where it is not known. */
 	uint64_t all_ticks, all_samples, all_windows, all_acks, all_cpu_ns, all_tasks;
 	uint64_t all_taken_samples, all_messages, all_task_scans, all_records;
-	uint64_t window_times; /* instances whose time found the queue full for too long */
-	uint64_t nested_hits;  /* that the kernel kept from the programs of --by */
+	uint64_t window_times;  /* instances whose time found the queue full for too long */
+	uint64_t nested_hits;   /* that the kernel kept from the programs of --by */
+	uint64_t process_notes; /* forks, execs and exits whose RECORD_PROCESS is missing */
 };
 
 /* Cumulative. */

@@ -48,6 +48,7 @@ void stream_losses(const struct stream *stream, struct losses *lost)
 	lost->all_windows += tally->offered[RECORD_WINDOW];
 	lost->messages += tally->dropped[RECORD_MESSAGE];
 	lost->all_messages += tally->offered[RECORD_MESSAGE];
+	lost->process_notes += tally->dropped[RECORD_PROCESS];
 	lost->task_scans += tally->dropped[RECORD_TASKS];
 	lost->all_task_scans += tally->offered[RECORD_TASKS];
 }

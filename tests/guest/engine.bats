@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each kernel's verifier has limits of its own.
+# shellcheck disable=SC2016
 
 load guest
 
@@ -44,4 +45,12 @@ load_everything() {
 		-e page-faults --by window,site,comm -e cs --by window,site,comm \
 		-e "$GETPPID" --by window,site,comm -- "$WORK/inside" begin=r call=5 end=
 	equal "$(exported '[.splits[] | select(.of | endswith("getppid")) | [.rows[].count] | add]')" '[5,5,5]'
+}
+
+@test "brief processes are described, with the cgroup that they moved to" {
+	mkdir /sys/fs/cgroup/described
+	count --per-process -e task-clock -- sh -c '(echo 0 >/sys/fs/cgroup/described/cgroup.procs); "$0" call=1; :' "$WORK/act"
+	rmdir /sys/fs/cgroup/described
+	equal "$(exported '[.processes | sort_by(.start_ns)[] | [.cgroup, .command_line[-6:] == "call=1", .end_ns > .start_ns]]')" \
+		'[["/",false,true],["/described",false,true],["/",true,true]]'
 }

@@ -16,6 +16,9 @@
 #include "kernel/perf/negotiate.h"
 #include "kernel/perf/perf.h"
 
+/* It holds what some 2,000 short commands tell. Being mapped twice, it costs double that much. */
+#define NOTE_RING_BYTES (1 << 20)
+
 int engine_check(struct error *error)
 {
 	const struct access access = access_inspect();
@@ -235,6 +238,7 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	engine->config.has_causes = request->causes || request->sites;
 	engine->splits = request->splits;
 	engine->config.has_tags = request->tags;
+	engine->config.note_ring_bytes = request->task_counts ? NOTE_RING_BYTES : 0;
 	engine->class_sites = engine->config.has_causes ? engine_class_sites_new() : NULL;
 	engine->events = *request->events;
 	VEC_UNSHARE(engine->events);
@@ -280,6 +284,7 @@ void engine_free(struct engine *engine)
 		return;
 	engine_stop(engine);
 	engine_end_causes(engine);
+	engine_free_process_ring(engine);
 	engine_unload(engine);
 	engine_free_functions(engine);
 	perf_close_in_background(engine->slow_fds.at, engine->slow_fds.len);

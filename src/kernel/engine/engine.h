@@ -1,8 +1,8 @@
 /*
  * The engine: BPF programs that share each CPU's counters out among tasks and their windows, and
- * find the causes of switches, faults and migrations. This, engine_causes.h and engine_split.h are
- * all that the rest of evtop sees of it. One thread uses an engine, except where a section says
- * otherwise.
+ * find the causes of switches, faults and migrations. This, engine_causes.h, engine_processes.h and
+ * engine_split.h are all that the rest of evtop sees of it. One thread uses an engine, except where
+ * a section says otherwise.
  */
 #pragma once
 

@@ -3,6 +3,7 @@
 
 #include "kernel/engine/causes/engine_causes.h"
 #include "kernel/engine/engine.h"
+#include "kernel/engine/engine_processes.h"
 #include "kernel/engine/split/engine_split.h"
 
 int engine_check(struct error *error)
@@ -39,6 +40,20 @@ void engine_add_cpu(struct engine *engine, int cpu)
 
 void engine_finish(struct engine *engine)
 {
+}
+
+int engine_processes_fd(const struct engine *engine)
+{
+	return -1;
+}
+
+void engine_take_processes(struct engine *engine, engine_process_taker *take, void *context)
+{
+}
+
+bool engine_mark_threads(const struct engine *engine, thread_mark_list *marks)
+{
+	return false;
 }
 
 void engine_read(struct engine *engine)

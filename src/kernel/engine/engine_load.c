@@ -193,6 +193,8 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 		{ "fine_buckets",
 		  config->narrowed ? MIN(rows * ENGINE_BUCKETS, ENGINE_FINE_BUCKETS) : 0, NULL,
 		  &engine->fine_buckets, sizeof(struct engine_fine_bucket) },
+		{ "process_notes", MAX(config->note_ring_bytes, (size_t)getpagesize()),
+		  .fd = &engine->maps.process_notes },
 		{ "region_rows", .count = config->region_names },
 		{ "instances", config->has_regions ? ENGINE_INSTANCES : 0, NULL, &engine->instances,
 		  sizeof(struct engine_instance) + values },
@@ -225,7 +227,8 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 				? libbpf.bpf_program__fd(engine_find_program(object, program))
 				: -ENOENT;
 	if ((code = reach_map(object, &state, error)) ||
-	    (code = reach_maps(object, maps, ARRAY_LEN(maps), error)))
+	    (code = reach_maps(object, maps, ARRAY_LEN(maps), error)) ||
+	    (code = engine_open_process_ring(engine, error)))
 		return code;
 	return config->has_causes ? reach_maps(object, cause_maps, CAUSE_MAPS, error) : 0;
 }

@@ -48,6 +48,7 @@ enum engine_program {
 /* The maps that evtop changes by system call. The others are mapped. */
 struct engine_map_fds {
 	int counters, wanted, free_slots, tag_outputs, snapshots, probe_roles, suspended;
+	int process_notes;
 };
 
 /* An array map, mapped. */
@@ -98,6 +99,7 @@ struct engine {
 	bool tags_tracepoint;
 	struct engine_causes *causes;       /* or NULL */
 	struct engine_functions *functions; /* likewise */
+	struct process_ring *process_ring;  /* likewise */
 
 	struct time_ledger *ledger; /* NULL until time is told */
 	uint32_t rematches;         /* the state's, at the last survey */
@@ -193,6 +195,10 @@ void engine_note_function(const struct engine *engine, size_t probe, struct reco
 /* Takes the breakpoints out if that is quick, and otherwise leaves it to the next. */
 void engine_stop_functions(struct engine *engine);
 void engine_free_functions(struct engine *engine);
+
+/* These do nothing unless config.note_ring_bytes is set. */
+int engine_open_process_ring(struct engine *engine, struct error *error);
+void engine_free_process_ring(struct engine *engine);
 
 void engine_end_causes(struct engine *engine);
 

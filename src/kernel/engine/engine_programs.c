@@ -94,11 +94,12 @@ bool engine_needs_program(const struct engine *engine, const struct engine_confi
 	case PROGRAM_FAULT:
 		return config->has_causes;
 	case PROGRAM_TASK_NEWTASK:
-		return config->follow == FOLLOW_ALL ? config->has_time : config->inherit;
+		return config->follow == FOLLOW_ALL ? config->has_time || config->note_ring_bytes
+						    : config->inherit;
 	case PROGRAM_CGROUP_ATTACH_TASK:
 		return config->match_cgroup;
 	case PROGRAM_SCHED_PROCESS_EXEC:
-		return config->places > config->probe_place;
+		return config->note_ring_bytes || config->places > config->probe_place;
 	case PROGRAM_SYS_ENTER:
 	case PROGRAM_SYS_EXIT:
 		return config->has_syscalls || config->has_regions;

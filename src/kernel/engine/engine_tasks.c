@@ -308,5 +308,6 @@ void engine_losses(const struct engine *engine, struct losses *lost)
 	lost->stretches += state->lost_stretches;
 	lost->edges += state->lost_edges + engine->skipped_runs;
 	lost->tasks += state->lost_tasks;
+	lost->process_notes += state->lost_notes;
 	lost->foreign_calls += state->foreign_calls;
 }

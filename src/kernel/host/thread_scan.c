@@ -28,7 +28,43 @@ static bool sample_thread(struct task_sample *sample, const struct task_sample *
 	return true;
 }
 
-static void look_at(struct thread_scan *now, const struct thread_scan *last, pid_t pid, pid_t tid)
+static int compare_marks(const void *a, const void *b)
+{
+	return ((const struct thread_mark *)a)->tid - ((const struct thread_mark *)b)->tid;
+}
+
+void thread_scan_sort_marks(thread_mark_list *marks)
+{
+	VEC_SORT(*marks, compare_marks);
+}
+
+static uint64_t mark_of(const thread_mark_list *marks, pid_t tid)
+{
+	const struct thread_mark key = { .tid = tid };
+	const struct thread_mark *found = marks && marks->len ? bsearch(&key, marks->at, marks->len,
+									sizeof(key), compare_marks)
+							      : NULL;
+
+	return found ? found->value : 0;
+}
+
+/* Most threads have slept since the last look. Without marks, one small file is enough to tell. */
+static bool has_slept(const struct thread_scan *scan, const struct thread_scan_entry *before,
+		      struct thread_scan_entry *entry)
+{
+	const bool was_asleep = before->sample.tid && before->sample.state != 'R';
+
+	/* A first thread can outlast its mark, as a zombie. */
+	if (was_asleep && scan->marks && entry->sample.tid != entry->sample.pid &&
+	    entry->mark == before->mark)
+		return true;
+	return !procfs_turns(entry->sample.pid, entry->sample.tid, &entry->turns) && was_asleep &&
+	       entry->turns.turns &&
+	       memcmp(&entry->turns, &before->turns, sizeof(entry->turns)) == 0;
+}
+
+static void look_at(struct thread_scan *now, const struct thread_scan *last, pid_t pid, pid_t tid,
+		    uint64_t process_cpu_ns)
 {
 	const struct task_sample key = { .pid = pid, .tid = tid };
 	const struct thread_scan_entry *found =
@@ -36,16 +72,14 @@ static void look_at(struct thread_scan *now, const struct thread_scan *last, pid
 					    sizeof(*found), compare_entries)
 				  : NULL;
 	struct thread_scan_entry before = found ? *found : (struct thread_scan_entry){ 0 };
-	struct thread_scan_entry entry = before;
-	struct proc_turns turns = { 0 };
+	struct thread_scan_entry entry =
+		found ? before : (struct thread_scan_entry){ .sample = key };
 
-	/* Most threads have slept since the last look, and one small file is enough to tell. */
-	if (procfs_turns(pid, tid, &turns) || !turns.turns || before.sample.state == 'R' ||
-	    memcmp(&turns, &before.turns, sizeof(turns)) != 0) {
-		if (!sample_thread(&entry.sample, &before.sample, pid, tid))
-			return;
-		entry.turns = turns;
-	}
+	entry.mark = mark_of(now->marks, tid);
+	entry.process_cpu_ns = process_cpu_ns;
+	if (!has_slept(now, &before, &entry) &&
+	    !sample_thread(&entry.sample, &before.sample, pid, tid))
+		return;
 	if (now->born_by_ns && entry.sample.birth_ns > now->born_by_ns)
 		return;
 	if (entry.sample.birth_ns != before.sample.birth_ns) {
@@ -58,18 +92,44 @@ static void look_at(struct thread_scan *now, const struct thread_scan *last, pid
 	*VEC_PUSH(now->threads) = entry;
 }
 
+/*
+ * Takes over the threads of a process in which none has run, and so none has come or gone. `at` is
+ * a position in the last look, and moves on to that process.
+ */
+static bool keep_sleeping(struct thread_scan *now, const struct thread_scan *last, size_t *at,
+			  pid_t pid, uint64_t cpu_ns)
+{
+	const struct thread_scan_entry *threads = last->threads.at;
+	size_t end;
+
+	while (*at < last->threads.len && threads[*at].sample.pid < pid)
+		++*at;
+	for (end = *at; end < last->threads.len && threads[end].sample.pid == pid; end++)
+		if (!cpu_ns || threads[end].process_cpu_ns != cpu_ns ||
+		    threads[end].sample.state == 'R')
+			return false;
+	for (size_t i = *at; i < end; i++)
+		*VEC_PUSH(now->threads) = threads[i];
+	return end > *at;
+}
+
 void thread_scan_take(struct thread_scan *scan, const id_set *pids, const id_set *only)
 {
 	struct thread_scan last = *scan;
 	id_set tids = { 0 };
+	size_t at = 0;
 
 	memset(&scan->threads, 0, sizeof(scan->threads));
 	VEC_EACH(pid, *pids) {
+		const uint64_t cpu_ns = procfs_process_cpu_ns(*pid);
+
+		if (keep_sleeping(scan, &last, &at, *pid, cpu_ns))
+			continue;
 		tids.len = 0;
 		procfs_threads(*pid, &tids);
 		VEC_EACH(tid, tids)
 			if (!only || ids_contain(only, *tid))
-				look_at(scan, &last, *pid, *tid);
+				look_at(scan, &last, *pid, *tid, cpu_ns);
 	}
 	VEC_FREE(tids);
 	VEC_FREE(last.threads);

@@ -121,7 +121,8 @@ bool processes_find(const struct model *model, int32_t pid, uint64_t birth_ns,
 		.user = text_of(table, row, TEXT_USER),
 		.cgroup = text_of(table, row, TEXT_CGROUP),
 		.command_line = text_of(table, row, TEXT_COMMAND_LINE),
-		.start_ns = row->start_ns,
+		/* The command is forked early, and held before its exec until the run starts. */
+		.start_ns = pid == model->run.pid && row->start_ns < 0 ? 0 : row->start_ns,
 		.end_ns = row->end_ns,
 		.ended = row->ended,
 	};

@@ -43,7 +43,7 @@ void add_bool(json_object *to, const char *key, bool truth)
 /* json-c passes invalid UTF-8 through. */
 void add_text(json_object *to, const char *key, const char *text)
 {
-	char safe[4 * sizeof(((struct run_info *)0)->target)];
+	char safe[4 * PROCESS_COMMAND_LINE_SIZE]; /* the longest of all texts */
 
 	json_object_object_add(to, key,
 			       json_object_new_string(text_safe(safe, sizeof(safe), text, false)));

@@ -67,6 +67,34 @@ static void add_thread(json_object *to, const struct export_context *context,
 		add_bool(to, "exited", thread->exited);
 }
 
+static void add_process(json_object *to, const struct task_entry *task,
+			const struct process *process)
+{
+	add_number(to, "pid", (uint64_t)task->pid);
+	add_number_if(to, "birth_ns", task->birth_ns, task->birth_ns);
+	add_text(to, "comm", task->name);
+	add_number_if(to, "parent", process->parent, (uint64_t)process->parent);
+	add_text_or_null(to, "user", process->user);
+	add_text_or_null(to, "cgroup", process->cgroup);
+	add_text_or_null(to, "command_line", process->command_line);
+	add_child(to, "start_ns", json_object_new_int64(process->start_ns));
+	add_number_if(to, "end_ns", process->end_ns, process->end_ns);
+	add_bool(to, "exited", process->ended || task->exited);
+}
+
+static void add_processes(json_object *root, const struct model *model)
+{
+	struct task_query query = task_query_make(
+		model, (struct task_request){ TASKS_FROM_ANY, TASKS_PROCESSES, .span = SPAN_RUN });
+	json_object *processes = add_child(root, "processes", json_object_new_array());
+	struct process process;
+
+	VEC_EACH(task, query.entries)
+		if (processes_find(model, task->pid, task->birth_ns, &process))
+			add_process(append_object(processes), task, &process);
+	task_query_free(&query);
+}
+
 void export_tasks(json_object *root, const struct export_context *context)
 {
 	struct task_query query = task_query_make(
@@ -85,4 +113,5 @@ void export_tasks(json_object *root, const struct export_context *context)
 	}
 	add_child(root, "tasks_remainder", remainder);
 	task_query_free(&query);
+	add_processes(root, context->model);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/engine/bpf/causes/faults.h"
+#include "kernel/engine/bpf/processes.h"
 #include "kernel/engine/bpf/rematch.h"
 #include "kernel/engine/bpf/windows/functions.h"
 #include "kernel/engine/bpf/windows/windows.h"
@@ -22,6 +23,7 @@ HOOK(task_newtask)
 	const struct engine_task *task = start_following(born, BPF_ANY);
 	struct engine_absence *absence = task ? absence_of(task) : NULL;
 
+	note_fork(born);
 	if (absence)
 		begin_absence(absence, born, WAIT_WOKEN, bpf_ktime_get_ns());
 	return 0;
@@ -81,6 +83,7 @@ HOOK(sched_process_exec)
 	(void)arguments;
 	if (!task)
 		return 0;
+	note_exec();
 	end_unfinished_windows(task, config.probe_place);
 	check_probes_after_exec();
 	return 0;
@@ -95,6 +98,7 @@ REPLACEABLE_HOOK(sched_process_exit)
 	forget_member();
 	if (!task)
 		return 0;
+	note_exit();
 	explain_failed_fault((void *)arguments, task);
 	end_unfinished_windows(task, 0);
 	if (config.follow != FOLLOW_ALL)

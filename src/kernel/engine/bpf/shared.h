@@ -11,6 +11,7 @@
 
 #include "kernel/engine/bpf/shared_calls.h"
 #include "kernel/engine/bpf/shared_hits.h"
+#include "kernel/engine/bpf/shared_processes.h"
 #include "kernel/engine/bpf/shared_time.h"
 
 enum {
@@ -79,6 +80,7 @@ struct engine_config {
 	char name_format[4]; /* "%ps": a format must lie in memory that cannot change */
 	char softirq_names[SOFTIRQ_NAMES][16] __attribute__((aligned(8)));
 	__u32 has_tags;
+	__u32 note_ring_bytes; /* 0 if processes are not noted */
 	/* Each task has `places` for open windows: a syscall's, each probe's, then its regions'. */
 	__u32 places, probe_place, region_place;
 	__u32 has_syscalls, has_regions;
@@ -118,6 +120,7 @@ struct engine_state {
 	__u64 instances;                 /* ever written */
 	__u64 hook_ns; /* an estimate of what switches and faults spent in the programs */
 	__u64 lost_stretches, lost_edges, lost_tasks, foreign_calls;
+	__u64 lost_notes;     /* of processes */
 	__u64 unprobed_tasks; /* that have lost their perf events at an exec */
 	__u64 unassigned_ns;  /* the CPU time in the lost stretches */
 };
