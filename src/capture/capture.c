@@ -103,6 +103,7 @@ static int open_engine(struct collector *collector, struct error *error)
 		.every_event = needed,
 		.sites = sources_need_sites(options),
 		.task_counts = options->task_counts,
+		.later_events = options->interactive && !needed,
 		.causes = options->why || options->interactive,
 		.slowest = options->slowest,
 		.tags = options->mode == COUNT_BY_ENGINE_IN_WINDOWS && options->sampling.on,

@@ -117,12 +117,18 @@ static void change_events(struct collector *collector, const struct request *req
 {
 	struct accumulator *accumulator = &collector->accumulator;
 
+	/* First, since it takes longer, so that task counts and the total start together. */
+	if (request->set && accumulator->engine)
+		engine_add_events(accumulator->engine, &request->set->events,
+				  accumulator->entries.len);
 	accumulator_read(accumulator);
 	if (request->set) {
 		counter_set_read(request->set, &collector->launch, accumulator->read_ns);
 		collector_add_set(collector, request->set, accumulator_is_on(accumulator));
 	} else if (request->number < accumulator->entries.len) {
 		accumulator_remove(accumulator, request->number);
+		if (accumulator->engine)
+			engine_remove_event(accumulator->engine, request->number);
 	}
 	accumulator_tell(accumulator);
 	gate_tell(&collector->gate);

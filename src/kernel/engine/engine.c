@@ -59,57 +59,6 @@ static int negotiate_all_but_tracepoints(struct engine *engine, struct error *er
 	return code;
 }
 
-/* On a hybrid CPU, the lane holds whichever part of the event that core has. */
-static const struct event *event_for_cpu(const struct engine *engine, size_t lane, int cpu)
-{
-	const struct event *event = &engine->events.at[engine->lane_events[lane]];
-	const struct event *end = engine->events.at + engine->events.len;
-
-	if (!event->merged)
-		return event_serves(event, cpu) ? event : NULL;
-	for (event++; event < end && event->info.role == ROLE_PART; event++)
-		if (status_has_value(event->info.status) && event_serves(event, cpu))
-			return event;
-	return NULL;
-}
-
-static int open_counter(struct engine *engine, size_t lane, int cpu, struct error *error)
-{
-	const struct event *event = event_for_cpu(engine, lane, cpu);
-	const uint32_t index = (uint32_t)((size_t)cpu * engine->config.lanes + lane);
-	struct perf_event_attr attr;
-	int fd;
-
-	if (!event || engine->config.lane_kinds[lane] > LANE_MIGRATIONS)
-		return 0;
-	attr = event->attr;
-	attr.pinned = !event_is_software(event);
-	fd = perf_open_event(event, &attr, (struct perf_place){ -1, cpu }, -1);
-	if (fd == -ENODEV) /* offline */
-		return 0;
-	if (fd == -EBADMSG)
-		return negotiate_refuse_filter(event, error);
-	if (fd < 0)
-		return error_set(error, -fd, "cannot count %s on CPU %d: %s", event->info.name, cpu,
-				 strerror(-fd));
-	if (attr.type == PERF_TYPE_TRACEPOINT)
-		*VEC_PUSH(engine->slow_fds) = fd;
-	else
-		*VEC_PUSH(engine->fds) = fd;
-	if (libbpf.bpf_map_update_elem(engine->maps.counters, &index, &fd, BPF_ANY))
-		return error_from_errno(error, "BPF cannot read %s", event->info.name);
-	return 0;
-}
-
-static int open_counters(struct engine *engine, int cpu, struct error *error)
-{
-	int code = 0;
-
-	for (size_t lane = 0; lane < engine->config.event_lanes && !code; lane++)
-		code = open_counter(engine, lane, cpu, error);
-	return code;
-}
-
 /* Returns the ids for the map `wanted`. */
 static id_set choose_tasks(struct engine *engine, const struct target *target)
 {
@@ -154,7 +103,7 @@ static int attach_all(struct engine *engine, struct error *error)
 	int code = engine_attach_hook(engine, PROGRAM_SYS_ENTER, error);
 
 	for (size_t i = 0; i < engine->cpus.len && !code; i++)
-		code = open_counters(engine, engine->cpus.at[i], error);
+		code = engine_open_counters(engine, engine->cpus.at[i], error);
 	for (size_t i = 0; i < ARRAY_LEN(later) && !code; i++)
 		code = engine_attach_hook(engine, later[i], error);
 	return code;
@@ -196,6 +145,8 @@ static int start(struct engine *engine, const struct target *target, size_t rows
 
 	if (!code && engine_run(engine, PROGRAM_NOTE_NAMESPACE, -1, 0))
 		code = error_set(error, ENOTSUP, "this kernel cannot run a BPF program on request");
+	if (!code)
+		engine_publish_lanes(engine);
 	/* Probes come before any task is followed, so that every child that is has inherited them.
 	 */
 	if (!code && !(code = attach_all(engine, error)) &&
@@ -256,7 +207,7 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	engine->config.has_time = request->causes && covers_every_cpu(engine);
 	if ((code = engine_set_match(&engine->config, &target->match, error)) ||
 	    (code = negotiate_all_but_tracepoints(engine, error)) ||
-	    (code = engine_assign_lanes(engine, request->every_event, error)) ||
+	    (code = engine_assign_lanes(engine, request, error)) ||
 	    (code = engine_lay_out(&engine->config, engine->plan, request->slowest, &rows,
 				   error)) ||
 	    (code = engine_plan_functions(engine, target, error)) ||
@@ -275,6 +226,7 @@ void engine_stop(struct engine *engine)
 	VEC_EACH(fd, engine->fds)
 		close(*fd);
 	VEC_FREE(engine->fds);
+	engine_close_counters(engine);
 	engine_stop_functions(engine);
 }
 
@@ -290,6 +242,8 @@ void engine_free(struct engine *engine)
 	perf_close_in_background(engine->slow_fds.at, engine->slow_fds.len);
 	VEC_FREE(engine->slow_fds);
 	VEC_FREE(engine->events);
+	for (size_t lane = 0; lane < ENGINE_EVENT_LANES; lane++)
+		VEC_FREE(engine->lanes[lane].events);
 	VEC_FREE(engine->cpus);
 	VEC_FREE(engine->known);
 	VEC_FREE(engine->known_values);
@@ -377,6 +331,6 @@ void engine_add_cpu(struct engine *engine, int cpu)
 {
 	struct error ignored;
 
-	if (ids_contain(&engine->cpus, cpu) && !open_counters(engine, cpu, &ignored))
+	if (ids_contain(&engine->cpus, cpu) && !engine_open_counters(engine, cpu, &ignored))
 		flush_cpu(engine, cpu);
 }

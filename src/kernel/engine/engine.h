@@ -20,7 +20,8 @@
 
 enum {
 	ENGINE_EVENTS_MAX = 64,
-	ENGINE_DEPTH_MAX = 25, /* windows that one thread can be in at once */
+	ENGINE_SPARE_LANES = 16, /* events that can be added, beyond those that are removed */
+	ENGINE_DEPTH_MAX = 25,   /* windows that one thread can be in at once */
 };
 
 struct engine;
@@ -32,8 +33,9 @@ struct engine_request {
 	const struct window_plan *plan; /* if it has windows, only what is inside them counts */
 	const struct stream *stream;    /* gets the records of tasks and windows */
 	const split_plan_list *splits;  /* those that will be opened before the gate is */
-	bool every_event; /* more than ENGINE_EVENTS_MAX is an error; else the first are counted */
-	bool task_counts; /* the stream is told each thread's counts */
+	bool every_event;  /* more than ENGINE_EVENTS_MAX is an error; else the first are counted */
+	bool task_counts;  /* the stream is told each thread's counts */
+	bool later_events; /* engine_add_events() may be called; the plan must have no windows */
 	bool sites;       /* engine_start_sites() or engine_start_causes() will be called at once */
 	bool causes;      /* engine_start_causes() and engine_start_time() may be called */
 	uint32_t slowest; /* how many of the longest instances each row keeps */
@@ -54,6 +56,14 @@ void engine_free(struct engine *engine);
 
 /* As they were asked for. One that the engine cannot count has the status and note that say why. */
 const event_list *engine_events(const struct engine *engine);
+
+/*
+ * Counts those events by task from now on; the first has that id in the stream, which must hear of
+ * them before the next sweep. One that cannot be counted so gets a remark that says why.
+ */
+void engine_add_events(struct engine *engine, event_list *events, size_t first_id);
+/* Tells what it has counted, and frees its room for another. */
+void engine_remove_event(struct engine *engine, size_t id);
 
 /* Moving the gate interrupts every CPU. */
 void engine_set_gate(struct engine *engine, bool open);

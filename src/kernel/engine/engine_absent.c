@@ -30,6 +30,14 @@ const event_list *engine_events(const struct engine *engine)
 	return NULL;
 }
 
+void engine_add_events(struct engine *engine, event_list *events, size_t first_id)
+{
+}
+
+void engine_remove_event(struct engine *engine, size_t id)
+{
+}
+
 void engine_set_gate(struct engine *engine, bool open)
 {
 }

@@ -1,10 +1,7 @@
-/* Works out the engine's configuration. Pure. */
+/* Works out the engine's configuration. */
 #pragma once
 
 #include "kernel/engine/engine_private.h"
-
-/* Gives lanes to engine->events, which must have been negotiated. */
-int engine_assign_lanes(struct engine *engine, bool every_event, struct error *error);
 
 /* Lays out places and rows, once `cpus` is set. Sets *rows to how many there are. */
 int engine_lay_out(struct engine_config *config, const struct window_plan *plan, uint32_t slowest,

@@ -65,6 +65,17 @@ enum engine_calibration {
 	CALIBRATIONS,
 };
 
+/* In place of the event of a lane that has none. */
+#define LANE_UNUSED UINT64_MAX
+
+struct engine_lane {
+	event_list events;   /* its event, then that one's parts; empty if it counts nothing */
+	enum lane_kind kind; /* of the event. A lane of counters can stand in for the other kinds */
+	bool tallies_exits;
+	VEC(int) counters;
+	_Atomic unsigned splits; /* how many read it */
+};
+
 struct known_task {
 	uint32_t version;
 	bool told;
@@ -82,7 +93,10 @@ struct engine {
 	const struct stream *stream;
 	struct engine_config config;
 	event_list events;
-	uint64_t lane_events[ENGINE_LANES]; /* as records have them */
+	/* As records have them. Splits are opened on another thread, which reads these. */
+	_Atomic uint64_t lane_events[ENGINE_LANES];
+	struct engine_lane lanes[ENGINE_EVENT_LANES];
+	size_t events_given_lanes; /* ever: each keeps a column in the model */
 	id_set cpus;
 	bool open;
 	bool finished; /* the run has ended, so nothing may be dropped */
@@ -94,7 +108,7 @@ struct engine {
 	struct engine_array state, tasks, windows, rows, columns, fine_buckets, instances;
 	struct engine_array hit_classes, hit_causes, hit_routes, kernel_name;
 	struct engine_array absences, booked_waits, booked_order, wait_lists, slowest;
-	VEC(int) fds;      /* links and counters */
+	VEC(int) fds;      /* links */
 	VEC(int) slow_fds; /* tracepoints, which take long to close */
 	bool tags_tracepoint;
 	struct engine_causes *causes;       /* or NULL */
@@ -114,7 +128,7 @@ struct engine {
 	bool task_counts;
 	uint64_t totals[ENGINE_LANES]; /* of all tasks, as last read */
 	uint64_t untold[ENGINE_LANES]; /* of task counts that were dropped */
-	uint64_t task_count_records;
+	bool has_told_lanes;           /* since they last changed */
 	uint64_t listed_ns; /* on clock_since_boot(): when engine_tell_threads() read /proc */
 	VEC(struct known_task) known; /* by slot */
 	VEC(uint64_t) known_values;   /* by slot, then by lane: as last read */
@@ -145,6 +159,14 @@ void engine_release_slot(const struct engine *engine, uint32_t slot);
 /* How often the kernel skipped a program because it was already running on that CPU. */
 uint64_t engine_skipped_runs(const struct engine *engine);
 uint64_t engine_skipped_runs_of(int program);
+
+/* Lanes. The first adds to engine->config, and the others need the programs loaded. */
+int engine_assign_lanes(struct engine *engine, const struct engine_request *request,
+			struct error *error);
+/* Tells the programs which lanes are in use, and for what. */
+void engine_publish_lanes(const struct engine *engine);
+int engine_open_counters(struct engine *engine, int cpu, struct error *error);
+void engine_close_counters(struct engine *engine);
 
 /* Loads the programs for engine->config, and maps their memory. */
 int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error);

@@ -16,21 +16,31 @@ static size_t told_lanes(const struct engine *engine)
 	return engine->ledger ? engine->config.lanes : engine->config.event_lanes;
 }
 
+static bool is_used(const struct engine *engine, size_t lane)
+{
+	return engine->lane_events[lane] != LANE_UNUSED;
+}
+
 static void start_task_counts(struct engine *engine)
 {
 	engine->words.len = 0;
 	for (size_t lane = 0; lane < told_lanes(engine); lane++)
-		*VEC_PUSH(engine->words) = engine->lane_events[lane];
+		if (is_used(engine, lane))
+			*VEC_PUSH(engine->words) = engine->lane_events[lane];
 }
 
 static bool tell_task_counts(struct engine *engine)
 {
-	struct record_task_counts record = { { .type = RECORD_TASK_COUNTS,
-					       .time_ns = stream_now(engine->stream) },
-					     told_lanes(engine) };
+	struct record_task_counts record = {
+		{ .type = RECORD_TASK_COUNTS, .time_ns = stream_now(engine->stream) }, 0
+	};
+	const bool is_first = !engine->has_told_lanes;
 
+	for (size_t lane = 0; lane < told_lanes(engine); lane++)
+		record.events += is_used(engine, lane);
+	engine->has_told_lanes = true;
 	/* The first is sent even if it has no thread, to say which events have task counts. */
-	return (engine->task_count_records++ && engine->words.len == record.events) ||
+	return (!is_first && engine->words.len == record.events) ||
 	       stream_put(engine->stream, engine->finished ? QUEUE_ESSENTIAL : QUEUE_DROPPABLE,
 			  &record.head, sizeof(record), engine->words.at,
 			  engine->words.len * sizeof(uint64_t));
@@ -39,11 +49,13 @@ static bool tell_task_counts(struct engine *engine)
 static void add_task_count(struct engine *engine, const struct task_count_head *head,
 			   const uint64_t *values)
 {
-	const size_t at = engine->words.len, lanes = told_lanes(engine);
+	const size_t at = engine->words.len;
 
-	VEC_RESIZE(engine->words, at + HEAD_WORDS + lanes);
+	VEC_RESIZE(engine->words, at + HEAD_WORDS);
 	memcpy(&engine->words.at[at], head, sizeof(*head));
-	memcpy(&engine->words.at[at + HEAD_WORDS], values, lanes * sizeof(*values));
+	for (size_t lane = 0; lane < told_lanes(engine); lane++)
+		if (is_used(engine, lane))
+			*VEC_PUSH(engine->words) = values[lane];
 }
 
 /* The processes in which a thread other than the first is about to get its first task count. */
@@ -98,7 +110,7 @@ static bool take_steps(struct engine *engine, uint32_t slot, bool former, uint64
 			value = MAX(value, known->waited_ns[lane - engine->config.event_lanes]);
 		steps[lane] = value > values[lane] ? value - values[lane] : 0;
 		values[lane] += steps[lane];
-		if (is_time && (!engine->ledger || !task->tid))
+		if (is_time ? !engine->ledger || !task->tid : !is_used(engine, lane))
 			steps[lane] = 0;
 		engine->totals[lane] += steps[lane];
 		changed |= steps[lane];

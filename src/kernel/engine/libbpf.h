@@ -17,6 +17,7 @@
 	F(bpf_map__set_max_entries)                                                                \
 	F(bpf_map__set_value_size)                                                                 \
 	F(bpf_map_create)                                                                          \
+	F(bpf_map_delete_elem)                                                                     \
 	F(bpf_map_get_next_key)                                                                    \
 	F(bpf_map_lookup_elem)                                                                     \
 	F(bpf_map_update_elem)                                                                     \

@@ -12,8 +12,20 @@
 #include "kernel/engine/bpf/tasks.h"
 #include "kernel/engine/bpf/time/absences.h"
 
+/* That lane, or the first after the spare ones if no more of those are in use. */
+static __always_inline __u32 lane_from(__u32 lane)
+{
+	if (!config.spare_lanes ||
+	    lane - (config.event_lanes - config.spare_lanes) >= config.spare_lanes)
+		return lane;
+	/* By its sign, so that the verifier does not keep the states of each count apart. */
+	return loaded(top_bit_mask((__u64)lane - ONCE(state.lanes_in_use))) ? lane
+									    : config.event_lanes;
+}
+
 #define EACH_LANE(lane)                                                                            \
-	for (__u32 lane = 0; (lane) < ENGINE_LANES && (lane) < config.lanes; (lane)++)
+	for (__u32 lane = lane_from(0); (lane) < ENGINE_LANES && (lane) < config.lanes;            \
+	     (lane) = lane_from((lane) + 1))
 
 /* One pass over this CPU's counters. */
 struct pass {
@@ -82,11 +94,28 @@ GLOBAL(advance_lanes, __u32 slot, __u64 counting)
 	return 0;
 }
 
-static __always_inline void add_to_lanes(struct engine_task *task, enum lane_kind kind)
+/* Adds one to each lane that has a bit in `lanes`. */
+GLOBAL(add_to_lanes, __u32 slot, __u64 lanes)
 {
-	EACH_LANE(lane)
-		if (config.lane_kinds[lane] == kind)
-			task->lanes[lane].total++;
+	struct engine_task *task = element(&tasks, slot);
+
+	if (!task)
+		return 0;
+	EACH_LANE(lane) {
+		if (lane >= config.event_lanes)
+			break;
+		if (config.lane_kinds[lane] != LANE_ADDED)
+			task->lanes[lane].total += lanes >> lane & 1;
+	}
+	return 0;
+}
+
+static __always_inline void tally(const struct engine_task *task, enum engine_tally what)
+{
+	const __u64 lanes = ONCE(state.tallied[what]);
+
+	if (lanes)
+		add_to_lanes(task->slot, lanes);
 }
 
 static __always_inline bool runs_here(const struct engine_task *task)
@@ -119,7 +148,7 @@ static __noinline void start_late(const struct cpu *cpu, struct engine_task *tas
 		if (!config.has_exit_hook)
 			note_lost_stretch(task);
 		if (task->cpu != ~0U && task->cpu != bpf_get_smp_processor_id())
-			add_to_lanes(task, LANE_MIGRATIONS);
+			tally(task, TALLY_UNSEEN_MIGRATION);
 		advance_lanes(task->slot, 0);
 	}
 	end_absence_late(task);

@@ -101,7 +101,10 @@ REPLACEABLE_HOOK(sched_process_exit)
 	note_exit();
 	explain_failed_fault((void *)arguments, task);
 	end_unfinished_windows(task, 0);
-	if (config.follow != FOLLOW_ALL)
-		stop_following(cpu, task);
+	if (config.follow == FOLLOW_ALL)
+		return 0;
+	if (gate_is_open(cpu, task))
+		tally(task, TALLY_EXIT);
+	stop_following(cpu, task);
 	return 0;
 }

@@ -135,10 +135,19 @@ static __always_inline void explain_arrival(const struct cpu *cpu, struct engine
 }
 
 /* One reading serves both tasks, so that nothing falls between them. */
-static __always_inline void pass_bases(const struct engine_task *from, struct engine_task *to)
+GLOBAL(pass_bases, __u32 from_slot, __u32 to_slot)
 {
+	const struct engine_task *from = element(&tasks, from_slot);
+
+	if (!from)
+		return 0;
+	struct engine_task *to = element(&tasks, to_slot);
+
+	if (!to)
+		return 0;
 	EACH_LANE(lane)
 		to->lanes[lane].base = from->lanes[lane].base;
+	return 0;
 }
 
 /* Returns whether the CPU's counters were read. */
@@ -151,7 +160,7 @@ static __always_inline bool leave_cpu(const __u64 *arguments, const struct cpu *
 	struct engine_absence *absence = absence_of(task);
 
 	if (was_read)
-		add_to_lanes(task, LANE_SWITCHES);
+		tally(task, TALLY_SWITCH);
 	task->last_switch = 0;
 	if (wants_causes_when_open(task) &&
 	    (was_read || (absence && leaving.manner == WAIT_BLOCKED)))
@@ -192,7 +201,7 @@ REPLACEABLE_HOOK(sched_switch)
 			if (in->running)
 				note_lost_stretch(in);
 			if (was_read)
-				pass_bases(out, in);
+				pass_bases(out->slot, in->slot);
 			else
 				advance_lanes(in->slot, 0);
 		}

@@ -51,6 +51,15 @@ enum lane_kind {
 		     */
 };
 
+/* What the programs count themselves, where a counter would give it to the wrong task or to none.
+ */
+enum engine_tally {
+	TALLY_SWITCH,
+	TALLY_UNSEEN_MIGRATION,
+	TALLY_EXIT,
+	TALLIES,
+};
+
 enum engine_follow {
 	FOLLOW_HELD,      /* one process, from its exec */
 	FOLLOW_PROCESSES, /* those in the map `wanted` */
@@ -62,6 +71,7 @@ enum engine_follow {
 struct engine_config {
 	__u32 lanes;
 	__u32 event_lanes; /* those before the lanes of time */
+	__u32 spare_lanes; /* the last of those, which are for events that are added later */
 	__u32 has_time;
 	__u32 slow_places; /* how many instances each row keeps */
 	__u32 slots;
@@ -111,10 +121,13 @@ struct engine_state {
 	__u32 timing;         /* waits are being booked */
 	__u32 control_window; /* plus one: evtop's number for the name of the innermost */
 	__u32 rematches;      /* how often tasks that may be asleep have begun or ceased to match */
+	__u32 lanes_in_use;   /* no event lane from this one on is, so the programs skip the spare
+				 ones */
 	__u32 wait_side;
 	__u32 waits_booked[2];           /* on each side */
 	__u32 wait_lists;                /* ever taken; may overshoot the pool */
 	__u64 broken;                    /* a bit for each lane whose counter could not be read */
+	__u64 tallied[TALLIES];          /* a bit for each lane that counts those */
 	__u64 unexplained[HIT_SUBJECTS]; /* hits that found no room for their class */
 	__u64 fine_buckets;              /* ever taken; may overshoot the pool */
 	__u64 instances;                 /* ever written */

@@ -107,7 +107,7 @@ static int add_event(struct engine_split *split, const struct split_target *targ
 	config.at_switch = text_equal(target->event.info.canonical, "sched:sched_switch");
 	config.is_filtered = config.hook == HOOK_TRACEPOINT &&
 			     (target->event.filter[0] || target->event.info.modes) &&
-			     !(has_lane && engine->config.lane_kinds[lane] == LANE_SWITCHES);
+			     !(has_lane && engine_state(engine)->tallied[TALLY_SWITCH] >> lane & 1);
 	config.counts_lane = has_lane && engine->config.lane_kinds[lane] == LANE_ADDED &&
 			     !(engine->split_lanes >> lane & 1);
 	if (asked && !status_has_value(asked->status)) {
@@ -119,14 +119,16 @@ static int add_event(struct engine_split *split, const struct split_target *targ
 	if (!has_lane && (config.is_filtered || config.hook == HOOK_LANE)) {
 		error_describe(error, "%s cannot be split, since it is not counted by task",
 			       target->event.info.name);
-		error_advise(error, "Only the first %d events of the command line are.",
-			     ENGINE_EVENT_LANES);
+		error_advise(error, "At most %d events are, of which %d can be added later.",
+			     ENGINE_EVENT_LANES, ENGINE_SPARE_LANES);
 		return -ENOTSUP;
 	}
 	struct split_load *load = find_load(split, &config);
 
 	if (config.counts_lane)
 		engine->split_lanes |= UINT64_C(1) << lane;
+	if (has_lane)
+		engine->lanes[lane].splits++;
 	load->config.lanes[load->config.subjects++] = (uint8_t)lane;
 	*VEC_PUSH(load->targets) = target;
 	return 0;
@@ -386,6 +388,9 @@ void engine_split_free(struct engine_split *split)
 		if (load->memory)
 			munmap(load->memory, load->memory_size);
 		libbpf.bpf_object__close(load->object);
+		for (size_t i = 0; i < load->config.subjects; i++)
+			if (load->config.lanes[i] < split->engine->config.event_lanes)
+				split->engine->lanes[load->config.lanes[i]].splits--;
 		VEC_FREE(load->targets);
 		VEC_FREE(load->rows);
 		VEC_FREE(load->others);
