@@ -56,7 +56,8 @@ static const struct binding bindings[] = {
 	{ { KEY_BTAB }, ACTION_PREVIOUS_VIEW, ALL, "previous view", NULL, 0 },
 	{ { ' ' }, ACTION_GATE, ALL | LIVE, "open or close the gate: nothing counts while closed", "gate", 2 },
 
-	{ { '\r' }, ACTION_ENTER, EVENTS, "explain the event", "explain", 3 },
+	{ { '\r' }, ACTION_ENTER, EVENTS, "go to the event's processes, then focus on one", "focus", 2 },
+	{ { 'e' }, VIEW_EXPLAIN, EVENTS, "explain the event", "explain", 4 },
 	{ { 'b' }, ACTION_SPLIT, EVENTS, "split the event by a field, a task or another key", "split by", 3 },
 	{ { 'c' }, ACTION_CPUS, EVENTS, "break the event down by CPU", "CPUs", 5 },
 	{ { 'd', KEY_DC }, ACTION_REMOVE, EVENTS | LIVE, "stop counting the event", "remove", 8 },

@@ -76,18 +76,54 @@ int event_choice_cgroups(struct settings *settings, const char *list, struct err
 	return code;
 }
 
-/* A sibling that this kernel does not have is left out. */
+/* A default that this kernel does not have is left out. */
+static int add_if_present(struct settings *settings, const char *name, struct error *error)
+{
+	const int code = resolve_events(settings->machine, name, &settings->capture.events, error);
+
+	return code == -ENOENT ? 0 : code;
+}
+
+static bool has_named_tasks(const struct settings *settings)
+{
+	const enum target_kind kind = settings->capture.kind;
+
+	return kind == TARGET_COMMAND || kind == TARGET_PROCESSES || kind == TARGET_THREADS;
+}
+
+/*
+ * The live view sets a software event against its sibling tracepoints. Each costs its target time
+ * at every hit, so where the target is everybody's programs, only that of switches is added.
+ */
 static int add_default(struct settings *settings, const char *name, struct error *error)
 {
-	event_list *events = &settings->capture.events;
-	int code = resolve_events(settings->machine, name, events, error);
-	const char *sibling;
+	const bool paired = settings->run_mode == RUN_LIVE &&
+			    (!settings->for_screen || has_named_tasks(settings) || text_equal(name, "context-switches"));
+	int code = resolve_events(settings->machine, name, &settings->capture.events, error);
 
-	for (size_t i = 0;
-	     !code && settings->run_mode == RUN_LIVE && (sibling = explain_sibling(name, i)); i++) {
-		code = resolve_events(settings->machine, sibling, events, error);
-		code = code == -ENOENT ? 0 : code;
-	}
+	for (size_t i = 0; !code && paired && explain_sibling(name, i); i++)
+		code = add_if_present(settings, explain_sibling(name, i), error);
+	return code;
+}
+
+/*
+ * Between them, the two for disks fire in the task that writes, however it does: the first for
+ * direct I/O and fsync, and the second for buffered writes. block_rq_issue often fires in a kernel
+ * worker. Packets come and go in interrupts, so their count means nothing for single tasks.
+ */
+static int add_io_defaults(struct settings *settings, struct error *error)
+{
+	static const char *const names[] = {
+		"block:block_bio_queue",
+		"writeback:writeback_dirty_folio",
+		"net:net_dev_xmit",
+		"net:netif_receive_skb",
+	};
+	int code = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(names) && !code; i++)
+		if (!has_named_tasks(settings) || !explain_context(names[i]))
+			code = add_if_present(settings, names[i], error);
 	return code;
 }
 
@@ -135,6 +171,8 @@ int event_choice_complete(struct settings *settings, struct error *error)
 
 	for (size_t i = 0; !chosen && i < ARRAY_LEN(defaults) && !code; i++)
 		code = add_default(settings, defaults[i], error);
+	if (!code && !chosen && settings->for_screen)
+		code = add_io_defaults(settings, error);
 	for (size_t i = 0; i < settings->detail && i < ARRAY_LEN(details) && !code; i++)
 		code = resolve_events(settings->machine, details[i], &settings->capture.events,
 				      error);

@@ -27,6 +27,7 @@ struct split_option {
 
 struct settings {
 	enum run_mode run_mode;
+	bool for_screen; /* the live view is shown, and no log expects the default events of stat */
 	struct machine *machine;
 	struct capture_options capture;
 	struct stat_layout layout;

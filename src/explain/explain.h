@@ -66,6 +66,9 @@ struct meaning explain_meaning(const struct catalog_entry *entry);
 /* A paragraph on how to read its count, or NULL. */
 const char *explain_note(const char *canonical);
 
+/* "in interrupts" or the like, if the task that runs when it fires may be a bystander; or NULL. */
+const char *explain_context(const char *canonical);
+
 /* Whether the tracepoint fires beside the software event on this architecture. */
 bool explain_is_beside(const char *canonical, const char *tracepoint);
 

@@ -43,7 +43,9 @@ static const struct {
 	{ "irq:irq_handler_*", "`irq` is the number in /proc/interrupts. An interrupt is charged to whichever task it lands on, so count these with `-a`. On x86 the timer and calls between CPUs are under `irq_vectors`." },
 	{ "irq:softirq_*", "Work that an interrupt puts off until it returns, or hands to ksoftirqd. `vec` is the kind: 1 timers, 2 and 3 network out and in, 4 block I/O, 7 the scheduler, 9 RCU. Several raises may lead to one run." },
 
-	{ "block:block_bio_queue", "I/O as the file system hands it down, before neighbours are merged into requests. A read that the page cache answers never gets here." },
+	{ "writeback:writeback_dirty_folio", "It fires in the writer when a clean folio, of one page or more, becomes dirty, so it names who is behind buffered writes. Writing there again does not count until the folio has gone to disk. Direct I/O never gets here." },
+
+	{ "block:block_bio_queue", "I/O as the file system hands it down, before neighbours are merged into requests. It fires in the task that reads, writes directly or calls `fsync`. Buffered writes come later from a kernel worker, and `writeback:writeback_dirty_folio` names their writer. A read that the page cache answers never gets here." },
 	{ "block:block_rq_insert", "A request waits in a queue. Many skip that, and are issued at once." },
 	{ "block:block_rq_issue", "`rwbs` is the kind: R read, W write, S synchronous, F flush. Buffered writes are issued later by a kernel worker, and not charged to the writer. A sector is 512 bytes." },
 	{ "block:block_rq_complete", "It usually fires in an interrupt, not in the task that asked, so count it with `-a`. `dev` and `sector` pair it with its issue." },

@@ -24,7 +24,9 @@ static void compare(struct load *load, const struct load_sample *now, uint64_t s
 
 void load_take(struct load *load, const struct load_sample *sample, uint64_t time_ns)
 {
-	if (load->last.cpus && time_ns > load->last_ns)
+	if (!load->last.cpus)
+		load->first_busy_ns = sample->busy_ns;
+	else if (time_ns > load->last_ns)
 		compare(load, sample, time_ns - load->last_ns);
 	load->last = *sample;
 	load->last_ns = time_ns;
@@ -38,7 +40,18 @@ void load_end_refresh(struct load *load, uint64_t time_ns)
 		memmove(load->history, load->history + 1, kept * sizeof(load->history[0]));
 		memmove(load->ends_ns, load->ends_ns + 1, kept * sizeof(load->ends_ns[0]));
 	}
-	load->history[load->history_length] =
-		load->known ? load->busy * load->last.cpus * NS_PER_S : -1;
+	load->history[load->history_length] = load_busy_rate(load);
 	load->ends_ns[load->history_length++] = time_ns;
+}
+
+double load_busy_rate(const struct load *load)
+{
+	return load->known ? load->busy * load->last.cpus * NS_PER_S : -1;
+}
+
+uint64_t load_busy_since(const struct load *load, const struct load *earlier)
+{
+	const uint64_t from_ns = earlier->last.cpus ? earlier->last.busy_ns : load->first_busy_ns;
+
+	return load->last.busy_ns - MIN(from_ns, load->last.busy_ns);
 }

@@ -3,17 +3,17 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "explain/origin.h"
 #include "ui/views/causes.h"
 #include "ui/widgets/amount.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/pager.h"
 
 enum {
-	ORIGIN_WIDTH = 90,
+	ORIGIN_WIDTH = 80,
+	SIDE_LEAST = 38, /* the width of a chart or of windows beside the origin */
 	SHARES_WIDTH = 44,
-	CHART_LEAST = 4,
-	CHART_MOST = 14,
-	AXIS_WIDTH = 11,
+	CHART_LEAST = 6,
 	ORIGIN_LEAST = 2,
 	CAUSES_LEAST = ORIGIN_LEAST + 3,
 };
@@ -83,29 +83,46 @@ static void draw_shares_in_line(struct pen pen, const struct event_info *info,
 	}
 }
 
-static void draw_history(struct area area, const struct model_event *event)
+static void draw_history(struct area area, const struct model *model,
+			 const struct model_event *event, bool busy)
 {
-	const struct series history = { event->history, event->history_length };
-	struct area axis;
-	struct pen top, bottom;
+	const struct series history =
+		busy ? (struct series){ model->load.history, model->load.history_length }
+		     : (struct series){ event->history, event->history_length };
 
-	area_rule(&area, "Per second", "a column for each interval, newest at the right");
-	axis = area_take_left(&area, AXIS_WIDTH);
-	area.width = MAX(area.width - 1, 0);
-	for (int line = 0; line < axis.height; line++) {
-		struct pen pen = area_line(axis, line);
+	if (area.height < CHART_LEAST || !status_has_value(model_value(event, SPAN_RUN).status))
+		return;
+	area_rule(&area, busy ? "Busy CPUs" : "Per second", "");
+	area.width--;
+	chart_history(area, event->info.kind == EVENT_TRACEPOINT ? INK_TRACEPOINT : INK_CHART,
+		      history, &event->info, &model->load);
+}
 
-		pen_right(&pen, INK_DIM, area.theme->glyphs->divider);
+/* Where the call path has no room, the title names its last step. */
+static void draw_title(struct area *area, const struct explain_subject *subject, enum status status)
+{
+	const struct event_info *info = subject->info;
+	const struct origin *origin = origin_find(info->canonical);
+	const struct origin_location *location =
+		origin && !subject->recorded ? origin_location(origin, origin_architecture()) : NULL;
+	char title[EVENT_NAME_SIZE + 128], remark[128];
+
+	TEXT_COPY(title, info->name);
+	TEXT_FORMAT(remark, "%s, %s", event_kind_name(info->kind), status_name(status));
+	if (status_has_value(status))
+		TEXT_APPEND(remark, ", from %s", event_source_name(info->source));
+	if (area->height < ORIGIN_LINES - 1 && location && location->function &&
+	    (info->source == SOURCE_PERF || info->source == SOURCE_BPF) && status_has_value(status)) {
+		TEXT_APPEND(title, ", counted in %s", location->function);
+		TEXT_COPY(remark, event_kind_name(info->kind));
 	}
-	axis.width -= 2;
-	top = area_line(axis, 0);
-	bottom = area_line(axis, axis.height - 1);
-	pen_right(
-		&top, INK_DIM,
-		amount_rate(&event->info, series_peak(series_tail(history, area.width)), axis.width)
-			.text);
-	pen_right(&bottom, INK_DIM, "0");
-	chart_columns(area, INK_CHART, history);
+	area_rule(area, title, remark);
+}
+
+/* How many of the page's lines to show: half of a drawing would say nothing. */
+static size_t excerpt_length(const struct page *page, int height)
+{
+	return page->lines.len <= (size_t)height + 1 ? page->lines.len : 1;
 }
 
 /* Returns how many lines it took. */
@@ -114,19 +131,32 @@ static int draw_origin(struct ui *ui, const struct model *model, const struct mo
 {
 	const struct explain_subject subject = ui_subject(ui, &event->info);
 	const enum status status = model_value(event, SPAN_RUN).status;
+	const struct note note = model_note(model, event);
 	const int height = area.height;
-	struct page page = pager_page(area);
-	char remark[128];
+	struct page page = pager_page(area), excerpt;
 
-	TEXT_FORMAT(remark, "%s, %s", event_kind_name(event->info.kind), status_name(status));
-	if (status_has_value(status))
-		TEXT_APPEND(remark, ", from %s", event_source_name(event->info.source));
-	area_rule(&area, event->info.name, remark);
+	draw_title(&area, &subject, status);
 	area = area_inset(area);
-	area_prose(&area, INK_WARNING, model_note(model, event).text);
+	if (!status_has_value(status) || area_prose_height(area, note.text) < area.height)
+		area_prose(&area, INK_WARNING, note.text);
 	explain_origin(&page, &subject);
-	pager_excerpt(&area, &page);
+	excerpt = page;
+	excerpt.lines.len = excerpt_length(&page, area.height);
+	pager_excerpt(&area, &excerpt);
 	page_free(&page);
+	if (explain_context(event->info.canonical) && area.height > 2) {
+		area_take_line(&area);
+		area_prose(&area, INK_DIM,
+			   "No process is listed: when this fires in an interrupt, the task that is "
+			   "running has only been interrupted, and need not have caused it.");
+	} else if (explain_note(event->info.canonical) &&
+		   area_prose_height(area, explain_note(event->info.canonical)) < area.height) {
+		page = pager_page(area);
+		compose_line(&page);
+		compose_prose(&page, PAGE_TEXT, 0, explain_note(event->info.canonical));
+		pager_excerpt(&area, &page);
+		page_free(&page);
+	}
 	return height - area.height;
 }
 
@@ -148,35 +178,49 @@ static void draw_causes(struct ui *ui, const struct model *model, const struct m
 }
 
 static void draw_rest(struct ui *ui, const struct model *model, const struct model_event *event,
-		      struct area area)
+		      bool busy, struct area area)
 {
 	row_list windows = windows_of(model, event);
-	const bool beside = windows.len && area.width >= ORIGIN_WIDTH + SHARES_WIDTH;
-	struct area side = area, left = area_take_left(&side, beside ? ORIGIN_WIDTH : area.width);
-	int used;
+	const int side_least = windows.len ? SHARES_WIDTH : SIDE_LEAST;
+	const bool beside = area.width > ORIGIN_WIDTH + side_least && area.height >= CHART_LEAST &&
+			    status_has_value(model_value(event, SPAN_RUN).status);
 
-	if (windows.len && !beside && area.height >= ORIGIN_LINES) {
-		draw_shares_in_line(area_line(area_take_bottom(&area, 1), 0), &event->info,
-				    &windows);
-		left.height--;
+	if (beside) {
+		draw_origin(ui, model, event, area_take_left(&area, ORIGIN_WIDTH));
+		area = area_inset(area);
+		if (windows.len)
+			draw_shares(area_take_top(&area, (int)MIN(windows.len, 12) + 1),
+				    &event->info, &windows);
+	} else {
+		if (windows.len && area.height > ORIGIN_LEAST)
+			draw_shares_in_line(area_line(area_take_bottom(&area, 1), 0), &event->info,
+					    &windows);
+		const int used = draw_origin(ui, model, event, area);
+
+		/* A steady place for the chart keeps the screen still as the selection moves. */
+		area_take_top(&area, MAX(used, ORIGIN_LINES));
 	}
-	used = draw_origin(ui, model, event, left);
-	/* A steady place for the chart keeps the screen still as the selection moves. */
-	used = MAX(used, MAX(ORIGIN_LINES + 1, area.height - CHART_MOST));
-	if (area.height - used >= CHART_LEAST &&
-	    status_has_value(model_value(event, SPAN_RUN).status)) {
-		area_take_top(&area, used);
-		side.height = used;
-		draw_history(area, event);
-	}
-	if (beside)
-		draw_shares(area_inset(side), &event->info, &windows);
+	draw_history(area, model, event, busy);
 	VEC_FREE(windows);
 }
 
+int origin_least(const struct ui *ui, const struct model *model, const struct model_event *event)
+{
+	row_list windows = windows_of(model, event);
+	int lines = ORIGIN_LEAST + (windows.len > 0);
+	struct breakdown breakdown;
+
+	VEC_FREE(windows);
+	if (breakdown_make(&breakdown, model, &ui->baseline, event)) {
+		lines += causes_height(&breakdown);
+		breakdown_free(&breakdown);
+	}
+	return lines;
+}
+
 void origin_draw(struct ui *ui, const struct model *model, const struct model_event *event,
-		 struct area area)
+		 bool busy, struct area area)
 {
 	draw_causes(ui, model, event, &area);
-	draw_rest(ui, model, event, area);
+	draw_rest(ui, model, event, busy, area);
 }

@@ -8,5 +8,9 @@ enum {
 	ORIGIN_LINES = 8
 };
 
+/* The lines that it needs to name the origin, and to show the event's causes and windows if any. */
+int origin_least(const struct ui *ui, const struct model *model, const struct model_event *event);
+
+/* With `busy`, the event is a clock whose chart is to leave out idle time. */
 void origin_draw(struct ui *ui, const struct model *model, const struct model_event *event,
-		 struct area area);
+		 bool busy, struct area area);

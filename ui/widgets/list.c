@@ -68,11 +68,12 @@ struct pen list_pen(const struct list *list, int line)
 {
 	struct pen pen = area_line(list->area, line);
 	const struct row *row = list_row(list, line);
+	const bool current = !list->text && row == list_current(list);
 
-	pen.selected = !list->text && row == list_current(list);
+	pen.selected = current && !list->dormant;
 	if (pen.selected)
 		pen_fill(pen, INK_SELECTED, " ");
-	pen_text(&pen, INK_WARNING, pen.selected ? ">" : row && row->found ? "*" : " ");
+	pen_text(&pen, INK_WARNING, current ? ">" : row && row->found ? "*" : " ");
 	return pen;
 }
 

@@ -56,6 +56,7 @@ struct list {
 	uint64_t selected;
 	bool chosen;      /* until then the cursor stays put, whichever item comes to be there */
 	bool text;        /* there is no selection: the cursor is the top line */
+	bool dormant;     /* another list has the cursor, so the selection is only marked */
 	int shift;        /* how far text is scrolled sideways */
 	struct area area; /* where the rows were last drawn */
 	char search[QUERY_SIZE], filter[QUERY_SIZE];

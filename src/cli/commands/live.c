@@ -325,14 +325,16 @@ static void choose_pace(struct settings *settings, bool logging)
 
 static int run_on_terminal(struct settings *settings, struct error *error)
 {
+	const bool logging = (settings->output_path && !text_equal(settings->output_path, "-")) ||
+			     settings->log_fd >= 0;
 	struct live live = { .output = COMMAND_OUTPUT_CLOSED };
 	struct session *session = &live.session;
 	int status;
 
+	settings->for_screen = !logging;
 	if ((status = settings_complete(settings, error)) || (status = ui_check_terminal(error)))
 		return status;
-	choose_pace(settings, (settings->output_path && !text_equal(settings->output_path, "-")) ||
-				      settings->log_fd >= 0);
+	choose_pace(settings, logging);
 	status = session_open(session, settings, error);
 	ui_block_signals();
 	session->changed_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

@@ -1,0 +1,377 @@
+#include "ui/views/event_table.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "explain/explain.h"
+#include "model/metric.h"
+#include "ui/siblings.h"
+#include "ui/widgets/amount.h"
+#include "ui/widgets/chart.h"
+#include "ui/widgets/table.h"
+
+enum {
+	NAME = EVENT_COLUMN_NAME,
+	KIND = EVENT_COLUMN_KIND,
+	TOTAL = EVENT_COLUMN_TOTAL,
+	RATE = EVENT_COLUMN_RATE,
+	IN_WINDOW = EVENT_COLUMN_IN_WINDOW,
+	WHOLE = EVENT_COLUMN_WHOLE,
+	SHARE = EVENT_COLUMN_SHARE,
+	HISTORY = EVENT_COLUMN_HISTORY,
+	MOSTLY = EVENT_COLUMN_MOSTLY,
+	REMARK = EVENT_COLUMN_REMARK,
+};
+
+enum {
+	WIDE = 120, /* from here on, names get more room */
+	CPU_LABEL_WIDTH = sizeof("    CPU 999 since 00:00:00") - 1,
+	NAME_MOST = 31,
+	NAME_MOST_WIDE = 48,
+	LEADERS = 4,
+};
+
+static const struct column columns[EVENT_COLUMNS] = {
+	[NAME] = { "EVENT", 16, 0, ORDER_KEY, true, 0 },
+	[KIND] = { "KIND", 4, 5, ORDER_NONE, true, 0 },
+	[TOTAL] = { "TOTAL", 11, 4, ORDER_RANK, false, 0 },
+	[RATE] = { "RATE/s", 9, 0, ORDER_RANK, false, 0 },
+	[IN_WINDOW] = { "IN WINDOW", 10, 2, ORDER_RANK, false, 0 },
+	[WHOLE] = { "WHOLE RUN", 11, 2, ORDER_RANK, false, 0 },
+	[SHARE] = { "SHARE", 6, 2, ORDER_RANK, false, 0 },
+	[HISTORY] = { "HISTORY", 10, 3, ORDER_NONE, true, HISTORY_LENGTH - 10 },
+	[MOSTLY] = { "MOSTLY", 20, 2, ORDER_NONE, true, 0 },
+	[REMARK] = { "NOTE", 26, 6, ORDER_NONE, true, 0 },
+};
+
+void event_table_define(struct event_rows *rows)
+{
+	table_define(&rows->list, columns, EVENT_COLUMNS);
+}
+
+/* The load knows nothing of a gate, a focus or single CPUs. */
+bool event_table_shows_busy_time(const struct event_rows *rows, const struct model_event *event)
+{
+	const struct model *model = rows->totals->model;
+
+	return model_includes_idle(model, event) && model->run.kind == TARGET_SYSTEM &&
+	       model->load.known && !model->ended && !rows->gated &&
+	       !model->focus.window && !task_match_is_set(&model->focus.tasks) &&
+	       status_has_value(model_value(event, SPAN_REFRESH).status) &&
+	       !ids_contain(&rows->by_cpu, (int32_t)(event - model->events.at));
+}
+
+/* Marks a number that is anything but a whole count from perf. */
+static const char *name_suffix(const struct event_rows *rows, const struct model_event *event)
+{
+	if (!status_has_value(event->info.status))
+		return "";
+	if (event->info.status == STATUS_USER_ONLY)
+		return " user-only";
+	if (event_table_shows_busy_time(rows, event))
+		return " busy";
+	if (event->info.source == SOURCE_PROC)
+		return " from /proc";
+	return event->info.source == SOURCE_SWITCH_RECORDS ? " from records" : "";
+}
+
+static int name_width(const struct event_rows *rows, struct area area)
+{
+	int most = columns[NAME].width;
+
+	VEC_EACH(row, rows->list.rows) {
+		const struct model_event *event = row->item;
+
+		if (event_row_kind(row->key) == ROW_OF_CPU)
+			most = MAX(most, CPU_LABEL_WIDTH);
+		else if (event_row_kind(row->key) == ROW_OF_EVENT)
+			most = MAX(most, (row->child ? 2 : 0) + text_cells(area.theme, row->label) +
+						 text_cells(area.theme, name_suffix(rows, event)));
+	}
+	return MIN(most, area.width >= WIDE ? NAME_MOST_WIDE : NAME_MOST);
+}
+
+/* A column for remarks would stand empty on most screens, whose only ones are about siblings. */
+static bool has_metrics(const struct event_rows *rows)
+{
+	VEC_EACH(row, rows->list.rows) {
+		const struct model_event *event = row->item;
+
+		if (status_has_value(event->info.status) && event->info.kind != EVENT_TRACEPOINT &&
+		    (event->info.kind != EVENT_SOFTWARE || event->info.nanoseconds) &&
+		    !event_table_shows_busy_time(rows, event))
+			return true;
+	}
+	return false;
+}
+
+static void size_columns(struct event_rows *rows, bool by_totals, struct area area)
+{
+	const struct model *model = rows->totals->model;
+	struct column *at = rows->list.columns;
+	const bool windowed =
+		model->gate.depth || model->windows.rows.len != model->windows.kernel_rows;
+
+	at[NAME].width = name_width(rows, area);
+	for (size_t i = TOTAL; area.width >= WIDE && i <= WHOLE; i++)
+		at[i].width += 3;
+	if (model->run.narrowed)
+		at[TOTAL].title = "INSIDE";
+	else
+		at[WHOLE].width = at[SHARE].width = 0;
+	if (!windowed)
+		at[IN_WINDOW].width = 0;
+	else if (!model->gate.depth)
+		at[IN_WINDOW].title = "LAST WIN";
+	if (area.width < WIDE - 10 || !has_metrics(rows))
+		at[REMARK].width = 0;
+	if (by_totals || windowed || rows->list.sort == TOTAL) {
+		at[TOTAL].priority = 0;
+		at[RATE].priority = 1;
+		at[KIND].priority = 4;
+		at[MOSTLY].priority = 5;
+	}
+	if (model->ended && !windowed && !model->run.narrowed) {
+		at[HISTORY].priority = 5;
+		at[MOSTLY].priority = 3;
+	}
+	/* What is left over goes to the history and the names of leaders alike. */
+	at[HISTORY].growth = MAX(area.width - 80, 0) * 2 / 5;
+	at[MOSTLY].growth = 60;
+}
+
+static bool draw_sibling_sum(struct pen pen, const struct event_rows *rows, const struct row *row)
+{
+	const struct model_event *parent = siblings_parent(rows->totals->model, row->item);
+	struct sibling_sum sum;
+	char text[64] = "= equal";
+
+	if (row->child && siblings_are_unlike(rows->totals->model, parent, row->item))
+		return pen_whole(&pen, INK_DIM, "counts something else") ||
+		       pen_whole(&pen, INK_DIM, "not alike");
+	if (!row->last_child || !siblings_sum(rows->totals, parent, &sum))
+		return false;
+	if (sum.extra)
+		TEXT_FORMAT(text, "%s%s %s", sum.extra > 0 ? "+" : "",
+			    amount_count((uint64_t)llabs(sum.extra), pen_room(&pen) - 7).text,
+			    sum.extra > 0 ? "extra" : "fewer");
+	if (!pen_whole(&pen, sum.extra ? INK_WARNING : INK_GOOD, text))
+		pen_format(&pen, INK_WARNING, "%s%s", sum.extra > 0 ? "+" : "-",
+			   number_short((double)llabs(sum.extra)).text);
+	if (sum.siblings > 1)
+		pen_whole(&pen, INK_DIM, ", as a sum");
+	return true;
+}
+
+static bool draw_metric(struct pen pen, const struct event_rows *rows, const struct row *row)
+{
+	const struct model *model = rows->totals->model;
+	const struct model_event *event = row->item;
+	const uint64_t start_ns = MAX(difference_start_ns(rows->totals, event), model->delay_ns);
+	const uint64_t now_ns = MAX(model->spans[SPAN_RUN].to_ns, start_ns);
+	const struct metric_basis basis = { model, rows->values.at, now_ns - start_ns };
+	struct metric metric;
+	char text[96];
+
+	if (!metric_compute(&basis, event_row_id(row->key), &metric) || !metric.tag)
+		return false;
+	/* Its metric would be the number of CPUs, however little they do. */
+	if (model_includes_idle(model, event))
+		return pen_whole(&pen, INK_DIM, "busy and idle time alike") ||
+		       pen_whole(&pen, INK_DIM, "includes idle");
+	TEXT_FORMAT(text, "%.*f%s %s", metric.decimals, metric.value, metric.percent ? "%" : "",
+		    metric.unit);
+	if (pen_whole(&pen, INK_CODE, text))
+		return true;
+	TEXT_FORMAT(text, "%.2f%s %s", metric.value, metric.percent ? "%" : "", metric.tag);
+	return pen_whole(&pen, INK_CODE, text);
+}
+
+static void draw_figures(struct cells *cells, const struct model *model,
+			 const struct model_event *event, struct value total, struct value latest)
+{
+	draw_amount(cells->at[TOTAL], &event->info, total.number, total.status);
+	draw_rate(cells->at[RATE], &event->info, event_rate(model, event, latest));
+}
+
+static void draw_whole(struct cells *cells, const struct difference *totals,
+		       const struct model_event *event, struct value inside)
+{
+	const double share = event_share(totals, event, inside);
+	struct number text = { "-" };
+	struct value whole;
+
+	if (difference_whole(totals, event, &whole))
+		draw_amount(cells->at[WHOLE], &event->info, whole.number, whole.status);
+	else
+		pen_right(&cells->at[WHOLE], INK_DIM, text.text);
+	if (share >= 0)
+		text = number_share(inside.number, whole.number);
+	pen_right(&cells->at[SHARE], share > 0 ? INK_TEXT : INK_DIM, text.text);
+}
+
+static void draw_reason(struct cells *cells, const struct model *model,
+			const struct model_event *event, enum status status)
+{
+	struct pen pen = cells->at[pen_room(&cells->at[TOTAL]) ? TOTAL : RATE];
+
+	pen.end = cells->line.end;
+	pen_text(&pen, status == STATUS_GATED ? INK_DIM : INK_WARNING, status_name(status));
+	if (pen_room(&pen) > 8)
+		pen_format(&pen, INK_DIM, ": %s", model_note(model, event).text);
+}
+
+static void draw_cpu(struct cells cells, const struct event_rows *rows, const struct row *row)
+{
+	const struct model *model = rows->totals->model;
+	const struct model_event *twin = row->item;
+	const size_t cell = event_row_cell(row->key);
+	const struct value total = difference_cell_value(rows->totals, twin, cell);
+
+	pen_format(&cells.at[NAME], INK_CODE, "    CPU %d",
+		   model->slots.at[twin->info.slot_first + cell].cpu);
+	if (twin->info.role == ROLE_SPLIT)
+		pen_format(&cells.at[NAME], INK_DIM, " since %s",
+			   amount_clock(difference_start_ns(rows->totals, twin)).text);
+	if (!status_has_value(total.status)) {
+		draw_reason(&cells, model, twin, total.status);
+		return;
+	}
+	draw_figures(&cells, model, twin, total, model_cell_value(twin, cell, SPAN_REFRESH));
+	chart_bar(cells.at[HISTORY], INK_CODE, (double)total.number,
+		  (double)rows->values.at[twin - model->events.at].number);
+}
+
+/* In whole percents, of which only all is 100. */
+static struct number percent_of(double share)
+{
+	struct number text = { "<1%" };
+
+	if (share >= 0.005)
+		TEXT_FORMAT(text.text, "%.0f%%", share < 1 ? MIN(100 * share, 99) : 100);
+	return text;
+}
+
+static void draw_mostly(struct pen pen, const struct task_groups *groups,
+			const struct model_event *event)
+{
+	const char *context = explain_context(event->info.canonical);
+	struct task_leader leaders[LEADERS];
+	size_t count;
+
+	if (context) {
+		pen_text(&pen, INK_DIM, context);
+		return;
+	}
+	count = task_groups_leaders(groups, event, leaders, LEADERS);
+	for (size_t i = 0; i < count; i++) {
+		const struct number share = percent_of(leaders[i].share);
+		const int after = 1 + text_cells(pen.theme, share.text);
+		const int name = text_cells(pen.theme, leaders[i].label.text);
+		struct pen part;
+
+		if (i && (name + after > pen_room(&pen) || leaders[i].share < 0.005))
+			return;
+		part = pen_take(&pen, MIN(name, pen_room(&pen) - after));
+		pen_text(&part, i ? INK_TEXT : INK_STRONG, leaders[i].label.text);
+		pen_format(&pen, INK_CODE, " %s", share.text);
+		pen_take(&pen, 2);
+	}
+}
+
+static void draw_busy_time(struct cells *cells, const struct event_rows *rows,
+			   const struct model_event *event)
+{
+	const struct load *load = &rows->totals->model->load;
+	const struct series history = { load->history, load->history_length };
+
+	draw_duration(cells->at[TOTAL], load_busy_since(load, &rows->totals->baseline->load));
+	draw_rate(cells->at[RATE], &event->info, load_busy_rate(load));
+	chart_sparkline(cells->at[HISTORY], INK_CHART, history);
+}
+
+/* Without a column of its own, a remark takes the place of another cell. Returns which, or NAME. */
+static size_t draw_remark(const struct cells *cells, const struct event_rows *rows,
+			  const struct row *row)
+{
+	const struct model_event *event = row->item;
+	const bool own = pen_room(&cells->at[REMARK]);
+	/* A sibling has the same leaders as its event. */
+	const size_t of_sibling = own ? REMARK : pen_room(&cells->at[MOSTLY]) ? MOSTLY : HISTORY;
+	const size_t of_metric = own ? REMARK : HISTORY;
+
+	if (draw_sibling_sum(cells->at[of_sibling], rows, row))
+		return of_sibling;
+	if ((own || !event->info.nanoseconds) && draw_metric(cells->at[of_metric], rows, row))
+		return of_metric;
+	return NAME;
+}
+
+static void draw_event(struct cells cells, const struct event_rows *rows,
+		       const struct task_groups *groups, const struct row *row)
+{
+	const struct model *model = rows->totals->model;
+	const struct model_event *event = row->item;
+	const struct value total = rows->values.at[event_row_id(row->key)];
+	const bool traced = event->info.kind == EVENT_TRACEPOINT;
+	size_t remarked = NAME;
+
+	table_branch(&cells.at[NAME], row);
+	pen_right(&cells.at[NAME], event->info.status == STATUS_USER_ONLY ? INK_WARNING : INK_DIM,
+		  name_suffix(rows, event));
+	pen_text(&cells.at[NAME], traced ? INK_TRACEPOINT : INK_STRONG, event->info.name);
+	pen_text(&cells.at[KIND], INK_DIM, event_kind_tag(event->info.kind));
+	if (!status_has_value(total.status)) {
+		draw_reason(&cells, model, event, total.status);
+		return;
+	}
+	if (event_table_shows_busy_time(rows, event)) {
+		draw_busy_time(&cells, rows, event);
+		remarked = HISTORY;
+	} else {
+		draw_figures(&cells, model, event, total, model_value(event, SPAN_REFRESH));
+		draw_whole(&cells, rows->totals, event, total);
+		draw_window_value(cells.at[IN_WINDOW], &event->info, event->in_window);
+		remarked = draw_remark(&cells, rows, row);
+	}
+	if (remarked != HISTORY)
+		chart_sparkline(cells.at[HISTORY], traced ? INK_TRACEPOINT : INK_CHART,
+				(struct series){ event->history, event->history_length });
+	if (remarked != MOSTLY && pen_room(&cells.at[MOSTLY]))
+		draw_mostly(cells.at[MOSTLY], groups, event);
+}
+
+/* The pane below has the remedy, which follows the note's first sentence. */
+static void draw_fold(struct pen pen, const struct event_rows *rows, const struct row *row)
+{
+	const struct model_event *first = row->item;
+	const struct event_fold fold = event_fold_of(rows->totals->model, first);
+	const struct glyphs *glyphs = pen.theme->glyphs;
+	const char *note = first->info.note, *stop = strstr(note, ". ");
+
+	pen_format(&pen, INK_DIM, "%s %zu %ss are %s: %.*s",
+		   event_rows_is_open(rows, fold.first) ? glyphs->unfolded : glyphs->folded,
+		   fold.count, fold.same_kind ? event_kind_name(first->info.kind) : "event",
+		   first->info.status == STATUS_DENIED ? "denied" : "unavailable",
+		   stop ? (int)(stop - note) : (int)strlen(note), note);
+}
+
+void event_table_draw(struct event_rows *rows, const struct task_groups *groups, bool by_totals,
+		      struct area area)
+{
+	struct list *list = &rows->list;
+
+	size_columns(rows, by_totals, area);
+	table_settle(list, area);
+	for (int line = 0; list_row(list, line); line++) {
+		const struct row *row = list_row(list, line);
+
+		if (event_row_kind(row->key) == ROW_OF_FOLD)
+			draw_fold(list_pen(list, line), rows, row);
+		else if (event_row_kind(row->key) == ROW_OF_CPU)
+			draw_cpu(table_cells(list, line), rows, row);
+		else
+			draw_event(table_cells(list, line), rows, groups, row);
+	}
+}
