@@ -64,25 +64,36 @@ void ui_show(struct ui *ui, enum view_id view)
 	}
 }
 
-/* Returns whether to go on to the Why view. */
-static bool ask_why(struct ui *ui)
+/* The main run gathers its own causes, so that a recording and the export have them. */
+void ui_start_side(struct ui *ui, enum side_kind kind)
 {
+	struct focus_step *step = focus_current(ui);
 	struct error error = { 0 };
 
-	if (ui->why_asked)
-		return true;
-	if (ui->ended || ui_is_replay(ui)) {
-		ui_notify(
-			ui, INK_WARNING,
-			"No causes were gathered in this run; --why gathers them from the start.");
-		return false;
+	if (kind == SIDE_REGIONS) {
+		step->wants_regions |= ui_is_live(ui, "watch for regions");
+		return;
 	}
-	if (ui->host->ask_why(ui->host->context, &error)) {
+	step->wants_why = true;
+	if (view_source_choose(ui, VIEW_WHY).run != &ui->main || ui->why_asked || ui->ended ||
+	    ui_is_replay(ui))
+		return;
+	if (ui->host->ask_why(ui->host->context, &error))
 		ui_complain(ui, &error);
-		return false;
-	}
-	ui->why_asked = true;
-	return true;
+	else
+		ui->why_asked = true;
+	step->wants_why = ui->why_asked;
+}
+
+/* Coming to Why with Tab starts nothing, so there its key starts it rather than go back. */
+static void show_why(struct ui *ui)
+{
+	const bool was_idle = ui->view == VIEW_WHY && !focus_current(ui)->wants_why &&
+			      !ui->why_asked && !ui->ended && !ui_is_replay(ui);
+
+	ui_start_side(ui, SIDE_WHY);
+	if (!was_idle)
+		ui_show(ui, VIEW_WHY);
 }
 
 static void cycle_views(struct ui *ui, unsigned step)
@@ -96,44 +107,29 @@ static void cycle_views(struct ui *ui, unsigned step)
 	ui_show(ui, view);
 }
 
+/* Inside a focus, Esc leads out of what was opened on top of a view, and then out of the focus. */
 static void go_back(struct ui *ui, struct list *list)
 {
+	const bool is_on_top = ui->view == VIEW_HELP || ui->view == VIEW_SPLITS;
+
 	if (*list->search || *list->filter) {
 		list->search[0] = list->filter[0] = '\0';
 	} else if (ui->warnings_dismissed < ui->warnings) {
 		ui->warnings_dismissed = ui->warnings;
-	} else if (ui->view != VIEW_EVENTS) {
+	} else if ((is_on_top || !focus_leave(ui)) && ui->view != VIEW_EVENTS) {
 		ui->view = ui->previous_view;
 		ui->previous_view = VIEW_EVENTS;
 	}
 }
 
-static void copy_shown_model(struct ui *ui, struct model *copy)
-{
-	const struct model *live = ui->host->hold_model(ui->host->context);
-
-	model_copy(copy, ui->paused ? &ui->frozen : live);
-	ui->host->release_model(ui->host->context);
-}
-
 static void toggle_pause(struct ui *ui)
 {
-	if (ui->paused)
-		model_free(&ui->frozen);
-	else
-		copy_shown_model(ui, &ui->frozen);
 	ui->paused = !ui->paused;
-}
-
-void ui_set_reset(struct ui *ui, bool reset)
-{
-	model_free(&ui->baseline);
-	ui->reset = reset;
-	if (reset) {
-		copy_shown_model(ui, &ui->baseline);
-		windows_free(&ui->baseline.windows);
-		ui->replay.reset_ns = ui_is_replay(ui) ? ui->host->playback->position_ns : 0;
-	}
+	run_set_frozen(&ui->main, ui->paused);
+	VEC_EACH(step, ui->steps)
+		for (enum side_kind kind = 0; kind < SIDE_KINDS; kind++)
+			if (step->sides[kind])
+				run_set_frozen(step->sides[kind], ui->paused);
 }
 
 static void change_refresh(struct ui *ui, bool longer)
@@ -206,11 +202,13 @@ void ui_act(struct ui *ui, int action)
 {
 	const struct view *view = ui_view(ui->view);
 
-	if (view->act && view->act(ui, ui->states[ui->view], action))
+	if (view->act && !run_has_failed(ui->run) && view->act(ui, ui->states[ui->view], action))
 		return;
 	switch (action) {
 	case 0 ... VIEWS - 1:
-		if (action != VIEW_WHY || ask_why(ui))
+		if (action == VIEW_WHY)
+			show_why(ui);
+		else
 			ui_show(ui, (enum view_id)action);
 		break;
 	case ACTION_NEXT_VIEW:
@@ -251,7 +249,12 @@ void ui_act(struct ui *ui, int action)
 		break;
 	case ACTION_RESET:
 	case ACTION_UNRESET:
-		ui_set_reset(ui, action == ACTION_RESET);
+		run_set_reset(ui->run, action == ACTION_RESET);
+		ui->replay.reset_ns = ui_is_replay(ui) ? ui->host->playback->position_ns : 0;
+		break;
+	case ACTION_REMOVE:
+		if (ui->view == VIEW_WINDOWS && view_source_stop_regions(ui))
+			ui_notify(ui, INK_GOOD, "No longer watching for regions.");
 		break;
 	case ACTION_GO_TO:
 		ask(ui, PROMPT_TIME);

@@ -216,7 +216,7 @@ static void draw_status(struct ui *ui, const struct model *model, struct pen pen
 {
 	const struct label run = run_label(ui, model);
 	const bool roomy = pen_room(&pen) >= ROOMY;
-	char text[64];
+	char text[sizeof(ui->coverage) + 2];
 
 	if (roomy)
 		pen_text(&pen, INK_TITLE, " evtop ");
@@ -233,6 +233,10 @@ static void draw_status(struct ui *ui, const struct model *model, struct pen pen
 		pen_right(&pen, run.ink, run.text);
 	if (shows_gate(ui, model))
 		draw_gate(&pen, model, pen_room(&pen) - (roomy ? 2 : 1) * TARGET_LEAST);
+	/* This matters more than the load, since without it the figures below would mislead. */
+	TEXT_FORMAT(text, "  %s", ui->coverage);
+	if (*ui->coverage && pen_room(&pen) > (int)strlen(text) + TARGET_LEAST)
+		pen_right(&pen, INK_WARNING, text);
 	if (!model->ended)
 		draw_load(&pen, &model->load, pen_room(&pen) - trail_wish(ui, model));
 	draw_trail(ui, model, pen);
@@ -244,7 +248,7 @@ static void draw_badges(const struct ui *ui, const struct model *model, struct p
 
 	if (ui->paused)
 		pen_right(pen, INK_PAUSED, roomy ? " DISPLAY PAUSED " : " PAUSED ");
-	if (model->run.narrowed)
+	if (model->run.narrowed && ui->run == &ui->main)
 		pen_right(pen, INK_WARNING, roomy ? " only inside --in " : " --in ");
 	TEXT_FORMAT(text, " since %s ", amount_clock(ui->baseline.spans[SPAN_RUN].to_ns).text);
 	if (ui->reset && binding_for_action(ACTION_RESET)->views & IN_VIEW(ui->view))
@@ -274,7 +278,7 @@ struct tab_style {
 
 static bool has_tab(const struct ui *ui, enum view_id id)
 {
-	if (id == ui->view || id == VIEW_WHY)
+	if (id == ui->view)
 		return true;
 	if (id == VIEW_HELP || id == VIEW_SYSCALLS || !ui_has_view(ui, id))
 		return false;
@@ -342,7 +346,7 @@ static bool has_room_for_badges(const struct ui *ui, const struct model *model, 
 
 void ui_draw_header(struct ui *ui, const struct model *live, struct area *area)
 {
-	loss_list losses = loss_line_select(live, ui->view);
+	loss_list losses = loss_line_select(ui->run == &ui->main ? live : ui->totals.model, ui->view);
 	const bool has_loss_line = losses.len && area->height >= LOSS_LINE_HEIGHT;
 	struct pen pen;
 

@@ -29,6 +29,28 @@ struct split_scope {
 	char name[EVENT_NAME_SIZE]; /* as -e or --in takes it */
 };
 
+/* What a side run finds out. */
+enum side_kind {
+	SIDE_WHY,
+	SIDE_SAMPLES,
+	SIDE_SPLITS, /* nothing yet: it has the events of its parent, for add_split() */
+	SIDE_SYSCALLS,
+	SIDE_REGIONS,
+	SIDE_KINDS,
+};
+
+enum {
+	SIDE_WINDOW_SIZE = 2 * WINDOW_NAME_SIZE + 16
+};
+
+struct side_request {
+	enum side_kind kind;
+	struct task_match tasks;
+	char window[SIDE_WINDOW_SIZE]; /* as --in takes it, or empty */
+	uint64_t refresh_ns;
+	bool closed; /* its gate, at the start */
+};
+
 struct ui_host {
 	void *context;
 
@@ -58,6 +80,14 @@ struct ui_host {
 	int (*add_split)(void *context, const struct split_scope *scope,
 			 const struct split_info *wanted, struct error *error);
 	void (*end_split)(void *context, size_t number);
+
+	/*
+	 * Starts another run on a part of this one's target, which takes a while. Its host has this
+	 * function too, those for the model, the gate, the refresh and splits, and close().
+	 */
+	int (*open_side)(void *context, const struct side_request *request, struct ui_host *side,
+			 struct error *error);
+	void (*close)(void *context);
 
 	/* Starts gathering causes, unless that has begun; a RECORD_WHY follows. */
 	int (*ask_why)(void *context, struct error *error);

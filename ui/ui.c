@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdarg.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "base/text.h"
 #include "ui/replay.h"
 #include "ui/terminal.h"
+#include "ui/widgets/amount.h"
 
 extern const struct view events_view, tasks_view, windows_view, explain_view, browse_view, why_view,
 	output_view, help_view, trace_view, functions_view, splits_view;
@@ -36,10 +38,8 @@ bool ui_is_replay(const struct ui *ui)
 
 bool ui_has_view(const struct ui *ui, enum view_id id)
 {
-	if (id == VIEW_WHY)
-		return ui->why_asked;
 	if (id == VIEW_SPLITS)
-		return ui->has_splits || ui->view == VIEW_SPLITS;
+		return ui->has_splits || focus_current(ui)->splitting || ui->view == VIEW_SPLITS;
 	if (id == VIEW_TRACE || id == VIEW_BROWSE)
 		return !ui_is_replay(ui);
 	return id != VIEW_OUTPUT || ui->host->output_fd >= 0;
@@ -105,28 +105,136 @@ static void notice_splits(struct ui *ui, const struct model *live)
 		ui_show(ui, VIEW_SPLITS);
 }
 
-/* Draws in memory only. The header tells of the live model even while the rest is paused. */
-static void compose_once(struct ui *ui)
+void ui_clear_view(struct ui *ui, enum view_id id)
+{
+	const struct view *view = ui_view(id);
+
+	VEC_FREE(view->list(ui->states[id])->rows);
+	if (view->release)
+		view->release(ui->states[id]);
+	memset(ui->states[id], 0, view->state_size);
+}
+
+void ui_turn_to_run(struct ui *ui, struct ui_run *run)
+{
+	ui->run->event = ui->event;
+	ui->run = run;
+	ui->event = run->event;
+}
+
+static void take_main_state(struct ui *ui)
 {
 	const struct model *live = ui->host->hold_model(ui->host->context);
-	const struct model *shown = ui->paused ? &ui->frozen : live;
-	struct area area = { &ui->theme, 0, 0, LINES, COLS };
 
-	attr_set(A_NORMAL, 0, NULL);
-	erase();
-	ui->buttons.len = 0;
 	ui->ended = live->ended;
 	ui->why_asked |= live->why.asked || live->time.asked;
 	notice_splits(ui, live);
 	ui->sampled = live->profile.sampled;
 	ui->warnings = live->warnings;
+	ui->main_state.now_ns = live->spans[SPAN_RUN].to_ns;
+	ui->main_state.gate_open = live->gate.open && !live->ended;
+	ui->main_state.controlled = live->run.controlled && !live->ended;
+	ui->main_state.narrowed = live->run.narrowed;
+	ui->host->release_model(ui->host->context);
+}
+
+static void describe_coverage(struct ui *ui, const struct view_source *source)
+{
+	const bool is_side = source->run && source->run != &ui->main;
+	const char *ignored = ui->main_state.controlled ? "ignores the gate"
+			      : ui->main_state.narrowed ? "ignores --in"
+							: "";
+
+	TEXT_COPY(ui->coverage, source->caveat);
+	if (is_side && !run_has_failed(source->run) && !*source->caveat)
+		TEXT_COPY(ui->coverage, ignored);
+	if (is_side && !run_has_failed(source->run) && !*ui->coverage && !source->run->is_reset)
+		TEXT_FORMAT(ui->coverage, "since %s", amount_clock(source->run->since_ns).text);
+}
+
+/* In place of a view whose side run has nothing to show. */
+static void draw_without_run(struct ui *ui, const struct ui_run *run, struct area area)
+{
+	const bool failed = run && run_has_failed(run);
+
+	ui_list(ui)->rows.len = 0;
+	area_rule(&area, ui_view(ui->view)->name, "");
+	area = area_inset(area);
+	if (!failed) {
+		area_prose(&area, INK_DIM, "Starting to count...");
+		return;
+	}
+	char cause[sizeof(run->failure.cause) + 32];
+
+	TEXT_FORMAT(cause, "This cannot be counted: %s.", run->failure.cause);
+	area_prose(&area, INK_WARNING, cause);
+	area_prose(&area, INK_TEXT, run->failure.remedy);
+}
+
+/* The header tells of the main run as it is now, even while the rest is paused. */
+static void draw_frame(struct ui *ui, const struct view_source *source, const struct model *live,
+		       const struct model *whole)
+{
+	struct area area = { &ui->theme, 0, 0, LINES, COLS };
+	const bool narrows = focus_is_set(&source->focus);
+	struct model shown = *whole;
+
+	ui->reset = ui->run->is_reset;
+	ui->baseline = ui->run->baseline;
+	if (narrows) {
+		focus_narrow(&shown, whole, &source->focus);
+		focus_narrow(&ui->baseline, &ui->run->baseline, &source->focus);
+	}
+	ui->totals = difference_make(&shown, &ui->baseline);
 	ui_draw_header(ui, live, &area);
 	ui_draw_footer(ui, live, &area);
-	ui->totals = difference_make(shown, &ui->baseline);
-	ui_view(ui->view)->draw(ui, ui->states[ui->view], shown, area);
+	if (source->run && (source->run == &ui->main || shown.readings))
+		ui_view(ui->view)->draw(ui, ui->states[ui->view], &shown, area);
+	else
+		draw_without_run(ui, source->run, area);
 	difference_free(&ui->totals);
+	if (narrows) {
+		focus_release(&shown);
+		focus_release(&ui->baseline);
+	}
+	ui->baseline = (struct model){ 0 };
+}
+
+/* Draws in memory only. */
+static void compose_once(struct ui *ui, const struct view_source *source)
+{
+	const struct model *live = ui->host->hold_model(ui->host->context);
+	const bool shows_live = ui->run == &ui->main && !ui->main.is_frozen;
+
+	attr_set(A_NORMAL, 0, NULL);
+	erase();
+	ui->buttons.len = 0;
+	describe_coverage(ui, source);
+	draw_frame(ui, source, live, shows_live ? live : run_hold(ui->run));
+	if (!shows_live)
+		run_release(ui->run);
 	ui->host->release_model(ui->host->context);
 	wnoutrefresh(stdscr);
+}
+
+/* Starts the view's side run if it needs one, and says so meanwhile. */
+static struct view_source find_source(struct ui *ui)
+{
+	struct view_source source;
+
+	take_main_state(ui);
+	view_source_tend(ui);
+	source = view_source_choose(ui, ui->view);
+	if (!source.run) {
+		ui_turn_to_run(ui, &ui->main);
+		compose_once(ui, &source);
+		doupdate();
+		ui_clear_view(ui, ui->view);
+		view_source_start(ui, source.side);
+		source = view_source_choose(ui, ui->view);
+	}
+	ui_turn_to_run(ui, source.run);
+	return source;
 }
 
 /* A bit for each action that the view offers now. */
@@ -143,6 +251,7 @@ static uint64_t offered_actions(const struct ui *ui)
 
 static void compose(struct ui *ui)
 {
+	const struct view_source source = find_source(ui);
 	const struct view *view = ui_view(ui->view);
 	struct stat output;
 
@@ -155,10 +264,10 @@ static void compose(struct ui *ui)
 		view->prepare(ui, ui->states[ui->view]);
 	const uint64_t offered = offered_actions(ui);
 
-	compose_once(ui);
+	compose_once(ui, &source);
 	/* The key bar is drawn before the view settles what is selected. */
 	if (load_format(ui) || offered != offered_actions(ui))
-		compose_once(ui);
+		compose_once(ui, &source);
 }
 
 void ui_paint(struct ui *ui)
@@ -222,18 +331,9 @@ static int run(struct ui *ui, const struct terminal *terminal, struct error *err
 
 static void release(struct ui *ui)
 {
-	for (enum view_id id = 0; id < VIEWS; id++) {
-		const struct view *view = ui_view(id);
-
-		VEC_FREE(view->list(ui->states[id])->rows);
-		if (view->release)
-			view->release(ui->states[id]);
-		free(ui->states[id]);
-	}
+	focus_end(ui);
 	VEC_FREE(ui->format.fields.fields);
 	VEC_FREE(ui->buttons);
-	model_free(&ui->frozen);
-	model_free(&ui->baseline);
 }
 
 int ui_run(const struct ui_host *host, struct error *error)
@@ -245,8 +345,7 @@ int ui_run(const struct ui_host *host, struct error *error)
 	if (result)
 		return result;
 	theme_load(&ui.theme);
-	for (enum view_id id = 0; id < VIEWS; id++)
-		ui.states[id] = alloc_array(1, ui_view(id)->state_size);
+	focus_begin(&ui);
 	if (host->playback)
 		replay_begin(&ui);
 	result = run(&ui, &terminal, error);

@@ -6,6 +6,7 @@
 
 #include "explain/explain.h"
 #include "model/difference.h"
+#include "ui/focus.h"
 #include "ui/host.h"
 #include "ui/keys.h"
 #include "ui/widgets/list.h"
@@ -63,10 +64,19 @@ struct ui {
 		bool known;
 	} format;
 
-	bool paused, reset;
-	struct model frozen;      /* what is shown while paused */
+	VEC(struct focus_step) steps;
+	struct ui_run main, *run; /* `run` is the one that is shown; `event` is an id of that */
+	struct {
+		uint64_t now_ns;
+		bool gate_open, controlled, narrowed;
+	} main_state;
+	char coverage[64]; /* what the figures on screen cover, if the trail does not say it all */
+
+	bool paused;
+	/* During a draw, and narrowed to the focus: */
+	bool reset;
 	struct model baseline;    /* what a reset subtracts; otherwise empty */
-	struct difference totals; /* during a draw: the model that is shown, less the baseline */
+	struct difference totals; /* the model that is shown, less the baseline */
 	uint64_t refresh_ns;
 
 	struct {
@@ -104,6 +114,11 @@ struct list *ui_first_list(void *state);
 /* If a tracepoint's fields are not loaded yet, they will be, and the draw is repeated. */
 struct explain_subject ui_subject(struct ui *ui, const struct event_info *info);
 
+/* Gives a view the state that it started with. */
+void ui_clear_view(struct ui *ui, enum view_id id);
+/* Each run has its own selected event. */
+void ui_turn_to_run(struct ui *ui, struct ui_run *run);
+
 /* Puts a draw on the terminal at once. An action calls this before it does something slow. */
 void ui_paint(struct ui *ui);
 
@@ -116,7 +131,8 @@ void ui_act(struct ui *ui, int action);
 /* If not, it tells the user that only a live run can do what is `wanted`. */
 bool ui_is_live(struct ui *ui, const char *wanted);
 void ui_show(struct ui *ui, enum view_id view);
-void ui_set_reset(struct ui *ui, bool reset);
+/* For SIDE_WHY and SIDE_REGIONS. The other side runs start when their view is shown. */
+void ui_start_side(struct ui *ui, enum side_kind kind);
 /* Selects the listed event that is `step` on, and returns it; NULL if there is none. */
 const struct model_event *ui_choose_event(struct ui *ui, const struct model *model, int step);
 

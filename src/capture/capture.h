@@ -45,6 +45,7 @@ struct capture_options {
 	uint64_t refresh_ns;     /* between readings for the live view, which also gets tasks */
 	uint64_t longest_gap_ns; /* between readings, however slow the refresh is made */
 	bool interactive;        /* events may be added, and causes asked for, during the run */
+	bool secondary; /* beside another capture, which takes the signals and lists the tasks */
 };
 
 struct capture;

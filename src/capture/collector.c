@@ -46,6 +46,11 @@ static void set_refresh(struct collector *collector, uint64_t first_ns, uint64_t
 	loop_schedule(collector->refresh, first_ns, period_ns);
 }
 
+static bool has_view(const struct capture_options *options)
+{
+	return options->interactive || options->secondary;
+}
+
 /* With no view to set the pace, a recording starts finely, so that a short run has many steps. */
 static void pace_recording(struct collector *collector, uint64_t now_ns)
 {
@@ -65,7 +70,7 @@ static void on_refresh(void *context, struct loop_entry *timer)
 
 	(void)timer;
 	readings_take(collector, READING_REFRESH);
-	if (!collector->options->interactive)
+	if (!has_view(collector->options))
 		pace_recording(collector, collector->accumulator.read_ns);
 }
 
@@ -213,7 +218,7 @@ static void start_timers(struct collector *collector)
 		loop_schedule(collector->delay, start_ns + options->delay_ns, 0);
 	else if (collector->interval)
 		start_intervals(collector, 0);
-	if (collector->refresh && !options->interactive)
+	if (collector->refresh && !has_view(options))
 		pace_recording(collector, 0);
 	else if (collector->refresh)
 		set_refresh(collector, start_ns + MIN(options->refresh_ns, FIRST_REFRESH_NS),

@@ -281,7 +281,8 @@ static void watch_attached(struct collector *collector)
 void ending_prepare(struct collector *collector)
 {
 	collector->deadline = loop_timer(&collector->loop, on_deadline);
-	loop_watch(&collector->loop, open_signals(), true, on_signal);
+	if (!collector->options->secondary)
+		loop_watch(&collector->loop, open_signals(), true, on_signal);
 	watch_attached(collector);
 	if (self_memory_limit().option)
 		loop_schedule(loop_timer(&collector->loop, on_memory_poll), clock_now(),

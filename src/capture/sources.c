@@ -109,7 +109,7 @@ static int open_task_scan(const struct opening *run, struct source **opened)
 	const bool sees_all =
 		options->kind != TARGET_CPUS && !task_match_is_set(&run->target->match);
 
-	if (options->refresh_ns)
+	if (options->refresh_ns && !options->secondary)
 		*opened = task_scan_new(run->target, run->stream, sees_all ? run->engine : NULL,
 					process_source_among(run->earlier),
 					options->interactive ? 0 : options->refresh_ns);

@@ -160,8 +160,7 @@ static int choose_target(struct settings *settings, struct error *error)
 	return code;
 }
 
-/* `why` is why the engine cannot give rows for tasks. */
-static int check_rows(struct settings *settings, const struct error *why, struct error *error)
+static int check_rows(struct settings *settings, struct error *error)
 {
 	struct target *target = &settings->capture.target;
 	const enum stat_rows rows = settings->layout.rows;
@@ -173,10 +172,13 @@ static int check_rows(struct settings *settings, const struct error *why, struct
 		return 0;
 	if (wants_tasks(settings) &&
 	    (target->ids_kind == IDS_HELD || target->ids_kind == IDS_CPUS)) {
+		struct error why = { "", "" };
+
+		engine_choice_can_count_tasks(settings, &why);
 		error_describe(error, "rows for tasks that do not exist yet need BPF, but %s",
-			       why->cause);
-		error_advise(error, "%s%sWith -p or -t they need none.", why->remedy,
-			     why->remedy[0] ? " " : "");
+			       why.cause);
+		error_advise(error, "%s%sWith -p or -t they need none.", why.remedy,
+			     why.remedy[0] ? " " : "");
 		return -ENOTSUP;
 	}
 	if (wants_tasks(settings))
@@ -265,15 +267,23 @@ void settings_init(struct settings *settings, enum run_mode run_mode)
 
 int settings_complete(struct settings *settings, struct error *error)
 {
-	struct error why = { "", "" };
+	struct error why;
 	int code;
 
 	if (wants_tasks(settings) && engine_choice_can_count_tasks(settings, &why))
 		settings->capture.task_counts = true;
 	if ((code = check_combinations(settings, error)) ||
-	    (code = check_command(settings, error)) || (code = choose_target(settings, error)) ||
-	    (code = event_choice_complete(settings, error)) ||
-	    (code = check_rows(settings, &why, error)) ||
+	    (code = check_command(settings, error)) || (code = choose_target(settings, error)))
+		return code;
+	return settings_complete_for_target(settings, error);
+}
+
+int settings_complete_for_target(struct settings *settings, struct error *error)
+{
+	int code;
+
+	if ((code = event_choice_complete(settings, error)) ||
+	    (code = check_rows(settings, error)) ||
 	    (code = engine_choice_complete(settings, error)) ||
 	    (code = split_choice_complete(settings, error)))
 		return code;

@@ -52,5 +52,8 @@ void settings_init(struct settings *settings, enum run_mode run_mode);
 /* Checks the options against each other and the machine, and fills in the rest of `capture`. */
 int settings_complete(struct settings *settings, struct error *error);
 
+/* The same for settings whose `capture` has its kind and its target already. */
+int settings_complete_for_target(struct settings *settings, struct error *error);
+
 /* Takes a struct settings, in the form that `struct command` needs. */
 void settings_free(void *request);

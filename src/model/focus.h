@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/intern.h"
 #include "event/task.h"
 #include "stream/record.h"
 
@@ -15,5 +16,22 @@ struct focus {
 	size_t window; /* plus one: the position of its row */
 };
 
+static inline bool focus_is_set(const struct focus *focus)
+{
+	return focus->window || task_match_is_set(&focus->tasks);
+}
+
 /* Whether the model's focus, if it has one, takes in that process. */
 bool focus_admits(const struct model *model, int32_t pid, uint64_t birth_ns, const char *command);
+
+/*
+ * Makes a model whose events have only the counts and the history of the window, or else of the
+ * processes. It borrows all the rest from `whole`, and must be freed with focus_release().
+ */
+void focus_narrow(struct model *narrowed, const struct model *whole, const struct focus *focus);
+void focus_release(struct model *narrowed);
+
+/* Time and samples are kept by thread name. Returns the names in focus; the caller frees them. */
+struct intern focus_thread_names(const struct model *model);
+/* `names` is from the above. Without processes in focus, this admits any name. */
+bool focus_admits_name(const struct model *model, const struct intern *names, const char *name);

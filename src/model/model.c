@@ -138,6 +138,7 @@ static int apply_reading(struct model *model, const struct record *head)
 	if (head->flags & READING_REFRESH) {
 		advance_span(model, SPAN_REFRESH, record);
 		row_history_end_refresh(model);
+		task_history_extend(model, false);
 		load_end_refresh(&model->load, head->time_ns);
 	}
 	return 0;
@@ -161,6 +162,7 @@ static int apply_tasks(struct model *model, const struct record *head)
 	const struct record_tasks *record = (const void *)head;
 
 	tasks_update(&model->tasks, record->tasks, RECORD_ITEMS(record, tasks), head->time_ns);
+	task_history_extend(model, true);
 	return 0;
 }
 
@@ -173,6 +175,7 @@ static int apply_task_changes(struct model *model, const struct record *head)
 		return -EBADMSG;
 	tasks_amend(&model->tasks, record->bytes, (const void *)(record->bytes + marks),
 		    (size - marks) / sizeof(struct task_sample), head->time_ns);
+	task_history_extend(model, true);
 	return 0;
 }
 
@@ -287,6 +290,7 @@ void model_copy(struct model *to, const struct model *from)
 	splits_unshare(&to->splits);
 	time_table_unshare(&to->time);
 	task_counts_unshare(&to->task_counts);
+	task_history_unshare(&to->task_history);
 	windows_unshare(&to->windows);
 }
 
@@ -305,6 +309,7 @@ void model_free(struct model *model)
 	splits_free(&model->splits);
 	time_table_free(&model->time);
 	task_counts_free(&model->task_counts);
+	task_history_free(&model->task_history);
 	windows_free(&model->windows);
 	*model = (struct model){ 0 };
 }

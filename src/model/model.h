@@ -19,6 +19,7 @@
 #include "model/split/splits.h"
 #include "model/task/processes.h"
 #include "model/task/task_counts.h"
+#include "model/task/task_history.h"
 #include "model/task/tasks.h"
 #include "model/time/time_account.h"
 #include "model/window/windows.h"
@@ -62,6 +63,7 @@ struct model {
 	struct task_count_table task_counts;
 	struct process_table processes;
 	struct load load;
+	struct task_history task_history;
 	struct names names;
 	struct frame_table frames;
 	struct split_table splits;

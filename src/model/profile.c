@@ -158,14 +158,14 @@ struct ranking profile_rank(const struct model *model, const char *window, bool 
 {
 	const struct profile *profile = &model->profile;
 	struct ranking ranking = { 0 };
-	struct intern rows = { 0 };
+	struct intern rows = { 0 }, names = focus_thread_names(model);
 
 	for (uint32_t number = 0; number < profile->weights.len; number++) {
 		struct profile_sum sum;
 		uint32_t row;
 
 		memcpy(&sum, intern_key(&profile->sums, number), sizeof(sum));
-		if (window && !profile_is_inside(profile, sum.scope, window))
+		if ((window && !profile_is_inside(profile, sum.scope, window)) || !focus_admits_name(model, &names, sum.comm))
 			continue;
 		sum.scope = 0;
 		if (!by_command)
@@ -181,6 +181,7 @@ struct ranking profile_rank(const struct model *model, const char *window, bool 
 		weight_add(&ranking.total, profile->weights.at[number]);
 	}
 	intern_free(&rows);
+	intern_free(&names);
 	VEC_SORT(ranking.rows, compare_rows);
 	return ranking;
 }

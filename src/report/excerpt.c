@@ -10,7 +10,7 @@
 
 #define HEAD_WORDS (sizeof(struct task_count_head) / sizeof(uint64_t))
 
-/* Keeps the threads of the process in focus alone, which is all that the excerpt shows. */
+/* Keeps the threads of the process in selection alone, which is all that the excerpt shows. */
 static void take_task_counts(struct excerpt *excerpt, int32_t pid,
 			     const struct record_task_counts *record)
 {
@@ -33,14 +33,14 @@ static void take_task_counts(struct excerpt *excerpt, int32_t pid,
 }
 
 /* Counts are known only at readings, so they cover the range from its first one to its last. */
-static void take_reading(struct excerpt *excerpt, const struct report_scope *focus,
+static void take_reading(struct excerpt *excerpt, const struct selection *selection,
 			 const struct record *record)
 {
-	if (record->time_ns < focus->from_ns || record->time_ns > focus->to_ns)
+	if (record->time_ns < selection->from_ns || record->time_ns > selection->to_ns)
 		return;
 	model_apply(&excerpt->last, record);
 	excerpt->events = excerpt->last.events.len;
-	if (focus->from_ns && !excerpt->has_first)
+	if (selection->from_ns && !excerpt->has_first)
 		model_copy(&excerpt->first, &excerpt->last);
 	excerpt->has_first = true;
 }
@@ -49,11 +49,11 @@ void excerpt_take(struct excerpt *excerpt, const struct report *report, const st
 {
 	switch (record->type) {
 	case RECORD_READING:
-		take_reading(excerpt, report->focus, record);
+		take_reading(excerpt, report->selection, record);
 		break;
 	case RECORD_TASK_COUNTS:
-		if (report->focus->pid)
-			take_task_counts(excerpt, report->focus->pid, (const void *)record);
+		if (report->selection->pid)
+			take_task_counts(excerpt, report->selection->pid, (const void *)record);
 		break;
 	case RECORD_SAMPLE:
 	case RECORD_WINDOW:
@@ -156,11 +156,11 @@ static const char *counts_obstacle(const struct excerpt *excerpt, const struct r
 
 	VEC_EACH(slot, model->slots) {
 		by_process |= slot->pid > 0;
-		has_process |= slot->pid == report->focus->pid;
+		has_process |= slot->pid == report->selection->pid;
 	}
-	if (report->focus->pid && !by_process)
+	if (report->selection->pid && !by_process)
 		return "they were not kept by process. Record with --per-process";
-	if (report->focus->pid && !has_process)
+	if (report->selection->pid && !has_process)
 		return "nothing was counted for a process with that id";
 	if (excerpt->last.spans[SPAN_RUN].to_ns <= excerpt->first.spans[SPAN_RUN].to_ns)
 		return "the range does not hold two readings. Record with -I for more of them";
@@ -212,17 +212,17 @@ static void write_counts(const struct excerpt *excerpt, const struct report *rep
 	query = task_query_make(&excerpt->last, request);
 	for (size_t id = 0; id < model->events.len; id++)
 		if (model_is_listed(&model->events.at[id]))
-			add_count(excerpt, &query, report->focus->pid, table, id);
+			add_count(excerpt, &query, report->selection->pid, table, id);
 	text_table_write(table, false);
-	if (report->focus->pid)
-		write_process_time(&query, report->focus->pid, table);
+	if (report->selection->pid)
+		write_process_time(&query, report->selection->pid, table);
 	task_query_free(&query);
 }
 
 static void write_windows(const struct excerpt *excerpt, const struct report *report,
 			  const struct text_table *table)
 {
-	const struct report_scope *focus = report->focus;
+	const struct selection *selection = report->selection;
 	const char *obstacle = report_rows_obstacle(report);
 	struct model view = obstacle ? excerpt->part : *report->model;
 	struct text_table narrowed = { .to = table->to, .layout = table->layout, .model = &view };
@@ -230,10 +230,10 @@ static void write_windows(const struct excerpt *excerpt, const struct report *re
 	bool left_out = false;
 
 	VEC_EACH(row, report->model->windows.rows) {
-		if (focus->window && !text_matches_safe(row->name, focus->window))
+		if (selection->window && !text_matches_safe(row->name, selection->window))
 			continue;
 		*VEC_PUSH(named.rows) = *row;
-		left_out |= obstacle && (focus->pid || row->per_thread);
+		left_out |= obstacle && (selection->pid || row->per_thread);
 	}
 	if (!obstacle)
 		view.windows.rows = named.rows;
@@ -250,9 +250,9 @@ static void write_windows(const struct excerpt *excerpt, const struct report *re
 static void write_split(const struct excerpt *excerpt, const struct report *report,
 			const struct text_table *table, size_t number)
 {
-	const struct report_scope *focus = report->focus;
+	const struct selection *selection = report->selection;
 	const struct split *split = &report->model->splits.splits.at[number];
-	const bool has_range = focus_has_range(focus);
+	const bool has_range = selection_has_range(selection);
 	struct text_table narrowed = { .to = table->to,
 				       .layout = table->layout,
 				       .model = has_range ? &excerpt->last : report->model };
@@ -279,29 +279,29 @@ static void write_split(const struct excerpt *excerpt, const struct report *repo
 
 static void write_title(buffer *to, const struct report *report)
 {
-	const struct report_scope *focus = report->focus;
+	const struct selection *selection = report->selection;
 
 	buffer_put(to, "# Only");
-	if (focus->pid)
-		buffer_printf(to, " process %" PRId32, focus->pid);
-	if (focus->window)
-		buffer_printf(to, " inside '%s'", TEXT_SAFE(focus->window));
-	if (focus->from_ns)
-		buffer_printf(to, " from %s", number_duration(focus->from_ns).text);
-	if (focus->to_ns != UINT64_MAX)
-		buffer_printf(to, " up to %s", number_duration(focus->to_ns).text);
+	if (selection->pid)
+		buffer_printf(to, " process %" PRId32, selection->pid);
+	if (selection->window)
+		buffer_printf(to, " inside '%s'", TEXT_SAFE(selection->window));
+	if (selection->from_ns)
+		buffer_printf(to, " from %s", number_duration(selection->from_ns).text);
+	if (selection->to_ns != UINT64_MAX)
+		buffer_printf(to, " up to %s", number_duration(selection->to_ns).text);
 	buffer_printf(to, ", in a run of %s\n",
 		      number_duration(model_span_ns(report->model, SPAN_RUN)).text);
 }
 
-/* With only a window in focus, its row has shown its time. */
+/* With only a window in selection, its row has shown its time. */
 static void write_time_obstacle(const struct report *report, const struct text_table *table)
 {
 	const struct time_table *time = &report->model->time;
-	const char *obstacle = report_time_obstacle(report->focus);
+	const char *obstacle = report_time_obstacle(report->selection);
 
 	if (time_table_is_on(time) && obstacle)
-		write_reason(table, report->focus->pid ? "waits" : "split of time", obstacle);
+		write_reason(table, report->selection->pid ? "waits" : "split of time", obstacle);
 	else if (time->asked)
 		text_table_prose(table, time->note);
 }
@@ -312,7 +312,7 @@ void excerpt_write(const struct excerpt *excerpt, const struct report *report,
 	write_title(table->to, report);
 	text_table_losses(table, "Lost in the whole run");
 	/* A window's counts are those of its row. */
-	if (!report->focus->window)
+	if (!report->selection->window)
 		write_counts(excerpt, report, table);
 	write_windows(excerpt, report, table);
 	for (size_t number = 0; number < report->model->splits.splits.len; number++)

@@ -1,5 +1,5 @@
 /*
- * The counts and windows of the part of a run that is in focus. It shows no figure that is true
+ * The counts and windows of the part of a run that is in selection. It shows no figure that is true
  * only of the whole run, but the reason why there is none. A zeroed one is empty.
  */
 #pragma once

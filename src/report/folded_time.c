@@ -1,6 +1,6 @@
 /*
  * --format folded with --weight wall or off-cpu: a line for each stack, with its time. The root is
- * a name of threads, or the window in focus, and the leaf is the state.
+ * a name of threads, or the window in selection, and the leaf is the state.
  */
 #include <errno.h>
 #include <string.h>
@@ -37,7 +37,7 @@ static struct owner owner_of_threads(const char *name)
 	return owner;
 }
 
-/* The rows in focus all have one name, but may be of several kinds. */
+/* The rows in selection all have one name, but may be of several kinds. */
 static struct owner owner_of_row(enum window_kind kind)
 {
 	return (struct owner){ { (char)kind } };
@@ -92,7 +92,7 @@ static void add_to_rows(struct report *report, const struct record_sample *sampl
 	     scope = profile_scope(profile, scope->parent)) {
 		if (added[scope->kind] ||
 		    !text_matches_safe(intern_key(&profile->names, scope->name),
-				       report->focus->window))
+				       report->selection->window))
 			continue;
 		added[scope->kind] = true;
 		add_sample(report, sample, owner_of_row(scope->kind));
@@ -110,7 +110,7 @@ static void take(struct report *report, const struct record *record)
 	if (!sample || report->weight != WEIGHT_WALL || !folded->clocked ||
 	    !time_table_is_on(&model->time) || record->time_ns < model->time.since_ns)
 		return;
-	if (report->focus->window)
+	if (report->selection->window)
 		add_to_rows(report, sample);
 	else
 		add_sample(report, sample, owner_of_threads(sample->comm));
@@ -239,11 +239,11 @@ static int write_rows(struct report *report, struct error *error)
 	VEC(const struct window_row *) rows = { 0 };
 
 	VEC_EACH(row, model->windows.rows)
-		if (text_matches_safe(row->name, report->focus->window) && has_time(row))
+		if (text_matches_safe(row->name, report->selection->window) && has_time(row))
 			*VEC_PUSH(rows) = row;
 	if (!rows.len) {
 		error_describe(error, "'%s' does not say where the time of '%s' went", report->name,
-			       report->focus->window);
+			       report->selection->window);
 		error_advise(error, "Leave out --window for the whole run. %s", model->time.note);
 		return -ENODATA;
 	}
@@ -296,7 +296,7 @@ static int finish(struct report *report, struct error *error)
 					       : "Record with evtop record --why -g.");
 		return -ENODATA;
 	}
-	if (report->focus->window)
+	if (report->selection->window)
 		code = write_rows(report, error);
 	else
 		VEC_EACH(group, model->time.groups)

@@ -120,8 +120,8 @@ static void take(struct report *report, const struct record *record)
 	else if (window)
 		write_window(report, window);
 	else if (record->type == RECORD_READING && !report_readings_obstacle(report) &&
-		 record->time_ns >= report->focus->from_ns &&
-		 record->time_ns <= report->focus->to_ns)
+		 record->time_ns >= report->selection->from_ns &&
+		 record->time_ns <= report->selection->to_ns)
 		write_reading(report);
 }
 
@@ -179,7 +179,7 @@ static void write_slow(struct report *report, const struct window_row *row,
 
 static void write_rows(struct report *report)
 {
-	const char *window = report->focus->window;
+	const char *window = report->selection->window;
 
 	VEC_EACH(row, report->model->windows.rows) {
 		if (window && !text_matches_safe(row->name, window))
@@ -210,7 +210,7 @@ static const char *write_splits(struct report *report)
 	const struct model *model = report->model;
 	const char *left_out = NULL;
 
-	if (model->splits.splits.len && focus_has_range(report->focus))
+	if (model->splits.splits.len && selection_has_range(report->selection))
 		return "only --format text narrows a split by time";
 	VEC_EACH(split, model->splits.splits) {
 		struct split_request request = { .span = SPAN_RUN };
@@ -264,7 +264,7 @@ static int finish(struct report *report, struct error *error)
 	const char *no_readings = report_readings_obstacle(report);
 	const char *no_rows = report_rows_obstacle(report);
 	const bool timed = time_table_is_on(&model->time);
-	const char *no_time = timed ? report_time_obstacle(report->focus) : NULL;
+	const char *no_time = timed ? report_time_obstacle(report->selection) : NULL;
 	struct json *json;
 
 	(void)error;
@@ -273,7 +273,7 @@ static int finish(struct report *report, struct error *error)
 
 	/* A window's time is that of its row. */
 	VEC_EACH(group, model->time.groups)
-		if (timed && !focus_is_narrow(report->focus))
+		if (timed && !selection_is_narrow(report->selection))
 			write_threads(report, group);
 	json = begin(report, "end", model->spans[SPAN_RUN].to_ns, -1);
 	json_boolean(json, "complete", !report->flaw);

@@ -7,7 +7,7 @@
 #include "report/report.h"
 
 struct report {
-	const struct report_scope *focus;
+	const struct selection *selection;
 	const char *name;
 	const struct model *model; /* of the whole run so far */
 	void *state;               /* the format's own */
@@ -19,9 +19,9 @@ struct report {
 	VEC(struct key) keys;
 };
 
-/* The record as that type if it is one and is in focus, or else NULL. */
+/* The record as that type if it is one and is in selection, or else NULL. */
 const struct record_sample *report_sample(const struct report *report, const struct record *record);
-/* A window is in focus only if all of it is. Finds listed instances too. */
+/* A window is in selection only if all of it is. Finds listed instances too. */
 const struct record_window *report_window(const struct report *report, const struct record *record);
 /* An instance that is told as one of the slowest is no further one, and only this finds it. */
 const struct record_window *report_slow_window(const struct report *report,
@@ -30,13 +30,13 @@ bool report_covers_instance(const struct report *report, const struct window_ins
 enum window_kind report_window_kind(const struct report *report,
 				    const struct record_window *window);
 
-/* Why readings cannot be narrowed to the focus, or NULL if they can. */
+/* Why readings cannot be narrowed to the selection, or NULL if they can. */
 const char *report_readings_obstacle(const struct report *report);
 /* The same for the figures of rows that the kernel keeps. */
 const char *report_rows_obstacle(const struct report *report);
 
 /* And for where the time went, in the run or in its rows. */
-const char *report_time_obstacle(const struct report_scope *focus);
+const char *report_time_obstacle(const struct selection *selection);
 
 /* And for a split, by process or window. Sets `subject` as in struct split_request. */
 const char *report_split_obstacle(const struct report *report, const struct split *split,

@@ -24,31 +24,31 @@ const struct report_format *report_format_at(size_t index)
 	return index < ARRAY_LEN(formats) ? formats[index] : NULL;
 }
 
-bool focus_has_range(const struct report_scope *focus)
+bool selection_has_range(const struct selection *selection)
 {
-	return focus->from_ns || focus->to_ns != UINT64_MAX;
+	return selection->from_ns || selection->to_ns != UINT64_MAX;
 }
 
-bool focus_is_narrow(const struct report_scope *focus)
+bool selection_is_narrow(const struct selection *selection)
 {
-	return focus->window || focus->pid || focus_has_range(focus);
+	return selection->window || selection->pid || selection_has_range(selection);
 }
 
-static bool covers(const struct report_scope *focus, int32_t pid, uint64_t from_ns, uint64_t to_ns)
+static bool covers(const struct selection *selection, int32_t pid, uint64_t from_ns, uint64_t to_ns)
 {
-	return (!focus->pid || pid == focus->pid) && from_ns >= focus->from_ns &&
-	       to_ns <= focus->to_ns;
+	return (!selection->pid || pid == selection->pid) && from_ns >= selection->from_ns &&
+	       to_ns <= selection->to_ns;
 }
 
 const struct record_sample *report_sample(const struct report *report, const struct record *record)
 {
 	const struct record_sample *sample = (const void *)record;
-	const struct report_scope *focus = report->focus;
+	const struct selection *selection = report->selection;
 
 	if (record->type != RECORD_SAMPLE ||
-	    !covers(focus, sample->pid, record->time_ns, record->time_ns) ||
-	    (focus->window &&
-	     !profile_is_inside(&report->model->profile, sample->scope, focus->window)))
+	    !covers(selection, sample->pid, record->time_ns, record->time_ns) ||
+	    (selection->window &&
+	     !profile_is_inside(&report->model->profile, sample->scope, selection->window)))
 		return NULL;
 	return sample;
 }
@@ -57,11 +57,11 @@ static const struct record_window *find_window(const struct report *report,
 					       const struct record *record)
 {
 	const struct record_window *window = (const void *)record;
-	const struct report_scope *focus = report->focus;
+	const struct selection *selection = report->selection;
 
 	if ((record->type != RECORD_WINDOW && record->type != RECORD_INSTANCE) ||
-	    !covers(focus, window->pid, window->start_ns, record->time_ns) ||
-	    (focus->window && !text_matches_safe(window->name, focus->window)))
+	    !covers(selection, window->pid, window->start_ns, record->time_ns) ||
+	    (selection->window && !text_matches_safe(window->name, selection->window)))
 		return NULL;
 	return window;
 }
@@ -84,7 +84,7 @@ const struct record_window *report_slow_window(const struct report *report,
 
 bool report_covers_instance(const struct report *report, const struct window_instance *instance)
 {
-	return covers(report->focus, instance->pid, instance->start_ns, instance->end_ns);
+	return covers(report->selection, instance->pid, instance->start_ns, instance->end_ns);
 }
 
 enum window_kind report_window_kind(const struct report *report, const struct record_window *window)
@@ -97,34 +97,34 @@ enum window_kind report_window_kind(const struct report *report, const struct re
 
 const char *report_readings_obstacle(const struct report *report)
 {
-	if (report->focus->window)
+	if (report->selection->window)
 		return "readings are not kept by window";
-	return report->focus->pid ? "readings cover the whole target, not one process" : NULL;
+	return report->selection->pid ? "readings cover the whole target, not one process" : NULL;
 }
 
 const char *report_rows_obstacle(const struct report *report)
 {
-	if (report->focus->pid)
+	if (report->selection->pid)
 		return "the figures of windows are not kept by process";
-	if (focus_has_range(report->focus))
+	if (selection_has_range(report->selection))
 		return "the figures of --in windows are kept only for the whole run";
 	return NULL;
 }
 
-const char *report_time_obstacle(const struct report_scope *focus)
+const char *report_time_obstacle(const struct selection *selection)
 {
-	if (focus->pid)
+	if (selection->pid)
 		return "waits are kept by thread name, not by process";
-	return focus_has_range(focus) ? "waits are summed over the whole run" : NULL;
+	return selection_has_range(selection) ? "waits are summed over the whole run" : NULL;
 }
 
 const char *report_split_obstacle(const struct report *report, const struct split *split,
 				  size_t *subject)
 {
-	const char *window = report->focus->window;
+	const char *window = report->selection->window;
 
 	*subject = 0;
-	if (report->focus->pid)
+	if (report->selection->pid)
 		return "--pid cannot narrow a split. Record with the key pid, and read the whole report";
 	if (!window)
 		return NULL;
@@ -182,7 +182,7 @@ static int check_window(const struct report *report, struct error *error)
 {
 	const struct profile *profile = &report->model->profile;
 	const size_t rows = report->model->windows.rows.len, names = rows + profile->scopes.len;
-	struct nearest nearest = { .word = report->focus->window };
+	struct nearest nearest = { .word = report->selection->window };
 
 	if (!nearest.word)
 		return 0;
@@ -227,7 +227,7 @@ static int read_all(struct report *report, const struct report_format *format,
 
 int report_check(const struct report_request *request, struct error *error)
 {
-	const char *obstacle = report_time_obstacle(&request->focus);
+	const char *obstacle = report_time_obstacle(&request->selection);
 
 	if (request->weight == WEIGHT_SAMPLES)
 		return 0;
@@ -240,9 +240,9 @@ int report_check(const struct report_request *request, struct error *error)
 	if (!obstacle)
 		return 0;
 	error_describe(error, "a flame graph of time cannot be narrowed by %s: %s",
-		       request->focus.pid ? "--pid" : "--time", obstacle);
+		       request->selection.pid ? "--pid" : "--time", obstacle);
 	error_advise(error, "%s",
-		     request->focus.pid
+		     request->selection.pid
 			     ? "Each line starts with its thread's name, so pick those with grep."
 			     : "Mark that part of the run as a window, and use --window.");
 	return -EINVAL;
@@ -254,7 +254,7 @@ int report_run(const struct report_request *request, struct reader *reader, stru
 	const struct report_format *format =
 		request->weight == WEIGHT_SAMPLES ? request->format : &report_folded_time;
 	struct report report = {
-		.focus = &request->focus,
+		.selection = &request->selection,
 		.name = request->name,
 		.model = model,
 		.state = alloc_array(1, format->state_size),

@@ -6,24 +6,24 @@
 #include "recording/reader.h"
 
 /* Which part of the run to report. */
-struct report_scope {
+struct selection {
 	const char *window; /* or NULL */
 	int32_t pid;        /* or 0 */
 	uint64_t from_ns, to_ns;
 	bool full; /* the text folds nothing to fit a screen */
 };
 
-#define FOCUS_ON_ALL ((struct report_scope){ .to_ns = UINT64_MAX })
+#define SELECT_ALL ((struct selection){ .to_ns = UINT64_MAX })
 
-bool focus_has_range(const struct report_scope *focus);
-bool focus_is_narrow(const struct report_scope *focus);
+bool selection_has_range(const struct selection *selection);
+bool selection_is_narrow(const struct selection *selection);
 
 struct report;
 
 struct report_format {
 	const char *name, *help;
 	size_t state_size; /* report->state starts as that many zeros */
-	/* After the model has taken the record, whether or not it is in focus. */
+	/* After the model has taken the record, whether or not it is in selection. */
 	void (*take)(struct report *report, const struct record *record);
 	/* Once there has been a reading. */
 	int (*finish)(struct report *report, struct error *error);
@@ -44,13 +44,13 @@ enum report_weight {
 struct report_request {
 	const char *name; /* of the file */
 	const struct report_format *format;
-	struct report_scope focus;
+	struct selection selection;
 	FILE *out;
 	enum report_weight weight;
 	FILE *warnings; /* for what the format has no place for; may be NULL */
 };
 
-/* Refuses a weight of time with a format or a focus that it does not go with. */
+/* Refuses a weight of time with a format or a selection that it does not go with. */
 int report_check(const struct report_request *request, struct error *error);
 
 /*

@@ -21,7 +21,7 @@ static struct stat_printer *printer_of(const struct report *report)
 
 	if (!text->printer)
 		text->printer =
-			stat_printer_like(&report->model->layout, report->focus->full, report->out);
+			stat_printer_like(&report->model->layout, report->selection->full, report->out);
 	return text->printer;
 }
 
@@ -29,7 +29,7 @@ static void take(struct report *report, const struct record *record)
 {
 	struct text *text = report->state;
 
-	if (focus_is_narrow(report->focus))
+	if (selection_is_narrow(report->selection))
 		excerpt_take(&text->excerpt, report, record);
 	else if (record->type == RECORD_READING && record->flags & READING_INTERVAL &&
 		 report->model->layout.flags & LAYOUT_INTERVALS)
@@ -132,7 +132,7 @@ static void write_flaw(struct report *report, const struct text_table *table)
 static int finish(struct report *report, struct error *error)
 {
 	const struct text *text = report->state;
-	const bool narrow = focus_is_narrow(report->focus);
+	const bool narrow = selection_is_narrow(report->selection);
 	struct text_table table = { .to = &report->buffer,
 				    .layout = stat_layout_of(printer_of(report)),
 				    .model = report->model };

@@ -42,7 +42,7 @@ static void take_reading(struct report *report, const struct record_reading *rea
 	struct trace *trace = report->state;
 	const uint64_t now_ns = reading->head.time_ns;
 	const bool shown =
-		trace->read_ns >= report->focus->from_ns && now_ns <= report->focus->to_ns;
+		trace->read_ns >= report->selection->from_ns && now_ns <= report->selection->to_ns;
 	size_t cell = 0;
 
 	VEC_RESIZE(trace->counts, RECORD_ITEMS(reading, counts));

@@ -19,10 +19,10 @@ enum {
 	GROWTH = 64,
 };
 
-static void report_on(const char *path, const struct report_format *format, struct focus focus,
+static void report_on(const char *path, const struct report_format *format, struct selection selection,
 		      enum report_weight weight)
 {
-	const struct report_request request = { path,   format, focus, fopen("/dev/null", "we"),
+	const struct report_request request = { path,   format, selection, fopen("/dev/null", "we"),
 						weight, NULL };
 	struct error error = { "", "" };
 	struct model model = { 0 };
@@ -40,7 +40,7 @@ static void report_on(const char *path, const struct report_format *format, stru
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct focus narrow[] = {
+	const struct selection narrow[] = {
 		{ .window = "compute", .to_ns = UINT64_MAX },
 		{ .window = "getppid", .to_ns = UINT64_MAX },
 		{ .pid = 1, .to_ns = UINT64_MAX },
@@ -53,12 +53,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	TEXT_FORMAT(path, "/proc/self/fd/%d", fd);
 	for (size_t i = 0; report_format_at(i); i++) {
 		const struct report_format *format = report_format_at(i);
-		const struct focus focus =
-			(size + i) % 2 ? FOCUS_ON_ALL : narrow[size % ARRAY_LEN(narrow)];
+		const struct selection selection =
+			(size + i) % 2 ? SELECT_ALL : narrow[size % ARRAY_LEN(narrow)];
 
-		report_on(path, format, focus, WEIGHT_SAMPLES);
+		report_on(path, format, selection, WEIGHT_SAMPLES);
 		if (text_equal(format->name, "folded"))
-			report_on(path, format, size % 2 ? FOCUS_ON_ALL : narrow[0],
+			report_on(path, format, size % 2 ? SELECT_ALL : narrow[0],
 				  size % 8 < 6 ? WEIGHT_WALL : WEIGHT_OFF_CPU);
 	}
 	close(fd);

@@ -146,9 +146,9 @@ static int load(const struct tape *tape, struct model *model)
 }
 
 /* The caller frees the text. A NULL format stands for the export. */
-static char *report_of(const struct tape *tape, const char *format, struct report_scope focus)
+static char *report_of(const struct tape *tape, const char *format, struct selection selection)
 {
-	struct report_request request = { "tape", report_format_at(0), .focus = focus };
+	struct report_request request = { "tape", report_format_at(0), .selection = selection };
 	struct model model = { 0 };
 	struct reader *reader;
 	struct error error;
@@ -168,10 +168,10 @@ static char *report_of(const struct tape *tape, const char *format, struct repor
 	return text;
 }
 
-static void expect(const struct tape *tape, const char *format, struct report_scope focus,
+static void expect(const struct tape *tape, const char *format, struct selection selection,
 		   const char *part)
 {
-	char *text = report_of(tape, format, focus);
+	char *text = report_of(tape, format, selection);
 
 	ck_assert_msg(strstr(text, part), "no '%s' in: %s", part, text);
 	free(text);
@@ -203,13 +203,13 @@ END_TEST
 
 START_TEST(a_narrowed_report_has_the_figures_of_that_part_or_a_reason)
 {
-	const struct report_scope process = { .pid = 7, .to_ns = UINT64_MAX };
-	const struct report_scope range = { .from_ns = NS_PER_S, .to_ns = 2400 * NS_PER_MS };
-	const struct report_scope instant = { .from_ns = 1100 * NS_PER_MS,
+	const struct selection process = { .pid = 7, .to_ns = UINT64_MAX };
+	const struct selection range = { .from_ns = NS_PER_S, .to_ns = 2400 * NS_PER_MS };
+	const struct selection instant = { .from_ns = 1100 * NS_PER_MS,
 					      .to_ns = 1300 * NS_PER_MS };
 	struct tape tape = tape_of_run();
 
-	expect(&tape, "text", FOCUS_ON_ALL, "    50.00%  work     work  ");
+	expect(&tape, "text", SELECT_ALL, "    50.00%  work     work  ");
 	expect(&tape, "text", process, "# No counts: they were not kept by process");
 	expect(&tape, "text", process, "# Samples: 2 of cycles, one in 10\n");
 	expect(&tape, "text", range,
@@ -232,8 +232,8 @@ START_TEST(lost_and_throttled_samples_are_told_with_the_table)
 
 	PUT(&tape, record_lost, { .type = RECORD_LOST }, { .samples = 3, .throttles = 5 });
 	writer_flush(tape.writer);
-	expect(&tape, "text", FOCUS_ON_ALL, "off: 3 kernel records did not fit");
-	expect(&tape, "text", FOCUS_ON_ALL, "off: 5 sampling periods ran into");
+	expect(&tape, "text", SELECT_ALL, "off: 3 kernel records did not fit");
+	expect(&tape, "text", SELECT_ALL, "off: 5 sampling periods ran into");
 	tape_free(&tape);
 }
 END_TEST
@@ -356,8 +356,8 @@ START_TEST(a_kind_of_window_and_a_measure_from_a_later_release_are_read)
 	PUT(&tape, record_name, { .type = RECORD_NAME }, NAME_LISTS, 0, { "other things", "" });
 	put(&tape, &row, sizeof(row), words, sizeof(words));
 	writer_flush(tape.writer);
-	expect(&tape, "text", FOCUS_ON_ALL, "Window 'query' (novel): 2 instances");
-	expect(&tape, "jsonl", FOCUS_ON_ALL, "\"kind\":\"novel\",\"name\":\"query\",\"count\":2");
+	expect(&tape, "text", SELECT_ALL, "Window 'query' (novel): 2 instances");
+	expect(&tape, "jsonl", SELECT_ALL, "\"kind\":\"novel\",\"name\":\"query\",\"count\":2");
 	tape_free(&tape);
 }
 END_TEST
@@ -443,10 +443,10 @@ START_TEST(nesting_tables_and_work_have_limits)
 }
 END_TEST
 
-static void expect_harmless(const struct tape *tape, const char *format, struct report_scope focus)
+static void expect_harmless(const struct tape *tape, const char *format, struct selection selection)
 {
 	const bool lines = format && text_equal(format, "jsonl");
-	char *text = report_of(tape, format, focus), *rest = text;
+	char *text = report_of(tape, format, selection), *rest = text;
 
 	for (const char *at = text; *at; at++)
 		if ((unsigned char)*at < ' ' && *at != '\n' && *at != '\t')
@@ -460,11 +460,11 @@ static void expect_harmless(const struct tape *tape, const char *format, struct 
 START_TEST(hostile_names_stay_text)
 {
 	struct tape tape = tape_of_run();
-	char *trace = report_of(&tape, "trace", FOCUS_ON_ALL);
+	char *trace = report_of(&tape, "trace", SELECT_ALL);
 
 	ck_assert(json_object_put(json_tokener_parse(trace)));
 	for (size_t i = 0; report_format_at(i); i++)
-		expect_harmless(&tape, report_format_at(i)->name, FOCUS_ON_ALL);
+		expect_harmless(&tape, report_format_at(i)->name, SELECT_ALL);
 	free(trace);
 	tape_free(&tape);
 }
@@ -514,7 +514,7 @@ static struct tape tape_of_lies(const char *path, uint64_t seed)
 START_TEST(records_that_lie_do_no_harm)
 {
 	const char *path = getenv("LIES_FROM"), *wanted = getenv("LIES");
-	const struct report_scope part = { .pid = 1, .from_ns = 1, .to_ns = 3 * NS_PER_S };
+	const struct selection part = { .pid = 1, .from_ns = 1, .to_ns = 3 * NS_PER_S };
 	uint64_t rounds = RECORD_TYPES - 1;
 
 	ck_assert(!wanted || text_to_u64(wanted, &rounds));
@@ -522,8 +522,8 @@ START_TEST(records_that_lie_do_no_harm)
 		struct tape tape = tape_of_lies(path ? path : FIXTURE, seed);
 
 		for (size_t i = 0; report_format_at(i); i++)
-			expect_harmless(&tape, report_format_at(i)->name, FOCUS_ON_ALL);
-		expect_harmless(&tape, NULL, FOCUS_ON_ALL);
+			expect_harmless(&tape, report_format_at(i)->name, SELECT_ALL);
+		expect_harmless(&tape, NULL, SELECT_ALL);
 		expect_harmless(&tape, "text", part);
 		tape_free(&tape);
 	}

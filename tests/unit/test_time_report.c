@@ -12,7 +12,7 @@
 #include "tests/unit/feed_time.h"
 #include "tests/unit/suites.h"
 
-#define IN(name) ((struct report_scope){ .window = (name), .to_ns = UINT64_MAX })
+#define IN(name) ((struct selection){ .window = (name), .to_ns = UINT64_MAX })
 #define LOCKED(ns, count, longest, start)                                                          \
 	{                                                                                          \
 		{ LOCK, .part = PART_BLOCKED, BY_TASK("janitor") }, (ns), (count), (longest),      \
@@ -55,9 +55,9 @@ static void run_free(struct run *run)
 }
 
 static int report(struct run *run, const char *format, enum report_weight weight,
-		  struct report_scope focus)
+		  struct selection selection)
 {
-	struct report_request request = { "run", report_format_at(0), focus, .weight = weight };
+	struct report_request request = { "run", report_format_at(0), selection, .weight = weight };
 	struct reader *reader = NULL;
 	struct model model = { 0 };
 	struct error error;
@@ -86,10 +86,10 @@ static void expect_part(const struct run *run, const char *part)
 	ck_assert_msg(strstr(run->text, part), "no '%s' in: %.2000s", part, run->text);
 }
 
-static void expect_folded(struct run *run, enum report_weight weight, struct report_scope focus,
+static void expect_folded(struct run *run, enum report_weight weight, struct selection selection,
 			  const char *expected)
 {
-	ck_assert_int_eq(report(run, "folded", weight, focus), 0);
+	ck_assert_int_eq(report(run, "folded", weight, selection), 0);
 	ck_assert_str_eq(run->text, expected);
 }
 
@@ -125,8 +125,8 @@ START_TEST(a_flame_graph_of_wall_time_adds_up)
 	feed_thread_time(&run.model, "a;b\n", 1, PARTS(9), NO_WAITS);
 #define WAITING                                                                                    \
 	"worker;[runnable: woken] 7\nworker;main;lookup;schedule_[k];[blocked: futex] 450\nworker;[blocked: unlisted] 50\n"
-	expect_folded(&run, WEIGHT_OFF_CPU, FOCUS_ON_ALL, WAITING);
-	expect_folded(&run, WEIGHT_WALL, FOCUS_ON_ALL,
+	expect_folded(&run, WEIGHT_OFF_CPU, SELECT_ALL, WAITING);
+	expect_folded(&run, WEIGHT_WALL, SELECT_ALL,
 		      WAITING "worker;[other] 3\n"
 			      "worker;main;hot;schedule_[k];[running] 66\n"
 			      "worker;main;lookup;schedule_[k];[running] 34\n"
@@ -142,7 +142,7 @@ START_TEST(samples_of_another_event_do_not_share_out_time)
 	sample_event(&run, "stalled-cycles-backend");
 	sample(&run, HOT, 0, 1);
 	feed_thread_time(&run.model, "worker", 1, PARTS(1, 2, 4), NO_WAITS);
-	expect_folded(&run, WEIGHT_WALL, FOCUS_ON_ALL,
+	expect_folded(&run, WEIGHT_WALL, SELECT_ALL,
 		      "worker;[runnable] 2\nworker;[blocked] 4\nworker;[running] 1\n");
 	run_free(&run);
 }
@@ -198,7 +198,7 @@ static void expect_slices(struct run *run, const char *expected)
 {
 	char text[2048] = "";
 
-	ck_assert_int_eq(report(run, "trace", WEIGHT_SAMPLES, FOCUS_ON_ALL), 0);
+	ck_assert_int_eq(report(run, "trace", WEIGHT_SAMPLES, SELECT_ALL), 0);
 	json_object *root = json_tokener_parse(run->text),
 		    *events = json_object_object_get(root, "traceEvents");
 
@@ -276,7 +276,7 @@ START_TEST(a_slow_instance_is_one_slice_in_a_run_too_long_to_hold)
 	for (uint64_t i = 0; i < count; i++)
 		instance(&run, WINDOW_REGION, "r", 0, 100 + i, 101 + i);
 	feed_slow(&run.model, "r", 7, 20, PARTS(9), NO_WAITS);
-	ck_assert_int_eq(report(&run, "trace", WEIGHT_SAMPLES, FOCUS_ON_ALL), 0);
+	ck_assert_int_eq(report(&run, "trace", WEIGHT_SAMPLES, SELECT_ALL), 0);
 	ck_assert_uint_eq(count_parts(&run, "X\","), count + 2);
 	ck_assert_uint_eq(count_parts(&run, "(slowest)"), 2);
 	run_free(&run);
@@ -285,14 +285,14 @@ END_TEST
 
 START_TEST(json_lines_list_a_slow_instance_apart_and_obey_the_focus)
 {
-	const struct report_scope late = { .from_ns = 250, .to_ns = UINT64_MAX };
+	const struct selection late = { .from_ns = 250, .to_ns = UINT64_MAX };
 	struct run run = run_new(0, 2);
 
 	instance(&run, WINDOW_REGION, "request", 0, 100, 200);
 	feed_slow(&run.model, "request", 7, 100, PARTS(100), NO_WAITS);
 	feed_slow(&run.model, "request", 7, 300, PARTS(0, 0, 50), WAITS(LOCKED(50, 1, 50, 300)));
 	feed_thread_time(&run.model, "worker", 1, PARTS(100, 0, 50), NO_WAITS);
-	ck_assert_int_eq(report(&run, "jsonl", WEIGHT_SAMPLES, FOCUS_ON_ALL), 0);
+	ck_assert_int_eq(report(&run, "jsonl", WEIGHT_SAMPLES, SELECT_ALL), 0);
 	ck_assert(count_parts(&run, ":\"window\"") == 1 && count_parts(&run, ":\"slow\"") == 2);
 	expect_part(&run,
 		    "\"comm\":\"worker\",\"count\":1,\"since_ns\":0,\"time\":{\"total_ns\":150,");
@@ -325,7 +325,7 @@ START_TEST(a_small_file_cannot_ask_for_endless_comparisons)
 		waits[i].key.part = PART_BLOCKED;
 	for (int i = 0; i < 600; i++)
 		feed_row_waits(&run.model, "request", waits, BATCH);
-	ck_assert_int_eq(report(&run, "text", WEIGHT_SAMPLES, FOCUS_ON_ALL), -EFBIG);
+	ck_assert_int_eq(report(&run, "text", WEIGHT_SAMPLES, SELECT_ALL), -EFBIG);
 	expect_part(&run, "far more work than its size accounts for");
 	run_free(&run);
 }

@@ -240,6 +240,8 @@ static void draw_detail(struct pen pen, const struct model *model, const struct 
 
 static const char *why_empty(const struct ui *ui, const struct model *model)
 {
+	if (focus_is_set(&model->focus))
+		return " The causes of counts were gathered for the whole run, and cannot be narrowed.";
 	if (ui_is_replay(ui))
 		return model->why.asked ? " No event with causes has a count at this time."
 					: " Causes were gathered only later in the run.";

@@ -145,11 +145,10 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 
 static void step(struct ui *ui, bool forward)
 {
-	const struct model *live = ui->host->hold_model(ui->host->context);
-	topic_list topics = list_topics(ui->paused ? &ui->frozen : live, &ui->topic);
+	topic_list topics = list_topics(run_hold(&ui->main), &ui->topic);
 	const size_t at = find_topic(&topics, ui->topic.name);
 
-	ui->host->release_model(ui->host->context);
+	run_release(&ui->main);
 	if (forward)
 		ui->topic = topics.at[at + 1 < topics.len ? at + 1 : 0];
 	else

@@ -6,7 +6,7 @@
 struct why {
 	struct thread_time time;
 	struct cause_tree counts;
-	bool has_time, wants_counts;
+	bool has_time, wants_counts, is_idle;
 };
 
 static bool shows_time(const struct why *view)
@@ -21,11 +21,35 @@ static struct list *current_list(void *state)
 	return shows_time(view) ? wait_table_list(&view->time.table) : &view->counts.list;
 }
 
+static void draw_idle(const struct ui *ui, struct area area)
+{
+	area_rule(&area, "Where the time goes", "");
+	area = area_inset(area);
+	area_prose(&area, INK_TEXT,
+		   "Why splits each thread's time into running, waiting for a CPU and being blocked. It names the line of code that waited, and who ended the wait.");
+	area_take_line(&area);
+	area_prose(
+		&area, INK_STRONG,
+		ui_is_replay(ui) ? "This recording has none of that up to here."
+		: ui->ended      ? "The run ended before that was asked for."
+		: focus_label(ui, 0)
+			? "Press Enter to start, for what is in focus."
+			: "Press Enter to start. It adds about 2 us to each context switch until you quit; in a focus, only those tasks pay, and only until you leave it.");
+}
+
 static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
 {
 	struct why *view = state;
+	const bool is_starting = !ui_is_replay(ui) && !ui->ended &&
+				 (focus_current(ui)->wants_why || ui->run != &ui->main);
 
 	view->has_time = time_table_is_on(&model->time);
+	view->is_idle = !model->why.asked && !model->time.asked && !is_starting;
+	if (view->is_idle) {
+		current_list(view)->rows.len = 0;
+		draw_idle(ui, area);
+		return;
+	}
 	if (shows_time(view)) {
 		thread_time_draw(&view->time, model, &ui->baseline, area);
 		return;
@@ -41,6 +65,11 @@ static bool act(struct ui *ui, void *state, int action)
 {
 	struct why *view = state;
 
+	if (view->is_idle) {
+		if (action == ACTION_ENTER)
+			ui_start_side(ui, SIDE_WHY);
+		return action == ACTION_ENTER;
+	}
 	if (action != ACTION_COUNTS)
 		return shows_time(view) ? thread_time_act(&view->time, action)
 					: cause_tree_act(&view->counts, action);

@@ -14,17 +14,16 @@
 #include "cli/commands.h"
 #include "cli/live_split.h"
 #include "cli/options.h"
-#include "cli/session.h"
+#include "cli/session_host.h"
 #include "explain/origin.h"
 #include "kernel/perf/negotiate.h"
 #include "prove/findings_thread.h"
 #include "ui/host.h"
 
 #define DEFAULT_REFRESH_NS NS_PER_S
-#define FASTEST_REFRESH_NS (QUEUE_BATCH_MS * NS_PER_MS)
 
 struct live {
-	struct session session;
+	struct session session; /* first, so that either is the host's context */
 	struct command_output output;
 	struct catalog catalog;
 	struct findings_thread *findings_thread; /* from the first question on */
@@ -41,39 +40,11 @@ static struct session *session_of(void *context)
 	return &((struct live *)context)->session;
 }
 
-static const struct model *hold_model(void *context)
-{
-	return shared_model_hold(&session_of(context)->view);
-}
-
-static void release_model(void *context)
-{
-	shared_model_release(&session_of(context)->view);
-}
-
-static void toggle_gate(void *context)
-{
-	capture_toggle_gate(session_of(context)->capture);
-}
-
-static void set_refresh(void *context, uint64_t period_ns)
-{
-	capture_set_refresh(session_of(context)->capture, MAX(period_ns, FASTEST_REFRESH_NS));
-}
-
-static int check_running(void *context, struct error *error)
-{
-	const bool ended = hold_model(context)->ended;
-
-	release_model(context);
-	return ended ? error_set(error, ESRCH, "the run has ended") : 0;
-}
-
 static int add_event(void *context, const char *name, struct error *error)
 {
 	const struct settings *settings = session_of(context)->settings;
 	event_list events = { 0 };
-	int code = check_running(context, error);
+	int code = session_host_check_running(context, error);
 
 	if (!code)
 		code = resolve_events(settings->machine, name, &events, error);
@@ -93,38 +64,14 @@ static void remove_event(void *context, size_t id)
 
 static int split_event(void *context, size_t id, struct error *error)
 {
-	const int code = check_running(context, error);
+	const int code = session_host_check_running(context, error);
 
 	return code ? code : capture_split_event(session_of(context)->capture, id, error);
 }
 
-static int split_keys(void *context, const struct split_scope *scope, split_key_list *keys,
-		      struct error *error)
-{
-	const struct session *session = session_of(context);
-
-	return live_split_keys(session->capture, session->settings->machine, scope, keys, error);
-}
-
-static int add_split(void *context, const struct split_scope *scope,
-		     const struct split_info *wanted, struct error *error)
-{
-	const struct session *session = session_of(context);
-	const int code = check_running(context, error);
-
-	return code ? code
-		    : live_split_add(session->capture, session->settings->machine, scope, wanted,
-				     error);
-}
-
-static void end_split(void *context, size_t number)
-{
-	capture_end_split(session_of(context)->capture, number);
-}
-
 static int ask_why(void *context, struct error *error)
 {
-	const int code = check_running(context, error);
+	const int code = session_host_check_running(context, error);
 
 	return code ? code : capture_ask_why(session_of(context)->capture, error);
 }
@@ -151,7 +98,7 @@ static void inquire(void *context, const char *event, bool prove, struct finding
 	const struct settings *settings = live->session.settings;
 
 	if (!live->findings_thread) {
-		const struct model *model = hold_model(context);
+		const struct model *model = shared_model_hold(&session_of(context)->view);
 		struct target target = settings->capture.target;
 		int32_t command = model->run.pid;
 
@@ -159,7 +106,7 @@ static void inquire(void *context, const char *event, bool prove, struct finding
 			target.ids = (id_set){ 0 };
 		else if (target.ids_kind == IDS_HELD)
 			target.ids = (id_set){ .at = &command, .len = command > 0 };
-		release_model(context);
+		shared_model_release(&session_of(context)->view);
 		live->findings_thread =
 			findings_thread_start(settings->machine, &target, live->session.changed_fd);
 	}
@@ -188,7 +135,7 @@ static int start_trace(void *context, size_t id, const struct event_info *info, 
 {
 	const event_list *typed = &session_of(context)->settings->capture.events;
 	struct trace_request request = { .event.info = *info };
-	const int code = check_running(context, error);
+	const int code = session_host_check_running(context, error);
 
 	/* Only an event from the command line has more to it than its name: a filter. */
 	request.resolved = id < typed->len && text_equal(typed->at[id].info.name, info->name);
@@ -235,35 +182,34 @@ static void *consume(void *context)
 	return NULL;
 }
 
+static struct ui_host host_of(struct live *live)
+{
+	struct session *session = &live->session;
+	struct ui_host host = session_host(session);
+
+	host.add_event = add_event;
+	host.remove_event = remove_event;
+	host.split_event = split_event;
+	host.ask_why = ask_why;
+	host.catalog = catalog;
+	host.tracepoint_format = tracepoint_format;
+	host.inquire = inquire;
+	host.start_trace = start_trace;
+	host.stop_trace = stop_trace;
+	host.read_trace = read_trace;
+	host.changed_fd = session->changed_fd;
+	host.quit_fd = capture_quit_fd(session->capture);
+	host.output_fd = live->output.file;
+	host.refresh_ns = session->settings->capture.refresh_ns;
+	host.mouse = session->settings->mouse;
+	return host;
+}
+
 static int show(struct live *live, struct error *error)
 {
 	struct session *session = &live->session;
 	const struct settings *settings = session->settings;
-	const struct ui_host host = {
-		.context = live,
-		.hold_model = hold_model,
-		.release_model = release_model,
-		.toggle_gate = toggle_gate,
-		.set_refresh = set_refresh,
-		.add_event = add_event,
-		.remove_event = remove_event,
-		.split_event = split_event,
-		.split_keys = split_keys,
-		.add_split = add_split,
-		.end_split = end_split,
-		.ask_why = ask_why,
-		.catalog = catalog,
-		.tracepoint_format = tracepoint_format,
-		.inquire = inquire,
-		.start_trace = start_trace,
-		.stop_trace = stop_trace,
-		.read_trace = read_trace,
-		.changed_fd = session->changed_fd,
-		.quit_fd = capture_quit_fd(session->capture),
-		.output_fd = live->output.file,
-		.refresh_ns = settings->capture.refresh_ns,
-		.mouse = settings->mouse,
-	};
+	const struct ui_host host = host_of(live);
 	const int code = ui_run(&host, error);
 
 	/* That the view has failed is no reason to cut a command short. */

@@ -75,11 +75,11 @@ static const char *take_seconds(const char *text, uint64_t *ns)
 
 static OPTION_HANDLER(set_time)
 {
-	struct report_scope *focus = parser_field(request, row);
-	const char *comma = take_seconds(text, &focus->from_ns);
+	struct selection *selection = parser_field(request, row);
+	const char *comma = take_seconds(text, &selection->from_ns);
 
-	if (*comma == ',' && !*take_seconds(comma + 1, &focus->to_ns) &&
-	    focus->from_ns < focus->to_ns)
+	if (*comma == ',' && !*take_seconds(comma + 1, &selection->to_ns) &&
+	    selection->from_ns < selection->to_ns)
 		return 0;
 	error_describe(error, "--time cannot be '%s'", text);
 	error_advise(
@@ -91,13 +91,13 @@ static OPTION_HANDLER(set_time)
 /* clang-format off */
 static const struct option_row options[] = {
 	{ "input", 'i', ARG_FILE, ALL_MODES, parser_set_once, FIELD(path), "read this, not " RECORDING_DEFAULT_PATH "; - is standard input" },
-	{ "window", 'w', ARG("NAME"), ALL_MODES, parser_set_once, FIELD(report.focus.window), "only inside windows of that name" },
-	{ "pid", 'p', ARG_OF(PIDS, "PID"), ALL_MODES, set_pid, FIELD(report.focus.pid), "only that process" },
-	{ "time", 0, ARG("FROM,TO"), ALL_MODES, set_time, FIELD(report.focus), "only between these seconds of the run" },
+	{ "window", 'w', ARG("NAME"), ALL_MODES, parser_set_once, FIELD(report.selection.window), "only inside windows of that name" },
+	{ "pid", 'p', ARG_OF(PIDS, "PID"), ALL_MODES, set_pid, FIELD(report.selection.pid), "only that process" },
+	{ "time", 0, ARG("FROM,TO"), ALL_MODES, set_time, FIELD(report.selection), "only between these seconds of the run" },
 	{ "export-json", 0, ARG_FILE, ALL_MODES, parser_set_text, FIELD(export_path), "also write the document that the run would have" },
 	{ "format", 0, ARG_CHOICE(format_at), ALL_MODES, parser_set_choice, FIELD(format), "the first is the default" },
 	{ "weight", 0, ARG_CHOICE(weight_at), ALL_MODES, parser_set_choice, FIELD(weight), "of folded stacks; the first is the default" },
-	{ "full", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(report.focus.full), "print every row of --by, --why and --slowest" },
+	{ "full", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(report.selection.full), "print every row of --by, --why and --slowest" },
 	{ "stdio", 0, NO_ARG, ALL_MODES, parser_ignore, 0, NULL },
 };
 /* clang-format on */
@@ -106,7 +106,7 @@ static int open_export(struct outfile *export, const struct request *request, st
 {
 	if (!request->export_path)
 		return 0;
-	if (!focus_is_narrow(&request->report.focus))
+	if (!selection_is_narrow(&request->report.selection))
 		return outfile_open(export, request->export_path, false, stdout, error);
 	error_describe(error, "--export-json describes the whole run, so it cannot be narrowed");
 	error_advise(error, "Use --format jsonl for a part.");
@@ -168,7 +168,7 @@ static int run(void *parsed, struct error *error)
 static void init(void *request)
 {
 	*(struct request *)request = (struct request){
-		.report = { .focus = FOCUS_ON_ALL, .out = stdout, .warnings = stderr }
+		.report = { .selection = SELECT_ALL, .out = stdout, .warnings = stderr }
 	};
 }
 

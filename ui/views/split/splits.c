@@ -111,6 +111,11 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	}
 }
 
+static const struct ui_host *host_of(const struct ui *ui)
+{
+	return &view_source_choose(ui, VIEW_SPLITS).run->host;
+}
+
 /* What an action needs to know of a split, copied out of the live model. */
 struct split_facts {
 	size_t splits; /* how many there are. The rest is zero if this is none of them */
@@ -120,25 +125,27 @@ struct split_facts {
 
 static struct split_facts look_up(const struct ui *ui, size_t number)
 {
-	const struct model *model = ui->host->hold_model(ui->host->context);
+	const struct ui_host *host = host_of(ui);
+	const struct model *model = host->hold_model(host->context);
 	struct split_facts facts = { .splits = model->splits.splits.len };
 
 	if (number < facts.splits) {
 		facts.running = !model->splits.splits.at[number].ended;
 		facts.info = model->splits.splits.at[number].info;
 	}
-	ui->host->release_model(ui->host->context);
+	host->release_model(host->context);
 	return facts;
 }
 
 static bool lists_a_split(const struct ui *ui, const struct split_menu *menu)
 {
-	const struct model *model = ui->host->hold_model(ui->host->context);
+	const struct ui_host *host = host_of(ui);
+	const struct model *model = host->hold_model(host->context);
 	bool lists = false;
 
 	VEC_EACH(split, model->splits.splits)
 		lists |= split_menu_lists(menu, split);
-	ui->host->release_model(ui->host->context);
+	host->release_model(host->context);
 	return lists;
 }
 
@@ -149,11 +156,27 @@ static bool load_keys(struct ui *ui, struct split_menu *menu)
 
 	if (ui_is_replay(ui) || ui->ended)
 		return lists_a_split(ui, menu) || ui_is_live(ui, "start a split");
-	if (!ui->host->split_keys(ui->host->context, &menu->scope, &menu->keys, &error))
+	if (!host_of(ui)->split_keys(host_of(ui)->context, &menu->scope, &menu->keys, &error))
 		return true;
 	ui_complain(ui, &error);
 	split_menu_free(menu);
 	return false;
+}
+
+/* A syscall is split in the run that timed it, and an event in one that has only the focus. */
+static bool choose_run(struct ui *ui, const struct split_scope *scope)
+{
+	struct ui_run *run =
+		scope->kind == SCOPE_SYSCALL ? ui->run : view_source_for_splitting(ui, scope->id);
+
+	if (run_has_failed(run)) {
+		ui_complain(ui, &run->failure);
+		return false;
+	}
+	if (run != view_source_choose(ui, VIEW_SPLITS).run)
+		ui_clear_view(ui, VIEW_SPLITS);
+	focus_current(ui)->splitting = run == focus_current(ui)->base ? NULL : run;
+	return true;
 }
 
 void splits_open(struct ui *ui, const struct split_scope *scope)
@@ -161,7 +184,7 @@ void splits_open(struct ui *ui, const struct split_scope *scope)
 	struct splits *view = ui->states[VIEW_SPLITS];
 	struct split_menu menu = { .scope = *scope };
 
-	if (!load_keys(ui, &menu))
+	if (!choose_run(ui, scope) || !load_keys(ui, &menu))
 		return;
 	clear_trail(view);
 	*view->pages = (struct splits_page){ .is_menu = true, .menu = menu };
@@ -217,7 +240,7 @@ static void start_split(struct ui *ui, struct splits *view, enum split_use use)
 		return;
 	ui_paint(ui);
 	const int number =
-		ui->host->add_split(ui->host->context, &wanted.scope, &wanted.info, &error);
+		host_of(ui)->add_split(host_of(ui)->context, &wanted.scope, &wanted.info, &error);
 
 	if (number < 0) {
 		pop_page(view);
@@ -236,7 +259,7 @@ static void end_split(struct ui *ui, size_t number)
 		ui_notify(ui, INK_WARNING, "This split is not counting.");
 		return;
 	}
-	ui->host->end_split(ui->host->context, number);
+	host_of(ui)->end_split(host_of(ui)->context, number);
 	ui_notify(ui, INK_GOOD, "Ended the split. It keeps its figures, and costs nothing more.");
 }
 

@@ -22,6 +22,8 @@ enum {
 
 struct group_split {
 	uint32_t group;
+	const char *name;
+	uint64_t threads;
 	uint64_t rank;
 	struct time_split split;
 };
@@ -40,21 +42,41 @@ static int compare_groups(const void *first, const void *second)
 /* Most of a machine's threads sleep all the time, so there the busiest come first. */
 static group_splits split_groups(const struct model *model, const struct model *baseline)
 {
+	struct intern names = focus_thread_names(model);
 	group_splits splits = { 0 };
 
 	for (uint32_t i = 0; i < model->time.groups.len; i++) {
-		struct time_split split =
-			time_split_of_group(model, baseline, &model->time.groups.at[i]);
+		const struct time_group *group = &model->time.groups.at[i];
+
+		if (!focus_admits_name(model, &names, group->name))
+			continue;
+		struct time_split split = time_split_of_group(model, baseline, group);
 		const uint64_t idle_ns =
 			model->run.kind <= TARGET_THREADS ? 0 : split.parts[PART_BLOCKED];
 
 		if (split.total_ns)
 			*VEC_PUSH(splits) =
-				(struct group_split){ i, split.total_ns - idle_ns, split };
+				(struct group_split){ i, group->name, group->threads, split.total_ns - idle_ns, split };
 		else
 			time_split_free(&split);
 	}
 	VEC_SORT(splits, compare_groups);
+	intern_free(&names);
+	return splits;
+}
+
+/* The time inside a window is not kept by thread name, so the window stands in for one. */
+static group_splits split_window(const struct model *model)
+{
+	group_splits splits = { 0 };
+
+	if (model->focus.window <= model->windows.rows.len) {
+		const struct window_row *row = &model->windows.rows.at[model->focus.window - 1];
+
+		*VEC_PUSH(splits) = (struct group_split){ .name = row->name,
+							  .threads = 1,
+							  .split = time_split_of_row(model, row) };
+	}
 	return splits;
 }
 
@@ -75,16 +97,15 @@ static void fill(struct thread_time *page, const struct model *model, const grou
 
 	wait_table_begin(table, model, area.width);
 	VEC_EACH(each, *splits) {
-		const struct time_group *group = &model->time.groups.at[each->group];
 		const enum shown shown = shown_of(page, each->group, splits->len);
-		const bool admitted = list_admits(&table->list, group->name);
+		const bool admitted = list_admits(&table->list, each->name);
 		const bool open = shown != SHOWN_FOLDED || !admitted;
 		const size_t start = table->entries.len;
 
 		wait_table_add_owner(table,
 				     (struct wait_entry){ ENTRY_OWNER, each->group, &each->split,
-							  .name = group->name,
-							  .number = group->threads, .open = open });
+							  .name = each->name,
+							  .number = each->threads, .open = open });
 		if (open)
 			wait_table_add_split(table, each->group, &each->split,
 					     shown == SHOWN_ALL || table->opened ? SIZE_MAX : rows);
@@ -123,7 +144,7 @@ static void draw_table(struct wait_table *table, const struct model *model,
 void thread_time_draw(struct thread_time *page, const struct model *model,
 		      const struct model *baseline, struct area area)
 {
-	group_splits splits = split_groups(model, baseline);
+	group_splits splits = model->focus.window ? split_window(model) : split_groups(model, baseline);
 
 	fill(page, model, &splits, area);
 	if (!wait_table_draw_opened(&page->table, area))
