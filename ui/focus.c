@@ -121,7 +121,9 @@ static bool take_window(struct focus_step *step, struct ui_run *run, size_t wind
 void focus_enter(struct ui *ui, const struct focus *by, const char *label)
 {
 	struct focus_step *from = focus_current(ui);
-	struct focus_step step = { .focus.tasks = from->focus.tasks, .base = &ui->main, .origin = ui->view };
+	struct focus_step step = { .focus.tasks = from->focus.tasks,
+				   .base = &ui->main,
+				   .origin = ui->view };
 
 	narrow_tasks(&step.focus.tasks, &by->tasks);
 	if (by->window && !take_window(&step, ui->run, by->window))
@@ -141,7 +143,8 @@ void focus_enter(struct ui *ui, const struct focus *by, const char *label)
 	from->previous_view = ui->previous_view;
 	*VEC_PUSH(ui->steps) = step;
 	open_views(ui);
-	/* A group opens into its members, a window into its instances, and a process into its counts. */
+	/* A group opens into its members, a window into its instances, and a process into its
+	 * counts. */
 	if (by->tasks.pid && !by->tasks.descendants)
 		ui->view = VIEW_EVENTS;
 	ui->previous_view = ui->view;

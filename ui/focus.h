@@ -14,12 +14,12 @@
 struct focus_step {
 	struct focus focus;
 	char label[WINDOW_NAME_SIZE + 32];
-	char window[WINDOW_NAME_SIZE];       /* the name of the window in focus */
-	char window_spec[SIDE_WINDOW_SIZE];  /* and how --in spells it, if a side run can have it */
-	struct ui_run *base;                 /* the run that has that window, or else the main one */
-	struct ui_run *sides[SIDE_KINDS];    /* owned; NULL until they are started */
-	struct ui_run *splitting;            /* whose splits the Splits view shows; NULL for `base` */
-	enum view_id origin; /* the view in which the step was taken */
+	char window[WINDOW_NAME_SIZE];      /* the name of the window in focus */
+	char window_spec[SIDE_WINDOW_SIZE]; /* and how --in spells it, if a side run can have it */
+	struct ui_run *base;                /* the run that has that window, or else the main one */
+	struct ui_run *sides[SIDE_KINDS];   /* owned; NULL until they are started */
+	struct ui_run *splitting; /* whose splits the Splits view shows; NULL for `base` */
+	enum view_id origin;      /* the view in which the step was taken */
 	bool wants_why, wants_regions;
 
 	/* Where the user was, while a later step is shown. */

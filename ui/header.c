@@ -346,7 +346,8 @@ static bool has_room_for_badges(const struct ui *ui, const struct model *model, 
 
 void ui_draw_header(struct ui *ui, const struct model *live, struct area *area)
 {
-	loss_list losses = loss_line_select(ui->run == &ui->main ? live : ui->totals.model, ui->view);
+	loss_list losses =
+		loss_line_select(ui->run == &ui->main ? live : ui->totals.model, ui->view);
 	const bool has_loss_line = losses.len && area->height >= LOSS_LINE_HEIGHT;
 	struct pen pen;
 

@@ -58,7 +58,8 @@ static void arrive(struct ui *ui, int code, const struct error *error)
 {
 	ui->replay.playing &= code >= 0 && !is_at_end(ui);
 	/* Totals cannot be counted from a moment that is still to come. */
-	if (ui->main.is_reset && (code < 0 || ui->host->playback->position_ns < ui->replay.reset_ns))
+	if (ui->main.is_reset &&
+	    (code < 0 || ui->host->playback->position_ns < ui->replay.reset_ns))
 		run_set_reset(&ui->main, false);
 	if (code < 0)
 		ui_complain(ui, error);

@@ -2,7 +2,8 @@
 
 #include "ui/ui.h"
 
-/* A program moves its gate too fast for a side run to follow, and so the header says it does not. */
+/* A program moves its gate too fast for a side run to follow, and so the header says it does not.
+ */
 static bool wants_open_gate(const struct ui *ui)
 {
 	return ui->main_state.controlled || ui->main_state.gate_open;

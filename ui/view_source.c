@@ -52,7 +52,9 @@ static struct view_source from_side(const struct focus_step *step, enum side_kin
 
 static struct view_source from_main(const struct ui *ui, const struct focus_step *step)
 {
-	return (struct view_source){ ui->steps.at->base, SIDE_KINDS, { step->focus.tasks, 0 },
+	return (struct view_source){ ui->steps.at->base,
+				     SIDE_KINDS,
+				     { step->focus.tasks, 0 },
 				     step->focus.window ? "all windows" : "" };
 }
 
@@ -67,8 +69,8 @@ static bool can_have_side(const struct ui *ui, const struct focus_step *step, en
 static struct view_source choose_for_why(const struct ui *ui, const struct focus_step *step,
 					 const struct contents *base)
 {
-	const bool serves = step->focus.window ? base->time || step->base == &ui->main
-					       : !has_tasks(step);
+	const bool serves =
+		step->focus.window ? base->time || step->base == &ui->main : !has_tasks(step);
 
 	if (!serves && step->wants_why && can_have_side(ui, step, SIDE_WHY))
 		return from_side(step, SIDE_WHY);
@@ -117,10 +119,10 @@ static struct view_source choose_for_splits(const struct focus_step *step)
 {
 	struct ui_run *run = step->splitting ? step->splitting : step->base;
 
-	return (struct view_source){
-		run, SIDE_KINDS,
-		.caveat = run == step->base && focus_is_set(&step->focus) ? NOT_NARROWED : ""
-	};
+	return (struct view_source){ run, SIDE_KINDS,
+				     .caveat = run == step->base && focus_is_set(&step->focus)
+						       ? NOT_NARROWED
+						       : "" };
 }
 
 struct view_source view_source_choose(const struct ui *ui, enum view_id view)

@@ -1,4 +1,5 @@
-/* The part of the live view's host that any session can serve, a side run's as well as the main one. */
+/* The part of the live view's host that any session can serve, a side run's as well as the main
+ * one. */
 #pragma once
 
 #include "cli/session.h"

@@ -68,15 +68,17 @@ static int aim_at_process(struct capture_options *capture, const struct task_mat
 {
 	struct proc_stat stat;
 
-	if (procfs_stat(match->pid, match->pid, &stat) || (stat.state == 'Z' && stat.threads <= 1) ||
+	if (procfs_stat(match->pid, match->pid, &stat) ||
+	    (stat.state == 'Z' && stat.threads <= 1) ||
 	    (match->birth_ns && stat.birth_ns >= match->birth_ns + TASK_BIRTH_STEP_NS)) {
 		error_describe(error, "process %d has exited", match->pid);
 		error_advise(error, "Focus on its command to catch the next process of that name.");
 		return -ESRCH;
 	}
 	capture->kind = TARGET_PROCESSES;
-	capture->target = (struct target){ .ids_kind = match->descendants ? IDS_TREE : IDS_PROCESSES,
-					   .inherit = true };
+	capture->target =
+		(struct target){ .ids_kind = match->descendants ? IDS_TREE : IDS_PROCESSES,
+				 .inherit = true };
 	ids_add(&capture->target.ids, match->pid);
 	return 0;
 }

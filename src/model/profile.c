@@ -165,7 +165,8 @@ struct ranking profile_rank(const struct model *model, const char *window, bool 
 		uint32_t row;
 
 		memcpy(&sum, intern_key(&profile->sums, number), sizeof(sum));
-		if ((window && !profile_is_inside(profile, sum.scope, window)) || !focus_admits_name(model, &names, sum.comm))
+		if ((window && !profile_is_inside(profile, sum.scope, window)) ||
+		    !focus_admits_name(model, &names, sum.comm))
 			continue;
 		sum.scope = 0;
 		if (!by_command)

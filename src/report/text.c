@@ -20,8 +20,8 @@ static struct stat_printer *printer_of(const struct report *report)
 	struct text *text = report->state;
 
 	if (!text->printer)
-		text->printer =
-			stat_printer_like(&report->model->layout, report->selection->full, report->out);
+		text->printer = stat_printer_like(&report->model->layout, report->selection->full,
+						  report->out);
 	return text->printer;
 }
 

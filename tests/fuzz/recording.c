@@ -19,8 +19,8 @@ enum {
 	GROWTH = 64,
 };
 
-static void report_on(const char *path, const struct report_format *format, struct selection selection,
-		      enum report_weight weight)
+static void report_on(const char *path, const struct report_format *format,
+		      struct selection selection, enum report_weight weight)
 {
 	const struct report_request request = { path,   format, selection, fopen("/dev/null", "we"),
 						weight, NULL };

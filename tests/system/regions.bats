@@ -216,6 +216,11 @@ outlive_evtop() {
 	outlive_evtop evtop-acks
 }
 
+# One thread takes the signal, and the others run on until it has.
+has_stopped() {
+	[[ $(ps -L -o state= -p "$1" | sort -u) == T ]]
+}
+
 is_in_futex() {
 	grep -q futex "/proc/$1/wchan"
 }
@@ -227,6 +232,7 @@ outlive_evtop_in_marker() {
 		"$INSIDE" begin=a create=ready await=go end= begin=b end= create=through
 	eventually test -e ready
 	kill -STOP "$PID"
+	eventually has_stopped "$PID"
 	release
 	eventually is_in_futex "$(pgrep -P "$PID" -x inside)"
 	# shellcheck disable=SC2046 # perhaps evtop-acks

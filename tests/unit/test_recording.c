@@ -205,8 +205,7 @@ START_TEST(a_narrowed_report_has_the_figures_of_that_part_or_a_reason)
 {
 	const struct selection process = { .pid = 7, .to_ns = UINT64_MAX };
 	const struct selection range = { .from_ns = NS_PER_S, .to_ns = 2400 * NS_PER_MS };
-	const struct selection instant = { .from_ns = 1100 * NS_PER_MS,
-					      .to_ns = 1300 * NS_PER_MS };
+	const struct selection instant = { .from_ns = 1100 * NS_PER_MS, .to_ns = 1300 * NS_PER_MS };
 	struct tape tape = tape_of_run();
 
 	expect(&tape, "text", SELECT_ALL, "    50.00%  work     work  ");

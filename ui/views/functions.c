@@ -221,7 +221,8 @@ static void draw_absence(const struct ui *ui, const struct profile *profile, str
 		profile->sampled ? profile->note
 		: ui_is_replay(ui)
 			? "Samples show which functions a window spent its time in, and this run was recorded without them. evtop record takes them unless it is given --no-samples."
-		: ui->ended ? "Samples show which functions the time went to, and the run ended before any were asked for."
+		: ui->ended
+			? "Samples show which functions the time went to, and the run ended before any were asked for."
 			: "Samples can be started later for a region or a syscall, but not for this kind of window. Esc leaves it, and f then samples all the time.");
 }
 
@@ -251,10 +252,18 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	}
 	window = *ui->window ? ui->window : NULL;
 	ranking = profile_rank(model, window, has_many_commands(model));
-	TEXT_FORMAT(title, "Hottest in %s", window ? window : focus_label(ui, 0) ? focus_current(ui)->label : "the whole run");
+	TEXT_FORMAT(title, "Hottest in %s",
+		    window               ? window
+		    : focus_label(ui, 0) ? focus_current(ui)->label
+					 : "the whole run");
 	TEXT_FORMAT(hint, "%s another window", area.theme->glyphs->sideways);
-	area_rule(&area, title, !*focus_current(ui)->window && (model->windows.rows.len || model->profile.scopes.len) ? hint : "");
-	draw_source(&area, model, ranking.total, ranking.total.samples == model->profile.total.samples);
+	area_rule(&area, title,
+		  !*focus_current(ui)->window &&
+				  (model->windows.rows.len || model->profile.scopes.len)
+			  ? hint
+			  : "");
+	draw_source(&area, model, ranking.total,
+		    ranking.total.samples == model->profile.total.samples);
 	detail = area_take_bottom(&area, area.height >= ROOMY_HEIGHT ? DETAIL_LINES : 0);
 	fill(list, model, &ranking, area.width);
 	table_settle(list, area);

@@ -25,8 +25,9 @@ static void draw_idle(const struct ui *ui, struct area area)
 {
 	area_rule(&area, "Where the time goes", "");
 	area = area_inset(area);
-	area_prose(&area, INK_TEXT,
-		   "Why splits each thread's time into running, waiting for a CPU and being blocked. It names the line of code that waited, and who ended the wait.");
+	area_prose(
+		&area, INK_TEXT,
+		"Why splits each thread's time into running, waiting for a CPU and being blocked. It names the line of code that waited, and who ended the wait.");
 	area_take_line(&area);
 	area_prose(
 		&area, INK_STRONG,

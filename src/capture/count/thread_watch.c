@@ -239,7 +239,8 @@ void thread_watch_open(struct thread_watch *watch, const struct target *target)
 		procfs_descendants(ids);
 	watch->round_ns = clock_now();
 	VEC_EACH(id, *ids) {
-		if (target->ids_kind == IDS_THREADS)
+		/* Only the first thread of a held process will outlive its exec. */
+		if (target->ids_kind == IDS_THREADS || target->ids_kind == IDS_HELD)
 			thread_watch_adopt(watch, procfs_process_of(*id), *id);
 		else
 			adopt_threads(watch, *id);

@@ -10,7 +10,8 @@
 #include "base/alloc.h"
 
 enum {
-	/* Past this many rates the oldest refreshes are forgotten, and a focus has no history there. */
+	/* Past this many rates the oldest refreshes are forgotten, and a focus has no history
+	 * there. */
 	TASK_HISTORY_RATES_MAX = 1 << 16,
 	TASK_HISTORY_EVENTS_MAX = 256, /* later events have none */
 };

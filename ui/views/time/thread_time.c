@@ -55,8 +55,8 @@ static group_splits split_groups(const struct model *model, const struct model *
 			model->run.kind <= TARGET_THREADS ? 0 : split.parts[PART_BLOCKED];
 
 		if (split.total_ns)
-			*VEC_PUSH(splits) =
-				(struct group_split){ i, group->name, group->threads, split.total_ns - idle_ns, split };
+			*VEC_PUSH(splits) = (struct group_split){ i, group->name, group->threads,
+								  split.total_ns - idle_ns, split };
 		else
 			time_split_free(&split);
 	}
@@ -144,7 +144,8 @@ static void draw_table(struct wait_table *table, const struct model *model,
 void thread_time_draw(struct thread_time *page, const struct model *model,
 		      const struct model *baseline, struct area area)
 {
-	group_splits splits = model->focus.window ? split_window(model) : split_groups(model, baseline);
+	group_splits splits =
+		model->focus.window ? split_window(model) : split_groups(model, baseline);
 
 	fill(page, model, &splits, area);
 	if (!wait_table_draw_opened(&page->table, area))
