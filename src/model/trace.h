@@ -16,6 +16,7 @@ enum {
 	TRACE_LINES = 8192,
 	TRACE_SOURCES = 3,
 	TRACE_TEXT_SIZE = 456,
+	TRACE_GIST_SIZE = 96,
 };
 
 /* After this long a hit is taken to have no partner, unless one still turns up. */
@@ -45,6 +46,7 @@ struct trace_line {
 	uint8_t turn;               /* enum trace_turn */
 	uint8_t partner;            /* enum trace_partner */
 	char comm[TASK_COMM_SIZE];  /* untrusted; empty if unknown */
+	char gist[TRACE_GIST_SIZE]; /* untrusted; empty if there is only the text */
 	char text[TRACE_TEXT_SIZE]; /* untrusted */
 };
 

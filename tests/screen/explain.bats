@@ -70,7 +70,7 @@ lesson_view() {
 	lesson_view 1
 	see 'sched_switch .*= equal'
 	press 5
-	see 'sched_switch +prev_comm=' 'context-switches +\+[0-9.]+ [num]s'
+	see 'sched_switch +.* -> ' 'context-switches +\+[0-9.]+ [num]s'
 	quit 0
 }
 

@@ -17,7 +17,7 @@ trace_held() {
 	need_tracepoints
 	start_held name=$'odd\e[2J' -- call=7 await=go
 	trace_held -e "$GETPPID,page-faults"
-	see '^ 7 sys_enter_getppid ' "^> *[0-9]+\.[0-9]{6} +[0-9]+ odd.* $HELD$" \
+	see '^ 7 sys_enter_getppid ' "^> *[0-9]+\.[0-9]{6} +[0-9]+ odd.* $HELD getppid\(\)$" \
 		"odd\\\\x1b\[2J, tid $HELD"
 	release
 	see ENDED ' ended$'
@@ -31,8 +31,8 @@ trace_held() {
 	start_held touch=1 -- touch=100 await=go
 	trace_held -e page-faults
 	see '^ 100 page-faults +100 page_fault_user +0 page_fault_kernel' \
-		'^>.* page-faults +\+[0-9.]+ [um]s address=0x'
-	equal "$(screen | grep ' page.fault.* address=' | tail -2 | grep -o 'address=0x[0-9a-f]*' |
+		'^>.* page-faults +\+[0-9.]+ [um]s at 0x' 'page_fault_user +write 0x' '^ address=0x'
+	equal "$(screen | grep ' page.fault.* 0x' | tail -2 | grep -o ' 0x[0-9a-f]*' |
 		uniq | wc -l)" 1
 	hides alone
 	quit 0
@@ -112,12 +112,16 @@ accounts_for() {
 @test "what has no hits, or has ended, says so" {
 	need_event cpu-clock
 	start_held
-	view -p "$HELD" -e cpu-clock,page-faults
+	view -p "$HELD" -e cpu-clock
 	press 5
-	see 'cpu-clock: it reads a clock'
+	see 'cpu-clock: it reads a clock' 'Press a to add an event that has hits'
+	press a
+	enter page-faults
+	see '─ page-faults ─' following
+	press 1
 	release
 	see ENDED
-	press Right
+	press 6 Enter Down Down Down Down 5
 	see 'Cannot trace: the run has ended'
 	quit 0
 }

@@ -77,6 +77,9 @@ static void admit(struct trace_plan *plan, const struct event *event)
 	struct trace_status *status = &plan->status;
 	struct error remark;
 
+	if (event->info.kind == EVENT_TRACEPOINT)
+		plan->texts[plan->events.len] =
+			record_text_new(plan->decoder.tracefs, event->info.canonical);
 	*VEC_PUSH(plan->events) = *event;
 	TEXT_COPY(status->sources[status->source_count].name, event->info.name);
 	status->sources[status->source_count++].tracepoint = event->info.kind == EVENT_TRACEPOINT;
@@ -139,6 +142,8 @@ void trace_plan_make(struct trace_plan *plan, const struct trace_request *reques
 
 void trace_plan_free(struct trace_plan *plan)
 {
+	for (size_t i = 0; i < ARRAY_LEN(plan->texts); i++)
+		record_text_free(plan->texts[i]);
 	tracepoint_decoder_free(&plan->decoder);
 	VEC_FREE(plan->events);
 }
@@ -154,6 +159,10 @@ static void describe_hook(const struct trace_plan *plan, const struct hit *hit,
 		TEXT_APPEND(line->text, "ip=%s", function);
 	else
 		TEXT_APPEND(line->text, "ip=0x%" PRIx64, hit->ip);
+	if (has_address(plan->events.at))
+		TEXT_FORMAT(line->gist, "at 0x%" PRIx64, hit->address);
+	else if (function)
+		TEXT_FORMAT(line->gist, "in %s", function);
 }
 
 static void describe_tracepoint(const struct trace_plan *plan, const struct hit *hit,
@@ -165,7 +174,10 @@ static void describe_tracepoint(const struct trace_plan *plan, const struct hit 
 	VEC_EACH(event, plan->events)
 		if (event->info.kind == EVENT_TRACEPOINT && event->attr.config == (uint64_t)id)
 			line->source = (uint8_t)(event - plan->events.at);
-	tracepoint_decoder_print(&plan->decoder, hit->raw, line->text, sizeof(line->text));
+	record_text_gist(plan->texts[line->source], hit->raw, line->gist, sizeof(line->gist));
+	if (!record_text_fields(plan->texts[line->source], hit->raw, line->text,
+				sizeof(line->text)))
+		tracepoint_decoder_print(&plan->decoder, hit->raw, line->text, sizeof(line->text));
 	if (text_equal(plan->events.at[line->source].info.canonical, MIGRATION) &&
 	    tracepoint_decoder_field(&plan->decoder, hit->raw, "pid", &moved))
 		line->subject = (int32_t)moved;

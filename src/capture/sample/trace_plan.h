@@ -5,6 +5,7 @@
 #include "event/task.h"
 #include "kernel/perf/negotiate.h"
 #include "kernel/resolve/tracepoint_decode.h"
+#include "kernel/split/record_text.h"
 #include "model/trace.h"
 
 struct hit {
@@ -29,8 +30,9 @@ struct trace_request {
 /* Set up the decoder on a zeroed one. */
 struct trace_plan {
 	struct tracepoint_decoder decoder;
-	event_list events;          /* those that can be sampled */
-	struct trace_status status; /* their names, and what is left out */
+	event_list events;                        /* those that can be sampled */
+	struct trace_status status;               /* their names, and what is left out */
+	struct record_text *texts[TRACE_SOURCES]; /* by event; NULL unless it is a tracepoint */
 	bool hook_first;
 	struct negotiation negotiation;
 };

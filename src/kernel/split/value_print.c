@@ -84,8 +84,11 @@ static bool is_kernel_address(uint64_t number)
 
 static void add_pointer(struct value_names *names, uint64_t address, struct text *text)
 {
-	TEXT_APPEND(text->at, "ptr#%" PRIu32,
-		    intern_add(&names->pointers, &address, sizeof(address)) + 1);
+	if (names->shows_addresses)
+		TEXT_APPEND(text->at, "0x%" PRIx64, address);
+	else
+		TEXT_APPEND(text->at, "ptr#%" PRIu32,
+			    intern_add(&names->pointers, &address, sizeof(address)) + 1);
 }
 
 static uint64_t low_bytes(uint64_t number, size_t size)

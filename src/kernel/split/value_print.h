@@ -9,6 +9,7 @@
 /* What the keys of one split share. Set `root`, which is borrowed, on a zeroed one. */
 struct value_names {
 	const char *root;
+	bool shows_addresses; /* the kernel's too, which are otherwise numbered */
 	bool has_devices;
 	VEC(struct device_name {
 		uint64_t number; /* as the kernel packs it */
