@@ -60,6 +60,7 @@ void explain_overview(struct page *page);
 /* One line for an entry that has no meaning of its own, or "". */
 struct meaning {
 	char text[128];
+	bool of_family; /* it says no more than which family the event is in */
 };
 struct meaning explain_meaning(const struct catalog_entry *entry);
 

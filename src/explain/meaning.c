@@ -1,9 +1,9 @@
 /* What tracepoints mean. The kernel describes their fields, but not their purpose. */
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "explain/explain.h"
+#include "explain/family.h"
 
 struct gloss {
 	const char *name, *text;
@@ -26,6 +26,8 @@ static const struct gloss well_known[] = {
 	{ "sched:sched_process_exit", "a task is exiting" },
 	{ "sched:sched_process_free", "the last of a dead task was freed" },
 	{ "sched:sched_process_wait", "a task began to wait for a child" },
+	{ "sched:sched_process_hang", "a task has been blocked for minutes" },
+	{ "sched:sched_wait_task", "a task began to wait for another to leave its CPU" },
 	{ "sched:sched_pi_setprio", "a task's priority changed through a lock that it holds" },
 	{ "exceptions:page_fault_user", "a page fault while the CPU was in user mode" },
 	{ "exceptions:page_fault_kernel", "a page fault while the CPU was in kernel mode" },
@@ -63,11 +65,31 @@ static const struct gloss well_known[] = {
 	  "a task had to free memory before it could have any" },
 	{ "oom:mark_victim", "a task was chosen to be killed for lack of memory" },
 	{ "tlb:tlb_flush", "cached address translations were dropped" },
-	{ "writeback:writeback_dirty_folio", "a task wrote to a file's cached pages, which go to disk later" },
+	{ "writeback:writeback_dirty_folio",
+	  "a task wrote to a file's cached pages, which go to disk later" },
 	{ "block:block_bio_queue", "a disk read or write entered the block layer" },
+	{ "block:block_bio_backmerge", "I/O was joined to the end of a waiting request" },
+	{ "block:block_bio_frontmerge", "I/O was joined to the start of a waiting request" },
+	{ "block:block_split", "I/O was too large for its device, and was divided" },
 	{ "block:block_rq_insert", "a request was queued for a block device" },
 	{ "block:block_rq_issue", "a request went to a block device" },
 	{ "block:block_rq_complete", "a block device finished a request" },
+	{ "block:block_rq_error", "a block device failed a request" },
+	{ "block:block_rq_requeue", "a request went back to the queue of a block device" },
+	{ "writeback:writeback_start", "the kernel began to write dirty pages to disk" },
+	{ "writeback:balance_dirty_pages", "a task was slowed down for dirtying pages too fast" },
+	{ "ext4:ext4_sync_file_enter", "a task began to wait for a file to reach the disk" },
+	{ "vmscan:mm_vmscan_kswapd_wake", "the kernel began to free memory in the background" },
+	{ "mmap_lock:mmap_lock_start_locking", "a task asked for the lock on an address space" },
+	{ "filelock:flock_lock_inode", "a task locked or unlocked a whole file" },
+	{ "filelock:posix_lock_inode", "a task locked or unlocked part of a file" },
+	{ "tcp:tcp_probe", "TCP received a packet on an open connection" },
+	{ "tcp:tcp_send_reset", "TCP refused or aborted a connection" },
+	{ "tcp:tcp_receive_reset", "the other end refused or aborted a connection" },
+	{ "udp:udp_fail_queue_rcv_skb", "a packet was dropped because its socket was full" },
+	{ "skb:consume_skb", "a packet was freed after use" },
+	{ "net:netif_rx", "a driver queued a received packet for the network stack" },
+	{ "net:net_dev_queue", "a packet was queued for sending" },
 	{ "net:net_dev_xmit", "a packet was handed to a network driver" },
 	{ "net:netif_receive_skb", "a received packet entered the network stack" },
 	{ "skb:kfree_skb", "a packet was dropped" },
@@ -90,98 +112,6 @@ static const struct gloss syscalls[] = {
 	{ "syscalls:sys_exit_", "return from" },
 };
 
-/* Each name is a glob. */
-static const struct gloss systems[] = {
-	{ "alarmtimer", "timers that wake the machine" },
-	{ "avc", "SELinux decisions" },
-	{ "block", "block I/O" },
-	{ "bpf*", "BPF" },
-	{ "bridge", "network bridging" },
-	{ "btrfs", "the btrfs file system" },
-	{ "capability", "capability checks" },
-	{ "cgroup", "control groups" },
-	{ "clk", "hardware clocks" },
-	{ "compaction", "memory compaction" },
-	{ "cpuhp", "CPU hotplug" },
-	{ "csd", "calls between CPUs" },
-	{ "damon", "memory access monitoring" },
-	{ "dma*", "DMA" },
-	{ "drm", "graphics" },
-	{ "erofs", "the EROFS file system" },
-	{ "exceptions", "CPU exceptions" },
-	{ "ext4", "the ext4 file system" },
-	{ "fib*", "route lookup" },
-	{ "filelock", "file locks" },
-	{ "filemap", "the page cache" },
-	{ "fs_dax", "direct access to files" },
-	{ "fsnotify", "file notifications" },
-	{ "ftrace", "the kernel's own tracer" },
-	{ "fuse", "file systems in user space" },
-	{ "huge_memory", "huge pages" },
-	{ "hugetlbfs", "huge pages" },
-	{ "i2c", "the I2C bus" },
-	{ "initcall", "kernel start-up" },
-	{ "io_uring", "io_uring" },
-	{ "iocost", "block I/O control" },
-	{ "iomap", "mapping files to blocks" },
-	{ "iommu", "the IOMMU" },
-	{ "ipi", "interrupts between CPUs" },
-	{ "irq*", "interrupts" },
-	{ "jbd2", "the ext4 journal" },
-	{ "kmem", "kernel memory allocation" },
-	{ "ksm", "merging equal pages" },
-	{ "kvm*", "virtual machines" },
-	{ "lock", "kernel locks" },
-	{ "maple_tree", "the trees that hold mappings" },
-	{ "memcg", "memory cgroups" },
-	{ "migrate", "moving pages" },
-	{ "mmap", "memory mappings" },
-	{ "mmap_lock", "the lock on an address space" },
-	{ "module", "kernel modules" },
-	{ "mptcp", "multipath TCP" },
-	{ "msr", "model-specific registers" },
-	{ "napi", "polling network devices" },
-	{ "neigh", "neighbour tables" },
-	{ "net", "network devices" },
-	{ "netlink", "netlink" },
-	{ "nfs*", "NFS" },
-	{ "nmi", "non-maskable interrupts" },
-	{ "nvme", "NVMe drives" },
-	{ "oom", "running out of memory" },
-	{ "page*", "page management" },
-	{ "pci*", "the PCI bus" },
-	{ "percpu", "per-CPU memory" },
-	{ "power", "power management" },
-	{ "probe*", "probes that a user added" },
-	{ "qdisc", "packet queues" },
-	{ "ras", "hardware errors" },
-	{ "rcu", "read-copy-update" },
-	{ "readahead", "reading files ahead" },
-	{ "rpm", "device power management" },
-	{ "rseq", "restartable sequences" },
-	{ "sched", "the scheduler" },
-	{ "scsi", "SCSI devices" },
-	{ "signal", "signals" },
-	{ "skb", "packet buffers" },
-	{ "sock", "sockets" },
-	{ "task", "the life of tasks" },
-	{ "tcp", "TCP" },
-	{ "thermal*", "temperature control" },
-	{ "thp", "huge pages" },
-	{ "timer*", "timers" },
-	{ "udp", "UDP" },
-	{ "vmalloc", "kernel virtual memory" },
-	{ "vmscan", "memory reclaim" },
-	{ "vsock", "sockets to virtual machines" },
-	{ "wbt", "throttling writeback" },
-	{ "workqueue", "kernel workers" },
-	{ "writeback", "writing dirty pages" },
-	{ "x86_fpu", "floating-point state" },
-	{ "xdp", "the express data path" },
-	{ "xfs", "the XFS file system" },
-	{ "xhci*", "USB" },
-};
-
 static void describe(const char *name, struct meaning *meaning)
 {
 	char system[EVENT_NAME_SIZE];
@@ -198,12 +128,11 @@ static void describe(const char *name, struct meaning *meaning)
 			return;
 		}
 	TEXT_FORMAT(system, "%.*s", (int)strcspn(name, ":"), name);
-	for (size_t i = 0; i < ARRAY_LEN(systems); i++)
-		if (fnmatch(systems[i].name, system, 0) == 0) {
-			TEXT_FORMAT(meaning->text, "a point in the code for %s", systems[i].text);
-			return;
-		}
-	TEXT_FORMAT(meaning->text, "a point in the kernel's %s code", system);
+	meaning->of_family = true;
+	if (family_subject(system))
+		TEXT_FORMAT(meaning->text, "a point in the code for %s", family_subject(system));
+	else
+		TEXT_FORMAT(meaning->text, "a point in the kernel's %s code", system);
 }
 
 const char *explain_well_known(size_t index)
@@ -213,7 +142,7 @@ const char *explain_well_known(size_t index)
 
 struct meaning explain_meaning(const struct catalog_entry *entry)
 {
-	struct meaning meaning = { "" };
+	struct meaning meaning = { .text = "" };
 
 	if (entry->kind == EVENT_TRACEPOINT)
 		describe(entry->name, &meaning);

@@ -1,30 +1,37 @@
 /* The Browse view: every event of the machine, by family, to be added or removed. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/ids.h"
 #include "base/text.h"
+#include "explain/event_search.h"
+#include "explain/family.h"
 #include "ui/views/origin.h"
 #include "ui/widgets/pager.h"
 #include "ui/widgets/table.h"
 
 enum {
 	NAME,
-	KIND,
 	MEANING,
 	COLUMNS
 };
 
+enum {
+	OPEN_UP_TO = 8, /* a search opens the first family, and those with so few matches */
+	WIDEST_NAME = 48,
+};
+
 static const struct column columns[COLUMNS] = {
-	[NAME] = { "EVENT", 36, 0, ORDER_NONE, true, 0 },
-	[KIND] = { "KIND", 4, 2, ORDER_NONE, true, 0 },
+	[NAME] = { "EVENT", 24, 0, ORDER_NONE, true, 0 },
 	[MEANING] = { "MEANING", 20, 1, ORDER_NONE, true, 1000 },
 };
 
 struct browse {
 	struct list list;
 	const struct catalog *catalog;
+	event_match_list matches;
+	char filtered[QUERY_SIZE]; /* what they match */
 	id_set open;               /* families, by the position of their first entry */
-	char filtered[QUERY_SIZE]; /* the filter at the last draw */
 	bool counted;              /* the selected entry is the model's event `id` */
 	size_t id;
 };
@@ -45,70 +52,80 @@ static size_t position_in(uint64_t key)
 	return (size_t)((key - 1) / 2);
 }
 
+/* The position after the last match of the family that starts at `first`. */
+static size_t family_end(const event_match_list *matches, size_t first)
+{
+	size_t end = first;
+
+	while (end < matches->len && matches->at[end].family == matches->at[first].family)
+		end++;
+	return end;
+}
+
+static uint64_t key_of(const struct browse *view, const struct event_match *match)
+{
+	return entry_key((size_t)(match->entry - view->catalog->entries.at));
+}
+
+static void search(struct browse *view)
+{
+	struct list *list = &view->list;
+	const event_match_list *matches = &view->matches;
+
+	VEC_FREE(view->matches);
+	view->matches = event_search(view->catalog, list->filter);
+	TEXT_COPY(view->filtered, list->filter);
+	view->open.len = 0;
+	list->top = list->cursor = 0;
+	list->chosen = false;
+	if (!*list->filter || !matches->len)
+		return;
+	for (size_t first = 0; first < matches->len; first = family_end(matches, first))
+		if (!first || family_end(matches, first) - first <= OPEN_UP_TO)
+			ids_add(&view->open, (int32_t)matches->at[first].family);
+	list_select(list, key_of(view, matches->at));
+}
+
 static void prepare(struct ui *ui, void *state)
 {
 	struct browse *view = state;
 
-	if (view->catalog)
+	if (view->catalog && text_equal(view->filtered, view->list.filter))
 		return;
 	view->catalog = ui->host->catalog(ui->host->context);
-	ids_add(&view->open, 0);
+	search(view);
 }
 
-static bool is_admitted(const struct list *list, const struct catalog_entry *entry)
+static bool is_open(const struct browse *view, size_t family)
 {
-	return list_admits(list, entry->name) || list_admits(list, entry->family) ||
-	       list_admits(list, entry->meaning) ||
-	       (entry->alias && list_admits(list, entry->alias));
+	return ids_contain(&view->open, (int32_t)family);
 }
 
-static bool is_open(const struct browse *view, size_t first)
-{
-	return *view->list.filter || ids_contain(&view->open, (int32_t)first);
-}
-
-/* Returns the position after the family. Its row's rank is the number of entries that match. */
-static size_t add_family(struct browse *view, size_t first)
-{
-	const struct catalog_entry *entries = view->catalog->entries.at;
-	struct list *list = &view->list;
-	const size_t head = list->rows.len;
-	size_t at = first, matches = 0;
-
-	list_add(list, (struct row){ .key = entry_key(first) - 1, .label = entries[first].family });
-	for (; at < view->catalog->entries.len &&
-	       text_equal(entries[at].family, entries[first].family);
-	     at++) {
-		if (!is_admitted(list, &entries[at]))
-			continue;
-		matches++;
-		if (is_open(view, first))
-			list_add(list, (struct row){ .key = entry_key(at),
-						     .label = entries[at].name,
-						     .child = true });
-	}
-	list->rows.at[head].rank = (double)matches;
-	list->rows.at[list->rows.len - 1].last_child = true;
-	if (!matches)
-		list->rows.len = head;
-	return at;
-}
-
+/* The rank of a family's row is the number of its matches. */
 static void fill(struct browse *view)
 {
+	const event_match_list *matches = &view->matches;
 	struct list *list = &view->list;
 
 	list->rows.len = 0;
-	for (size_t at = 0; at < view->catalog->entries.len;)
-		at = add_family(view, at);
-	/* A new search goes to its first event, or better to the one that it spells out. */
-	if (*list->filter && !text_equal(view->filtered, list->filter) && list->rows.len > 1) {
-		list_select(list, list->rows.at[1].key);
-		VEC_EACH(row, list->rows)
-			if (row->child && text_equal(row->label, list->filter))
-				list_select(list, row->key);
+	for (size_t first = 0, end; first < matches->len; first = end) {
+		const size_t family = matches->at[first].family;
+
+		end = family_end(matches, first);
+		list_add(list, (struct row){ .key = entry_key(family) - 1,
+					     .label = matches->at[first].entry->family,
+					     .rank = (double)(end - first) });
+		for (size_t at = first; at < end && is_open(view, family); at++)
+			list_add(list, (struct row){ .key = key_of(view, &matches->at[at]),
+						     .label = matches->at[at].entry->name,
+						     .child = true });
 	}
-	TEXT_COPY(view->filtered, list->filter);
+}
+
+/* Under its family, a tracepoint needs no system before its name. */
+static const char *short_name(const struct catalog_entry *entry)
+{
+	return entry->name + (entry->kind == EVENT_TRACEPOINT ? strlen(entry->family) + 1 : 0);
 }
 
 static void draw_row(struct cells cells, const struct browse *view, const struct model *model,
@@ -117,21 +134,25 @@ static void draw_row(struct cells cells, const struct browse *view, const struct
 	const struct glyphs *glyphs = cells.line.theme->glyphs;
 	const struct catalog_entry *entry = &view->catalog->entries.at[position_in(row->key)];
 	const bool counted = model_find(model, entry->name) != NULL;
+	struct pen name = cells.at[NAME], *meaning = &cells.at[MEANING];
 
 	if (is_family(row->key)) {
-		pen_format(&cells.line, INK_HEADING, "%s %s",
+		pen_right(&name, INK_DIM, number_grouped((uint64_t)row->rank).text);
+		pen_format(&name, INK_HEADING, "%s %s",
 			   is_open(view, position_in(row->key)) ? glyphs->unfolded : glyphs->folded,
 			   entry->family);
-		pen_format(&cells.line, INK_DIM, "  %.0f", row->rank);
+		pen_text(meaning, INK_TEXT, family_meaning(entry));
 		return;
 	}
-	pen_text(&cells.at[NAME], counted ? INK_OPEN : INK_DIM, counted ? "  [x] " : "  [ ] ");
-	pen_text(&cells.at[NAME], counted ? INK_STRONG : INK_TEXT, entry->name);
-	pen_text(&cells.at[KIND], INK_DIM, event_kind_tag(entry->kind));
+	/* A long name takes room from its meaning, which the pane below has in full. */
+	name.end = cells.line.end;
+	pen_text(&name, counted ? INK_OPEN : INK_DIM, counted ? "  [x] " : "  [ ] ");
+	pen_text(&name, counted ? INK_STRONG : INK_TEXT, short_name(entry));
+	pen_take(meaning, MAX(0, name.x + 1 - meaning->x));
 	if (!status_has_value(entry->status))
-		pen_format(&cells.at[MEANING], INK_WARNING, "%s: ", status_name(entry->status));
-	pen_text(&cells.at[MEANING], INK_DIM,
-		 *entry->meaning ? entry->meaning : explain_meaning(entry).text);
+		pen_format(meaning, INK_WARNING, "%s: ", status_name(entry->status));
+	if (!event_search_meaning(entry).of_family)
+		pen_text(meaning, INK_DIM, event_search_meaning(entry).text);
 }
 
 static void draw_selection(struct ui *ui, struct browse *view, const struct model *model,
@@ -160,24 +181,51 @@ static void draw_selection(struct ui *ui, struct browse *view, const struct mode
 	page_free(&page);
 }
 
+/* Its first few events give an idea of it. */
+static void draw_family(const struct browse *view, struct area area)
+{
+	const struct row *row = list_current(&view->list);
+	char remark[64];
+
+	TEXT_FORMAT(remark, "%s events on this machine",
+		    number_grouped(view->catalog->entries.len).text);
+	area_rule(&area, row ? row->label : "No event matches", remark);
+	area = area_inset(area);
+	struct pen hint = area_line(area_take_bottom(&area, 1), 0);
+
+	pen_text(&hint, INK_DIM,
+		 "/ searches names and meanings: try disk, packet, lock or memory.");
+	VEC_EACH(match, view->matches) {
+		if (!row || match->family != position_in(row->key) || !area.height)
+			continue;
+		struct pen line = area_take_line(&area);
+		const struct meaning meaning = event_search_meaning(match->entry);
+
+		pen_format(&line, INK_CODE, "%-24s ", short_name(match->entry));
+		pen_text(&line, INK_TEXT, meaning.of_family ? "" : meaning.text);
+	}
+}
+
 static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
 {
 	struct browse *view = state;
 	const struct error *missing = &view->catalog->tracepoints;
 	struct list *list = &view->list;
-	struct area pane =
-		area_take_bottom(&area, area.height > 2 * ORIGIN_LINES ? ORIGIN_LINES : 0);
+	struct area pane;
 	char text[sizeof(*missing) + 32];
 
+	fill(view);
+	pane = area_take_bottom(&area, area.height > 2 * ORIGIN_LINES ? ORIGIN_LINES : 0);
 	if (*missing->cause) {
-		struct area lines = area_inset(area_take_bottom(&area, MIN(2, area.height / 4)));
-
 		TEXT_FORMAT(text, "No tracepoints: %s; %s", missing->cause, missing->remedy);
+		const int needed = area_prose_height(area_inset(area), text);
+		struct area lines =
+			area_inset(area_take_bottom(&area, MIN(needed, area.height / 3)));
+
 		area_prose(&lines, INK_WARNING, text);
 	}
-	fill(view);
 	table_define(list, columns, COLUMNS);
-	list->columns[NAME].width = MAX(columns[NAME].width, area.width / 3);
+	list->columns[NAME].width = MAX(columns[NAME].width, MIN(area.width * 3 / 10, WIDEST_NAME));
 	table_settle(list, area);
 	for (int line = 0; list_row(list, line); line++)
 		draw_row(table_cells(list, line), view, model, list_row(list, line));
@@ -185,11 +233,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 		draw_selection(ui, view, model, pane);
 		return;
 	}
-	TEXT_FORMAT(text, "%zu events on this machine", view->catalog->entries.len);
-	area_rule(&pane, text, "");
-	area_prose(&pane, INK_DIM,
-		   list_current(list) ? " Enter opens a family, and / searches all of them."
-				      : " None of them matches.");
+	draw_family(view, pane);
 }
 
 /* Folding from inside a family moves the selection to the family. */
@@ -226,8 +270,19 @@ static bool act(struct ui *ui, void *state, int action)
 
 static void release(void *state)
 {
-	VEC_FREE(((struct browse *)state)->open);
+	struct browse *view = state;
+
+	VEC_FREE(view->open);
+	VEC_FREE(view->matches);
 }
+
+static const struct term terms[] = {
+	{ "[x]", "the event is being counted" },
+	{ "sched 28", "a family, and how many events it has, or how many match" },
+	{ "denied", "this user may not count it; Enter says what would permit it" },
+	{ "unsupported", "this machine cannot count it" },
+	{ 0 },
+};
 
 const struct view browse_view = {
 	.name = "Browse",
@@ -236,5 +291,6 @@ const struct view browse_view = {
 	.draw = draw,
 	.prepare = prepare,
 	.act = act,
+	.terms = terms,
 	.release = release,
 };
