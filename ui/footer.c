@@ -3,63 +3,100 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "ui/focus.h"
 #include "ui/ui.h"
 
 enum {
 	LOWEST_PRIORITY = 10,
+	LAST_PLACE = 4,
 	NOTICE_LINES = 4,
 };
 
-static bool is_hinted(const struct ui *ui, const struct binding *binding, int priority)
-{
-	const bool replaying = ui_is_replay(ui);
-	const struct view *view = ui_view(ui->view);
+struct hint {
+	const struct binding *binding;
+	const char *word;
+	int priority, place;
+	bool shown;
+};
 
-	return binding->hint && binding->priority <= priority &&
-	       (!view->offers || view->offers(ui->states[ui->view], binding->action)) &&
-	       !(replaying && binding->views & ONLY_LIVE) &&
-	       binding_for_key(binding->keys[0], ui->view, replaying) == binding;
+typedef VEC(struct hint) hint_list;
+
+/* Help, then the way back from a focus, the keys of a replay and of this view, and the others. */
+static struct hint hint_for(const struct ui *ui, const struct binding *binding)
+{
+	struct hint hint = { binding, binding->hint, binding->priority, .place = LAST_PLACE };
+
+	if (binding->action == VIEW_HELP) {
+		hint.place = 0;
+	} else if (binding->action == ACTION_BACK &&
+		   (focus_label(ui, 0) || ui->view == VIEW_HELP || ui->view == VIEW_OUTPUT)) {
+		hint.place = 1;
+		hint.priority = 0;
+	} else if (binding_is_special(binding)) {
+		hint.place = 3;
+	} else if (binding->action >= ACTION_PLAY) {
+		hint.place = 2;
+	}
+	if (binding->action == ACTION_PLAY && !ui->replay.playing)
+		hint.word = "play ";
+	else if (binding->action == ACTION_PAUSE && ui->paused)
+		hint = (struct hint){ binding, "resume", 0, .place = LAST_PLACE };
+	return hint;
 }
 
-static int hint_width(const struct binding *binding)
+static hint_list list_hints(const struct ui *ui, const struct model *live)
 {
-	return (int)(strlen(key_label(binding->keys[0]).text) + strlen(binding->hint)) + 3;
-}
+	hint_list hints = { 0 };
 
-static int bar_width(const struct ui *ui, int priority)
-{
-	int width = 0;
-
-	for (size_t i = 0; binding_at(i); i++)
-		if (is_hinted(ui, binding_at(i), priority))
-			width += hint_width(binding_at(i));
-	return width;
-}
-
-static void draw_key_bar(struct ui *ui, struct pen pen)
-{
-	int priority = LOWEST_PRIORITY, spare;
-
-	/* The last hint needs no gap after it. */
-	while (priority && bar_width(ui, priority) - 1 > pen_room(&pen))
-		priority--;
-	spare = pen_room(&pen) + 1 - bar_width(ui, priority);
 	for (size_t i = 0; binding_at(i); i++) {
 		const struct binding *binding = binding_at(i);
-		const int start = pen.x;
 
-		if (!is_hinted(ui, binding, priority)) {
-			if (!is_hinted(ui, binding, priority + 1) || hint_width(binding) > spare)
-				continue;
-			spare -= hint_width(binding);
-		}
-		pen_format(&pen, INK_KEY, " %s", key_label(binding->keys[0]).text);
-		pen_format(&pen, INK_TEXT, " %s",
-			   binding->action == ACTION_PLAY && !ui->replay.playing ? "play "
-										 : binding->hint);
-		pen_take(&pen, 1);
-		*VEC_PUSH(ui->buttons) = (struct button){ pen.y, start, pen.x, binding->action };
+		if (binding->hint && binding->action != (int)ui->view &&
+		    ui_offers(ui, ui->view, binding) &&
+		    (binding->action != ACTION_GATE || ui_uses_gate(ui, live)))
+			*VEC_PUSH(hints) = hint_for(ui, binding);
 	}
+	return hints;
+}
+
+/* Stops at the first priority that does not fit in full. */
+static void choose_hints(hint_list *hints, int room)
+{
+	bool full = false;
+
+	for (int priority = 0; priority <= LOWEST_PRIORITY && !full; priority++)
+		VEC_EACH(hint, *hints) {
+			const int width = (int)(strlen(key_label(hint->binding->keys[0]).text) +
+						strlen(hint->word)) +
+					  3;
+
+			if (hint->priority != priority)
+				continue;
+			hint->shown = width <= room;
+			room -= hint->shown ? width : 0;
+			full |= !hint->shown;
+		}
+}
+
+static void draw_key_bar(struct ui *ui, const struct model *live, struct pen pen)
+{
+	hint_list hints = list_hints(ui, live);
+
+	/* The last hint needs no gap after it. */
+	choose_hints(&hints, pen_room(&pen) + 1);
+	for (int place = 0; place <= LAST_PLACE; place++)
+		VEC_EACH(hint, hints) {
+			const int start = pen.x;
+
+			if (!hint->shown || hint->place != place)
+				continue;
+			pen_format(&pen, INK_KEY, " %s", key_label(hint->binding->keys[0]).text);
+			pen_format(&pen, INK_TEXT, " %s", hint->word);
+			pen_take(&pen, 1);
+			*VEC_PUSH(ui->buttons) =
+				(struct button){ pen.y, start, pen.x, hint->binding->action };
+		}
+	VEC_FREE(hints);
 }
 
 static void draw_prompt(const struct ui *ui, struct pen pen)
@@ -96,11 +133,13 @@ void ui_draw_footer(struct ui *ui, const struct model *live, struct area *area)
 
 	if (ui->prompt) {
 		draw_prompt(ui, pen);
+		if (ui->prompt == PROMPT_ADD)
+			completion_draw(&ui->completion, live, area);
 	} else {
 		TEXT_FORMAT(text, " filter: %.24s ", list->filter);
 		if (*list->filter)
 			pen_right(&pen, INK_PAUSED, text);
-		draw_key_bar(ui, pen);
+		draw_key_bar(ui, live, pen);
 	}
 	if (*ui->notice) {
 		draw_message(area, ui->notice_ink, ui->notice);

@@ -173,7 +173,7 @@ static bool shows_gate(struct ui *ui, const struct model *model)
 	if (model->ended)
 		return false;
 	ui->gate_used |= model->readings && !model->gate.open;
-	return ui->gate_used || model->run.controlled || model->gate.depth;
+	return ui_uses_gate(ui, model);
 }
 
 /* Draws at the right of the pen, giving the window's name what room there is to spare. */

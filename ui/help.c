@@ -1,25 +1,20 @@
-/* The Help view, made from the key table. */
 #include "ui/help.h"
 
 #include "base/text.h"
 #include "ui/ui.h"
 #include "ui/widgets/pager.h"
 
-static const struct {
-	const char *mark, *meaning;
-} legend[] = {
-	{ "OPEN, CLOSED", "the gate, with the innermost window and its number" },
-	{ "IN WINDOW", "the open window so far; LAST WIN is the one that closed last" },
-	{ "= equal, +3 extra", "the sum of the tracepoints against their software event" },
-	{ "~1,234", "scaled: estimated from the time that it had a counter" },
-	{ "1,234*", "partial: added or removed while the window was open" },
-	{ "user-only", "the kernel's share was not permitted" },
-	{ "running", "on a CPU" },
-	{ "runnable", "could run, and had no CPU" },
-	{ "blocked", "waited for something: a lock, a disk, a timer" },
-	{ "TYPICAL", "the median instance; for a frequent wait, the mean" },
-	{ "LOST", "detail that was dropped" },
-};
+const struct term help_gate_term = { "OPEN, CLOSED",
+				     "the gate: events are counted only while it is open" };
+
+bool help_can_show(const struct page *page, const struct term *term)
+{
+	const char *at = term->text;
+
+	while (*at && !(*at & 0x80))
+		at++;
+	return !*at || !page->ascii;
+}
 
 static void add_entry(struct page *page, const char *term, const char *meaning)
 {
@@ -46,13 +41,14 @@ static bool belongs(const struct binding *binding, unsigned section)
 	       ((binding->views & IN_ALL_VIEWS) == IN_ALL_VIEWS) == (section == IN_ALL_VIEWS);
 }
 
-static void add_keys(struct page *page, const char *heading, unsigned section, bool replaying)
+static void add_section(struct page *page, const char *heading, unsigned section,
+			const struct term *terms)
 {
 	for (size_t i = 0; binding_at(i); i++) {
 		const struct binding *binding = binding_at(i);
 		char keys[48] = "";
 
-		if (!belongs(binding, section) || (replaying && binding->views & ONLY_LIVE))
+		if (!belongs(binding, section))
 			continue;
 		if (heading)
 			add_heading(page, heading);
@@ -61,37 +57,18 @@ static void add_keys(struct page *page, const char *heading, unsigned section, b
 			TEXT_APPEND(keys, "%s ", key_label(binding->keys[k]).text);
 		add_entry(page, keys, binding->help);
 	}
+	if (heading && terms)
+		add_heading(page, heading);
+	for (; terms && terms->text; terms++)
+		if (help_can_show(page, terms))
+			add_entry(page, terms->text, terms->meaning);
 }
 
-void help_write(struct page *page, enum view_id first, bool replaying)
+void help_write(struct page *page)
 {
-	if (replaying)
-		add_keys(page, "In a replay", ONLY_REPLAY, true);
-	add_keys(page, ui_view(first)->name, IN_VIEW(first), replaying);
-	add_keys(page, "Everywhere", IN_ALL_VIEWS, replaying);
+	add_section(page, "Everywhere", IN_ALL_VIEWS, NULL);
+	add_entry(page, help_gate_term.text, help_gate_term.meaning);
 	for (enum view_id id = 0; id < VIEWS; id++)
-		if (id != first)
-			add_keys(page, ui_view(id)->name, IN_VIEW(id), replaying);
-	if (!replaying)
-		add_keys(page, "In a replay", ONLY_REPLAY, false);
-	add_heading(page, "Marks");
-	for (size_t i = 0; i < ARRAY_LEN(legend); i++)
-		add_entry(page, legend[i].mark, legend[i].meaning);
+		add_section(page, ui_view(id)->name, IN_VIEW(id), ui_view(id)->terms);
+	add_section(page, "In a replay", ONLY_REPLAY, NULL);
 }
-
-static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
-{
-	struct page page = pager_page(area);
-
-	(void)model;
-	help_write(&page, ui->previous_view, ui_is_replay(ui));
-	pager_draw(state, area, "Keys", &page);
-	page_free(&page);
-}
-
-const struct view help_view = {
-	.name = "Help",
-	.state_size = sizeof(struct list),
-	.list = ui_first_list,
-	.draw = draw,
-};

@@ -1,11 +1,12 @@
-/* The keys and marks of the live view, as a page that needs no terminal. */
+/* All keys and marks of the live view, as a page that needs no terminal. */
 #pragma once
 
-#include "explain/explain.h"
-#include "ui/keys.h"
+#include "ui/ui.h"
 
-/*
- * The keys of the view `first` come before those that work everywhere. A replay has its own before
- * both, and leaves out those of a live run.
- */
-void help_write(struct page *page, enum view_id first, bool replaying);
+void help_write(struct page *page);
+
+/* A page in ASCII leaves out the terms that are glyphs. */
+bool help_can_show(const struct page *page, const struct term *term);
+
+/* It belongs to the header, and so to every view. */
+extern const struct term help_gate_term;

@@ -51,6 +51,15 @@ struct side_request {
 	bool closed; /* its gate, at the start */
 };
 
+/* What became of the events of a list. */
+struct addition {
+	struct addition_part {
+		size_t count;
+		struct event_info first;
+		size_t id; /* of the first, unless it was refused */
+	} added, present, refused;
+};
+
 struct ui_host {
 	void *context;
 
@@ -68,7 +77,9 @@ struct ui_host {
 
 	void (*toggle_gate)(void *context);
 	void (*set_refresh)(void *context, uint64_t period_ns);
-	int (*add_event)(void *context, const char *name, struct error *error);
+	/* Takes a list as -e does, and leaves out what is counted already or cannot be. */
+	int (*add_event)(void *context, const char *list, struct addition *addition,
+			 struct error *error);
 	void (*remove_event)(void *context, size_t id);
 	/* Starts the event's ROLE_SPLIT twin, for when model_by_cpu() finds nothing. */
 	int (*split_event)(void *context, size_t id, struct error *error);
@@ -115,6 +126,7 @@ struct ui_host {
 	int quit_fd;    /* readable once a signal has asked evtop to end */
 	int output_fd;  /* a file that grows with the command's output, or -1; use pread() */
 	uint64_t refresh_ns;
+	bool has_bpf;
 	bool mouse;
 	bool paused; /* a replay waits at its start */
 };

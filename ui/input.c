@@ -55,6 +55,27 @@ static void erase_character(char *text)
 	text[length] = '\0';
 }
 
+static void find_candidates(struct ui *ui)
+{
+	completion_find(&ui->completion, ui->host->catalog(ui->host->context), ui->typed);
+}
+
+/* Returns false for a key that has nothing to do with the candidates. */
+static bool complete(struct ui *ui, int key)
+{
+	struct completion *completion = &ui->completion;
+
+	if (key == '\t' && completion_extend(completion, ui->typed, sizeof(ui->typed)))
+		find_candidates(ui);
+	else if (key == '\t' || key == KEY_DOWN)
+		completion_choose(completion, 1, ui->typed, sizeof(ui->typed));
+	else if (key == KEY_BTAB || key == KEY_UP)
+		completion_choose(completion, -1, ui->typed, sizeof(ui->typed));
+	else
+		return false;
+	return true;
+}
+
 /* Returns false for a key that keeps its usual meaning, such as an arrow. */
 static bool edit(struct ui *ui, int key)
 {
@@ -97,9 +118,11 @@ void ui_press(struct ui *ui, int key)
 		key = '\r';
 	ui->notice[0] = '\0';
 	ui->pressed = true;
-	if (ui->prompt && edit(ui, key))
+	if (ui->prompt == PROMPT_ADD && complete(ui, key))
 		return;
 	binding = binding_for_key(key, ui->view, ui_is_replay(ui));
-	if (binding)
+	if (!(ui->prompt && edit(ui, key)) && binding)
 		ui_act(ui, binding->action);
+	if (ui->prompt == PROMPT_ADD)
+		find_candidates(ui);
 }

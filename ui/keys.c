@@ -49,17 +49,17 @@ static const struct binding bindings[] = {
 	{ { 'B' }, VIEW_SPLITS, ALL, "Splits: what b and --by count; again, a list of all", NULL, 0 },
 	{ { 'w' }, VIEW_WHY, ALL | REPLAY, "Why: where the time went, and the causes of counts", "why", 5 },
 	{ { 'w' }, VIEW_WHY, ALL | LIVE, "Why: split time from now on, and gather causes", "why", 3 },
-	{ { 'f' }, VIEW_FUNCTIONS, ALL, "Functions: the hottest, in a window or the whole run", "functions", 5 },
-	{ { 's' }, VIEW_SYSCALLS, ALL | LIVE, "Syscalls: the calls, their time and their errors", "syscalls", 4 },
+	{ { 'f' }, VIEW_FUNCTIONS, ALL, "Functions: the hottest, in a window or the whole run", "functions", 4 },
+	{ { 's' }, VIEW_SYSCALLS, ALL | LIVE, "Syscalls: the calls, their time and their errors", "syscalls", 5 },
 	{ { 'o' }, VIEW_OUTPUT, ALL | LIVE, "Output: what the command has printed", NULL, 0 },
 	{ { '\t' }, ACTION_NEXT_VIEW, ALL, "next view", NULL, 0 },
 	{ { KEY_BTAB }, ACTION_PREVIOUS_VIEW, ALL, "previous view", NULL, 0 },
 	{ { ' ' }, ACTION_GATE, ALL | LIVE, "open or close the gate: nothing counts while closed", "gate", 2 },
 
 	{ { '\r' }, ACTION_ENTER, EVENTS, "go to the event's processes, then focus on one", "focus", 2 },
-	{ { 'e' }, VIEW_EXPLAIN, EVENTS, "explain the event", "explain", 4 },
+	{ { 'e' }, VIEW_EXPLAIN, EVENTS, "explain the event", "explain", 6 },
 	{ { 'b' }, ACTION_SPLIT, EVENTS, "split the event by a field, a task or another key", "split by", 3 },
-	{ { 'c' }, ACTION_CPUS, EVENTS, "break the event down by CPU", "CPUs", 5 },
+	{ { 'c' }, ACTION_CPUS, EVENTS, "break the event down by CPU", "CPUs", 6 },
 	{ { 'd', KEY_DC }, ACTION_REMOVE, EVENTS | LIVE, "stop counting the event", "remove", 8 },
 	{ { '\r' }, ACTION_ENTER, TASKS, "show or hide the process's threads", "threads", 3 },
 	{ { 't' }, ACTION_THREADS, TASKS, "show or hide all threads", "all", 8 },
@@ -78,7 +78,7 @@ static const struct binding bindings[] = {
 	{ { ']' }, ACTION_RIGHT, TRACE | LIVE, "scroll the records right", NULL, 0 },
 	{ { '\\', KEY_F(4) }, ACTION_FILTER, TRACE | LIVE, "show only the hits that match", "filter", 3 },
 	{ { '\r' }, ACTION_ENTER, BROWSE | LIVE, "add or remove the event; open a family", "add/remove", 2 },
-	{ { '/' }, ACTION_FILTER, BROWSE | LIVE, "search every family", "search", 2 },
+	{ { '/' }, ACTION_FILTER, BROWSE | LIVE, "search names and meanings", "search", 2 },
 	{ { 'e' }, VIEW_EXPLAIN, BROWSE | LIVE, "explain the event", "explain", 4 },
 	{ { '\r' }, ACTION_ENTER, SPLITS, "split by the key, or open the split", "choose", 1 },
 	{ { 's' }, ACTION_SUM, SPLITS | LIVE, "add up the field, as --sum does", "sum", 2 },
@@ -92,7 +92,7 @@ static const struct binding bindings[] = {
 	{ { 'c' }, ACTION_COUNTS, WHY, "show the causes of counts, or time again", "time/counts", 2 },
 	{ { KEY_LEFT, 'h' }, ACTION_LEFT, FUNCTIONS, "previous window", NULL, 0 },
 	{ { KEY_RIGHT, 'l' }, ACTION_RIGHT, FUNCTIONS, "next window, or the whole run", "next window", 3 },
-	{ { 'a' }, ACTION_ADD, ALL | LIVE, "add an event by name, as -e takes it", "add", 4 },
+	{ { 'a' }, ACTION_ADD, ALL | LIVE, "add an event, as -e takes it; Tab completes its name", "add", 4 },
 
 	{ { KEY_UP, 'k' }, ACTION_UP, ALL, "up", NULL, 0 },
 	{ { KEY_DOWN, 'j' }, ACTION_DOWN, ALL, "down", NULL, 0 },
@@ -102,18 +102,18 @@ static const struct binding bindings[] = {
 	{ { KEY_NPAGE }, ACTION_PAGE_DOWN, ALL, "a page down", NULL, 0 },
 	{ { KEY_HOME, 'g' }, ACTION_FIRST, ALL, "to the top", NULL, 0 },
 	{ { KEY_END, 'G' }, ACTION_LAST, ALL, "to the bottom", NULL, 0 },
-	{ { '/', KEY_F(3) }, ACTION_SEARCH, ALL, "search", "search", 7 },
+	{ { '/', KEY_F(3) }, ACTION_SEARCH, ALL, "search", "search", 4 },
 	{ { 'n' }, ACTION_SEARCH_NEXT, ALL, "next match", NULL, 0 },
 	{ { 'N' }, ACTION_SEARCH_PREVIOUS, ALL, "previous match", NULL, 0 },
 	{ { '\\', KEY_F(4) }, ACTION_FILTER, ALL, "show only the rows that match", "filter", 8 },
 	{ { KEY_ESCAPE }, ACTION_BACK, ALL, "clear the search and filter, or go back", "back", 10 },
 	{ { '<', ',' }, ACTION_SORT_LEFT, TABLES, "sort by the column to the left", NULL, 0 },
-	{ { '>', '.' }, ACTION_SORT_RIGHT, TABLES, "sort by the column to the right", "sort", 6 },
+	{ { '>', '.' }, ACTION_SORT_RIGHT, TABLES, "sort by the column to the right", "sort", 5 },
 	{ { 'I' }, ACTION_INVERT, TABLES, "invert the order", "invert", 9 },
 
-	{ { 'z' }, ACTION_RESET, EVENTS | TASKS | SPLITS | WHY, "show totals from now on; the summary keeps all", "reset", 5 },
+	{ { 'z' }, ACTION_RESET, EVENTS | TASKS | SPLITS | WHY, "show totals from now on; the summary keeps all", "reset", 7 },
 	{ { 'Z' }, ACTION_UNRESET, EVENTS | TASKS | SPLITS | WHY, "show totals from the start again", NULL, 0 },
-	{ { 'p' }, ACTION_PAUSE, ALL | LIVE, "pause the display; counting goes on", "pause", 4 },
+	{ { 'p' }, ACTION_PAUSE, ALL | LIVE, "pause the display; counting goes on", "pause", 6 },
 	{ { '+', '=' }, ACTION_SLOWER, ALL | LIVE, "a longer interval", "slower", 9 },
 	{ { '-' }, ACTION_FASTER, ALL | LIVE, "a shorter interval", "faster", 9 },
 	{ { KEY_CONTROL('l') }, ACTION_REPAINT, ALL, "repaint", NULL, 0 },
@@ -144,6 +144,11 @@ const struct binding *binding_for_action(int action)
 	while (binding->action != action)
 		binding++;
 	return binding;
+}
+
+bool binding_is_special(const struct binding *binding)
+{
+	return __builtin_popcount(binding->views & IN_ALL_VIEWS) <= 2;
 }
 
 struct key_label key_label(int key)

@@ -186,6 +186,8 @@ static void draw_frame(struct ui *ui, const struct view_source *source, const st
 		focus_narrow(&ui->baseline, &ui->run->baseline, &source->focus);
 	}
 	ui->totals = difference_make(&shown, &ui->baseline);
+	if (ui->run == &ui->main)
+		ui_select_added(ui, whole);
 	ui_draw_header(ui, live, &area);
 	ui_draw_footer(ui, live, &area);
 	if (source->run && (source->run == &ui->main || shown.readings))
@@ -237,15 +239,14 @@ static struct view_source find_source(struct ui *ui)
 	return source;
 }
 
-/* A bit for each action that the view offers now. */
+/* A hash of the keys that the key bar may offer now. */
 static uint64_t offered_actions(const struct ui *ui)
 {
-	const struct view *view = ui_view(ui->view);
 	uint64_t offered = 0;
 
-	_Static_assert(ACTION_PLAY <= 64, "each action outside a replay has a bit");
-	for (int action = 0; view->offers && action < ACTION_PLAY; action++)
-		offered |= (uint64_t)view->offers(ui->states[ui->view], action) << action;
+	for (size_t i = 0; binding_at(i); i++)
+		offered = 3 * offered +
+			  (binding_at(i)->hint && ui_offers(ui, ui->view, binding_at(i)));
 	return offered;
 }
 
@@ -333,6 +334,7 @@ static void release(struct ui *ui)
 {
 	focus_end(ui);
 	VEC_FREE(ui->format.fields.fields);
+	VEC_FREE(ui->completion.candidates);
 	VEC_FREE(ui->buttons);
 }
 

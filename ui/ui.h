@@ -6,6 +6,7 @@
 
 #include "explain/explain.h"
 #include "model/difference.h"
+#include "ui/completion.h"
 #include "ui/focus.h"
 #include "ui/host.h"
 #include "ui/keys.h"
@@ -98,6 +99,8 @@ struct ui {
 
 	enum prompt prompt;
 	char typed[QUERY_SIZE];
+	struct completion completion;          /* of PROMPT_ADD */
+	size_t awaited_event;                  /* plus one: it is selected once the model has it */
 	char notice[sizeof(struct error) + 8]; /* shown until the next key */
 	enum ink notice_ink;
 	VEC(struct button) buttons;
@@ -138,7 +141,12 @@ const struct model_event *ui_choose_event(struct ui *ui, const struct model *mod
 
 /* In add_event.c. */
 void ui_add_event(struct ui *ui, const char *name);
+void ui_select_added(struct ui *ui, const struct model *shown);
 void ui_remove_event(struct ui *ui, size_t id, const char *name);
+
+/* In key_offers.c. Whether the key would do something in that view. */
+bool ui_offers(const struct ui *ui, enum view_id view, const struct binding *binding);
+bool ui_uses_gate(const struct ui *ui, const struct model *live);
 
 /* In input.c. */
 void ui_press(struct ui *ui, int key);

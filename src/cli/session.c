@@ -11,6 +11,7 @@
 #include "cli/event_choice.h"
 #include "model/losses.h"
 #include "output/export/export.h"
+#include "output/summary.h"
 
 int session_open(struct session *session, struct settings *settings, struct error *error)
 {
@@ -204,6 +205,22 @@ void session_leave_view(struct session *session)
 	stat_add_run(session->printer, &session->model);
 }
 
+void session_summarize(struct session *session)
+{
+	const struct settings *settings = session->settings;
+	const struct stat_layout *layout = &settings->layout;
+	const bool asked_for = settings->output_path || layout->format != STAT_TEXT ||
+			       layout->rows != ROWS_TOTAL || layout->full || !isatty(STDERR_FILENO);
+	buffer text = { 0 };
+
+	if (settings->quiet || (session->counts.stream == stderr && asked_for))
+		return;
+	session->summarized = session->counts.stream == stderr;
+	summary_write(&text, &session->model);
+	buffer_write(&text, stderr);
+	VEC_FREE(text);
+}
+
 int session_exit_status(const struct session *session)
 {
 	const struct end_info *end = &session->model.end;
@@ -270,7 +287,7 @@ void session_print(struct session *session)
 {
 	const struct settings *settings = session->settings;
 
-	if (!settings->quiet)
+	if (!settings->quiet && !session->summarized)
 		stat_print_totals(session->printer, &session->model);
 	outfile_flush(&session->counts);
 	if (settings->layout.format != STAT_TEXT || settings->quiet) {

@@ -12,7 +12,8 @@ struct session {
 	struct outfile counts, export;
 	struct recorder recorder;
 	bool recording_failed;
-	bool printed; /* session_print() has been called */
+	bool printed;    /* session_print() has been called */
+	bool summarized; /* a summary has taken the place of the totals */
 	struct stat_printer *printer;
 	struct capture *capture;
 	struct model model; /* beside a live view, it may be empty until session_leave_view() */
@@ -32,6 +33,9 @@ void session_take(struct session *session, const byte_list *batch);
 void session_consume(struct session *session);
 /* With a live view, call this once both the view and session_consume() have returned. */
 void session_leave_view(struct session *session);
+
+/* After a live view, prints a screenful in place of any totals that nobody has asked for. */
+void session_summarize(struct session *session);
 
 /* Of the run that has ended. */
 int session_exit_status(const struct session *session);

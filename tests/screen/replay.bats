@@ -123,7 +123,8 @@ every_view() {
 	press 4 P
 	see 'No experiments: a recording has no live kernel'
 	press '?'
-	see 'In a replay' 's +step to the next'
+	see 's S +next, previous reading'
+	hides 'add an event'
 	quit 0
 }
 

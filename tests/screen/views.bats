@@ -141,7 +141,7 @@ load screen
 
 @test "Browse adds and removes an event" {
 	view -I 50 -e task-clock -- sleep 60
-	press 6
+	press 6 Enter
 	see '▾ software' '\[x\] task-clock'
 	press /
 	enter minor-faults
@@ -183,9 +183,7 @@ load screen
 @test "Help lists the keys, and Tab goes round the views" {
 	view -e task-clock -- true
 	press '?'
-	see '\? F1 +this help'
-	press End
-	see 'scaled: estimated'
+	see 'Keys and marks of Events'
 	press '?' Tab
 	see 'PID +NAME'
 	press Tab

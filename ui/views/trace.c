@@ -13,7 +13,10 @@ enum {
 	NOTE_LINES = 4,
 	DETAIL_LINES = 3,
 	DETAIL_FROM_HEIGHT = 12,
-	LABEL_SIZE = TRACE_TEXT_SIZE + EVENT_NAME_SIZE + 64,
+	LABEL_SIZE = TRACE_GIST_SIZE + TRACE_TEXT_SIZE + EVENT_NAME_SIZE + 64,
+	/* A gist takes this much before the task and the CPU get theirs. */
+	GIST_WIDTH = 52,
+	PAIRED_GIST_WIDTH = 38,
 };
 
 enum {
@@ -42,6 +45,7 @@ struct trace {
 	struct trace_log log; /* stands still while paused or scrolled back */
 	char name[EVENT_NAME_SIZE];
 	size_t event;
+	int gist_width; /* the widest so far, so that the columns hold still */
 	bool open;
 };
 
@@ -61,17 +65,41 @@ static void start(struct ui *ui, struct trace *view)
 	TEXT_COPY(view->name, ui->topic.name);
 	view->event = ui->event;
 	view->list.chosen = false;
-	view->list.shift = 0;
+	view->list.shift = view->gist_width = 0;
 	view->open = !ui->host->start_trace(ui->host->context, ui->event, &ui->topic, &error);
 	view->status = (struct trace_status){ .state = view->open ? TRACE_OPENING : TRACE_REFUSED };
 	if (!view->open)
 		TEXT_FORMAT(view->status.note, "Cannot trace: %s.", error.cause);
 }
 
+static bool has_hits(const struct event_info *info)
+{
+	return info->kind == EVENT_TRACEPOINT || info->kind == EVENT_BREAKPOINT ||
+	       (info->kind == EVENT_SOFTWARE && !info->nanoseconds);
+}
+
+/* Passes over the events that have no hits, unless all are such. */
 static void select_event(struct ui *ui, int step)
 {
-	ui_choose_event(ui, ui->host->hold_model(ui->host->context), step);
+	const struct model *model = ui->host->hold_model(ui->host->context);
+	size_t traceable = 0;
+
+	VEC_EACH(event, model->events)
+		traceable += model_is_listed(event) && has_hits(&event->info);
+	ui_choose_event(ui, model, step);
+	while (traceable && !has_hits(&ui->topic))
+		ui_choose_event(ui, model, step ? step : 1);
 	ui->host->release_model(ui->host->context);
+}
+
+static void leave_event_without_hits(struct ui *ui)
+{
+	const struct event_info left = ui->topic;
+
+	select_event(ui, 0);
+	if (*left.name && has_hits(&ui->topic))
+		ui_notify(ui, INK_DIM, "%s has no single hits, so this is %s.", left.name,
+			  ui->topic.name);
 }
 
 static void prepare(struct ui *ui, void *state)
@@ -80,8 +108,8 @@ static void prepare(struct ui *ui, void *state)
 	const bool ended = ui->host->hold_model(ui->host->context)->ended;
 
 	ui->host->release_model(ui->host->context);
-	if (!*ui->topic.name)
-		select_event(ui, 0);
+	if (!*ui->topic.name || !has_hits(&ui->topic))
+		leave_event_without_hits(ui);
 	if (!text_equal(view->name, ui->topic.name) || view->event != ui->event ||
 	    (!view->open && !ended))
 		start(ui, view);
@@ -139,12 +167,14 @@ static void fill(struct trace *view)
 		char label[LABEL_SIZE];
 
 		label[0] = '\0';
+		view->gist_width = MAX(view->gist_width, (int)strlen(line->gist));
 		if (line->dropped)
 			TEXT_COPY(label, "dropped");
 		else if (*list->search || *list->filter)
-			TEXT_FORMAT(label, "%s %d %s %s %s", line->comm, line->tid,
+			TEXT_FORMAT(label, "%s %d %s %s %s %s", line->comm, line->tid,
 				    view->status.sources[line->source].name,
-				    line->partner == PARTNER_NONE ? "alone" : "", line->text);
+				    line->partner == PARTNER_NONE ? "alone" : "", line->gist,
+				    line->text);
 		if (list_admits(list, label))
 			list_add(list, (struct row){ .key = number, .label = label, .item = line });
 	}
@@ -173,8 +203,14 @@ static void fit_columns(struct trace *view, int width)
 		fitted[EVENT].width = 0;
 	if (!view->status.paired)
 		fitted[PAIR].width = 0;
+	fitted[RECORD].width =
+		MAX(fitted[RECORD].width,
+		    MIN(view->gist_width,
+			view->status.source_count < 2 ? GIST_WIDTH : PAIRED_GIST_WIDTH));
 	if (width >= WIDE)
 		fitted[TASK].width = LONGEST_COMM;
+	else if (view->gist_width)
+		fitted[TASK].growth = LONGEST_COMM - fitted[TASK].width;
 }
 
 static void draw_line(const struct trace *view, int y)
@@ -198,7 +234,10 @@ static void draw_line(const struct trace *view, int y)
 	pen_right(&at[PAIR], line->partner == PARTNER_FOUND ? INK_GOOD : INK_WARNING,
 		  pair_text(line).text);
 	at[RECORD].x -= view->list.shift;
-	pen_text(&at[RECORD], INK_TEXT, line->text);
+	pen_text(&at[RECORD],
+		 view->status.paired && !view->status.sources[line->source].tracepoint ? INK_DIM
+										       : INK_TEXT,
+		 *line->gist ? line->gist : line->text);
 }
 
 /* The selected line in full. */
@@ -266,12 +305,19 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	struct area detail;
 
 	area_rule(&area, view->name,
-		  model->run.narrowed ? "ignores the gate and --in" : "ignores the gate");
+		  model->run.narrowed       ? "ignores the gate and --in"
+		  : ui_uses_gate(ui, model) ? "ignores the gate"
+					    : "");
 	fill(view);
 	if (progress == TRACE_OPENING || progress == TRACE_REFUSED) {
 		draw_note(&area, progress == TRACE_OPENING ? INK_DIM : INK_WARNING,
 			  progress == TRACE_OPENING ? "Opening..." : view->status.note,
 			  area.height);
+		if (!has_hits(&ui->topic) && !ui->ended)
+			draw_note(
+				&area, INK_TEXT,
+				"Press a to add an event that has hits, such as page-faults, or choose one in Browse.",
+				area.height);
 		return;
 	}
 	const struct pen counts_line = area_take_line(&area);
@@ -307,10 +353,28 @@ static bool act(struct ui *ui, void *state, int action)
 	return true;
 }
 
+static bool offers(const void *state, int action)
+{
+	const struct trace *view = state;
+
+	return view->log.lines.len ||
+	       (action != ACTION_FILTER && action != ACTION_LEFT && action != ACTION_RIGHT);
+}
+
 static void release(void *state)
 {
 	trace_free(&((struct trace *)state)->log);
 }
+
+static const struct term terms[] = {
+	{ "TIME", "seconds since the run began" },
+	{ "a -> b (state)", "the CPU passed from task a to b, and a is now in that state" },
+	{ "(present)", "the page was there, but did not allow that access" },
+	{ "PAIR +1.17 us", "the second of an event and its tracepoint, that much later" },
+	{ "alone, ?", "the other one did not fire; it may have fired unseen" },
+	{ "DROPPED", "hits that came too fast to show; no count loses them" },
+	{ 0 },
+};
 
 const struct view trace_view = {
 	.name = "Trace",
@@ -320,5 +384,7 @@ const struct view trace_view = {
 	.prepare = prepare,
 	.rest = rest,
 	.act = act,
+	.offers = offers,
+	.terms = terms,
 	.release = release,
 };

@@ -12,7 +12,7 @@ static int print_keys(struct error *error)
 	struct page page = page_for(stdout);
 	int code;
 
-	help_write(&page, VIEW_HELP, false);
+	help_write(&page);
 	code = page_print(&page, stdout, error);
 	page_free(&page);
 	return code;

@@ -12,10 +12,12 @@
 #include "capture/sample/tracer.h"
 #include "cli/command_output.h"
 #include "cli/commands.h"
+#include "cli/live_add.h"
 #include "cli/live_split.h"
 #include "cli/options.h"
 #include "cli/session_host.h"
 #include "explain/origin.h"
+#include "kernel/engine/engine.h"
 #include "kernel/perf/negotiate.h"
 #include "prove/findings_thread.h"
 #include "ui/host.h"
@@ -40,20 +42,12 @@ static struct session *session_of(void *context)
 	return &((struct live *)context)->session;
 }
 
-static int add_event(void *context, const char *name, struct error *error)
+static int add_event(void *context, const char *list, struct addition *addition,
+		     struct error *error)
 {
-	const struct settings *settings = session_of(context)->settings;
-	event_list events = { 0 };
-	int code = session_host_check_running(context, error);
+	const int code = session_host_check_running(context, error);
 
-	if (!code)
-		code = resolve_events(settings->machine, name, &events, error);
-	VEC_EACH(event, events)
-		TEXT_COPY(event->info.cgroup, settings->capture.events.at[0].info.cgroup);
-	if (!code)
-		code = capture_add_events(session_of(context)->capture, &events, error);
-	VEC_FREE(events);
-	return code;
+	return code ? code : live_add_events(session_of(context), list, addition, error);
 }
 
 static void remove_event(void *context, size_t id)
@@ -157,16 +151,6 @@ static void read_trace(void *context, struct trace_status *status, struct trace_
 	tracer_read(((struct live *)context)->tracer, status, log);
 }
 
-static void print_summary(const struct session *session)
-{
-	const struct stat_layout layout = { .rows = session->settings->layout.rows };
-	struct stat_printer *printer = stat_printer_new(&layout, stderr);
-
-	stat_add_run(printer, &session->model);
-	stat_print_totals(printer, &session->model);
-	stat_printer_free(printer);
-}
-
 static void *consume(void *context)
 {
 	struct live *live = context;
@@ -201,6 +185,7 @@ static struct ui_host host_of(struct live *live)
 	host.quit_fd = capture_quit_fd(session->capture);
 	host.output_fd = live->output.file;
 	host.refresh_ns = session->settings->capture.refresh_ns;
+	host.has_bpf = !engine_check(&(struct error){ .cause = "" });
 	host.mouse = session->settings->mouse;
 	return host;
 }
@@ -224,8 +209,7 @@ static int show(struct live *live, struct error *error)
 	findings_thread_stop(live->findings_thread);
 	command_output_sync(&live->output);
 	command_output_print(&live->output);
-	if (session->counts.stream != stderr && !settings->quiet)
-		print_summary(session);
+	session_summarize(session);
 	if (session->model.run.pid && !session->model.end.reaped)
 		fprintf(stderr, "evtop: %s\n", TEXT_SAFE(session->model.warning));
 	return code ? code : session_exit_status(session);
