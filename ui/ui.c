@@ -290,6 +290,9 @@ static void take_keys(struct ui *ui)
 	}
 }
 
+/* The records of one refresh come from several threads, and one frame should do for them all. */
+#define GATHER_MS 15
+
 static int run(struct ui *ui, const struct terminal *terminal, struct error *error)
 {
 	enum {
@@ -320,8 +323,10 @@ static int run(struct ui *ui, const struct terminal *terminal, struct error *err
 			break;
 		if (sources[SIGNALS].revents)
 			terminal_take_signals(terminal);
-		if (sources[CHANGES].revents)
+		if (sources[CHANGES].revents) {
+			poll(&sources[KEYS], 1, GATHER_MS);
 			eventfd_read(ui->host->changed_fd, &changes);
+		}
 		if (replay_follow_clock(ui) || sources[SIGNALS].revents || sources[CHANGES].revents)
 			compose(ui);
 		if (sources[KEYS].revents && !isendwin())

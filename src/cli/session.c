@@ -50,6 +50,8 @@ int session_start(struct session *session, struct error *error)
 		capture_free(previous);
 	session->capture = NULL;
 	model_free(&session->model);
+	if (settings->run_mode == RUN_LIVE)
+		self_keep_small();
 	code = capture_open(&session->capture, &settings->capture, error);
 	if (code == -EBADMSG)
 		event_choice_advise_filter(settings, error);
@@ -120,6 +122,13 @@ static void record_rejections(struct session *session, uint64_t time_ns)
 	recorder_add(&session->recorder, &record.head);
 }
 
+/* Task counts belong to the next reading, and only some readings are the view's. */
+static bool shows_at_once(const struct record *record)
+{
+	return record->type == RECORD_READING ? record->flags & READING_REFRESH
+					      : record->type != RECORD_TASK_COUNTS;
+}
+
 void session_take(struct session *session, const byte_list *batch)
 {
 	const bool own_model = needs_own_model(session);
@@ -134,7 +143,7 @@ void session_take(struct session *session, const byte_list *batch)
 			recorder_add(&session->recorder, record);
 			print_record(session, record);
 		}
-		changed |= record->type != RECORD_READING || (record->flags & READING_REFRESH);
+		changed |= shows_at_once(record);
 		at += record->size;
 	}
 	if (!has_view(session))

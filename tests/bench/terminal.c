@@ -3,12 +3,12 @@
  * keys once it has drawn the word, and prints one figure about it. The program must quit at a q.
  *   first    nanoseconds from its start to that word
  *   cpu      nanoseconds of CPU time in ten seconds, after two in which it settles
- *   memory   peak resident KiB by then
+ *   memory   resident KiB by then
+ *   beside   no figure of its own: once the program has settled, it runs KEYS as a shell command
  */
 #include <poll.h>
 #include <pty.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "tests/workloads/workload.h"
@@ -51,16 +51,45 @@ static long long cpu_ns(pid_t pid)
 	return time.tv_sec * SECOND + time.tv_nsec;
 }
 
+static long long resident_kib(pid_t pid)
+{
+	char path[32], text[128] = "";
+
+	snprintf(path, sizeof(path), "/proc/%d/statm", pid);
+	FILE *file = fopen(path, "re");
+
+	if (!file || !fgets(text, sizeof(text), file))
+		errx(1, "the program has ended");
+	fclose(file);
+	return strtoll(text + strcspn(text, " "), NULL, 10) * getpagesize() / 1024;
+}
+
+static void run_beside(int terminal, const char *command)
+{
+	int status;
+
+	read_until(terminal, NULL, SECOND * 3 / 10);
+	const pid_t shell = fork();
+
+	if (!shell) {
+		execlp("sh", "sh", "-c", command, NULL);
+		_exit(127);
+	}
+	while (!waitpid(shell, &status, WNOHANG))
+		read_until(terminal, NULL, SECOND / 10);
+	if (shell < 0 || status)
+		errx(1, "'%s' failed", command);
+}
+
 int main(int argc, char **argv)
 {
 	const struct winsize size = { .ws_row = 45, .ws_col = 160 };
 	const long long start = now_ns();
-	struct rusage usage;
 	long long figure;
 	int terminal;
 
 	if (argc < 5)
-		errx(2, "usage: terminal first|cpu|memory WORD KEYS COMMAND...");
+		errx(2, "usage: terminal first|cpu|memory|beside WORD KEYS COMMAND...");
 	const pid_t child = forkpty(&terminal, NULL, NULL, &size);
 
 	if (child == 0) {
@@ -71,7 +100,9 @@ int main(int argc, char **argv)
 	if (child < 0 || !read_until(terminal, argv[2], 30 * SECOND))
 		errx(1, "%s never drew '%s'", argv[4], argv[2]);
 	figure = now_ns() - start;
-	if (strcmp(argv[1], "first") != 0) {
+	if (strcmp(argv[1], "beside") == 0) {
+		run_beside(terminal, argv[3]);
+	} else if (strcmp(argv[1], "first") != 0) {
 		read_until(terminal, NULL, SECOND * 3 / 2);
 		type(terminal, argv[3]);
 		read_until(terminal, NULL, SECOND / 2);
@@ -79,9 +110,12 @@ int main(int argc, char **argv)
 		read_until(terminal, NULL, 10 * SECOND);
 		figure += cpu_ns(child);
 	}
+	if (strcmp(argv[1], "memory") == 0)
+		figure = resident_kib(child);
 	type(terminal, "q");
 	read_until(terminal, NULL, 30 * SECOND);
-	wait4(child, NULL, 0, &usage);
-	printf("%lld\n", strcmp(argv[1], "memory") == 0 ? usage.ru_maxrss : figure);
+	waitpid(child, NULL, 0);
+	if (strcmp(argv[1], "beside") != 0)
+		printf("%lld\n", figure);
 	return 0;
 }

@@ -16,9 +16,6 @@
 #include "kernel/perf/negotiate.h"
 #include "kernel/perf/perf.h"
 
-/* It holds what some 2,000 short commands tell. Being mapped twice, it costs double that much. */
-#define NOTE_RING_BYTES (1 << 20)
-
 int engine_check(struct error *error)
 {
 	const struct access access = access_inspect();
@@ -175,6 +172,16 @@ static bool covers_every_cpu(const struct engine *engine)
 	return all;
 }
 
+/* A brief command takes up to 4 KiB. The live view, which stays for long, has the smaller ring. */
+static uint32_t size_note_ring(const struct engine_request *request, uint32_t cpus)
+{
+	uint32_t bytes = request->causes && !request->sites ? 256 << 10 : 2 << 20;
+
+	while (bytes < 8 << 20 && bytes / cpus < 128 << 10)
+		bytes *= 2;
+	return request->task_counts ? bytes : 0;
+}
+
 int engine_open(struct engine **opened, const struct engine_request *request, struct error *error)
 {
 	const struct target *target = request->target;
@@ -189,7 +196,7 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	engine->config.has_causes = request->causes || request->sites;
 	engine->splits = request->splits;
 	engine->config.has_tags = request->tags;
-	engine->config.note_ring_bytes = request->task_counts ? NOTE_RING_BYTES : 0;
+	engine->config.note_ring_bytes = size_note_ring(request, engine->config.cpus);
 	engine->class_sites = engine->config.has_causes ? engine_class_sites_new() : NULL;
 	engine->events = *request->events;
 	VEC_UNSHARE(engine->events);

@@ -5,8 +5,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "kernel/engine/engine_private.h"
+#include "kernel/engine/kernel_types.h"
 #include "kernel/engine/libbpf.h"
 
 __asm__(".pushsection .rodata\n"
@@ -32,16 +34,12 @@ struct map_plan {
 	size_t size;                /* of an element, or 0 if it is as declared */
 };
 
-static bool kernel_has_hook(const char *hook)
+static bool has_hook(const struct btf *kernel, enum engine_program program)
 {
-	struct btf *types = libbpf.btf__load_vmlinux_btf();
 	char name[64];
-	bool found;
 
-	TEXT_FORMAT(name, "btf_trace_%s", hook);
-	found = types && libbpf.btf__find_by_name_kind(types, name, BTF_KIND_TYPEDEF) > 0;
-	libbpf.btf__free(types);
-	return found;
+	TEXT_FORMAT(name, "btf_trace_%s", engine_hook_name(program));
+	return kernel && libbpf.btf__find_by_name_kind(kernel, name, BTF_KIND_TYPEDEF) > 0;
 }
 
 static struct bpf_map *find_map(const struct bpf_object *object, const char *name)
@@ -139,7 +137,17 @@ static void plan_cause_maps(struct engine *engine, const struct engine_config *c
 	memcpy(plans, maps, sizeof(maps));
 }
 
-static struct bpf_object *open_object(const char *start, const char *end)
+/* libbpf keeps copies of what it needs, so evtop's own need not stay in memory. */
+static void drop_pages(const char *start, const char *end)
+{
+	const uintptr_t page = (uintptr_t)getpagesize();
+	const char *first = start + -(uintptr_t)start % page;
+
+	madvise((void *)first, (size_t)(end - first) / page * page, MADV_DONTNEED);
+}
+
+/* `types` is a file that stands in for the kernel's types, or NULL. */
+static struct bpf_object *open_object(const char *start, const char *end, const char *types)
 {
 	enum {
 		/* Otherwise libbpf tries a refused program again with a full log, which is slow. */
@@ -149,10 +157,27 @@ static struct bpf_object *open_object(const char *start, const char *end)
 	const struct bpf_object_open_opts options = {
 		.sz = sizeof(options),
 		.object_name = "evtop",
+		.btf_custom_path = types,
 		.kernel_log_level = getenv("EVTOP_BPF_LOG") ? 0 : LOG_ONLY_TOTALS
 	};
 
 	return libbpf.bpf_object__open_mem(start, (size_t)(end - start), &options);
+}
+
+/* Sets *types to a descriptor that must stay open until the object is loaded, or to -1. */
+static struct bpf_object *open_engine_object(const struct btf *kernel, int *types)
+{
+	struct bpf_object *object = NULL;
+	char path[32];
+
+	*types = kernel ? memfd_create("evtop-types", MFD_CLOEXEC) : -1;
+	TEXT_FORMAT(path, "/proc/self/fd/%d", *types);
+	if (!access(path, R_OK) && (object = open_object(engine_object, engine_object_end, path)) &&
+	    !kernel_types_write(kernel, libbpf.bpf_object__btf(object), *types))
+		return object;
+	libbpf.bpf_object__close(object);
+	file_close(types);
+	return open_object(engine_object, engine_object_end, NULL);
 }
 
 static int load_with(struct bpf_object *object, const struct engine_config *config,
@@ -237,15 +262,23 @@ int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error 
 {
 	if (!getenv("EVTOP_BPF_LOG"))
 		libbpf.libbpf_set_print(NULL);
-	engine->config.has_exit_hook = kernel_has_hook(engine_hook_name(PROGRAM_SCHED_EXIT_TP));
-	engine->object = open_object(engine_object, engine_object_end);
-	return engine->object ? load_object(engine, rows, wanted, error)
-			      : engine_explain_failure(-errno, error);
+	struct btf *kernel = libbpf.btf__load_vmlinux_btf();
+	int types, code;
+
+	engine->config.has_exit_hook = has_hook(kernel, PROGRAM_SCHED_EXIT_TP);
+	engine->object = open_engine_object(kernel, &types);
+	code = engine->object ? 0 : engine_explain_failure(-errno, error);
+	libbpf.btf__free(kernel);
+	if (!code)
+		code = load_object(engine, rows, wanted, error);
+	file_close(&types);
+	drop_pages(engine_object, engine_object_end);
+	return code;
 }
 
 struct bpf_object *engine_open_split_object(void)
 {
-	return open_object(split_object, split_object_end);
+	return open_object(split_object, split_object_end, NULL);
 }
 
 int engine_share_maps(const struct engine *engine, const struct bpf_object *object,
@@ -333,7 +366,7 @@ int engine_load_causes(struct engine *engine, struct error *error)
 		return 0;
 	config.defers_causes = false;
 	config.has_causes = true;
-	if (!(object = open_object(engine_object, engine_object_end)))
+	if (!(object = open_object(engine_object, engine_object_end, NULL)))
 		return engine_explain_failure(-errno, error);
 	if ((code = load_cause_object(engine, object, &config, error))) {
 		libbpf.bpf_object__close(object);

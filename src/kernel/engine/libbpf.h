@@ -22,6 +22,7 @@
 	F(bpf_map_lookup_elem)                                                                     \
 	F(bpf_map_update_elem)                                                                     \
 	F(bpf_obj_get_info_by_fd)                                                                  \
+	F(bpf_object__btf)                                                                         \
 	F(bpf_object__close)                                                                       \
 	F(bpf_object__find_map_by_name)                                                            \
 	F(bpf_object__find_program_by_name)                                                        \
@@ -33,9 +34,15 @@
 	F(bpf_program__fd)                                                                         \
 	F(bpf_program__set_autoload)                                                               \
 	F(bpf_raw_tracepoint_open)                                                                 \
+	F(btf__add_type)                                                                           \
 	F(btf__find_by_name_kind)                                                                  \
 	F(btf__free)                                                                               \
 	F(btf__load_vmlinux_btf)                                                                   \
+	F(btf__name_by_offset)                                                                     \
+	F(btf__new_empty)                                                                          \
+	F(btf__raw_data)                                                                           \
+	F(btf__type_by_id)                                                                         \
+	F(btf__type_cnt)                                                                           \
 	F(libbpf_num_possible_cpus)                                                                \
 	F(libbpf_set_print)                                                                        \
 	F(ring_buffer__consume)                                                                    \

@@ -79,6 +79,18 @@ void self_prepare_memory(void)
 		grow_stack();
 }
 
+void self_keep_small(void)
+{
+	enum {
+		LARGE_BYTES =
+			128 << 10 /* glibc's own limit, which it raises unless it has been set */
+	};
+
+	mallopt(M_MMAP_THRESHOLD, LARGE_BYTES);
+	mallopt(M_TRIM_THRESHOLD, LARGE_BYTES);
+	mallopt(M_ARENA_MAX, 1);
+}
+
 void self_prepare(struct self_origin *origin)
 {
 	static const int handled[] = { SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGCHLD,

@@ -29,6 +29,9 @@ int self_move_fd_up(int fd);
 /* Call before any thread starts. Keeps evtop from wasting address space, which may be limited. */
 void self_prepare_memory(void);
 
+/* For a run that stays for long: memory that is freed goes back to the system. */
+void self_keep_small(void);
+
 /* The tighter of the limits on evtop's memory. */
 struct self_memory_limit {
 	char option; /* ulimit's, or 0 if there is no limit */

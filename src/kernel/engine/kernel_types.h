@@ -1,0 +1,16 @@
+/*
+ * To find the offsets of fields, libbpf goes through all of the kernel's 150,000 types once for
+ * each type that the programs name. That takes longer than the verifier, so it is given only the
+ * few hundred that matter.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+struct btf;
+
+/*
+ * Writes, as BTF, those of the kernel's types that have the name of one in `own`, with all that
+ * they embed. Their pointers point to void. Returns 0 or -errno.
+ */
+int kernel_types_write(const struct btf *kernel, const struct btf *own, int fd);
