@@ -65,6 +65,10 @@ void ui_remove_event(struct ui *ui, size_t id, const char *name)
 {
 	if (!ui_is_live(ui, "remove an event"))
 		return;
+	if (ui->run != &ui->main) {
+		ui_notify(ui, INK_WARNING, "This window has its own events. Esc leaves it.");
+		return;
+	}
 	ui->host->remove_event(ui->host->context, id);
 	ui_notify(ui, INK_GOOD, "Removed %s.", name);
 }

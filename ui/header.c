@@ -250,7 +250,8 @@ static void draw_badges(const struct ui *ui, const struct model *model, struct p
 		pen_right(pen, INK_PAUSED, roomy ? " DISPLAY PAUSED " : " PAUSED ");
 	if (model->run.narrowed && ui->run == &ui->main)
 		pen_right(pen, INK_WARNING, roomy ? " only inside --in " : " --in ");
-	TEXT_FORMAT(text, " since %s ", amount_clock(ui->baseline.spans[SPAN_RUN].to_ns).text);
+	TEXT_FORMAT(text, " since %s ",
+		    amount_clock(ui->baseline.origin_ns + ui->baseline.spans[SPAN_RUN].to_ns).text);
 	if (ui->reset && binding_for_action(ACTION_RESET)->views & IN_VIEW(ui->view))
 		pen_right(pen, INK_WARNING, text);
 }

@@ -117,7 +117,7 @@ struct ui_host {
 
 	/* None of these waits. `info` is that of event `id`, or of one that is not counted. */
 	int (*start_trace)(void *context, size_t id, const struct event_info *info,
-			   struct error *error);
+			   const struct task_match *match, struct error *error);
 	void (*stop_trace)(void *context);
 	/* `log` is NULL, empty, or what an earlier call made of the same trace. */
 	void (*read_trace)(void *context, struct trace_status *status, struct trace_log *log);

@@ -15,7 +15,6 @@ struct ui_run *run_open_side(struct ui *ui, const struct ui_run *parent,
 	struct ui_run *run = alloc_array(1, sizeof(*run));
 	struct error error = { 0 };
 
-	run->since_ns = ui->main_state.now_ns;
 	run->gate_open = wants_open_gate(ui);
 	request.closed = !run->gate_open;
 	request.refresh_ns = ui->refresh_ns;

@@ -10,7 +10,6 @@ struct ui;
 struct ui_run {
 	struct ui_host host;
 	struct error failure; /* why a side run could not start; then it has no host */
-	uint64_t since_ns;    /* when it did, by the main run's clock */
 	bool gate_open;       /* of a side run, as it was last moved */
 	bool is_frozen, is_reset;
 	struct model frozen;   /* what is shown while paused */

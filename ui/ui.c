@@ -131,25 +131,27 @@ static void take_main_state(struct ui *ui)
 	notice_splits(ui, live);
 	ui->sampled = live->profile.sampled;
 	ui->warnings = live->warnings;
-	ui->main_state.now_ns = live->spans[SPAN_RUN].to_ns;
 	ui->main_state.gate_open = live->gate.open && !live->ended;
 	ui->main_state.controlled = live->run.controlled && !live->ended;
 	ui->main_state.narrowed = live->run.narrowed;
 	ui->host->release_model(ui->host->context);
 }
 
-static void describe_coverage(struct ui *ui, const struct view_source *source)
+/* The largest of the ways in which the figures are not what the header would have one expect. */
+static void describe_coverage(struct ui *ui, const struct view_source *source,
+			      const struct model *shown)
 {
-	const bool is_side = source->run && source->run != &ui->main;
-	const char *ignored = ui->main_state.controlled ? "ignores the gate"
-			      : ui->main_state.narrowed ? "ignores --in"
-							: "";
-
 	TEXT_COPY(ui->coverage, source->caveat);
-	if (is_side && !run_has_failed(source->run) && !*source->caveat)
-		TEXT_COPY(ui->coverage, ignored);
-	if (is_side && !run_has_failed(source->run) && !*ui->coverage && !source->run->is_reset)
-		TEXT_FORMAT(ui->coverage, "since %s", amount_clock(source->run->since_ns).text);
+	if (*ui->coverage || !shown->origin_ns)
+		return;
+	if (ui->main_state.controlled)
+		TEXT_COPY(ui->coverage, "ignores the gate");
+	else if (ui->main_state.narrowed)
+		TEXT_COPY(ui->coverage, "ignores --in");
+	else if (shown->ended && !ui->ended)
+		TEXT_COPY(ui->coverage, "has exited");
+	else if (!ui->reset)
+		TEXT_FORMAT(ui->coverage, "since %s", amount_clock(shown->origin_ns).text);
 }
 
 /* In place of a view whose side run has nothing to show. */
@@ -188,6 +190,7 @@ static void draw_frame(struct ui *ui, const struct view_source *source, const st
 	ui->totals = difference_make(&shown, &ui->baseline);
 	if (ui->run == &ui->main)
 		ui_select_added(ui, whole);
+	describe_coverage(ui, source, &shown);
 	ui_draw_header(ui, live, &area);
 	ui_draw_footer(ui, live, &area);
 	if (source->run && (source->run == &ui->main || shown.readings))
@@ -211,7 +214,6 @@ static void compose_once(struct ui *ui, const struct view_source *source)
 	attr_set(A_NORMAL, 0, NULL);
 	erase();
 	ui->buttons.len = 0;
-	describe_coverage(ui, source);
 	draw_frame(ui, source, live, shows_live ? live : run_hold(ui->run));
 	if (!shows_live)
 		run_release(ui->run);

@@ -68,7 +68,6 @@ struct ui {
 	VEC(struct focus_step) steps;
 	struct ui_run main, *run; /* `run` is the one that is shown; `event` is an id of that */
 	struct {
-		uint64_t now_ns;
 		bool gate_open, controlled, narrowed;
 	} main_state;
 	char coverage[64]; /* what the figures on screen cover, if the trail does not say it all */

@@ -37,7 +37,7 @@ struct side_run {
 
 static int parse_options(struct side_run *side, struct error *error)
 {
-	static const struct syntax syntax = OPTIONS_SYNTAX("stat", RUN_STAT);
+	static const struct syntax syntax = OPTIONS_SYNTAX("record", RUN_RECORD);
 	const char *words[WORDS_MAX + 4] = { "" };
 	int count = 1;
 
@@ -165,7 +165,7 @@ static void release(struct side_run *side)
 	free(side);
 }
 
-static int start(struct side_run *side, struct error *error)
+static int start(struct side_run *side, uint64_t main_start_ns, struct error *error)
 {
 	struct session *session = &side->session;
 	int code;
@@ -173,6 +173,7 @@ static int start(struct side_run *side, struct error *error)
 	if ((code = capture_open(&session->capture, &side->settings.capture, error)) ||
 	    (code = capture_start(session->capture, error)))
 		return code;
+	session->view.model.origin_ns = capture_start_ns(session->capture) - main_start_ns;
 	if (!(code = pthread_create(&side->consumer, NULL, consume, session)))
 		return 0;
 	capture_stop(session->capture);
@@ -184,13 +185,15 @@ int side_run_open(struct session **opened, const struct session *parent,
 		  const struct side_request *request, struct error *error)
 {
 	struct side_run *side = alloc_array(1, sizeof(*side));
+	const uint64_t main_start_ns =
+		capture_start_ns(parent->capture) - parent->view.model.origin_ns;
 	int code;
 
 	side->request = *request;
 	side->session = (struct session){ .settings = &side->settings,
 					  .view = SHARED_MODEL_INITIALIZER,
 					  .changed_fd = parent->changed_fd };
-	if ((code = configure(side, parent, error)) || (code = start(side, error)))
+	if ((code = configure(side, parent, error)) || (code = start(side, main_start_ns, error)))
 		release(side);
 	else
 		*opened = &side->session;

@@ -79,6 +79,7 @@ struct model {
 	uint64_t warnings;
 	bool ended;
 	struct end_info end;
+	uint64_t origin_ns; /* of a side run: when it began, by the clock of the main run */
 	struct focus focus; /* zeroed, except in what focus_narrow() makes */
 };
 

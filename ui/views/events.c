@@ -16,12 +16,12 @@ enum {
 struct events {
 	struct event_rows rows;
 	struct top_processes pane;
-	size_t shared;     /* ui->event as this view left it */
-	size_t pane_rows;  /* the most that it has had, so that the panes hold still */
-	bool placed;       /* the selection has had its first place */
-	bool has_cpus;     /* the selected event is already counted by CPU */
-	bool has_pane;     /* it is on the screen, with rows to choose from */
-	bool in_pane;      /* it has the cursor */
+	size_t shared;    /* ui->event as this view left it */
+	size_t pane_rows; /* the most that it has had, so that the panes hold still */
+	bool placed;      /* the selection has had its first place */
+	bool has_cpus;    /* the selected event is already counted by CPU */
+	bool has_pane;    /* it is on the screen, with rows to choose from */
+	bool in_pane;     /* it has the cursor */
 };
 
 static struct list *list_of(void *state)
@@ -38,7 +38,8 @@ static void place_selection(struct ui *ui, struct events *view, const struct mod
 	const bool broad = model->run.kind == TARGET_SYSTEM || model->run.kind == TARGET_CPUS ||
 			   model->run.kind == TARGET_OWN;
 
-	if (!view->placed && !ui->pressed && broad && switches && model->events.at->info.nanoseconds)
+	if (!view->placed && !ui->pressed && broad && switches &&
+	    model->events.at->info.nanoseconds)
 		ui->event = (size_t)(switches - model->events.at);
 	view->placed |= switches != NULL;
 	if (ui->event != view->shared)
@@ -91,10 +92,10 @@ static void draw_panes(struct ui *ui, struct events *view, const struct task_gro
 		       const struct model_event *event, struct area area)
 {
 	const struct model *model = ui->totals.model;
-	const int lines = has_culprits(groups, event)
-				  ? pane_height(view, groups, origin_least(ui, model, event),
-						area.height)
-				  : 0;
+	const int lines =
+		has_culprits(groups, event)
+			? pane_height(view, groups, origin_least(ui, model, event), area.height)
+			: 0;
 	const struct area pane = area_take_bottom(&area, lines);
 
 	origin_draw(ui, model, event, event_table_shows_busy_time(&view->rows, event), area);
@@ -155,6 +156,8 @@ static void show_cpus(struct ui *ui, struct events *view, bool shown)
 		event_rows_return_to(&view->rows, ui->event);
 	} else if (ui->topic.status == STATUS_UNSUPPORTED || ui->topic.status == STATUS_DENIED) {
 		ui_notify(ui, INK_WARNING, "It has no count to break down.");
+	} else if (focus_label(ui, 0)) {
+		ui_notify(ui, INK_WARNING, "In a focus, b splits an event by cpu.");
 	} else if (ui->topic.source == SOURCE_PROC) {
 		ui_notify(ui, INK_WARNING, "/proc does not break its counts down by CPU.");
 	} else if (!view->has_cpus && ui_is_replay(ui)) {
@@ -194,9 +197,7 @@ static bool act_in_pane(struct ui *ui, struct events *view, int action)
 	const struct list *list = &view->pane.list;
 
 	if (action == ACTION_ENTER) {
-		/* With the cursor back among the events, the next Esc leaves the focus. */
-		view->in_pane = false;
-		view->in_pane = !top_processes_enter(&view->pane, ui);
+		top_processes_enter(&view->pane, ui);
 		return true;
 	}
 	if ((action == ACTION_UP && !list->cursor) ||
@@ -227,7 +228,8 @@ static bool act(struct ui *ui, void *state, int action)
 	else if (action == ACTION_SPLIT)
 		open_keys(ui);
 	else if (action == ACTION_REMOVE && on_fold)
-		ui_notify(ui, INK_WARNING, "Enter opens this line into its events, for d to remove.");
+		ui_notify(ui, INK_WARNING,
+			  "Enter opens this line into its events, for d to remove.");
 	else if (action == ACTION_REMOVE)
 		ui_remove_event(ui, ui->event, ui->topic.name);
 	else if (action == ACTION_CPUS || action == (split ? ACTION_LEFT : ACTION_RIGHT))

@@ -66,7 +66,8 @@ static void start(struct ui *ui, struct trace *view)
 	view->event = ui->event;
 	view->list.chosen = false;
 	view->list.shift = view->gist_width = 0;
-	view->open = !ui->host->start_trace(ui->host->context, ui->event, &ui->topic, &error);
+	view->open = !ui->host->start_trace(ui->host->context, ui->event, &ui->topic,
+					    &focus_current(ui)->focus.tasks, &error);
 	view->status = (struct trace_status){ .state = view->open ? TRACE_OPENING : TRACE_REFUSED };
 	if (!view->open)
 		TEXT_FORMAT(view->status.note, "Cannot trace: %s.", error.cause);

@@ -125,10 +125,11 @@ static void find_siblings(struct trace_request *request)
 		request->hook_first |= step->style == PAGE_HOOK;
 }
 
-static int start_trace(void *context, size_t id, const struct event_info *info, struct error *error)
+static int start_trace(void *context, size_t id, const struct event_info *info,
+		       const struct task_match *match, struct error *error)
 {
 	const event_list *typed = &session_of(context)->settings->capture.events;
-	struct trace_request request = { .event.info = *info };
+	struct trace_request request = { .event.info = *info, .match = *match };
 	const int code = session_host_check_running(context, error);
 
 	/* Only an event from the command line has more to it than its name: a filter. */

@@ -150,14 +150,16 @@ static void fill(struct split_menu *menu, const struct model *model, const struc
 	}
 }
 
-static void draw_split(struct cells cells, const struct split_menu *menu, const struct split *split)
+static void draw_split(struct cells cells, const struct split_menu *menu, const struct model *model,
+		       size_t number)
 {
+	const struct split *split = &model->splits.splits.at[number];
 	const struct glyphs *glyphs = cells.line.theme->glyphs;
 	const enum ink ink = split->ended ? INK_DIM : INK_GOOD;
 
 	pen_format(&cells.at[NAME], ink, "%s %s", split->ended ? glyphs->closed : glyphs->open,
 		   title_of(menu, split).text);
-	pen_text(&cells.at[MEANING], ink, split_words_period(split, 0).text);
+	pen_text(&cells.at[MEANING], ink, split_words_period(model, split, 0).text);
 }
 
 static void draw_key(struct cells cells, const struct split_info *base, const struct split_key *key)
@@ -208,7 +210,7 @@ void split_menu_draw(struct split_menu *menu, const struct model *model, struct 
 		const uint64_t key = list_row(list, line)->key;
 
 		if (key < FIRST_KEY)
-			draw_split(table_cells(list, line), menu, &model->splits.splits.at[key]);
+			draw_split(table_cells(list, line), menu, model, key);
 		else
 			draw_key(table_cells(list, line), &menu->base,
 				 &menu->keys.at[key - FIRST_KEY]);

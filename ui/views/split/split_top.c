@@ -340,8 +340,8 @@ static void draw_heading(const struct frame *frame, const struct model *baseline
 {
 	const struct split *split = frame->split;
 	const struct split_table *table = &frame->model->splits;
-	struct split_phrase period =
-		split_words_period(split, baseline ? baseline->spans[SPAN_RUN].to_ns : 0);
+	struct split_phrase period = split_words_period(
+		frame->model, split, baseline ? baseline->spans[SPAN_RUN].to_ns : 0);
 	struct area note;
 
 	if (table->splits.len > 1)

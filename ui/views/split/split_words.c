@@ -21,18 +21,20 @@ struct split_phrase split_words_title(const struct split_info *info, bool named)
 	return title;
 }
 
-struct split_phrase split_words_period(const struct split *split, uint64_t from_ns)
+struct split_phrase split_words_period(const struct model *model, const struct split *split,
+				       uint64_t from_ns)
 {
-	const struct number since = amount_clock(MAX(split->since_ns, from_ns));
+	const struct number since = amount_clock(model->origin_ns + MAX(split->since_ns, from_ns));
+	const struct number until = amount_clock(model->origin_ns + split->until_ns);
 	struct split_phrase period;
 
 	if (split->ended && from_ns >= split->until_ns)
-		TEXT_FORMAT(period.text, "ended at %s", amount_clock(split->until_ns).text);
+		TEXT_FORMAT(period.text, "ended at %s", until.text);
 	else if (split->ended)
-		TEXT_FORMAT(period.text, "%s to %s, ended", since.text,
-			    amount_clock(split->until_ns).text);
+		TEXT_FORMAT(period.text, "%s to %s, ended", since.text, until.text);
 	else
 		TEXT_FORMAT(period.text, "since %s",
-			    split->since_ns || from_ns ? since.text : "the start");
+			    model->origin_ns || split->since_ns || from_ns ? since.text
+									   : "the start");
 	return period;
 }

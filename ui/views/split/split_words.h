@@ -11,4 +11,5 @@ struct split_phrase {
 struct split_phrase split_words_title(const struct split_info *info, bool named);
 
 /* "since 00:00:03". Nothing before `from_ns` counts. */
-struct split_phrase split_words_period(const struct split *split, uint64_t from_ns);
+struct split_phrase split_words_period(const struct model *model, const struct split *split,
+				       uint64_t from_ns);

@@ -20,7 +20,7 @@ static struct phrase title_of(const struct model *model, const struct wait *line
 	return title;
 }
 
-static struct phrase figures_of(const struct wait *wait)
+static struct phrase figures_of(const struct model *model, const struct wait *wait)
 {
 	struct phrase figures;
 
@@ -32,7 +32,7 @@ static struct phrase figures_of(const struct wait *wait)
 	if (wait->count > 1 && wait->longest_ns)
 		TEXT_APPEND(figures.text, "; the longest took %s, at %s",
 			    number_duration(wait->longest_ns).text,
-			    number_duration(wait->longest_start_ns).text);
+			    number_duration(model->origin_ns + wait->longest_start_ns).text);
 	return figures;
 }
 
@@ -91,7 +91,7 @@ static void add_summary(struct page *page, const struct model *model, const stru
 {
 	const struct site_text waker = wait_text_waker(line);
 
-	pager_line(page, PAGE_TEXT, figures_of(line).text);
+	pager_line(page, PAGE_TEXT, figures_of(model, line).text);
 	pager_line(page, PAGE_TEXT, waker.text);
 	if (line->unexplained)
 		return;
