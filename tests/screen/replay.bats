@@ -95,7 +95,7 @@ every_view() {
 	press S
 	see 'task-clock .*sw .* [▁▂▃▄▅▆▇█]{2}$'
 	press '$' 2
-	see 'sleep .*[0-9]'
+	see '[0-9] .*s .* sleep'
 	press f
 	see 'No samples' '--no-samples'
 	quit 0

@@ -44,7 +44,7 @@ log_exceeds() {
 	kill -CONT "$(<pid)"
 	see '[0-9.]+% of readings'
 	press 2
-	see 'PID +NAME' '[0-9.]+% of readings'
+	see 'PID .*COMMAND' '[0-9.]+% of readings'
 	quit 0
 }
 
@@ -55,10 +55,10 @@ log_exceeds() {
 	mkfifo ctl
 	view -I 100 -e task-clock --control fifo:ctl -p "$HELD"
 	press 2
-	see "pid $HELD +busy-one" 'busy-one +R '
+	see "pid $HELD +busy-one" ' R .* busy-one'
 	echo stop >ctl
 	see ENDED
-	hides 'busy-one +R '
+	hides ' R .* busy-one'
 	quit 0
 }
 
@@ -67,7 +67,7 @@ log_exceeds() {
 	tell enabel
 	see "Warning: .*enabel"
 	press 2
-	see 'PID +NAME' Warning
+	see 'PID .*COMMAND' Warning
 	press Escape
 	eventually hides Warning
 	tell end

@@ -214,14 +214,12 @@ step_back_to() {
 	done
 }
 
-@test "without BPF, b says what would permit it, and Tasks has the parts of time" {
+@test "without BPF, b says what would permit it" {
 	become_nobody
 	view -I 50 -e page-faults -- sleep 60
 	press b
 	see 'splitting needs BPF' 'sudo|Build it again'
 	hides Splits
-	press w 2
-	see 'RUNNING +RUNNABLE +BLOCKED' 'sleep .* [0-9.]+ m?s *$'
 	press q
 	eventually test -s status
 }

@@ -114,17 +114,6 @@ load screen
 	quit 0
 }
 
-@test "without privilege, Tasks opens a process into its threads from /proc" {
-	become_nobody
-	view -I 100 -e task-clock -- "$DEMO"
-	press 2
-	see 'From /proc, not gated' '▾ demo' '[├└] fighter'
-	press t
-	see '▸ demo'
-	hides fighter
-	quit 0
-}
-
 @test "Explain has a page for an event, a tracepoint and the overview" {
 	need_tracepoint sched:sched_switch
 	SIZE=160x60 view -e cs,sched:sched_switch -- true

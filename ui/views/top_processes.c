@@ -33,8 +33,9 @@ static void define_columns(struct list *list, const struct task_columns *figures
 
 		*column = figures->at[figure_at(place, sorted)];
 		column->order = place ? ORDER_NONE : ORDER_RANK;
-		/* Its sibling has the same figures. */
-		if (place && column->priority == FIGURE_REPEATS)
+		/* The pane has no legend for a bar, and no room to say things twice. */
+		if (place && (column->priority == FIGURE_REPEATS ||
+			      figure_at(place, sorted) == FIGURE_SPLIT))
 			column->width = 0;
 	}
 	list->columns[list->column_count++] =

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "model/task/task_groups.h"
 
 /* /proc has missed a part of a group if that part had more than this share of its CPU time. */
@@ -13,6 +14,9 @@ static const struct task_group *next_process(const struct task_groups *groups,
 					     const struct task_group *top,
 					     const struct task_group *at)
 {
+	/* The caller may hold a copy. */
+	if (top->first_child)
+		top = &groups->all.at[task_group_first(groups, top)->parent];
 	do {
 		if (!at) {
 			at = top;
@@ -150,29 +154,99 @@ static struct task_load scanned_load(const struct task_groups *groups,
 	return load;
 }
 
+static struct task_load timed_load(const struct task_groups *groups, const struct task_group *group,
+				   enum time_part part)
+{
+	const struct model *model = groups->query.difference.model;
+	const enum span span = groups->query.request.span;
+	uint64_t parts[TIME_PARTS];
+
+	if (!time_table_is_on(&model->time) || !model_span_ns(model, span) ||
+	    !task_group_time(groups, group, parts))
+		return (struct task_load){ -1, false };
+	const double seconds = span == SPAN_RUN ? 1 : (double)model_span_ns(model, span) / NS_PER_S;
+	const uint64_t from_ns = span == SPAN_RUN ? 0 : model->spans[span].from_ns;
+
+	return (struct task_load){ (double)parts[part] / seconds, model->time.since_ns > from_ns };
+}
+
+static struct task_load best_load(const struct task_groups *groups, const struct task_group *group,
+				  enum time_part part, enum task_figure figure)
+{
+	const struct task_load timed = timed_load(groups, group, part);
+
+	return timed.ns >= 0 ? timed : scanned_load(groups, group, figure);
+}
+
 struct task_load task_group_running(const struct task_groups *groups,
 				    const struct task_group *group)
 {
 	const struct model_event *clock = exact_clock(&groups->query);
 
 	return clock ? (struct task_load){ task_group_amount(groups, group, clock), false }
-		     : scanned_load(groups, group, TASK_CPU_NS);
+		     : best_load(groups, group, PART_RUNNING, TASK_CPU_NS);
 }
 
 struct task_load task_group_waiting(const struct task_groups *groups,
 				    const struct task_group *group)
 {
+	return best_load(groups, group, PART_RUNNABLE, TASK_WAITED_NS);
+}
+
+struct task_load task_group_blocked(const struct task_groups *groups,
+				    const struct task_group *group)
+{
+	return timed_load(groups, group, PART_BLOCKED);
+}
+
+bool task_group_split(const struct task_groups *groups, const struct task_group *group,
+		      uint64_t parts[TIME_PARTS])
+{
 	const struct model *model = groups->query.difference.model;
-	const enum span span = groups->query.request.span;
-	const uint64_t from_ns = span == SPAN_RUN ? 0 : model->spans[span].from_ns;
-	uint64_t parts[TIME_PARTS];
+	double running_ns = 0, waiting_ns = 0, threads = 0;
 
-	if (!time_table_is_on(&model->time) || model->time.since_ns > from_ns ||
-	    !model_span_ns(model, span) || !task_group_time(groups, group, parts))
-		return scanned_load(groups, group, TASK_WAITED_NS);
-	const double seconds = span == SPAN_RUN ? 1 : (double)model_span_ns(model, span) / NS_PER_S;
+	if (task_group_time(groups, group, parts))
+		return true;
+	if (groups->query.request.span == SPAN_RUN || group->live < group->processes)
+		return false;
+	EACH_PROCESS(at, groups, group) {
+		for (size_t i = at->process->threads > 0; i <= at->process->threads; i++) {
+			const struct task *scan = at->process[i].scan;
 
-	return (struct task_load){ (double)parts[PART_RUNNABLE] / seconds, false };
+			if (scan && scan->exited)
+				continue;
+			/* A thread that the scan before did not show has lived for an unknown time.
+			 */
+			if (!scan || !scan->sample.has_waited ||
+			    scan->serial > model->tasks.old_serials)
+				return false;
+			running_ns += scan->rates[TASK_CPU_NS];
+			waiting_ns += scan->rates[TASK_WAITED_NS];
+			threads++;
+		}
+	}
+	parts[PART_RUNNING] = (uint64_t)MIN(running_ns, threads * NS_PER_S);
+	parts[PART_RUNNABLE] = (uint64_t)MIN(waiting_ns, threads * NS_PER_S);
+	parts[PART_BLOCKED] = (uint64_t)MAX(threads * NS_PER_S - running_ns - waiting_ns, 0);
+	return threads > 0;
+}
+
+const char *task_group_user(const struct task_groups *groups, const struct task_group *group)
+{
+	const char *user = "";
+
+	EACH_PROCESS(at, groups, group) {
+		struct process details;
+
+		processes_find(groups->query.difference.model, at->process->pid,
+			       at->process->process_birth_ns, &details);
+		if (at == group)
+			return details.user;
+		if (*user && *details.user && !text_equal(user, details.user))
+			return "";
+		user = *user ? user : details.user;
+	}
+	return user;
 }
 
 size_t task_groups_leaders(const struct task_groups *groups, const struct model_event *event,

@@ -81,7 +81,7 @@ double task_group_amount(const struct task_groups *groups, const struct task_gro
 /* Nanoseconds over SPAN_RUN, and otherwise nanoseconds per second. Negative if it is not known. */
 struct task_load {
 	double ns;
-	bool at_least; /* it is from /proc, which missed a part of the group */
+	bool at_least; /* /proc has missed a part of the group, or time was split only later */
 };
 
 /* Time on a CPU, and time spent waiting for one. */
@@ -89,6 +89,17 @@ struct task_load task_group_running(const struct task_groups *groups,
 				    const struct task_group *group);
 struct task_load task_group_waiting(const struct task_groups *groups,
 				    const struct task_group *group);
+
+/* Likewise, but known only where time is split. */
+struct task_load task_group_blocked(const struct task_groups *groups,
+				    const struct task_group *group);
+
+/* task_group_time(), or else what follows from the figures of /proc, if they missed nothing. */
+bool task_group_split(const struct task_groups *groups, const struct task_group *group,
+		      uint64_t parts[TIME_PARTS]);
+
+/* A process's own. Of any other group, the one that its processes share, or else "". */
+const char *task_group_user(const struct task_groups *groups, const struct task_group *group);
 
 struct task_leader {
 	struct task_label label;

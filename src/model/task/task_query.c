@@ -144,6 +144,11 @@ static void add_counted_threads(struct task_query *query, const struct model *mo
 	}
 }
 
+static bool is_newcomer(const struct task_table *table, const struct task *scan)
+{
+	return table->scans > 1 && scan->serial > table->old_serials;
+}
+
 /* Threads that have slept all along are known only to /proc. */
 static void add_sleepers(struct task_query *query, const struct model *model)
 {
@@ -166,7 +171,9 @@ static void add_sleepers(struct task_query *query, const struct model *model)
 		const uint64_t generation = order ? task_counts_next_generation(processes, pid, pid)
 						  : process->generation;
 
-		if (!order && !passes_filter(query, process))
+		/* One that started after the engine's last reading is listed with the next. */
+		if (order ? query->request.filter != TASKS_ALL && is_newcomer(&model->tasks, scan)
+			  : !passes_filter(query, process))
 			continue;
 		if (order && pid != added) {
 			struct task_entry *entry =

@@ -38,6 +38,7 @@ void tasks_update(struct task_table *table, const struct task_sample *samples, s
 {
 	const double seconds = (double)(time_ns - table->scanned_ns) / NS_PER_S;
 	struct task_table next = { .live = count,
+				   .old_serials = table->serials,
 				   .scans = table->scans + 1,
 				   .scanned_ns = time_ns };
 	size_t old = 0, new = 0, exited = 0;

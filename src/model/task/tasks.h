@@ -25,7 +25,7 @@ struct task {
 struct task_table {
 	VEC(struct task) threads; /* in the order of tasks_compare() */
 	size_t live;
-	uint64_t serials;
+	uint64_t serials, old_serials; /* how many there are, and were before the last scan */
 	uint64_t scans, scanned_ns;
 };
 

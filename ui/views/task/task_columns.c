@@ -10,8 +10,19 @@
 #include "ui/widgets/split.h"
 
 enum {
+	LOAD_WIDTH = 8,
+	TOTAL_EXTRA_WIDTH = 2,
 	RATE_WIDTH = 9,
 	EVENTS_FAVOURED = 2,
+};
+
+static const struct {
+	struct task_load (*take)(const struct task_groups *groups, const struct task_group *group);
+	enum time_part part;
+} loads[FIGURE_SPLIT] = {
+	[FIGURE_RUNNING] = { task_group_running, PART_RUNNING },
+	[FIGURE_WAITING] = { task_group_waiting, PART_RUNNABLE },
+	[FIGURE_BLOCKED] = { task_group_blocked, PART_BLOCKED },
 };
 
 static bool is_clock(const struct event_info *info)
@@ -59,27 +70,36 @@ void task_columns_define(struct task_columns *columns, const struct task_groups 
 			 const struct model_event *wanted)
 {
 	const struct model *model = groups->query.difference.model;
-	const bool totals = groups->query.request.span == SPAN_RUN;
 	size_t favoured = 0;
 
 	*columns = (struct task_columns){
 		.groups = groups,
 		.count = FIGURE_FIRST_EVENT,
-		.at = { [FIGURE_RUNNING] = { "CPU", totals ? 9 : 7, 1, ORDER_RANK, false, 0 },
-			[FIGURE_WAITING] = { "WAITING", totals ? 10 : 8, 2, ORDER_RANK, false,
-					     0 } },
+		.at = { [FIGURE_RUNNING] = { "CPU", LOAD_WIDTH, 1, ORDER_RANK, false, 0 },
+			[FIGURE_WAITING] = { "WAITING", LOAD_WIDTH, 2, ORDER_RANK, false, 0 },
+			[FIGURE_BLOCKED] = { .title = "" },
+			[FIGURE_SPLIT] = { "TIME SPLIT", 10, 5, ORDER_NONE, true, 0 },
+		},
 	};
+	if (time_table_is_on(&model->time) && model->task_counts.time_column)
+		columns->at[FIGURE_BLOCKED] =
+			(struct column){ "BLOCKED", LOAD_WIDTH, 2, ORDER_RANK, false, 0 };
+	else if (groups->query.request.span == SPAN_RUN)
+		columns->at[FIGURE_SPLIT].width = 0;
+	for (size_t i = FIGURE_RUNNING;
+	     groups->query.request.span == SPAN_RUN && i <= FIGURE_BLOCKED; i++)
+		columns->at[i].width += columns->at[i].width ? TOTAL_EXTRA_WIDTH : 0;
 	VEC_EACH(event, model->events) {
 		const size_t kept_for_wanted = wanted && event < wanted;
 
-		if (!model_is_listed(event) || is_clock(&event->info))
-			continue;
-		if (!task_query_has_event(&groups->query, event) ||
+		if (!model_is_listed(event) || is_clock(&event->info) ||
+		    !task_query_has_event(&groups->query, event) ||
 		    columns->events + kept_for_wanted >= FIGURE_EVENTS_MOST)
-			columns->not_by_task += status_has_value(event->info.status) &&
-						event->info.kind != EVENT_TOOL;
-		else if (siblings_repeats_another(model, event))
+			continue;
+		if (siblings_repeats_another(model, event))
 			add_event(columns, event, FIGURE_REPEATS);
+		else if (text_equal(event->info.canonical, "cpu-migrations"))
+			add_event(columns, event, 7);
 		else
 			add_event(columns, event, favoured++ < EVENTS_FAVOURED ? 4 : 7);
 	}
@@ -106,8 +126,8 @@ double task_columns_rank(const struct task_columns *columns, const struct task_g
 
 	if (column == FIGURE_RUNNING)
 		return running_ns;
-	if (column == FIGURE_WAITING)
-		return task_group_waiting(groups, group).ns + tie;
+	if (column < FIGURE_SPLIT)
+		return loads[column].take(groups, group).ns + tie;
 	return task_group_amount(groups, group, columns->shown[column - FIGURE_FIRST_EVENT]) + tie;
 }
 
@@ -142,6 +162,18 @@ static void draw_load(struct pen pen, struct task_load load, enum time_part part
 		pen_right(&pen, INK_DIM, ">");
 }
 
+/* A bar for each task that only sleeps would hide the few that do something. */
+static void draw_split(struct pen pen, const struct task_groups *groups,
+		       const struct task_group *group)
+{
+	uint64_t parts[TIME_PARTS];
+
+	if (task_group_split(groups, group, parts) &&
+	    parts[PART_RUNNING] + parts[PART_RUNNABLE] >=
+		    parts[PART_BLOCKED] / (uint64_t)(2 * pen_room(&pen)))
+		split_bar(pen, parts);
+}
+
 void task_columns_draw(const struct task_columns *columns, const struct task_group *group,
 		       size_t column, struct pen pen)
 {
@@ -150,12 +182,12 @@ void task_columns_draw(const struct task_columns *columns, const struct task_gro
 
 	if (pen_room(&pen) <= 0)
 		return;
-	if (column == FIGURE_RUNNING) {
-		draw_load(pen, task_group_running(groups, group), PART_RUNNING, total);
+	if (column == FIGURE_SPLIT) {
+		draw_split(pen, groups, group);
 		return;
 	}
-	if (column == FIGURE_WAITING) {
-		draw_load(pen, task_group_waiting(groups, group), PART_RUNNABLE, total);
+	if (column < FIGURE_SPLIT) {
+		draw_load(pen, loads[column].take(groups, group), loads[column].part, total);
 		return;
 	}
 	const struct model_event *event = columns->shown[column - FIGURE_FIRST_EVENT];

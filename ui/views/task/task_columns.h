@@ -8,6 +8,8 @@
 enum {
 	FIGURE_RUNNING,
 	FIGURE_WAITING,
+	FIGURE_BLOCKED, /* it has no width unless time is split */
+	FIGURE_SPLIT,
 	FIGURE_FIRST_EVENT,
 	FIGURE_EVENTS_MOST = 18,
 	FIGURE_TITLE_SIZE = 28,
@@ -18,7 +20,6 @@ enum {
 struct task_columns {
 	const struct task_groups *groups;
 	size_t count, events;
-	size_t not_by_task; /* how many events have a value but no column */
 	struct column at[FIGURE_FIRST_EVENT + FIGURE_EVENTS_MOST];
 	const struct model_event *shown[FIGURE_EVENTS_MOST];
 	char titles[FIGURE_EVENTS_MOST][FIGURE_TITLE_SIZE];
