@@ -164,20 +164,36 @@ static struct bpf_object *open_object(const char *start, const char *end, const 
 	return libbpf.bpf_object__open_mem(start, (size_t)(end - start), &options);
 }
 
-/* Sets *types to a descriptor that must stay open until the object is loaded, or to -1. */
-static struct bpf_object *open_engine_object(const struct btf *kernel, int *types)
+/* The last two are as for engine_open_split_object(). `kernel` may be NULL. */
+static struct bpf_object *open_with_few_types(const char *start, const char *end,
+					      const struct btf *kernel,
+					      struct engine_config *config, int *types)
 {
 	struct bpf_object *object = NULL;
 	char path[32];
 
 	*types = kernel ? memfd_create("evtop-types", MFD_CLOEXEC) : -1;
 	TEXT_FORMAT(path, "/proc/self/fd/%d", *types);
-	if (!access(path, R_OK) && (object = open_object(engine_object, engine_object_end, path)) &&
-	    !kernel_types_write(kernel, libbpf.bpf_object__btf(object), *types))
+	if (!access(path, R_OK) && (object = open_object(start, end, path)) &&
+	    !kernel_types_write(kernel, libbpf.bpf_object__btf(object), *types,
+				config->kernel_types, ENGINE_KERNEL_TYPES))
 		return object;
 	libbpf.bpf_object__close(object);
 	file_close(types);
-	return open_object(engine_object, engine_object_end, NULL);
+	memset(config->kernel_types, 0, sizeof(config->kernel_types));
+	return open_object(start, end, NULL);
+}
+
+static struct bpf_object *open_later_object(const char *start, const char *end,
+					    struct engine_config *config, int *types)
+{
+	struct btf *kernel = libbpf.btf__load_vmlinux_btf();
+	struct bpf_object *object = open_with_few_types(start, end, kernel, config, types);
+	const int failure = errno;
+
+	libbpf.btf__free(kernel);
+	errno = failure;
+	return object;
 }
 
 static int load_with(struct bpf_object *object, const struct engine_config *config,
@@ -266,7 +282,8 @@ int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error 
 	int types, code;
 
 	engine->config.has_exit_hook = has_hook(kernel, PROGRAM_SCHED_EXIT_TP);
-	engine->object = open_engine_object(kernel, &types);
+	engine->object = open_with_few_types(engine_object, engine_object_end, kernel,
+					     &engine->config, &types);
 	code = engine->object ? 0 : engine_explain_failure(-errno, error);
 	libbpf.btf__free(kernel);
 	if (!code)
@@ -276,9 +293,9 @@ int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error 
 	return code;
 }
 
-struct bpf_object *engine_open_split_object(void)
+struct bpf_object *engine_open_split_object(struct engine_config *config, int *types)
 {
-	return open_object(split_object, split_object_end, NULL);
+	return open_later_object(split_object, split_object_end, config, types);
 }
 
 int engine_share_maps(const struct engine *engine, const struct bpf_object *object,
@@ -360,15 +377,17 @@ int engine_load_causes(struct engine *engine, struct error *error)
 {
 	struct engine_config config = engine->config;
 	struct bpf_object *object;
-	int code;
+	int types, code;
 
 	if (!config.defers_causes || engine->cause_object)
 		return 0;
 	config.defers_causes = false;
 	config.has_causes = true;
-	if (!(object = open_object(engine_object, engine_object_end, NULL)))
+	if (!(object = open_later_object(engine_object, engine_object_end, &config, &types)))
 		return engine_explain_failure(-errno, error);
-	if ((code = load_cause_object(engine, object, &config, error))) {
+	code = load_cause_object(engine, object, &config, error);
+	file_close(&types);
+	if (code) {
 		libbpf.bpf_object__close(object);
 		return code;
 	}

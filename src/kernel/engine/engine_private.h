@@ -177,8 +177,11 @@ int engine_load_causes(struct engine *engine, struct error *error);
 int engine_share_maps(const struct engine *engine, const struct bpf_object *object,
 		      const char *const *own, size_t own_count);
 void engine_unload(struct engine *engine);
-/* NULL, with errno, if it fails. */
-struct bpf_object *engine_open_split_object(void);
+/*
+ * Fills in config->kernel_types, and sets *types to a descriptor that must stay open until the
+ * object is loaded, or to -1. Returns NULL, with errno, if it fails.
+ */
+struct bpf_object *engine_open_split_object(struct engine_config *config, int *types);
 /* For the code with which libbpf refused to open or load an object. */
 int engine_explain_failure(int code, struct error *error);
 

@@ -69,7 +69,8 @@ static void choose_parts(struct intern *chosen, struct btf_type *copy)
 	}
 }
 
-int kernel_types_write(const struct btf *kernel, const struct btf *own, int fd)
+int kernel_types_write(const struct btf *kernel, const struct btf *own, int fd, uint32_t *ids,
+		       size_t count)
 {
 	struct btf *few = libbpf.btf__new_empty();
 	struct intern chosen = { 0 };
@@ -77,8 +78,12 @@ int kernel_types_write(const struct btf *kernel, const struct btf *own, int fd)
 	uint32_t size;
 
 	choose_by_name(&chosen, kernel, own);
+	if (chosen.ends.len >= count)
+		code = -E2BIG;
 	for (uint32_t number = 0, id; code >= 0 && number < chosen.ends.len; number++) {
 		memcpy(&id, intern_key(&chosen, number), sizeof(id));
+		if (number + 1 < count)
+			ids[number + 1] = id;
 		code = libbpf.btf__add_type(few, kernel, libbpf.btf__type_by_id(kernel, id));
 		if (code >= 0)
 			choose_parts(&chosen,

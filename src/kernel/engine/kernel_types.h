@@ -5,12 +5,15 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct btf;
 
 /*
  * Writes, as BTF, those of the kernel's types that have the name of one in `own`, with all that
- * they embed. Their pointers point to void. Returns 0 or -errno.
+ * they embed. Their pointers point to void. Those with the names come first,
+ * and ids[N] gets the kernel's id of type N, for each N below `count`. Returns 0 or -errno.
  */
-int kernel_types_write(const struct btf *kernel, const struct btf *own, int fd);
+int kernel_types_write(const struct btf *kernel, const struct btf *own, int fd, uint32_t *ids,
+		       size_t count);

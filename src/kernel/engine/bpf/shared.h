@@ -19,7 +19,8 @@ enum {
 	ENGINE_LANES = ENGINE_EVENT_LANES + TIME_LANES,
 	ENGINE_SLOW_PLACES = 128, /* of one row, at most */
 	ENGINE_TASKS = 16384,
-	ENGINE_CGROUP_DEPTH = 32, /* a match reaches that many levels down, less one */
+	ENGINE_CGROUP_DEPTH = 32,  /* a match reaches that many levels down, less one */
+	ENGINE_KERNEL_TYPES = 256, /* that the programs may name */
 	ENGINE_SYSCALLS = 512,
 	ENGINE_REGIONS = 512,
 	ENGINE_REGION_DEPTH = 8,
@@ -84,6 +85,9 @@ struct engine_config {
 	__u64 match_command[2], match_masks[2], match_cgroup;
 	__u32 narrowed;      /* only what falls inside a window counts */
 	__u32 has_exit_hook; /* the kernel has sched_exit_tp */
+	/* If the object was given only some of the kernel's types, their ids in the kernel; else 0.
+	 */
+	__u32 kernel_types[ENGINE_KERNEL_TYPES];
 	__u32 prctl_number;
 	__u32 defers_causes; /* a second copy of the programs, with has_causes, may take over */
 	__u32 has_causes, yield_number, page_shift;

@@ -189,9 +189,10 @@ static int load_programs(const struct engine *engine, struct split_load *load, s
 	const bool flushes = config->is_filtered || config->hook == HOOK_LANE;
 	const char *const wanted[] = { program_name(config, 0), program_name(config, 1),
 				       flushes ? "flush" : NULL };
-	int code;
+	struct engine_config shared = engine->config;
+	int types, code;
 
-	if (!(load->object = engine_open_split_object()))
+	if (!(load->object = engine_open_split_object(&shared, &types)))
 		return engine_explain_failure(-errno, error);
 	for (struct bpf_program *program = NULL;
 	     (program = libbpf.bpf_object__next_program(load->object, program));)
@@ -202,12 +203,14 @@ static int load_programs(const struct engine *engine, struct split_load *load, s
 				libbpf.bpf_object__find_program_by_name(load->object, wanted[i]),
 				true);
 	size_maps(engine, load);
-	if ((code = engine_share_maps(engine, load->object, own, ARRAY_LEN(own))) ||
-	    (code = libbpf.bpf_map__set_initial_value(own_map(load, ".rodata"), &engine->config,
-						      sizeof(engine->config))) ||
-	    (code = libbpf.bpf_map__set_initial_value(own_map(load, ".rodata.split"), config,
-						      sizeof(*config))) ||
-	    (code = libbpf.bpf_object__load(load->object)))
+	if (!(code = engine_share_maps(engine, load->object, own, ARRAY_LEN(own))) &&
+	    !(code = libbpf.bpf_map__set_initial_value(own_map(load, ".rodata"), &shared,
+						       sizeof(shared))) &&
+	    !(code = libbpf.bpf_map__set_initial_value(own_map(load, ".rodata.split"), config,
+						       sizeof(*config))))
+		code = libbpf.bpf_object__load(load->object);
+	file_close(&types);
+	if (code)
 		return engine_explain_failure(code, error);
 	void *memory = mmap(NULL, load->memory_size, PROT_READ | PROT_WRITE, MAP_SHARED,
 			    libbpf.bpf_map__fd(own_map(load, "split_memory")), 0);

@@ -37,12 +37,17 @@ enum special_kfunc_type {
 	KF_bpf_rdonly_cast
 };
 
+static __always_inline __u32 kernel_type(__u32 id)
+{
+	return config.kernel_types[1] ? config.kernel_types[id % ENGINE_KERNEL_TYPES] : id;
+}
+
 /* A pointer or a number in the kernel's `struct type` at that address. */
 #define WORD_AT(address, type, field)                                                              \
 	(bpf_core_enum_value_exists(enum special_kfunc_type, KF_bpf_rdonly_cast)                   \
 		 ? loaded((__u64)((const struct type *)bpf_rdonly_cast(                            \
 					  (const void *)(address),                                 \
-					  bpf_core_type_id_kernel(struct type)))                   \
+					  kernel_type(bpf_core_type_id_kernel(struct type))))      \
 				  ->field)                                                         \
 		 : (__u64)BPF_CORE_READ((const struct type *)(address), field))
 
