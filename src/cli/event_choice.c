@@ -98,7 +98,8 @@ static bool has_named_tasks(const struct settings *settings)
 static int add_default(struct settings *settings, const char *name, struct error *error)
 {
 	const bool paired = settings->run_mode == RUN_LIVE &&
-			    (!settings->for_screen || has_named_tasks(settings) || text_equal(name, "context-switches"));
+			    (!settings->for_screen || has_named_tasks(settings) ||
+			     text_equal(name, "context-switches"));
 	int code = resolve_events(settings->machine, name, &settings->capture.events, error);
 
 	for (size_t i = 0; !code && paired && explain_sibling(name, i); i++)

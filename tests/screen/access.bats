@@ -8,15 +8,17 @@ load screen
 @test "root with no target sees the whole system, and each CPU of it" {
 	need_event cpu-clock
 	view -I 50
-	see 'whole machine' '>cpu-clock +sw +[1-9]' 'context-switches +sw +[1-9]' 'counted, from perf'
-	press c
-	see '^ +CPU 0 +[1-9]'
+	see 'whole machine' 'cpu-clock +busy +[0-9]' '>context-switches +[1-9]'
+	press Up c
+	see '^ +CPU 0 +[01]\.[0-9]+ CPU'
 	quit 0
 }
 
 @test "the idle time of whole CPUs is not called use" {
 	need_event cpu-clock
 	SIZE=160x30 view -I 50
+	see 'cpu-clock +busy'
+	press Up c
 	see '>cpu-clock .* idle'
 	quit 0
 }
@@ -25,10 +27,10 @@ load screen
 	at_level_2
 	view --gated -I 100 -- "$DEMO" 1
 	see 'ENDED exit 0' '>task-clock +sw +[1-9]' 'context-switches +from records sw +[1-9]' \
-		'page-faults +user-only sw +10,0[0-9]{2}' 'sched:sched_switch +tp +denied'
-	press Down c
+		'page-faults +user-only sw +10,0[0-9]{2}' '[0-9] tracepoints are denied'
+	press Down Down Down Down c
 	see 'no count to break down'
-	press Down 3
+	press Home Down 3
 	see '─ context-switches ─' 'sleep +1 +2[0-9]{2} '
 	quit 0
 }
@@ -38,16 +40,18 @@ load screen
 	view --gated -I 100 -- "$DEMO" 1
 	see 'ENDED exit 0' '>task-clock +from /proc sw +[1-9]' \
 		'context-switches +from /proc sw +[1-9]' 'page-faults +from /proc sw +10,0[0-9]{2}' \
-		'cpu-migrations +sw +denied' "$CAUSE" 'By window'
+		'cpu-migrations +sw +denied' 'By window'
 	press c
 	see '/proc does not break'
+	press Down Down
+	see "$CAUSE"
 	quit 0
 }
 
 # shows_own_process: plain evtop counts a process of the user's, and lists it.
 shows_own_process() {
 	start_held "name=mine$$" -- touch=3000 sleep=100000
-	view -I 50
+	SIZE=120x24 view -I 50
 	see 'your processes'
 	release
 	see 'page-faults +from /proc sw +[0-9,]{5,}'

@@ -45,7 +45,7 @@ start_writer() {
 	view -I 100
 	see 'your processes .*CPU .* [0-9]+%' "$TABS" '^>context-switches .* [1-9].* [0-9]+%' \
 		'▸ [0-9] (tracepoints|events) are (denied|unavailable): ' 'PID COMMAND'
-	hides sched:sched_switch
+	hides '[├└] sched:sched_switch'
 	filter_pane "naps$$"
 	see "^> *$PID naps$$ +[1-9]"
 	press Escape

@@ -89,11 +89,11 @@ every_view() {
 @test "a short recording has fine steps, a history and tasks" {
 	"$EVTOP" record --no-samples -e task-clock -- sleep 0.5 2>/dev/null
 	replay --paused
-	see OPEN
+	see PAUSED
 	press s s s
-	see 'task-clock .*sw .* [▁▂▃▄▅▆▇█]{3}$' PAUSED
+	see 'task-clock .*sw .* [▁▂▃▄▅▆▇█]{3}( |$)' PAUSED
 	press S
-	see 'task-clock .*sw .* [▁▂▃▄▅▆▇█]{2}$'
+	see 'task-clock .*sw .* [▁▂▃▄▅▆▇█]{2}( |$)'
 	press '$' 2
 	see '[0-9] .*s .* sleep'
 	press f

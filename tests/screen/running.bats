@@ -36,16 +36,16 @@ log_exceeds() {
 	quit 0
 }
 
-@test "missed ticks are shown as lost, in every view" {
-	view -I 1 -x, -o log -e task-clock -- sleep 60
+@test "ticks that a log missed change no figure on screen, so only the export has them" {
+	view -I 1 -x, -o log --export-json out.json -e task-clock -- sleep 60
 	kill -STOP "$(<pid)"
 	eventually in_state "$(<pid)" T
 	sleep 0.02
 	kill -CONT "$(<pid)"
-	see '[0-9.]+% of readings'
-	press 2
-	see 'PID .*COMMAND' '[0-9.]+% of readings'
+	see '00:00:0[1-9]'
+	hides 'of readings'
 	quit 0
+	within "$(exported .lost.ticks)" 1 1000000
 }
 
 @test "the header names an attached process, and Tasks shows no state once the run has ended" {

@@ -97,7 +97,8 @@ static struct row row_of(const struct event_rows *rows, const struct model_event
 	if (!status_has_value(rows->values.at[id].status))
 		row.rank = -2;
 	else if (sort == EVENT_COLUMN_WHOLE)
-		row.rank = difference_whole(rows->totals, event, &whole) ? (double)whole.number : -1;
+		row.rank =
+			difference_whole(rows->totals, event, &whole) ? (double)whole.number : -1;
 	else if (sort == EVENT_COLUMN_SHARE)
 		row.rank = event_share(rows->totals, event, rows->values.at[id]);
 	else if (sort == EVENT_COLUMN_RATE)
@@ -166,7 +167,8 @@ static void add_fold(struct event_rows *rows, size_t id)
 
 	if (event_rows_is_open(rows, id))
 		VEC_EACH(event, model->events)
-			if (share_reason(event, first) && list_admits(&rows->list, event->info.name))
+			if (share_reason(event, first) &&
+			    list_admits(&rows->list, event->info.name))
 				*VEC_PUSH(children) = row_of(rows, event);
 	if (children.len || !*rows->list.filter)
 		list_add(&rows->list, (struct row){ .key = key_of(id, FOLD_PART), .item = first });
@@ -203,7 +205,8 @@ void event_rows_fill(struct event_rows *rows, const struct difference *totals)
 void event_rows_select(struct event_rows *rows, const struct model *model, size_t id)
 {
 	if (id < model->events.len && is_folded(model, &model->events.at[id]))
-		ids_add(&rows->open_folds, (int32_t)event_fold_of(model, &model->events.at[id]).first);
+		ids_add(&rows->open_folds,
+			(int32_t)event_fold_of(model, &model->events.at[id]).first);
 	event_rows_return_to(rows, id);
 }
 

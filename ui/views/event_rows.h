@@ -1,4 +1,5 @@
-/* Which rows the Events view has: events, their siblings and CPUs, and folds of those with no number. */
+/* Which rows the Events view has: events, their siblings and CPUs, and folds of those with no
+ * number. */
 #pragma once
 
 #include "base/ids.h"
@@ -24,7 +25,7 @@ struct event_rows {
 	struct list list;
 	id_set by_cpu;     /* the events that are shown by CPU */
 	id_set open_folds; /* by their first event */
-	bool gated; /* the gate is in use */
+	bool gated;        /* the gate is in use */
 
 	/* From event_rows_fill() to the end of that draw: */
 	const struct difference *totals;

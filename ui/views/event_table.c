@@ -56,8 +56,8 @@ bool event_table_shows_busy_time(const struct event_rows *rows, const struct mod
 	const struct model *model = rows->totals->model;
 
 	return model_includes_idle(model, event) && model->run.kind == TARGET_SYSTEM &&
-	       model->load.known && !model->ended && !rows->gated &&
-	       !model->focus.window && !task_match_is_set(&model->focus.tasks) &&
+	       model->load.known && !model->ended && !rows->gated && !model->focus.window &&
+	       !task_match_is_set(&model->focus.tasks) &&
 	       status_has_value(model_value(event, SPAN_REFRESH).status) &&
 	       !ids_contain(&rows->by_cpu, (int32_t)(event - model->events.at));
 }
@@ -114,7 +114,7 @@ static void size_columns(struct event_rows *rows, bool by_totals, struct area ar
 		model->gate.depth || model->windows.rows.len != model->windows.kernel_rows;
 
 	at[NAME].width = name_width(rows, area);
-	for (size_t i = TOTAL; area.width >= WIDE && i <= WHOLE; i++)
+	for (size_t i = TOTAL; area.width >= WIDE + 30 && i <= WHOLE; i++)
 		at[i].width += 3;
 	if (model->run.narrowed)
 		at[TOTAL].title = "INSIDE";
@@ -137,8 +137,8 @@ static void size_columns(struct event_rows *rows, bool by_totals, struct area ar
 		at[MOSTLY].priority = 3;
 	}
 	/* What is left over goes to the history and the names of leaders alike. */
-	at[HISTORY].growth = MAX(area.width - 80, 0) * 2 / 5;
-	at[MOSTLY].growth = 60;
+	at[HISTORY].growth = MAX(area.width - 100, 0) * 3 / 5;
+	at[MOSTLY].growth = area.width;
 }
 
 static bool draw_sibling_sum(struct pen pen, const struct event_rows *rows, const struct row *row)
@@ -148,19 +148,27 @@ static bool draw_sibling_sum(struct pen pen, const struct event_rows *rows, cons
 	char text[64] = "= equal";
 
 	if (row->child && siblings_are_unlike(rows->totals->model, parent, row->item))
-		return pen_whole(&pen, INK_DIM, "counts something else") ||
-		       pen_whole(&pen, INK_DIM, "not alike");
+		return pen_whole(&pen, INK_DIM, "not comparable; see 4") ||
+		       pen_whole(&pen, INK_DIM, "not comparable") ||
+		       pen_whole(&pen, INK_DIM, "differs");
 	if (!row->last_child || !siblings_sum(rows->totals, parent, &sum))
 		return false;
 	if (sum.extra)
 		TEXT_FORMAT(text, "%s%s %s", sum.extra > 0 ? "+" : "",
 			    amount_count((uint64_t)llabs(sum.extra), pen_room(&pen) - 7).text,
 			    sum.extra > 0 ? "extra" : "fewer");
-	if (!pen_whole(&pen, sum.extra ? INK_WARNING : INK_GOOD, text))
-		pen_format(&pen, INK_WARNING, "%s%s", sum.extra > 0 ? "+" : "-",
+	/* Counters are read one after the other, so a running target has a few of one too many. */
+	const bool slight = (uint64_t)llabs(sum.extra) <
+			    rows->values.at[parent - rows->totals->model->events.at].number / 100;
+	const enum ink ink = !sum.extra ? INK_GOOD : slight ? INK_DIM : INK_WARNING;
+
+	if (!pen_whole(&pen, ink, text))
+		pen_format(&pen, ink, "%s%s", sum.extra > 0 ? "+" : "-",
 			   number_short((double)llabs(sum.extra)).text);
 	if (sum.siblings > 1)
 		pen_whole(&pen, INK_DIM, ", as a sum");
+	else if (sum.extra)
+		pen_whole(&pen, INK_DIM, " in all");
 	return true;
 }
 

@@ -10,7 +10,7 @@
 enum {
 	PANE_LEAST = 3,  /* its titles and two rows */
 	PANE_USUAL = 10, /* with less than this left for it, the origin is cut short */
-	ORIGIN_MOST = 15,
+	ORIGIN_MOST = 16,
 };
 
 struct events {

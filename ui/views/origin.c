@@ -90,7 +90,8 @@ static void draw_history(struct area area, const struct model *model,
 		busy ? (struct series){ model->load.history, model->load.history_length }
 		     : (struct series){ event->history, event->history_length };
 
-	if (area.height < CHART_LEAST || !status_has_value(model_value(event, SPAN_RUN).status))
+	if (area.height < CHART_LEAST || !history.length ||
+	    !status_has_value(model_value(event, SPAN_RUN).status))
 		return;
 	area_rule(&area, busy ? "Busy CPUs" : "Per second", "");
 	area.width--;
@@ -104,15 +105,17 @@ static void draw_title(struct area *area, const struct explain_subject *subject,
 	const struct event_info *info = subject->info;
 	const struct origin *origin = origin_find(info->canonical);
 	const struct origin_location *location =
-		origin && !subject->recorded ? origin_location(origin, origin_architecture()) : NULL;
+		origin && !subject->recorded ? origin_location(origin, origin_architecture())
+					     : NULL;
 	char title[EVENT_NAME_SIZE + 128], remark[128];
 
 	TEXT_COPY(title, info->name);
 	TEXT_FORMAT(remark, "%s, %s", event_kind_name(info->kind), status_name(status));
 	if (status_has_value(status))
 		TEXT_APPEND(remark, ", from %s", event_source_name(info->source));
-	if (area->height < ORIGIN_LINES - 1 && location && location->function &&
-	    (info->source == SOURCE_PERF || info->source == SOURCE_BPF) && status_has_value(status)) {
+	if (area->height < ORIGIN_LINES - 2 && location && location->function &&
+	    (info->source == SOURCE_PERF || info->source == SOURCE_BPF) &&
+	    status_has_value(status)) {
 		TEXT_APPEND(title, ", counted in %s", location->function);
 		TEXT_COPY(remark, event_kind_name(info->kind));
 	}
@@ -125,38 +128,53 @@ static size_t excerpt_length(const struct page *page, int height)
 	return page->lines.len <= (size_t)height + 1 ? page->lines.len : 1;
 }
 
-/* Returns how many lines it took. */
+/* Draws all of a paragraph after an empty line, or nothing. It may mark `code`. */
+static void draw_paragraph(struct area *area, enum page_style style, const char *text)
+{
+	struct page page = pager_page(*area);
+
+	compose_line(&page);
+	compose_prose(&page, style, 0, text);
+	if (*text && page.lines.len <= (size_t)area->height)
+		pager_excerpt(area, &page);
+	page_free(&page);
+}
+
+/* What matters most comes first, and the rest as far as there is room. Returns the lines taken. */
 static int draw_origin(struct ui *ui, const struct model *model, const struct model_event *event,
 		       struct area area)
 {
 	const struct explain_subject subject = ui_subject(ui, &event->info);
+	const struct origin *origin = origin_find(event->info.canonical);
+	const char *detail = origin ? origin->detail : explain_note(event->info.canonical);
 	const enum status status = model_value(event, SPAN_RUN).status;
 	const struct note note = model_note(model, event);
+	/* The row itself names a source that stands in, and the note on that is long. */
+	const bool urgent = status != STATUS_COUNTED || event->info.source == SOURCE_PERF ||
+			    event->info.source == SOURCE_BPF;
 	const int height = area.height;
 	struct page page = pager_page(area), excerpt;
 
 	draw_title(&area, &subject, status);
 	area = area_inset(area);
-	if (!status_has_value(status) || area_prose_height(area, note.text) < area.height)
+	if (!status_has_value(status) ||
+	    (urgent && area_prose_height(area, note.text) < area.height))
 		area_prose(&area, INK_WARNING, note.text);
 	explain_origin(&page, &subject);
 	excerpt = page;
 	excerpt.lines.len = excerpt_length(&page, area.height);
 	pager_excerpt(&area, &excerpt);
 	page_free(&page);
-	if (explain_context(event->info.canonical) && area.height > 2) {
-		area_take_line(&area);
-		area_prose(&area, INK_DIM,
-			   "No process is listed: when this fires in an interrupt, the task that is "
-			   "running has only been interrupted, and need not have caused it.");
-	} else if (explain_note(event->info.canonical) &&
-		   area_prose_height(area, explain_note(event->info.canonical)) < area.height) {
-		page = pager_page(area);
-		compose_line(&page);
-		compose_prose(&page, PAGE_TEXT, 0, explain_note(event->info.canonical));
-		pager_excerpt(&area, &page);
-		page_free(&page);
-	}
+	if (status_has_value(status) && !urgent &&
+	    area_prose_height(area, note.text) <= area.height)
+		area_prose(&area, INK_DIM, note.text);
+	if (status_has_value(status) && explain_context(event->info.canonical))
+		draw_paragraph(
+			&area, PAGE_DIM,
+			"No process is listed: when this fires in an interrupt, the task that "
+			"is running has only been interrupted, and need not have caused it.");
+	if (detail)
+		draw_paragraph(&area, PAGE_TEXT, detail);
 	return height - area.height;
 }
 

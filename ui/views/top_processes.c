@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "explain/explain.h"
 #include "ui/focus.h"
 #include "ui/views/task/task_columns.h"
 #include "ui/views/task/task_words.h"
@@ -20,6 +21,12 @@ static size_t figure_at(size_t place, size_t sorted)
 	return !place ? sorted : place <= sorted ? place - 1 : place;
 }
 
+static bool is_of_interrupts(const struct task_columns *figures, size_t figure)
+{
+	return figure >= FIGURE_FIRST_EVENT &&
+	       explain_context(figures->shown[figure - FIGURE_FIRST_EVENT]->info.canonical);
+}
+
 static void define_columns(struct list *list, const struct task_columns *figures, size_t sorted)
 {
 	static const struct column first[FIRST_FIGURE] = {
@@ -33,9 +40,10 @@ static void define_columns(struct list *list, const struct task_columns *figures
 
 		*column = figures->at[figure_at(place, sorted)];
 		column->order = place ? ORDER_NONE : ORDER_RANK;
-		/* The pane has no legend for a bar, and no room to say things twice. */
+		/* No legend for a bar, no room to say things twice, and no blame for bystanders. */
 		if (place && (column->priority == FIGURE_REPEATS ||
-			      figure_at(place, sorted) == FIGURE_SPLIT))
+			      figure_at(place, sorted) == FIGURE_SPLIT ||
+			      is_of_interrupts(figures, figure_at(place, sorted))))
 			column->width = 0;
 	}
 	list->columns[list->column_count++] =
