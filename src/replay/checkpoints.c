@@ -11,6 +11,8 @@ enum {
 	SITE_FIGURES = 16,
 	TASK_ROW_FIGURES = 64,
 	TASK_CELL_FIGURES = 12,
+	PROCESS_FIGURES = 32,
+	TEXT_BYTES_PER_FIGURE = 4,
 	STACKED_PER_FIGURE = 4,
 };
 
@@ -22,7 +24,8 @@ static uint64_t weigh(const struct model *model)
 	return limits_figures(model) + EVENT_FIGURES * model->events.len +
 	       SITE_FIGURES * model->why.sites.len + SUM_FIGURES * profile->weights.len +
 	       model->frames.frames.len + model->frames.stacked.len / STACKED_PER_FIGURE +
-	       profile->scopes.len +
+	       profile->scopes.len + PROCESS_FIGURES * model->processes.rows.len +
+	       model->processes.texts.bytes.len / TEXT_BYTES_PER_FIGURE +
 	       (TASK_ROW_FIGURES + TASK_CELL_FIGURES * tasks->columns) *
 		       (tasks->threads.rows.len + tasks->processes.rows.len);
 }

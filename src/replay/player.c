@@ -7,6 +7,7 @@
 
 /* How far behind the other records a sample is looked for. */
 #define SAMPLE_LAG_NS (2 * NS_PER_S)
+#define PROCESS_LAG_NS (25 * NS_PER_MS) /* likewise */
 
 /*
  * A site is among them since it refers to a stack, whose number a later sample may take over, and a
@@ -93,6 +94,33 @@ static int fetch_samples(struct player *player, struct error *error)
 	return reader_seek(player->reader, start, error);
 }
 
+/*
+ * A brief process is described just after the reading that has its counts. Those records come again
+ * in their turn, which does no harm.
+ */
+static int fetch_processes(struct player *player, struct error *error)
+{
+	const struct reader_position start = reader_tell(player->reader);
+	const uint64_t now_ns = player->timeline.clock_ns;
+	struct timeline ahead = player->timeline;
+
+	while (ahead.records < player->whole.records && ahead.clock_ns - now_ns <= PROCESS_LAG_NS) {
+		const struct record *record;
+		int code = reread(player, &record, error);
+
+		if (code)
+			return code;
+		timeline_take(&ahead, record);
+		if (record->type != RECORD_PROCESS)
+			continue;
+		if (record->time_ns > now_ns && record->time_ns - now_ns > PROCESS_LAG_NS)
+			break;
+		if ((code = reader_apply(player->reader, &player->model, record, error)))
+			return code;
+	}
+	return reader_seek(player->reader, start, error);
+}
+
 static int restore(struct player *player, const struct checkpoint *checkpoint, struct error *error)
 {
 	model_free(&player->model);
@@ -114,6 +142,8 @@ static int go_to(struct player *player, uint64_t time_ns, struct error *error)
 	    nearest->timeline.records > player->timeline.records)
 		code = restore(player, nearest, error);
 	if (code || time_ns < player->due_ns || (code = advance(player, time_ns, error)))
+		return code;
+	if (player->model.run.by_task && (code = fetch_processes(player, error)))
 		return code;
 	return player->model.profile.sampled ? fetch_samples(player, error) : 0;
 }

@@ -24,11 +24,11 @@ if wanted 'Live view, CPU time in 10 s, beside htop' || wanted 'Live view, stead
 	stop_target
 fi
 
-# A build of about one refresh, in which each CPU compiles eight small files.
+# A build of about one refresh, in which each CPU compiles four small files.
 write_build() {
 	local file part
 	mkdir -p project
-	for ((file = 0; file < 8 * $(nproc); file++)); do
+	for ((file = 0; file < 4 * $(nproc); file++)); do
 		{
 			printf '#include <%s.h>\n' stdio stdlib string unistd
 			for ((part = 0; part < 30; part++)); do

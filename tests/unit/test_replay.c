@@ -211,6 +211,31 @@ START_TEST(jumps_visit_every_landmark_in_both_directions)
 	discard(&tape);
 }
 
+START_TEST(a_process_comes_with_the_reading_before_it)
+{
+	const struct record_run run = { HEAD(RECORD_RUN, 0, 0), { .by_task = 1 } };
+	const struct record_process record = { HEAD(RECORD_PROCESS, 0, 2 * ROUND_NS + 9),
+					       .pid = 7 };
+	const char texts[8] = "\0\0cc";
+	struct process process;
+	struct tape tape;
+
+	begin(&tape);
+	put(&tape, &run, sizeof(run), "", 0);
+	for (uint64_t round = 1; round <= 3; round++) {
+		put_reading(&tape, round * ROUND_NS, READING_REFRESH);
+		if (round == 2)
+			PUT(&tape, record, texts);
+	}
+	ck_assert_int_eq(load(&tape), 0);
+	for (uint64_t round = 3; round; round--) {
+		ck_assert_int_eq(player_seek(&tape.player, round * ROUND_NS, &tape.error), 0);
+		ck_assert_int_eq(processes_find(&tape.player.model, 7, 0, &process), round >= 2);
+	}
+	discard(&tape);
+}
+END_TEST
+
 START_TEST(a_row_of_the_kernel_comes_with_its_reading)
 {
 	/* It is read after the counters are read, and written before them. */
@@ -373,7 +398,7 @@ START_TEST(times_are_read_exactly)
 
 SUITE(replay, the_model_depends_on_the_time_and_not_on_the_way_there,
       jumps_visit_every_landmark_in_both_directions, a_row_of_the_kernel_comes_with_its_reading,
-      a_cut_file_plays_up_to_there, a_damaged_file_plays_up_to_there,
-      a_file_that_changes_under_the_player_is_told, checkpoints_stay_few_and_evenly_spread,
-      heavy_checkpoints_are_fewer,
+      a_process_comes_with_the_reading_before_it, a_cut_file_plays_up_to_there,
+      a_damaged_file_plays_up_to_there, a_file_that_changes_under_the_player_is_told,
+      checkpoints_stay_few_and_evenly_spread, heavy_checkpoints_are_fewer,
       checkpoints_of_100000_processes_hold_less_than_half_as_many_again, times_are_read_exactly);
