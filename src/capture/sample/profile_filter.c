@@ -213,7 +213,7 @@ void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_se
 		if (ring_set_record(ring_set, entry)->type != PERF_RECORD_SAMPLE) {
 			take_other(filter, entry, ring_set_record(ring_set, entry));
 		} else if (!is_wanted(filter, ring_set, entry)) {
-			continue;
+			add_to(&filter->unmatched, 1);
 		} else if (!take_sample(filter, ring_set, entry, wait_after_ns)) {
 			until_ns = entry->time_ns;
 			break;

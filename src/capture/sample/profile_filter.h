@@ -37,7 +37,7 @@ struct profile_filter {
 		uint32_t frame;
 	} frames[PROFILE_FILTER_CACHED];
 	struct thread_names thread_names;
-	uint64_t taken, lost, throttles, dropped; /* another thread may read these */
+	uint64_t taken, unmatched, lost, throttles, dropped; /* another thread may read these */
 };
 
 /*

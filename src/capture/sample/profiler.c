@@ -238,7 +238,9 @@ static void add_losses(const struct source *source, struct losses *lost)
 		       undelivered = __atomic_load_n(&profiler->filter.lost, __ATOMIC_RELAXED);
 
 	lost->samples += undelivered;
-	lost->all_samples += taken + undelivered;
+	/* Whose the undelivered ones were is unknown, so they are a share of everybody's. */
+	lost->all_samples += taken + undelivered +
+			     __atomic_load_n(&profiler->filter.unmatched, __ATOMIC_RELAXED);
 	lost->all_taken_samples += taken;
 	lost->throttles += __atomic_load_n(&profiler->filter.throttles, __ATOMIC_RELAXED);
 	lost->dropped_samples += __atomic_load_n(&profiler->filter.dropped, __ATOMIC_RELAXED);

@@ -96,6 +96,13 @@ static void add_line(struct tracer *tracer, const struct hit *hit)
 	line.time_ns = hit->time_ns - tracer->start_ns;
 	if (!lock_current(tracer))
 		return;
+	if (line.dropped && !tracer->status.dropped && target_is_filtered(&tracer->target)) {
+		const struct error why = { "they include those of processes outside the focus",
+					   "" };
+
+		trace_plan_remark(&tracer->plan, "Hits were dropped", &why);
+		TEXT_COPY(tracer->status.note, tracer->plan.status.note);
+	}
 	trace_add(&tracer->log, &line);
 	tracer->status.lines++;
 	tracer->status.dropped += line.dropped;
