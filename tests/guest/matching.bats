@@ -7,7 +7,7 @@ load ../screen/screen
 
 # Once released, 230 calls are made in the cgroup and below it, and 1,005 are not.
 SCRIPT='inside() { sh -c "echo 0 >/sys/fs/cgroup/$1/cgroup.procs; exec $0 $2"; }
-	inside focus sleep=100000000 & "$0" create=ready await=go; "$0" call=5; inside focus call=30
+	inside focus "call=500 sleep=100000000" & "$0" create=ready await=go; "$0" call=5; inside focus call=30
 	inside focus/child call=200; inside focus2 call=1000; "$0" create=finished; wait'
 
 focus_on_cgroup() {
@@ -21,23 +21,30 @@ focus_on_cgroup() {
 	see 'By cgroup'
 	shows totals || press r
 	press "\\"
-	enter /focus
+	enter focus
+	see ' /?focus'
+	press Home
 	see '^>.* /?focus'
 	press Enter
 	see '> /?focus.*LIVE'
 }
 
-@test "Syscalls and Trace cover a cgroup and those below it, from the moment a process enters" {
+@test "Syscalls covers a cgroup and those below it, from the moment a process enters" {
 	focus_on_cgroup
 	press s
 	see 'since 00:'
-	press 1 5
+	release
+	eventually test -e finished
+	see 'getppid .* 230 '
+}
+
+@test "so does Trace" {
+	focus_on_cgroup
+	press 5
 	see 'No hits yet'
 	release
 	eventually test -e finished
 	see ' 230 .*getppid'
-	press s
-	see 'getppid .* 230 '
 }
 
 @test "a sleeper is blocked for as long as it is in the cgroup" {

@@ -6,11 +6,13 @@ load ../system/common
 load screen
 
 # Once released, 2,000 calls are made under the name, by two processes and a thread, and 57 are not.
-SCRIPT='./$1 && ./$1 && "$0" create=ready await=go && ./$1 call=1000 thread-call=900 &&
-	"$0" call=50 && ./$1 call=100 name=other call=7 && "$0" create=finished sleep=100000'
+SCRIPT='./$NAME call=500 && ./$NAME call=500 && "$0" create=ready await=go && ./$NAME call=1000 thread-call=900 &&
+	"$0" call=50 && ./$NAME call=100 name=other call=7 && "$0" create=finished sleep=100000'
 
 prepare() {
-	NAME=job$$
+	need_bpf
+	need_tracepoints
+	export NAME=job$$
 	cp "$ACT" "$NAME"
 	mkfifo go
 }
@@ -22,6 +24,8 @@ focus_on_command() {
 	shows totals || press r
 	press "\\"
 	enter "$NAME"
+	see " $NAME x2"
+	press Home
 	see "^>.* $NAME x2"
 	press Enter
 	see "> $NAME.*LIVE"
@@ -37,24 +41,20 @@ syscalls_are_exact() {
 }
 
 @test "a command's later processes count from their exec, and until they take another name" {
-	need_bpf
 	prepare
-	view -I 50 -- sh -c "$SCRIPT" "$ACT" "$NAME"
+	view -I 50 -e "$GETPPID" -- sh -c "$SCRIPT" "$ACT"
 	syscalls_are_exact
 }
 
 @test "so they do on whole CPUs" {
-	need_bpf
 	prepare
-	view -I 50 -a -- sh -c "$SCRIPT" "$ACT" "$NAME"
+	view -I 50 -e "$GETPPID" -a -- sh -c "$SCRIPT" "$ACT"
 	syscalls_are_exact
 }
 
 @test "Trace has the hits of a command's processes, and no others" {
-	need_bpf
-	need_tracepoints
 	prepare
-	view -I 50 -e "$GETPPID" -- sh -c "$SCRIPT" "$ACT" "$NAME"
+	view -I 50 -e "$GETPPID" -- sh -c "$SCRIPT" "$ACT"
 	focus_on_command
 	press 5
 	see 'No hits yet'
@@ -64,11 +64,10 @@ syscalls_are_exact() {
 }
 
 @test "samples are those of a command's later processes" {
-	need_bpf
 	prepare
 	cp "$WORK/hot" "$NAME.hot"
-	view -I 50 -- sh -c './$1 && ./$1 && "$0" create=ready await=go && mv $1.hot $1 &&
-		"$0" spin=200 && ./$1 inside=100000' "$ACT" "$NAME"
+	view -I 50 -e "$GETPPID" -- sh -c './$NAME call=500 && ./$NAME call=500 && "$0" create=ready await=go && mv $NAME.hot $NAME &&
+		"$0" spin=200 && ./$NAME inside=100000' "$ACT"
 	focus_on_command
 	press f
 	see 'since 00:00:'
@@ -78,15 +77,53 @@ syscalls_are_exact() {
 }
 
 @test "a command's sleepers are blocked from the start, and their waker is named" {
-	need_bpf
 	prepare
 	mkfifo wake
-	view -I 50 -- sh -c './$1 await=wake sleep=100000 & ./$1 sleep=100000 &
-		"$0" create=ready await=go && "$0" name=waker create=wake && wait' "$ACT" "$NAME"
+	view -I 50 -e "$GETPPID" -- sh -c './$NAME call=500 await=wake sleep=100000 & ./$NAME call=500 sleep=100000 &
+		"$0" create=ready await=go && "$0" name=waker create=wake && wait' "$ACT"
 	focus_on_command
 	press w
 	see "▾ $NAME x2 " '▒ sleep '
 	release
 	see 'waker'
 	hides '▾ waker'
+}
+
+focus_on_parent() {
+	prepare
+	view -I 50 -e "$GETPPID" -- "./$NAME" call=5 create=ready await=go call=30 thread-call=200 \
+		fork= call=1000 create=finished sleep=100000
+	eventually test -e ready
+	press 2
+	see "^>.* $NAME"
+	press Enter
+}
+
+@test "a process's new threads count, and its new children do not" {
+	focus_on_parent
+	press s
+	see 'since 00:00:'
+	release
+	eventually test -e finished
+	see 'getppid .* 230 '
+}
+
+@test "so it is in Trace" {
+	focus_on_parent
+	press 5
+	see 'No hits yet'
+	release
+	eventually test -e finished
+	see ' 230 .*getppid'
+}
+
+@test "without BPF, a command stands for the processes that have its name at the start" {
+	at_level_2
+	NAME=job$$
+	cp "$ACT" "$NAME"
+	view -I 50 -- sh -c './$1 nap=100000 & ./$1 create=ready nap=100000 & "$0" nap=100000' "$ACT" "$NAME"
+	focus_on_command
+	press w
+	see "▾ $NAME x2 " 'matched at the start'
+	hides '▾ real-act'
 }
