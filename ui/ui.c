@@ -15,7 +15,7 @@
 #include "ui/widgets/amount.h"
 
 extern const struct view events_view, tasks_view, windows_view, explain_view, browse_view, why_view,
-	output_view, help_view, trace_view, functions_view, splits_view;
+	output_view, help_view, trace_view, functions_view, splits_view, syscalls_view;
 
 const struct view *ui_view(enum view_id id)
 {
@@ -25,7 +25,7 @@ const struct view *ui_view(enum view_id id)
 		[VIEW_BROWSE] = &browse_view,   [VIEW_OUTPUT] = &output_view,
 		[VIEW_HELP] = &help_view,       [VIEW_TRACE] = &trace_view,
 		[VIEW_WHY] = &why_view,         [VIEW_FUNCTIONS] = &functions_view,
-		[VIEW_SPLITS] = &splits_view,   [VIEW_SYSCALLS] = &windows_view,
+		[VIEW_SPLITS] = &splits_view,   [VIEW_SYSCALLS] = &syscalls_view,
 	};
 
 	return views[id];

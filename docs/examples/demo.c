@@ -1,6 +1,5 @@
 /*
  * Five phases that each trouble the kernel in their own way, marked as named windows:
- *
  *     evtop --why --in region -- demo [PHASE] [ROUNDS]
  *     evtop --gated -- demo [PHASE] [ROUNDS]
  *
@@ -16,6 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#define EVTOP_ALWAYS /* so that an evtop that starts later sees the regions too */
 #include <evtop.h>
 
 /* Keeps a function in the stacks, however the program is optimised. */

@@ -11,6 +11,10 @@
  * Regions belong to their thread and nest 8 deep. The first 63 bytes of a name count, and it need
  * not outlive the call. Both calls keep errno. Unless evtop has set EVTOP_REGIONS, each is the test
  * of one variable. The evtop manual's page on windows describes what they do otherwise.
+ *
+ * Define EVTOP_ALWAYS before the include, and evtop can watch the regions of a program that is
+ * already running, whatever its environment. Each call is then a prctl() that the kernel refuses,
+ * which a seccomp filter must let through. EVTOP_REGIONS=0 turns that off.
  */
 #ifndef EVTOP_H
 #define EVTOP_H
@@ -80,6 +84,10 @@ static int evtop_read_mode_(const char *text)
 {
 	if (text && strcmp(text, "1") == 0)
 		return EVTOP_BY_PRCTL_;
+#ifdef EVTOP_ALWAYS
+	if (!text)
+		return EVTOP_BY_PRCTL_;
+#endif
 	if (!evtop_read_descriptors_(text, evtop_channel_))
 		return EVTOP_ABSENT_;
 	evtop_read_descriptors_(getenv("EVTOP_SLOTS"), evtop_slot_file_);

@@ -9,7 +9,7 @@ load install
 	open_terminal 'make -C source CFLAGS=-O0 demo; echo $? >status; exec cat'
 	PATIENCE=600 see 'q quit'
 	press 3
-	see 'request +[1-9][0-9,]* .*%'
+	see 'request +[1-9][0-9,]* .*s .*[█▓▒#+.]'
 	press q
 	eventually test -s status
 	equal "$(<status)" 0

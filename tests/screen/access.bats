@@ -30,8 +30,8 @@ load screen
 		'page-faults +user-only sw +10,0[0-9]{2}' '[0-9] tracepoints are denied'
 	press Down Down Down Down c
 	see 'no count to break down'
-	press Home Down 3
-	see '─ context-switches ─' 'sleep +1 +2[0-9]{2} '
+	press 3
+	see ' switches' 'sleep +1 .* 2[0-9]{2}( |$)'
 	quit 0
 }
 

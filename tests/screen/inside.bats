@@ -10,11 +10,10 @@ load screen
 	view --in 'syscall:*' -e "$GETPPID,page-faults" -- "$ACT" call=250 sleep=200
 	see ENDED 'only inside --in' 'INSIDE .* WHOLE RUN +SHARE' 'getppid +250 .* 250 +100.0%'
 	press 3
-	see '▼WALL TIME' 'nanosleep +syscall +1 '
+	see '▼COUNT +ERRORS' '>getppid +250 '
 	press "\\"
-	enter getppid
-	see '>getppid +syscall +250 ' 'Inside getppid' 'wall time +[0-9]' ' 1 +250 █' \
-		'An empty window lasts [0-9]'
+	enter nanosleep
+	see '>(clock_)?nanosleep +1 +0 .* m?s ' 'Wall time of each (clock_)?nanosleep' 'an empty window: ~?[0-9]'
 	quit 0
 }
 
@@ -22,7 +21,9 @@ load screen
 	need_root
 	view --in region -e page-faults -- "$WORK/inside" begin=fill touch=100 end= begin=open
 	press 3 / f i l l Enter
-	see ENDED '>fill +region +1 +0 .* 10[0-9] ' 'open +! region +0 +1 ' 'Instances of fill' ' TID +START'
+	see ENDED '>fill +1 +0 .* 10[0-9]$' 'open +! +0 +1 '
+	press i
+	see 'Instances of fill' ' TID +START'
 	hides '# +TID|whole target'
 	quit 0
 }
@@ -33,6 +34,6 @@ load screen
 	cp "$inside" inside
 	view --in region -e page-faults -- ./inside begin=fill touch=100 end=
 	press 3
-	see ENDED 'fill +region\* +1 ' 'region\* covers the whole target'
+	see ENDED 'fill\* +1 ' '\* This region covers the whole target'
 	quit 0
 }

@@ -157,7 +157,7 @@ rows() {
 	tell 'exit 0'
 	see ENDED
 	press 3
-	see '>openat +syscall +[0-9]+ +4[3-9][0-9] '
+	see '>openat +[0-9]+ +4[3-9][0-9] '
 	quit 0
 }
 

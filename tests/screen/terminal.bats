@@ -54,7 +54,7 @@ load screen
 	press 2
 	see '\\x1b\]2;owned\\x07'
 	press 3
-	see 'Instances of \\x1b\]2;owned\\x07\\xff'
+	see 'Wall time of each \\x1b\]2;owned\\x07\\xff'
 	lacks "$(term display-message -p '#{pane_title}')" owned
 	quit 0
 }

@@ -7,7 +7,7 @@ load screen
 
 # One request of 200 waits about 450 ms for a lock that the janitor holds.
 STALLED=("$WORK/requests" lock 450 200)
-LONG='([4-9][0-9]{2}\.[0-9]+ ms|[0-9.]+ s)'
+LONG='([4-9][0-9]{2}(\.[0-9]+)? ms|[0-9.]+ s)'
 LOCK='▒ futex +cache_lookup'
 
 @test "Why names a stall's site and waker, and opens the stacks of both" {
@@ -42,10 +42,10 @@ LOCK='▒ futex +cache_lookup'
 	view --why --in region --record evtop.data -I 50 -e context-switches -- "${STALLED[@]}"
 	see ENDED
 	press 3
-	see 'P50 +P99 +MAX RUNNING/RUNNABLE/BLOCKED' ">request +200 .* $LONG [█▓▒·]+ .*%" \
-		'─ Time in request ─' '─ Slowest in request, of 200 ─'
+	see 'P50 +P99 +MAX SPLIT' ">request +200 .* $LONG [█▓▒·]+ " '─ Time in request ─' \
+		'[▁▂▃▄▅▆▇]![▁▂▃▄▅▆▇]' '! a stall' "max $LONG"
 	press Enter
-	see "^> *$LONG .* worker +[0-9]+ $LOCK" 'spent most of' "$LOCK .* $LONG +0 ns" \
+	see '─ Slowest in request, of 200 ─' "^> *$LONG .* worker +[0-9]+ $LOCK" 'spent most of' "$LOCK .* $LONG +0 ns" \
 		"wall time +$LONG +~?[0-9.]+ [mun]s" 'context-switches +[1-9]'
 	press Enter
 	see "^>$LOCK" 'woken by janitor in flush_cache'
@@ -75,13 +75,13 @@ LOCK='▒ futex +cache_lookup'
 	view --gated -I 100 -e page-faults -- "$ACT" 'begin job' end 'begin job' touch=700 sleep=400 end \
 		'begin job' end
 	see ENDED
-	press 3 Left
-	see '─ wall time ─' ">job +3 .* $LONG"
-	hides RUNNING
+	press 3
+	see 'WALL TIME' ">job +3 .* $LONG"
+	hides SPLIT
 	press Enter
 	see "^> *$LONG .* 7[0-9]{2}\$" 'page-faults +7[0-9]{2} +[0-9]{1,2}$'
 	press Escape Right
-	see '─ page-faults ─' 'job +3 .* 7[0-9]{2}'
+	see '─ page-faults of each job ─' 'job +3 .* 7[0-9]{2}'
 	quit 0
 }
 
@@ -119,7 +119,7 @@ LOCK='▒ futex +cache_lookup'
 	quit 0
 }
 
-@test "a histogram has no bins that are finer than the kernel's buckets" {
+@test "a histogram has no gaps where the kernel's buckets are wider than its bars" {
 	need_bpf
 	local steps=() pages
 	for pages in {256..319}; do
@@ -127,8 +127,8 @@ LOCK='▒ futex +cache_lookup'
 	done
 	SIZE=160x45 view --in region -e page-faults -- "$WORK/inside" "${steps[@]}"
 	see ENDED
-	press 3
-	see Histogram '^ +3[0-9]{2} +[1-9][0-9]* █'
-	hides '^ +[0-9]{3} +0 '
+	press 3 Right
+	see 'page-faults of each job' 'max 3[12][0-9]' '^ +█{6,} '
+	hides '^ +█+ +█'
 	quit 0
 }

@@ -10,13 +10,14 @@ load screen
 	see 'ENDED exit 0' 'By window +touch-memory 10,0[0-9]{2}'
 	press 3
 	see '>compute +1 ' 'touch-memory +1 .* 10,0[0-9]{2}' 'requests +1 ' 'sleep +1 ' 'lock-fight +1 ' \
-		'An empty window lasts [0-9]'
-	press Down Down
-	see 'Instances of touch-memory' 'Histogram' '10,0[0-9]{2} +1 █'
+		'an empty window: ~?[0-9]'
+	see '^ compute .*▇[^▇]?▁+$' '^ touch-memory ▁+[^▁]+▁+$' '^ lock-fight +▁+[^▁]*▇' '│0 .*│[0-9]+ s'
+	press Down Down Right
+	see '─ page-faults of each touch-memory ─' 'p50 10,0[0-9]{2} +p99 10,0[0-9]{2} +max 10,0[0-9]{2}'
 	press Right
-	see '─ task-clock ─' 'touch-memory +1 .* [mu]?s '
+	see '─ task-clock of each touch-memory ─' 'max [0-9.]+ [mu]?s'
 	press i
-	eventually hides Histogram
+	see 'Instances of touch-memory'
 	see '> +1 .* 10,0[0-9]{2}'
 	quit 0
 }
@@ -51,7 +52,9 @@ load screen
 	tell end exit
 	see 'ENDED exit 0'
 	press 3 / o u t Enter
-	see '>outer +0 +1 ' 'unfinished'
+	see 'COUNT +UNFIN' '>outer +0 +1 '
+	press i
+	see unfinished
 	quit 0
 }
 
@@ -164,8 +167,10 @@ load screen
 	see 'page-faults .*sw .* [0-9]+\*'
 	tell end
 	see CLOSED
-	press 3 Right
-	see 'work +1 .*no whole instance' 'partial +[0-9]{1,3}\*'
+	press 3 Left
+	see '>work +1 .* -$' 'No figure: no whole instance'
+	press i
+	see 'partial +[0-9]{1,3}\*'
 	quit 0
 }
 
@@ -198,8 +203,8 @@ load screen
 @test "an outlier does not squeeze the histogram into one bar" {
 	view --gated -e page-faults -- "$ACT" empty=400 enable touch=5000 disable
 	see 'ENDED exit 0'
-	press 3
-	see '^ +0 +(39[0-9]|400) █' '^ +5,0[0-9]{2} +[1-9] '
+	press 3 Right
+	see '^ █ +▁ *$' 'p50 0 .* max 5,0[0-9]{2}' '─ 10 ─+ 100 ─'
 	quit 0
 }
 

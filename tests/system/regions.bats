@@ -248,3 +248,18 @@ outlive_evtop_in_marker() {
 	outlive_evtop_in_marker
 	outlive_evtop_in_marker evtop-acks
 }
+
+@test "EVTOP_ALWAYS marks regions with no variable, and EVTOP_REGIONS=0 turns it off" {
+	need_program cc
+	need_tracepoints
+	cat >always.c <<-'END'
+		#define EVTOP_ALWAYS
+		#include <evtop.h>
+		int main(void) { evtop_begin("a"); evtop_end(); return 0; }
+	END
+	cc -I"$SOURCES/src/include" always.c -o always
+	count -e syscalls:sys_enter_prctl -- ./always
+	equal "$(event syscalls:sys_enter_prctl)" 2
+	EVTOP_REGIONS=0 count -e syscalls:sys_enter_prctl -- ./always
+	equal "$(event syscalls:sys_enter_prctl)" 0
+}

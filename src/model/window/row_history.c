@@ -55,7 +55,7 @@ static void raise_total(struct row_history *history, size_t series, uint64_t tot
 
 static void forget_open(struct refresh_log *log, size_t index)
 {
-	struct open_window *open = &log->open.at[index];
+	struct open_history *open = &log->open.at[index];
 
 	row_history_free(&open->history);
 	memmove(open, open + 1, (--log->open.len - index) * sizeof(*open));
@@ -113,7 +113,7 @@ void row_history_update(struct window_table *table, struct window_row *row,
 			    row->columns.at[id].histogram.total + row->columns.at[id].unfinished);
 }
 
-static bool is_innermost(const struct model *model, const struct open_window *open)
+static bool is_innermost(const struct model *model, const struct open_history *open)
 {
 	return model->gate.depth && open->start_ns == model->gate.start_ns &&
 	       text_equal(open->name, model->gate.name);
@@ -128,7 +128,7 @@ void row_history_follow_gate(struct model *model)
 			return;
 	if (!model->gate.depth || log->open.len == OPEN_WINDOWS_MAX)
 		return;
-	struct open_window *open = VEC_PUSH(log->open);
+	struct open_history *open = VEC_PUSH(log->open);
 
 	TEXT_COPY(open->name, model->gate.name);
 	open->start_ns = model->gate.start_ns;
@@ -139,7 +139,7 @@ void row_history_follow_gate(struct model *model)
  * The gate tells how far only the innermost window has come. An outer one holds all that was
  * counted in a refresh that it spans, and learns of the rest when it is innermost again or closes.
  */
-static void extend_open(const struct model *model, struct open_window *open)
+static void extend_open(const struct model *model, struct open_history *open)
 {
 	const uint64_t now_ns = model->spans[SPAN_REFRESH].to_ns;
 	struct row_history *history = &open->history;

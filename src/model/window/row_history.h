@@ -17,8 +17,8 @@ struct window_row;
 struct window_table;
 
 enum {
-	ROW_HISTORIES_MAX = 64, /* later rows remember only the latest refresh */
-	OPEN_WINDOWS_MAX = 16,  /* those that nest deeper count when they close */
+	ROW_HISTORIES_MAX = 128, /* later rows remember only the latest refresh */
+	OPEN_WINDOWS_MAX = 16,   /* those that nest deeper count when they close */
 };
 
 /* What a history is of. */
@@ -38,7 +38,7 @@ struct row_history {
 };
 
 /* A window of the control channel. It has no row before the first of its name closes. */
-struct open_window {
+struct open_history {
 	char name[WINDOW_NAME_SIZE]; /* untrusted */
 	uint64_t start_ns;
 	struct row_history history;
@@ -48,7 +48,7 @@ struct refresh_log {
 	uint64_t count;                       /* of those that have ended */
 	uint64_t ends_ns[HISTORY_LENGTH + 1]; /* a ring; use row_history_period() */
 	size_t long_histories;
-	VEC(struct open_window) open; /* outermost first */
+	VEC(struct open_history) open; /* outermost first */
 };
 
 struct period {

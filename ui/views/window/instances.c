@@ -1,10 +1,9 @@
-#include "ui/views/instances.h"
+#include "ui/views/window/instances.h"
 
 #include <sys/param.h>
 
 #include "base/text.h"
 #include "ui/widgets/amount.h"
-#include "ui/widgets/chart.h"
 #include "ui/widgets/table.h"
 
 enum {
@@ -27,8 +26,6 @@ static const struct column columns[EVENTS] = {
 enum {
 	FIGURE_WIDTH = 11,
 	TITLE_MOST = 30,
-	BINS_MOST = 16,
-	BOUND_WIDTH = 9,
 };
 
 static const char *state_of(const struct window_row *window, const struct window_instance *instance,
@@ -121,106 +118,6 @@ void instances_draw(struct list *list, struct area area, const struct model *mod
 			draw_window_value(cells.at[i], &model->events.at[ids[i]].info,
 					  window_instance_value(window, instance, ids[i]));
 	}
-}
-
-struct bin {
-	uint64_t most, count;
-};
-
-/*
- * Bins are of one width, except that a bin which would end inside a bucket takes all of it. So each
- * count is exact, and no bin is empty only because the buckets are coarse. Returns their number.
- */
-static size_t make_bins(const struct histogram *histogram, uint64_t wanted, struct bin *bins)
-{
-	const uint64_t range = histogram->max - histogram->min;
-	const uint64_t usual = histogram_percentile(histogram, 99).most - histogram->min;
-	/* Far outliers would squeeze all the rest into one bin, so they share the last. */
-	const bool tail = wanted > 2 && usual < range / 2;
-	const uint64_t step = MIN(tail ? usual / (wanted - 1) : range / wanted, UINT64_MAX - 1) + 1;
-	const uint64_t last = tail ? usual / step + 1 : range / step;
-	size_t count = 0, next = 0;
-
-	for (uint64_t i = 0; i <= last; i++) {
-		struct bin bin = { .most = histogram->min +
-					   (i == last ? range : (i + 1) * step - 1) };
-
-		if (count && bin.most <= bins[count - 1].most)
-			continue;
-		for (;
-		     next < histogram->buckets.len && histogram->buckets.at[next].least <= bin.most;
-		     next++) {
-			bin.count += histogram->buckets.at[next].count;
-			bin.most = MAX(bin.most,
-				       MIN(histogram->buckets.at[next].most, histogram->max));
-		}
-		bins[count++] = bin;
-	}
-	return count;
-}
-
-void instances_draw_histogram(struct area area, const struct event_info *info,
-			      const struct window_column *column)
-{
-	struct bin bins[BINS_MOST];
-	uint64_t most = 0;
-	size_t count;
-
-	area_rule(&area, "Histogram", "instances with up to");
-	if (!column || !column->histogram.buckets.len || !area.height) {
-		area_prose(&area, INK_DIM, " No whole instance has a value.");
-		return;
-	}
-	/* A few instances over many bins would show little but gaps. */
-	count = make_bins(&column->histogram,
-			  MIN(MIN((uint64_t)area.height, BINS_MOST), column->histogram.count + 2),
-			  bins);
-	for (size_t i = 0; i < count; i++)
-		most = MAX(most, bins[i].count);
-	for (size_t i = 0; i < count; i++) {
-		struct pen pen = area_take_line(&area);
-
-		draw_amount(pen_take(&pen, BOUND_WIDTH + 1), info, bins[i].most, column->status);
-		draw_count(pen_take(&pen, 7), bins[i].count);
-		pen_take(&pen, 1);
-		pen.end--;
-		chart_bar(pen, INK_CHART, (double)bins[i].count, (double)most);
-	}
-}
-
-bool instances_cover_target(const struct window_row *window)
-{
-	return window->kind == WINDOW_REGION && !window->per_thread;
-}
-
-void instances_draw_name(struct pen name, struct pen kind, const struct model *model,
-			 const struct window_row *window)
-{
-	if (*window_note(window))
-		pen_right(&name, INK_WARNING, " !");
-	pen_text(&name, INK_STRONG, window->name);
-	pen_format(&kind, INK_DIM, "%s%s", names_window_kind(&model->names, window->kind),
-		   instances_cover_target(window) ? "*" : "");
-}
-
-void instances_draw_errors(struct pen pen, const struct window_row *window)
-{
-	if (window->has_errors)
-		pen_right(&pen, window->errors ? INK_WARNING : INK_DIM,
-			  amount_count(window->errors, pen_room(&pen)).text);
-}
-
-const char *instances_reason(const struct window_row *window, const struct event_info *info,
-			     size_t event)
-{
-	const bool known = event < window->columns.len;
-	const enum status status = known ? window->columns.at[event].status : info->status;
-
-	if (!status_has_value(status))
-		return status_name(status);
-	return (known ? window->columns.at[event].absent : window->per_thread)
-		       ? "not counted here"
-		       : "no whole instance";
 }
 
 /* The cells are the name, the total, and then the median and the maximum. */
