@@ -226,6 +226,16 @@ struct task_group task_group_of(const struct task_entry *task)
 				    .threads = task->live };
 }
 
+/* Only /proc knows that some processes have exited, so the query's filter lets those pass. */
+static bool is_of_span(const struct task_query *query, const struct task_entry *task)
+{
+	const enum span span = query->request.span;
+
+	return !task->exited || span == SPAN_RUN ||
+	       (query->source == TASKS_FROM_ENGINE && task->counts &&
+		!task_count_is_zero(&query->difference.model->task_counts, task->counts, span));
+}
+
 struct task_groups task_groups_make(const struct model *model, enum task_grouping grouping,
 				    enum span span, const struct model *baseline)
 {
@@ -238,8 +248,7 @@ struct task_groups task_groups_make(const struct model *model, enum task_groupin
 
 	*VEC_PUSH(groups.all) = (struct task_group){ .name = "", .kind = GROUP_ROOT };
 	VEC_EACH(task, groups.query.entries)
-		if (!task->is_thread &&
-		    (!task->exited || span == SPAN_RUN || groups.query.source != TASKS_FROM_PROC))
+		if (!task->is_thread && is_of_span(&groups.query, task))
 			*VEC_PUSH(groups.all) = task_group_of(task);
 	builder.processes = (uint32_t)groups.all.len - 1;
 	bool *builds = grouping == GROUP_BY_BUILD ? mark_builds(&builder) : NULL;

@@ -124,24 +124,45 @@ static bool is_in_tree(const struct task_query *query, const struct task_count *
 	       (query->request.filter == TASKS_ALL || !process->exited || process->threads > 1);
 }
 
-static void add_counted_threads(struct task_query *query, const struct model *model)
+static void add_counted_thread(struct task_query *query, const struct task_count *thread)
 {
-	VEC_EACH(thread, model->task_counts.threads.rows) {
-		if (!is_in_tree(query, thread))
-			continue;
-		const struct task *scan = tasks_find(&model->tasks, thread->pid, thread->tid);
-		const int order = scan ? compare_scanned_birth(scan->sample.birth_ns, thread) : -1;
-		struct task_entry *entry = add_counted(query, thread, true);
+	const struct model *model = query->difference.model;
 
-		if (order < 0)
-			continue;
-		entry->scan = order ? NULL : scan;
-		/* The engine does not report the exit of a thread that counted nothing. */
-		if (order > 0 || scan->exited)
-			entry->exited |= task_count_is_zero(&model->task_counts, thread, SPAN_RUN);
-		else
-			take_state(entry, scan);
-	}
+	if (!is_in_tree(query, thread))
+		return;
+	const struct task *scan = tasks_find(&model->tasks, thread->pid, thread->tid);
+	const int order = scan ? compare_scanned_birth(scan->sample.birth_ns, thread) : -1;
+	struct task_entry *entry = add_counted(query, thread, true);
+
+	if (order < 0)
+		return;
+	entry->scan = order ? NULL : scan;
+	/* The engine does not report the exit of a thread that counted nothing. */
+	if (order > 0 || scan->exited)
+		entry->exited |= task_count_is_zero(&model->task_counts, thread, SPAN_RUN);
+	else
+		take_state(entry, scan);
+}
+
+static void add_counted_process(struct task_query *query, const struct task_count *process)
+{
+	if (process->tid && passes_filter(query, process))
+		add_counted(query, process, false);
+}
+
+/* Most rows may be of tasks that exited long ago, and it is dear to look at all their counts. */
+static void add_to_tree(struct task_query *query, const struct task_count_set *set,
+			void (*add)(struct task_query *query, const struct task_count *task))
+{
+	const enum span span = query->request.span;
+	const bool all = query->request.filter == TASKS_ALL || span == SPAN_RUN;
+
+	VEC_EACH(task, set->rows)
+		if (all || !task->exited)
+			add(query, task);
+	VEC_EACH(position, set->changed[span])
+		if (!all && set->rows.at[*position].exited)
+			add(query, &set->rows.at[*position]);
 }
 
 static bool is_newcomer(const struct task_table *table, const struct task *scan)
@@ -214,10 +235,12 @@ static void ask_engine(struct task_query *query, const struct model *model)
 	query->folded_processes = table->processes.folded;
 	if (query->request.shape == TASKS_TREE && query->request.filter == TASKS_ACTIVE)
 		query->request.filter = TASKS_ACTIVE_OR_ALIVE;
-	list_counted(query, set, threads);
-	if (query->request.shape != TASKS_TREE)
+	if (query->request.shape != TASKS_TREE) {
+		list_counted(query, set, threads);
 		return;
-	add_counted_threads(query, model);
+	}
+	add_to_tree(query, &table->processes, add_counted_process);
+	add_to_tree(query, &table->threads, add_counted_thread);
 	add_sleepers(query, model);
 	VEC_SORT(query->entries, compare_keys);
 }
