@@ -265,6 +265,16 @@ uint64_t difference_task_time(const struct difference *difference, const struct 
 			       old ? old - 1 + part : NO_MATCH);
 }
 
+uint64_t difference_task_queued(const struct difference *difference,
+				const struct task_count_set *set, const struct task_count *task)
+{
+	const size_t old = difference->baseline->task_counts.queued_column;
+
+	return subtract_column(difference, set, task,
+			       difference->model->task_counts.queued_column - 1,
+			       old ? old - 1 : NO_MATCH);
+}
+
 uint64_t difference_task_figure(const struct difference *difference, const struct task *thread,
 				enum task_figure figure)
 {

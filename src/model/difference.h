@@ -45,5 +45,8 @@ uint64_t difference_task_count(const struct difference *difference,
 /* Likewise, for a model whose time is split by task. */
 uint64_t difference_task_time(const struct difference *difference, const struct task_count_set *set,
 			      const struct task_count *task, enum time_part part);
+/* Likewise, for a model that has each task's time on a run queue. */
+uint64_t difference_task_queued(const struct difference *difference,
+				const struct task_count_set *set, const struct task_count *task);
 uint64_t difference_task_figure(const struct difference *difference, const struct task *thread,
 				enum task_figure figure);

@@ -226,6 +226,7 @@ struct record_row {
 #define FIRST_MEASURE (UINT64_C(1) << 63)
 #define MEASURE_OF_TIME(part) (FIRST_MEASURE + (part))
 #define MEASURE_OF_ERRORS (FIRST_MEASURE + 256) /* its `total` is the instances that failed */
+#define MEASURE_OF_QUEUED (FIRST_MEASURE + 257) /* of a task: its time on a run queue */
 #define ROW_WALL_TIME UINT64_MAX
 
 struct row_column {

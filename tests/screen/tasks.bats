@@ -124,3 +124,24 @@ above() {
 	see 'CPU +WAITING' '% +(9[0-9]|1[0-9]{2})\.[0-9]% .*act x2'
 	quit 0
 }
+
+@test "the waits of processes that exit between two intervals are counted" {
+	need_bpf
+	view -I 60000 -e task-clock -- taskset -c 0 sh -c '"$0" spin=150 & "$0" spin=150; wait' "$ACT"
+	press 2
+	see ENDED ' ms +([1-9][0-9]{2}\.[0-9]+ m|[0-9.]+ )s ▸ act x2'
+	quit 0
+}
+
+@test "Enter narrows Tasks to the selected command, and Esc comes back" {
+	need_tracepoints
+	view -I 50 -e "$GETPPID" -- sh -c '"$0" name=twin call=100 sleep=60000 &
+		"$0" name=twin call=200 sleep=60000 & "$0" name=other call=50 sleep=60000 & wait' "$ACT"
+	press 2 r
+	see '^>.* 300 ▸ twin x2' ' 50 +other'
+	press Enter
+	eventually hides ' 50 +other'
+	press Escape
+	see '^>.* 300 . twin x2' ' 50 +other'
+	quit 0
+}

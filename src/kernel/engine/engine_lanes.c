@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "kernel/engine/engine_private.h"
 #include "kernel/engine/libbpf.h"
+#include "kernel/host/procfs.h"
 #include "kernel/perf/negotiate.h"
 #include "kernel/perf/perf.h"
 
@@ -139,6 +140,10 @@ int engine_assign_lanes(struct engine *engine, const struct engine_request *requ
 	if (request->later_events)
 		add_spare_lanes(engine);
 	config->event_lanes = config->lanes;
+	/* Only with a clock does each turn on a CPU bring a task count that can carry the wait. */
+	engine->tells_queued = request->later_events &&
+			       memchr(config->lane_kinds, LANE_CLOCK, config->lanes) &&
+			       !procfs_turns(getpid(), getpid(), &(struct proc_turns){ 0 });
 	if (config->has_time)
 		add_time_lanes(engine);
 	return 0;

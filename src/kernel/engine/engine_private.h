@@ -86,6 +86,7 @@ struct known_task {
 	bool has_waited;     /* those have grown since it was last read */
 	char timed_comm[16]; /* the name under which the ledger has counted it */
 	bool timed;
+	uint64_t queued_ns; /* as far as it has been told */
 };
 
 struct engine {
@@ -128,6 +129,7 @@ struct engine {
 	bool task_counts;
 	uint64_t totals[ENGINE_LANES]; /* of all tasks, as last read */
 	uint64_t untold[ENGINE_LANES]; /* of task counts that were dropped */
+	bool tells_queued;             /* task counts end with MEASURE_OF_QUEUED */
 	bool has_told_lanes;           /* since they last changed */
 	uint64_t listed_ns; /* on clock_since_boot(): when engine_tell_threads() read /proc */
 	VEC(struct known_task) known; /* by slot */

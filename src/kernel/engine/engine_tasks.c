@@ -27,13 +27,15 @@ static void start_task_counts(struct engine *engine)
 	for (size_t lane = 0; lane < told_lanes(engine); lane++)
 		if (is_used(engine, lane))
 			*VEC_PUSH(engine->words) = engine->lane_events[lane];
+	if (engine->tells_queued)
+		*VEC_PUSH(engine->words) = MEASURE_OF_QUEUED;
 }
 
 static bool tell_task_counts(struct engine *engine)
 {
-	struct record_task_counts record = {
-		{ .type = RECORD_TASK_COUNTS, .time_ns = stream_now(engine->stream) }, 0
-	};
+	struct record_task_counts record = { { .type = RECORD_TASK_COUNTS,
+					       .time_ns = stream_now(engine->stream) },
+					     engine->tells_queued };
 	const bool is_first = !engine->has_told_lanes;
 
 	for (size_t lane = 0; lane < told_lanes(engine); lane++)
@@ -47,7 +49,7 @@ static bool tell_task_counts(struct engine *engine)
 }
 
 static void add_task_count(struct engine *engine, const struct task_count_head *head,
-			   const uint64_t *values)
+			   const uint64_t *values, uint64_t queued_ns)
 {
 	const size_t at = engine->words.len;
 
@@ -56,6 +58,8 @@ static void add_task_count(struct engine *engine, const struct task_count_head *
 	for (size_t lane = 0; lane < told_lanes(engine); lane++)
 		if (is_used(engine, lane))
 			*VEC_PUSH(engine->words) = values[lane];
+	if (engine->tells_queued)
+		*VEC_PUSH(engine->words) = queued_ns;
 }
 
 /* The processes in which a thread other than the first is about to get its first task count. */
@@ -131,7 +135,7 @@ static void read_former_thread(struct engine *engine, uint32_t slot)
 	take_steps(engine, slot, true, steps);
 	TEXT_COPY(head.comm, task->former_comm);
 	if (engine->task_counts)
-		add_task_count(engine, &head, steps);
+		add_task_count(engine, &head, steps, 0);
 	engine->known.at[slot].took_over = true;
 }
 
@@ -157,9 +161,11 @@ static void read_task(struct engine *engine, uint32_t slot, int32_t tid,
 		remainder[lane] += steps[lane];
 	if (engine->task_counts && tid && (changed || needed || (last->told && dead))) {
 		struct task_count_head head = head_of(engine, task, tid, dead && !task->unmatched);
+		const uint64_t queued_ns = __atomic_load_n(&task->queued_ns, __ATOMIC_RELAXED);
 
 		TEXT_COPY(head.comm, task->comm);
-		add_task_count(engine, &head, steps);
+		add_task_count(engine, &head, steps, queued_ns - last->queued_ns);
+		last->queued_ns = queued_ns;
 		last->told = true;
 	}
 	if (dead) {
@@ -250,7 +256,7 @@ void engine_sweep(struct engine *engine)
 	for (size_t lane = 0; lane < lanes; lane++)
 		any |= remainder[lane];
 	if (any)
-		add_task_count(engine, &(struct task_count_head){ 0 }, remainder);
+		add_task_count(engine, &(struct task_count_head){ 0 }, remainder, 0);
 	const bool told = tell_task_counts(engine);
 
 	for (size_t lane = 0; lane < lanes; lane++)
@@ -294,7 +300,7 @@ void engine_tell_threads(struct engine *engine, const struct target *target)
 							thread->sample.process_birth_ns };
 
 		TEXT_COPY(head.comm, thread->sample.comm);
-		add_task_count(engine, &head, nothing);
+		add_task_count(engine, &head, nothing, 0);
 	}
 	tell_task_counts(engine);
 	VEC_FREE(scan.threads);

@@ -56,6 +56,11 @@ static bool is_sound(const struct model *model, const struct record_task_counts 
 			columns += TIME_PARTS;
 			has_time = true;
 		}
+		if (record->words[i] == MEASURE_OF_QUEUED &&
+		    lists(record, i + 1, MEASURE_OF_QUEUED))
+			return false;
+		columns +=
+			record->words[i] == MEASURE_OF_QUEUED && !model->task_counts.queued_column;
 		if (record->words[i] >= FIRST_MEASURE)
 			continue;
 		if (record->words[i] >= model->events.len || lists(record, i + 1, record->words[i]))
@@ -90,6 +95,13 @@ static size_t column_for_time(struct task_count_table *table, uint64_t id)
 	return table->time_column - 1 + (id - MEASURE_OF_TIME(0));
 }
 
+static size_t column_for_queued(struct task_count_table *table)
+{
+	if (!table->queued_column)
+		table->queued_column = ++table->columns;
+	return table->queued_column - 1;
+}
+
 int apply_task_counts(struct model *model, const struct record *head)
 {
 	const struct record_task_counts *record = (const void *)head;
@@ -104,6 +116,9 @@ int apply_task_counts(struct model *model, const struct record *head)
 		if (is_time(record->words[i]))
 			routes[count++] = (struct route){ i, column_for_time(&model->task_counts,
 									     record->words[i]) };
+		if (record->words[i] == MEASURE_OF_QUEUED)
+			routes[count++] =
+				(struct route){ i, column_for_queued(&model->task_counts) };
 		if (record->words[i] >= FIRST_MEASURE)
 			continue;
 		struct model_event *event = &model->events.at[record->words[i]];

@@ -355,14 +355,15 @@ struct task_count_cell task_count_cell(const struct task_count *task, size_t col
 
 bool task_counts_has_events(const struct task_count_table *table)
 {
-	return table->columns > (table->time_column ? TIME_PARTS : 0);
+	return table->columns >
+	       (table->time_column ? TIME_PARTS : 0U) + (table->queued_column != 0);
 }
 
 bool task_count_is_zero(const struct task_count_table *table, const struct task_count *task,
 			enum span span)
 {
 	for (size_t column = 0; column < task->cells.len; column++)
-		if (task->cells.at[column].spans[span] &&
+		if (task->cells.at[column].spans[span] && column + 1 != table->queued_column &&
 		    (!table->time_column || column + 1 - table->time_column >= TIME_PARTS))
 			return false;
 	return true;

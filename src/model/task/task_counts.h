@@ -13,7 +13,7 @@
 
 enum {
 	TASK_COUNT_ROWS_MAX = 100000, /* past this, the first to have exited joins the remainder */
-	TASK_COUNT_COLUMNS_MAX = 64 + TIME_PARTS,
+	TASK_COUNT_COLUMNS_MAX = 64 + TIME_PARTS + 1,
 	TASK_COUNT_REMAINDER = 0, /* its position in a set */
 };
 
@@ -64,6 +64,7 @@ struct task_count_table {
 	struct task_count_set threads, processes;
 	size_t columns;
 	size_t time_column; /* plus one: the first of TIME_PARTS; 0 if time is not split by task */
+	size_t queued_column; /* plus one: of MEASURE_OF_QUEUED; 0 if there is none */
 };
 
 /* `values` has one for each of the table's columns. */

@@ -170,12 +170,51 @@ static struct task_load timed_load(const struct task_groups *groups, const struc
 	return (struct task_load){ (double)parts[part] / seconds, model->time.since_ns > from_ns };
 }
 
+/* The engine tells of waits only beside a clock. */
+static bool has_queued_time(const struct task_query *query)
+{
+	const struct model *model = query->difference.model;
+
+	return model->task_counts.queued_column && exact_clock(query) &&
+	       model_span_ns(model, query->request.span);
+}
+
+static struct task_load queued_load(const struct task_groups *groups,
+				    const struct task_group *group)
+{
+	const struct difference *difference = &groups->query.difference;
+	const struct task_count_table *table = &difference->model->task_counts;
+	const enum span span = groups->query.request.span;
+	double ns = 0;
+
+	EACH_PROCESS(at, groups, group) {
+		const struct task_entry *task = at->process;
+
+		if (!task->tid)
+			return (struct task_load){ -1, false };
+		if (task->counts && span == SPAN_RUN)
+			ns += (double)difference_task_queued(
+				difference, task->is_thread ? &table->threads : &table->processes,
+				task->counts);
+		else if (task->counts)
+			ns += (double)task_count_cell(task->counts, table->queued_column - 1)
+				      .spans[span];
+	}
+	if (span != SPAN_RUN)
+		ns *= NS_PER_S / (double)model_span_ns(difference->model, span);
+	return (struct task_load){ ns, false };
+}
+
 static struct task_load best_load(const struct task_groups *groups, const struct task_group *group,
 				  enum time_part part, enum task_figure figure)
 {
 	const struct task_load timed = timed_load(groups, group, part);
 
-	return timed.ns >= 0 ? timed : scanned_load(groups, group, figure);
+	if (timed.ns >= 0)
+		return timed;
+	return part == PART_RUNNABLE && has_queued_time(&groups->query)
+		       ? queued_load(groups, group)
+		       : scanned_load(groups, group, figure);
 }
 
 struct task_load task_group_running(const struct task_groups *groups,

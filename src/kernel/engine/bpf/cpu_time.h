@@ -28,6 +28,12 @@ static __always_inline void add_cpu_time(struct engine_task *task, bool open)
 		if (ran_ns > seen_ns)
 			__sync_fetch_and_add(&state.unassigned_ns, ran_ns - seen_ns);
 	}
+	if (bpf_core_field_exists(current->sched_info)) {
+		const __u64 delay_ns = current->sched_info.run_delay;
+
+		task->queued_ns += (delay_ns - task->run_delay_ns) & mask_if(open);
+		task->run_delay_ns = delay_ns;
+	}
 	task->runtime_ns = runtime_ns;
 	task->late_ns = 0;
 }

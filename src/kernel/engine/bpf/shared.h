@@ -190,10 +190,11 @@ struct engine_task {
 	__u8 faults_completed; /* before that one; only the low bits */
 	__u16 fault_code;      /* x86's, of its latest fault */
 	__u64 fault_ip;
-	__u64 edge_ns;    /* the time of the edge that it is in the middle of */
-	__u64 runtime_ns; /* the scheduler's sum, when it was last added to `cpu_ns` */
-	__u64 cpu_ns;     /* with the gate open */
-	__u64 late_ns;    /* when counting began, if some time on a CPU before that was missed */
+	__u64 edge_ns;                 /* the time of the edge that it is in the middle of */
+	__u64 runtime_ns;              /* the scheduler's sum, when it was last added to `cpu_ns` */
+	__u64 cpu_ns;                  /* with the gate open */
+	__u64 run_delay_ns, queued_ns; /* the same two for its time on a run queue */
+	__u64 late_ns; /* when counting began, if some time on a CPU before that was missed */
 	char comm[16], former_comm[16];
 	struct lane lanes[];
 };

@@ -41,6 +41,8 @@ static __always_inline struct engine_task *new_task(const struct task_struct *ke
 	task->process_birth_ns = BPF_CORE_READ(kernel_task, group_leader, start_boottime);
 	task->cpu = ~0U;
 	task->runtime_ns = BPF_CORE_READ(kernel_task, se.sum_exec_runtime);
+	if (bpf_core_field_exists(kernel_task->sched_info))
+		task->run_delay_ns = BPF_CORE_READ(kernel_task, sched_info.run_delay);
 	bpf_core_read(task->comm, sizeof(task->comm), &kernel_task->comm);
 	return task;
 }
