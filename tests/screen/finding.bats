@@ -146,3 +146,10 @@ load screen
 	see '^[0-9]+,,page-faults'
 	hides 'evtop watched'
 }
+
+@test "Output wraps a long line, and leaves out colours but no other control bytes" {
+	view -e task-clock -- sh -c 'printf "\033[31mred\033[0m\033[2J %0100d end\n" 7; sleep 60'
+	press o
+	see '^ red\\x1b\[2J 0+$' '^ 0+7 end$'
+	quit 0
+}

@@ -64,7 +64,7 @@ load screen
 	see 'ENDED exit 3' 'o Output\*'
 	hides '^to|to-err'
 	press o
-	see '^ to      out' '\\x1b\[1mto-err'
+	see '^ to      out' '^ to-err'
 	quit 3
 	see '^to\s+out' '^to-err' 'task-clock'
 }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "kernel/resolve/tracepoint_decode.h"
+#include "kernel/split/record_text.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/tree.h"
 
@@ -42,6 +43,9 @@ static const struct file formats[] = {
 	FORMAT("unknown_call", 3, "\"%d\", jiffies_to_fortnights(REC->pid)"),
 	FORMAT("dividing", 4, "\"%d\", REC->pid / REC->zero"),
 	FORMAT("character", 5, "\"%c pid=%d\", REC->zero, REC->pid"),
+	FORMAT("masked", 7,
+	       "\"%s\", __print_symbolic(REC->pid & (1 | 2), { 2, \"two\" }, { 3, \"three\" })"),
+	{ TRACING "events/test/masked/id", "7" },
 	FORMAT("line", 6, "\"%3d%%\\n\", REC->pid"),
 	{ 0 },
 };
@@ -143,6 +147,26 @@ START_TEST(odd_records_and_texts_are_told_as_they_are)
 	tear_down(bench);
 }
 
+START_TEST(a_mask_that_libtraceevent_misreads_is_named_right)
+{
+	struct bench *bench = set_up(formats);
+	const struct raw_record record = record_of(bench, "test:masked");
+	struct record_text *text = record_text_new(&bench->tracefs, "test:masked");
+
+	ck_assert(!record_text_gist(text, record, bench->text, sizeof(bench->text)));
+	ck_assert(record_text_fields(text, record, bench->text, sizeof(bench->text)));
+	ck_assert_str_eq(bench->text, "comm=worker pid=two zero=0");
+	bench->record.pid = 40;
+	record_text_fields(text, record, bench->text, sizeof(bench->text));
+	ck_assert_str_eq(bench->text, "comm=worker pid=40 zero=0");
+	record_text_fields(text,
+			   (struct raw_record){ record.bytes, offsetof(struct made_up, zero) },
+			   bench->text, sizeof(bench->text));
+	ck_assert_str_eq(bench->text, "comm=worker pid=40 zero=(unreadable)");
+	record_text_free(text);
+	tear_down(bench);
+}
+
 enum {
 	TAIL = 8192, /* where the strings and arrays of varying length are */
 	TAIL_SIZE = 256,
@@ -202,6 +226,7 @@ START_TEST(every_format_of_this_kernel_gives_text)
 	tear_down(bench);
 }
 
-SUITE(decoder, an_extra_common_field_moves_nothing_out_of_place,
+SUITE(decoder, a_mask_that_libtraceevent_misreads_is_named_right,
+      an_extra_common_field_moves_nothing_out_of_place,
       a_print_format_that_cannot_be_followed_gives_the_fields,
       odd_records_and_texts_are_told_as_they_are, every_format_of_this_kernel_gives_text);

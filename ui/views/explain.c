@@ -1,5 +1,6 @@
 /* The Explain view: a page for each counted event and each software event, and an overview. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "event/builtin.h"
@@ -9,6 +10,7 @@
 
 enum {
 	INDEX_WIDTH = 32,
+	WIDEST_INDEX = 48,
 	PAGE_WIDTH = 84,
 };
 
@@ -126,11 +128,14 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	struct explain *view = state;
 	topic_list topics = list_topics(model, &ui->topic);
 	const size_t at = find_topic(&topics, ui->topic.name);
+	char title[EVENT_NAME_SIZE + 64];
 	struct page page;
 
 	ui->topic = topics.at[at];
 	if (area.width >= INDEX_WIDTH + PAGE_WIDTH)
-		draw_index(&view->index, area_take_left(&area, INDEX_WIDTH), &topics, at);
+		draw_index(&view->index,
+			   area_take_left(&area, MIN(area.width - PAGE_WIDTH, WIDEST_INDEX)),
+			   &topics, at);
 	page = pager_page(area);
 	if (view->proving)
 		evidence_write_proofs(&page, &view->findings);
@@ -138,7 +143,8 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 		write_event(&page, ui, view);
 	else
 		explain_overview(&page);
-	pager_draw(&view->page, area, title_of(&ui->topic), &page);
+	TEXT_FORMAT(title, "%s, topic %zu of %zu", title_of(&ui->topic), at + 1, topics.len);
+	pager_draw(&view->page, area, title, &page);
 	page_free(&page);
 	VEC_FREE(topics);
 }
@@ -193,6 +199,14 @@ static void release(void *state)
 	VEC_FREE(((struct explain *)state)->index.rows);
 }
 
+static const struct term terms[] = {
+	{ "software event", "counted by a hook that the kernel has for perf alone" },
+	{ "tracepoint", "a named place in the kernel's source, with fields" },
+	{ "a drawing", "each function calls those below it; dots lead to an event" },
+	{ "In this run", "the event against its relatives, as counted so far" },
+	{ 0 },
+};
+
 const struct view explain_view = {
 	.name = "Explain",
 	.state_size = sizeof(struct explain),
@@ -201,4 +215,5 @@ const struct view explain_view = {
 	.prepare = prepare,
 	.act = act,
 	.release = release,
+	.terms = terms,
 };

@@ -9,7 +9,8 @@
 
 enum {
 	TAIL_BYTES = 128 * 1024,
-	LINE_BYTES = 1000, /* a longer line goes on in the next */
+	LINE_BYTES = 1000,
+	NARROWEST = 20,
 	TAB_WIDTH = 8,
 };
 
@@ -17,30 +18,78 @@ struct output {
 	struct list list;
 	struct page page;
 	uint64_t loaded; /* the size of the file when the page was made */
+	int width;       /* of its lines */
 };
 
-static void split_lines(struct page *page, const char *bytes, size_t size)
-{
-	char line[LINE_BYTES + TAB_WIDTH + 1];
-	size_t length = 0;
+/* Cuts text into the lines of a page, none of them wider than the screen. */
+struct wrapper {
+	struct page *page;
+	const struct theme *theme;
+	int width, cells;
+	char line[LINE_BYTES];
+	size_t length;
+};
 
-	for (size_t at = 0; at < size; at++) {
-		if (bytes[at] == '\t') {
+static void end_line(struct wrapper *wrapper)
+{
+	wrapper->line[wrapper->length] = '\0';
+	pager_line(wrapper->page, PAGE_TEXT, wrapper->line);
+	wrapper->length = 0;
+	wrapper->cells = 0;
+}
+
+static void put(struct wrapper *wrapper, const char *character, size_t size)
+{
+	char text[8];
+
+	TEXT_FORMAT(text, "%.*s", (int)size, character);
+	const int cells =
+		*text >= ' ' && *text <= '~' ? (int)size : text_cells(wrapper->theme, text);
+
+	if (wrapper->length &&
+	    (wrapper->cells + cells > wrapper->width || wrapper->length + size >= LINE_BYTES))
+		end_line(wrapper);
+	memcpy(wrapper->line + wrapper->length, text, size);
+	wrapper->length += size;
+	wrapper->cells += cells;
+}
+
+/* The length of a sequence that sets a colour or clears the rest of the line, or 0. */
+static size_t styling_length(const char *text)
+{
+	if (!text_starts_with(text, "\033["))
+		return 0;
+	const size_t end = 2 + strspn(text + 2, "0123456789;:");
+
+	return text[end] == 'm' || text[end] == 'K' ? end + 1 : 0;
+}
+
+/* A NUL follows the bytes. */
+static void split_lines(struct wrapper *wrapper, const char *bytes, size_t size)
+{
+	for (const char *at = bytes; at < bytes + size;) {
+		size_t length = 1;
+		uint32_t code_point;
+
+		if (*at == '\t') {
 			do
-				line[length++] = ' ';
-			while (length % TAB_WIDTH);
-		} else if (bytes[at] == '\0') {
-			length = (size_t)(stpcpy(line + length, "\\x00") - line);
-		} else if (bytes[at] != '\n' && bytes[at] != '\r') {
-			line[length++] = bytes[at];
+				put(wrapper, " ", 1);
+			while (wrapper->cells % TAB_WIDTH);
+		} else if (*at == '\0') {
+			put(wrapper, "\\x00", 4);
+		} else if (*at == '\n' || *at == '\r') {
+			if (*at == '\n' || (wrapper->length && at[1] != '\n'))
+				end_line(wrapper);
+		} else if (styling_length(at)) {
+			length = styling_length(at);
+		} else {
+			length = MAX(text_decode(at, &code_point), 1);
+			put(wrapper, at, length);
 		}
-		if (bytes[at] == '\n' || length >= LINE_BYTES ||
-		    (length && (at + 1 == size || (bytes[at] == '\r' && bytes[at + 1] != '\n')))) {
-			line[length] = '\0';
-			pager_line(page, PAGE_TEXT, line);
-			length = 0;
-		}
+		at += length;
 	}
+	if (wrapper->length)
+		end_line(wrapper);
 }
 
 static bool shows_end(const struct list *list)
@@ -53,18 +102,22 @@ static void prepare(struct ui *ui, void *state)
 {
 	struct output *view = state;
 	const size_t wanted = (size_t)MIN(ui->output_size, TAIL_BYTES);
+	const int width = MAX(COLS - 1, NARROWEST);
 	char *bytes;
 	ssize_t size;
 
-	if (view->loaded == ui->output_size || (view->loaded && ui->paused) ||
-	    view->list.selected < view->list.top || !shows_end(&view->list))
+	if (width == view->width &&
+	    (view->loaded == ui->output_size || (view->loaded && ui->paused) ||
+	     view->list.selected < view->list.top || !shows_end(&view->list)))
 		return;
 	bytes = alloc_array(wanted + 1, 1);
 	size = pread(ui->host->output_fd, bytes, wanted, (off_t)(ui->output_size - wanted));
 	if (size >= 0) {
 		page_free(&view->page);
 		view->page = (struct page){ 0 };
-		split_lines(&view->page, bytes, (size_t)size);
+		split_lines(&(struct wrapper){ &view->page, &ui->theme, .width = width }, bytes,
+			    (size_t)size);
+		view->width = width;
 		view->loaded = ui->output_seen = ui->output_size;
 		view->list.chosen = false;
 		view->list.cursor = view->page.lines.len;
@@ -90,6 +143,12 @@ static void release(void *state)
 	page_free(&((struct output *)state)->page);
 }
 
+static const struct term terms[] = {
+	{ "Output*", "the command has printed more than you have seen" },
+	{ "\\x1b", "a control byte, in hexadecimal; colours are left out" },
+	{ 0 },
+};
+
 const struct view output_view = {
 	.name = "Output",
 	.state_size = sizeof(struct output),
@@ -97,4 +156,5 @@ const struct view output_view = {
 	.draw = draw,
 	.prepare = prepare,
 	.release = release,
+	.terms = terms,
 };

@@ -7,6 +7,10 @@
 #include "kernel/split/gists.h"
 #include "kernel/split/value_print.h"
 
+enum {
+	LONGEST_STRING = 38 /* among a syscall's arguments */
+};
+
 struct printed_field {
 	char name[64];
 	struct value_printer printer;
@@ -170,6 +174,15 @@ static struct gist_value print_value(struct printed_field *field, struct raw_rec
 	return printed;
 }
 
+/* A path's end tells most. */
+static void add_string(const char *string, char *to, size_t size)
+{
+	const size_t length = strlen(string);
+	const char *end = string + (length > LONGEST_STRING ? length - LONGEST_STRING + 3 : 0);
+
+	text_append(to, size, "\"%s%s\"", end > string ? "..." : "", end);
+}
+
 /* Newer kernels record the string that the argument `name` points to as `__name_val`. */
 static void add_arguments(struct record_text *text, struct raw_record record, char *to, size_t size)
 {
@@ -181,11 +194,15 @@ static void add_arguments(struct record_text *text, struct raw_record record, ch
 		if (text_starts_with(field->name, "__"))
 			continue;
 		TEXT_FORMAT(name, "__%s_val", field->name);
-		struct printed_field *copy = find_field(text, name);
-		const bool quoted = copy && field->is_string;
+		struct printed_field *copy = field->is_string ? find_field(text, name) : NULL;
+		const struct gist_value value = print_value(copy ? copy : field, record);
 
-		text_append(to, size, quoted ? "%s\"%s\"" : "%s%s", separator,
-			    print_value(quoted ? copy : field, record).text);
+		/* It is nearly always that, and would crowd out the path. */
+		if (!copy && text_equal(value.text, "AT_FDCWD"))
+			continue;
+		text_append(to, size, "%s%s", separator, copy ? "" : value.text);
+		if (copy)
+			add_string(value.text, to, size);
 		separator = ", ";
 	}
 }
