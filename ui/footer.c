@@ -39,6 +39,8 @@ static struct hint hint_for(const struct ui *ui, const struct binding *binding)
 	}
 	if (binding->action == ACTION_PLAY && !ui->replay.playing)
 		hint.word = "play ";
+	else if (binding->action == ACTION_ENTER && !ui_list(ui)->rows.len)
+		hint.word = "start";
 	else if (binding->action == ACTION_PAUSE && ui->paused)
 		hint = (struct hint){ binding, "resume", 0, .place = LAST_PLACE };
 	return hint;
@@ -51,8 +53,7 @@ static hint_list list_hints(const struct ui *ui, const struct model *live)
 	for (size_t i = 0; binding_at(i); i++) {
 		const struct binding *binding = binding_at(i);
 
-		if (binding->hint && binding->action != (int)ui->view &&
-		    ui_offers(ui, ui->view, binding) &&
+		if (binding->hint && ui_offers(ui, ui->view, binding) &&
 		    (binding->action != ACTION_GATE || ui_uses_gate(ui, live)))
 			*VEC_PUSH(hints) = hint_for(ui, binding);
 	}

@@ -43,8 +43,15 @@ static bool suits_run(const struct ui *ui, enum view_id view, int action)
 		return ui->reset;
 	case ACTION_BACK:
 		return can_go_back(ui, view);
-	case ACTION_ENTER:
+	case ACTION_ENTER: /* in an empty Why, it starts the counting */
+		return has_rows(ui, view) || (view == VIEW_WHY && running);
+	case ACTION_COUNTS:
+		return has_rows(ui, view) || ui->why_asked;
+	case ACTION_FILTER:
+		return has_rows(ui, view) || *ui_view(view)->list(ui->states[view])->filter;
 	case ACTION_SEARCH:
+	case ACTION_SEARCH_NEXT:
+	case ACTION_SEARCH_PREVIOUS:
 	case ACTION_SORT_LEFT:
 	case ACTION_SORT_RIGHT:
 	case ACTION_INVERT:
@@ -59,7 +66,8 @@ bool ui_offers(const struct ui *ui, enum view_id view, const struct binding *bin
 	const struct view *shown = ui_view(view);
 	const bool replaying = ui_is_replay(ui);
 
-	return binding_for_key(binding->keys[0], view, replaying) == binding &&
+	return binding->action != (int)view &&
+	       binding_for_key(binding->keys[0], view, replaying) == binding &&
 	       !(replaying && binding->views & ONLY_LIVE) && suits_run(ui, view, binding->action) &&
 	       (!shown->offers || shown->offers(ui->states[view], binding->action));
 }

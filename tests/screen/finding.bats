@@ -97,7 +97,7 @@ load screen
 	hides Added
 	press '?'
 	see 'Keys and marks of Events'
-	hides 'split the event|syscalls, with'
+	hides 'split the event|syscalls, their'
 	quit 0
 }
 

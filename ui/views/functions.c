@@ -288,10 +288,19 @@ static bool act(struct ui *ui, void *state, int action)
 	return true;
 }
 
+static const struct term terms[] = {
+	{ "SAMPLES", "how often the function was the one running at a sample" },
+	{ "SHARE", "of the sampled event; the functions that it calls are apart" },
+	{ "OBJECT", "the program or library that the function is in" },
+	{ "4,000 Hz", "samples for each second on a CPU" },
+	{ 0 },
+};
+
 const struct view functions_view = {
 	.name = "Functions",
 	.state_size = sizeof(struct functions),
 	.list = ui_first_list,
 	.draw = draw,
 	.act = act,
+	.terms = terms,
 };

@@ -89,6 +89,18 @@ static void release(void *state)
 	cause_tree_free(&view->counts);
 }
 
+static const struct term terms[] = {
+	{ "running", "on a CPU" },
+	{ "runnable", "could run, and had no CPU" },
+	{ "blocked", "waited for something: a lock, a disk, a timer" },
+	{ "other", "time that a hypervisor or an interrupt took" },
+	{ "worker x2", "2 threads of that name, with the sum of their time" },
+	{ "WAITS, LONGEST", "how often a thread waited there, and the longest time" },
+	{ "woken by", "the thread that ended most of that wait, and where" },
+	{ "seen so far", "shares are of the hits whose cause is known by now" },
+	{ 0 },
+};
+
 const struct view why_view = {
 	.name = "Why",
 	.state_size = sizeof(struct why),
@@ -96,4 +108,5 @@ const struct view why_view = {
 	.draw = draw,
 	.act = act,
 	.release = release,
+	.terms = terms,
 };

@@ -372,6 +372,16 @@ static void release(void *state)
 	VEC_FREE(view->started);
 }
 
+static const struct term terms[] = {
+	{ "key", "what tells hits apart: a field of the event, or their task" },
+	{ "SUM, MEAN", "of the field that is added up, in all and for each hit" },
+	{ "4K..8K", "from 4,096 up to 8,191" },
+	{ "ptr#3", "a kernel address, numbered in order of appearance" },
+	{ "(other)", "the values that found no room" },
+	{ "(unseen)", "hits that were counted, and did not reach the split" },
+	{ 0 },
+};
+
 const struct view splits_view = {
 	.name = "Splits",
 	.state_size = sizeof(struct splits),
@@ -380,4 +390,5 @@ const struct view splits_view = {
 	.act = act,
 	.offers = offers,
 	.release = release,
+	.terms = terms,
 };
