@@ -137,7 +137,7 @@ static void size_columns(struct event_rows *rows, bool by_totals, struct area ar
 		at[MOSTLY].priority = 3;
 	}
 	/* What is left over goes to the history and the names of leaders alike. */
-	at[HISTORY].growth = MAX(area.width - 100, 0) * 3 / 5;
+	at[HISTORY].growth = MAX((area.width - 100) * 3 / 5, rows->gated && !model->ended ? 20 : 0);
 	at[MOSTLY].growth = area.width;
 }
 

@@ -288,6 +288,22 @@ const char *task_group_user(const struct task_groups *groups, const struct task_
 	return user;
 }
 
+/*
+ * The machine's busy time, which includes the tasks that a pid namespace hides; per second unless
+ * over SPAN_RUN. It is 0 if the counts cover less than the load does: some CPUs, or part of the
+ * time.
+ */
+static double busy_time(const struct difference *totals, enum span span)
+{
+	const struct model *model = totals->model;
+	const uint64_t open_ns = model->spans[span].open_to_ns - model->spans[span].open_from_ns;
+
+	if (model->run.kind != TARGET_SYSTEM || open_ns < model_span_ns(model, span) / 100 * 99)
+		return 0;
+	return span == SPAN_RUN ? (double)load_busy_since(&model->load, &totals->baseline->load)
+				: load_busy_rate(&model->load);
+}
+
 size_t task_groups_leaders(const struct task_groups *groups, const struct model_event *event,
 			   struct task_leader *leaders, size_t most)
 {
@@ -315,7 +331,9 @@ size_t task_groups_leaders(const struct task_groups *groups, const struct model_
 		leaders[place] = (struct task_leader){ task_group_label(group), amount };
 	}
 	/* The event's own total includes what no listed process had. */
-	if (!model_includes_idle(model, event))
+	if (model_includes_idle(model, event))
+		whole = MAX(whole, busy_time(&groups->query.difference, span));
+	else
 		whole = MAX(whole, span == SPAN_RUN ? (double)total.number
 						    : model_rate(model, event, total.number, span));
 	for (size_t i = 0; i < count; i++)
