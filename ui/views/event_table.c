@@ -41,7 +41,7 @@ static const struct column columns[EVENT_COLUMNS] = {
 	[WHOLE] = { "WHOLE RUN", 11, 2, ORDER_RANK, false, 0 },
 	[SHARE] = { "SHARE", 6, 2, ORDER_RANK, false, 0 },
 	[HISTORY] = { "HISTORY", 10, 3, ORDER_NONE, true, HISTORY_LENGTH - 10 },
-	[MOSTLY] = { "MOSTLY", 20, 2, ORDER_NONE, true, 0 },
+	[MOSTLY] = { "MOSTLY", 17, 2, ORDER_NONE, true, 0 },
 	[REMARK] = { "NOTE", 26, 6, ORDER_NONE, true, 0 },
 };
 
