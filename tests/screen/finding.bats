@@ -106,7 +106,7 @@ load screen
 	view -e page-faults -- sleep 60
 	for key in 1:Events 2:Tasks 3:Windows 4:Explain 6:Browse 5:Trace; do
 		press "${key%:*}" '?'
-		see "Keys and marks of ${key#*:} ─+$" 'q +quit'
+		see "Keys and marks of ${key#*:} ─+$" 'choose a view'
 	done
 	see '^ DROPPED +hits that came too fast'
 	hides 'sort by|being counted|seek'
