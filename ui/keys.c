@@ -154,7 +154,7 @@ const struct binding *binding_for_action(int action)
 
 bool binding_is_special(const struct binding *binding)
 {
-	return __builtin_popcount(binding->views & IN_ALL_VIEWS) <= 2;
+	return __builtin_popcount(binding->views & IN_ALL_VIEWS) <= 3;
 }
 
 struct key_label key_label(int key)

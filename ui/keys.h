@@ -103,7 +103,7 @@ const struct binding *binding_at(size_t index);
 const struct binding *binding_for_key(int key, enum view_id view, bool replaying);
 const struct binding *binding_for_action(int action);
 
-/* Whether it belongs to a view or two, rather than to most. */
+/* Whether it belongs to a few views, rather than to most. */
 bool binding_is_special(const struct binding *binding);
 
 struct key_label {
