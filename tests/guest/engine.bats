@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016
 
 load guest
+load ../screen/screen
 
 # load_everything COMMAND OPTION...: 64 events and every kind of window, with causes, time and the slowest.
 load_everything() {
@@ -53,4 +54,13 @@ load_everything() {
 	rmdir /sys/fs/cgroup/described
 	equal "$(exported '[.processes | sort_by(.start_ns)[] | [.cgroup, .command_line[-6:] == "call=1", .end_ns > .start_ns]]')" \
 		'[["/",false,true],["/described",false,true],["/",true,true]]'
+}
+
+@test "the live view's engine loads with the most events beside its spare lanes, and so do its causes" {
+	view -I 200 --export-json out.json -e "task-clock,cs,$(copies 46 page-faults)" -- "$WORK/act" sleep=100000000
+	press w
+	see '▒ sleep '
+	press q
+	eventually test -s status
+	equal "$(exported '[.tasks[].source] | unique')" '["bpf"]'
 }

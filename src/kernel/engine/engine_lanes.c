@@ -98,6 +98,7 @@ static void add_spare_lanes(struct engine *engine)
 {
 	struct engine_config *config = &engine->config;
 
+	config->first_spare = config->lanes;
 	config->spare_lanes = MIN(ENGINE_SPARE_LANES, ENGINE_EVENT_LANES - config->lanes);
 	for (size_t i = 0; i < config->spare_lanes; i++) {
 		engine->lane_events[config->lanes] = LANE_UNUSED;

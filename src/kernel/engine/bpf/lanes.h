@@ -15,8 +15,7 @@
 /* That lane, or the first after the spare ones if no more of those are in use. */
 static __always_inline __u32 lane_from(__u32 lane)
 {
-	if (!config.spare_lanes ||
-	    lane - (config.event_lanes - config.spare_lanes) >= config.spare_lanes)
+	if (!config.spare_lanes || lane < config.first_spare || lane >= config.event_lanes)
 		return lane;
 	/* By its sign, so that the verifier does not keep the states of each count apart. */
 	return loaded(top_bit_mask((__u64)lane - ONCE(state.lanes_in_use))) ? lane
@@ -101,11 +100,13 @@ GLOBAL(add_to_lanes, __u32 slot, __u64 lanes)
 
 	if (!task)
 		return 0;
-	EACH_LANE(lane) {
-		if (lane >= config.event_lanes)
+	for (__u32 lane = 0; lane < ENGINE_EVENT_LANES && lane < config.event_lanes; lane++) {
+		const __u64 rest = loaded(lanes >> lane);
+
+		if (!rest)
 			break;
 		if (config.lane_kinds[lane] != LANE_ADDED)
-			task->lanes[lane].total += lanes >> lane & 1;
+			task->lanes[lane].total += rest & 1;
 	}
 	return 0;
 }

@@ -72,7 +72,8 @@ enum engine_follow {
 struct engine_config {
 	__u32 lanes;
 	__u32 event_lanes; /* those before the lanes of time */
-	__u32 spare_lanes; /* the last of those, which are for events that are added later */
+	__u32 first_spare,
+		spare_lanes; /* the last of those, which are for events that are added later */
 	__u32 has_time;
 	__u32 slow_places; /* how many instances each row keeps */
 	__u32 slots;
