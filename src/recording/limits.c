@@ -1,5 +1,7 @@
 #include "recording/limits.h"
 
+#include <sys/param.h>
+
 /* What each entry of a table weighs. A figure takes some 200 bytes in the export. */
 enum {
 	CELL_FIGURES = 4,
@@ -13,7 +15,8 @@ enum {
 	/* What those two weigh in the export, where a wait has fifteen members. */
 	EXPORTED_SLOW_FIGURES = 20,
 	EXPORTED_WAIT_FIGURES = 16,
-	SPLIT_WORK = 16, /* for each wait, since a split is sorted */
+	HISTORY_FIGURES = 8, /* it is never printed, and only takes memory */
+	SPLIT_WORK = 16,     /* for each wait, since a split is sorted */
 	SPLIT_ROW_FIGURES = 8,
 	SPLIT_ROWS_PER_WORK = 8, /* most are only looked at */
 	SPLIT_SUBJECT_FIGURES = 16,
@@ -55,8 +58,10 @@ uint64_t limits_figures(const struct model *model)
 	const struct window_table *windows = &model->windows;
 	const uint64_t events = model->events.len + 1;
 	uint64_t figures =
-		events * (CELL_FIGURES * model->slots.len + model->task_counts.threads.rows.len +
-			  COLUMN_FIGURES * windows->rows.len + windows->instances);
+		events *
+		(CELL_FIGURES * model->slots.len + model->task_counts.threads.rows.len +
+		 COLUMN_FIGURES * windows->rows.len + windows->instances +
+		 HISTORY_FIGURES * MIN(windows->refreshes.long_histories, ROW_HISTORIES_MAX));
 
 	for (enum subject subject = 0; subject < SUBJECTS; subject++)
 		figures += FRAME_FIGURES * model->why.frames[subject] *

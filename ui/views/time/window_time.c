@@ -36,6 +36,7 @@ enum {
 	COUNTERS_WIDTH = 44,
 	COUNTERS_BESIDE = 120, /* the width from which they stand beside the waits */
 	SENTENCE_LINES_MOST = 3,
+	COMPARISON_LINES = 8,
 };
 
 #define KEY_OF_ALL UINT64_MAX
@@ -167,10 +168,7 @@ static void draw_slowest(struct list *list, const struct model *model,
 
 	TEXT_FORMAT(title.text, "Slowest in %s, of %s", window->name,
 		    number_grouped(window->count).text);
-	area_rule(&own, title.text,
-		  list->text                          ? "Enter opens them"
-		  : model->time.asked || model->ended ? ""
-						      : "w splits the time of later ones");
+	area_rule(&own, title.text, list->text ? "Enter opens them" : "");
 	draw_list(list, model, window, own);
 	area_prose(&below, INK_STRONG, sentence.text);
 }
@@ -332,6 +330,14 @@ void window_time_draw_brief(struct window_time *page, const struct model *model,
 		draw_comparison(&page->waits, model, window, window->slowest.at, area, false);
 }
 
+/* About what one instance needs. */
+static int comparison_height(const struct model *model, struct area area)
+{
+	const bool stacked = time_table_is_on(&model->time) && area.width < COUNTERS_BESIDE;
+
+	return stacked ? 2 * COMPARISON_LINES : COMPARISON_LINES;
+}
+
 void window_time_draw(struct window_time *page, const struct model *model,
 		      const struct window_row *window, struct area area)
 {
@@ -347,7 +353,9 @@ void window_time_draw(struct window_time *page, const struct model *model,
 	if (!list_current(list) || list->selected != selected)
 		page->inside = page->waits.opened = false;
 	if (!page->inside)
-		draw_slowest(list, model, window, &area, area.height * 9 / 20);
+		draw_slowest(
+			list, model, window, &area,
+			MAX(area.height * 9 / 20, area.height - comparison_height(model, area)));
 	if (!list_current(list))
 		area_prose(&area, INK_DIM, " No instance is listed.");
 	else if (list_current(list)->item)

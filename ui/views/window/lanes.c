@@ -167,8 +167,7 @@ static void fill_lane(struct lane *lane, const struct model *model, const struct
 static bool draw_lane(struct area area, const struct model *model, const struct axis *axis,
 		      const struct window_row *window)
 {
-	static const enum ink inks[] = { INK_CHART, INK_CODE, INK_TRACEPOINT, INK_WARNING,
-					 INK_BLOCKED };
+	static const enum ink inks[] = { INK_CHART, INK_CODE, INK_TRACEPOINT, INK_BLOCKED };
 	const enum ink ink = inks[(size_t)(window - model->windows.rows.at) % ARRAY_LEN(inks)];
 	struct lane lane = { *axis, alloc_array((size_t)axis->cells, sizeof(*lane.cells)) };
 	/* The lowest step is the baseline, and the highest a gap below the lane above. */

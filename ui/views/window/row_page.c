@@ -60,13 +60,13 @@ static void draw_charts(const struct model *model, const struct window_row *wind
 	const int tables = window->count == 1               ? TABLES_USUAL / 2 + UNSPLIT_SPARES
 			   : time_table_is_on(&model->time) ? TABLES_USUAL
 							    : TABLES_USUAL - UNSPLIT_SPARES;
-	const int spare = MIN(area->height - tables, area->height * 2 / 5);
+	const int spare = MIN(area->height - tables, area->height * 11 / 20);
 
 	if (spare < DISTRIBUTION_LEAST)
 		return;
 	struct area charts = area_take_bottom(area, spare);
 
-	if (charts.width >= CHARTS_BESIDE) {
+	if (charts.width >= CHARTS_BESIDE && spare < 4 * DISTRIBUTION_LEAST) {
 		distribution_draw(area_take_left(&charts, charts.width / 2), model, window,
 				  measure);
 		lanes_draw_one(area_inset(charts), model, window);
