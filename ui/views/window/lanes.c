@@ -37,7 +37,7 @@ static uint64_t latest_time(const struct model *model)
 	uint64_t now_ns = model->spans[SPAN_RUN].to_ns;
 
 	VEC_EACH(window, model->windows.rows)
-		if (window->ring.len)
+		if (window->ring.len && !window->per_thread)
 			now_ns = MAX(now_ns, window_instance(window, window->ring.len - 1)->end_ns);
 	return MIN(now_ns, UINT64_MAX / 4);
 }
