@@ -34,7 +34,7 @@ finish() {
 	need_tracepoints
 	OPTIONS=(-e task-clock --record run.evtop)
 	view_held call=9 create=ready await=go call=30 thread-call=200 fork= call=1000
-	add "$GETPPID" 'getppid .*tp +0'
+	add "$GETPPID" 'getppid +(tp +)?0 '
 	finish
 	equal "$(event "$GETPPID")" 1230
 	equal "$(by_task "$GETPPID")" '[30,200,1000]'
@@ -48,7 +48,7 @@ finish() {
 	need_tracepoints
 	OPTIONS=(-e page-faults)
 	view_held create=ready await=go fork= nap=300 spin=50
-	add cs,task-clock,sched:sched_process_exit 'process_exit .*tp +0'
+	add cs,task-clock,sched:sched_process_exit 'process_exit +(tp +)?0 '
 	finish
 	equal "$(by_task sched:sched_process_exit)" '[1,1]'
 	within "$(by_task cs | gojq max)" 290 "$(event cs)"
@@ -60,7 +60,7 @@ finish() {
 	need_tracepoints
 	OPTIONS=(-e minor-faults)
 	view_held touch=500 create=ready await=go call=70
-	add "$(copies 16 major-faults),syscalls:sys_enter_lseek" 'major-faults'
+	add "$(printf %s, {major,page}-faults{,:u,:k} {cs,migrations}{,:u,:k} {cpu,task}-clock{,:u})syscalls:sys_enter_lseek" Added
 	press Home d
 	see 'Removed minor-faults'
 	add "$GETPPID" 'getppid'
