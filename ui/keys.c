@@ -87,7 +87,7 @@ static const struct binding bindings[] = {
 	{ { '/' }, ACTION_FILTER, BROWSE | LIVE, "search names and meanings", "search", 2 },
 	{ { 'e' }, VIEW_EXPLAIN, BROWSE | LIVE, "explain the event", "explain", 4 },
 	{ { '\r' }, ACTION_ENTER, SPLITS, "split by the key, or open the split", "choose", 1 },
-	{ { 's' }, ACTION_SUM, SPLITS | LIVE, "add up the field, as --sum does", "sum", 2 },
+	{ { 'S' }, ACTION_SUM, SPLITS | LIVE, "add up the field, as --sum does", "sum", 2 },
 	{ { 'L' }, ACTION_HISTOGRAM, SPLITS | LIVE, "a histogram of the field, as :log2 gives", "log2", 2 },
 	{ { 'b' }, ACTION_SPLIT, SPLITS | LIVE, "add a key, a sum or a histogram to the split", "add key", 1 },
 	{ { 'd', KEY_DC }, ACTION_REMOVE, SPLITS | LIVE, "end the split, so that it costs nothing more", "end", 2 },

@@ -154,15 +154,13 @@ static void describe_coverage(struct ui *ui, const struct view_source *source,
 		TEXT_FORMAT(ui->coverage, "since %s", amount_clock(shown->origin_ns).text);
 }
 
-/* In place of a view whose side run has nothing to show. */
+/* In place of a view whose side run is starting, or has failed to. */
 static void draw_without_run(struct ui *ui, const struct ui_run *run, struct area area)
 {
-	const bool failed = run && run_has_failed(run);
-
 	ui_list(ui)->rows.len = 0;
 	area_rule(&area, ui_view(ui->view)->name, "");
 	area = area_inset(area);
-	if (!failed) {
+	if (!run) {
 		area_prose(&area, INK_DIM, "Starting to count...");
 		return;
 	}
@@ -193,7 +191,7 @@ static void draw_frame(struct ui *ui, const struct view_source *source, const st
 	describe_coverage(ui, source, &shown);
 	ui_draw_header(ui, live, &area);
 	ui_draw_footer(ui, live, &area);
-	if (source->run && (source->run == &ui->main || shown.readings))
+	if (source->run && !run_has_failed(source->run))
 		ui_view(ui->view)->draw(ui, ui->states[ui->view], &shown, area);
 	else
 		draw_without_run(ui, source->run, area);

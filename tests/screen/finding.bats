@@ -22,7 +22,7 @@ load screen
 @test "Trace shows a syscall's error by name" {
 	need_tracepoint syscalls:sys_exit_openat
 	mkfifo go
-	view -e syscalls:sys_exit_openat -- bash -c 'read -r <go; : <absent; read -r <go'
+	view -e syscalls:sys_exit_openat -- bash -c 'read -r <go; : <absent; exec sleep 60'
 	press 5
 	see following
 	echo >go

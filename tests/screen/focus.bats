@@ -7,10 +7,10 @@ load screen
 
 # From the first screen, puts the process of that name in focus.
 focus_on() {
-	see 'PID COMMAND'
+	see ' COMMAND +▼'
 	press Enter "\\"
 	enter "$1"
-	see "^> *[0-9]* +$1"
+	see "^>[ 0-9]*$1"
 	press Enter
 	see "> $1.*(LIVE|ENDED|REPLAY)"
 }
@@ -103,12 +103,11 @@ has_descriptors() {
 	equal "$(exported '[.time, (.windows + .splits)[]?]')" '[null]'
 }
 
-@test "a side run follows Space, and keeps its figures when its process exits" {
+@test "a side run follows Space, and is still there after the end" {
 	need_bpf
 	start_held "name=held$$" -- call=7 await=go call=50
-	view -I 50
-	press 2 "\\"
-	enter "held$$"
+	view -I 50 -p "$HELD"
+	press 2
 	see "^> *$HELD .*held$$"
 	press Enter s
 	see 'since 00:00:'
@@ -119,9 +118,25 @@ has_descriptors() {
 	press Space
 	see OPEN
 	release
-	see 'has exited' 'getppid .* 50 '
+	see ENDED '^>getppid +50 '
 	press 1 f
-	see "process $HELD has exited"
+	see 'the run ended before'
+	quit 0
+}
+
+@test "a process that has exited keeps its figures, and can have no new side run" {
+	need_bpf
+	mkfifo go
+	view -I 50 -- sh -c '"$0" name=brief await=go call=50; exec sleep 60' "$ACT"
+	press 2 "\\"
+	enter 'brief'
+	see '^> *[0-9]+ .* brief'
+	press Enter s
+	see '> brief [0-9]+ .*since 00:00:'
+	release
+	see 'has exited' '^>getppid +[0-9,]* +50 '
+	press 1 f
+	see 'process [0-9]+ has exited'
 	quit 0
 }
 

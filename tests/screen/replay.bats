@@ -28,9 +28,9 @@ figures() {
 
 every_view() {
 	figures 1 'EVENT +KIND'
-	figures 2 'PID +NAME'
+	figures 2 'PID +USER'
 	figures 3 'WINDOW +COUNT'
-	figures Left 'Slowest in one'
+	figures Left 'Instances of one'
 	figures f 'SHARE +SAMPLES'
 	figures Left 'Hottest in the whole run'
 }
@@ -134,7 +134,7 @@ every_view() {
 	SIZE=100x60 replay
 	see 'AT END'
 	press w
-	see 'No causes were gathered'
+	see 'This recording has none of that'
 	press 4
 	see 'a recording does not hold its kernel' 'Not captured: a recording'
 	hides 'prev_comm|this kernel'
@@ -216,10 +216,10 @@ every_view() {
 	quit 0
 }
 
-@test "without samples, the live view says how to get them" {
+@test "a run that has ended can take no samples, and says so" {
 	view -e task-clock -- true
 	press f
-	see 'No samples' '-F 1000'
+	see 'No samples' 'the run ended before'
 	quit 0
 }
 

@@ -18,7 +18,7 @@ log_exceeds() {
 	eventually log_exceeds 100
 	quit 0
 	equal "$(awk -F, '/page-faults/ { sum += $2 } END { print sum }' log)" "$(event page-faults)"
-	see '70[0-9] +page-faults'
+	see '^page-faults +70[0-9] '
 }
 
 @test "a frozen terminal holds up neither the acks nor the log" {

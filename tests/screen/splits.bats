@@ -90,7 +90,7 @@ rows() {
 	choose count L
 	press b
 	see "Add to $WRITE by comm, count:log2" '● count' '● comm'
-	choose count s
+	choose count S
 	tell 'dd if=/dev/zero of=/dev/null status=none '{'bs=5000 count=3','bs=100 count=8','bs=70 count=2'}
 	see '>dd +64\.\.128 .* 10 +940 +94 +76\.9%' ' dd +4K\.\.8K .* 3 +15,000 +5,000 +23\.1%' 'SUM count' '3 of 3'
 	press B

@@ -12,7 +12,7 @@ load screen
 	tell 'begin é' end 'begin work'
 	resize 38x10
 	eventually hides evtop
-	for step in '1:page-faults .* [0-9]' '2:CPU .*COMMAND' '3:\\xc3\\xa9' '4:- task-clock -' \
+	for step in '1:page-faults .* [0-9]' '2:CPU .*COMMAND' '3:\\xc3\\xa9' '4:- task-clock, topic' \
 		'6:software' '?:Keys'; do
 		press "${step%%:*}"
 		see "${step#*:}" 'OPEN work #1' 'q quit'

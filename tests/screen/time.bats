@@ -113,9 +113,9 @@ LOCK='▒ futex +cache_lookup'
 	view --why --in syscall:exit_group -e task-clock -- true
 	see ENDED
 	press w
-	see '1 Events  2 Tasks  3 Windows  4 Explain  5 Trace  6 Browse  w Why +--in'
+	see '1 Events +2 Tasks +3 Windows +4 Explain +5 Trace +6 Browse +7 Why .*--in'
 	press z
-	see '1 Events  2 Tasks  3 Windows .* w Why .*since 00:'
+	see '1 Events +2 Tasks +3 Windows .* 7 Why .*since 00:'
 	quit 0
 }
 

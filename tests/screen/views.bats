@@ -125,7 +125,7 @@ load screen
 	press Right
 	see prev_comm next_pid
 	press Left Left
-	see '─ Overview ─'
+	see '─ Overview, topic 1 '
 	press Escape
 	see 'EVENT +KIND'
 	quit 0
@@ -179,7 +179,7 @@ load screen
 	press '?'
 	see 'Keys and marks of Events'
 	press '?' Tab
-	see 'PID +NAME'
+	see 'PID +USER'
 	press Tab
 	see 'No window has closed yet'
 	press BTab BTab
@@ -196,7 +196,7 @@ load screen
 	term send-keys -l $'\e[<64;5;5M'
 	see '>task-clock'
 	term send-keys -l $'\e[<0;14;2M\e[<0;14;2m'
-	see 'PID +NAME'
+	see 'PID +USER'
 	quit 0
 }
 

@@ -38,11 +38,11 @@ load screen
 	equal "$(exported '.why | .since_ns > 0 and (.events[].adds_up | not)')" true
 }
 
-@test "w after the end says how to get causes" {
+@test "w after the end says that it is too late" {
 	view -e page-faults -- true
 	see ENDED
 	press w
-	see 'No causes were gathered in this run; --why'
+	see 'The run ended before that was asked for'
 	quit 0
 }
 

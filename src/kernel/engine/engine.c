@@ -192,6 +192,7 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	engine->plan = request->plan;
 	engine->stream = request->stream;
 	engine->task_counts = request->task_counts;
+	engine->lists_all = request->later_events;
 	engine->config.cpus = (uint32_t)MAX(libbpf.libbpf_num_possible_cpus(), 1);
 	engine->config.has_causes = request->causes || request->sites;
 	engine->splits = request->splits;

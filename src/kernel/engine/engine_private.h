@@ -126,6 +126,7 @@ struct engine {
 	uint64_t split_lanes; /* a bit for each lane that some split has undertaken to count */
 	const split_plan_list *splits; /* those that the run starts with */
 
+	bool lists_all; /* a process that ran is told, even if it counted nothing */
 	bool task_counts;
 	uint64_t totals[ENGINE_LANES]; /* of all tasks, as last read */
 	uint64_t untold[ENGINE_LANES]; /* of task counts that were dropped */

@@ -149,7 +149,8 @@ static void read_task(struct engine *engine, uint32_t slot, int32_t tid,
 	const uint32_t version = __atomic_load_n(&task->version, __ATOMIC_ACQUIRE);
 	uint64_t steps[ENGINE_LANES] = { 0 };
 	/* A process has the name and the exit of its first thread, even if that counted nothing. */
-	const bool needed = !last->told && tid == task->pid && ids_contain(multithreaded, tid);
+	const bool needed = !last->told && tid == task->pid &&
+			    (ids_contain(multithreaded, tid) || (engine->lists_all && task->cpu_ns));
 
 	if (!dead && version == last->version && !needed && !last->has_waited)
 		return;

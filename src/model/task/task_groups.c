@@ -241,7 +241,7 @@ struct task_groups task_groups_make(const struct model *model, enum task_groupin
 {
 	/* Counters on threads give no state, and miss the threads that start later. */
 	const struct task_request request = { TASKS_FROM_ENGINE | TASKS_FROM_PROC, TASKS_TREE,
-					      TASKS_ACTIVE_OR_ALIVE, span,
+					      span == SPAN_RUN ? TASKS_ALL : TASKS_ACTIVE_OR_ALIVE, span,
 					      span == SPAN_RUN ? baseline : NULL };
 	struct task_groups groups = { .query = task_query_make(model, request) };
 	struct builder builder = { .groups = &groups, .model = model };

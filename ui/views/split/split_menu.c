@@ -174,7 +174,7 @@ static void draw_key(struct cells cells, const struct split_info *base, const st
 	if (!*key->meaning && !pen_room(&cells.at[TYPE]))
 		pen_text(&cells.at[MEANING], INK_DIM, key->type);
 	pen_text(&cells.at[TYPE], INK_DIM, key->type);
-	pen_text(&cells.at[MORE], INK_DIM, key->is_quantity ? "s sum, L log2" : "");
+	pen_text(&cells.at[MORE], INK_DIM, key->is_quantity ? "S sum, L log2" : "");
 }
 
 /* The selected key in full, since its columns may have cut it. */
