@@ -127,7 +127,8 @@ has_descriptors() {
 @test "a process that has exited keeps its figures, and can have no new side run" {
 	need_bpf
 	mkfifo go
-	view -I 50 -- sh -c '"$0" name=brief await=go call=50; exec sleep 60' "$ACT"
+	SCREEN_ENV+=(NAME=brief) # so that only its own command line has it
+	view -I 50 -- sh -c '"$0" "name=$NAME" await=go call=50; exec sleep 60' "$ACT"
 	press 2 "\\"
 	enter 'brief'
 	see '^> *[0-9]+ .* brief'

@@ -120,7 +120,8 @@ load screen
 @test "Explain has a page for an event, a tracepoint and the overview" {
 	need_tracepoint sched:sched_switch
 	SIZE=160x60 view -e cs,sched:sched_switch -- true
-	press Enter
+	see '>cs '
+	press e
 	see Topics '__schedule' 'perf_event_task_sched_out, in ' 'emulation-faults'
 	press Right
 	see prev_comm next_pid
