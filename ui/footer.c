@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "ui/focus.h"
+#include "ui/focus/focus.h"
 #include "ui/ui.h"
 
 enum {

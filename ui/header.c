@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "ui/focus.h"
+#include "ui/focus/focus.h"
 #include "ui/loss_line.h"
 #include "ui/replay.h"
 #include "ui/ui.h"

@@ -94,10 +94,11 @@ struct ui_host {
 
 	/*
 	 * Starts another run on a part of this one's target, which takes a while. Its host has this
-	 * function too, those for the model, the gate, the refresh and splits, and close().
+	 * function too, those for the model, the gate, the refresh and splits, and the next two.
 	 */
 	int (*open_side)(void *context, const struct side_request *request, struct ui_host *side,
 			 struct error *error);
+	void (*stop)(void *context); /* ends its counting, and keeps its model */
 	void (*close)(void *context);
 
 	/* Starts gathering causes, unless that has begun; a RECORD_WHY follows. */

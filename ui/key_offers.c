@@ -1,5 +1,5 @@
 /* Which keys would do something now. The key bar and Help show no others. */
-#include "ui/focus.h"
+#include "ui/focus/focus.h"
 #include "ui/ui.h"
 
 static bool has_rows(const struct ui *ui, enum view_id view)

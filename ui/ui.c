@@ -12,7 +12,6 @@
 #include "base/text.h"
 #include "ui/replay.h"
 #include "ui/terminal.h"
-#include "ui/widgets/amount.h"
 
 extern const struct view events_view, tasks_view, windows_view, explain_view, browse_view, why_view,
 	output_view, help_view, trace_view, functions_view, splits_view, syscalls_view;
@@ -132,26 +131,10 @@ static void take_main_state(struct ui *ui)
 	ui->sampled = live->profile.sampled;
 	ui->warnings = live->warnings;
 	ui->main_state.gate_open = live->gate.open && !live->ended;
-	ui->main_state.controlled = live->run.controlled && !live->ended;
+	ui->main_state.controlled = live->run.controlled;
+	ui->main_state.kind = live->run.kind;
 	ui->main_state.narrowed = live->run.narrowed;
 	ui->host->release_model(ui->host->context);
-}
-
-/* The largest of the ways in which the figures are not what the header would have one expect. */
-static void describe_coverage(struct ui *ui, const struct view_source *source,
-			      const struct model *shown)
-{
-	TEXT_COPY(ui->coverage, source->caveat);
-	if (*ui->coverage || !shown->origin_ns)
-		return;
-	if (ui->main_state.controlled)
-		TEXT_COPY(ui->coverage, "ignores the gate");
-	else if (ui->main_state.narrowed)
-		TEXT_COPY(ui->coverage, "ignores --in");
-	else if (shown->ended && !ui->ended)
-		TEXT_COPY(ui->coverage, "has exited");
-	else if (!ui->reset)
-		TEXT_FORMAT(ui->coverage, "since %s", amount_clock(shown->origin_ns).text);
 }
 
 /* In place of a view whose side run is starting, or has failed to. */
@@ -188,7 +171,11 @@ static void draw_frame(struct ui *ui, const struct view_source *source, const st
 	ui->totals = difference_make(&shown, &ui->baseline);
 	if (ui->run == &ui->main)
 		ui_select_added(ui, whole);
-	describe_coverage(ui, source, &shown);
+	view_source_describe(ui, source, &shown);
+	if (ui->run != &ui->main && ui->run->warnings_told < shown.warnings) {
+		ui->run->warnings_told = shown.warnings;
+		ui_notify(ui, INK_WARNING, "%s", shown.warning);
+	}
 	ui_draw_header(ui, live, &area);
 	ui_draw_footer(ui, live, &area);
 	if (source->run && !run_has_failed(source->run))

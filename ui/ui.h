@@ -7,7 +7,7 @@
 #include "explain/explain.h"
 #include "model/difference.h"
 #include "ui/completion.h"
-#include "ui/focus.h"
+#include "ui/focus/focus.h"
 #include "ui/host.h"
 #include "ui/keys.h"
 #include "ui/widgets/list.h"
@@ -68,6 +68,7 @@ struct ui {
 	VEC(struct focus_step) steps;
 	struct ui_run main, *run; /* `run` is the one that is shown; `event` is an id of that */
 	struct {
+		enum target_kind kind;
 		bool gate_open, controlled, narrowed;
 	} main_state;
 	char coverage[64]; /* what the figures on screen cover, if the trail does not say it all */

@@ -118,7 +118,7 @@ static int open_task_scan(const struct opening *run, struct source **opened)
 
 static int open_load(const struct opening *run, struct source **opened)
 {
-	if (run->options->refresh_ns)
+	if (run->options->refresh_ns && !run->options->secondary)
 		*opened = load_source_new(run->stream);
 	return 0;
 }

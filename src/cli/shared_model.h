@@ -23,7 +23,8 @@ struct shared_model {
 
 #define SHARED_MODEL_INITIALIZER                                                                   \
 	{                                                                                          \
-		.lock = PTHREAD_MUTEX_INITIALIZER, .backlog_lock = PTHREAD_MUTEX_INITIALIZER       \
+		.lock = PTHREAD_MUTEX_INITIALIZER, .backlog_lock = PTHREAD_MUTEX_INITIALIZER,      \
+		.model.task_history.is_kept = true                                                 \
 	}
 
 /* From one thread only. */

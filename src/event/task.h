@@ -47,3 +47,10 @@ static inline bool task_match_is_set(const struct task_match *match)
 {
 	return match->pid || match->command[0] || match->cgroup[0];
 }
+
+/* These hold too if the match has no such condition. */
+bool task_match_has_command(const struct task_match *match, const char *name);
+bool task_match_has_cgroup(const struct task_match *match, const char *path);
+
+/* Whether two births, each exact, rounded or unknown, can be those of one task. */
+bool task_births_agree(uint64_t a, uint64_t b);

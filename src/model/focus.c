@@ -12,14 +12,6 @@ enum {
 	COMM_LENGTH = 15,
 };
 
-static bool is_named_process(const struct task_match *match, int32_t pid, uint64_t birth_ns)
-{
-	const uint64_t apart_ns = MAX(birth_ns, match->birth_ns) - MIN(birth_ns, match->birth_ns);
-
-	return pid == match->pid &&
-	       (!birth_ns || !match->birth_ns || apart_ns < TASK_BIRTH_STEP_NS);
-}
-
 static bool is_in_family(const struct model *model, int32_t pid, uint64_t birth_ns)
 {
 	const struct task_match *match = &model->focus.tasks;
@@ -27,7 +19,7 @@ static bool is_in_family(const struct model *model, int32_t pid, uint64_t birth_
 	for (int depth = 0; depth < ANCESTORS_MAX && pid; depth++) {
 		struct process process;
 
-		if (is_named_process(match, pid, birth_ns))
+		if (pid == match->pid && task_births_agree(birth_ns, match->birth_ns))
 			return true;
 		if (!match->descendants || !processes_find(model, pid, birth_ns, &process))
 			return false;
@@ -39,20 +31,17 @@ static bool is_in_family(const struct model *model, int32_t pid, uint64_t birth_
 
 static bool is_in_cgroup(const struct model *model, int32_t pid, uint64_t birth_ns)
 {
-	const char *wanted = model->focus.tasks.cgroup;
-	const size_t length = text_equal(wanted, "/") ? 0 : strlen(wanted);
 	struct process process;
 
-	return processes_find(model, pid, birth_ns, &process) && *process.cgroup &&
-	       strncmp(process.cgroup, wanted, length) == 0 &&
-	       (!process.cgroup[length] || process.cgroup[length] == '/');
+	return processes_find(model, pid, birth_ns, &process) &&
+	       task_match_has_cgroup(&model->focus.tasks, process.cgroup);
 }
 
 bool focus_admits(const struct model *model, int32_t pid, uint64_t birth_ns, const char *command)
 {
 	const struct task_match *match = &model->focus.tasks;
 
-	return (!*match->command || strncmp(command, match->command, COMM_LENGTH) == 0) &&
+	return task_match_has_command(match, command) &&
 	       (!match->pid || is_in_family(model, pid, birth_ns)) &&
 	       (!*match->cgroup || is_in_cgroup(model, pid, birth_ns));
 }
@@ -83,63 +72,62 @@ static void set_counts(const struct model *model, struct model_event *event, uin
 	event->cells.at[0].spans[SPAN_REFRESH].from.value = total - MIN(latest, total);
 }
 
-/* The sum over the tasks of the query. Returns false if the event is not counted by task. */
-static bool sum_tasks(const struct task_query *query, const struct model_event *event,
-		      uint64_t *sum)
+static uint64_t sum_tasks(const struct task_query *query, const struct model_event *event)
 {
-	*sum = 0;
-	VEC_EACH(task, query->entries) {
-		const struct task_value part = task_query_value(query, task, event);
-
-		if (!part.parts)
-			return false;
-		*sum += part.value.number;
-	}
-	return query->source != TASKS_FROM_ENGINE || event->by_task;
-}
-
-/* A counter on each thread is read through its slot, so the other slots are only emptied. */
-static void keep_slots(const struct task_query *query, struct model_event *event)
-{
-	struct cell *kept = alloc_array(event->cells.len, sizeof(*kept));
+	uint64_t sum = 0;
 
 	VEC_EACH(task, query->entries)
-		for (size_t i = 0; i < task->parts; i++) {
-			const size_t cell = task->slots[i] - event->info.slot_first;
+		sum += task_query_value(query, task, event).value.number;
+	return sum;
+}
 
-			if (cell < event->cells.len)
-				kept[cell] = event->cells.at[cell];
-		}
-	memcpy(event->cells.at, kept, event->cells.len * sizeof(*kept));
-	free(kept);
+/* The whole run's figure came from elsewhere, and what was said of it does not hold for these. */
+static void attribute_to_proc(struct model_event *event)
+{
+	event->info.source = SOURCE_PROC;
+	event->info.status = STATUS_COUNTED;
+	TEXT_COPY(
+		event->info.note,
+		"from /proc, which ignores the gate and misses tasks that start and end between two intervals");
 }
 
 static void narrow_to_tasks(struct model *model)
 {
-	struct task_request request = { TASKS_FROM_ENGINE | TASKS_FROM_COUNTERS | TASKS_FROM_PROC,
-					TASKS_PROCESSES, TASKS_ALL, SPAN_RUN, NULL };
+	struct task_request request = { TASKS_OF_FOCUS, TASKS_PROCESSES, TASKS_ALL, SPAN_RUN,
+					NULL };
 	struct task_query totals = task_query_make(model, request), latest;
 
 	request.span = SPAN_REFRESH;
 	latest = task_query_make(model, request);
-	task_history_narrow(model);
+	task_history_narrow(model, &latest);
 	VEC_EACH(event, model->events) {
-		uint64_t total, last;
-
 		event->in_window = (struct window_value){ .absent = true };
 		if (!status_has_value(event->info.status))
 			continue;
-		if (totals.source == TASKS_FROM_COUNTERS && event->info.kind != EVENT_TOOL)
-			keep_slots(&totals, event);
-		else if (sum_tasks(&totals, event, &total) && sum_tasks(&latest, event, &last))
-			set_counts(model, event, total, last);
-		else
+		if (!task_query_has_event(&totals, event)) {
 			withhold(event, "it is not counted by task");
+			continue;
+		}
+		set_counts(model, event, sum_tasks(&totals, event), sum_tasks(&latest, event));
+		if (totals.source == TASKS_FROM_PROC)
+			attribute_to_proc(event);
 	}
 	task_query_free(&totals);
 	task_query_free(&latest);
 	if (model->run.kind > TARGET_THREADS)
 		model->run.kind = TARGET_PROCESSES;
+}
+
+enum focus_shortfall focus_shortfall(const struct model *model)
+{
+	const struct task_match *match = &model->focus.tasks;
+	const bool is_group = !match->pid || match->descendants;
+
+	if (!task_match_is_set(match))
+		return FOCUS_EXACT;
+	if (task_query_source(model, TASKS_OF_FOCUS) == TASKS_FROM_PROC)
+		return is_group ? FOCUS_GROUP_FROM_PROC : FOCUS_FROM_PROC;
+	return is_group && model->task_counts.processes.folded ? FOCUS_FOLDED : FOCUS_EXACT;
 }
 
 static void take_row_history(const struct model *model, struct model_event *event,

@@ -31,6 +31,16 @@ bool focus_admits(const struct model *model, int32_t pid, uint64_t birth_ns, con
 void focus_narrow(struct model *narrowed, const struct model *whole, const struct focus *focus);
 void focus_release(struct model *narrowed);
 
+/* How the counts of a narrowed model fall short of those of its focus. */
+enum focus_shortfall {
+	FOCUS_EXACT,
+	FOCUS_FROM_PROC,       /* they ignore the gate */
+	FOCUS_GROUP_FROM_PROC, /* and miss brief processes */
+	FOCUS_FOLDED,          /* the totals miss the processes that have joined the remainder */
+};
+
+enum focus_shortfall focus_shortfall(const struct model *model);
+
 /* Time and samples are kept by thread name. Returns the names in focus; the caller frees them. */
 struct intern focus_thread_names(const struct model *model);
 /* `names` is from the above. Without processes in focus, this admits any name. */

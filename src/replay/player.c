@@ -241,7 +241,7 @@ int player_open(struct player *player, const char *path, struct error *error)
 	struct playback *playback = &player->playback;
 	int code;
 
-	*player = (struct player){ 0 };
+	*player = (struct player){ .model.task_history.is_kept = true };
 	if ((code = reader_open(&player->reader, path, error)))
 		return code;
 	if ((code = reader_seek(player->reader, reader_tell(player->reader), error))) {

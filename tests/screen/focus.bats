@@ -141,6 +141,35 @@ has_descriptors() {
 	quit 0
 }
 
+@test "a side run ends with the main run, and leaves out the children that -p does" {
+	need_bpf
+	mkfifo go
+	start sh -c '"$0" nap=100000 & echo $! >child; exec "$0" await=go call=9 sleep=100000' "$ACT"
+	eventually test -s child
+	view -I 50 -p "$PID" -- sh -c 'until [ -e done ]; do sleep 0.05; done'
+	press s
+	see 'No syscall has returned'
+	release
+	see 'getppid +[0-9,]* +9 '
+	touch "done"
+	see ENDED
+	press 1 s
+	see 'getppid +9 '
+	hides 'clock_nanosleep +[1-9]'
+	kill "$(<child)"
+	quit 0
+}
+
+@test "without BPF, a focus says where its counts come from, and that they ignore the gate" {
+	at_level_2
+	view -I 50 -- "$ACT" name=napper nap=100000
+	focus_on napper
+	see 'misses brief tasks|from /proc +LIVE'
+	press Space
+	see 'ignores the gate'
+	quit 0
+}
+
 @test "a window in focus has its own counts and its own time" {
 	need_bpf
 	need_tracepoints

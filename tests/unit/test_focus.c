@@ -29,6 +29,7 @@ static struct model build(void)
 {
 	struct model model = feed_engine_model();
 
+	model.task_history.is_kept = true;
 	tell_process(&model, MAKE, 1, "/jobs");
 	tell_process(&model, COMPILER, MAKE, "/jobs/one");
 	tell_process(&model, OTHER_COMPILER, 1, "/jobs-too");
@@ -124,6 +125,7 @@ START_TEST(a_crowded_past_is_forgotten_and_not_shown_as_zero)
 	struct model whole = feed_engine_model(), narrowed;
 	struct fed_task_count *crowd = alloc_array(CROWD, sizeof(*crowd));
 
+	whole.task_history.is_kept = true;
 	for (int32_t i = 0; i < CROWD; i++)
 		crowd[i] = (struct fed_task_count){ { i + 1, i + 1, 0, "one", 0, 0 }, { 1, 1 } };
 	for (uint64_t second = 1; second <= 4; second++) {

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "ui/focus.h"
+#include "ui/focus/focus.h"
 #include "ui/ui.h"
 #include "ui/views/task/task_detail.h"
 #include "ui/views/task/task_rows.h"

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "explain/explain.h"
-#include "ui/focus.h"
+#include "ui/focus/focus.h"
 #include "ui/views/task/task_columns.h"
 #include "ui/views/task/task_words.h"
 

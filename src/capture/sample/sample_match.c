@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <limits.h>
 
-#include "kernel/host/process_match.h"
-
 int sample_match_open(struct sample_match *match, const struct task_match *wanted,
 		      struct error *error)
 {
@@ -32,7 +30,7 @@ static bool is_in_cgroup(struct sample_match *match, const struct ring_set_sampl
 	if (id != match->last_cgroup) {
 		cgroup_names_print(&match->cgroups, id, path, sizeof(path));
 		match->last_cgroup = id;
-		match->last_is_wanted = process_match_has_cgroup(&match->wanted, path);
+		match->last_is_wanted = task_match_has_cgroup(&match->wanted, path);
 	}
 	return match->last_is_wanted;
 }
@@ -43,8 +41,7 @@ bool sample_match_admits(struct sample_match *match, struct thread_names *names,
 	const struct task_match *wanted = &match->wanted;
 
 	if (wanted->command[0] &&
-	    !process_match_has_command(wanted,
-				       thread_names_find(names, sample->pid, sample->time_ns)))
+	    !task_match_has_command(wanted, thread_names_find(names, sample->pid, sample->time_ns)))
 		return false;
 	/* The idle task is in the root cgroup, and is no process. */
 	return !wanted->cgroup[0] || (sample->pid && is_in_cgroup(match, sample));

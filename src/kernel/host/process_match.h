@@ -4,9 +4,5 @@
 #include "base/ids.h"
 #include "event/task.h"
 
-/* Each of these is true if the match does not ask for that. */
-bool process_match_has_command(const struct task_match *match, const char *name);
-bool process_match_has_cgroup(const struct task_match *match, const char *path);
-
 /* Removes the others from a set of processes or threads. It does not look at the match's pid. */
 void process_match_keep(id_set *ids, const struct task_match *match);

@@ -60,11 +60,6 @@ static bool is_interactive_shell(const struct model *model, const struct task_en
 	return *line;
 }
 
-static bool may_be_same_birth(uint64_t a, uint64_t b)
-{
-	return !a || !b || (a > b ? a - b : b - a) < TASK_BIRTH_STEP_NS;
-}
-
 /* The position of that process, or ROOT if it is not listed. The query sorts them by pid. */
 static uint32_t find_process(const struct builder *builder, int32_t pid, uint64_t birth_ns)
 {
@@ -80,7 +75,7 @@ static uint32_t find_process(const struct builder *builder, int32_t pid, uint64_
 			high = middle;
 	}
 	while (--low && all[low].process->pid == pid)
-		if (may_be_same_birth(all[low].process->process_birth_ns, birth_ns))
+		if (task_births_agree(all[low].process->process_birth_ns, birth_ns))
 			return low;
 	return ROOT;
 }
@@ -239,10 +234,9 @@ static bool is_of_span(const struct task_query *query, const struct task_entry *
 struct task_groups task_groups_make(const struct model *model, enum task_grouping grouping,
 				    enum span span, const struct model *baseline)
 {
-	/* Counters on threads give no state, and miss the threads that start later. */
-	const struct task_request request = { TASKS_FROM_ENGINE | TASKS_FROM_PROC, TASKS_TREE,
-					      span == SPAN_RUN ? TASKS_ALL : TASKS_ACTIVE_OR_ALIVE, span,
-					      span == SPAN_RUN ? baseline : NULL };
+	const struct task_request request = { TASKS_OF_FOCUS, TASKS_TREE,
+					      span == SPAN_RUN ? TASKS_ALL : TASKS_ACTIVE_OR_ALIVE,
+					      span, span == SPAN_RUN ? baseline : NULL };
 	struct task_groups groups = { .query = task_query_make(model, request) };
 	struct builder builder = { .groups = &groups, .model = model };
 

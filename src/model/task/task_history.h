@@ -13,7 +13,6 @@ enum {
 	/* Past this many rates the oldest refreshes are forgotten, and a focus has no history
 	 * there. */
 	TASK_HISTORY_RATES_MAX = 1 << 16,
-	TASK_HISTORY_EVENTS_MAX = 256, /* later events have none */
 };
 
 struct task_history_process {
@@ -34,18 +33,20 @@ struct task_history_step {
 
 /* All three are oldest first. */
 struct task_history {
+	bool is_kept; /* set by whoever feeds a model that a view will show */
 	VEC(struct task_history_step) steps;
 	VEC(struct task_history_process) processes;
 	VEC(struct task_history_rate) rates;
 };
 
 struct model;
+struct task_query;
 
 /* Call after each refresh, and after each scan of /proc. It heeds the one that gives the counts. */
 void task_history_extend(struct model *model, bool scanned);
 
-/* Replaces the history of each event by that of the processes in the model's focus. */
-void task_history_narrow(struct model *model);
+/* Replaces the history of each event by that of the processes in focus, which `query` lists. */
+void task_history_narrow(struct model *model, const struct task_query *query);
 
 /* Gives a history that was copied by assignment its own memory. */
 void task_history_unshare(struct task_history *history);

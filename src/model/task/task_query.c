@@ -446,8 +446,8 @@ enum task_source task_query_source(const struct model *model, unsigned sources)
 
 	if (model->run.by_task || (table->threads.rows.len && !only_time))
 		present |= TASKS_FROM_ENGINE;
-	VEC_EACH(slot, model->slots)
-		if (slot->tid > 0)
+	for (size_t i = 0; sources & TASKS_FROM_COUNTERS && i < model->slots.len; i++)
+		if (model->slots.at[i].tid > 0)
 			present |= TASKS_FROM_COUNTERS;
 	for (enum task_source source = TASKS_FROM_ENGINE; source < TASKS_FROM_PROC; source *= 2)
 		if (sources & source && (present & source || sources < 2 * source))

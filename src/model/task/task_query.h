@@ -13,6 +13,8 @@ enum task_source {
 	TASKS_FROM_PROC = 4,     /* no events but a few figures, which ignore the gate */
 	TASKS_FROM_TIME = 8,     /* nothing but their time, from a run without the engine */
 	TASKS_FROM_ANY = 15,
+	/* Counters on threads give no state, and miss the threads that start later. */
+	TASKS_OF_FOCUS = TASKS_FROM_ENGINE | TASKS_FROM_PROC,
 };
 
 enum task_shape {

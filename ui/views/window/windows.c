@@ -2,7 +2,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "ui/focus.h"
+#include "ui/focus/focus.h"
 #include "ui/ui.h"
 #include "ui/views/functions.h"
 #include "ui/views/time/thread_time.h"

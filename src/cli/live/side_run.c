@@ -1,4 +1,4 @@
-#include "cli/side_run.h"
+#include "cli/live/side_run.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/resources.h"
+#include "cli/live/session_host.h"
 #include "cli/options.h"
-#include "cli/session_host.h"
 #include "kernel/host/procfs.h"
 
 #define USUAL_EVENTS "task-clock,context-switches,cpu-migrations,page-faults"
@@ -70,7 +70,7 @@ static int aim_at_process(struct capture_options *capture, const struct task_mat
 
 	if (procfs_stat(match->pid, match->pid, &stat) ||
 	    (stat.state == 'Z' && stat.threads <= 1) ||
-	    (match->birth_ns && stat.birth_ns >= match->birth_ns + TASK_BIRTH_STEP_NS)) {
+	    !task_births_agree(stat.birth_ns, match->birth_ns)) {
 		error_describe(error, "process %d has exited", match->pid);
 		error_advise(error, "Focus on its command to catch the next process of that name.");
 		return -ESRCH;
@@ -81,6 +81,26 @@ static int aim_at_process(struct capture_options *capture, const struct task_mat
 				 .inherit = true };
 	ids_add(&capture->target.ids, match->pid);
 	return 0;
+}
+
+/* The parent has inherited the children born since it attached, but none of those born before. */
+static void add_later_children(struct target *target)
+{
+	id_set named = target->ids, earlier;
+
+	VEC_UNSHARE(named);
+	procfs_descendants(&target->ids);
+	earlier = target->ids;
+	VEC_UNSHARE(earlier);
+	procfs_keep_born_by(&earlier, target->named_ns);
+	VEC_EACH(pid, named)
+		ids_remove(&earlier, *pid);
+	procfs_descendants(&earlier);
+	VEC_EACH(pid, earlier)
+		if (!ids_contain(&named, *pid))
+			ids_remove(&target->ids, *pid);
+	VEC_FREE(earlier);
+	VEC_FREE(named);
 }
 
 static void aim_like_parent(struct capture_options *capture, const struct session *parent)
@@ -98,8 +118,7 @@ static void aim_like_parent(struct capture_options *capture, const struct sessio
 		procfs_processes(&target->ids, true);
 		ids_remove(&target->ids, getpid());
 	} else if (target->ids_kind == IDS_PROCESSES && target->inherit) {
-		/* Otherwise it would miss the children that the parent has inherited by now. */
-		target->ids_kind = IDS_TREE;
+		add_later_children(target);
 	}
 }
 

@@ -7,8 +7,8 @@
 #include <stddef.h>
 
 #include "model/focus.h"
+#include "ui/focus/runs.h"
 #include "ui/keys.h"
-#include "ui/runs.h"
 
 /* One step. The first of them is no focus at all. */
 struct focus_step {
@@ -49,6 +49,10 @@ const char *focus_label(const struct ui *ui, size_t step);
 
 /* In view_source.c. */
 struct view_source view_source_choose(const struct ui *ui, enum view_id view);
+/* Sets ui->coverage to the largest way in which `shown` is not what the trail leads one to expect.
+ */
+void view_source_describe(struct ui *ui, const struct view_source *source,
+			  const struct model *shown);
 void view_source_start(struct ui *ui, enum side_kind kind);
 /* Ends the side runs that only count while they are shown, and keeps the others in step. */
 void view_source_tend(struct ui *ui);

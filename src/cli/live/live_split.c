@@ -1,4 +1,4 @@
-#include "cli/live_split.h"
+#include "cli/live/live_split.h"
 
 #include <errno.h>
 

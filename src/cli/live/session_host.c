@@ -1,11 +1,11 @@
-#include "cli/session_host.h"
+#include "cli/live/session_host.h"
 
 #include <errno.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "cli/live_split.h"
-#include "cli/side_run.h"
+#include "cli/live/live_split.h"
+#include "cli/live/side_run.h"
 
 static const struct model *hold_model(void *context)
 {
@@ -59,6 +59,11 @@ static void end_split(void *context, size_t number)
 	capture_end_split(((struct session *)context)->capture, number);
 }
 
+static void stop_side(void *context)
+{
+	capture_stop(((struct session *)context)->capture);
+}
+
 static void close_side(void *context)
 {
 	side_run_close(context);
@@ -73,6 +78,7 @@ static int open_side(void *context, const struct side_request *request, struct u
 	if (code)
 		return code;
 	*side = session_host(session);
+	side->stop = stop_side;
 	side->close = close_side;
 	return 0;
 }

@@ -1,4 +1,4 @@
-#include "cli/command_output.h"
+#include "cli/live/command_output.h"
 
 #include <errno.h>
 #include <fcntl.h>

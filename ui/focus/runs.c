@@ -1,4 +1,4 @@
-#include "ui/runs.h"
+#include "ui/focus/runs.h"
 
 #include "ui/ui.h"
 
@@ -75,10 +75,25 @@ void run_set_reset(struct ui_run *run, bool reset)
 		copy_shown(run, &run->baseline);
 }
 
+/* One that starts during a pause is frozen once it has counted for a whole interval. */
+static bool has_period(const struct ui_run *run)
+{
+	const bool has = run_hold(run)->readings > 1;
+
+	run_release(run);
+	return has;
+}
+
 void run_follow_main(struct ui_run *run, const struct ui *ui)
 {
 	if (run_has_failed(run))
 		return;
+	if (ui->paused && !run->is_frozen && has_period(run))
+		run_set_frozen(run, true);
+	if (ui->ended && !run->is_stopped) {
+		run->is_stopped = true;
+		run->host.stop(run->host.context);
+	}
 	if (run->gate_open != wants_open_gate(ui) && !ui->ended) {
 		run->gate_open = !run->gate_open;
 		run->host.toggle_gate(run->host.context);

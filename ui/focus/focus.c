@@ -1,4 +1,4 @@
-#include "ui/focus.h"
+#include "ui/focus/focus.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "cli/live_add.h"
+#include "cli/live/live_add.h"
 
 #include "base/text.h"
 #include "event/builtin.h"

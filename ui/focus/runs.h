@@ -11,10 +11,11 @@ struct ui_run {
 	struct ui_host host;
 	struct error failure; /* why a side run could not start; then it has no host */
 	bool gate_open;       /* of a side run, as it was last moved */
-	bool is_frozen, is_reset;
-	struct model frozen;   /* what is shown while paused */
-	struct model baseline; /* what a reset subtracts; otherwise empty */
-	size_t event;          /* the selected one, while another run is shown */
+	bool is_frozen, is_reset, is_stopped;
+	uint64_t warnings_told; /* of a side run */
+	struct model frozen;    /* what is shown while paused */
+	struct model baseline;  /* what a reset subtracts; otherwise empty */
+	size_t event;           /* the selected one, while another run is shown */
 };
 
 /* Never NULL, even if it fails. */
@@ -31,5 +32,5 @@ void run_release(const struct ui_run *run);
 
 void run_set_frozen(struct ui_run *run, bool frozen);
 void run_set_reset(struct ui_run *run, bool reset);
-/* Has a side run's gate and interval follow those of the main run. */
+/* Has a side run's gate, interval, pause and end follow those of the main run. */
 void run_follow_main(struct ui_run *run, const struct ui *ui);

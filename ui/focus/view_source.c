@@ -1,6 +1,7 @@
 /* Which run each view shows in the present focus, and when side runs start and end. */
 #include "base/text.h"
 #include "ui/ui.h"
+#include "ui/widgets/amount.h"
 
 #define NOT_NARROWED "not narrowed"
 #define BY_NAME "by thread name"
@@ -152,6 +153,49 @@ struct view_source view_source_choose(const struct ui *ui, enum view_id view)
 	}
 }
 
+static const char *shortfall_of_counts(const struct ui *ui, const struct model *shown)
+{
+	const enum focus_shortfall shortfall = focus_shortfall(shown);
+
+	if (shortfall == FOCUS_EXACT)
+		return "";
+	if (shortfall == FOCUS_FOLDED)
+		return "totals miss the oldest";
+	if (ui->gate_used || ui->main_state.controlled || ui->main_state.narrowed)
+		return "ignores the gate";
+	return shortfall == FOCUS_GROUP_FROM_PROC ? "misses brief tasks" : "from /proc";
+}
+
+/* One process is watched by its id, wherever it runs. */
+static const char *excess_of_process(const struct ui *ui)
+{
+	if (!focus_current(ui)->focus.tasks.pid)
+		return "";
+	return ui->main_state.kind == TARGET_THREADS ? "all its threads"
+	       : ui->main_state.kind == TARGET_CPUS  ? "on all CPUs"
+						     : "";
+}
+
+void view_source_describe(struct ui *ui, const struct view_source *source,
+			  const struct model *shown)
+{
+	const bool is_side = shown->origin_ns;
+	const char *text = source->caveat;
+
+	if (!*text && (ui->view == VIEW_EVENTS || ui->view == VIEW_TASKS))
+		text = shortfall_of_counts(ui, shown);
+	if (!*text && (is_side || ui->view == VIEW_TRACE))
+		text = excess_of_process(ui);
+	if (!*text && is_side)
+		text = ui->main_state.controlled    ? "ignores the gate"
+		       : ui->main_state.narrowed    ? "ignores --in"
+		       : shown->ended && !ui->ended ? "has exited"
+						    : "";
+	TEXT_COPY(ui->coverage, text);
+	if (!*text && is_side && !ui->reset)
+		TEXT_FORMAT(ui->coverage, "since %s", amount_clock(shown->origin_ns).text);
+}
+
 void view_source_start(struct ui *ui, enum side_kind kind)
 {
 	struct focus_step *step = focus_current(ui);
@@ -199,7 +243,8 @@ void view_source_tend(struct ui *ui)
 		for (enum side_kind kind = 0; kind < SIDE_KINDS; kind++) {
 			struct ui_run *run = step->sides[kind];
 
-			if (run && !is_in_use(ui, run, shown) && ends_unseen(run, kind))
+			if (run && !ui->ended && !is_in_use(ui, run, shown) &&
+			    ends_unseen(run, kind))
 				stop(ui, step, kind);
 			else if (run)
 				run_follow_main(run, ui);
