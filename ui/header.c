@@ -122,7 +122,7 @@ static int trail_wish(const struct ui *ui, const struct model *model)
 	return MIN(name, 2 * TARGET_LEAST) + detail + trail_width(ui, 0);
 }
 
-/* Draws at the right of the pen, as much as `spare` cells hold: "CPU ███▍░░░░ 34%  waiting 2". */
+/* Draws at the right of the pen, as much as `spare` cells hold: "CPU ███▍░░░░ 34%  runnable 2". */
 static void draw_load(struct pen *pen, const struct load *load, int spare)
 {
 	char share[16], waiting[32];
@@ -133,10 +133,10 @@ static void draw_load(struct pen *pen, const struct load *load, int spare)
 	spare -= (int)(strlen("  CPU") + strlen(share));
 	if (!load->known || spare < 0)
 		return;
-	if (spare >= (int)(strlen("  waiting ") + strlen(waiting))) {
-		spare -= (int)(strlen("  waiting ") + strlen(waiting));
+	if (spare >= (int)(strlen("  runnable ") + strlen(waiting))) {
+		spare -= (int)(strlen("  runnable ") + strlen(waiting));
 		pen_right(pen, load->waiting >= 1 ? INK_WARNING : INK_TEXT, waiting);
-		pen_right(pen, INK_DIM, "  waiting ");
+		pen_right(pen, INK_DIM, "  runnable ");
 	}
 	pen_right(pen, INK_STRONG, share);
 	meter = MIN(MAX(METER_LEAST, (COLS - ROOMY) / 3), MIN(METER_MOST, spare - 1));

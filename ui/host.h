@@ -129,7 +129,8 @@ struct ui_host {
 	uint64_t refresh_ns;
 	bool has_bpf;
 	bool mouse;
-	bool paused; /* a replay waits at its start */
+	bool is_saved; /* the run is recorded, logged or exported */
+	bool paused;   /* a replay waits at its start */
 };
 
 /* Whether standard input and output are a terminal that can be drawn on. */

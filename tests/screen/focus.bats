@@ -48,7 +48,7 @@ has_descriptors() {
 	focus_on "nap$$"
 	press w
 	see 'since 00:00:' "▾ nap$$ " '▒ sleep +[a-z_]+ +(act.c|workload.h):[0-9]+'
-	hides "not$$"
+	hides "[▾▸] not$$"
 	press c
 	see '▾ context-switches' '▸ sleep +asked to sleep.* (100.0|[5-9][0-9].[0-9])%'
 	quit 0
@@ -136,7 +136,9 @@ has_descriptors() {
 	see '> brief [0-9]+ .*since 00:00:'
 	release
 	see 'has exited' '^>getppid +[0-9,]* +50 '
-	press 1 f
+	press 1
+	see '> brief [0-9]+ .*has exited' EVENT
+	press f
 	see 'process [0-9]+ has exited'
 	quit 0
 }
@@ -167,6 +169,23 @@ has_descriptors() {
 	see 'misses brief tasks|from /proc +LIVE'
 	press Space
 	see 'ignores the gate'
+	quit 0
+}
+
+@test "on the whole machine, w costs nothing more once its view is left" {
+	need_bpf
+	start "$ACT" "name=nap$$" nap=100000
+	view -I 100
+	see ' COMMAND +▼'
+	press w "\\"
+	enter "nap$$"
+	see 'since 00:00:' "nap$$ .*▒"
+	grep -qx evtop-why "/proc/$(<pid)"/task/*/comm
+	press 1
+	see MOSTLY
+	lacks "$(cat "/proc/$(<pid)"/task/*/comm)" evtop-why
+	press BTab
+	see 'Press Enter to start'
 	quit 0
 }
 

@@ -26,7 +26,7 @@ start_writer() {
 	need_bpf
 	need_tracepoint sched:sched_switch
 	view -I 100
-	see 'whole machine .*CPU .* [0-9]+% +waiting [0-9].* LIVE' "$TABS" 'RATE/s HISTORY +MOSTLY' \
+	see 'whole machine .*CPU .* [0-9]+% +runnable [0-9].* LIVE' "$TABS" 'RATE/s HISTORY +MOSTLY' \
 		'^>context-switches +[1-9].* [0-9]+%' '^ cpu-clock +busy +[0-9.]+ CPU' \
 		'─ context-switches, counted in [a-z_]+ ─' 'PID COMMAND'
 	hides 'OPEN|CLOSED|page_fault_user'

@@ -299,6 +299,7 @@ library() {
 	adds_up
 }
 
+# bats test_tags=alone
 @test "what observing cost is stated when it matters, and only then" {
 	need_bpf
 	count --why -e faults -- "$ACT" touch=50000

@@ -1,5 +1,6 @@
 /* Which run each view shows in the present focus, and when side runs start and end. */
 #include "base/text.h"
+#include "model/task/processes.h"
 #include "ui/ui.h"
 #include "ui/widgets/amount.h"
 
@@ -67,13 +68,25 @@ static bool can_have_side(const struct ui *ui, const struct focus_step *step, en
 	return step->sides[kind] || (!ui_is_replay(ui) && !ui->ended);
 }
 
+/*
+ * The main run cannot stop gathering causes, and on a whole machine that is dear. So there it
+ * gathers them only if they would be saved.
+ */
+static bool can_base_tell_why(const struct ui *ui, const struct focus_step *step,
+			      const struct contents *base)
+{
+	if (step->focus.window)
+		return base->time || step->base == &ui->main;
+	return !has_tasks(step) && (base->time || ui->why_asked || ui->host->is_saved ||
+				    ui->main_state.kind <= TARGET_THREADS ||
+				    ui->main_state.controlled || ui->main_state.narrowed);
+}
+
 static struct view_source choose_for_why(const struct ui *ui, const struct focus_step *step,
 					 const struct contents *base)
 {
-	const bool serves =
-		step->focus.window ? base->time || step->base == &ui->main : !has_tasks(step);
-
-	if (!serves && step->wants_why && can_have_side(ui, step, SIDE_WHY))
+	if (!can_base_tell_why(ui, step, base) && step->wants_why &&
+	    can_have_side(ui, step, SIDE_WHY))
 		return from_side(step, SIDE_WHY);
 	return from_base(step, has_tasks(step) && !step->focus.window && base->time ? BY_NAME : "");
 }
@@ -153,6 +166,15 @@ struct view_source view_source_choose(const struct ui *ui, enum view_id view)
 	}
 }
 
+static bool has_exited(const struct model *shown)
+{
+	const struct task_match *match = &shown->focus.tasks;
+	struct process process;
+
+	return match->pid && !match->descendants && !shown->ended &&
+	       processes_find(shown, match->pid, match->birth_ns, &process) && process.ended;
+}
+
 static const char *shortfall_of_counts(const struct ui *ui, const struct model *shown)
 {
 	const enum focus_shortfall shortfall = focus_shortfall(shown);
@@ -182,6 +204,8 @@ void view_source_describe(struct ui *ui, const struct view_source *source,
 	const bool is_side = shown->origin_ns;
 	const char *text = source->caveat;
 
+	if (!*text && has_exited(shown))
+		text = "has exited";
 	if (!*text && (ui->view == VIEW_EVENTS || ui->view == VIEW_TASKS))
 		text = shortfall_of_counts(ui, shown);
 	if (!*text && (is_side || ui->view == VIEW_TRACE))
@@ -215,6 +239,7 @@ static void stop(struct ui *ui, struct focus_step *step, enum side_kind kind)
 		if (step == focus_current(ui))
 			ui_clear_view(ui, VIEW_SPLITS);
 	}
+	step->wants_why &= kind != SIDE_WHY;
 	run_close_side(step->sides[kind]);
 	step->sides[kind] = NULL;
 }
@@ -227,11 +252,14 @@ static bool is_in_use(const struct ui *ui, const struct ui_run *run, const struc
 	return run == shown;
 }
 
-/* Samples and syscalls cost a program the most, and have their answer within seconds. */
-static bool ends_unseen(const struct ui_run *run, enum side_kind kind)
+/* These cost programs the most, and have their answer within seconds. */
+static bool ends_unseen(const struct focus_step *step, enum side_kind kind)
 {
-	return run_has_failed(run) ||
-	       ((kind == SIDE_SAMPLES || kind == SIDE_SYSCALLS) && !contents_of(run).ended);
+	const bool is_dear = kind == SIDE_SAMPLES || kind == SIDE_SYSCALLS ||
+			     (kind == SIDE_WHY && !focus_is_set(&step->focus));
+
+	return run_has_failed(step->sides[kind]) ||
+	       (is_dear && !contents_of(step->sides[kind]).ended);
 }
 
 void view_source_tend(struct ui *ui)
@@ -244,7 +272,7 @@ void view_source_tend(struct ui *ui)
 			struct ui_run *run = step->sides[kind];
 
 			if (run && !ui->ended && !is_in_use(ui, run, shown) &&
-			    ends_unseen(run, kind))
+			    ends_unseen(step, kind))
 				stop(ui, step, kind);
 			else if (run)
 				run_follow_main(run, ui);

@@ -248,7 +248,7 @@ static void release(void *state)
 }
 
 static const struct term terms[] = {
-	{ "CPU, waiting", "how busy the machine is; tasks that want a CPU and have none" },
+	{ "CPU, runnable", "how busy the machine is; tasks that want a CPU and have none" },
 	{ "MOSTLY", "the commands with the largest shares of the event's count" },
 	{ "cc1 x12", "12 processes that have the name cc1" },
 	{ "in interrupts", "the task that was running is a bystander, so none is named" },

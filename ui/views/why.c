@@ -35,7 +35,7 @@ static void draw_idle(const struct ui *ui, struct area area)
 		: ui->ended      ? "The run ended before that was asked for."
 		: focus_label(ui, 0)
 			? "Press Enter to start, for what is in focus."
-			: "Press Enter to start. It adds about 2 us to each context switch until you quit; in a focus, only those tasks pay, and only until you leave it.");
+			: "Press Enter to start. It adds about 2 us to each context switch; in a focus, only those tasks pay.");
 }
 
 static void draw(struct ui *ui, void *state, const struct model *model, struct area area)

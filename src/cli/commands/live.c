@@ -187,6 +187,8 @@ static struct ui_host host_of(struct live *live)
 	host.output_fd = live->output.file;
 	host.refresh_ns = session->settings->capture.refresh_ns;
 	host.has_bpf = !engine_check(&(struct error){ .cause = "" });
+	host.is_saved = session->recorder.writer || session->export.stream ||
+			session->counts.stream != stderr;
 	host.mouse = session->settings->mouse;
 	return host;
 }

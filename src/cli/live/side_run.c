@@ -9,6 +9,7 @@
 #include "capture/resources.h"
 #include "cli/live/session_host.h"
 #include "cli/options.h"
+#include "kernel/engine/engine.h"
 #include "kernel/host/procfs.h"
 
 #define USUAL_EVENTS "task-clock,context-switches,cpu-migrations,page-faults"
@@ -21,7 +22,7 @@ enum {
 static const char *const options_of[SIDE_KINDS][WORDS_MAX] = {
 	[SIDE_WHY] = { "-e", USUAL_EVENTS, "--why" },
 	/* A clock takes no hardware counter from the main run. */
-	[SIDE_SAMPLES] = { "-e", "cpu-clock:I", "-F", "1999" },
+	[SIDE_SAMPLES] = { "-e", "cpu-clock/name=cpu-clock/I", "-F", "1999" },
 	[SIDE_SPLITS] = { NULL },
 	[SIDE_SYSCALLS] = { "-e", "task-clock,context-switches", "--slowest", "10", "--in",
 			    "syscall:*", "--by", "error,path,comm" },
@@ -140,6 +141,11 @@ static int aim(struct side_run *side, const struct session *parent, struct error
 	return code;
 }
 
+static bool needs_engine(const struct side_request *request)
+{
+	return *request->window || (request->kind != SIDE_WHY && request->kind != SIDE_SAMPLES);
+}
+
 static int configure(struct side_run *side, const struct session *parent, struct error *error)
 {
 	struct settings *settings = &side->settings;
@@ -148,6 +154,14 @@ static int configure(struct side_run *side, const struct session *parent, struct
 	int code;
 
 	settings_init(settings, RUN_STAT);
+	/* Otherwise the refusal would name options that the user never typed. */
+	if (needs_engine(&side->request) && (code = engine_check(error))) {
+		const struct error reason = *error;
+
+		error_describe(error, "it needs BPF, and %s", reason.cause);
+		error_advise(error, "%s", reason.remedy);
+		return code;
+	}
 	if (splits)
 		copy_events(settings, parent);
 	if ((code = aim(side, parent, error)) || (code = parse_options(side, error)))

@@ -39,7 +39,8 @@ static int compare_groups(const void *first, const void *second)
 	return (a->group > b->group) - (a->group < b->group);
 }
 
-/* Most of a machine's threads sleep all the time, so there the busiest come first. */
+/* Most of a machine's threads sleep all the time, so there the busiest come first, and evtop last.
+ */
 static group_splits split_groups(const struct model *model, const struct model *baseline)
 {
 	struct intern names = focus_thread_names(model);
@@ -54,9 +55,14 @@ static group_splits split_groups(const struct model *model, const struct model *
 		const uint64_t idle_ns =
 			model->run.kind <= TARGET_THREADS ? 0 : split.parts[PART_BLOCKED];
 
+		const bool is_own =
+			model->run.kind > TARGET_THREADS && text_starts_with(group->name, "evtop");
+
 		if (split.total_ns)
-			*VEC_PUSH(splits) = (struct group_split){ i, group->name, group->threads,
-								  split.total_ns - idle_ns, split };
+			*VEC_PUSH(splits) =
+				(struct group_split){ i, group->name, group->threads,
+						      is_own ? 0 : split.total_ns - idle_ns,
+						      split };
 		else
 			time_split_free(&split);
 	}
