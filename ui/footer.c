@@ -126,6 +126,12 @@ static void draw_message(struct area *area, enum ink ink, const char *text)
 	area_prose(&lines, ink, text);
 }
 
+/* How samples are taken changes only Functions, which says so itself. */
+static bool is_about_samples(const struct model *live)
+{
+	return *live->profile.event && text_starts_with(live->profile.note, live->warning);
+}
+
 void ui_draw_footer(struct ui *ui, const struct model *live, struct area *area)
 {
 	struct pen pen = area_line(area_take_bottom(area, ui->prompt || area->height > 2), 0);
@@ -144,7 +150,7 @@ void ui_draw_footer(struct ui *ui, const struct model *live, struct area *area)
 	}
 	if (*ui->notice) {
 		draw_message(area, ui->notice_ink, ui->notice);
-	} else if (live->warnings > ui->warnings_dismissed) {
+	} else if (live->warnings > ui->warnings_dismissed && !is_about_samples(live)) {
 		TEXT_FORMAT(text, "Warning: %s (Esc hides this)", live->warning);
 		draw_message(area, INK_WARNING, text);
 	}

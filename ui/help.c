@@ -7,6 +7,30 @@
 const struct term help_gate_term = { "OPEN, CLOSED",
 				     "the gate: events are counted only while it is open" };
 
+struct term help_coverage_term(const char *words)
+{
+	static const struct term starts[] = {
+		{ "since ", "this view's counting began then, when it was asked for" },
+		{ "ignores the gate", "these figures also count while the gate is closed" },
+		{ "ignores --in", "these figures also count outside the windows of --in" },
+		{ "from /proc", "without BPF, a focus is read from /proc at each interval" },
+		{ "misses brief", "/proc misses tasks that live between two intervals" },
+		{ "totals miss", "the processes that exited first are no longer known" },
+		{ "all its threads", "the whole process is counted, not only the threads of -t" },
+		{ "on all CPUs", "the process is counted on every CPU, not only those of -C" },
+		{ "has exited", "the process has ended, and these are its last figures" },
+		{ "by thread name", "of all threads that share a name with one in focus" },
+		{ "all windows", "this view cannot be narrowed to a window" },
+		{ "all tasks", "this window is not kept by task, so it has them all" },
+		{ "not narrowed", "this view has the whole run, whatever the focus" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(starts); i++)
+		if (text_starts_with(words, starts[i].text))
+			return (struct term){ words, starts[i].meaning };
+	return (struct term){ words, NULL };
+}
+
 bool help_can_show(const struct page *page, const struct term *term)
 {
 	const char *at = term->text;

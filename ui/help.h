@@ -10,3 +10,6 @@ bool help_can_show(const struct page *page, const struct term *term);
 
 /* It belongs to the header, and so to every view. */
 extern const struct term help_gate_term;
+
+/* For the words of ui->coverage, which it borrows. It has no meaning if there are none. */
+struct term help_coverage_term(const char *words);

@@ -66,6 +66,9 @@ bool ui_offers(const struct ui *ui, enum view_id view, const struct binding *bin
 	const struct view *shown = ui_view(view);
 	const bool replaying = ui_is_replay(ui);
 
+	if (ui->last_view.lacks_run && view != VIEW_HELP &&
+	    (binding->views & IN_ALL_VIEWS) != IN_ALL_VIEWS && binding->action != ACTION_BACK)
+		return false;
 	return binding->action != (int)view &&
 	       binding_for_key(binding->keys[0], view, replaying) == binding &&
 	       !(replaying && binding->views & ONLY_LIVE) && suits_run(ui, view, binding->action) &&

@@ -24,16 +24,16 @@ static const struct effect {
 	{ "stretches", COUNTS, 0.005, NULL },
 	{ "tasks", COUNTS, 0, NULL },
 	{ "task_scans", EVENTS | TASKS, 0, "+ scans less often" },
-	{ "samples", EVENTS | WHY | FUNCTIONS, 0, "a focus takes fewer" },
+	{ "samples", EVENTS | WHY | FUNCTIONS, 0, "focus on one process" },
 	{ "throttles", FUNCTIONS, 0.0005, NULL },
-	{ "dropped_samples", FUNCTIONS, 0.0005, "a focus takes fewer" },
+	{ "dropped_samples", FUNCTIONS, 0.0005, "focus on one process" },
 	{ "windows", WINDOWS, 0, NULL },
 	{ "window_times", WINDOWS, 0, NULL },
 	{ "edges", COUNTS, 0, NULL },
 	{ "foreign_calls", WINDOWS | SPLITS, 0, NULL },
 	{ "nested_hits", EVENTS | SPLITS, 0, NULL },
-	{ "sites", WHY | SPLITS, 0.0005, "a focus has fewer" },
-	{ "causes", EVENTS | WHY, 0.0005, "a focus has fewer" },
+	{ "sites", WHY | SPLITS, 0.0005, "focus on one process" },
+	{ "causes", EVENTS | WHY, 0.0005, "focus on one process" },
 };
 
 static struct effect effect_of(const struct loss *loss)

@@ -176,6 +176,10 @@ static void draw_frame(struct ui *ui, const struct view_source *source, const st
 		ui->run->warnings_told = shown.warnings;
 		ui_notify(ui, INK_WARNING, "%s", shown.warning);
 	}
+	if (ui->view != VIEW_HELP) {
+		ui->last_view.lacks_run = !source->run || run_has_failed(source->run);
+		TEXT_COPY(ui->last_view.coverage, ui->coverage);
+	}
 	ui_draw_header(ui, live, &area);
 	ui_draw_footer(ui, live, &area);
 	if (source->run && !run_has_failed(source->run))

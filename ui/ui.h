@@ -33,7 +33,8 @@ struct view {
 	bool (*act)(struct ui *ui, void *state, int action); /* false leaves it to the default */
 	bool (*offers)(const void *state, int action);       /* false keeps it out of the key bar */
 	void (*release)(void *state);
-	const struct term *terms; /* ends with a zeroed one */
+	const struct term *terms;                            /* ends with a zeroed one */
+	bool (*shows_term)(const void *state, size_t index); /* false keeps it out of Help */
 };
 
 /* A place on the screen that acts like a key when it is clicked. */
@@ -72,6 +73,10 @@ struct ui {
 		bool gate_open, controlled, narrowed;
 	} main_state;
 	char coverage[64]; /* what the figures on screen cover, if the trail does not say it all */
+	struct {
+		bool lacks_run; /* its side run is starting, or has failed to */
+		char coverage[64];
+	} last_view; /* the latest that was drawn, other than Help */
 
 	bool paused;
 	/* During a draw, and narrowed to the focus: */

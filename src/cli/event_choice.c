@@ -111,19 +111,22 @@ static int add_default(struct settings *settings, const char *name, struct error
  * Between them, the two for disks fire in the task that writes, however it does: the first for
  * direct I/O and fsync, and the second for buffered writes. block_rq_issue often fires in a kernel
  * worker. Packets come and go in interrupts, so their count means nothing for single tasks.
+ * A send on a socket is in the sender, and Linux has had a tracepoint for it since 6.3. Named tasks
+ * do without it, as their siblings fill the screen.
  */
 static int add_io_defaults(struct settings *settings, struct error *error)
 {
+	enum {
+		FOR_ANY_TARGET = 2
+	};
 	static const char *const names[] = {
-		"block:block_bio_queue",
-		"writeback:writeback_dirty_folio",
-		"net:net_dev_xmit",
-		"net:netif_receive_skb",
+		"block:block_bio_queue", "writeback:writeback_dirty_folio", "sock:sock_send_length",
+		"net:net_dev_xmit",      "net:netif_receive_skb",
 	};
 	int code = 0;
 
 	for (size_t i = 0; i < ARRAY_LEN(names) && !code; i++)
-		if (!has_named_tasks(settings) || !explain_context(names[i]))
+		if (!has_named_tasks(settings) || i < FOR_ANY_TARGET)
 			code = add_if_present(settings, names[i], error);
 	return code;
 }

@@ -225,7 +225,8 @@ void session_summarize(struct session *session)
 	if (settings->quiet || (session->counts.stream == stderr && asked_for))
 		return;
 	session->summarized = session->counts.stream == stderr;
-	summary_write(&text, &session->model);
+	/* For the other layouts, warn_of_losses() follows. */
+	summary_write(&text, &session->model, layout->format == STAT_TEXT);
 	buffer_write(&text, stderr);
 	VEC_FREE(text);
 }

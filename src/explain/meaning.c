@@ -93,6 +93,7 @@ static const struct gloss well_known[] = {
 	{ "net:net_dev_xmit", "a packet was handed to a network driver" },
 	{ "net:netif_receive_skb", "a received packet entered the network stack" },
 	{ "skb:kfree_skb", "a packet was dropped" },
+	{ "sock:sock_send_length", "a task sent on a socket, whether local or to the network" },
 	{ "sock:inet_sock_set_state", "a connection changed state" },
 	{ "tcp:tcp_retransmit_skb", "TCP sent a segment again" },
 	{ "lock:contention_begin", "a task began to wait for a kernel lock" },

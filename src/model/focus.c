@@ -171,7 +171,7 @@ void focus_narrow(struct model *narrowed, const struct model *whole, const struc
 	VEC_UNSHARE(narrowed->events);
 	VEC_EACH(event, narrowed->events) {
 		VEC_UNSHARE(event->cells);
-		event->has_whole &= !focus_is_set(focus);
+		event->has_whole &= !task_match_is_set(&focus->tasks);
 	}
 	if (!focus_is_set(focus))
 		return;

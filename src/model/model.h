@@ -130,6 +130,9 @@ struct note {
 };
 struct note model_note(const struct model *model, const struct model_event *event);
 
+/* Its first sentence, less as many of the last clauses as keep it from fitting in `room` bytes. */
+struct note note_in_brief(const char *note, int room);
+
 /* Whether it is a clock on whole CPUs, which runs whether they are busy or not. */
 bool model_includes_idle(const struct model *model, const struct model_event *event);
 

@@ -208,6 +208,20 @@ struct note model_note(const struct model *model, const struct model_event *even
 	return note;
 }
 
+struct note note_in_brief(const char *note, int room)
+{
+	static const char *const joints[] = { ", which ", ", and ", ", so ", "; ", " at /", " (" };
+	const char *stop = strstr(note, ". ");
+	struct note brief;
+
+	TEXT_FORMAT(brief.text, "%.*s", (int)(stop ? (size_t)(stop - note) : strlen(note)), note);
+	for (size_t at = strlen(brief.text); at && (int)strlen(brief.text) > room; at--)
+		for (size_t i = 0; i < ARRAY_LEN(joints); i++)
+			if (text_starts_with(brief.text + at, joints[i]))
+				brief.text[at] = '\0';
+	return brief;
+}
+
 bool model_includes_idle(const struct model *model, const struct model_event *event)
 {
 	return (model->run.kind == TARGET_SYSTEM || model->run.kind == TARGET_CPUS) &&

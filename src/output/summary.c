@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "explain/explain.h"
 #include "model/losses.h"
 #include "model/split/split_query.h"
 #include "model/task/task_query.h"
@@ -14,6 +15,8 @@ enum {
 	NAME_WIDTH = 26,
 	FIGURE_WIDTH = 13,
 	TOP_NAMES = 3,
+	EVENTS_FIRST =
+		12, /* so many lines of events, enough for the defaults, come before others */
 };
 
 struct summary_line {
@@ -127,6 +130,27 @@ static bool has_number(const struct model_event *event)
 	return model_is_listed(event) && status_has_value(model_value(event, SPAN_RUN).status);
 }
 
+/* The machine's load knows nothing of a gate, and must reach to the end of the run. */
+static bool has_busy_time(const struct model *model, const struct model_event *event)
+{
+	const uint64_t run_ns = model->spans[SPAN_RUN].to_ns, least_ns = run_ns - run_ns / 100;
+
+	return model_includes_idle(model, event) && model->run.kind == TARGET_SYSTEM &&
+	       model->load.known && !event->added_ns && model->load.last_ns >= least_ns &&
+	       model->spans[SPAN_RUN].open_to_ns >= least_ns;
+}
+
+static struct value total_of(const struct model *model, const struct model_event *event)
+{
+	struct value value = model_value(event, SPAN_RUN);
+
+	/* The load is in ticks, so on a full machine it can be a little above the clock. */
+	if (has_busy_time(model, event))
+		value.number =
+			MIN(value.number, load_busy_since(&model->load, &(struct load){ 0 }));
+	return value;
+}
+
 /* What sets a total apart from a whole count of the whole run. */
 static struct number caveat_of(const struct model *model, const struct model_event *event)
 {
@@ -134,6 +158,8 @@ static struct number caveat_of(const struct model *model, const struct model_eve
 
 	if (model_value(event, SPAN_RUN).status == STATUS_USER_ONLY)
 		TEXT_COPY(caveat.text, "(user-only) ");
+	else if (has_busy_time(model, event))
+		TEXT_COPY(caveat.text, "(busy) ");
 	else if (model_includes_idle(model, event))
 		TEXT_COPY(caveat.text, "(with idle) ");
 	if (event->info.source == SOURCE_PROC)
@@ -159,12 +185,15 @@ static void list_events(struct section *section, const struct model *model)
 	VEC_EACH(event, model->events) {
 		if (!has_number(event))
 			continue;
-		const struct value value = model_value(event, SPAN_RUN);
+		const struct value value = total_of(model, event);
 		const struct number caveat = caveat_of(model, event);
 		const int room =
 			SUMMARY_WIDTH - width - FIGURE_WIDTH - 4 - (int)strlen(caveat.text);
+		/* In an interrupt, the task that is running is a bystander. */
 		const struct summary_line top =
-			top_names(&tasks, event, value.number, (size_t)MAX(room, 0));
+			explain_context(event->info.canonical)
+				? (struct summary_line){ "" }
+				: top_names(&tasks, event, value.number, (size_t)MAX(room, 0));
 
 		named |= *top.text != '\0';
 		add_line(section, "%-*s %*s  %s%s", width, event->info.name, FIGURE_WIDTH,
@@ -183,16 +212,55 @@ static bool lacks_number_like(const struct model *model, const struct model_even
 	       text_equal(model_note(model, event).text, model_note(model, other).text);
 }
 
-/* A line for each reason why events have no number, and for each kind of loss. */
+static bool is_on_whole_cpus(const struct model *model)
+{
+	return model->run.kind == TARGET_SYSTEM || model->run.kind == TARGET_CPUS;
+}
+
+static void note_unseen_switches(struct section *section, const struct model *model)
+{
+	const struct model_event *all = model_find(model, "context-switches");
+	const struct model_event *traced = model_find(model, "sched:sched_switch");
+
+	if (!is_on_whole_cpus(model) || !all || !traced || !has_number(all) ||
+	    !has_number(traced) || all->added_ns != traced->added_ns || traced->info.filtered ||
+	    traced->info.modes || !text_equal(all->info.cgroup, traced->info.cgroup))
+		return;
+	const uint64_t count = model_value(all, SPAN_RUN).number;
+	const uint64_t gap = count - MIN(count, model_value(traced, SPAN_RUN).number);
+
+	if (gap > count / 100)
+		add_line(
+			section,
+			"sched_switch is %s short: some kernels hide some switches from tracepoints",
+			number_share(gap, count).text);
+}
+
+/* A line for each, but those that are too small to change a figure share one. */
+static void list_losses(struct section *section, const struct model *model)
+{
+	loss_list losses = losses_suffered(model);
+	char slight[4 * SUMMARY_WIDTH] = "";
+
+	VEC_EACH(loss, losses)
+		if (loss_share(loss) >= 0.001)
+			add_line(section, "%s", loss_describe(loss, LOSS_CLAUSE).text);
+		else
+			TEXT_APPEND(slight, "%s%s", *slight ? ", " : "",
+				    loss_describe(loss, LOSS_AMOUNT).text);
+	if (*slight)
+		add_line(section, "Slight losses: %s", slight);
+	VEC_FREE(losses);
+}
+
+/* A line for each reason why events have no number, or disagree. */
 static void list_notes(struct section *section, const struct model *model)
 {
 	bool *told = alloc_array(model->events.len + 1, sizeof(*told));
-	loss_list losses = losses_suffered(model);
 
 	VEC_EACH(event, model->events) {
 		const struct note note = model_note(model, event);
-		const char *stop = strstr(note.text, ". ");
-		char more[32] = "";
+		char more[32] = "", lead[EVENT_NAME_SIZE + 64];
 		size_t count = 0;
 
 		if (told[event - model->events.at] || !lacks_number_like(model, event, event))
@@ -204,13 +272,13 @@ static void list_notes(struct section *section, const struct model *model)
 			}
 		if (count > 1)
 			TEXT_FORMAT(more, " and %zu more", count - 1);
-		add_line(section, "%s%s %s%s%.*s", event->info.name, more,
-			 status_name(model_value(event, SPAN_RUN).status), *note.text ? ": " : "",
-			 (int)(stop ? (size_t)(stop - note.text) : strlen(note.text)), note.text);
+		TEXT_FORMAT(lead, "%s%s %s%s", event->info.name, more,
+			    status_name(model_value(event, SPAN_RUN).status),
+			    *note.text ? ": " : "");
+		add_line(section, "%s%s", lead,
+			 note_in_brief(note.text, SUMMARY_WIDTH - 1 - (int)strlen(lead)).text);
 	}
-	VEC_EACH(loss, losses)
-		add_line(section, "%s", loss_describe(loss, LOSS_CLAUSE).text);
-	VEC_FREE(losses);
+	note_unseen_switches(section, model);
 	free(told);
 }
 
@@ -248,12 +316,30 @@ static void list_windows(struct section *section, const struct model *model)
 	VEC_FREE(rows);
 }
 
+/* Most of a machine's threads sleep for want of work, which says nothing. */
+static void list_delays(struct section *section, const struct model *model,
+			const struct time_split *time)
+{
+	TEXT_COPY(section->heading.text, "WAITS FOR A CPU, A DISK OR A KERNEL LOCK");
+	VEC_EACH(wait, time->lines)
+		if (!wait->unexplained && (wait->part == PART_RUNNABLE ||
+					   wait->cause == CAUSE_DISK || wait->cause == CAUSE_LOCK))
+			add_line(section, "%-56s %10s",
+				 fit(time_text_wait(model, wait, 56).text, 56).text,
+				 number_duration(wait->ns).text);
+}
+
 static void list_time(struct section *section, const struct model *model)
 {
 	if (!time_table_is_on(&model->time))
 		return;
 	struct time_split time = time_split_of_run(model, NULL);
 
+	if (is_on_whole_cpus(model) && time.lines.len) {
+		list_delays(section, model, &time);
+		time_split_free(&time);
+		return;
+	}
 	TEXT_COPY(section->heading.text, "TIME OF ALL THREADS");
 	for (enum time_part part = 0; part < TIME_PARTS; part++)
 		if (time.parts[part] && part != PART_OTHER)
@@ -308,18 +394,21 @@ static size_t height_of(const struct section *section)
 	       (section->shown < section->lines.len);
 }
 
-/* Each section gets a line in turn, and the first gets two. */
+/* Each section gets a line in turn. The first, of events, gets EVENTS_FIRST before any has two. */
 static void share_lines(struct section *sections, size_t count, size_t room)
 {
 	for (size_t i = 0; i < count; i++)
 		room -= height_of(&sections[i]);
 	for (bool grew = true; grew;) {
-		grew = false;
-		for (size_t turn = 0; turn <= count; turn++) {
-			struct section *section = &sections[turn < count ? turn : 0];
-			const bool is_last = section->shown + 1 == section->lines.len;
+		const size_t due = MIN(sections->lines.len, EVENTS_FIRST);
 
-			if (section->shown == section->lines.len || (!room && !is_last))
+		grew = false;
+		for (struct section *section = sections; section < sections + count; section++) {
+			const bool is_last = section->shown + 1 == section->lines.len;
+			const bool yields =
+				section != sections && section->shown && sections->shown < due;
+
+			if (section->shown == section->lines.len || ((!room || yields) && !is_last))
 				continue;
 			section->shown++;
 			room -= !is_last;
@@ -360,7 +449,7 @@ static void write_title(buffer *to, const struct model *model)
 		buffer_printf(to, "The command %s.\n", death.text);
 }
 
-void summary_write(buffer *to, const struct model *model)
+void summary_write(buffer *to, const struct model *model, bool with_losses)
 {
 	static const struct {
 		const char *noun;
@@ -375,6 +464,8 @@ void summary_write(buffer *to, const struct model *model)
 	for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
 		sections[i].noun = kinds[i].noun;
 		kinds[i].list(&sections[i], model);
+		if (kinds[i].list == list_notes && with_losses)
+			list_losses(&sections[i], model);
 		room -= sections[i].lines.len && *sections[i].heading.text;
 	}
 	share_lines(sections, ARRAY_LEN(sections), room);

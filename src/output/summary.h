@@ -10,4 +10,4 @@ enum {
 	SUMMARY_WIDTH = 79,
 };
 
-void summary_write(buffer *to, const struct model *model);
+void summary_write(buffer *to, const struct model *model, bool with_losses);

@@ -26,7 +26,7 @@ start_writer() {
 	need_bpf
 	need_tracepoint sched:sched_switch
 	view -I 100
-	see 'whole machine .*CPU .* [0-9]+% +runnable [0-9].* LIVE' "$TABS" 'RATE/s HISTORY +MOSTLY' \
+	see 'whole machine .*CPU .* [0-9]+% +runnable [0-9].* LIVE' "$TABS" 'RATE/s  HISTORY +MOSTLY' \
 		'^>context-switches +[1-9].* [0-9]+%' '^ cpu-clock +busy +[0-9.]+ CPU' \
 		'─ context-switches, counted in [a-z_]+ ─' 'PID COMMAND'
 	hides 'OPEN|CLOSED|page_fault_user'
@@ -110,7 +110,7 @@ start_writer() {
 	need_tracepoint block:block_bio_queue
 	need_tracepoint net:netif_receive_skb
 	view -I 100
-	see '^ block:block_bio_queue +[0-9]' '^ net:netif_receive_skb +[0-9].* in interrupts' 'PID COMMAND'
+	see '^ block:block_bio_queue +[0-9]' '^ net:netif_receive_skb +[0-9]' 'PID COMMAND'
 	press /
 	enter netif_receive
 	see '^>net:netif_receive_skb' 'No process is listed'
@@ -123,4 +123,58 @@ start_writer() {
 	run "$EVTOP" -x, -- true
 	contains "$output" context-switches
 	[[ $output != *block:* ]]
+}
+
+@test "the first screen is itself again once the gate reopens, and Help has only its marks" {
+	need_bpf
+	view -I 100
+	press Space
+	see 'GATE CLOSED'
+	press Space
+	see OPEN '^ cpu-clock +busy' 'RATE/s  HISTORY +MOSTLY'
+	press '?'
+	see '^ busy ' '^ MOSTLY '
+	hides 'user-only|~1,234'
+	quit 0
+}
+
+@test "causes leave the processes on the screen, and the summary has no idle waits" {
+	need_bpf
+	need_tracepoint net:netif_receive_skb
+	view -I 100 --why
+	see '─ Why ─.* shares so far' 'PID COMMAND'
+	quit 0
+	see '^cpu-clock .* s  \(busy\)' '^net:netif_receive_skb +[0-9,]+$'
+	hides 'kernel-idle|more events'
+}
+
+@test "a window in focus has its mean and its share, and an ended run its average rate" {
+	need_bpf
+	view --in syscall:clock_nanosleep -e context-switches -- sh -c 'sleep 0.2; sleep 0.2'
+	see ENDED
+	press 3 Enter 1
+	see 'INSIDE +AVG/s +MEAN .*SHARE' '^>context-switches .* [2-4] +[1-9][0-9]? +[12]\.[05]0 .*[0-9]%'
+	hides 'MOSTLY|Enter focus|PID COMMAND'
+	quit 0
+}
+
+@test "a reason is shortened by whole clauses" {
+	need_tracepoint sched:sched_switch
+	at_level_2
+	view -e sched:sched_switch,sched:sched_waking,cpu-migrations -- sleep 60
+	see '2 tracepoints are denied: [a-z]'
+	hides 'denied.*…'
+	quit 0
+	see 'denied: [a-z]'
+	hides 'denied.*\.\.\.'
+}
+
+@test "Functions offers no window where there is none, and sampling a clock is no warning" {
+	view --record run.evt -e task-clock -- sh -c 'while :; do :; done'
+	see '^>task-clock .* CPU'
+	hides Warning
+	press f
+	see 'Hottest in'
+	hides 'next window'
+	quit 0
 }

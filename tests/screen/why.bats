@@ -9,7 +9,7 @@ load screen
 	need_event context-switches
 	view --why -I 100 -e context-switches,page-faults -- "$DEMO" 1
 	see 'ENDED exit 0' '─ Why ─' '^ sleep +[0-9,]+ +[0-9.]+% .*demo\.c:[0-9]+'
-	hides 'seen (since|so far)'
+	hides 'shares (since|so far)'
 	press w c /
 	enter sleep
 	see '> +▸ sleep +asked to sleep'
@@ -33,7 +33,7 @@ load screen
 	press w
 	see '─ Time since 00:' '▒ child '
 	press w
-	see '─ Why ─.* seen since 00:' '^ sleep +[1-9]' '^ child +[1-9]'
+	see '─ Why ─.* shares since 00:' '^ sleep +[1-9]' '^ child +[1-9]'
 	quit 0
 	equal "$(exported '.why | .since_ns > 0 and (.events[].adds_up | not)')" true
 }

@@ -247,7 +247,7 @@ library() {
 	within "$(hits faults first-touch)" 32768 32900
 	within "$(hits cs sleep)" 10 20
 	equal "$(hits faults other) $(exported .lost.causes)" '0 0'
-	contains "$(<stat.err)" '% of --why events found no room for a site'
+	contains "$(<stat.err)" '% of events lack a call site'
 	adds_up
 }
 

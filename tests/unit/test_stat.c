@@ -345,7 +345,7 @@ START_TEST(text_says_what_the_counts_and_the_rows_cover)
 		!feed_region(&model, RECORD_WINDOW, "parse", 0, 5, COUNTS(EXACTLY(3), EXACTLY(0))));
 	feed_lost(&model, (struct losses){ .edges = 4 });
 	totals(&page, &model, (struct stat_layout){ .format = STAT_TEXT });
-	EXPECT(page.text, "# Lost: 57.14% of --in windows could not be recorded (4 of 7).\n#\n"
+	EXPECT(page.text, "# Lost: 57.14% of windows could not be recorded (4 of 7).\n#\n"
 			  "# The counts above are what fell inside the windows of --in.\n"
 			  "#           inside  whole run   share\n"
 			  "#   FAULTS      50        200  25.00%\n"

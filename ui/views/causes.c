@@ -55,7 +55,9 @@ static struct pen draw_bar(struct area *area, const struct breakdown *breakdown,
 	struct pen pen = area_take_line(area), label = pen_take(&pen, NAME_WIDTH);
 
 	pen_text(&label, INK_STRONG, name);
-	draw_count(pen_take(&pen, COUNT_WIDTH), count);
+	/* Read at another moment, they would not add up to the total in the table above. */
+	if (breakdown->aligned)
+		draw_count(pen_take(&pen, COUNT_WIDTH), count);
 	causes_draw_share(pen_take(&pen, SHARE_WIDTH), breakdown, count);
 	pen_take(&pen, 1);
 	chart_bar(pen_take(&pen, area->width / BAR_PARTS), INK_CHART, (double)count,
@@ -90,6 +92,10 @@ void causes_draw(struct area area, const struct breakdown *breakdown)
 	size_t left = breakdown->causes.len;
 	struct number name;
 
+	if (!breakdown->aligned && breakdown->since_ns)
+		TEXT_FORMAT(remark.text, "shares since %s", amount_clock(breakdown->since_ns).text);
+	else if (!breakdown->aligned)
+		TEXT_COPY(remark.text, "shares so far");
 	TEXT_APPEND(remark.text, "%sw has time, sites and stacks", *remark.text ? "; " : "");
 	area_rule(&area, "Why", remark.text);
 	area = area_inset(area);

@@ -1,5 +1,8 @@
 #include "ui/views/event_rows.h"
 
+#include <sys/param.h>
+
+#include "base/clock.h"
 #include "base/text.h"
 #include "ui/siblings.h"
 #include "ui/widgets/table.h"
@@ -29,11 +32,33 @@ size_t event_row_cell(uint64_t key)
 	return (uint32_t)key - 1;
 }
 
-double event_rate(const struct model *model, const struct model_event *event, struct value latest)
+double event_rate(const struct difference *totals, const struct model_event *event,
+		  struct value total, struct value latest)
 {
+	const struct model *model = totals->model;
+	const uint64_t from_ns = MAX(difference_start_ns(totals, event), model->delay_ns);
+	const uint64_t to_ns = model->spans[SPAN_RUN].to_ns;
+
+	if (model->ended)
+		return to_ns > from_ns ? (double)total.number * NS_PER_S / (double)(to_ns - from_ns)
+				       : -1;
 	return status_has_value(latest.status)
 		       ? model_rate(model, event, latest.number, SPAN_REFRESH)
 		       : -1;
+}
+
+double event_mean(const struct model *model, const struct model_event *event)
+{
+	const size_t window = model->focus.window;
+	const struct window_column *column =
+		window && window <= model->windows.rows.len
+			? window_column(&model->windows.rows.at[window - 1],
+					(size_t)(event - model->events.at))
+			: NULL;
+
+	if (!column || !column->histogram.count)
+		return -1;
+	return (double)column->histogram.total / (double)column->histogram.count;
 }
 
 double event_share(const struct difference *totals, const struct model_event *event,
@@ -102,7 +127,10 @@ static struct row row_of(const struct event_rows *rows, const struct model_event
 	else if (sort == EVENT_COLUMN_SHARE)
 		row.rank = event_share(rows->totals, event, rows->values.at[id]);
 	else if (sort == EVENT_COLUMN_RATE)
-		row.rank = event_rate(model, event, model_value(event, SPAN_REFRESH));
+		row.rank = event_rate(rows->totals, event, rows->values.at[id],
+				      model_value(event, SPAN_REFRESH));
+	else if (sort == EVENT_COLUMN_MEAN)
+		row.rank = event_mean(model, event);
 	else if (sort == EVENT_COLUMN_IN_WINDOW)
 		row.rank = (double)event->in_window.number;
 	else

@@ -12,6 +12,7 @@ enum event_column {
 	EVENT_COLUMN_TOTAL,
 	EVENT_COLUMN_RATE,
 	EVENT_COLUMN_IN_WINDOW,
+	EVENT_COLUMN_MEAN,
 	EVENT_COLUMN_WHOLE,
 	EVENT_COLUMN_SHARE,
 	EVENT_COLUMN_HISTORY,
@@ -26,6 +27,7 @@ struct event_rows {
 	id_set by_cpu;     /* the events that are shown by CPU */
 	id_set open_folds; /* by their first event */
 	bool gated;        /* the gate is in use */
+	bool resumed;      /* it was, but now a broad target is simply being watched again */
 
 	/* From event_rows_fill() to the end of that draw: */
 	const struct difference *totals;
@@ -59,8 +61,11 @@ struct event_fold {
 };
 struct event_fold event_fold_of(const struct model *model, const struct model_event *event);
 
-/* Per second in the latest refresh, or negative. */
-double event_rate(const struct model *model, const struct model_event *event, struct value latest);
+/* Per second in the latest refresh or, once the run has ended, on average. Negative for none. */
+double event_rate(const struct difference *totals, const struct model_event *event,
+		  struct value total, struct value latest);
+/* In a finished instance of the window in focus. Negative if there is none. */
+double event_mean(const struct model *model, const struct model_event *event);
 /* The percentage of the whole run's count that fell inside --in; negative if there is none. */
 double event_share(const struct difference *totals, const struct model_event *event,
 		   struct value inside);

@@ -1,6 +1,6 @@
 #include "ui/views/event_table.h"
 
-#include <string.h>
+#include <math.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -17,6 +17,7 @@ enum {
 	TOTAL = EVENT_COLUMN_TOTAL,
 	RATE = EVENT_COLUMN_RATE,
 	IN_WINDOW = EVENT_COLUMN_IN_WINDOW,
+	MEAN = EVENT_COLUMN_MEAN,
 	WHOLE = EVENT_COLUMN_WHOLE,
 	SHARE = EVENT_COLUMN_SHARE,
 	HISTORY = EVENT_COLUMN_HISTORY,
@@ -30,6 +31,7 @@ enum {
 	NAME_MOST = 31,
 	NAME_MOST_WIDE = 48,
 	LEADERS = 4,
+	READING_SKEW = 10, /* hits that may come between the readings of two counters */
 };
 
 static const struct column columns[EVENT_COLUMNS] = {
@@ -38,9 +40,10 @@ static const struct column columns[EVENT_COLUMNS] = {
 	[TOTAL] = { "TOTAL", 11, 4, ORDER_RANK, false, 0 },
 	[RATE] = { "RATE/s", 9, 0, ORDER_RANK, false, 0 },
 	[IN_WINDOW] = { "IN WINDOW", 10, 2, ORDER_RANK, false, 0 },
+	[MEAN] = { "MEAN", 9, 1, ORDER_RANK, false, 0 },
 	[WHOLE] = { "WHOLE RUN", 11, 2, ORDER_RANK, false, 0 },
 	[SHARE] = { "SHARE", 6, 2, ORDER_RANK, false, 0 },
-	[HISTORY] = { "HISTORY", 10, 3, ORDER_NONE, true, HISTORY_LENGTH - 10 },
+	[HISTORY] = { " HISTORY", 11, 3, ORDER_NONE, true, 0 },
 	[MOSTLY] = { "MOSTLY", 17, 2, ORDER_NONE, true, 0 },
 	[REMARK] = { "NOTE", 26, 6, ORDER_NONE, true, 0 },
 };
@@ -106,24 +109,54 @@ static bool has_metrics(const struct event_rows *rows)
 	return false;
 }
 
-static void size_columns(struct event_rows *rows, bool by_totals, struct area area)
+/* A column that no event has a figure for is left out. */
+static void hide_empty_columns(struct event_rows *rows, const struct task_groups *groups)
 {
 	const struct model *model = rows->totals->model;
 	struct column *at = rows->list.columns;
-	const bool windowed =
-		model->gate.depth || model->windows.rows.len != model->windows.kernel_rows;
+	bool in_window = false, whole = false, by_task = false;
+
+	VEC_EACH(event, model->events) {
+		in_window |= !event->in_window.absent;
+		whole |= event->has_whole;
+		by_task |= task_query_has_event(&groups->query, event);
+	}
+	if (!in_window ||
+	    (!model->gate.depth && model->windows.rows.len == model->windows.kernel_rows))
+		at[IN_WINDOW].width = 0;
+	if (!model->run.narrowed || !whole)
+		at[WHOLE].width = at[SHARE].width = 0;
+	if (!model->focus.window)
+		at[MEAN].width = 0;
+	if (model->focus.window || (!by_task && focus_is_set(&model->focus)))
+		at[MOSTLY].width = 0;
+}
+
+static void size_columns(struct event_rows *rows, const struct task_groups *groups, bool by_totals,
+			 struct area area)
+{
+	const struct model *model = rows->totals->model;
+	struct column *at = rows->list.columns;
 
 	at[NAME].width = name_width(rows, area);
 	for (size_t i = TOTAL; area.width >= WIDE + 30 && i <= WHOLE; i++)
 		at[i].width += 3;
-	if (model->run.narrowed)
+	hide_empty_columns(rows, groups);
+	const bool windowed = at[IN_WINDOW].width && !rows->resumed;
+
+	if (model->run.narrowed || model->focus.window)
 		at[TOTAL].title = "INSIDE";
-	else
-		at[WHOLE].width = at[SHARE].width = 0;
-	if (!windowed)
-		at[IN_WINDOW].width = 0;
-	else if (!model->gate.depth)
+	if (model->ended)
+		at[RATE].title = "AVG/s";
+	if (!model->gate.depth)
 		at[IN_WINDOW].title = "LAST WIN";
+	if (rows->resumed)
+		at[IN_WINDOW].priority = 6;
+	if (model->focus.window && area.width < WIDE) {
+		at[TOTAL].width = at[MEAN].width;
+		at[RATE].width--;
+		at[WHOLE].priority = 4;
+	}
 	if (area.width < WIDE - 10 || !has_metrics(rows))
 		at[REMARK].width = 0;
 	if (by_totals || windowed || rows->list.sort == TOTAL) {
@@ -132,16 +165,20 @@ static void size_columns(struct event_rows *rows, bool by_totals, struct area ar
 		at[KIND].priority = 4;
 		at[MOSTLY].priority = 5;
 	}
-	if (model->ended && !windowed && !model->run.narrowed) {
+	if (model->ended && !windowed && !model->run.narrowed && !model->focus.window) {
 		at[HISTORY].priority = 5;
 		at[MOSTLY].priority = 3;
 	}
 	/* What is left over goes to the history and the names of leaders alike. */
 	at[HISTORY].growth = MAX((area.width - 100) * 3 / 5, rows->gated && !model->ended ? 20 : 0);
+	if (!at[MOSTLY].width)
+		at[HISTORY].growth = area.width / 2;
 	at[MOSTLY].growth = area.width;
 }
 
-static bool draw_sibling_sum(struct pen pen, const struct event_rows *rows, const struct row *row)
+/* With `yields`, the cell has another use, and a running count that agrees is not worth it. */
+static bool draw_sibling_sum(struct pen pen, const struct event_rows *rows, const struct row *row,
+			     bool yields)
 {
 	const struct model_event *parent = siblings_parent(rows->totals->model, row->item);
 	struct sibling_sum sum;
@@ -162,13 +199,15 @@ static bool draw_sibling_sum(struct pen pen, const struct event_rows *rows, cons
 			    rows->values.at[parent - rows->totals->model->events.at].number / 100;
 	const enum ink ink = !sum.extra ? INK_GOOD : slight ? INK_DIM : INK_WARNING;
 
+	if (yields && (slight || llabs(sum.extra) <= READING_SKEW))
+		return false;
 	if (!pen_whole(&pen, ink, text))
 		pen_format(&pen, ink, "%s%s", sum.extra > 0 ? "+" : "-",
 			   number_short((double)llabs(sum.extra)).text);
 	if (sum.siblings > 1)
 		pen_whole(&pen, INK_DIM, ", as a sum");
-	else if (sum.extra)
-		pen_whole(&pen, INK_DIM, " in all");
+	else if (sum.extra <= 0)
+		pen_whole(&pen, INK_DIM, sum.extra ? " than above" : " to the above");
 	return true;
 }
 
@@ -196,11 +235,33 @@ static bool draw_metric(struct pen pen, const struct event_rows *rows, const str
 	return pen_whole(&pen, INK_CODE, text);
 }
 
-static void draw_figures(struct cells *cells, const struct model *model,
+static void draw_figures(struct cells *cells, const struct difference *totals,
 			 const struct model_event *event, struct value total, struct value latest)
 {
 	draw_amount(cells->at[TOTAL], &event->info, total.number, total.status);
-	draw_rate(cells->at[RATE], &event->info, event_rate(model, event, latest));
+	draw_rate(cells->at[RATE], &event->info, event_rate(totals, event, total, latest));
+}
+
+static void draw_mean(struct pen pen, const struct event_info *info, double mean,
+		      enum status status)
+{
+	struct number text = { "<0.01" };
+
+	if (mean < 0)
+		return;
+	if (info->nanoseconds || info->scale > 0 || status == STATUS_SCALED || mean >= 1e5) {
+		draw_amount(pen, info, (uint64_t)llround(mean), status);
+		return;
+	}
+	if (mean == 0 || mean >= 0.005)
+		TEXT_FORMAT(text.text, "%.2f", mean);
+	pen_right(&pen, mean > 0 ? INK_TEXT : INK_DIM, text.text);
+}
+
+static void draw_history(struct pen pen, enum ink ink, const struct series series)
+{
+	pen_take(&pen, 1);
+	chart_sparkline(pen, ink, &series);
 }
 
 static void draw_whole(struct cells *cells, const struct difference *totals,
@@ -227,7 +288,8 @@ static void draw_reason(struct cells *cells, const struct model *model,
 	pen.end = cells->line.end;
 	pen_text(&pen, status == STATUS_GATED ? INK_DIM : INK_WARNING, status_name(status));
 	if (pen_room(&pen) > 8)
-		pen_format(&pen, INK_DIM, ": %s", model_note(model, event).text);
+		pen_format(&pen, INK_DIM, ": %s",
+			   note_in_brief(model_note(model, event).text, pen_room(&pen) - 2).text);
 }
 
 static void draw_cpu(struct cells cells, const struct event_rows *rows, const struct row *row)
@@ -246,7 +308,8 @@ static void draw_cpu(struct cells cells, const struct event_rows *rows, const st
 		draw_reason(&cells, model, twin, total.status);
 		return;
 	}
-	draw_figures(&cells, model, twin, total, model_cell_value(twin, cell, SPAN_REFRESH));
+	draw_figures(&cells, rows->totals, twin, total, model_cell_value(twin, cell, SPAN_REFRESH));
+	pen_take(&cells.at[HISTORY], 1);
 	chart_bar(cells.at[HISTORY], INK_CODE, (double)total.number,
 		  (double)rows->values.at[twin - model->events.at].number);
 }
@@ -269,7 +332,10 @@ static void draw_mostly(struct pen pen, const struct task_groups *groups,
 	size_t count;
 
 	if (context) {
-		pen_text(&pen, INK_DIM, context);
+		if (model_value(event,
+				groups->query.difference.model->ended ? SPAN_RUN : SPAN_REFRESH)
+			    .number)
+			pen_format(&pen, INK_DIM, "(%s)", context);
 		return;
 	}
 	count = task_groups_leaders(groups, event, leaders, LEADERS);
@@ -292,11 +358,15 @@ static void draw_busy_time(struct cells *cells, const struct event_rows *rows,
 			   const struct model_event *event)
 {
 	const struct load *load = &rows->totals->model->load;
-	const struct series history = { load->history, load->history_length };
 
-	draw_duration(cells->at[TOTAL], load_busy_since(load, &rows->totals->baseline->load));
+	if (rows->resumed)
+		pen_right(&cells->at[TOTAL], INK_DIM, "not gated");
+	else
+		draw_duration(cells->at[TOTAL],
+			      load_busy_since(load, &rows->totals->baseline->load));
 	draw_rate(cells->at[RATE], &event->info, load_busy_rate(load));
-	chart_sparkline(cells->at[HISTORY], INK_CHART, history);
+	draw_history(cells->at[HISTORY], INK_HISTORY,
+		     series_make(load->history, load->history_length, load));
 }
 
 /* Without a column of its own, a remark takes the place of another cell. Returns which, or NAME. */
@@ -305,11 +375,13 @@ static size_t draw_remark(const struct cells *cells, const struct event_rows *ro
 {
 	const struct model_event *event = row->item;
 	const bool own = pen_room(&cells->at[REMARK]);
-	/* A sibling has the same leaders as its event. */
+	const struct model *model = rows->totals->model;
+	const bool watching =
+		!model->ended && (model->run.kind > TARGET_THREADS || focus_is_set(&model->focus));
 	const size_t of_sibling = own ? REMARK : pen_room(&cells->at[MOSTLY]) ? MOSTLY : HISTORY;
 	const size_t of_metric = own ? REMARK : HISTORY;
 
-	if (draw_sibling_sum(cells->at[of_sibling], rows, row))
+	if (draw_sibling_sum(cells->at[of_sibling], rows, row, watching && !own))
 		return of_sibling;
 	if ((own || !event->info.nanoseconds) && draw_metric(cells->at[of_metric], rows, row))
 		return of_metric;
@@ -338,14 +410,15 @@ static void draw_event(struct cells cells, const struct event_rows *rows,
 		draw_busy_time(&cells, rows, event);
 		remarked = HISTORY;
 	} else {
-		draw_figures(&cells, model, event, total, model_value(event, SPAN_REFRESH));
+		draw_figures(&cells, rows->totals, event, total, model_value(event, SPAN_REFRESH));
+		draw_mean(cells.at[MEAN], &event->info, event_mean(model, event), total.status);
 		draw_whole(&cells, rows->totals, event, total);
 		draw_window_value(cells.at[IN_WINDOW], &event->info, event->in_window);
 		remarked = draw_remark(&cells, rows, row);
 	}
 	if (remarked != HISTORY)
-		chart_sparkline(cells.at[HISTORY], traced ? INK_TRACEPOINT : INK_CHART,
-				(struct series){ event->history, event->history_length });
+		draw_history(cells.at[HISTORY], traced ? INK_TRACED_HISTORY : INK_HISTORY,
+			     series_make(event->history, event->history_length, &model->load));
 	if (remarked != MOSTLY && pen_room(&cells.at[MOSTLY]))
 		draw_mostly(cells.at[MOSTLY], groups, event);
 }
@@ -356,13 +429,12 @@ static void draw_fold(struct pen pen, const struct event_rows *rows, const struc
 	const struct model_event *first = row->item;
 	const struct event_fold fold = event_fold_of(rows->totals->model, first);
 	const struct glyphs *glyphs = pen.theme->glyphs;
-	const char *note = first->info.note, *stop = strstr(note, ". ");
 
-	pen_format(&pen, INK_DIM, "%s %zu %ss are %s: %.*s",
+	pen_format(&pen, INK_DIM, "%s %zu %ss are %s: ",
 		   event_rows_is_open(rows, fold.first) ? glyphs->unfolded : glyphs->folded,
 		   fold.count, fold.same_kind ? event_kind_name(first->info.kind) : "event",
-		   first->info.status == STATUS_DENIED ? "denied" : "unavailable",
-		   stop ? (int)(stop - note) : (int)strlen(note), note);
+		   first->info.status == STATUS_DENIED ? "denied" : "unavailable");
+	pen_text(&pen, INK_DIM, note_in_brief(first->info.note, pen_room(&pen)).text);
 }
 
 void event_table_draw(struct event_rows *rows, const struct task_groups *groups, bool by_totals,
@@ -370,7 +442,7 @@ void event_table_draw(struct event_rows *rows, const struct task_groups *groups,
 {
 	struct list *list = &rows->list;
 
-	size_columns(rows, by_totals, area);
+	size_columns(rows, groups, by_totals, area);
 	table_settle(list, area);
 	for (int line = 0; list_row(list, line); line++) {
 		const struct row *row = list_row(list, line);

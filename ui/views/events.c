@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "ui/views/event_table.h"
+#include "ui/views/event_terms.h"
 #include "ui/views/origin.h"
 #include "ui/views/split/splits.h"
 #include "ui/views/top_processes.h"
@@ -18,6 +19,7 @@ struct events {
 	struct top_processes pane;
 	size_t shared;    /* ui->event as this view left it */
 	size_t pane_rows; /* the most that it has had, so that the panes hold still */
+	unsigned terms;   /* from event_terms_shown() */
 	bool placed;      /* the selection has had its first place */
 	bool has_cpus;    /* the selected event is already counted by CPU */
 	bool has_pane;    /* it is on the screen, with rows to choose from */
@@ -31,14 +33,17 @@ static struct list *list_of(void *state)
 	return view->in_pane ? &view->pane.list : &view->rows.list;
 }
 
+static bool is_broad(enum target_kind kind)
+{
+	return kind == TARGET_SYSTEM || kind == TARGET_CPUS || kind == TARGET_OWN;
+}
+
 /* With no program to study, switches say more of what goes on than the clock that comes first. */
 static void place_selection(struct ui *ui, struct events *view, const struct model *model)
 {
 	const struct model_event *switches = model_find(model, "context-switches");
-	const bool broad = model->run.kind == TARGET_SYSTEM || model->run.kind == TARGET_CPUS ||
-			   model->run.kind == TARGET_OWN;
 
-	if (!view->placed && !ui->pressed && broad && switches &&
+	if (!view->placed && !ui->pressed && is_broad(model->run.kind) && switches &&
 	    model->events.at->info.nanoseconds)
 		ui->event = (size_t)(switches - model->events.at);
 	view->placed |= switches != NULL;
@@ -54,10 +59,11 @@ static int table_height(const struct list *list, int height)
 	return MIN(MAX((int)list->rows.len, 1) + 1, height - MAX(ORIGIN_LINES, height / 3));
 }
 
-/* A list of processes under an event would blame them for it. */
+/* A list of processes under an event would blame them for it. Windows are not kept by task. */
 static bool has_culprits(const struct task_groups *groups, const struct model_event *event)
 {
 	return status_has_value(model_value(event, SPAN_RUN).status) &&
+	       !groups->query.difference.model->focus.window &&
 	       task_query_has_event(&groups->query, event) &&
 	       !explain_context(event->info.canonical);
 }
@@ -66,6 +72,7 @@ static bool has_culprits(const struct task_groups *groups, const struct model_ev
 static int pane_height(struct events *view, const struct task_groups *groups, int brief, int height)
 {
 	const int full = MIN(MAX(ORIGIN_LINES + 1, height * 2 / 5), ORIGIN_MOST);
+	const int least = MIN(brief, MAX(height - PANE_LEAST - 1, ORIGIN_WITH_CAUSES));
 	size_t rows = 0;
 	int lines;
 
@@ -73,7 +80,7 @@ static int pane_height(struct events *view, const struct task_groups *groups, in
 		rows++;
 	view->pane_rows = MAX(view->pane_rows, rows);
 	lines = MIN((int)MIN(view->pane_rows, (size_t)height) + 1,
-		    height - (height - full >= PANE_USUAL ? full : brief));
+		    height - (height - full >= PANE_USUAL ? full : least));
 	return rows && lines >= MIN(PANE_LEAST, (int)view->pane_rows + 1) ? lines : 0;
 }
 
@@ -121,13 +128,17 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	struct task_groups groups = make_groups(ui, model);
 
 	place_selection(ui, view, model);
-	view->rows.gated = ui->gate_used || model->run.controlled;
+	view->rows.resumed = ui->gate_used && model->gate.open && !model->run.controlled &&
+			     is_broad(ui->main_state.kind);
+	view->rows.gated = (ui->gate_used || model->run.controlled) && !view->rows.resumed;
 	event_table_define(&view->rows);
 	event_rows_fill(&view->rows, &ui->totals);
 	list->dormant = view->in_pane;
 	event_table_draw(&view->rows, &groups,
-			 view->rows.gated || ui->reset || model->ended || model->run.narrowed,
+			 view->rows.gated || ui->reset || model->ended || model->run.narrowed ||
+				 model->focus.window,
 			 area_take_top(&area, table_height(list, area.height)));
+	view->terms = event_terms_shown(&view->rows);
 	view->has_pane = false;
 	if (list_current(list)) {
 		const struct model_event *event = &model->events.at[event_row_id(list->selected)];
@@ -247,18 +258,19 @@ static void release(void *state)
 	top_processes_free(&view->pane);
 }
 
-static const struct term terms[] = {
-	{ "CPU, runnable", "how busy the machine is; tasks that want a CPU and have none" },
-	{ "MOSTLY", "the commands with the largest shares of the event's count" },
-	{ "cc1 x12", "12 processes that have the name cc1" },
-	{ "in interrupts", "the task that was running is a bystander, so none is named" },
-	{ "= equal", "the tracepoint counted as many as the event above it" },
-	{ "busy", "the clock without idle time; 1.00 CPU is one CPU kept busy" },
-	{ "user-only", "the kernel's share of the count is not permitted" },
-	{ "from /proc", "perf's counter is not permitted, and /proc stands in" },
-	{ "~1,234  1,234*", "an estimate; a count that covers only part of the window" },
-	{ 0 },
-};
+static bool offers(const void *state, int action)
+{
+	const struct events *view = state;
+
+	return action != ACTION_ENTER || view->has_pane;
+}
+
+static bool shows_term(const void *state, size_t index)
+{
+	const struct events *view = state;
+
+	return view->terms >> index & 1;
+}
 
 const struct view events_view = {
 	.name = "Events",
@@ -267,5 +279,7 @@ const struct view events_view = {
 	.draw = draw,
 	.act = act,
 	.release = release,
-	.terms = terms,
+	.offers = offers,
+	.terms = event_terms,
+	.shows_term = shows_term,
 };

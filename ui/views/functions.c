@@ -38,6 +38,7 @@ enum {
 
 struct functions {
 	struct list list;
+	bool has_windows; /* to go through */
 	char shown[WINDOW_NAME_SIZE];
 	int step; /* the way to move among the windows at the next draw */
 };
@@ -246,6 +247,8 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 		list->cursor = 0;
 	}
 	list->rows.len = 0;
+	view->has_windows = *model->profile.event && !*focus_current(ui)->window &&
+			    (model->windows.rows.len || model->profile.scopes.len);
 	if (!*model->profile.event) {
 		draw_absence(ui, &model->profile, area);
 		return;
@@ -257,11 +260,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 		    : focus_label(ui, 0) ? focus_current(ui)->label
 					 : "the whole run");
 	TEXT_FORMAT(hint, "%s another window", area.theme->glyphs->sideways);
-	area_rule(&area, title,
-		  !*focus_current(ui)->window &&
-				  (model->windows.rows.len || model->profile.scopes.len)
-			  ? hint
-			  : "");
+	area_rule(&area, title, view->has_windows ? hint : "");
 	draw_source(&area, model, ranking.total,
 		    ranking.total.samples == model->profile.total.samples);
 	detail = area_take_bottom(&area, area.height >= ROOMY_HEIGHT ? DETAIL_LINES : 0);
@@ -288,6 +287,13 @@ static bool act(struct ui *ui, void *state, int action)
 	return true;
 }
 
+static bool offers(const void *state, int action)
+{
+	const struct functions *view = state;
+
+	return view->has_windows || (action != ACTION_LEFT && action != ACTION_RIGHT);
+}
+
 static const struct term terms[] = {
 	{ "SAMPLES", "how often the function was the one running at a sample" },
 	{ "SHARE", "of the sampled event; the functions that it calls are apart" },
@@ -302,5 +308,6 @@ const struct view functions_view = {
 	.list = ui_first_list,
 	.draw = draw,
 	.act = act,
+	.offers = offers,
 	.terms = terms,
 };

@@ -130,6 +130,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	struct page page = pager_page(area);
 	struct flow flow = { &page,
 			     .width = (size_t)MIN(MAX(area.width - 2, 0), 3 * COLUMN_WIDTH) };
+	const struct term coverage = help_coverage_term(ui->last_view.coverage);
 	char title[64];
 
 	add_own_keys(&flow, ui, true);
@@ -138,8 +139,12 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 		add_group(&flow, ui, &groups[i]);
 	pager_line(&page, PAGE_TEXT, "");
 	for (const struct term *term = view->terms; term && term->text; term++)
-		if (help_can_show(&page, term))
+		if (help_can_show(&page, term) && !ui->last_view.lacks_run &&
+		    (!view->shows_term ||
+		     view->shows_term(ui->states[ui->previous_view], (size_t)(term - view->terms))))
 			add_term(&page, area.theme, *term);
+	if (coverage.meaning)
+		add_term(&page, area.theme, coverage);
 	if (ui_uses_gate(ui, model))
 		add_term(&page, area.theme, help_gate_term);
 	TEXT_FORMAT(title, "Keys and marks of %s", view->name);

@@ -15,7 +15,6 @@ enum {
 	SHARES_WIDTH = 44,
 	CHART_LEAST = 6,
 	ORIGIN_LEAST = 2,
-	CAUSES_LEAST = ORIGIN_LEAST + 3,
 };
 
 static int compare_ranks(const void *first, const void *second)
@@ -86,17 +85,20 @@ static void draw_shares_in_line(struct pen pen, const struct event_info *info,
 static void draw_history(struct area area, const struct model *model,
 			 const struct model_event *event, bool busy)
 {
+	const struct load *load = &model->load;
 	const struct series history =
-		busy ? (struct series){ model->load.history, model->load.history_length }
-		     : (struct series){ event->history, event->history_length };
+		busy ? series_make(load->history, load->history_length, load)
+		     : series_make(event->history, event->history_length, load);
 
 	if (area.height < CHART_LEAST || !history.length ||
 	    !status_has_value(model_value(event, SPAN_RUN).status))
 		return;
+	if (area.height > CHART_LEAST)
+		area = area_frame(area);
 	area_rule(&area, busy ? "Busy CPUs" : "Per second", "");
 	area.width--;
-	chart_history(area, event->info.kind == EVENT_TRACEPOINT ? INK_TRACEPOINT : INK_CHART,
-		      history, &event->info, &model->load);
+	chart_history(area, event->info.kind == EVENT_TRACEPOINT ? INK_TRACED_HISTORY : INK_HISTORY,
+		      &history, &event->info);
 }
 
 /* Where the call path has no room, the title names its last step. */
@@ -185,7 +187,8 @@ static void draw_causes(struct ui *ui, const struct model *model, const struct m
 	struct breakdown breakdown;
 	int lines;
 
-	if (area->height < CAUSES_LEAST || !breakdown_make(&breakdown, model, &ui->baseline, event))
+	if (area->height < ORIGIN_WITH_CAUSES ||
+	    !breakdown_make(&breakdown, model, &ui->baseline, event))
 		return;
 	lines = causes_height(&breakdown);
 	/* Half of a drawing would say nothing, so the origin keeps only its first sentence. */
@@ -204,8 +207,9 @@ static void draw_rest(struct ui *ui, const struct model *model, const struct mod
 			    status_has_value(model_value(event, SPAN_RUN).status);
 
 	if (beside) {
-		draw_origin(ui, model, event, area_take_left(&area, ORIGIN_WIDTH));
-		area = area_inset(area);
+		const struct area left = area_take_left(&area, ORIGIN_WIDTH);
+
+		draw_origin(ui, model, event, left.height > CHART_LEAST ? area_frame(left) : left);
 		if (windows.len)
 			draw_shares(area_take_top(&area, (int)MIN(windows.len, 12) + 1),
 				    &event->info, &windows);

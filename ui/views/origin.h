@@ -5,7 +5,8 @@
 
 /* The fewest lines in which the pane says what it has to say. */
 enum {
-	ORIGIN_LINES = 8
+	ORIGIN_LINES = 8,
+	ORIGIN_WITH_CAUSES = 5, /* its first sentence, and the largest cause beside the rest */
 };
 
 /* The lines that it needs to name the origin, and to show the event's causes and windows if any. */

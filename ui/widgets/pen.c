@@ -92,6 +92,29 @@ void area_rule_remarked(struct area *area, const char *title, const char *remark
 	pen_format(&pen, INK_HEADING, " %s ", title);
 }
 
+struct area area_frame(struct area area)
+{
+	const struct glyphs *glyphs = area.theme->glyphs;
+
+	for (int line = 0; line < area.height; line++) {
+		const bool last = line == area.height - 1;
+		struct pen pen = area_line(area, line);
+
+		pen_text(&pen, INK_DIM,
+			 !line  ? glyphs->top_left
+			 : last ? glyphs->bottom_left
+				: glyphs->divider);
+		pen_right(&pen, INK_DIM,
+			  !line  ? glyphs->top_right
+			  : last ? glyphs->bottom_right
+				 : glyphs->divider);
+		if (last)
+			pen_fill(pen, INK_DIM, glyphs->rule);
+	}
+	return (struct area){ area.theme, area.y, area.x + 1, MAX(area.height - 1, 0),
+			      MAX(area.width - 2, 0) };
+}
+
 /* Moves *text past one line's worth, and returns that line's length in bytes. */
 static int wrap(const char **text, int width)
 {

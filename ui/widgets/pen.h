@@ -34,6 +34,9 @@ void area_rule(struct area *area, const char *title, const char *remark);
 /* The same, but the title is cut to leave the remark its room. */
 void area_rule_remarked(struct area *area, const char *title, const char *remark);
 
+/* Draws a frame, and returns what is inside it and its top line, which area_rule() is to fill. */
+struct area area_frame(struct area area);
+
 /* Fills line after line, for text such as a path, which has no words to wrap. */
 void area_text(struct area area, enum ink ink, const char *text);
 

@@ -6,6 +6,10 @@
 
 #include "event/time_part.h"
 
+enum {
+	INK_SHADES = 4
+};
+
 enum ink {
 	INK_TEXT,
 	INK_DIM,
@@ -29,8 +33,10 @@ enum ink {
 	INK_BLOCKED,
 	INK_OTHER_TIME,
 	INK_TITLE,
-	INK_TRACK, /* the empty part of a meter */
-	INKS,
+	INK_TRACK,   /* the empty part of a meter */
+	INK_HISTORY, /* these two have INK_SHADES each */
+	INK_TRACED_HISTORY = INK_HISTORY + INK_SHADES,
+	INKS = INK_TRACED_HISTORY + INK_SHADES,
 };
 
 enum {
@@ -41,6 +47,7 @@ struct glyphs {
 	const char *rule, *divider, *ellipsis, *open, *closed, *folded, *unfolded;
 	const char *branch, *last_branch, *ascending, *descending, *sideways, *played;
 	const char *meter, *track, *tick, *axis_tick, *corner;
+	const char *top_left, *top_right, *bottom_left, *bottom_right; /* of a frame */
 	const char *levels[GLYPH_STEPS]; /* a cell filled from below, by eighths */
 	const char *widths[GLYPH_STEPS]; /* a cell filled from the left */
 	const char *parts[TIME_PARTS];
