@@ -174,8 +174,8 @@ shows() {
 	equal "$(awk -F, '$1 == "#split" && $2 != "summary" { n += $6; sum += $7 } END { print n, sum }' <<<"$stderr")" '14 51'
 	shows "^#split,summary,0,$SEEK,key,7,29,fd=901\$"
 	count -j -I 10 -e "$SEEK" --by fd -- "$ACT" seek=10 sleep=30 seek=4
-	equal "$(gojq -sc 'map(select(.split)) | [(map(.count) | add), any(.event), all(.interval)]' <<<"$stderr")" \
-		'[14,false,true]'
+	equal "$(grep -v '^#' <<<"$stderr" |
+		gojq -sc 'map(select(.split)) | [(map(.count) | add), any(.event), all(.interval)]')" '[14,false,true]'
 }
 
 @test "a million keys take bounded memory, and the total is intact" {

@@ -79,6 +79,7 @@ struct engine_lane {
 struct known_task {
 	uint32_t version;
 	bool told;
+	char told_comm[16];
 	bool was_dead;  /* when this sweep began */
 	bool took_over; /* its former id has had its last task count */
 	/* What its lanes of time have reached while it is absent, which it does not publish: */
@@ -126,7 +127,7 @@ struct engine {
 	uint64_t split_lanes; /* a bit for each lane that some split has undertaken to count */
 	const split_plan_list *splits; /* those that the run starts with */
 
-	bool lists_all; /* a process that ran is told, even if it counted nothing */
+	bool lists_all; /* a process that ran or was renamed is told, even if it counted nothing */
 	bool task_counts;
 	uint64_t totals[ENGINE_LANES]; /* of all tasks, as last read */
 	uint64_t untold[ENGINE_LANES]; /* of task counts that were dropped */

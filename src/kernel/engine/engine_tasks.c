@@ -139,6 +139,20 @@ static void read_former_thread(struct engine *engine, uint32_t slot)
 	engine->known.at[slot].took_over = true;
 }
 
+/* Whether the task gets a record even if it has counted nothing since its last. */
+static bool must_be_told(const struct engine *engine, uint32_t slot, int32_t tid,
+			 const id_set *multithreaded)
+{
+	const struct engine_task *task = engine_at(&engine->tasks, slot);
+	const struct known_task *last = &engine->known.at[slot];
+
+	if (last->told)
+		return engine->lists_all && !text_equal(last->told_comm, task->comm);
+	/* A process has the name and the exit of its first thread. */
+	return tid == task->pid &&
+	       (ids_contain(multithreaded, tid) || (engine->lists_all && task->cpu_ns));
+}
+
 /* `tid` is the task's, as it was when the sweep came to it. */
 static void read_task(struct engine *engine, uint32_t slot, int32_t tid,
 		      const id_set *multithreaded, uint64_t *remainder)
@@ -148,9 +162,7 @@ static void read_task(struct engine *engine, uint32_t slot, int32_t tid,
 	const bool dead = last->was_dead;
 	const uint32_t version = __atomic_load_n(&task->version, __ATOMIC_ACQUIRE);
 	uint64_t steps[ENGINE_LANES] = { 0 };
-	/* A process has the name and the exit of its first thread, even if that counted nothing. */
-	const bool needed = !last->told && tid == task->pid &&
-			    (ids_contain(multithreaded, tid) || (engine->lists_all && task->cpu_ns));
+	const bool needed = must_be_told(engine, slot, tid, multithreaded);
 
 	if (!dead && version == last->version && !needed && !last->has_waited)
 		return;
@@ -167,6 +179,7 @@ static void read_task(struct engine *engine, uint32_t slot, int32_t tid,
 		TEXT_COPY(head.comm, task->comm);
 		add_task_count(engine, &head, steps, queued_ns - last->queued_ns);
 		last->queued_ns = queued_ns;
+		TEXT_COPY(last->told_comm, head.comm);
 		last->told = true;
 	}
 	if (dead) {
