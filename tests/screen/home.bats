@@ -178,3 +178,17 @@ start_writer() {
 	hides 'next window'
 	quit 0
 }
+
+@test "job: who sends on a socket is named" {
+	need_bpf
+	need_tracepoint sock:sock_send_length
+	cp "$WORK/reasons" "send$$"
+	view -I 100
+	press /
+	enter sock_send
+	see '^>sock:sock_send_length' 'PID COMMAND'
+	start bash -c 'while "$0" waits; do :; done' "./send$$"
+	filter_pane "send$$"
+	see "send$$[^%]* [1-9][0-9,]* +>?[0-9.]+%"
+	quit 0
+}

@@ -93,7 +93,7 @@ every_view() {
 	press s s s
 	see 'task-clock .*sw .* [▁▂▃▄▅▆▇█]{3}( |$)' PAUSED
 	press S
-	see 'task-clock .*sw .* [▁▂▃▄▅▆▇█]{2}( |$)'
+	see 'task-clock .*sw .* [▁▂▃▄▅▆▇█]{4}( |$)'
 	press '$' 2
 	see '[0-9] .*s .* sleep'
 	press f

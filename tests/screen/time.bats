@@ -49,7 +49,7 @@ LOCK='▒ futex +cache_lookup'
 		"wall time +$LONG +~?[0-9.]+ [mun]s" 'context-switches +[1-9]'
 	press Enter
 	see "^>$LOCK" 'woken by janitor in flush_cache'
-	screen | sed '1,/1 Events/d; /Warning/,$d' | grep -E 'futex|wall time' >live
+	screen | grep -E 'futex +cache_lookup|wall time' >live
 	quit 0
 	term set -g exit-empty off \; kill-session
 	rm status
@@ -58,7 +58,7 @@ LOCK='▒ futex +cache_lookup'
 	see 'AT END'
 	press 3 Enter Enter
 	see "^>$LOCK"
-	screen | grep -E 'futex|wall time' | diff live -
+	screen | grep -E 'futex +cache_lookup|wall time' | diff live -
 	press Enter
 	see 'with this stack'
 	press 0
