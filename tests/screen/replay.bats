@@ -91,7 +91,7 @@ every_view() {
 	replay --paused
 	see PAUSED
 	press s s s
-	see 'task-clock .*sw .* [▁▂▃▄▅▆▇█]{3}( |$)' PAUSED
+	see 'task-clock .*sw .* [▁▂▃▄▅▆▇█]{6}( |$)' PAUSED
 	press S
 	see 'task-clock .*sw .* [▁▂▃▄▅▆▇█]{4}( |$)'
 	press '$' 2

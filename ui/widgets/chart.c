@@ -150,6 +150,8 @@ static struct number age_label(uint64_t ns)
 
 	if (seconds >= 600)
 		TEXT_FORMAT(label.text, "-%.0f min", seconds / 60);
+	else if (ns && seconds < 0.5)
+		TEXT_FORMAT(label.text, "-%.2f s", seconds);
 	else if (ns)
 		TEXT_FORMAT(label.text, "-%.*f s", !whole, seconds);
 	return label;
