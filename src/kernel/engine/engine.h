@@ -116,7 +116,7 @@ bool engine_has_opened_window(const struct engine *engine);
 void engine_tell_windows(struct engine *engine);
 /* Only the figures of the rows that have changed, and no instances. */
 void engine_tell_rows(struct engine *engine);
-/* The part of that which should not wait long, since the causes of old waits are forgotten. */
+/* While time is split, the slowest cannot wait long: the causes of old waits are forgotten. */
 void engine_tell_slowest(struct engine *engine);
 /* For splits by window. `name` is that of the innermost control window, or NULL. */
 void engine_set_control_window(struct engine *engine, const char *name);

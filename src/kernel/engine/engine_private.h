@@ -260,3 +260,6 @@ static inline uint64_t engine_into_run(const struct engine *engine, uint64_t tim
 
 /* Measures empty windows of each kind that the plan has, into the last rows. */
 void engine_calibrate(struct engine *engine);
+
+/* Returns whether there were any. Their rows must be told next, to include them. */
+bool engine_tell_new_slowest(struct engine *engine);

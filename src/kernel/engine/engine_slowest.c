@@ -29,17 +29,20 @@ static void tell_time(struct engine *engine, const struct record_window *instanc
 		stream_put(engine->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
 }
 
-/* `copy` is room for one. An instance that is being replaced is left for the next time. */
-static void tell_place(struct engine *engine, size_t index, struct engine_slow *copy)
+/*
+ * Returns whether it told a new one. `copy` is room for one. An instance that is being replaced is
+ * left for the next time.
+ */
+static bool tell_place(struct engine *engine, size_t index, struct engine_slow *copy)
 {
 	const struct engine_slow *slow = engine_at(&engine->slowest, index);
 	const uint64_t wall_ns = __atomic_load_n(&slow->wall_ns, __ATOMIC_ACQUIRE);
 
 	if (wall_ns == engine->slow_marks.at[index] || wall_ns & SLOW_BUSY)
-		return;
+		return false;
 	memcpy(copy, slow, engine->slowest.size);
 	if (__atomic_load_n(&slow->wall_ns, __ATOMIC_SEQ_CST) != wall_ns)
-		return;
+		return false;
 	struct record_window record = { .head.flags = WINDOW_SLOW,
 					.start_ns = engine_into_run(engine, copy->start_ns),
 					.pid = copy->pid,
@@ -48,22 +51,25 @@ static void tell_place(struct engine *engine, size_t index, struct engine_slow *
 	record.head.time_ns = record.start_ns + wall_ns;
 	if (!engine_tell_instance(engine, index / engine->config.slow_places, &record,
 				  (const uint64_t *)copy->values))
-		return;
+		return false;
 	engine->slow_marks.at[index] = wall_ns;
 	tell_time(engine, &record, copy);
+	return true;
 }
 
-void engine_tell_slowest(struct engine *engine)
+bool engine_tell_new_slowest(struct engine *engine)
 {
 	const size_t places = engine->config.slow_places;
 	struct engine_slow *copy = places ? alloc_array(1, engine->slowest.size) : NULL;
+	bool told = false;
 
 	VEC_RESIZE(engine->slow_marks, engine->rows.count * places);
 	for (size_t row = 0; copy && row < engine->rows.count; row++) {
 		const volatile struct engine_row *head = engine_at(&engine->rows, row);
 
 		for (size_t place = 0; place < places && head->count; place++)
-			tell_place(engine, row * places + place, copy);
+			told |= tell_place(engine, row * places + place, copy);
 	}
 	free(copy);
+	return told;
 }

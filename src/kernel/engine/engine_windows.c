@@ -311,8 +311,18 @@ void engine_tell_windows(struct engine *engine)
 	if (!engine->config.narrowed)
 		return;
 	engine_tell_rows(engine);
+	if (engine_tell_new_slowest(engine) && !engine->finished)
+		engine_tell_rows(engine);
 	tell_instances(engine);
-	engine_tell_slowest(engine);
+}
+
+void engine_tell_slowest(struct engine *engine)
+{
+	/* Figures that have been told must not fall behind, or a maximum is below an instance. */
+	if (engine->ledger && engine_tell_new_slowest(engine) && engine->row_marks.len) {
+		engine_tell_rows(engine);
+		tell_instances(engine);
+	}
 }
 
 bool engine_has_opened_window(const struct engine *engine)

@@ -115,13 +115,14 @@ GLOBAL(close_window, __u32 slot, __u32 place, __u32 ending)
 	/* One that the gate was closed for throughout is no instance. */
 	if (ending != ENDING_SUSPENDED &&
 	    (window->gate_was_open || ONCE(cpu->open) || window->epoch != state.epoch)) {
-		if (ending == ENDING_CLOSED && !task->calibration_row)
-			offer_slow(task, window, place);
 		if (config.has_syscalls && !place && ending == ENDING_CLOSED) {
 			task->counted_row = window->row;
 			task->counted_ns = task->edge_ns - window->start_ns;
 		}
 		add_to_row(task, window, ending);
+		/* Only now, so that whoever has seen the instance finds it in the row. */
+		if (ending == ENDING_CLOSED && !task->calibration_row)
+			offer_slow(task, window, place);
 		if (config.has_regions && window->row > config.region_row &&
 		    ending == ENDING_CLOSED && !task->calibration_row)
 			keep_instance(task, window);
