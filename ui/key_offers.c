@@ -43,8 +43,9 @@ static bool suits_run(const struct ui *ui, enum view_id view, int action)
 		return ui->reset;
 	case ACTION_BACK:
 		return can_go_back(ui, view);
-	case ACTION_ENTER: /* in an empty Why, it starts the counting */
-		return has_rows(ui, view) || (view == VIEW_WHY && running);
+	case ACTION_ENTER: /* in an empty Why or Windows, it starts the counting */
+		return has_rows(ui, view) ||
+		       ((view == VIEW_WHY || view == VIEW_WINDOWS) && running);
 	case ACTION_COUNTS:
 		return has_rows(ui, view) || ui->why_asked;
 	case ACTION_FILTER:

@@ -68,6 +68,7 @@ static const struct binding bindings[] = {
 	{ { '*' }, ACTION_OPEN_ALL, TASKS, "open or fold every row", NULL, 0 },
 	{ { 'r' }, ACTION_RATES, TASKS, "show totals or rates", "totals", 7 },
 	{ { '\r' }, ACTION_ENTER, WINDOWS, "focus on the window and its slowest; then open one", "open", 2 },
+	{ { 'd', KEY_DC }, ACTION_REMOVE, WINDOWS | LIVE, "stop watching for regions", "stop watching", 2 },
 	{ { '\r' }, ACTION_ENTER, SYSCALLS, "show the slowest calls; then open one", "slowest", 2 },
 	{ { 'e' }, ACTION_FAILURES, SYSCALLS, "list every failure, or go back", "errors", 3 },
 	{ { 'r' }, ACTION_RATES, WINDOWS | SYSCALLS, "show totals, or the mean of an instance", "total/mean", 4 },

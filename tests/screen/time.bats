@@ -42,10 +42,10 @@ LOCK='▒ futex +cache_lookup'
 	view --why --in region --record evtop.data -I 50 -e context-switches -- "${STALLED[@]}"
 	see ENDED
 	press 3
-	see 'P50 +P99 +MAX SPLIT' ">request +200 .* $LONG [█▓▒·]+ " '─ Time in request ─' \
+	see 'P50 +P99 +MAX  SPLIT' ">request +200 .* $LONG +[█▓▒·]+ " '─ Time in request ─' \
 		'[▁▂▃▄▅▆▇]![▁▂▃▄▅▆▇]' '! a stall' "max $LONG"
 	press Enter
-	see '─ Slowest in request, of 200 ─' "^> *$LONG .* worker +[0-9]+ $LOCK" 'spent most of' "$LOCK .* $LONG +0 ns" \
+	see '─ Slowest in request, of 200 ─' "^> *$LONG .* worker +[0-9]+ +$LOCK" 'spent most of' "$LOCK .* $LONG +0 ns" \
 		"wall time +$LONG +~?[0-9.]+ [mun]s" 'context-switches +[1-9]'
 	press Enter
 	see "^>$LOCK" 'woken by janitor in flush_cache'
@@ -104,7 +104,7 @@ LOCK='▒ futex +cache_lookup'
 	press w
 	see '# running  \+ runnable  \. blocked' "\\. blocked +waited for something +$LONG" 'BPF would add'
 	press 3
-	see ">nap +1 .* $LONG [#+?]*\\.+" 'BPF would add'
+	see ">nap +1 .* $LONG +[#+?]*\\.+" 'BPF would add'
 	quit 0
 }
 
@@ -129,6 +129,7 @@ LOCK='▒ futex +cache_lookup'
 	see ENDED
 	press 3 Right
 	see 'page-faults of each job' 'max 3[12][0-9]' '^ +█{6,} '
-	hides '^ +█+ +█'
+	# The timeline above it has gaps wherever the workload was preempted between windows.
+	equal "$(screen | sed -n '/page-faults of each job/,$p' | LC_ALL=C.UTF-8 grep -cE '^ +█+ +█')" 0
 	quit 0
 }

@@ -5,6 +5,14 @@
 load ../system/common
 load screen
 
+calls_agree() {
+	screen | awk '/^>umask/ { all = $3 } $6 == "bash" { own = $2 } END { exit !all || all != own }'
+}
+
+finds() {
+	shows "$1" || { press n && false; }
+}
+
 @test "job: from plain evtop, three keys tell why the demo's slowest request was slow" {
 	need_bpf
 	start "$DEMO" requests 60
@@ -14,7 +22,7 @@ load screen
 	press Enter
 	see '>request +[0-9]'
 	press Enter
-	see 'Slowest in request' 'worker +[0-9]+ ▒ futex +cache_lookup'
+	see 'Slowest in request' 'worker +[0-9]+ +▒ futex +cache_lookup'
 	quit 0
 }
 
@@ -26,7 +34,8 @@ load screen
 	view -I 100
 	press 2 /
 	enter "seeker$PID"
-	see "^>.*seeker$PID"
+	# The first scan of /proc may come after the search.
+	eventually finds "^>.*seeker$PID"
 	press Enter s
 	see 'What fails most' "[0-9] +ENOENT +openat +seeker$PID +/missing/settings.conf"
 	quit 0
@@ -79,4 +88,37 @@ load screen
 	press 3 End
 	see '300 windows' '>phase300 +1 ' 'Timeline, [0-9] of 300' '^ phase300 ▁+[▂▃▄▅▆▇]' 'of each phase300'
 	quit 0
+}
+
+@test "Enter and d are offered for regions, and their moments are on the header's clock" {
+	need_bpf
+	start "$DEMO" requests 60
+	view -I 100
+	press 3
+	see 'Enter start' 'LIVE 00:00:0[1-9]'
+	press Enter
+	see '>request +[0-9]' 'd stop watching' 'MAX  SPLIT'
+	press i
+	see ' 00:[0-9]{2}\.[0-9]{3} '
+	press I Home
+	see 'Instances of request'
+	hides ' 00:00\.[0-9]{3} '
+	press Escape d
+	see 'No longer watching' 'Enter start'
+	quit 0
+}
+
+@test "a syscall has as many calls as its only caller, while it runs" {
+	need_bpf
+	need_tracepoints
+	view -I 100 --in syscall:umask --by error,path,comm -e page-faults -- \
+		bash -c 'while :; do umask 22; done'
+	see LIVE
+	press s
+	see 'Who calls umask' ' bash '
+	# The terminal may be read halfway through a draw.
+	for _ in {1..8}; do
+		eventually calls_agree
+	done
+	press q
 }

@@ -2,9 +2,14 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+
+enum {
+	FINE_BUCKET_PARTS = 256 /* such a bucket is no wider than one such part of its values */
+};
 
 const struct event_info amount_wall_time = { .name = "wall time", .nanoseconds = true };
 
@@ -101,6 +106,60 @@ struct number amount_clock(uint64_t ns)
 	return clock;
 }
 
+struct number amount_short_duration(uint64_t ns, uint64_t step)
+{
+	uint64_t third_digit = 1;
+
+	while (third_digit < NS_PER_S && ns / third_digit >= 1000)
+		third_digit *= 10;
+	if (step < third_digit && ns < UINT64_MAX - third_digit) {
+		ns = (ns + third_digit / 2) / third_digit * third_digit;
+		if (third_digit < NS_PER_S && ns / third_digit == 1000)
+			third_digit *= 10;
+	}
+	const struct number rounded = number_rounded_duration(ns, MAX(step, third_digit));
+	struct number marked;
+
+	TEXT_FORMAT(marked.text, "%s%s", step > third_digit && *rounded.text != '~' ? "~" : "",
+		    rounded.text);
+	return marked;
+}
+
+struct number amount_moment(const struct model *model, uint64_t ns)
+{
+	const uint64_t on_clock_ns = model->origin_ns + ns;
+	const struct number clock = amount_clock(on_clock_ns);
+	struct number moment;
+
+	TEXT_FORMAT(moment.text, "%s.%03u",
+		    clock.text + (text_starts_with(clock.text, "00:") ? strlen("00:") : 0),
+		    (unsigned)(on_clock_ns % NS_PER_S / NS_PER_MS));
+	return moment;
+}
+
+int amount_moment_width(const struct model *model)
+{
+	/* An instance may be a little later than the last reading. */
+	return (int)strlen(amount_moment(model, model->spans[SPAN_RUN].to_ns + 60 * NS_PER_S).text);
+}
+
+void draw_by_unit(struct pen pen, enum ink ink, const char *text)
+{
+	const int length = (int)strlen(text);
+
+	if (length > 2 && text_equal(text + length - 2, " s") && length < pen_room(&pen))
+		pen.end--;
+	pen_right(&pen, ink, text);
+}
+
+void draw_short_duration(struct pen pen, uint64_t ns)
+{
+	const struct number text = amount_short_duration(ns, 0);
+
+	draw_by_unit(pen, ns ? INK_TEXT : INK_DIM,
+		     (fits(&text, pen_room(&pen)) ? text : duration(ns, pen_room(&pen))).text);
+}
+
 void draw_count(struct pen pen, uint64_t count)
 {
 	pen_right(&pen, count ? INK_TEXT : INK_DIM, amount_count(count, pen_room(&pen)).text);
@@ -125,18 +184,6 @@ void draw_amount(struct pen pen, const struct event_info *info, uint64_t number,
 		pen_text(&pen, INK_DIM, status_has_value(status) ? "" : status_name(status));
 }
 
-void draw_percentile(struct pen pen, const struct event_info *info,
-		     const struct histogram *histogram, unsigned percent, enum status status)
-{
-	if (!histogram->buckets.len)
-		return;
-	const struct percentile percentile = histogram_percentile(histogram, percent);
-
-	pen_right(&pen, percentile.value ? INK_TEXT : INK_DIM,
-		  amount_rounded(info, percentile.value, percentile.step, status, pen_room(&pen))
-			  .text);
-}
-
 void draw_window_value(struct pen pen, const struct event_info *info, struct window_value value)
 {
 	if (value.absent) {
@@ -146,4 +193,60 @@ void draw_window_value(struct pen pen, const struct event_info *info, struct win
 	if (value.partial && status_has_value(value.status))
 		pen_right(&pen, INK_WARNING, "*");
 	draw_amount(pen, info, value.number, value.status);
+}
+
+static bool is_plain_time(const struct event_info *info, enum status status)
+{
+	return info->nanoseconds && status_has_value(status) && status != STATUS_SCALED;
+}
+
+/* A bucket of wall time is so narrow that only the third digit is in doubt. */
+static struct percentile to_three_digits(struct percentile percentile)
+{
+	const uint64_t width = percentile.most - percentile.least;
+
+	if (percentile.step && width <= percentile.least / FINE_BUCKET_PARTS) {
+		percentile.value = percentile.least + width / 2;
+		percentile.step = 1;
+	}
+	return percentile;
+}
+
+struct number amount_percentile(const struct event_info *info, const struct histogram *histogram,
+				unsigned percent, enum status status, int width)
+{
+	if (!histogram->buckets.len)
+		return (struct number){ "" };
+	struct percentile at = histogram_percentile(histogram, percent);
+
+	if (!is_plain_time(info, status))
+		return amount_rounded(info, at.value, at.step, status, width);
+	at = to_three_digits(at);
+	return amount_short_duration(at.value, at.step);
+}
+
+void draw_percentile(struct pen pen, const struct event_info *info,
+		     const struct histogram *histogram, unsigned percent, enum status status)
+{
+	const struct number text =
+		amount_percentile(info, histogram, percent, status, pen_room(&pen));
+
+	draw_by_unit(pen, *text.text == '0' ? INK_DIM : INK_TEXT, text.text);
+}
+
+void draw_short_amount(struct pen pen, const struct event_info *info, uint64_t number,
+		       enum status status)
+{
+	if (is_plain_time(info, status))
+		draw_short_duration(pen, number);
+	else
+		draw_amount(pen, info, number, status);
+}
+
+void draw_short_value(struct pen pen, const struct event_info *info, struct window_value value)
+{
+	if (value.absent || value.partial)
+		draw_window_value(pen, info, value);
+	else
+		draw_short_amount(pen, info, value.number, value.status);
 }

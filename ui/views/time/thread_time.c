@@ -135,7 +135,8 @@ static void draw_table(struct wait_table *table, const struct model *model,
 
 	/* After a reset, the header says since when. */
 	if (model->time.since_ns > baseline->spans[SPAN_RUN].to_ns)
-		TEXT_FORMAT(title, "Time since %s", amount_clock(model->time.since_ns).text);
+		TEXT_FORMAT(title, "Time since %s",
+			    amount_clock(model->origin_ns + model->time.since_ns).text);
 	split_rule(&area, title, "c: causes of counts");
 	thread_time_draw_note(&area, model, area.height / 4);
 	wait_table_draw(table, area, true);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/time/wait_text.h"
+#include "ui/widgets/amount.h"
 #include "ui/widgets/pager.h"
 
 enum {
@@ -24,15 +25,15 @@ static struct phrase figures_of(const struct model *model, const struct wait *wa
 {
 	struct phrase figures;
 
-	TEXT_FORMAT(figures.text, "%s %s", number_duration(wait->ns).text,
+	TEXT_FORMAT(figures.text, "%s %s", amount_short_duration(wait->ns, 0).text,
 		    time_part_name(wait->part));
 	if (wait->count)
 		TEXT_APPEND(figures.text, " in %s wait%s", number_grouped(wait->count).text,
 			    wait->count == 1 ? "" : "s");
 	if (wait->count > 1 && wait->longest_ns)
 		TEXT_APPEND(figures.text, "; the longest took %s, at %s",
-			    number_duration(wait->longest_ns).text,
-			    number_duration(model->origin_ns + wait->longest_start_ns).text);
+			    amount_short_duration(wait->longest_ns, 0).text,
+			    amount_moment(model, wait->longest_start_ns).text);
 	return figures;
 }
 
@@ -142,7 +143,7 @@ static void add_row(struct page *page, const struct model *model, const struct w
 	const struct site_text waker = waker_of_row(*row);
 
 	pager_line(page, PAGE_TEXT, "");
-	pager_line(page, PAGE_HEADING, number_duration(row->ns).text);
+	pager_line(page, PAGE_HEADING, amount_short_duration(row->ns, 0).text);
 	pager_span(page, PAGE_HEADING, " with this stack, innermost first");
 	add_stack(page, model, row->site, SIZE_MAX);
 	if (*waker.text)

@@ -214,7 +214,7 @@ static void draw_owner(struct cells cells, const struct wait_entry *entry)
 	pen_text(&cells.at[NAME], INK_STRONG, entry->name);
 	if (entry->number > 1)
 		pen_format(&cells.at[NAME], INK_DIM, " x%s", number_grouped(entry->number).text);
-	draw_duration(cells.at[TIME], entry->split->total_ns);
+	draw_short_duration(cells.at[TIME], entry->split->total_ns);
 	pen_take(&rest, cells.at[TIME].end + 2 - rest.x);
 	if (pen_room(&rest) >= SPLIT_NAMED_WIDTH) {
 		split_draw(pen_take(&rest, OWNER_SPLIT_MOST), entry->split->parts);
@@ -231,10 +231,8 @@ static void draw_typical(struct pen pen, const struct slow_item *item)
 	if (!item->has_typical)
 		pen_right(&pen, INK_DIM, "-");
 	else
-		pen_right(&pen, item->typical_ns ? INK_TEXT : INK_DIM,
-			  amount_rounded(&amount_wall_time, item->typical_ns, item->typical_step,
-					 STATUS_COUNTED, pen_room(&pen))
-				  .text);
+		draw_by_unit(pen, item->typical_ns ? INK_TEXT : INK_DIM,
+			     amount_short_duration(item->typical_ns, item->typical_step).text);
 }
 
 static void draw_entry(struct cells cells, const struct wait_table *table,
@@ -251,7 +249,7 @@ static void draw_entry(struct cells cells, const struct wait_table *table,
 		return;
 	}
 	pen_take(&cells.at[NAME], indent);
-	draw_duration(cells.at[TIME], item->ns);
+	draw_short_duration(cells.at[TIME], item->ns);
 	pen_right(&cells.at[SHARE], INK_TEXT, number_share(item->ns, entry->split->total_ns).text);
 	if (entry->kind == ENTRY_REST) {
 		pen_format(&cells.at[NAME], INK_DIM, "  %s more",
@@ -265,7 +263,7 @@ static void draw_entry(struct cells cells, const struct wait_table *table,
 		return;
 	draw_count(cells.at[COUNT], line->count);
 	if (line->longest_ns)
-		draw_duration(cells.at[LONGEST], line->longest_ns);
+		draw_short_duration(cells.at[LONGEST], line->longest_ns);
 	pen_format(&cells.at[WAKER], line->culprit_kind == CULPRIT_TASK ? INK_TEXT : INK_DIM, " %s",
 		   wait_text_waker(line).text);
 }

@@ -21,11 +21,11 @@ enum {
 };
 
 static const struct column columns[EVENTS] = {
-	[LASTED] = { "LASTED", 9, 0, ORDER_NONE, false, 0 },
+	[LASTED] = { "LASTED", SHORT_DURATION_WIDTH, 0, ORDER_NONE, false, 0 },
 	[START] = { "START", 9, 2, ORDER_NONE, false, 0 },
 	[THREAD] = { " THREAD", 16, 3, ORDER_NONE, true, 0 },
-	[SPLIT] = { SPLIT_TITLE, SPLIT_WIDTH, 4, ORDER_NONE, true, 0 },
-	[LARGEST] = { "LARGEST PART", 42, 1, ORDER_NONE, true, 14 },
+	[SPLIT] = { " " SPLIT_TITLE, SPLIT_WIDTH + 1, 4, ORDER_NONE, true, 0 },
+	[LARGEST] = { " LARGEST PART", 43, 1, ORDER_NONE, true, 14 },
 };
 
 enum {
@@ -37,6 +37,7 @@ enum {
 	COUNTERS_BESIDE = 120, /* the width from which they stand beside the waits */
 	SENTENCE_LINES_MOST = 3,
 	COMPARISON_LINES = 8,
+	COMPARISON_LEAST = 6,
 };
 
 #define KEY_OF_ALL UINT64_MAX
@@ -64,6 +65,7 @@ static void define_columns(struct list *list, const struct model *model,
 			   const struct window_row *window, size_t *ids, const struct theme *theme)
 {
 	table_define(list, columns, EVENTS);
+	list->columns[START].width = amount_moment_width(model) + 1;
 	if (!window->per_thread && !(window->slowest.len && window->slowest.at->instance.tid))
 		list->columns[THREAD].width = 0;
 	if (!time_table_is_on(&model->time))
@@ -110,11 +112,12 @@ static void draw_instance(struct cells cells, const struct model *model,
 	struct time_split split = time_split_of_instance(model, slow);
 	struct slow_item largest = { 0 };
 
-	draw_duration(cells.at[LASTED], window_length(&slow->instance));
-	draw_duration(cells.at[START], slow->instance.start_ns);
+	draw_short_duration(cells.at[LASTED], window_length(&slow->instance));
+	pen_right(&cells.at[START], INK_TEXT, amount_moment(model, slow->instance.start_ns).text);
 	pen_right(&cells.at[THREAD], INK_DIM, number_plain((uint32_t)slow->instance.tid).text);
 	cells.at[THREAD].end--;
 	pen_format(&cells.at[THREAD], INK_TEXT, " %s", slow->comm);
+	pen_take(&cells.at[SPLIT], 1);
 	split_draw(cells.at[SPLIT], split.parts);
 	if (split.lines.len)
 		largest = (struct slow_item){ split.lines.at->part, split.lines.at,
@@ -123,6 +126,7 @@ static void draw_instance(struct cells cells, const struct model *model,
 		if (split.parts[part] > largest.ns &&
 		    (!split.lines.len || part == PART_RUNNING || part == PART_OTHER))
 			largest = (struct slow_item){ part, .ns = split.parts[part] };
+	pen_take(&cells.at[LARGEST], 1);
 	if (largest.ns)
 		wait_table_draw_name(&cells.at[LARGEST], model, &largest);
 	else
@@ -147,20 +151,29 @@ static void draw_list(struct list *list, const struct model *model, const struct
 		}
 		draw_instance(cells, model, slow);
 		for (size_t i = EVENTS; i < list->column_count; i++)
-			draw_window_value(cells.at[i], &model->events.at[ids[i]].info,
-					  window_instance_value(window, &slow->instance, ids[i]));
+			draw_short_value(cells.at[i], &model->events.at[ids[i]].info,
+					 window_instance_value(window, &slow->instance, ids[i]));
 	}
+}
+
+static struct slow_sentence common_sentence(const struct model *model,
+					    const struct window_row *window)
+{
+	return time_table_is_on(&model->time) ? slowest_in_common(model, window)
+					      : (struct slow_sentence){ "" };
+}
+
+static int sentence_height(struct slow_sentence sentence, struct area area)
+{
+	return MIN(area_prose_height(area_inset(area), sentence.text), SENTENCE_LINES_MOST);
 }
 
 /* Takes at most `height` lines, for the list and the sentence on what the slowest share. */
 static void draw_slowest(struct list *list, const struct model *model,
 			 const struct window_row *window, struct area *area, int height)
 {
-	const struct slow_sentence sentence = time_table_is_on(&model->time)
-						      ? slowest_in_common(model, window)
-						      : (struct slow_sentence){ "" };
-	const int prose =
-		MIN(area_prose_height(area_inset(*area), sentence.text), SENTENCE_LINES_MOST);
+	const struct slow_sentence sentence = common_sentence(model, window);
+	const int prose = sentence_height(sentence, *area);
 	struct area own =
 		area_take_top(area, MIN((int)list->rows.len + TABLE_HEAD + prose, height));
 	struct area below = area_inset(area_take_bottom(&own, MIN(prose, own.height - 3)));
@@ -228,7 +241,7 @@ static int draw_counters(struct area area, const struct model *model,
 	area = list.area;
 	cells = table_cells_on(&list, area_take_line(&area));
 	pen_text(&cells.at[0], INK_TEXT, amount_wall_time.name);
-	draw_duration(cells.at[1], window_length(&slow->instance));
+	draw_short_duration(cells.at[1], window_length(&slow->instance));
 	draw_percentile(cells.at[2], &amount_wall_time, &window->wall_ns, 50, STATUS_COUNTED);
 	/* The second round has the siblings, which are the first to find no room. */
 	for (size_t i = 0; i < 2 * model->events.len; i++) {
@@ -242,19 +255,20 @@ static int draw_counters(struct area area, const struct model *model,
 		count++;
 		cells = table_cells_on(&list, area_take_line(&area));
 		pen_text(&cells.at[0], INK_TEXT, info->name);
-		draw_window_value(cells.at[1], info,
-				  window_instance_value(window, &slow->instance, id));
+		draw_short_value(cells.at[1], info,
+				 window_instance_value(window, &slow->instance, id));
 		draw_percentile(cells.at[2], info, &column->histogram, 50, column->status);
 	}
 	return count;
 }
 
-static struct title title_of_instance(const struct slow_instance *slow)
+static struct title title_of_instance(const struct model *model, const struct slow_instance *slow)
 {
 	struct title title;
 
-	TEXT_FORMAT(title.text, "%s at %s", number_duration(window_length(&slow->instance)).text,
-		    number_duration(slow->instance.start_ns).text);
+	TEXT_FORMAT(title.text, "%s at %s",
+		    amount_short_duration(window_length(&slow->instance), 0).text,
+		    amount_moment(model, slow->instance.start_ns).text);
 	if (slow->instance.tid)
 		TEXT_APPEND(title.text, ", in %s %d", *slow->comm ? slow->comm : "thread",
 			    slow->instance.tid);
@@ -289,7 +303,7 @@ static void draw_comparison(struct wait_table *table, const struct model *model,
 	wait_table_begin(table, model, width);
 	wait_table_add_comparison(table, &comparison, SIZE_MAX);
 	if (!wait_table_draw_opened(table, area)) {
-		area_rule(&area, title_of_instance(slow).text,
+		area_rule(&area, title_of_instance(model, slow).text,
 			  comparison.items.len ? whose_time(window) : "");
 		draw_counters(take_counters(&area, counters, (int)table->entries.len, focused),
 			      model, window, slow);
@@ -318,15 +332,21 @@ void window_time_draw_brief(struct window_time *page, const struct model *model,
 
 	list->text = true;
 	fill(list, model, window, false);
+	const int usual = MIN(half, 3 * TABLE_LEAST);
+	const int spare = area.height - usual - (int)list->rows.len - TABLE_HEAD -
+			  sentence_height(common_sentence(model, window), area);
+
+	/* What is too little for the slowest one in detail goes to the waits. */
 	if (has_time(model, &window->time))
 		draw_all(&page->waits, model, window, &area,
-			 list->rows.len && half >= TABLE_LEAST ? MIN(half, 3 * TABLE_LEAST)
-							       : area.height,
+			 !list->rows.len || half < TABLE_LEAST ? area.height
+			 : spare < COMPARISON_LEAST            ? usual + MAX(spare, 0)
+							       : usual,
 			 false);
 	if (!list->rows.len || area.height < TABLE_LEAST)
 		return;
 	draw_slowest(list, model, window, &area, area.height);
-	if (area.height >= 2 * TABLE_LEAST)
+	if (area.height >= COMPARISON_LEAST)
 		draw_comparison(&page->waits, model, window, window->slowest.at, area, false);
 }
 

@@ -22,6 +22,7 @@ struct plot {
 	const struct event_info *info;
 	const struct histogram *histogram;
 	enum status status;
+	uint64_t stall;   /* the value above which an instance is one */
 	double low, high; /* the ends of the axis */
 	int width, bar_width;
 };
@@ -72,9 +73,11 @@ static void add_bucket(const struct plot *plot, double *bars, const struct bucke
 			(double)bucket->count * (MIN(to, bar + 1) - MAX(from, bar)) / (to - from);
 }
 
-/* Bars right of `tail_x` lie beyond the 99th percentile. */
-static void draw_bars(struct area area, const struct plot *plot, int tail_x)
+static void draw_bars(struct area area, const struct plot *plot)
 {
+	const int last_usual = plot->histogram->max > plot->stall
+				       ? (int)place_of(plot, plot->stall) / plot->bar_width
+				       : plot->width;
 	double *bars = alloc_array((size_t)plot->width, sizeof(*bars)), peak = 0;
 
 	VEC_EACH(bucket, plot->histogram->buckets)
@@ -92,24 +95,21 @@ static void draw_bars(struct area area, const struct plot *plot, int tail_x)
 			struct pen pen = area_line(area, line);
 
 			pen.x += x;
-			pen_text(&pen, bar > tail_x / plot->bar_width ? INK_ERROR : INK_CHART,
+			pen_text(&pen, bar > last_usual ? INK_ERROR : INK_CODE,
 				 area.theme->glyphs->levels[MIN(steps, GLYPH_STEPS) - 1]);
 		}
 	}
 	free(bars);
 }
 
-static struct mark make_mark(const struct plot *plot, const char *name, unsigned percent,
-			     enum ink ink)
+static struct mark make_mark(const struct plot *plot, const char *name, unsigned percent)
 {
 	const struct percentile at = histogram_percentile(plot->histogram, percent);
-	struct mark mark = { .ink = ink, .x = (int)place_of(plot, at.value) };
+	struct mark mark = { .ink = at.value > plot->stall ? INK_ERROR : INK_STRONG,
+			     .x = (int)place_of(plot, at.value) };
 
 	TEXT_FORMAT(mark.label, "%s %s", name,
-		    (plot->info->nanoseconds && plot->status != STATUS_SCALED
-			     ? row_short_duration(at.value, at.step)
-			     : amount_rounded(plot->info, at.value, at.step, plot->status, 11))
-			    .text);
+		    amount_percentile(plot->info, plot->histogram, percent, plot->status, 11).text);
 	return mark;
 }
 
@@ -128,21 +128,22 @@ static struct number tick_text(const struct plot *plot, uint64_t value)
 }
 
 /* Writes the value into the axis around its place, unless a mark or another value is there. */
-static void draw_tick(struct pen pen, const struct plot *plot, uint64_t value, bool *taken)
+static bool draw_tick(struct pen pen, const struct plot *plot, uint64_t value, bool *taken)
 {
 	const struct number text = tick_text(plot, value);
 	const int length = (int)strlen(text.text), x = (int)place_of(plot, value) - length / 2;
 
 	if (logarithm(value) < plot->low || logarithm(value) > plot->high || x < 0 ||
 	    x + length > plot->width)
-		return;
+		return false;
 	const int from = MAX(x - 1, 0), to = MIN(x + length + 1, plot->width);
 
 	if (memchr(taken + from, true, (size_t)(to - from)))
-		return;
+		return false;
 	memset(taken + from, true, (size_t)(to - from));
 	pen.x += from;
 	pen_format(&pen, INK_TEXT, "%*s%s%*s", x - from, "", text.text, to - x - length, "");
+	return true;
 }
 
 static void draw_axis(struct pen pen, const struct plot *plot, const struct mark marks[MARKS])
@@ -159,9 +160,10 @@ static void draw_axis(struct pen pen, const struct plot *plot, const struct mark
 		pen_text(&at, marks[i].ink, pen.theme->glyphs->ascending);
 		taken[marks[i].x] = true;
 	}
-	for (size_t i = 0; i < (sparse ? ARRAY_LEN(leading_digits) : 1); i++)
+	/* Marks may sit on the powers of ten, and a scale needs two values. */
+	for (size_t i = 0, ticks = 0; i < ARRAY_LEN(leading_digits) && (sparse || ticks < 2); i++)
 		for (uint64_t power = 1; power < UINT64_MAX / 10; power *= 10)
-			draw_tick(pen, plot, leading_digits[i] * power, taken);
+			ticks += draw_tick(pen, plot, leading_digits[i] * power, taken);
 	free(taken);
 }
 
@@ -196,7 +198,7 @@ static struct number empty_cost(const struct model *model, const struct window_r
 	const struct window_cost_value cost = window_cost_value(empty, measure);
 
 	if (measure == MEASURE_WALL && empty->wall_ns)
-		return row_short_duration(empty->wall_ns, empty->wall_step);
+		return amount_short_duration(empty->wall_ns, empty->wall_step);
 	if (cost.value.absent || !status_has_value(cost.value.status) || !cost.value.number)
 		return (struct number){ "" };
 	return amount_rounded(&model->events.at[measure].info, cost.value.number, cost.step,
@@ -225,6 +227,7 @@ void distribution_draw(struct area area, const struct model *model, const struct
 		.info = wall ? &amount_wall_time : &model->events.at[measure].info,
 		.histogram = column ? &column->histogram : &window->wall_ns,
 		.status = column ? column->status : STATUS_COUNTED,
+		.stall = wall ? row_stall_ns(window) : UINT64_MAX,
 	};
 
 	draw_rule(&area, model, window, measure, plot.info);
@@ -247,12 +250,12 @@ void distribution_draw(struct area area, const struct model *model, const struct
 	choose_axis(&plot);
 	plot.bar_width = plot.histogram->count < FEW_INSTANCES ? 2 : 1;
 	const struct mark marks[MARKS] = {
-		make_mark(&plot, "p50", 50, INK_KEY),
-		make_mark(&plot, "p99", 99, INK_WARNING),
-		make_mark(&plot, "max", 100, INK_ERROR),
+		make_mark(&plot, "p50", 50),
+		make_mark(&plot, "p99", 99),
+		make_mark(&plot, "max", 100),
 	};
 
 	draw_labels(area_line(area_take_bottom(&area, 1), 0), marks);
 	draw_axis(area_line(area_take_bottom(&area, 1), 0), &plot, marks);
-	draw_bars(area, &plot, marks[1].x);
+	draw_bars(area, &plot);
 }

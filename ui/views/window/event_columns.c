@@ -126,7 +126,7 @@ static struct number figure_text(const struct event_columns *columns, size_t id,
 	struct number text;
 
 	if (info->nanoseconds)
-		return row_short_duration(
+		return amount_short_duration(
 			total / (columns->per_instance ? values->histogram.count : 1), 0);
 	if (info->scale > 0)
 		return amount_rate(info, figure, width);
@@ -165,8 +165,8 @@ void event_columns_draw(struct pen pen, const struct event_columns *columns, siz
 	if (pen_room(&pen) >= BAR_GAP + BAR_LEAST + FIGURE_MOST + 1) {
 		pen_take(&pen, BAR_GAP);
 		chart_bar(pen_take(&pen, pen_room(&pen) - FIGURE_MOST - 1),
-			  chosen ? INK_CODE : INK_CHART, figure,
+			  chosen ? INK_CODE : INK_DIM, figure,
 			  event_columns_find(columns, id)->largest);
 	}
-	pen_right(&pen, ink, text);
+	draw_by_unit(pen, ink, text);
 }

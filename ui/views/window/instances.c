@@ -43,6 +43,7 @@ static void define_columns(struct list *list, const struct model *model, size_t 
 			   const struct theme *theme)
 {
 	table_define(list, columns, EVENTS);
+	list->columns[START].width = amount_moment_width(model) + 1;
 	for (size_t i = 0; i < model->events.len && list->column_count < COLUMNS_MAX; i++) {
 		const size_t id = (first + i) % model->events.len;
 		const struct model_event *event = &model->events.at[id];
@@ -111,12 +112,13 @@ void instances_draw(struct list *list, struct area area, const struct model *mod
 
 		draw_count(cells.at[NUMBER], instance->number);
 		pen_right(&cells.at[THREAD], INK_DIM, number_plain((uint32_t)instance->tid).text);
-		draw_duration(cells.at[START], instance->start_ns);
-		draw_duration(cells.at[LASTED], instance->end_ns - instance->start_ns);
+		pen_right(&cells.at[START], INK_TEXT,
+			  amount_moment(model, instance->start_ns).text);
+		draw_short_duration(cells.at[LASTED], instance->end_ns - instance->start_ns);
 		pen_text(&cells.at[STATE], INK_WARNING, row->label);
 		for (size_t i = EVENTS; i < list->column_count; i++)
-			draw_window_value(cells.at[i], &model->events.at[ids[i]].info,
-					  window_instance_value(window, instance, ids[i]));
+			draw_short_value(cells.at[i], &model->events.at[ids[i]].info,
+					 window_instance_value(window, instance, ids[i]));
 	}
 }
 
@@ -125,9 +127,9 @@ static void draw_summary_row(struct cells cells, const struct event_info *info,
 			     const struct histogram *histogram, enum status status)
 {
 	pen_text(&cells.at[0], INK_TEXT, info->name);
-	draw_amount(cells.at[1], info, histogram->total, status);
+	draw_short_amount(cells.at[1], info, histogram->total, status);
 	draw_percentile(cells.at[2], info, histogram, 50, status);
-	draw_amount(cells.at[3], info, histogram->max, status);
+	draw_short_amount(cells.at[3], info, histogram->max, status);
 }
 
 void instances_draw_summary(struct area area, const struct model *model,

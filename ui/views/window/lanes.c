@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "ui/views/window/row_figures.h"
+#include "ui/widgets/amount.h"
 
 enum {
 	NAME_LEAST = 8,
@@ -165,10 +166,8 @@ static void fill_lane(struct lane *lane, const struct model *model, const struct
 
 /* Returns whether it marked a stall. */
 static bool draw_lane(struct area area, const struct model *model, const struct axis *axis,
-		      const struct window_row *window)
+		      const struct window_row *window, enum ink ink)
 {
-	static const enum ink inks[] = { INK_CHART, INK_CODE, INK_TRACEPOINT, INK_BLOCKED };
-	const enum ink ink = inks[(size_t)(window - model->windows.rows.at) % ARRAY_LEN(inks)];
 	struct lane lane = { *axis, alloc_array((size_t)axis->cells, sizeof(*lane.cells)) };
 	/* The lowest step is the baseline, and the highest a gap below the lane above. */
 	const int steps = area.height * GLYPH_STEPS - 2;
@@ -205,25 +204,37 @@ static bool draw_lane(struct area area, const struct model *model, const struct 
 	return stalls;
 }
 
-static void draw_axis(struct pen pen, const struct axis *axis)
+/* Past the first minute, a time is written as on the header's clock. */
+static struct number tick_text(const struct model *model, uint64_t at_ns, uint64_t tick_ns,
+			       uint64_t last_ns)
 {
+	if (last_ns >= 60 * NS_PER_S && tick_ns >= NS_PER_S)
+		return amount_clock(at_ns);
+	if (last_ns >= 60 * NS_PER_S)
+		return amount_moment(model, at_ns - model->origin_ns);
+	if (!at_ns)
+		return (struct number){ "0" };
+	return number_rounded_duration(at_ns,
+				       MIN(tick_ns, at_ns < NS_PER_S ? NS_PER_MS : NS_PER_S));
+}
+
+static void draw_axis(struct pen pen, const struct model *model, const struct axis *axis)
+{
+	const uint64_t from_ns = model->origin_ns + axis->from_ns;
+	const uint64_t now_ns = model->origin_ns + axis->now_ns;
 	uint64_t tick_ns = 1;
 
 	/* 1, 2, 5, 10 and so on. */
 	for (int i = 0; tick_ns / TICK_CELLS < axis->cell_ns && tick_ns < UINT64_MAX / 8; i++)
 		tick_ns = i % 3 == 1 ? tick_ns / 2 * 5 : tick_ns * 2;
-	for (uint64_t at_ns = (axis->from_ns + tick_ns - 1) / tick_ns * tick_ns;
-	     at_ns <= axis->now_ns; at_ns += tick_ns) {
+	for (uint64_t at_ns = (from_ns + tick_ns - 1) / tick_ns * tick_ns; at_ns <= now_ns;
+	     at_ns += tick_ns) {
 		struct pen label = pen;
 		char text[sizeof(struct number) + 8];
 
-		label.x += (int)((at_ns - axis->from_ns) / axis->cell_ns);
+		label.x += (int)((at_ns - from_ns) / axis->cell_ns);
 		TEXT_FORMAT(text, "%s%s", pen.theme->glyphs->divider,
-			    at_ns ? number_rounded_duration(at_ns, at_ns < NS_PER_S
-									   ? MIN(tick_ns, NS_PER_MS)
-									   : MIN(tick_ns, NS_PER_S))
-					    .text
-				  : "0");
+			    tick_text(model, at_ns, tick_ns, now_ns).text);
 		pen_whole(&label, INK_DIM, text);
 	}
 }
@@ -251,9 +262,11 @@ static void draw_rows(struct area area, const struct model *model, const struct 
 		struct pen name = area_line(area_take_top(&names, height), height - 1);
 
 		pen_text(&name, &rows[i] == selected ? INK_HEADING : INK_TEXT, rows[i].label);
-		stalls |= draw_lane(area_take_top(&area, height), model, &axis, rows[i].item);
+		/* The other colours stand for the parts of time, and red for stalls. */
+		stalls |= draw_lane(area_take_top(&area, height), model, &axis, rows[i].item,
+				    &rows[i] == selected || count == 1 ? INK_CODE : INK_DIM);
 	}
-	draw_axis(area_take_line(&area), &axis);
+	draw_axis(area_take_line(&area), model, &axis);
 	area_rule(&rule, title,
 		  stalls ? "! a stall, over 20 times the median" : "time spent inside each");
 }

@@ -47,7 +47,7 @@ static const struct column columns[EVENTS] = {
 	[MEDIAN] = { "P50", SHORT_DURATION_WIDTH, 3, ORDER_RANK, false, 2 },
 	[TAIL] = { "P99", SHORT_DURATION_WIDTH, 4, ORDER_RANK, false, 2 },
 	[MOST] = { "MAX", SHORT_DURATION_WIDTH, 2, ORDER_RANK, false, 2 },
-	[SPLIT] = { "SPLIT", BAR_WIDTH, 3, ORDER_RANK, true, 0 },
+	[SPLIT] = { " SPLIT", BAR_WIDTH, 3, ORDER_RANK, true, 0 },
 };
 
 /* What all rows together decide about the columns. */
@@ -71,6 +71,13 @@ bool matrix_has_rows(const struct matrix *matrix, const struct model *model)
 	return false;
 }
 
+static struct row_totals totals_of(const struct matrix *matrix, const struct model *model,
+				   const struct window_row *window)
+{
+	return matrix->totals.len ? matrix->totals.at[window - model->windows.rows.at]
+				  : row_totals_of(model, window);
+}
+
 static struct survey survey_rows(const struct matrix *matrix, const struct model *model)
 {
 	const struct window_row *first = NULL;
@@ -88,7 +95,8 @@ static struct survey survey_rows(const struct matrix *matrix, const struct model
 		survey.unfinished |= window->unfinished > 0;
 		survey.several_kinds |= window->kind != first->kind;
 		survey.whole_target_regions |= row_covers_target(window);
-		survey.most_instances = MAX(survey.most_instances, window->count);
+		survey.most_instances =
+			MAX(survey.most_instances, totals_of(matrix, model, window).count);
 	}
 	return survey;
 }
@@ -112,7 +120,8 @@ static int define_own_columns(struct matrix *matrix, const struct model *model,
 		column[TOTAL].title = "MEAN";
 	if (width >= SHARES_FROM)
 		column[SPLIT] =
-			(struct column){ SPLIT_TITLE, SPLIT_WIDTH, 3, ORDER_RANK, true, width / 8 };
+			(struct column){ " " SPLIT_TITLE, SPLIT_WIDTH + 1, 3, ORDER_RANK, true,
+					 width / 8 };
 	const bool hidden[EVENTS] = {
 		[KIND] = !survey->several_kinds,
 		[RATE] = !matrix->of_syscalls || model->ended,
@@ -179,10 +188,9 @@ static void define_event_columns(struct matrix *matrix, struct event_columns *ev
 	}
 }
 
-static double wall_figure(const struct matrix *matrix, const struct window_row *window)
+static uint64_t wall_figure(const struct matrix *matrix, const struct row_totals *totals)
 {
-	return (double)window->wall_ns.total /
-	       (matrix->per_instance ? (double)MAX(window->count, 1) : 1);
+	return totals->wall_ns / (matrix->per_instance ? MAX(totals->count, 1) : 1);
 }
 
 /* The split sorts by the time that was not spent running. */
@@ -190,6 +198,7 @@ static double rank_of(const struct matrix *matrix, const struct model *model,
 		      const struct window_row *window)
 {
 	const size_t column = matrix->list.sort;
+	const struct row_totals totals = totals_of(matrix, model, window);
 
 	switch (column) {
 	case NAME:
@@ -197,15 +206,15 @@ static double rank_of(const struct matrix *matrix, const struct model *model,
 	case KIND:
 		return -(double)window->kind;
 	case RATE:
-		return row_history_rate(model, window, ROW_SERIES_INSTANCES, 0);
+		return totals.rate;
 	case COUNT:
-		return (double)window->count;
+		return (double)totals.count;
 	case ERRORS:
-		return window->has_errors ? (double)window->errors : -1;
+		return window->has_errors ? (double)totals.errors : -1;
 	case UNFINISHED:
 		return (double)window->unfinished;
 	case TOTAL:
-		return wall_figure(matrix, window);
+		return (double)wall_figure(matrix, &totals);
 	case MEDIAN:
 	case TAIL:
 		if (!window->wall_ns.buckets.len)
@@ -250,7 +259,8 @@ static void draw_rule(struct area *area, const struct matrix *matrix, const stru
 		    : matrix->of_syscalls ? "per call"
 					  : "per instance");
 	if (model->time.since_ns && area->width >= SHARES_FROM)
-		TEXT_APPEND(title, "; time split from %s", amount_clock(model->time.since_ns).text);
+		TEXT_APPEND(title, "; time split from %s",
+			    amount_clock(model->origin_ns + model->time.since_ns).text);
 	if (unseen)
 		TEXT_FORMAT(remark, "%s %zu more", area->theme->glyphs->sideways, unseen);
 	if (time_table_is_on(&model->time))
@@ -274,7 +284,7 @@ static void draw_upper_titles(const struct matrix *matrix, const struct event_co
 		pen_text(&wall, INK_COLUMNS, " WALL TIME ");
 	}
 	if (matrix->list.columns[SPLIT].width == BAR_WIDTH)
-		pen_text(&cells.at[SPLIT], INK_COLUMNS, "TIME");
+		pen_text(&cells.at[SPLIT], INK_COLUMNS, " TIME");
 	for (size_t i = EVENTS; i < matrix->list.column_count; i++) {
 		const char *title = event_columns_find(events, matrix->ids[i])->upper_title;
 
@@ -295,43 +305,37 @@ static void draw_instances(struct pen pen, enum ink ink, uint64_t count,
 }
 
 static void draw_wall_time(struct cells *cells, const struct matrix *matrix,
-			   const struct window_row *window)
+			   const struct window_row *window, const struct row_totals *totals)
 {
 	const struct histogram *wall = &window->wall_ns;
 
 	if (!window->count)
 		return;
-	pen_right(&cells->at[TOTAL], INK_TEXT,
-		  row_short_duration(wall->total / (matrix->per_instance ? window->count : 1), 0)
-			  .text);
-	pen_right(&cells->at[MOST], wall->max > row_stall_ns(window) ? INK_ERROR : INK_TEXT,
-		  row_short_duration(wall->max, 0).text);
-	for (size_t column = MEDIAN; column <= TAIL && wall->buckets.len; column++) {
-		const struct percentile percentile =
-			histogram_percentile(wall, column == MEDIAN ? 50 : 99);
-
-		pen_right(&cells->at[column], INK_TEXT,
-			  row_short_duration(percentile.value, percentile.step).text);
-	}
+	draw_short_duration(cells->at[TOTAL], wall_figure(matrix, totals));
+	draw_percentile(cells->at[MEDIAN], &amount_wall_time, wall, 50, STATUS_COUNTED);
+	draw_percentile(cells->at[TAIL], &amount_wall_time, wall, 99, STATUS_COUNTED);
+	draw_by_unit(cells->at[MOST], wall->max > row_stall_ns(window) ? INK_ERROR : INK_TEXT,
+		     amount_short_duration(wall->max, 0).text);
 }
 
 static void draw_row(struct cells cells, const struct matrix *matrix, const struct model *model,
 		     const struct survey *survey, const struct window_row *window)
 {
-	const double rate = row_history_rate(model, window, ROW_SERIES_INSTANCES, 0);
+	const struct row_totals totals = totals_of(matrix, model, window);
 
 	if (*window_note(window))
 		pen_right(&cells.at[NAME], INK_WARNING, " !");
 	pen_text(&cells.at[NAME], INK_STRONG, window->name);
 	pen_text(&cells.at[NAME], INK_WARNING, row_covers_target(window) ? "*" : "");
 	pen_text(&cells.at[KIND], INK_DIM, names_window_kind(&model->names, window->kind));
-	pen_right(&cells.at[RATE], rate > 0 ? INK_TEXT : INK_DIM,
-		  row_rate(rate, pen_room(&cells.at[RATE])).text);
-	draw_instances(cells.at[COUNT], INK_TEXT, window->count, survey);
+	pen_right(&cells.at[RATE], totals.rate > 0 ? INK_TEXT : INK_DIM,
+		  row_rate(totals.rate, pen_room(&cells.at[RATE])).text);
+	draw_instances(cells.at[COUNT], INK_TEXT, totals.count, survey);
 	if (window->has_errors)
-		draw_instances(cells.at[ERRORS], INK_WARNING, window->errors, survey);
+		draw_instances(cells.at[ERRORS], INK_WARNING, totals.errors, survey);
 	draw_count(cells.at[UNFINISHED], window->unfinished);
-	draw_wall_time(&cells, matrix, window);
+	draw_wall_time(&cells, matrix, window, &totals);
+	pen_take(&cells.at[SPLIT], 1);
 	if (pen_room(&cells.at[SPLIT]) < SPLIT_WIDTH)
 		split_bar(cells.at[SPLIT], window->time.parts);
 	else
@@ -401,4 +405,10 @@ bool matrix_act(struct matrix *matrix, int action)
 	else
 		return false;
 	return true;
+}
+
+void matrix_free(struct matrix *matrix)
+{
+	VEC_FREE(matrix->list.rows);
+	VEC_FREE(matrix->totals);
 }

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "model/model.h"
+#include "ui/views/window/row_figures.h"
 #include "ui/widgets/list.h"
 
-/* A zeroed one is ready. Free with VEC_FREE(list.rows). */
+/* A zeroed one is ready. Free with matrix_free(). */
 struct matrix {
 	struct list list; /* a row's key is its position, and its item the struct window_row */
 	bool of_syscalls; /* it lists only those, with their rates */
 	bool per_instance;
+	row_totals_list totals;  /* by position; if there are any, they stand for the rows' own */
 	size_t chosen;           /* plus one: the event whose column is chosen; 0 for wall time */
 	int step;                /* how far that choice moves at the next draw */
 	size_t first;            /* how many event columns are scrolled out to the left */
@@ -28,3 +30,5 @@ size_t matrix_measure(const struct matrix *matrix);
 
 /* Takes the keys that choose a column, and the one that switches to figures per instance. */
 bool matrix_act(struct matrix *matrix, int action);
+
+void matrix_free(struct matrix *matrix);

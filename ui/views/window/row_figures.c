@@ -5,18 +5,10 @@
 #include "base/clock.h"
 #include "ui/widgets/amount.h"
 
-struct number row_short_duration(uint64_t ns, uint64_t step)
+struct row_totals row_totals_of(const struct model *model, const struct window_row *window)
 {
-	uint64_t third_digit = 1;
-
-	while (third_digit < NS_PER_S && ns / third_digit >= 1000)
-		third_digit *= 10;
-	if (step < third_digit && ns < UINT64_MAX - third_digit) {
-		ns = (ns + third_digit / 2) / third_digit * third_digit;
-		if (third_digit < NS_PER_S && ns / third_digit == 1000)
-			third_digit *= 10;
-	}
-	return number_rounded_duration(ns, MAX(step, third_digit));
+	return (struct row_totals){ window->count, window->errors, window->wall_ns.total,
+				    row_history_rate(model, window, ROW_SERIES_INSTANCES, 0) };
 }
 
 uint64_t row_stall_ns(const struct window_row *window)

@@ -9,12 +9,18 @@
 #define MEASURE_WALL SIZE_MAX
 
 enum {
-	SHORT_DURATION_WIDTH = 7,
 	STALL_TIMES = 20, /* an instance that lasts this many medians is a stall */
 };
 
-/* 30.6 ms: at most three digits. `step` is as in struct percentile. */
-struct number row_short_duration(uint64_t ns, uint64_t step);
+/* Of a row's finished instances. */
+struct row_totals {
+	uint64_t count, errors, wall_ns;
+	double rate; /* as row_history_rate() gives it */
+};
+
+typedef VEC(struct row_totals) row_totals_list;
+
+struct row_totals row_totals_of(const struct model *model, const struct window_row *window);
 
 /* The length above which an instance is a stall. Below 1 ms, one interrupt would make one. */
 uint64_t row_stall_ns(const struct window_row *window);

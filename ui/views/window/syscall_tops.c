@@ -93,16 +93,25 @@ static struct tally tally_of(const struct model *model, const struct source *sou
 			     const struct split_row *row)
 {
 	const struct split_figures figures = split_row_figures(&model->splits, row, SPAN_RUN);
+	/* Nothing is known of how the calls that found no room ended. */
+	const bool failed =
+		!row->key.is_other && !text_equal(value_of(source, row, source->error), NO_ERROR);
 
 	return (struct tally){
 		.row = row,
 		.count = figures.count,
-		.errors = text_equal(value_of(source, row, source->error), NO_ERROR)
-				  ? 0
-				  : figures.count,
+		.errors = failed ? figures.count : 0,
 		.latest = split_row_figures(&model->splits, row, SPAN_REFRESH).count,
 		.wall_ns = figures.sum,
 	};
+}
+
+static void add_tally(struct tally *sum, const struct tally *more)
+{
+	sum->count += more->count;
+	sum->errors += more->errors;
+	sum->latest += more->latest;
+	sum->wall_ns += more->wall_ns;
 }
 
 static int largest_first(const void *first, const void *second)
@@ -116,12 +125,48 @@ static int largest_first(const void *first, const void *second)
 	return (a->row > b->row) - (a->row < b->row);
 }
 
-static void draw_latest(struct pen pen, const struct model *model, uint64_t count)
+static double rate_of(const struct model *model, uint64_t latest)
 {
 	const uint64_t ns = model_span_ns(model, SPAN_REFRESH);
 
+	return ns ? (double)latest * NS_PER_S / (double)ns : -1;
+}
+
+void syscall_tops_sum(row_totals_list *totals, const struct model *model)
+{
+	const struct source source = find_source(model);
+	tally_list calls = { 0 };
+
+	totals->len = 0;
+	if (!source.split)
+		return;
+	VEC_EACH(window, model->windows.rows)
+		*VEC_PUSH(*totals) = row_totals_of(model, window);
+	VEC_RESIZE(calls, source.split->subjects.len);
+	VEC_EACH(row, source.split->rows) {
+		const struct tally tally = tally_of(model, &source, row);
+
+		calls.at[row->key.subject].row = row;
+		add_tally(&calls.at[row->key.subject], &tally);
+	}
+	VEC_EACH(call, calls) {
+		const struct window_row *window =
+			call->row ? windows_find_kernel_row(&model->windows, WINDOW_SYSCALL,
+							    call_of(&source, call->row))
+				  : NULL;
+
+		if (window && call->count >= window->count)
+			totals->at[window - model->windows.rows.at] =
+				(struct row_totals){ call->count, MAX(call->errors, window->errors),
+						     call->wall_ns, rate_of(model, call->latest) };
+	}
+	VEC_FREE(calls);
+}
+
+static void draw_latest(struct pen pen, const struct model *model, uint64_t count)
+{
 	pen_right(&pen, count ? INK_TEXT : INK_DIM,
-		  row_rate(ns ? (double)count * NS_PER_S / (double)ns : -1, pen_room(&pen)).text);
+		  row_rate(rate_of(model, count), pen_room(&pen)).text);
 }
 
 /* The remark tells what the table leaves out. */
@@ -222,7 +267,8 @@ void syscall_tops_draw_failures(struct list *list, struct area *area, int height
 	VEC_EACH(row, source.split->rows) {
 		struct tally tally = tally_of(model, &source, row);
 
-		if (!tally.errors || !list_admits(matrix, call_of(&source, row)) ||
+		if (!(tally.errors || row->key.is_other) ||
+		    !list_admits(matrix, call_of(&source, row)) ||
 		    !list_admits(list, value_of(&source, row, source.path)))
 			continue;
 		tally.routine = is_routine(value_of(&source, row, source.error),
@@ -264,14 +310,10 @@ static void join_by_key(tally_list *tallies, size_t key)
 	VEC_EACH(tally, *tallies) {
 		struct tally *last = kept ? &tallies->at[kept - 1] : NULL;
 
-		if (!last || last->text != tally->text) {
+		if (last && last->text == tally->text)
+			add_tally(last, tally);
+		else
 			tallies->at[kept++] = *tally;
-			continue;
-		}
-		last->count += tally->count;
-		last->errors += tally->errors;
-		last->latest += tally->latest;
-		last->wall_ns += tally->wall_ns;
 	}
 	tallies->len = kept;
 	VEC_SORT(*tallies, largest_first);
@@ -293,7 +335,7 @@ static void draw_paths(struct area area, const struct model *model, const struct
 		[RATE] = { "CALLS/s", model->ended ? 0 : 7, 2, ORDER_NONE, false, 0 },
 		[COUNT] = { "CALLS", 7, 1, ORDER_NONE, false, 0 },
 		[ERRORS] = { "ERRORS", 7, 1, ORDER_NONE, false, 0 },
-		[WALL] = { "TIME", SHORT_DURATION_WIDTH, 3, ORDER_NONE, false, 0 },
+		[WALL] = { "TIME", SHORT_DURATION_WIDTH + 1, 3, ORDER_NONE, false, 0 },
 		[VALUE] = { key == source->path ? " PATH" : " COMMAND", 17, 0, ORDER_NONE, true,
 			    key == source->path ? SPLIT_VALUE_SIZE : 0 },
 		[BAR] = { "", key == source->path ? 0 : 1, 4, ORDER_NONE, true, area.width },
@@ -310,10 +352,10 @@ static void draw_paths(struct area area, const struct model *model, const struct
 		draw_count(cells.at[COUNT], tally->count);
 		pen_right(&cells.at[ERRORS], tally->errors ? INK_WARNING : INK_DIM,
 			  amount_count(tally->errors, pen_room(&cells.at[ERRORS])).text);
-		pen_right(&cells.at[WALL], INK_TEXT, row_short_duration(tally->wall_ns, 0).text);
+		draw_short_duration(cells.at[WALL], tally->wall_ns);
 		pen_take(&cells.at[VALUE], 1);
 		pen_text_end(&cells.at[VALUE], INK_TEXT, value_of(source, tally->row, key));
-		chart_bar(cells.at[BAR], INK_CHART, (double)tally->count,
+		chart_bar(cells.at[BAR], INK_CODE, (double)tally->count,
 			  (double)tallies->at->count);
 	}
 }

@@ -64,6 +64,7 @@ static void draw_overview(struct syscalls *view, const struct model *model, stru
 {
 	const struct list *list = &view->matrix.list;
 
+	syscall_tops_sum(&view->matrix.totals, model);
 	matrix_draw(&view->matrix, model, &area,
 		    area.height < PANES_LEAST ? area.height
 					      : MAX(area.height * 2 / 5, MIN(area.height / 2, 10)));
@@ -163,7 +164,7 @@ static void release(void *state)
 {
 	struct syscalls *view = state;
 
-	VEC_FREE(view->matrix.list.rows);
+	matrix_free(&view->matrix);
 	VEC_FREE(view->failures.rows);
 	row_page_free(&view->row);
 }

@@ -36,7 +36,7 @@ struct windows {
 	struct row_page row;
 	enum windows_page page;
 	char selected[WINDOW_NAME_SIZE];
-	bool is_syscall, can_watch;
+	bool is_syscall, can_watch, is_watching;
 };
 
 static struct list *current_list(void *state)
@@ -119,6 +119,8 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	const size_t rows = model->windows.rows.len;
 
 	view->can_watch = !ui_is_replay(ui) && !model->run.narrowed && !model->ended;
+	view->is_watching = focus_current(ui)->wants_regions && !model->focus.window &&
+			    focus_current(ui)->sides[SIDE_REGIONS];
 	/* A replay may have gone back to before the window. */
 	if (model->focus.window ? model->focus.window > rows
 				: !matrix_has_rows(&view->matrix, model)) {
@@ -215,6 +217,8 @@ static bool offers(const void *state, int action)
 		return view->is_syscall;
 	case ACTION_ENTER:
 		return view->page != PAGE_EMPTY || view->can_watch;
+	case ACTION_REMOVE:
+		return view->is_watching;
 	case ACTION_INSTANCES:
 		return view->page != PAGE_EMPTY && view->row.has_instances;
 	case ACTION_RATES:
@@ -230,7 +234,7 @@ static void release(void *state)
 {
 	struct windows *view = state;
 
-	VEC_FREE(view->matrix.list.rows);
+	matrix_free(&view->matrix);
 	row_page_free(&view->row);
 }
 
