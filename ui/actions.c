@@ -54,6 +54,8 @@ void ui_show(struct ui *ui, enum view_id view)
 	} else if (!ui_has_view(ui, view)) {
 		ui_notify(ui, INK_WARNING, "No command's output is being kept.");
 	} else if (view != ui->view) {
+		if (ui->view == VIEW_TASKS && view != VIEW_HELP)
+			ui_list(ui)->search[0] = '\0';
 		ui->previous_view = ui->view;
 		ui->view = view;
 		if (view == VIEW_FUNCTIONS && ui->previous_view != VIEW_HELP)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/worker.h"
@@ -42,6 +43,9 @@ static void scan_all(struct task_scan *scan, bool first)
 	if (target->only_own || target->ids_kind == IDS_CPUS) {
 		scan->pids.len = 0;
 		procfs_processes(&scan->pids, target->only_own);
+		/* The counts of a user's own processes leave evtop out, and so must their rows. */
+		if (target->only_own)
+			ids_remove(&scan->pids, getpid());
 	} else {
 		procfs_keep_born_by(&scan->pids, scan->listed_ns);
 		if (target->inherit &&
@@ -55,8 +59,10 @@ static void scan_all(struct task_scan *scan, bool first)
 	scan->pids.len = 0;
 	VEC_EACH(thread, scan->scan.threads) {
 		ids_add(&scan->pids, thread->sample.pid);
-		if (first)
-			memcpy(thread->base, thread->sample.figures, sizeof(thread->base));
+		if (!first)
+			continue;
+		memcpy(thread->base, thread->sample.figures, sizeof(thread->base));
+		memcpy(thread->base_totals, thread->sample.totals, sizeof(thread->base_totals));
 	}
 }
 
@@ -71,6 +77,8 @@ static void tell(const struct task_scan *scan)
 
 		for (size_t i = 0; i < TASK_FIGURES; i++)
 			task.figures[i] -= task.figures[i] < thread->base[i] ? 0 : thread->base[i];
+		for (size_t i = 0; i < PROCESS_TOTALS; i++)
+			task.totals[i] -= MIN(task.totals[i], thread->base_totals[i]);
 		if (target->ids_kind != IDS_CPUS || ids_contain(&target->ids, task.cpu))
 			*VEC_PUSH(tasks) = task;
 	}
@@ -151,5 +159,7 @@ struct source *task_scan_new(const struct target *target, const struct stream *s
 	scan->engine = engine;
 	scan->processes = processes;
 	scan->slowest_ns = slowest_ns;
+	scan->scan.with_disk = true;
+	scan->scan.with_totals = target->ids_kind != IDS_THREADS && target->ids_kind != IDS_CPUS;
 	return &scan->source;
 }

@@ -15,8 +15,18 @@ enum task_figure {
 	TASK_PREEMPTED,
 	TASK_MINOR_FAULTS,
 	TASK_MAJOR_FAULTS,
-	TASK_WAITED_NS, /* on a run queue; it grows when the thread gets its CPU */
+	TASK_WAITED_NS,  /* on a run queue; it grows when the thread gets its CPU */
+	TASK_DISK_BYTES, /* read from storage, or made dirty for writing to it */
 	TASK_FIGURES,
+};
+
+/* What the kernel keeps for a whole process, with the threads that have exited. */
+enum process_total {
+	TOTAL_CPU_NS,
+	TOTAL_MINOR_FAULTS,
+	TOTAL_MAJOR_FAULTS,
+	TOTAL_EXITED_CPU_NS, /* at least this much of its CPU time is of those threads */
+	PROCESS_TOTALS,
 };
 
 struct task_sample {
@@ -24,7 +34,8 @@ struct task_sample {
 	int32_t cpu;        /* where it last ran */
 	char state;         /* R, S, D, ... */
 	uint8_t has_waited; /* 0 without scheduler statistics, and in format 1 */
-	char padding[2];
+	uint8_t has_disk;   /* 0 for another user's thread, and without I/O accounting */
+	uint8_t has_totals; /* only a first thread has, and only if all its process is watched */
 	char comm[TASK_COMM_SIZE]; /* untrusted */
 	uint64_t figures[TASK_FIGURES];
 	/*
@@ -32,6 +43,7 @@ struct task_sample {
 	 * births are 0 if unknown. /proc rounds them down by less than TASK_BIRTH_STEP_NS.
 	 */
 	uint64_t birth_ns, process_birth_ns;
+	uint64_t totals[PROCESS_TOTALS];
 };
 
 /* The processes that meet every condition which is set. A zeroed one matches them all. */

@@ -107,10 +107,11 @@ SIZE(event_info, 1088); AT(event_info, name, 0); AT(event_info, canonical, 192);
 	AT(event_info, source, 1078); AT(event_info, status, 1079); AT(event_info, modes, 1080);
 	AT(event_info, nanoseconds, 1081); AT(event_info, some_cores, 1082);
 	AT(event_info, filtered, 1083); AT(event_info, removed, 1084); AT(event_info, unused, 1085);
-SIZE(task_sample, 144); AT(task_sample, pid, 0); AT(task_sample, tid, 4); AT(task_sample, cpu, 8);
+SIZE(task_sample, 184); AT(task_sample, pid, 0); AT(task_sample, tid, 4); AT(task_sample, cpu, 8);
 	AT(task_sample, state, 12); AT(task_sample, has_waited, 13); AT(task_sample, comm, 16);
-	AT(task_sample, figures, 80); AT(task_sample, birth_ns, 128);
-	AT(task_sample, process_birth_ns, 136);
+	AT(task_sample, figures, 80); AT(task_sample, birth_ns, 136);
+	AT(task_sample, process_birth_ns, 144); AT(task_sample, totals, 152);
+	AT(task_sample, has_disk, 14); AT(task_sample, has_totals, 15);
 SIZE(split_key_info, 72); AT(split_key_info, name, 0); AT(split_key_info, flags, 64);
 SIZE(split_info, 936); AT(split_info, name, 0); AT(split_info, sum, 192); AT(split_info, note, 256);
 	AT(split_info, key_count, 640); AT(split_info, keys, 648);
@@ -172,6 +173,8 @@ IS(SOURCE_PERF, 0); IS(SOURCE_SWITCH_RECORDS, 1); IS(SOURCE_PROC, 2); IS(SOURCE_
 	IS(SOURCE_BPF, 4);
 IS(MODE_USER, 1); IS(MODE_KERNEL, 2); IS(MODE_HYPERVISOR, 4);
 IS(TASK_CPU_NS, 0); IS(TASK_VOLUNTARY, 1); IS(TASK_PREEMPTED, 2); IS(TASK_MINOR_FAULTS, 3);
-	IS(TASK_MAJOR_FAULTS, 4); IS(TASK_WAITED_NS, 5); IS(TASK_FIGURES, 6);
+	IS(TASK_MAJOR_FAULTS, 4); IS(TASK_WAITED_NS, 5); IS(TASK_DISK_BYTES, 6);
+	IS(TASK_FIGURES, 7); IS(TOTAL_CPU_NS, 0); IS(TOTAL_MINOR_FAULTS, 1);
+	IS(TOTAL_MAJOR_FAULTS, 2); IS(TOTAL_EXITED_CPU_NS, 3); IS(PROCESS_TOTALS, 4);
 IS(SUBJECT_SWITCHES, 0); IS(SUBJECT_FAULTS, 1); IS(SUBJECT_MIGRATIONS, 2); IS(SUBJECT_PLACES, 3);
 /* clang-format on */

@@ -121,7 +121,7 @@ above() {
 	become_nobody
 	view -I 200 -e task-clock -- taskset -c 0 sh -c '"$0" spin=60000 & exec "$0" spin=60000' "$ACT"
 	press 2
-	see 'CPU +WAITING' '% +(9[0-9]|1[0-9]{2})\.[0-9]% .*act x2'
+	see 'CPU +RUNNABLE' '% +(9[0-9]|1[0-9]{2})\.[0-9]% .*act x2'
 	quit 0
 }
 

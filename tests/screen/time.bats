@@ -90,7 +90,7 @@ LOCK='▒ futex +cache_lookup'
 	view --why -I 100 -e task-clock -- sh -c '"$0" name=spinner spin=200; exec "$0" name=sleeper sleep=400' "$ACT"
 	see ENDED
 	press 2
-	see '▼CPU +WAITING +BLOCKED' '^> .* [0-9.]+ ms .* spinner'
+	see '▼CPU +RUNNABLE +BLOCKED' '^> .* [0-9.]+ ms .* spinner'
 	press '>' '>'
 	see '▼BLOCKED' '^> .* sleeper'
 	quit 0

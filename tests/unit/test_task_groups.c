@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/task/task_groups.h"
+#include "model/task/task_leaders.h"
 #include "stream/process_record.h"
 #include "tests/unit/feed.h"
 #include "tests/unit/suites.h"
@@ -85,6 +85,38 @@ START_TEST(a_leaders_share_is_of_the_events_whole_count)
 	model_free(&model);
 }
 
+START_TEST(what_no_task_had_is_named_when_it_is_the_largest_share)
+{
+	struct model model = feed_engine_model();
+	struct task_leader leaders[3];
+
+	feed_process(&model, 7, 1, "seen", false, 10);
+	end_refresh(&model, 1, 100);
+	struct task_groups groups = task_groups_make(&model, GROUP_BY_NOTHING, SPAN_REFRESH, NULL);
+
+	ck_assert_uint_eq(task_groups_leaders(&groups, model.events.at, leaders, 3), 2);
+	ck_assert_ptr_null(leaders[0].group);
+	ck_assert_double_eq_tol(leaders[0].share, 0.9, 1e-9);
+	ck_assert_str_eq(leaders[1].label.text, "seen 7");
+	task_groups_free(&groups);
+	model_free(&model);
+}
+
+START_TEST(a_group_keeps_its_size_until_the_next_reading)
+{
+	struct model model = build_from_a_login();
+	const struct fed_task_count later[] = {
+		{ { 4, 4, true, "make", BIRTH(4), BIRTH(4) }, { 0 } },
+		{ { 9, 9, false, "make", BIRTH(9), BIRTH(9) }, { 5 } },
+		{ { 10, 10, false, "make", BIRTH(10), BIRTH(10) }, { 5 } },
+	};
+
+	end_refresh(&model, 2, 100);
+	feed_task_counts(&model, 2 * NS_PER_S + 1, later, ARRAY_LEN(later));
+	expect_top(&model, GROUP_BY_COMMAND, SPAN_REFRESH, "init=0, sshd=0, bash=0, make=0");
+	model_free(&model);
+}
+
 START_TEST(processes_that_claim_each_other_as_parent_are_still_listed)
 {
 	struct model model = feed_engine_model();
@@ -116,11 +148,13 @@ START_TEST(proc_gives_rates_from_its_second_scan_and_no_wait_that_it_lacks)
 	expect_top(&model, GROUP_BY_COMMAND, SPAN_RUN, "old=100");
 	struct task_groups groups = task_groups_make(&model, GROUP_BY_COMMAND, SPAN_REFRESH, NULL);
 
-	ck_assert(task_group_waiting(&groups, groups.all.at).ns < 0);
+	ck_assert(task_group_waiting(&groups, groups.all.at).amount < 0);
 	task_groups_free(&groups);
 	model_free(&model);
 }
 
 SUITE(task_groups, each_grouping_has_every_count_once, a_leaders_share_is_of_the_events_whole_count,
+      what_no_task_had_is_named_when_it_is_the_largest_share,
+      a_group_keeps_its_size_until_the_next_reading,
       processes_that_claim_each_other_as_parent_are_still_listed,
       proc_gives_rates_from_its_second_scan_and_no_wait_that_it_lacks);

@@ -126,6 +126,23 @@ static void thread_calls(const char *times)
 		errx(1, "pthread_create");
 }
 
+static void *touch_in_thread(void *pages)
+{
+	touch(pages);
+	spin("100");
+	return NULL;
+}
+
+/* A thread that touches the pages, runs for 100 ms and exits. */
+static void thread_touches(const char *pages)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, touch_in_thread, (void *)pages) ||
+	    pthread_join(thread, NULL))
+		errx(1, "pthread_create");
+}
+
 static void *idle(void *unused)
 {
 	pause();
@@ -186,6 +203,7 @@ static const struct {
 	void (*run)(const char *argument);
 } steps[] = {
 	{ "touch=", touch },
+	{ "thread-touch=", thread_touches },
 	{ "populate=", populate },
 	{ "call=", call },
 	{ "seek=", seek },

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "explain/explain.h"
+#include "model/task/task_leaders.h"
 #include "ui/views/event_remarks.h"
 #include "ui/widgets/amount.h"
 #include "ui/widgets/chart.h"
@@ -287,7 +288,11 @@ static void draw_mostly(struct pen pen, const struct task_groups *groups,
 		if (i && (name + after > pen_room(&pen) || leaders[i].share < 0.005))
 			return;
 		part = pen_take(&pen, MIN(name, pen_room(&pen) - after));
-		pen_text(&part, i ? INK_TEXT : INK_STRONG, leaders[i].label.text);
+		pen_text(&part,
+			 !leaders[i].group ? INK_DIM
+			 : i               ? INK_TEXT
+					   : INK_STRONG,
+			 leaders[i].label.text);
 		pen_format(&pen, INK_CODE, " %s", share.text);
 		pen_take(&pen, 2);
 	}

@@ -13,6 +13,8 @@ enum {
 	HISTORY,
 	MOSTLY,
 	GROUP,
+	UNSEEN,
+	RUNNABLE,
 	INTERRUPTS,
 	SIBLING,
 	BUSY,
@@ -25,7 +27,8 @@ enum {
 };
 
 const struct term event_terms[TERMS + 1] = {
-	[LOAD] = { "CPU, waiting", "how busy the machine is; tasks that want a CPU and have none" },
+	[LOAD] = { "CPU, runnable",
+		   "how busy the machine is; tasks that want a CPU and have none" },
 	[KIND] = { "sw, tp, hw", "a software event, a tracepoint, a hardware counter" },
 	[AVERAGE] = { "AVG/s", "the total, divided by the seconds that it covers" },
 	[MEAN] = { "MEAN", "the count in one finished instance of the window" },
@@ -34,7 +37,9 @@ const struct term event_terms[TERMS + 1] = {
 	[IN_WINDOW] = { "IN WINDOW", "the count in the open window; LAST WIN, in the last one" },
 	[HISTORY] = { "HISTORY", "the rate, newest at the right; each row has its own scale" },
 	[MOSTLY] = { "MOSTLY", "the commands with the largest shares of the event's count" },
-	[GROUP] = { "cc1 x12", "12 processes that have the name cc1" },
+	[GROUP] = { "cc1 x12", "12 processes named cc1 lived in the interval, if briefly" },
+	[UNSEEN] = { "(unseen)", "tasks out of sight: outside this container, or too brief" },
+	[RUNNABLE] = { "RUNNABLE", "ready to run, but without a CPU; 100% is one thread, always" },
 	[INTERRUPTS] = { "(in interrupts)",
 			 "the task that was running is a bystander, so none is named" },
 	[SIBLING] = { "= equal, 2 fewer",
@@ -88,7 +93,10 @@ unsigned event_terms_shown(const struct event_rows *rows)
 			 bit_if(IN_WINDOW, has_column(rows, EVENT_COLUMN_IN_WINDOW)) |
 			 bit_if(HISTORY, has_column(rows, EVENT_COLUMN_HISTORY)) |
 			 bit_if(MOSTLY, has_column(rows, EVENT_COLUMN_MOSTLY)) |
-			 bit_if(GROUP, !model->focus.window);
+			 bit_if(GROUP, !model->focus.window) |
+			 bit_if(RUNNABLE, !model->focus.window) |
+			 bit_if(UNSEEN, has_column(rows, EVENT_COLUMN_MOSTLY) &&
+						model->run.kind > TARGET_THREADS);
 
 	VEC_EACH(row, rows->list.rows)
 		shown |= terms_of_row(rows, row);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "explain/explain.h"
 #include "ui/focus/focus.h"
 #include "ui/ui.h"
 #include "ui/views/task/task_detail.h"
@@ -123,6 +124,7 @@ static void draw_row(struct cells cells, const struct task_rows *rows, size_t po
 		task_columns_draw(figures, group, i, cells.at[FIRST_FIGURE + i]);
 	task_rows_draw_branches(command, rows, position);
 	task_words_draw_name(command, group);
+	task_words_draw_exited(command, groups, group);
 	task_words_draw_arguments(command, groups, group);
 }
 
@@ -137,10 +139,13 @@ static void draw_remainder(struct cells cells, const struct task_columns *figure
 {
 	const struct task_query *query = &figures->groups->query;
 	const struct task_group remainder = task_group_of(&query->remainder);
+	const unsigned kind = query->difference.model->run.kind;
 
 	for (size_t i = 0; i < figures->count; i++)
 		task_columns_draw(figures, &remainder, i, cells.at[FIRST_FIGURE + i]);
-	pen_format(&cells.at[FIRST_FIGURE + figures->count], INK_DIM, "  %s", remainder.name);
+	pen_format(&cells.at[FIRST_FIGURE + figures->count], INK_DIM, "  %s",
+		   kind == TARGET_SYSTEM || kind == TARGET_CPUS ? "(idle, and unseen tasks)"
+								: "(unseen tasks)");
 }
 
 static void add_remark(struct pen *pen, enum ink ink, uint64_t count, const char *what)
@@ -165,21 +170,28 @@ static void draw_caption(struct pen pen, const struct tasks *view,
 		hidden += !view->rows.list.columns[FIRST_FIGURE + i].width &&
 			  figures->at[i].priority != FIGURE_REPEATS;
 	pen_format(&pen, INK_HEADING, " %s", groupings[view->grouping].caption);
-	pen_format(&pen, INK_DIM, ", %s%s.", view->totals ? "totals" : "per second",
+	pen_format(&pen, INK_DIM, ", %s%s.",
+		   query->request.span == SPAN_RUN ? "totals" : "per second",
 		   scanned               ? ", from /proc"
 		   : model->run.narrowed ? ", inside --in"
 					 : "");
+	if (figures->groups->all_exited)
+		pen_whole(&pen, INK_TEXT, " Everything in focus has exited.");
 	if (view->rows.is_held)
 		pen_whole(&pen, INK_TEXT, " The order is held; Home sorts again.");
 	if (event && !task_columns_find(figures, event, &figure)) {
 		TEXT_FORMAT(text, " %s is not counted by task.", event->info.name);
+		pen_whole(&pen, INK_WARNING, text);
+	} else if (event && explain_context(event->info.canonical)) {
+		TEXT_FORMAT(text, " Fires %s: these may be bystanders.",
+			    explain_context(event->info.canonical));
 		pen_whole(&pen, INK_WARNING, text);
 	}
 	if (time_table_is_on(&model->time) && model->time.since_ns)
 		pen_format(&pen, INK_WARNING, " Time since %s.",
 			   amount_clock(model->time.since_ns).text);
 	add_remark(&pen, INK_WARNING, view->totals ? query->folded_processes : 0,
-		   "exited processes are in the remainder");
+		   "exited processes are among the unseen");
 	add_remark(&pen, INK_WARNING, view->totals ? query->folded_threads : 0,
 		   "exited threads are not listed");
 	add_remark(&pen, INK_DIM, hidden,
@@ -283,6 +295,7 @@ static bool act(struct ui *ui, void *state, int action)
 		return true;
 	case ACTION_GROUP:
 		view->grouping = (view->grouping + 1) % ARRAY_LEN(groupings);
+		view->rows.list.search[0] = '\0';
 		task_rows_rewind(&view->rows);
 		return true;
 	case ACTION_FIRST:
@@ -311,13 +324,13 @@ static void release(void *state)
 }
 
 static const struct term terms[] = {
-	{ "cc1 x12", "12 processes of one command, with their sums" },
-	{ "make +40", "a process and 40 that descend from it, with their sums" },
-	{ "{name}", "a thread" },
+	{ "cc1 x12", "the sums of 12 processes that lived in the interval" },
+	{ "make +40, {a}", "likewise, a process and 40 descendants; a thread named a" },
 	{ "S, THR", "state (Running, Sleeping, D for I/O); how many threads" },
-	{ "CPU, WAITING", "running, and runnable: ready for a CPU; 100% is one thread" },
-	{ ">12.0%", "at least this: /proc misses processes that exit quickly" },
-	{ "(remainder)", "idle CPUs, and tasks that are out of sight" },
+	{ "CPU, RUNNABLE", "running; ready to run, without a CPU. 100% is one thread" },
+	{ "BLOCKED, DISK", "its threads' share of time asleep; bytes read and written" },
+	{ ">12.0%", "at least this: /proc misses tasks that exit quickly" },
+	{ "unseen", "tasks out of sight, such as those outside this container" },
 	{ 0 },
 };
 

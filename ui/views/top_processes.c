@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "explain/explain.h"
 #include "ui/focus/focus.h"
 #include "ui/views/task/task_columns.h"
 #include "ui/views/task/task_words.h"
@@ -12,7 +11,8 @@ enum {
 	PID,
 	COMMAND,
 	FIRST_FIGURE, /* the one that is sorted by */
-	ARGUMENTS_WIDTH = 24,
+	NAME_WIDTH = 16,
+	ARGUMENTS_WIDTH = 20,
 };
 
 /* Which of the shared columns is in that place, when `sorted` has been moved to the front. */
@@ -21,17 +21,11 @@ static size_t figure_at(size_t place, size_t sorted)
 	return !place ? sorted : place <= sorted ? place - 1 : place;
 }
 
-static bool is_of_interrupts(const struct task_columns *figures, size_t figure)
-{
-	return figure >= FIGURE_FIRST_EVENT &&
-	       explain_context(figures->shown[figure - FIGURE_FIRST_EVENT]->info.canonical);
-}
-
 static void define_columns(struct list *list, const struct task_columns *figures, size_t sorted)
 {
 	static const struct column first[FIRST_FIGURE] = {
 		[PID] = { "PID", 7, 3, ORDER_NONE, false, 0 },
-		[COMMAND] = { "COMMAND", 20, 0, ORDER_NONE, true, 0 },
+		[COMMAND] = { "COMMAND", 22, 0, ORDER_NONE, true, 0 },
 	};
 
 	table_define(list, first, FIRST_FIGURE);
@@ -40,14 +34,18 @@ static void define_columns(struct list *list, const struct task_columns *figures
 
 		*column = figures->at[figure_at(place, sorted)];
 		column->order = place ? ORDER_NONE : ORDER_RANK;
-		/* No legend for a bar, no room to say things twice, and no blame for bystanders. */
+		/* There is no legend for a bar, and no room to say things twice. */
 		if (place && (column->priority == FIGURE_REPEATS ||
-			      figure_at(place, sorted) == FIGURE_SPLIT ||
-			      is_of_interrupts(figures, figure_at(place, sorted))))
+			      figure_at(place, sorted) == FIGURE_SPLIT))
 			column->width = 0;
 	}
 	list->columns[list->column_count++] =
-		(struct column){ " ARGUMENTS", ARGUMENTS_WIDTH, 8, ORDER_NONE, true, 1000 };
+		(struct column){ " ARGUMENTS", ARGUMENTS_WIDTH, 6, ORDER_NONE, true, 1000 };
+	/* Within one command, only the arguments tell the rows apart. */
+	if (*figures->groups->query.difference.model->focus.tasks.command) {
+		list->columns[COMMAND].width = NAME_WIDTH;
+		list->columns[list->column_count - 1].priority = 1;
+	}
 	list->columns[FIRST_FIGURE].priority = 0;
 	list->sort = FIRST_FIGURE;
 	list->inverted = false;
@@ -82,6 +80,8 @@ static void draw_row(struct cells cells, const struct task_columns *figures, siz
 		pen_right(&cells.at[PID], INK_DIM,
 			  number_plain((uint32_t)group->process->pid).text);
 	task_words_draw_name(&cells.at[COMMAND], group);
+	task_words_draw_exited(pen_room(arguments) ? arguments : &cells.at[COMMAND],
+			       figures->groups, group);
 	for (size_t place = 0; place < figures->count; place++)
 		task_columns_draw(figures, group, figure_at(place, sorted),
 				  cells.at[FIRST_FIGURE + place]);

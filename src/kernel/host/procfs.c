@@ -135,6 +135,16 @@ int procfs_turns(pid_t pid, pid_t tid, struct proc_turns *turns)
 	return 0;
 }
 
+int procfs_disk_bytes(pid_t pid, pid_t tid, uint64_t *bytes)
+{
+	char text[512];
+	const int code = read_task_file(text, sizeof(text), pid, tid, "io");
+
+	if (!code)
+		*bytes = status_field(text, "\nread_bytes:") + status_field(text, "\nwrite_bytes:");
+	return code;
+}
+
 int procfs_sleeps(pid_t pid, pid_t tid, uint64_t *sleeps)
 {
 	char status[16384];

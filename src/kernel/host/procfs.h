@@ -45,6 +45,9 @@ struct proc_turns {
 };
 int procfs_turns(pid_t pid, pid_t tid, struct proc_turns *turns);
 
+/* What a thread has read from storage and written to it. A process's figure has its children's. */
+int procfs_disk_bytes(pid_t pid, pid_t tid, uint64_t *bytes);
+
 /* How often a thread has left its CPU of its own accord. */
 int procfs_sleeps(pid_t pid, pid_t tid, uint64_t *sleeps);
 

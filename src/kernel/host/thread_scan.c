@@ -1,6 +1,7 @@
 #include "kernel/host/thread_scan.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static int compare_entries(const void *a, const void *b)
 {
@@ -63,6 +64,16 @@ static bool has_slept(const struct thread_scan *scan, const struct thread_scan_e
 	       memcmp(&entry->turns, &before->turns, sizeof(entry->turns)) == 0;
 }
 
+/* The file is closed to its owner once the thread is a zombie, which must not undo its figure. */
+static void take_disk(struct task_sample *sample, const struct task_sample *before)
+{
+	uint64_t *bytes = &sample->figures[TASK_DISK_BYTES];
+
+	sample->has_disk = !procfs_disk_bytes(sample->pid, sample->tid, bytes);
+	if (!sample->has_disk && before->birth_ns == sample->birth_ns)
+		*bytes = before->figures[TASK_DISK_BYTES];
+}
+
 static void look_at(struct thread_scan *now, const struct thread_scan *last, pid_t pid, pid_t tid,
 		    uint64_t process_cpu_ns)
 {
@@ -77,19 +88,58 @@ static void look_at(struct thread_scan *now, const struct thread_scan *last, pid
 
 	entry.mark = mark_of(now->marks, tid);
 	entry.process_cpu_ns = process_cpu_ns;
-	if (!has_slept(now, &before, &entry) &&
-	    !sample_thread(&entry.sample, &before.sample, pid, tid))
-		return;
+	if (!has_slept(now, &before, &entry)) {
+		if (!sample_thread(&entry.sample, &before.sample, pid, tid))
+			return;
+		if (now->with_disk)
+			take_disk(&entry.sample, &before.sample);
+	}
 	if (now->born_by_ns && entry.sample.birth_ns > now->born_by_ns)
 		return;
 	if (entry.sample.birth_ns != before.sample.birth_ns) {
 		before = (struct thread_scan_entry){ 0 };
 		memset(entry.base, 0, sizeof(entry.base));
+		memset(entry.base_totals, 0, sizeof(entry.base_totals));
 	}
+	memcpy(entry.sample.totals, before.sample.totals, sizeof(entry.sample.totals));
 	for (size_t i = 0; i < TASK_FIGURES; i++)
 		if (entry.sample.figures[i] > before.sample.figures[i])
 			now->totals[i] += entry.sample.figures[i] - before.sample.figures[i];
 	*VEC_PUSH(now->threads) = entry;
+}
+
+static void raise_total(struct task_sample *leader, enum process_total total, uint64_t value)
+{
+	leader->totals[total] = MAX(leader->totals[total], value);
+}
+
+/*
+ * For the process whose threads start at `first`. Its `cpu_ns` was read before theirs, so whatever
+ * it has beyond their sum is of threads that have exited.
+ */
+static void take_totals(struct thread_scan *scan, size_t first, uint64_t cpu_ns)
+{
+	struct task_sample *leader = NULL;
+	struct proc_stat stat;
+	uint64_t live_ns = 0;
+
+	for (size_t i = first; i < scan->threads.len; i++) {
+		struct task_sample *sample = &scan->threads.at[i].sample;
+
+		live_ns += sample->figures[TASK_CPU_NS];
+		leader = sample->tid == sample->pid ? sample : leader;
+	}
+	if (!leader)
+		return;
+	leader->has_totals = true;
+	raise_total(leader, TOTAL_CPU_NS, cpu_ns ? cpu_ns : live_ns);
+	raise_total(leader, TOTAL_EXITED_CPU_NS, cpu_ns - MIN(cpu_ns, live_ns));
+	if (cpu_ns == leader->figures[TASK_CPU_NS] || procfs_stat(leader->pid, 0, &stat)) {
+		stat.minor_faults = leader->figures[TASK_MINOR_FAULTS];
+		stat.major_faults = leader->figures[TASK_MAJOR_FAULTS];
+	}
+	raise_total(leader, TOTAL_MINOR_FAULTS, stat.minor_faults);
+	raise_total(leader, TOTAL_MAJOR_FAULTS, stat.major_faults);
 }
 
 /*
@@ -122,6 +172,7 @@ void thread_scan_take(struct thread_scan *scan, const id_set *pids, const id_set
 	memset(&scan->threads, 0, sizeof(scan->threads));
 	VEC_EACH(pid, *pids) {
 		const uint64_t cpu_ns = procfs_process_cpu_ns(*pid);
+		const size_t first = scan->threads.len;
 
 		if (keep_sleeping(scan, &last, &at, *pid, cpu_ns))
 			continue;
@@ -130,6 +181,8 @@ void thread_scan_take(struct thread_scan *scan, const id_set *pids, const id_set
 		VEC_EACH(tid, tids)
 			if (!only || ids_contain(only, *tid))
 				look_at(scan, &last, *pid, *tid, cpu_ns);
+		if (scan->with_totals)
+			take_totals(scan, first, cpu_ns);
 	}
 	VEC_FREE(tids);
 	VEC_FREE(last.threads);

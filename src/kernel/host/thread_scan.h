@@ -14,8 +14,9 @@ struct thread_mark {
 typedef VEC(struct thread_mark) thread_mark_list;
 
 struct thread_scan_entry {
-	struct task_sample sample;   /* figures since the thread was born */
-	uint64_t base[TASK_FIGURES]; /* for the caller; kept while the thread lives */
+	struct task_sample sample;            /* figures since the thread was born */
+	uint64_t base[TASK_FIGURES];          /* for the caller; kept while the thread lives */
+	uint64_t base_totals[PROCESS_TOTALS]; /* likewise */
 	struct proc_turns turns;
 	uint64_t mark, process_cpu_ns; /* just before it was last looked at; 0 for none */
 };
@@ -24,7 +25,8 @@ struct thread_scan_entry {
 struct thread_scan {
 	VEC(struct thread_scan_entry) threads; /* by pid, then tid */
 	uint64_t totals[TASK_FIGURES];         /* of every thread ever seen, as it was last seen */
-	uint64_t born_by_ns; /* unless it is 0, threads that were born later are left out */
+	uint64_t born_by_ns;         /* unless it is 0, threads that were born later are left out */
+	bool with_disk, with_totals; /* each costs a file more for what has run */
 	/* For the next look, or NULL: by tid, all threads that have run since the first one. */
 	const thread_mark_list *marks;
 };

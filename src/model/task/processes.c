@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "model/apply.h"
 
 enum process_text {
@@ -127,6 +128,24 @@ bool processes_find(const struct model *model, int32_t pid, uint64_t birth_ns,
 		.ended = row->ended,
 	};
 	return true;
+}
+
+const char *process_source_file(const char *command_line)
+{
+	static const char *const endings[] = { ".c",  ".cc", ".cpp", ".cxx", ".rs",   ".go", ".S",
+					       ".py", ".js", ".rb",  ".pl",  ".java", ".jar" };
+
+	for (const char *word = command_line + strcspn(command_line, " "); *word;
+	     word += *word == ' ') {
+		const size_t length = strcspn(word, " ");
+
+		for (size_t i = 0; *word != '-' && i < ARRAY_LEN(endings); i++)
+			if (length > strlen(endings[i]) &&
+			    text_starts_with(word + length - strlen(endings[i]), endings[i]))
+				return word;
+		word += length;
+	}
+	return NULL;
 }
 
 static void move_texts(struct process_table *to, const struct process_table *from,

@@ -44,6 +44,9 @@ struct process_table {
 bool processes_find(const struct model *model, int32_t pid, uint64_t birth_ns,
 		    struct process *found);
 
+/* Where the first argument that names a script or a source file starts, or NULL. */
+const char *process_source_file(const char *command_line);
+
 /* Gives a table that was copied by assignment its own memory. */
 void processes_unshare(struct process_table *table);
 void processes_free(struct process_table *table);

@@ -50,6 +50,7 @@ struct task_value task_group_value(const struct task_groups *groups, const struc
 			sum.value = value.value;
 		sum.before += value.before;
 		sum.parts += value.parts;
+		sum.at_least |= value.at_least;
 	}
 	return sum;
 }
@@ -114,7 +115,8 @@ static bool add_scanned(const struct task_query *query, const struct task_entry 
 {
 	const struct task *scan = thread->scan;
 
-	if (!scan || (figure == TASK_WAITED_NS && !scan->sample.has_waited))
+	if (!scan || (figure == TASK_WAITED_NS && !scan->sample.has_waited) ||
+	    (figure == TASK_DISK_BYTES && !scan->sample.has_disk && !scan->sample.figures[figure]))
 		return false;
 	if (query->request.span == SPAN_RUN)
 		*sum = MAX(*sum, 0) +
@@ -136,10 +138,21 @@ static struct task_load scanned_load(const struct task_groups *groups,
 
 	EACH_PROCESS(at, groups, group) {
 		const struct task_entry *task = at->process;
+		const double total = task_query_total(query, task, figure);
 
+		if (total >= 0) {
+			load.amount = MAX(load.amount, 0) + total;
+			load.at_least |= task->exited;
+			missed +=
+				clock && task->exited
+					? (double)task_query_value(query, task, clock).value.number
+					: 0;
+			continue;
+		}
+		load.at_least |= !clock && task_query_lost_threads(query, task);
 		/* A process that is listed without threads has no scan, and counts as missed. */
 		for (size_t i = task->threads > 0; i <= task->threads; i++) {
-			if (add_scanned(query, &task[i], figure, &load.ns) || lists_old_threads)
+			if (add_scanned(query, &task[i], figure, &load.amount) || lists_old_threads)
 				continue;
 			load.at_least = true;
 			if (clock)
@@ -210,11 +223,28 @@ static struct task_load best_load(const struct task_groups *groups, const struct
 {
 	const struct task_load timed = timed_load(groups, group, part);
 
-	if (timed.ns >= 0)
+	if (timed.amount >= 0)
 		return timed;
 	return part == PART_RUNNABLE && has_queued_time(&groups->query)
 		       ? queued_load(groups, group)
 		       : scanned_load(groups, group, figure);
+}
+
+/* The kernel adds a wait when it ends, and tasks are not all read at one moment. */
+static struct task_load cap_at_threads(const struct task_groups *groups,
+				       const struct task_group *group, struct task_load load)
+{
+	double threads = 0;
+
+	if (groups->query.request.span == SPAN_RUN || load.amount <= NS_PER_S)
+		return load;
+	EACH_PROCESS(at, groups, group) {
+		if (!at->process->tid || task_query_lost_threads(&groups->query, at->process))
+			return load;
+		threads += MAX(at->process->threads, 1);
+	}
+	load.amount = MIN(load.amount, threads * NS_PER_S);
+	return load;
 }
 
 struct task_load task_group_running(const struct task_groups *groups,
@@ -222,52 +252,37 @@ struct task_load task_group_running(const struct task_groups *groups,
 {
 	const struct model_event *clock = exact_clock(&groups->query);
 
-	return clock ? (struct task_load){ task_group_amount(groups, group, clock), false }
-		     : best_load(groups, group, PART_RUNNING, TASK_CPU_NS);
+	return cap_at_threads(
+		groups, group,
+		clock ? (struct task_load){ task_group_amount(groups, group, clock), false }
+		      : best_load(groups, group, PART_RUNNING, TASK_CPU_NS));
 }
 
 struct task_load task_group_waiting(const struct task_groups *groups,
 				    const struct task_group *group)
 {
-	return best_load(groups, group, PART_RUNNABLE, TASK_WAITED_NS);
+	return cap_at_threads(groups, group,
+			      best_load(groups, group, PART_RUNNABLE, TASK_WAITED_NS));
 }
 
 struct task_load task_group_blocked(const struct task_groups *groups,
 				    const struct task_group *group)
 {
-	return timed_load(groups, group, PART_BLOCKED);
+	struct task_load load = timed_load(groups, group, PART_BLOCKED);
+	uint64_t parts[TIME_PARTS];
+	double whole = 0;
+
+	if (load.amount <= 0 || groups->query.request.span == SPAN_RUN)
+		return load;
+	task_group_time(groups, group, parts);
+	for (enum time_part part = 0; part < TIME_PARTS; part++)
+		whole += (double)parts[part];
+	return (struct task_load){ (double)parts[PART_BLOCKED] / whole * NS_PER_S, false };
 }
 
-bool task_group_split(const struct task_groups *groups, const struct task_group *group,
-		      uint64_t parts[TIME_PARTS])
+struct task_load task_group_disk(const struct task_groups *groups, const struct task_group *group)
 {
-	const struct model *model = groups->query.difference.model;
-	double running_ns = 0, waiting_ns = 0, threads = 0;
-
-	if (task_group_time(groups, group, parts))
-		return true;
-	if (groups->query.request.span == SPAN_RUN || group->live < group->processes)
-		return false;
-	EACH_PROCESS(at, groups, group) {
-		for (size_t i = at->process->threads > 0; i <= at->process->threads; i++) {
-			const struct task *scan = at->process[i].scan;
-
-			if (scan && scan->exited)
-				continue;
-			/* A thread that the scan before did not show has lived for an unknown time.
-			 */
-			if (!scan || !scan->sample.has_waited ||
-			    scan->serial > model->tasks.old_serials)
-				return false;
-			running_ns += scan->rates[TASK_CPU_NS];
-			waiting_ns += scan->rates[TASK_WAITED_NS];
-			threads++;
-		}
-	}
-	parts[PART_RUNNING] = (uint64_t)MIN(running_ns, threads * NS_PER_S);
-	parts[PART_RUNNABLE] = (uint64_t)MIN(waiting_ns, threads * NS_PER_S);
-	parts[PART_BLOCKED] = (uint64_t)MAX(threads * NS_PER_S - running_ns - waiting_ns, 0);
-	return threads > 0;
+	return scanned_load(groups, group, TASK_DISK_BYTES);
 }
 
 const char *task_group_user(const struct task_groups *groups, const struct task_group *group)
@@ -286,57 +301,4 @@ const char *task_group_user(const struct task_groups *groups, const struct task_
 		user = *user ? user : details.user;
 	}
 	return user;
-}
-
-/*
- * The machine's busy time, which includes the tasks that a pid namespace hides; per second unless
- * over SPAN_RUN. It is 0 if the counts cover less than the load does: some CPUs, or part of the
- * time.
- */
-static double busy_time(const struct difference *totals, enum span span)
-{
-	const struct model *model = totals->model;
-	const uint64_t open_ns = model->spans[span].open_to_ns - model->spans[span].open_from_ns;
-
-	if (model->run.kind != TARGET_SYSTEM || open_ns < model_span_ns(model, span) / 100 * 99)
-		return 0;
-	return span == SPAN_RUN ? (double)load_busy_since(&model->load, &totals->baseline->load)
-				: load_busy_rate(&model->load);
-}
-
-size_t task_groups_leaders(const struct task_groups *groups, const struct model_event *event,
-			   struct task_leader *leaders, size_t most)
-{
-	const struct model *model = groups->query.difference.model;
-	const enum span span = groups->query.request.span;
-	const struct value total = span == SPAN_RUN
-					   ? difference_value(&groups->query.difference, event)
-					   : model_value(event, span);
-	double whole = 0;
-	size_t count = 0;
-
-	if (!most || !task_query_has_event(&groups->query, event) ||
-	    !status_has_value(total.status) || !total.number)
-		return 0;
-	TASK_GROUP_EACH(group, groups, groups->all.at) {
-		const double amount = task_group_amount(groups, group, event);
-
-		whole += MAX(amount, 0);
-		if (amount <= 0 || (count == most && amount <= leaders[most - 1].share))
-			continue;
-		size_t place = count < most ? count++ : most - 1;
-
-		for (; place && leaders[place - 1].share < amount; place--)
-			leaders[place] = leaders[place - 1];
-		leaders[place] = (struct task_leader){ task_group_label(group), amount };
-	}
-	/* The event's own total includes what no listed process had. */
-	if (model_includes_idle(model, event))
-		whole = MAX(whole, busy_time(&groups->query.difference, span));
-	else
-		whole = MAX(whole, span == SPAN_RUN ? (double)total.number
-						    : model_rate(model, event, total.number, span));
-	for (size_t i = 0; i < count; i++)
-		leaders[i].share /= whole;
-	return count;
 }

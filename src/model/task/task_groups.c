@@ -221,18 +221,42 @@ struct task_group task_group_of(const struct task_entry *task)
 				    .threads = task->live };
 }
 
-/* Only /proc knows that some processes have exited, so the query's filter lets those pass. */
+static bool started_after_span(const struct task_query *query, const struct task_entry *task)
+{
+	const struct model *model = query->difference.model;
+	const enum span span = query->request.span;
+	const uint64_t to_ns = model->spans[span].to_ns;
+	struct process details;
+
+	if (!to_ns || model->ended)
+		return false;
+	if (!processes_find(model, task->pid, task->process_birth_ns, &details))
+		return task->counts && task->counts->is_pending[span];
+	return details.start_ns > 0 && (uint64_t)details.start_ns > to_ns;
+}
+
+/*
+ * The engine tells of processes between readings too, but a group's size must go with its figures.
+ * Only /proc knows that some processes have exited, so the query's filter lets those pass.
+ */
 static bool is_of_span(const struct task_query *query, const struct task_entry *task)
 {
 	const enum span span = query->request.span;
 
+	if (query->source != TASKS_FROM_ENGINE)
+		return !task->exited || span == SPAN_RUN;
+	if (task->counts &&
+	    !task_count_is_zero(&query->difference.model->task_counts, task->counts, span))
+		return true;
+	if (started_after_span(query, task))
+		return false;
 	return !task->exited || span == SPAN_RUN ||
-	       (query->source == TASKS_FROM_ENGINE && task->counts &&
-		!task_count_is_zero(&query->difference.model->task_counts, task->counts, span));
+	       (task->counts && task->counts->exited &&
+		task_query_outlived_span(query, task->counts));
 }
 
-struct task_groups task_groups_make(const struct model *model, enum task_grouping grouping,
-				    enum span span, const struct model *baseline)
+static struct task_groups make_groups(const struct model *model, enum task_grouping grouping,
+				      enum span span, const struct model *baseline)
 {
 	const struct task_request request = { TASKS_OF_FOCUS, TASKS_TREE,
 					      span == SPAN_RUN ? TASKS_ALL : TASKS_ACTIVE_OR_ALIVE,
@@ -260,6 +284,19 @@ struct task_groups task_groups_make(const struct model *model, enum task_groupin
 	free(builds);
 	free(builder.ancestors);
 	intern_free(&builder.keys);
+	return groups;
+}
+
+struct task_groups task_groups_make(const struct model *model, enum task_grouping grouping,
+				    enum span span, const struct model *baseline)
+{
+	struct task_groups groups = make_groups(model, grouping, span, baseline);
+
+	if (span == SPAN_RUN || groups.all.len > 1 || !task_match_is_set(&model->focus.tasks))
+		return groups;
+	task_groups_free(&groups);
+	groups = make_groups(model, grouping, SPAN_RUN, baseline);
+	groups.all_exited = groups.all.len > 1;
 	return groups;
 }
 

@@ -32,9 +32,13 @@ struct task_group {
 struct task_groups {
 	struct task_query query;
 	VEC(struct task_group) all; /* the root is first */
+	bool all_exited; /* nothing is left of the focus, so the span has become SPAN_RUN */
 };
 
-/* Over SPAN_REFRESH, it leaves out the processes that had exited before. `baseline` may be NULL. */
+/*
+ * Over SPAN_REFRESH, it has the processes that lived in the span, or if a focus has none, the
+ * totals of those that it had. `baseline` may be NULL.
+ */
 struct task_groups task_groups_make(const struct model *model, enum task_grouping grouping,
 				    enum span span, const struct model *baseline);
 void task_groups_free(struct task_groups *groups);
@@ -78,9 +82,10 @@ bool task_group_time(const struct task_groups *groups, const struct task_group *
 double task_group_amount(const struct task_groups *groups, const struct task_group *group,
 			 const struct model_event *event);
 
-/* Nanoseconds over SPAN_RUN, and otherwise nanoseconds per second. Negative if it is not known. */
+/* Nanoseconds or bytes: over SPAN_RUN in all, and otherwise per second. Negative if it is not
+ * known. */
 struct task_load {
-	double ns;
+	double amount;
 	bool at_least; /* /proc has missed a part of the group, or time was split only later */
 };
 
@@ -90,25 +95,15 @@ struct task_load task_group_running(const struct task_groups *groups,
 struct task_load task_group_waiting(const struct task_groups *groups,
 				    const struct task_group *group);
 
-/* Likewise, but known only where time is split. */
+/*
+ * Known only where time is split. Unless over SPAN_RUN it is per second of the threads' own time,
+ * since a sum would say little more than how many threads there are.
+ */
 struct task_load task_group_blocked(const struct task_groups *groups,
 				    const struct task_group *group);
 
-/* task_group_time(), or else what follows from the figures of /proc, if they missed nothing. */
-bool task_group_split(const struct task_groups *groups, const struct task_group *group,
-		      uint64_t parts[TIME_PARTS]);
+/* Bytes read from storage and written to it. They always come from /proc. */
+struct task_load task_group_disk(const struct task_groups *groups, const struct task_group *group);
 
 /* A process's own. Of any other group, the one that its processes share, or else "". */
 const char *task_group_user(const struct task_groups *groups, const struct task_group *group);
-
-struct task_leader {
-	struct task_label label;
-	double share; /* of the event, or for a clock of the time that was not idle; at most 1 */
-};
-
-/*
- * The groups at the top that had most of the event, largest first. Returns how many, up to `most`.
- * One set of groups serves every event.
- */
-size_t task_groups_leaders(const struct task_groups *groups, const struct model_event *event,
-			   struct task_leader *leaders, size_t most);

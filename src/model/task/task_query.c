@@ -59,13 +59,19 @@ static void take_state(struct task_entry *thread, const struct task *scan)
 	thread->scan = scan;
 }
 
+bool task_query_outlived_span(const struct task_query *query, const struct task_count *task)
+{
+	return !task->exited ||
+	       task->exited_ns > query->difference.model->spans[query->request.span].to_ns;
+}
+
 static bool passes_filter(const struct task_query *query, const struct task_count *task)
 {
 	const struct task_request *request = &query->request;
 
 	return request->filter == TASKS_ALL ||
 	       !task_count_is_zero(&query->difference.model->task_counts, task, request->span) ||
-	       (request->filter == TASKS_ACTIVE_OR_ALIVE && !task->exited);
+	       (request->filter == TASKS_ACTIVE_OR_ALIVE && task_query_outlived_span(query, task));
 }
 
 static struct task_entry *add_counted(struct task_query *query, const struct task_count *task,
@@ -158,10 +164,10 @@ static void add_to_tree(struct task_query *query, const struct task_count_set *s
 	const bool all = query->request.filter == TASKS_ALL || span == SPAN_RUN;
 
 	VEC_EACH(task, set->rows)
-		if (all || !task->exited)
+		if (all || task_query_outlived_span(query, task))
 			add(query, task);
 	VEC_EACH(position, set->changed[span])
-		if (!all && set->rows.at[*position].exited)
+		if (!all && !task_query_outlived_span(query, &set->rows.at[*position]))
 			add(query, &set->rows.at[*position]);
 }
 
@@ -323,6 +329,8 @@ static void add_scan(struct task_entry *entry, const struct task *scan)
 	entry->exited = scan->exited && (entry->exited || !entry->parts);
 	entry->process_birth_ns = scan->sample.process_birth_ns;
 	entry->birth_ns = entry->is_thread ? scan->sample.birth_ns : entry->process_birth_ns;
+	if (!entry->is_thread && scan->sample.has_totals)
+		entry->totals = scan;
 	if (!entry->parts++)
 		entry->scans = scan;
 }
@@ -379,6 +387,8 @@ static void ask_proc(struct task_query *query, const struct model *model)
 static void count_thread(struct task_entry *process, const struct task_entry *thread)
 {
 	process->threads++;
+	if (thread->scan && thread->scan->sample.has_totals)
+		process->totals = thread->scan;
 	if (thread->exited)
 		return;
 	process->exited = false;

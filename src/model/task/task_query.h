@@ -54,7 +54,8 @@ struct task_entry {
 	/* In a tree, what /proc last showed. `state` is 0 if it has shown nothing. */
 	char state;
 	int32_t cpu;
-	const struct task *scan; /* of a thread, even one that has exited; may be NULL */
+	const struct task *scan;   /* of a thread, even one that has exited; may be NULL */
+	const struct task *totals; /* of a process: the scan that has its totals; may be NULL */
 
 	/* Where the source keeps its values. Read them with the functions below. */
 	union {
@@ -86,6 +87,9 @@ enum task_source task_query_source(const struct model *model, unsigned sources);
 struct task_query task_query_make(const struct model *model, struct task_request request);
 void task_query_free(struct task_query *query);
 
+/* The engine tells of exits between readings too. */
+bool task_query_outlived_span(const struct task_query *query, const struct task_count *task);
+
 /* For a flat list. Tasks that had the same id are in order of birth. */
 void task_query_sort_by_id(struct task_query *query);
 
@@ -93,6 +97,7 @@ struct task_value {
 	struct value value;
 	uint64_t before; /* the raw count at the start of the span */
 	uint32_t parts; /* how many counts it is the sum of; 0 if the task has none of this event */
+	bool at_least;  /* /proc has lost some with threads that exited */
 };
 
 /* Whether the query's source tells which tasks that event belongs to. */
@@ -116,6 +121,15 @@ bool task_query_time(const struct task_query *query, const struct task_entry *ta
 /* For TASKS_FROM_PROC, over SPAN_RUN. */
 uint64_t task_query_figure(const struct task_query *query, const struct task_entry *task,
 			   enum task_figure figure);
+
+/*
+ * A figure of a process from the kernel's own totals, which keep its exited threads: all of it over
+ * SPAN_RUN, and otherwise per second. Negative if there is no such total.
+ */
+double task_query_total(const struct task_query *query, const struct task_entry *task,
+			enum task_figure figure);
+/* Whether threads of the process exited in the span, so that a sum over threads falls short. */
+bool task_query_lost_threads(const struct task_query *query, const struct task_entry *task);
 
 /* Whether the scans so far give rates. The first of a target that was already running does not. */
 bool task_query_has_scan_rates(const struct task_query *query);

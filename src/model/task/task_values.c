@@ -60,11 +60,53 @@ static struct task_value counter_value(const struct task_query *query,
 	return result;
 }
 
+/* PROCESS_TOTALS if the kernel keeps that figure only by thread. */
+static enum process_total total_for(enum task_figure figure)
+{
+	return figure == TASK_CPU_NS         ? TOTAL_CPU_NS
+	       : figure == TASK_MINOR_FAULTS ? TOTAL_MINOR_FAULTS
+	       : figure == TASK_MAJOR_FAULTS ? TOTAL_MAJOR_FAULTS
+					     : PROCESS_TOTALS;
+}
+
+static uint64_t total_of_run(const struct task_query *query, const struct task *leader,
+			     enum process_total total)
+{
+	const struct task *old =
+		tasks_find_same(&query->difference.baseline->tasks, &leader->sample);
+	const uint64_t now = leader->sample.totals[total];
+
+	return now - MIN(now, old ? old->sample.totals[total] : 0);
+}
+
+static double total_of_span(const struct task_query *query, const struct task_entry *task,
+			    enum process_total total)
+{
+	if (!task->totals || total == PROCESS_TOTALS)
+		return -1;
+	if (query->request.span == SPAN_RUN)
+		return (double)total_of_run(query, task->totals, total);
+	return task_query_has_scan_rates(query) ? task->totals->total_rates[total] : -1;
+}
+
+double task_query_total(const struct task_query *query, const struct task_entry *task,
+			enum task_figure figure)
+{
+	return total_of_span(query, task, total_for(figure));
+}
+
+bool task_query_lost_threads(const struct task_query *query, const struct task_entry *task)
+{
+	return total_of_span(query, task, TOTAL_EXITED_CPU_NS) > 0;
+}
+
 uint64_t task_query_figure(const struct task_query *query, const struct task_entry *task,
 			   enum task_figure figure)
 {
 	uint64_t sum = 0;
 
+	if (task->totals && total_for(figure) != PROCESS_TOTALS)
+		return total_of_run(query, task->totals, total_for(figure));
 	for (size_t i = 0; i < task->parts; i++)
 		sum += difference_task_figure(&query->difference, &task->scans[i], figure);
 	return sum;
@@ -90,9 +132,15 @@ static double scanned_rate(const struct task_query *query, const struct task_ent
 
 	if (!figures || !task->parts || !task_query_has_scan_rates(query))
 		return -1;
-	for (size_t i = 0; i < task->parts; i++)
-		for (enum task_figure figure = 0; figure < TASK_FIGURES; figure++)
-			sum += figures >> figure & 1 ? task->scans[i].rates[figure] : 0;
+	for (enum task_figure figure = 0; figure < TASK_FIGURES; figure++) {
+		if (!(figures >> figure & 1))
+			continue;
+		if (task->totals && total_for(figure) != PROCESS_TOTALS)
+			sum += task->totals->total_rates[total_for(figure)];
+		else
+			for (size_t i = 0; i < task->parts; i++)
+				sum += task->scans[i].rates[figure];
+	}
 	return sum;
 }
 
@@ -102,7 +150,9 @@ static struct task_value scanned_value(const struct task_query *query,
 {
 	const enum span span = query->request.span;
 	const unsigned figures = figures_of(query, event);
-	struct task_value result = { .parts = figures && task->parts };
+	struct task_value result = { .parts = figures && task->parts,
+				     .at_least = figures >> TASK_VOLUNTARY & 1 &&
+						 task_query_lost_threads(query, task) };
 
 	if (span == SPAN_RUN) {
 		for (enum task_figure figure = 0; figure < TASK_FIGURES; figure++)

@@ -18,19 +18,36 @@ int tasks_compare(const struct task_sample *a, const struct task_sample *b)
 	return compare_births(a->birth_ns, b->birth_ns);
 }
 
+static double rate_of(uint64_t earlier, uint64_t now, double seconds)
+{
+	return now > earlier && seconds > 0 ? (double)(now - earlier) / seconds : 0;
+}
+
 static struct task advance(struct task_table *table, const struct task *before,
 			   const struct task_sample *now, double seconds)
 {
 	struct task task = { .sample = *now, .serial = before ? before->serial : ++table->serials };
 
 	task.sample.comm[sizeof(task.sample.comm) - 1] = '\0';
-	for (size_t i = 0; i < TASK_FIGURES && seconds > 0; i++) {
-		const uint64_t earlier = before ? before->sample.figures[i] : 0;
-
-		if (now->figures[i] > earlier)
-			task.rates[i] = (double)(now->figures[i] - earlier) / seconds;
-	}
+	for (size_t i = 0; i < TASK_FIGURES; i++)
+		task.rates[i] =
+			rate_of(before ? before->sample.figures[i] : 0, now->figures[i], seconds);
+	for (size_t i = 0; i < PROCESS_TOTALS; i++)
+		task.total_rates[i] =
+			rate_of(before ? before->sample.totals[i] : 0, now->totals[i], seconds);
 	return task;
+}
+
+static void forget_oldest(struct task_table *table)
+{
+	size_t kept = 0;
+
+	if (table->threads.len - table->live <= TASKS_EXITED_MAX)
+		return;
+	VEC_EACH(thread, table->threads)
+		if (!thread->exited || table->exits - thread->exit_serial < TASKS_EXITED_MAX)
+			table->threads.at[kept++] = *thread;
+	table->threads.len = kept;
 }
 
 void tasks_update(struct task_table *table, const struct task_sample *samples, size_t count,
@@ -39,9 +56,11 @@ void tasks_update(struct task_table *table, const struct task_sample *samples, s
 	const double seconds = (double)(time_ns - table->scanned_ns) / NS_PER_S;
 	struct task_table next = { .live = count,
 				   .old_serials = table->serials,
+				   .used_disk = table->used_disk,
+				   .exits = table->exits,
 				   .scans = table->scans + 1,
 				   .scanned_ns = time_ns };
-	size_t old = 0, new = 0, exited = 0;
+	size_t old = 0, new = 0;
 
 	while (old < table->threads.len || new < count) {
 		const struct task *before =
@@ -53,13 +72,19 @@ void tasks_update(struct task_table *table, const struct task_sample *samples, s
 		if (order >= 0)
 			*VEC_PUSH(next.threads) =
 				advance(table, order ? NULL : before, &samples[new ++], seconds);
-		else if (exited++ < TASKS_EXITED_MAX)
-			*VEC_PUSH(next.threads) = (struct task){ .sample = before->sample,
-								 .serial = before->serial,
-								 .exited = true };
+		else
+			*VEC_PUSH(next.threads) =
+				(struct task){ .sample = before->sample,
+					       .serial = before->serial,
+					       .exit_serial = before->exited ? before->exit_serial
+									     : ++next.exits,
+					       .exited = true };
 		old += order <= 0;
 	}
+	for (size_t i = 0; i < count; i++)
+		next.used_disk |= samples[i].figures[TASK_DISK_BYTES] > 0;
 	next.serials = table->serials;
+	forget_oldest(&next);
 	VEC_FREE(table->threads);
 	*table = next;
 }

@@ -11,13 +11,15 @@
 #include "event/task.h"
 
 enum {
-	TASKS_EXITED_MAX = 1000 /* beyond this, threads that exit are forgotten */
+	TASKS_EXITED_MAX = 1000 /* beyond this, the first to have exited are forgotten */
 };
 
 struct task {
 	struct task_sample sample;  /* figures since the run began */
 	double rates[TASK_FIGURES]; /* per second, between the last two scans */
-	uint64_t serial;            /* in order of appearance */
+	double total_rates[PROCESS_TOTALS];
+	uint64_t exit_serial; /* in order of exit */
+	uint64_t serial;      /* in order of appearance */
 	bool exited;
 };
 
@@ -25,8 +27,9 @@ struct task {
 struct task_table {
 	VEC(struct task) threads; /* in the order of tasks_compare() */
 	size_t live;
+	bool used_disk;                /* any thread, at any time */
 	uint64_t serials, old_serials; /* how many there are, and were before the last scan */
-	uint64_t scans, scanned_ns;
+	uint64_t exits, scans, scanned_ns;
 };
 
 /* `samples` is every live thread, in the order of tasks_compare(). */

@@ -8,10 +8,11 @@
 enum {
 	FIGURE_RUNNING,
 	FIGURE_WAITING,
-	FIGURE_BLOCKED, /* it has no width unless time is split */
+	FIGURE_BLOCKED, /* this and the next have no width unless time is split */
 	FIGURE_SPLIT,
+	FIGURE_DISK, /* it has no width until a task has used a disk */
 	FIGURE_FIRST_EVENT,
-	FIGURE_EVENTS_MOST = 18,
+	FIGURE_EVENTS_MOST = 17,
 	FIGURE_TITLE_SIZE = 28,
 	FIGURE_REPEATS = 9, /* the priority of a tracepoint that says what a software event does */
 };
@@ -26,7 +27,8 @@ struct task_columns {
 };
 
 /*
- * `wanted`, which may be NULL, has a column even if there are too many. Columns are dropped with
+ * `wanted`, which may be NULL, has a column even if there are too many, or it fires in
+ * interrupts. Columns are dropped with
  * priorities from 1 to FIGURE_REPEATS.
  */
 void task_columns_define(struct task_columns *columns, const struct task_groups *groups,

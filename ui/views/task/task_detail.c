@@ -56,7 +56,7 @@ static const struct task_group *busiest_process(const struct task_groups *groups
 		double most_ns = -2;
 
 		TASK_GROUP_EACH(child, groups, parent) {
-			const double ns = task_group_running(groups, child).ns;
+			const double ns = task_group_running(groups, child).amount;
 
 			if (ns > most_ns) {
 				most_ns = ns;
@@ -75,13 +75,16 @@ void task_detail_draw(struct area area, const struct task_groups *groups,
 	struct process details;
 
 	processes_find(groups->query.difference.model, task->pid, task->process_birth_ns, &details);
-	split_rule(&area, *group->name ? task_group_label(group).text : "(not known)", "");
+	const bool is_split = task_group_time(groups, group, parts);
+
+	(is_split ? split_rule : area_rule)(
+		&area, *group->name ? task_group_label(group).text : "(not known)", "");
 	area = area_inset(area);
 	if (group->process)
 		draw_process_facts(area_take_line(&area), task, &details);
 	else
 		draw_group_facts(area_take_line(&area), group);
-	if (area.height > 1 && task_group_split(groups, group, parts)) {
+	if (area.height > 1 && is_split) {
 		struct pen pen = area_take_line(&area);
 
 		split_draw(pen_take(&pen, MIN(pen_room(&pen), SPLIT_MOST_WIDTH)), parts);

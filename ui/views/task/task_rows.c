@@ -23,6 +23,11 @@ struct candidate {
 	bool is_admitted; /* the filter has matched it or a row above it */
 };
 
+struct wanted {
+	const char *text;
+	bool names_only;
+};
+
 struct filling {
 	struct task_rows *rows;
 	const struct task_groups *groups;
@@ -30,17 +35,20 @@ struct filling {
 	uint8_t *filtered, *searched; /* by the position of a group, enum match bits; or NULL */
 	VEC(struct candidate) pending, siblings;
 	row_list order;
+	struct wanted search;
 };
 
-static bool has_text(const struct model *model, const struct task_group *group, const char *text)
+static bool has_text(const struct model *model, const struct task_group *group,
+		     struct wanted wanted)
 {
+	const char *text = wanted.text;
 	const struct task_entry *task = group->process;
 	struct process details;
 
 	if (strcasestr(group->name, text) ||
 	    (task && text_equal(number_plain((uint32_t)task->tid).text, text)))
 		return true;
-	return task && !task->is_thread &&
+	return task && !task->is_thread && !wanted.names_only &&
 	       processes_find(model, task->pid, task->process_birth_ns, &details) &&
 	       (strcasestr(details.command_line, text) || strcasestr(details.user, text));
 }
@@ -50,20 +58,20 @@ static size_t threads_to_list(const struct task_group *group)
 	return group->process && group->process->threads > 1 ? group->process->threads : 0;
 }
 
-static uint8_t *find_matches(const struct task_groups *groups, const char *text)
+static uint8_t *find_matches(const struct task_groups *groups, struct wanted wanted)
 {
 	const struct model *model = groups->query.difference.model;
-	uint8_t *matches = *text ? alloc_array(groups->all.len, sizeof(*matches)) : NULL;
+	uint8_t *matches = *wanted.text ? alloc_array(groups->all.len, sizeof(*matches)) : NULL;
 
 	for (size_t at = 1; matches && at < groups->all.len; at++) {
 		const struct task_group *group = &groups->all.at[at];
 
-		if (has_text(model, group, text))
+		if (has_text(model, group, wanted))
 			matches[at] |= MATCH_ITSELF;
 		for (size_t i = 1; !matches[at] && i <= threads_to_list(group); i++) {
 			const struct task_group thread = task_group_of(&group->process[i]);
 
-			if (has_text(model, &thread, text))
+			if (has_text(model, &thread, wanted))
 				matches[at] = MATCH_BELOW;
 		}
 		for (size_t above = at; matches[at] && above;) {
@@ -74,14 +82,14 @@ static uint8_t *find_matches(const struct task_groups *groups, const char *text)
 	return matches;
 }
 
-static unsigned match_of(const struct filling *filling, const uint8_t *matches, const char *text,
-			 const struct candidate *candidate)
+static unsigned match_of(const struct filling *filling, const uint8_t *matches,
+			 struct wanted wanted, const struct candidate *candidate)
 {
 	if (!matches)
 		return 0;
 	if (candidate->position)
 		return matches[candidate->position];
-	return has_text(filling->groups->query.difference.model, &candidate->row.group, text)
+	return has_text(filling->groups->query.difference.model, &candidate->row.group, wanted)
 		       ? MATCH_ITSELF
 		       : 0;
 }
@@ -114,7 +122,8 @@ static void set_opened(struct task_rows *rows, uint64_t key, bool open)
 static void add_sibling(struct filling *filling, struct candidate candidate)
 {
 	const unsigned match =
-		match_of(filling, filling->filtered, filling->rows->list.filter, &candidate);
+		match_of(filling, filling->filtered,
+			 (struct wanted){ filling->rows->list.filter, false }, &candidate);
 
 	if (!candidate.is_admitted && !match)
 		return;
@@ -180,7 +189,7 @@ static void list_next(struct filling *filling)
 {
 	struct task_rows *rows = filling->rows;
 	struct candidate next = filling->pending.at[--filling->pending.len];
-	const unsigned found = match_of(filling, filling->searched, rows->list.search, &next);
+	const unsigned found = match_of(filling, filling->searched, filling->search, &next);
 	const size_t position = rows->at.len;
 	struct task_row *row = &next.row;
 
@@ -212,12 +221,27 @@ static void open_lone_row(struct task_rows *rows, const struct task_groups *grou
 	}
 }
 
+/* Whoever searches for a command does not mean the shells and terminals that mention it. */
+static bool names_a_group(const struct task_groups *groups, const char *text)
+{
+	VEC_EACH(group, groups->all)
+		if (strcasestr(group->name, text))
+			return true;
+	return false;
+}
+
 void task_rows_fill(struct task_rows *rows, struct task_ranking ranking)
 {
 	const struct task_groups *groups = ranking.columns->groups;
-	struct filling filling = { rows, groups, ranking,
-				   .filtered = find_matches(groups, rows->list.filter),
-				   .searched = find_matches(groups, rows->list.search) };
+	const struct wanted search = { rows->list.search,
+				       names_a_group(groups, rows->list.search) };
+	struct filling filling = { rows,
+				   groups,
+				   ranking,
+				   .filtered = find_matches(
+					   groups, (struct wanted){ rows->list.filter, false }),
+				   .searched = find_matches(groups, search),
+				   .search = search };
 
 	rows->list.rows.len = rows->at.len = 0;
 	rows->is_held = false;

@@ -32,52 +32,50 @@ void task_words_draw_name(struct pen *pen, const struct task_group *group)
 	}
 }
 
-/* The first argument that names a source file, or NULL. A compiler has it after many options. */
-static const char *find_source(const char *arguments)
-{
-	static const char *const endings[] = { ".c",  ".cc", ".cpp", ".cxx", ".rs",   ".go", ".S",
-					       ".py", ".js", ".rb",  ".pl",  ".java", ".jar" };
-
-	for (const char *word = arguments; *word; word += *word == ' ') {
-		const size_t length = strcspn(word, " ");
-
-		for (size_t i = 0; *word != '-' && i < ARRAY_LEN(endings); i++)
-			if (length > strlen(endings[i]) &&
-			    text_starts_with(word + length - strlen(endings[i]), endings[i]))
-				return word;
-		word += length;
-	}
-	return NULL;
-}
-
+/* A compiler has its source after many options, and a path says most at its end. */
 static void draw_command_line(struct pen *pen, const char *line)
 {
 	const char *arguments = line + strcspn(line, " ");
-	const char *source = find_source(arguments);
+	const char *source = process_source_file(line);
+	const int length = source ? (int)strcspn(source, " ") : 0;
+	char path[PROCESS_COMMAND_LINE_SIZE];
 
-	if (source && source - arguments + (int)strcspn(source, " ") >= pen_room(pen))
-		pen_format(pen, INK_DIM, " %s %s", pen->theme->glyphs->ellipsis, source);
-	else
+	if (!source || source - arguments + length + (source[length] != '\0') <= pen_room(pen)) {
 		pen_text(pen, INK_DIM, arguments);
+		return;
+	}
+	TEXT_FORMAT(path, "%.*s", length, source);
+	pen_take(pen, 1);
+	if (source > arguments + 1 &&
+	    length + text_cells(pen->theme, pen->theme->glyphs->ellipsis) < pen_room(pen))
+		pen_format(pen, INK_DIM, "%s ", pen->theme->glyphs->ellipsis);
+	pen_text_end(pen, INK_DIM, path);
+	pen_text(pen, INK_DIM, source + length);
 }
 
-void task_words_draw_arguments(struct pen *pen, const struct task_groups *groups,
-			       const struct task_group *group)
+void task_words_draw_exited(struct pen *pen, const struct task_groups *groups,
+			    const struct task_group *group)
 {
-	const struct model *model = groups->query.difference.model;
-	const struct task_entry *task = group->process;
 	const uint32_t exited = group->processes - group->live;
-	struct process details;
 	char text[40];
 
 	if (group->live)
 		TEXT_FORMAT(text, " (%u exited)", exited);
 	else
 		TEXT_COPY(text, " (exited)");
-	if (!model->ended && (task ? task->exited : exited > 0))
+	if (!groups->query.difference.model->ended && exited > 0)
 		pen_whole(pen, INK_DIM, text);
+}
+
+void task_words_draw_arguments(struct pen *pen, const struct task_groups *groups,
+			       const struct task_group *group)
+{
+	const struct task_entry *task = group->process;
+	struct process details;
+
 	if (task && !task->is_thread &&
-	    processes_find(model, task->pid, task->process_birth_ns, &details))
+	    processes_find(groups->query.difference.model, task->pid, task->process_birth_ns,
+			   &details))
 		draw_command_line(pen, details.command_line);
 }
 

@@ -7,7 +7,9 @@
 /* "cc1 x12", "make +40", "{worker}" or a cgroup's path. */
 void task_words_draw_name(struct pen *pen, const struct task_group *group);
 
-/* After a space: a process's arguments, or how many of a group's processes have exited. */
+/* Each after a space: how many of its processes have exited, if any, and a process's arguments. */
+void task_words_draw_exited(struct pen *pen, const struct task_groups *groups,
+			    const struct task_group *group);
 void task_words_draw_arguments(struct pen *pen, const struct task_groups *groups,
 			       const struct task_group *group);
 
