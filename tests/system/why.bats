@@ -265,6 +265,7 @@ library() {
 	equal "$(hits faults first-touch write_pages)" 0
 }
 
+# bats test_tags=alone
 @test "the idle task's switches and a task's last one are causes of their own, and blame nobody" {
 	need_bpf
 	count --why -a -e cs -- sh -c '"$0" nap=50; "$0" nap=50' "$ACT"
