@@ -179,10 +179,10 @@ static void warn_of_children(const struct collector *collector)
 	VEC_EACH(pid, *named)
 		ids_remove(&others, *pid);
 	if (others.len)
-		stream_say(
-			&collector->stream, MESSAGE_WARNING,
-			"-p leaves out the children that are already running: %zu, such as %d. Add --children to count them",
-			others.len, others.at[0]);
+		stream_say(&collector->stream, MESSAGE_WARNING,
+			   "-p leaves out the children that are already running: %zu, such as %d%s",
+			   others.len, others.at[0],
+			   collector->options->interactive ? "" : ". Add --children to count them");
 	VEC_FREE(others);
 }
 

@@ -11,7 +11,7 @@
 #include "cli/event_choice.h"
 #include "model/losses.h"
 #include "output/export/export.h"
-#include "output/summary.h"
+#include "output/summary/summary.h"
 
 int session_open(struct session *session, struct settings *settings, struct error *error)
 {

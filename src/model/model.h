@@ -133,6 +133,7 @@ struct note model_note(const struct model *model, const struct model_event *even
 /* Its first sentence, less as many of the last clauses as keep it from fitting in `room` bytes. */
 struct note note_in_brief(const char *note, int room);
 
+bool model_is_of_cpus(const struct model *model);
 /* Whether it is a clock on whole CPUs, which runs whether they are busy or not. */
 bool model_includes_idle(const struct model *model, const struct model_event *event);
 

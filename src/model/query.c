@@ -222,12 +222,16 @@ struct note note_in_brief(const char *note, int room)
 	return brief;
 }
 
+bool model_is_of_cpus(const struct model *model)
+{
+	return model->run.kind == TARGET_SYSTEM || model->run.kind == TARGET_CPUS;
+}
+
 bool model_includes_idle(const struct model *model, const struct model_event *event)
 {
-	return (model->run.kind == TARGET_SYSTEM || model->run.kind == TARGET_CPUS) &&
-	       !model->run.narrowed && event->info.kind == EVENT_SOFTWARE &&
-	       event->info.nanoseconds && !event->info.cgroup[0] &&
-	       event->info.source != SOURCE_PROC;
+	return model_is_of_cpus(model) && !model->run.narrowed &&
+	       event->info.kind == EVENT_SOFTWARE && event->info.nanoseconds &&
+	       !event->info.cgroup[0] && event->info.source != SOURCE_PROC;
 }
 
 struct number model_signal_name(const struct model *model)
