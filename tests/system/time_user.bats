@@ -131,7 +131,7 @@ check_command() {
 check_last_stretch() {
 	mkfifo go
 	start_stat --why -e task-clock -- sh -c '"$0" name=child create=ready await=go spin=50 sleep=300
-		touch finished; cat go' "$ACT"
+		touch finished; exec cat go' "$ACT"
 	eventually test -e ready
 	tell 'begin last'
 	kill -STOP "$STAT"
