@@ -5,15 +5,18 @@
 struct load_source {
 	struct source source;
 	const struct stream *stream;
+	bool lacks_wait; /* so that evtop is not among those who keep failing to open a file */
 };
 
-static void tell(const struct source *source, uint64_t time_ns)
+static void tell(struct source *source, uint64_t time_ns)
 {
-	const struct stream *stream = ((const struct load_source *)source)->stream;
+	struct load_source *load = (struct load_source *)source;
 	struct record_load record = { .head = { .type = RECORD_LOAD, .time_ns = time_ns } };
 
-	if (!cpu_load_read("/proc", &record.sample))
-		stream_put(stream, QUEUE_DROPPABLE, &record.head, sizeof(record), NULL, 0);
+	if (cpu_load_read("/proc", !load->lacks_wait, &record.sample))
+		return;
+	load->lacks_wait = record.sample.wait_ns == LOAD_UNKNOWN;
+	stream_put(load->stream, QUEUE_DROPPABLE, &record.head, sizeof(record), NULL, 0);
 }
 
 static void start(struct source *source)

@@ -9,7 +9,7 @@ static struct load_sample read_from(const struct file *files)
 	char *root = tree_plant(files);
 	struct load_sample sample;
 
-	ck_assert_int_eq(cpu_load_read(root, &sample), 0);
+	ck_assert_int_eq(cpu_load_read(root, true, &sample), 0);
 	tree_fell(root);
 	return sample;
 }

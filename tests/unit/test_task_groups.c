@@ -95,9 +95,9 @@ START_TEST(what_no_task_had_is_named_when_it_is_the_largest_share)
 	struct task_groups groups = task_groups_make(&model, GROUP_BY_NOTHING, SPAN_REFRESH, NULL);
 
 	ck_assert_uint_eq(task_groups_leaders(&groups, model.events.at, leaders, 3), 2);
-	ck_assert_ptr_null(leaders[0].group);
-	ck_assert_double_eq_tol(leaders[0].share, 0.9, 1e-9);
-	ck_assert_str_eq(leaders[1].label.text, "seen 7");
+	ck_assert_ptr_null(leaders[1].group);
+	ck_assert_double_eq_tol(leaders[1].share, 0.9, 1e-9);
+	ck_assert_str_eq(leaders[0].label.text, "seen 7");
 	task_groups_free(&groups);
 	model_free(&model);
 }

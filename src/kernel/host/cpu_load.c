@@ -81,7 +81,7 @@ static uint32_t read_runnable(const char *proc)
 	return with_reader ? with_reader - 1 : 0;
 }
 
-int cpu_load_read(const char *proc, struct load_sample *sample)
+int cpu_load_read(const char *proc, bool with_wait, struct load_sample *sample)
 {
 	const uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 	const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
@@ -99,7 +99,7 @@ int cpu_load_read(const char *proc, struct load_sample *sample)
 	*sample = (struct load_sample){
 		.busy_ns = busy * tick_ns,
 		.all_ns = (busy + ticks[IDLE] + ticks[IOWAIT] + ticks[STEAL]) * tick_ns,
-		.wait_ns = read_wait(proc),
+		.wait_ns = with_wait ? read_wait(proc) : LOAD_UNKNOWN,
 		.cpus = (uint32_t)cpus,
 		.runnable = read_runnable(proc),
 	};

@@ -130,8 +130,11 @@ size_t task_groups_leaders(const struct task_groups *groups, const struct model_
 	struct task_leader unseen = { .share = unseen_amount(query, event, total.number, listed) };
 
 	TEXT_COPY(unseen.label.text, unseen_name(query, event));
+	/* It follows the first command, which a narrow screen must still have room for. */
 	if (unseen.share > (count ? leaders[0].share : 0))
-		count = insert(leaders, count, most, unseen);
+		count = count ? 1 + (most > 1 ? insert(leaders + 1, count - 1, most - 1, unseen)
+					      : 0)
+			      : insert(leaders, 0, most, unseen);
 	for (size_t i = 0; i < count; i++)
 		leaders[i].share /= listed + unseen.share;
 	name_processes(query->difference.model, leaders, count);
