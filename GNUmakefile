@@ -6,6 +6,8 @@ PKG_CONFIG ?= pkg-config
 CLANG ?= clang
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
+# How far the analyzer follows the paths of one function. Its own default, 225000, takes 4 times as long.
+TIDY_NODES ?= 45000
 FUZZ_SECONDS ?= 180
 JOBS ?= $(shell nproc)
 INSTALL ?= install
@@ -290,7 +292,8 @@ $(fixed_workloads): $(BUILD)/workloads/%-fixed: tests/workloads/%.c $(BUILD)/wor
 
 $(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(c_files))
 	@mkdir -p $(@D)
-	$(call say,TIDY,$<)$(CLANG_TIDY) --quiet $< -- $(language) 2>$@.log || { cat $@.log; exit 1; }
+	$(call say,TIDY,$<)$(CLANG_TIDY) --quiet $< -- $(language) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@
 
 -include $(objects:.o=.d) $(unit_objects:.o=.d) $(examples:=.d) $(workloads:=.d) \
