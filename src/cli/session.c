@@ -153,6 +153,14 @@ void session_take(struct session *session, const byte_list *batch)
 		eventfd_write(session->changed_fd, 1);
 }
 
+void session_take_first(struct session *session)
+{
+	const byte_list *batch = queue_take(capture_queue(session->capture));
+
+	if (batch)
+		session_take(session, batch);
+}
+
 /* A run may go on for hours, so a failure is told at once. */
 static bool flush_recording(struct session *session)
 {

@@ -29,7 +29,9 @@ int session_start(struct session *session, struct error *error);
 
 /* Feeds a batch of records to the log, the recording and the live view. */
 void session_take(struct session *session, const byte_list *batch);
-/* Does so until the run has ended. */
+/* Takes the first, which has the events. A view needs those before it acts on a key. */
+void session_take_first(struct session *session);
+/* Takes the others, until the run has ended. */
 void session_consume(struct session *session);
 /* With a live view, call this once both the view and session_consume() have returned. */
 void session_leave_view(struct session *session);

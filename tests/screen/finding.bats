@@ -75,7 +75,7 @@ load screen
 	enter minor-faults,faults,minor-faults
 	see 'Added minor-faults. page-faults is already counted' '^>minor-faults'
 	quit 0
-	equal "$(jq -c '[.events[].name]' out.json)" '["task-clock","page-faults","minor-faults"]'
+	equal "$(exported '[.events[].name]')" '["task-clock","page-faults","minor-faults"]'
 }
 
 @test "a glob adds only the events that are missing" {

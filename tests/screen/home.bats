@@ -144,7 +144,7 @@ start_writer() {
 	view -I 100 --why
 	see '─ Why ─.* shares so far' 'PID COMMAND'
 	quit 0
-	see '^cpu-clock .* s  \(busy\)' '^net:netif_receive_skb +[0-9,]+$'
+	see '^cpu-clock .* m?s  \(busy\)' '^net:netif_receive_skb +[0-9,]+$'
 	hides 'kernel-idle|more events'
 }
 

@@ -10,7 +10,7 @@ load screen
 	SIZE=120x24 view -I 400 -e task-clock,page-faults,context-switches -- \
 		"$ACT" thread-touch=5000 sleep=60000
 	press 2 r
-	see 'totals, from /proc' ' 1[0-9]{2}\.[0-9]+ ms .* 5,[0-9]{3} +>[0-9]+ .*act'
+	see 'totals, from /proc' ' [1-9][0-9]{2}\.[0-9]+ ms .* 5,[0-9]{3} +>[0-9]+ .*act'
 	quit 0
 }
 

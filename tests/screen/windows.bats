@@ -13,6 +13,8 @@ finds() {
 	shows "$1" || { press n && false; }
 }
 
+# The regions of other tests would be rows here too.
+# bats test_tags=alone
 @test "job: from plain evtop, three keys tell why the demo's slowest request was slow" {
 	need_bpf
 	start "$DEMO" requests 60
@@ -93,7 +95,7 @@ finds() {
 @test "Enter and d are offered for regions, and their moments are on the header's clock" {
 	need_bpf
 	start "$DEMO" requests 60
-	view -I 100
+	view -I 100 -p "$PID"
 	press 3
 	see 'Enter start' 'LIVE 00:00:0[1-9]'
 	press Enter

@@ -228,6 +228,8 @@ static int start_and_show(struct live *live, struct error *error)
 		return resources_explain_thread(status, error);
 	status = session_start(session, error);
 	live->started = !status;
+	if (!status)
+		session_take_first(session);
 	sem_post(&live->decided);
 	if (status) {
 		pthread_join(live->consumer, NULL);

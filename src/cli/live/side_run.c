@@ -201,16 +201,13 @@ static void release(struct side_run *side)
 static int start(struct side_run *side, uint64_t main_start_ns, struct error *error)
 {
 	struct session *session = &side->session;
-	const byte_list *first;
 	int code;
 
 	if ((code = capture_open(&session->capture, &side->settings.capture, error)) ||
 	    (code = capture_start(session->capture, error)))
 		return code;
 	session->view.model.origin_ns = capture_start_ns(session->capture) - main_start_ns;
-	/* The next key may be waiting, and needs the events to act on. */
-	if ((first = queue_take(capture_queue(session->capture))))
-		session_take(session, first);
+	session_take_first(session);
 	if (!(code = pthread_create(&side->consumer, NULL, consume, session)))
 		return 0;
 	capture_stop(session->capture);
