@@ -218,6 +218,7 @@ every_view() {
 
 @test "a run that has ended can take no samples, and says so" {
 	view -e task-clock -- true
+	see ENDED
 	press f
 	see 'No samples' 'the run ended before'
 	quit 0

@@ -157,17 +157,23 @@ static void read_processes(struct proc_usage *usage, struct figures *sum)
 	usage->processes = now;
 }
 
+/* A scan has more figures than stand in for events. */
+static void copy_counted(struct figures *to, const uint64_t from[TASK_FIGURES])
+{
+	_Static_assert((int)TASK_MAJOR_FAULTS < FIGURES, "there is room for them");
+	memcpy(to->of, from, (TASK_MAJOR_FAULTS + 1) * sizeof(*to->of));
+}
+
 static void read_threads(struct proc_usage *usage, struct figures *figures)
 {
 	thread_scan_take(&usage->scan, &usage->pids, &usage->threads);
 	if (usage->target->detail != DETAIL_THREAD) {
-		memcpy(figures->of, usage->scan.totals,
-		       (TASK_MAJOR_FAULTS + 1) * sizeof(*figures->of));
+		copy_counted(figures, usage->scan.totals);
 		return;
 	}
 	VEC_EACH(thread, usage->scan.threads)
-		memcpy(figures[ids_position(&usage->threads, thread->sample.tid)].of,
-		       thread->sample.figures, sizeof(thread->sample.figures));
+		copy_counted(&figures[ids_position(&usage->threads, thread->sample.tid)],
+			     thread->sample.figures);
 }
 
 static void raise_to_rusage(const struct proc_usage *usage, const struct rusage *last,
