@@ -22,11 +22,10 @@ focus_on_command() {
 	press 2
 	see 'By command'
 	shows totals || press r
-	press "\\"
+	# On whole CPUs it may be inside the row of the make that runs these tests.
+	press /
 	enter "$NAME"
-	see " $NAME x2"
-	press Home
-	see "^>.* $NAME x2"
+	eventually finds "^>.* $NAME x2"
 	press Enter
 	see "> $NAME.*LIVE"
 }

@@ -80,6 +80,11 @@ press() {
 	term send-keys "$@"
 }
 
+# Goes to the next match of the search, unless the screen shows that already.
+finds() {
+	shows "$1" || { press n && false; }
+}
+
 # Types the text, then Enter.
 enter() {
 	term send-keys -l -- "$1"

@@ -9,10 +9,6 @@ calls_agree() {
 	screen | awk '/^>umask/ { all = $3 } $6 == "bash" { own = $2 } END { exit !all || all != own }'
 }
 
-finds() {
-	shows "$1" || { press n && false; }
-}
-
 # The regions of other tests would be rows here too.
 # bats test_tags=alone
 @test "job: from plain evtop, three keys tell why the demo's slowest request was slow" {

@@ -24,7 +24,7 @@ peak_kib() {
 	press 2
 	for _ in 1 2; do
 		press '$'
-		PATIENCE=120 see 'AT END' 'PID .*COMMAND' ' x100001'
+		PATIENCE=120 see 'AT END' 'PID .*COMMAND' ' x100000'
 		press '(' '(' '^'
 		PATIENCE=120 see ' 0\.000 of'
 	done

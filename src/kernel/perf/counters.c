@@ -187,6 +187,20 @@ static bool read_group(const struct group *group, struct counter_place *at, int 
 	return sound;
 }
 
+/*
+ * Software events count whenever their task runs. The kernel's two times for them can still come
+ * apart by some microseconds, which would pass for multiplexing, and have an exact count scaled.
+ */
+static void keep_software_unscaled(const struct counters *counters, const struct group *group,
+				   struct counter_place *at)
+{
+	VEC_EACH(member, group->members)
+		if (!event_is_software(&counters->events->at[*member]))
+			return;
+	VEC_EACH(member, group->members)
+		at->counters[*member].last.enabled_ns = at->counters[*member].last.running_ns;
+}
+
 static void read_place(struct counters *counters, struct counter_place *at)
 {
 	uint64_t enabled_ns = 0;
@@ -195,6 +209,8 @@ static void read_place(struct counters *counters, struct counter_place *at)
 		const struct group *group = &counters->groups.at[i];
 		const bool sound = at->readers[i] < 0 || read_group(group, at, at->readers[i]);
 
+		if (at->place.cpu < 0)
+			keep_software_unscaled(counters, group, at);
 		enabled_ns += at->counters[group->members.at[0]].last.enabled_ns;
 		for (size_t member = 0; !sound && member < group->members.len; member++)
 			counters_mark_crowded_out(&counters->events->at[group->members.at[member]]);
