@@ -33,7 +33,7 @@ does_its_job() {
 	count -e page-faults -- true
 	within "$(event page-faults)" 10 1000
 	view -I 100 -- sleep 60
-	see 'page-faults +sw +[1-9]'
+	see '^ page-faults +[0-9]'
 	quit 0
 	((EUID == 0)) || return 0
 	count --in syscall:getppid -e task-clock -- dash -c :

@@ -21,8 +21,11 @@ setup_file() {
 @test "the installed example builds against the installed header, and has regions" {
 	cc -pthread -I"$ROOT/include" -o regions "$ROOT/share/doc/evtop/examples/regions.c"
 	EVTOP=$ROOT/bin/evtop
-	count --in region -e page-faults -- ./regions
-	within "$(exported '.windows | length')" 1 100
+	# clang leaves the stack's old bytes in padding, and those differ from run to run.
+	for _ in {1..8}; do
+		count --in region -e page-faults -- ./regions
+		within "$(exported '.windows | length')" 1 100
+	done
 }
 
 @test "the man page has every command, option and key, and its examples run" {
@@ -43,7 +46,7 @@ setup_file() {
 	} | tr -d '`' | tr -s ' ')
 	need_root
 	sed -n '/^EXAMPLES/,$s/^ *\(sudo \)\?\(evtop stat\)/\2/p' page >examples
-	equal "$(wc -l <examples)" 3
+	equal "$(wc -l <examples)" 5
 	bash -e examples
 }
 

@@ -30,10 +30,7 @@ int engine_attach_hook(struct engine *engine, enum engine_program program, struc
 int engine_link_to_event(const struct engine *engine, enum engine_program program, int event,
 			 size_t cookie)
 {
-	const struct bpf_link_create_opts options = { .sz = sizeof(options),
-						      .perf_event.bpf_cookie = cookie };
-
-	return libbpf.bpf_link_create(engine->programs[program], event, BPF_PERF_EVENT, &options);
+	return libbpf_link_to_event(engine->programs[program], event, cookie);
 }
 
 int engine_attach_to_event(struct engine *engine, const struct perf_event_attr *attr, pid_t tid,

@@ -153,14 +153,12 @@ static struct bpf_object *open_object(const char *start, const char *end, const 
 		/* Otherwise libbpf tries a refused program again with a full log, which is slow. */
 		LOG_ONLY_TOTALS = 4
 	};
-	/* Objects of one name have maps of the same names. */
-	const struct bpf_object_open_opts options = {
-		.sz = sizeof(options),
-		.object_name = "evtop",
-		.btf_custom_path = types,
-		.kernel_log_level = getenv("EVTOP_BPF_LOG") ? 0 : LOG_ONLY_TOTALS
-	};
+	struct bpf_object_open_opts options;
 
+	LIBBPF_CLEAR_OPTIONS(options);
+	options.object_name = "evtop"; /* objects of one name have maps of the same names */
+	options.btf_custom_path = types;
+	options.kernel_log_level = getenv("EVTOP_BPF_LOG") ? 0 : LOG_ONLY_TOTALS;
 	return libbpf.bpf_object__open_mem(start, (size_t)(end - start), &options);
 }
 

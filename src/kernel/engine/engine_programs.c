@@ -59,13 +59,13 @@ int engine_run(const struct engine *engine, enum engine_program program, int cpu
 
 int engine_run_program(int program, int cpu, uint64_t argument)
 {
-	struct bpf_test_run_opts run = {
-		.sz = sizeof(run),
-		.ctx_in = &argument,
-		.ctx_size_in = sizeof(argument),
-		.flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU,
-		.cpu = cpu < 0 ? 0 : (uint32_t)cpu,
-	};
+	struct bpf_test_run_opts run;
+
+	LIBBPF_CLEAR_OPTIONS(run);
+	run.ctx_in = &argument;
+	run.ctx_size_in = sizeof(argument);
+	run.flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU;
+	run.cpu = cpu < 0 ? 0 : (uint32_t)cpu;
 	const int code = libbpf.bpf_prog_test_run_opts(program, &run);
 
 	return code ? code : (int)run.retval;

@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
+#include <string.h>
 
 #include "base/dynlib.h"
 
@@ -50,3 +51,17 @@
 	F(ring_buffer__new)
 
 DYNLIB_DECLARE(libbpf, LIBBPF_FUNCTIONS);
+
+/* libbpf refuses options with any stray byte, and an initialiser leaves padding as it finds it. */
+#define LIBBPF_CLEAR_OPTIONS(options)                                                              \
+	(memset(&(options), 0, sizeof(options)), (options).sz = sizeof(options))
+
+/* Returns the link's descriptor, or -errno. */
+static inline int libbpf_link_to_event(int program, int event, uint64_t cookie)
+{
+	struct bpf_link_create_opts options;
+
+	LIBBPF_CLEAR_OPTIONS(options);
+	options.perf_event.bpf_cookie = cookie;
+	return libbpf.bpf_link_create(program, event, BPF_PERF_EVENT, &options);
+}

@@ -120,7 +120,7 @@ void gists_reword(const char *wording, struct gist_value *value)
 	else if (text_equal(wording, "mapped"))
 		TEXT_COPY(value->text, number & FAULT_PRESENT ? " (present)" : "");
 	else if (text_equal(wording, "tcp") && text_starts_with(printed.text, "TCP_"))
-		TEXT_COPY(value->text, printed.text + sizeof("TCP_") - 1);
+		TEXT_FORMAT(value->text, "%s", printed.text + sizeof("TCP_") - 1);
 	for (size_t i = 0; *wording && i < ARRAY_LEN(synonyms); i++)
 		if (text_equal(wording, synonyms[i].wording) &&
 		    matches(synonyms[i].text, printed.text)) {

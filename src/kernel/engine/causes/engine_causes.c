@@ -67,14 +67,11 @@ static int attach_faults(struct engine *engine, int cpu)
 							      i == FAULT_STARTS && has_user_hook,
 						      .sample_period = 1,
 						      .sample_type = PERF_SAMPLE_ADDR };
-		const struct bpf_link_create_opts options = { .sz = sizeof(options),
-							      .perf_event.bpf_cookie = i };
 
 		fd = keep(engine, cpu, perf_open(&attr, (struct perf_place){ -1, cpu }, -1));
 		if (fd >= 0)
 			fd = keep(engine, cpu,
-				  libbpf.bpf_link_create(engine->programs[PROGRAM_FAULT], fd,
-							 BPF_PERF_EVENT, &options));
+				  libbpf_link_to_event(engine->programs[PROGRAM_FAULT], fd, i));
 	}
 	return fd == -ENODEV ? 0 : fd; /* offline */
 }

@@ -223,14 +223,6 @@ static int load_programs(const struct engine *engine, struct split_load *load, s
 	return 0;
 }
 
-static int link_to_event(const struct split_load *load, int event, size_t subject)
-{
-	const struct bpf_link_create_opts options = { .sz = sizeof(options),
-						      .perf_event.bpf_cookie = subject };
-
-	return libbpf.bpf_link_create(load->program, event, BPF_PERF_EVENT, &options);
-}
-
 /* The program runs on every CPU, and its event need not count for that. */
 static int attach_tracepoint(struct engine_split *split, const struct split_load *load,
 			     size_t subject)
@@ -244,7 +236,7 @@ static int attach_tracepoint(struct engine_split *split, const struct split_load
 	if (fd < 0)
 		return fd;
 	*VEC_PUSH(split->slow_fds) = fd;
-	if ((fd = link_to_event(load, fd, subject)) < 0)
+	if ((fd = libbpf_link_to_event(load->program, fd, subject)) < 0)
 		return fd;
 	*VEC_PUSH(split->slow_fds) = fd;
 	return 0;
@@ -263,7 +255,7 @@ static int attach_sampler(struct engine_split *split, const struct split_load *l
 
 	if (sampler.event < 0)
 		return sampler.event == -ENODEV ? 0 : sampler.event; /* offline */
-	sampler.link = link_to_event(load, sampler.event, 0);
+	sampler.link = libbpf_link_to_event(load->program, sampler.event, 0);
 	*VEC_PUSH(split->samplers) = sampler;
 	return sampler.link < 0 ? sampler.link : 0;
 }
