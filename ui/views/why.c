@@ -35,7 +35,7 @@ static void draw_idle(const struct ui *ui, struct area area)
 		: ui->ended      ? "The run ended before that was asked for."
 		: focus_label(ui, 0)
 			? "Press Enter to start, for what is in focus."
-			: "Press Enter to start. It adds about 2 us to each context switch; in a focus, only those tasks pay.");
+			: "Press Enter to start. It adds a microsecond or two to each context switch; in a focus, only those tasks pay.");
 }
 
 static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
