@@ -174,7 +174,8 @@ static int resolve_on_pmus(struct resolver *resolver, const char *name, const te
 	part_list parts = { 0 };
 	int code = -ENODEV;
 
-	VEC_EACH(term, *terms)
+	/* The analyzer takes a NULL name to mean that the struct which holds both is NULL. */
+	VEC_EACH(term, *terms) /* NOLINT(clang-analyzer-core.NullDereference) */
 		TEXT_APPEND(what, "%s%s%s%s", what[0] ? "," : "", term->key,
 			    term->value[0] ? "=" : "", term->value);
 	VEC_EACH(pmu, *pmus) {
