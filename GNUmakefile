@@ -254,6 +254,17 @@ $(BUILD)/generated/syscall_names.h: GNUmakefile | have-packages
 
 $(BUILD)/src/kernel/resolve/syscalls.o $(BUILD)/src/kernel/resolve/syscalls.tidy: $(BUILD)/generated/syscall_names.h
 
+meanings := $(sort $(wildcard src/event/meanings/*.txt))
+$(BUILD)/generated/meaning_details.h: src/event/meanings/table.awk $(meanings)
+	@mkdir -p $(@D)
+	$(call say,GEN,$@)LC_ALL=C awk -f $^ >$@
+$(BUILD)/generated/meaning_lines.h: src/event/meanings/table.awk $(meanings)
+	@mkdir -p $(@D)
+	$(call say,GEN,$@)LC_ALL=C awk -v lines=1 -f $^ >$@ && LC_ALL=C sort -o $@ $@
+
+$(BUILD)/src/event/meaning.o $(BUILD)/src/event/meaning.tidy: \
+	$(BUILD)/generated/meaning_details.h $(BUILD)/generated/meaning_lines.h
+
 # -g is not optional: it makes the BTF by which the object is fitted to the running kernel.
 $(bpf_objects): $(BUILD)/generated/%.o: src/kernel/engine/bpf/%.c src/kernel/uprobe/roles.h \
 		src/kernel/split/split_call.h src/kernel/split/split_field.h \

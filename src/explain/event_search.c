@@ -43,12 +43,10 @@ static const struct {
 
 struct meaning event_search_meaning(const struct catalog_entry *entry)
 {
-	struct meaning meaning = explain_meaning(entry);
+	struct meaning meaning = meaning_of(entry->name);
 
-	if (*entry->meaning) {
+	if (*entry->meaning)
 		TEXT_COPY(meaning.text, entry->meaning);
-		meaning.of_family = false;
-	}
 	return meaning;
 }
 
@@ -101,7 +99,7 @@ static size_t rank_for_word(const struct catalog_entry *entry, const char *word)
 
 	if (starts_a_word(entry->name, word) || (entry->alias && starts_a_word(entry->alias, word)))
 		return BY_WORD;
-	if (starts_a_word(meaning.of_family ? family_meaning(entry) : meaning.text, word))
+	if (starts_a_word(*meaning.text ? meaning.text : family_meaning(entry), word))
 		return BY_WORD;
 	return strcasestr(entry->name, word) ? BY_PART_OF_NAME : NO_MATCH;
 }
@@ -119,11 +117,11 @@ static size_t rank_for_query(const struct catalog_entry *entry, const char *quer
 	return rank;
 }
 
-static bool is_well_known(const struct catalog_entry *entry)
+static bool is_common(const struct catalog_entry *entry)
 {
 	const char *name;
 
-	for (size_t i = 0; (name = explain_well_known(i)); i++)
+	for (size_t i = 0; (name = meaning_common(i)); i++)
 		if (text_equal(name, entry->name))
 			return true;
 	return false;
@@ -162,7 +160,7 @@ static void rank_families(event_match_list *matches)
 			struct event_match *match = &matches->at[i];
 
 			match->family_rank = best * common + usual;
-			match->rank = 2 * match->rank + !is_well_known(match->entry);
+			match->rank = 2 * match->rank + !is_common(match->entry);
 		}
 	}
 }

@@ -1,7 +1,7 @@
 /* Finds events by their names and by what they mean. */
 #pragma once
 
-#include "explain/explain.h"
+#include "event/meaning.h"
 
 struct event_match {
 	const struct catalog_entry *entry; /* borrowed */
@@ -17,5 +17,5 @@ typedef VEC(struct event_match) event_match_list;
  */
 event_match_list event_search(const struct catalog *catalog, const char *query);
 
-/* The entry's own meaning, or else explain_meaning()'s. */
+/* The entry's own meaning, or else meaning_of()'s. */
 struct meaning event_search_meaning(const struct catalog_entry *entry);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "event/builtin.h"
+#include "event/meaning.h"
 #include "explain/compose.h"
 #include "explain/origin.h"
 #include "explain/relation.h"
@@ -96,7 +97,6 @@ static void write_paragraph(struct page *page, const char *text)
 static void write_summary(struct page *page, const struct event_info *info, size_t indent)
 {
 	char name[EVENT_NAME_SIZE], text[TEXT_SIZE];
-	const struct catalog_entry entry = { .name = name, .kind = info->kind };
 	const struct origin *origin = origin_find(info->canonical);
 	struct builtin builtin;
 
@@ -104,7 +104,7 @@ static void write_summary(struct page *page, const struct event_info *info, size
 	if (origin)
 		TEXT_COPY(text, origin->summary);
 	else if (info->kind == EVENT_TRACEPOINT)
-		TEXT_FORMAT(text, "%s.", explain_meaning(&entry).text);
+		TEXT_FORMAT(text, "%s.", meaning_of(name).text);
 	else
 		TEXT_FORMAT(text, "%s.",
 			    builtin_find(name, &builtin) ? builtin.meaning
@@ -304,7 +304,7 @@ void explain_event(struct page *page, const struct explain_subject *subject)
 	if (origin) {
 		write_software(page, subject, origin);
 	} else {
-		write_paragraph(page, explain_note(info->canonical));
+		write_paragraph(page, meaning_note(info->canonical, subject->format, 0));
 		write_paragraph(page, kinds[info->kind].source);
 		write_paragraph(page, kinds[info->kind].detail);
 	}

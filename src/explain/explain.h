@@ -57,24 +57,11 @@ void explain_origin(struct page *page, const struct explain_subject *subject);
 /* How software events and tracepoints relate, with a table of all twelve. */
 void explain_overview(struct page *page);
 
-/* One line for an entry that has no meaning of its own, or "". */
-struct meaning {
-	char text[128];
-	bool of_family; /* it says no more than which family the event is in */
-};
-struct meaning explain_meaning(const struct catalog_entry *entry);
-
-/* A paragraph on how to read its count, or NULL. */
-const char *explain_note(const char *canonical);
-
 /* "in interrupts" or the like, if the task that runs when it fires may be a bystander; or NULL. */
 const char *explain_context(const char *canonical);
 
 /* Whether the tracepoint fires beside the software event on this architecture. */
 bool explain_is_beside(const char *canonical, const char *tracepoint);
-
-/* The tracepoints that have a meaning of their own, by system. NULL past the last. */
-const char *explain_well_known(size_t index);
 
 /* The index-th tracepoint that fires beside a software event; NULL past the last. */
 const char *explain_sibling(const char *canonical, size_t index);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "event/builtin.h"
+#include "event/meaning.h"
 #include "explain/origin.h"
 #include "prove/prove.h"
 #include "tests/unit/feed.h"
@@ -114,24 +115,11 @@ START_TEST(siblings_and_relations_agree)
 }
 END_TEST
 
-START_TEST(every_tracepoint_gets_a_meaning)
+START_TEST(a_meaning_is_written_or_left_empty)
 {
-	static const char *const cases[][2] = {
-		{ "skb:kfree_skb", "a packet was dropped" },
-		{ "syscalls:sys_exit_openat", "return from the system call openat" },
-		{ "kvmmmu:fast_page_fault", "a point in the code for virtual machines" },
-		{ "novel:thing", "a point in the kernel's novel code" },
-	};
-
-	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		char name[64];
-		const struct catalog_entry entry = { .name = name, .kind = EVENT_TRACEPOINT };
-		struct meaning meaning;
-
-		TEXT_COPY(name, cases[i][0]);
-		meaning = explain_meaning(&entry);
-		ck_assert_str_eq(meaning.text, cases[i][1]);
-	}
+	ck_assert_str_eq(meaning_of("skb:kfree_skb").text, "a packet was dropped");
+	ck_assert_str_eq(meaning_of("syscalls:sys_exit_novel").text, "return from novel");
+	ck_assert_str_eq(meaning_of("novel:thing").text, "");
 }
 END_TEST
 
@@ -160,11 +148,11 @@ START_TEST(hardware_events_and_common_tracepoints_have_notes)
 
 	for (size_t i = 0; builtin_at(i, &builtin); i++)
 		if (builtin.kind == EVENT_HARDWARE)
-			ck_assert_msg(explain_note(builtin.name), "%s", builtin.name);
+			ck_assert_msg(meaning_note(builtin.name, NULL, 0), "%s", builtin.name);
 	for (size_t i = 0; i < ARRAY_LEN(tracepoints); i++)
-		ck_assert_msg(explain_note(tracepoints[i]), "%s", tracepoints[i]);
-	ck_assert_ptr_nonnull(strstr(explain_note("syscalls:sys_enter_futex"), "lock"));
-	ck_assert_ptr_null(explain_note("novel:thing"));
+		ck_assert_msg(meaning_note(tracepoints[i], NULL, 0), "%s", tracepoints[i]);
+	ck_assert_ptr_nonnull(strstr(meaning_note("syscalls:sys_enter_futex", NULL, 0), "lock"));
+	ck_assert_ptr_null(meaning_note("novel:thing", NULL, 0));
 }
 END_TEST
 
@@ -309,7 +297,7 @@ END_TEST
 
 SUITE(explain, every_builtin_event_has_a_page_that_fits,
       every_architecture_draws_its_event_within_the_width, draws_hook_and_tracepoint_as_neighbours,
-      the_overview_has_all_twelve, siblings_and_relations_agree, every_tracepoint_gets_a_meaning,
+      the_overview_has_all_twelve, siblings_and_relations_agree, a_meaning_is_written_or_left_empty,
       a_tracepoints_text_stays_text, hardware_events_and_common_tracepoints_have_notes,
       a_verdict_is_equal_or_apart_with_the_reason_for_that_side,
       migrations_of_a_task_are_compared_only_by_pid, a_stack_that_cannot_be_had_gives_the_reason,

@@ -151,8 +151,7 @@ static void draw_row(struct cells cells, const struct browse *view, const struct
 	pen_take(meaning, MAX(0, name.x + 1 - meaning->x));
 	if (!status_has_value(entry->status))
 		pen_format(meaning, INK_WARNING, "%s: ", status_name(entry->status));
-	if (!event_search_meaning(entry).of_family)
-		pen_text(meaning, INK_DIM, event_search_meaning(entry).text);
+	pen_text(meaning, INK_DIM, event_search_meaning(entry).text);
 }
 
 static void draw_selection(struct ui *ui, struct browse *view, const struct model *model,
@@ -202,7 +201,7 @@ static void draw_family(const struct browse *view, struct area area)
 		const struct meaning meaning = event_search_meaning(match->entry);
 
 		pen_format(&line, INK_CODE, "%-24s ", short_name(match->entry));
-		pen_text(&line, INK_TEXT, meaning.of_family ? "" : meaning.text);
+		pen_text(&line, INK_TEXT, meaning.text);
 	}
 }
 

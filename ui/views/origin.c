@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "event/meaning.h"
 #include "explain/origin.h"
 #include "ui/views/causes.h"
 #include "ui/widgets/amount.h"
@@ -148,7 +149,8 @@ static int draw_origin(struct ui *ui, const struct model *model, const struct mo
 {
 	const struct explain_subject subject = ui_subject(ui, &event->info);
 	const struct origin *origin = origin_find(event->info.canonical);
-	const char *detail = origin ? origin->detail : explain_note(event->info.canonical);
+	const char *detail =
+		origin ? origin->detail : meaning_note(event->info.canonical, subject.format, 0);
 	const enum status status = model_value(event, SPAN_RUN).status;
 	const struct note note = model_note(model, event);
 	/* The row itself names a source that stands in, and the note on that is long. */

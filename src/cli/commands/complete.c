@@ -16,8 +16,8 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "event/meaning.h"
 #include "event/window_spec.h"
-#include "explain/explain.h"
 #include "kernel/resolve/syscalls.h"
 #include "kernel/resolve/window_plan.h"
 #include "kernel/split/split_keys.h"
@@ -73,7 +73,7 @@ static void guess_tracepoints(struct catalog *catalog)
 {
 	const char *name;
 
-	for (size_t i = 0; (name = explain_well_known(i)); i++)
+	for (size_t i = 0; (name = meaning_common(i)); i++)
 		add_tracepoint(catalog, alloc_string(name));
 	for (uint32_t number = 0; number < WINDOW_PLAN_SYSCALLS; number++) {
 		if (!(name = syscalls_name(number)))
@@ -103,7 +103,7 @@ static void offer_catalog(const char *typed, bool only_tracepoints, const char *
 				offer_word(typed, entry->alias, entry->meaning);
 		} else if (strchr(typed, ':')) {
 			TEXT_FORMAT(word, "%s%s", entry->name, suffix);
-			offer_word(typed, word, explain_meaning(entry).text);
+			offer_word(typed, word, meaning_of(entry->name).text);
 		} else if (!text_equal(system, entry->family)) {
 			system = entry->family;
 			TEXT_FORMAT(word, "%s:", system);

@@ -7,6 +7,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "event/meaning.h"
 #include "explain/compose.h"
 #include "kernel/host/access.h"
 #include "kernel/perf/negotiate.h"
@@ -49,7 +50,7 @@ static void write_entry(struct page *page, const struct catalog_entry *entry, si
 	if (entry->status != STATUS_COUNTED)
 		compose_span(page, PAGE_WARNING, "[%s] ", status_name(entry->status));
 	compose_span(page, PAGE_TEXT, "%s",
-		     entry->meaning[0] ? entry->meaning : explain_meaning(entry).text);
+		     entry->meaning[0] ? entry->meaning : meaning_of(entry->name).text);
 	if (entry->alias)
 		compose_span(page, PAGE_DIM, " (also %s)", entry->alias);
 }

@@ -5,8 +5,8 @@
 #include <tracefs.h>
 
 #include "base/text.h"
+#include "event/meaning.h"
 #include "kernel/resolve/machine.h"
-#include "kernel/split/field_meaning.h"
 
 /* Before a common key, it keeps a field of that name from winning. */
 #define COMMON_PREFIX "task."
@@ -66,7 +66,7 @@ static const struct tep_format_field *find_field(struct split_subject_keys subje
 static void add_field(const struct field_source *fields, const struct tep_format_field *field,
 		      split_key_list *keys)
 {
-	const char *meaning = field_meaning(fields->name, field->name);
+	const char *meaning = meaning_of_field(fields->name, field->name).text;
 	struct field_form form;
 	struct error ignored;
 
@@ -76,7 +76,7 @@ static void add_field(const struct field_source *fields, const struct tep_format
 
 	TEXT_COPY(key->name, field->name);
 	TEXT_COPY(key->type, field->type);
-	if (meaning)
+	if (*meaning)
 		TEXT_COPY(key->meaning, meaning);
 	else
 		field_form_describe(&form, key->meaning, sizeof(key->meaning));
