@@ -1,17 +1,11 @@
 /* evtop explain: what an event counts, and where in the kernel that happens. */
-#include <errno.h>
-
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/commands/experiments.h"
 #include "explain/compose.h"
 #include "kernel/perf/negotiate.h"
 #include "output/page.h"
 #include "prove/prove.h"
-
-struct request {
-	const char *events; /* or NULL */
-	bool prove;
-};
 
 static const char description[] =
 	"Tells what an event counts, where the kernel counts it, and how it relates to its\n"
@@ -104,60 +98,9 @@ static int explain(struct machine *machine, event_list *events, struct findings 
 	return code;
 }
 
-static bool is_wanted(const struct experiment *experiment, const event_list *events)
-{
-	VEC_EACH(event, *events)
-		if (experiment_concerns(experiment, event->info.canonical))
-			return true;
-	return !events->len;
-}
-
-/* Each is printed as it ends. */
-static int print_proof(const struct proof *proof, struct error *error)
-{
-	struct page page = page_for(stdout);
-	int code;
-
-	evidence_write_proof(&page, proof);
-	compose_line(&page);
-	code = page_print(&page, stdout, error);
-	page_free(&page);
-	return code;
-}
-
-static int prove(struct machine *machine, const event_list *events, struct findings *findings,
-		 struct error *error)
-{
-	const uint64_t deadline_ns = clock_now() + PROVE_BUDGET_NS;
-	const struct experiment *experiment;
-	struct figure_counters *counters = figure_counters_new(machine);
-	struct page page = page_for(stdout);
-	size_t count = 0;
-	int code = 0;
-
-	for (size_t i = 0; !code && (experiment = experiment_at(i)); i++)
-		if (is_wanted(experiment, events)) {
-			findings->proofs[count] = prove_run(counters, experiment, deadline_ns);
-			code = print_proof(&findings->proofs[count++], error);
-		}
-	figure_counters_free(counters);
-	if (!count) {
-		error_describe(error, "no experiment measures %s", events->at[0].info.name);
-		error_advise(error, "They cover faults, switches, migrations and CPU time. "
-				    "To run all: evtop explain --prove");
-		return -ENOENT;
-	}
-	const bool failed = evidence_write_score(&page, findings) > 0;
-
-	if (!code)
-		code = page_print(&page, stdout, error);
-	page_free(&page);
-	return code ? code : failed;
-}
-
 static int run(void *parsed, struct error *error)
 {
-	const struct request *request = parsed;
+	const struct explain_request *request = parsed;
 	struct machine *machine = machine_new("");
 	struct findings *findings = alloc_array(1, sizeof(*findings));
 	event_list events = { 0 };
@@ -166,31 +109,24 @@ static int run(void *parsed, struct error *error)
 	if (request->events)
 		code = resolve_events(machine, request->events, &events, error);
 	if (!code)
-		code = request->prove ? prove(machine, &events, findings, error)
-				      : explain(machine, &events, findings, error);
+		code = experiments_wanted(request)
+			       ? experiments_run(request, machine, &events, error)
+			       : explain(machine, &events, findings, error);
 	free(findings);
 	VEC_FREE(events);
 	machine_free(machine);
 	return code;
 }
 
-#define FIELD(name) offsetof(struct request, name)
-
-/* clang-format off */
-static const struct option_row options[] = {
-	{ "prove", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(prove), "run the experiments" },
-};
-/* clang-format on */
-
 const struct command command_explain = {
 	.syntax = {
 		.name = "explain",
-		.options = OPTION_TABLE(options),
-		.operand = { .argument = ARG_OF(EVENTS, "EVENT"), .handler = parser_set_once, .detail = FIELD(events) },
+		.options = &experiments_options,
+		.operand = { .argument = ARG_OF(EVENTS, "EVENT"), .handler = parser_set_once, .detail = offsetof(struct explain_request, events) },
 	},
 	.usage = "[EVENT] [--prove]",
 	.summary = "where an event comes from; --prove shows it here",
 	.description = description,
-	.request_size = sizeof(struct request),
+	.request_size = sizeof(struct explain_request),
 	.run = run,
 };
