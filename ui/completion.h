@@ -2,6 +2,7 @@
 #pragma once
 
 #include "explain/event_search.h"
+#include "model/model.h"
 #include "ui/widgets/pen.h"
 
 /* A zeroed one is empty. Free with VEC_FREE(candidates). */
