@@ -74,6 +74,30 @@ void writer_free(struct writer *writer)
 	free(writer);
 }
 
+static void *allocate_for_zlib(void *unused, uInt count, uInt size)
+{
+	(void)unused;
+	return alloc_array(count, size);
+}
+
+/* zlib's own allocations would fail while the reserve is still held, and end the recording. */
+static bool pack(Bytef *to, uLongf *packed, Bytef *from, uInt size)
+{
+	z_stream stream = { .zalloc = allocate_for_zlib };
+
+	if (deflateInit(&stream, DEFLATE_LEVEL) != Z_OK)
+		return false;
+	stream.next_in = from;
+	stream.avail_in = size;
+	stream.next_out = to;
+	stream.avail_out = (uInt)*packed;
+	const bool whole = deflate(&stream, Z_FINISH) == Z_STREAM_END;
+
+	*packed = stream.total_out;
+	deflateEnd(&stream);
+	return whole;
+}
+
 void writer_flush(struct writer *writer)
 {
 	struct block_head head = { .offset = writer->size, .size = (uint32_t)writer->records.len };
@@ -84,9 +108,8 @@ void writer_flush(struct writer *writer)
 	writer->records.len = 0;
 	if (writer->block.len < sizeof(head) + packed)
 		VEC_RESIZE(writer->block, sizeof(head) + packed);
-	if (compress2(writer->block.at + sizeof(head), &packed, writer->records.at, head.size,
-		      DEFLATE_LEVEL) != Z_OK)
-		writer->failure = ENOMEM;
+	if (!pack(writer->block.at + sizeof(head), &packed, writer->records.at, head.size))
+		writer->failure = EIO;
 	if (head.size > BLOCK_SIZE_MAX || packed > BLOCK_SIZE_MAX)
 		writer->failure = EMSGSIZE;
 	head.packed_size = (uint32_t)packed;
