@@ -44,12 +44,13 @@ compile = $(CC) $(language) $(warnings) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 link = $(CC) -pthread $(CFLAGS) $(if $(SANITIZE),$(sanitizers)) -Wl,--as-needed $(LDFLAGS)
 
 need_bpf := $(filter-out %_absent.c %_config.c,\
-	$(wildcard $(addprefix src/kernel/,engine/*.c engine/causes/*.c engine/split/*.c uprobe/*.c) \
+	$(wildcard $(addprefix src/kernel/,engine/*.c engine/causes/*.c engine/reader/*.c engine/split/*.c \
+	uprobe/*.c) \
 	tests/unit/test_exits.c))
 left_out := $(if $(NO_BPF),$(need_bpf),%/engine_absent.c)
 sources := $(filter-out $(left_out),$(filter-out %.bpf.c,$(sort $(shell find src ui -name '*.c'))))
 objects := $(sources:%.c=$(BUILD)/%.o)
-bpf_objects := $(BUILD)/generated/engine.bpf.o $(BUILD)/generated/split.bpf.o
+bpf_objects := $(patsubst %,$(BUILD)/generated/%.bpf.o,engine reader split)
 unit_objects := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(left_out),$(wildcard tests/unit/*.c)))
 examples := $(patsubst docs/examples/%.c,$(BUILD)/examples/%,$(wildcard docs/examples/*.c))
 workloads := $(patsubst tests/workloads/%.c,$(BUILD)/workloads/%,$(wildcard tests/workloads/*.c))

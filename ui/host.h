@@ -106,7 +106,7 @@ struct ui_host {
 
 	/* Loaded at the first call, and owned by the host. */
 	const struct catalog *(*catalog)(void *context);
-	/* The caller frees format->fields. */
+	/* Free it with tracepoint_format_free(). */
 	int (*tracepoint_format)(void *context, const char *name, struct tracepoint_format *format,
 				 struct error *error);
 
@@ -115,6 +115,9 @@ struct ui_host {
 	 * NULL), and copies out what is known so far. changed_fd tells when there is more.
 	 */
 	void (*inquire)(void *context, const char *event, bool prove, struct findings *findings);
+	/* Starts to ask the kernel. NULL until changed_fd has told of the answer, which the host
+	 * owns. */
+	const struct hook_index *(*hooks)(void *context);
 
 	/* None of these waits. `info` is that of event `id`, or of one that is not counted. */
 	int (*start_trace)(void *context, size_t id, const struct event_info *info,

@@ -71,14 +71,25 @@ void ui_complain(struct ui *ui, const struct error *error)
 
 struct explain_subject ui_subject(struct ui *ui, const struct event_info *info)
 {
-	struct explain_subject subject = { .info = info, .recorded = ui_is_replay(ui) };
+	struct explain_subject subject = { .info = info,
+					   .hooks = ui->hooks,
+					   .recorded = ui_is_replay(ui) };
 
 	if (info->kind != EVENT_TRACEPOINT || subject.recorded)
 		return subject;
+	ui->hooks_wanted = true;
 	TEXT_COPY(ui->format.wanted, info->canonical);
 	if (ui->format.known && text_equal(ui->format.loaded, info->canonical))
 		subject.format = &ui->format.fields;
 	return subject;
+}
+
+static bool load_hooks(struct ui *ui)
+{
+	if (!ui->hooks_wanted || ui->hooks || ui_is_replay(ui))
+		return false;
+	ui->hooks = ui->host->hooks(ui->host->context);
+	return ui->hooks;
 }
 
 static bool load_format(struct ui *ui)
@@ -87,7 +98,7 @@ static bool load_format(struct ui *ui)
 
 	if (text_equal(ui->format.wanted, ui->format.loaded))
 		return false;
-	VEC_FREE(ui->format.fields.fields);
+	tracepoint_format_free(&ui->format.fields);
 	TEXT_COPY(ui->format.loaded, ui->format.wanted);
 	ui->format.known = !ui->host->tracepoint_format(ui->host->context, ui->format.loaded,
 							&ui->format.fields, &error);
@@ -257,8 +268,10 @@ static void compose(struct ui *ui)
 	const uint64_t offered = offered_actions(ui);
 
 	compose_once(ui, &source);
+	const bool has_new_hooks = load_hooks(ui);
+
 	/* The key bar is drawn before the view settles what is selected. */
-	if (load_format(ui) || offered != offered_actions(ui))
+	if (load_format(ui) || has_new_hooks || offered != offered_actions(ui))
 		compose_once(ui, &source);
 }
 
@@ -329,7 +342,7 @@ static int run(struct ui *ui, const struct terminal *terminal, struct error *err
 static void release(struct ui *ui)
 {
 	focus_end(ui);
-	VEC_FREE(ui->format.fields.fields);
+	tracepoint_format_free(&ui->format.fields);
 	VEC_FREE(ui->completion.candidates);
 	VEC_FREE(ui->buttons);
 }

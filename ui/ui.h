@@ -65,6 +65,8 @@ struct ui {
 		struct tracepoint_format fields;
 		bool known;
 	} format;
+	const struct hook_index *hooks; /* NULL until the host knows them */
+	bool hooks_wanted;
 
 	VEC(struct focus_step) steps;
 	struct ui_run main, *run; /* `run` is the one that is shown; `event` is an id of that */

@@ -81,6 +81,14 @@ static int compare_names(const void *a, const void *b)
 	return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
+bool name_list_has(const name_list *names, const char *name)
+{
+	VEC_EACH(each, *names)
+		if (!strcmp(*each, name))
+			return true;
+	return false;
+}
+
 void name_list_sort(name_list *names)
 {
 	VEC_SORT(*names, compare_names);

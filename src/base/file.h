@@ -27,6 +27,7 @@ bool file_is_same(const char *a, const char *b);
 /* A directory's entries in natural order, without dotfiles. Free with name_list_free(). */
 name_list file_list(const char *path, ...) __attribute__((format(printf, 1, 2)));
 
+bool name_list_has(const name_list *names, const char *name);
 void name_list_sort(name_list *names);
 void name_list_free(name_list *names);
 

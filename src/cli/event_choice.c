@@ -232,7 +232,7 @@ void event_choice_advise_filter(const struct settings *settings, struct error *e
 			if (!field->common)
 				TEXT_APPEND(fields, " %s", field->name);
 		}
-		VEC_FREE(format.fields);
+		tracepoint_format_free(&format);
 		if (misspelt)
 			TEXT_APPEND(error->cause, ": it has no field '%s'", word);
 		else

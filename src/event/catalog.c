@@ -9,3 +9,9 @@ void catalog_free(struct catalog *catalog)
 	}
 	VEC_FREE(catalog->entries);
 }
+
+void tracepoint_format_free(struct tracepoint_format *format)
+{
+	VEC_FREE(format->fields);
+	VEC_FREE(format->values);
+}

@@ -11,7 +11,7 @@
 struct catalog_entry {
 	char *name;    /* as -e takes it */
 	char *family;  /* "software", "hardware", "cache", "tool", a PMU, or a tracepoint system */
-	char *meaning; /* one line; empty for tracepoints, which explain_meaning() describes */
+	char *meaning; /* one line; empty for tracepoints, which meaning_of() describes */
 	const char *alias; /* or NULL */
 	enum event_kind kind;
 	enum status status; /* what opening it would give; tracepoints are not tried */
@@ -31,9 +31,18 @@ struct tracepoint_field {
 	bool common; /* every tracepoint has it */
 };
 
+/* A name that the kernel prints for a value of a field. */
+struct tracepoint_value {
+	size_t field; /* its position */
+	char name[96], number[24];
+};
+
 struct tracepoint_format {
 	uint32_t id;
 	VEC(struct tracepoint_field) fields;
+	VEC(struct tracepoint_value) values;
+	char pair[EVENT_NAME_SIZE]; /* its exit, if it is an entry, and the like; or empty */
 };
 
 void catalog_free(struct catalog *catalog);
+void tracepoint_format_free(struct tracepoint_format *format);

@@ -99,7 +99,9 @@ static size_t rank_for_word(const struct catalog_entry *entry, const char *word)
 
 	if (starts_a_word(entry->name, word) || (entry->alias && starts_a_word(entry->alias, word)))
 		return BY_WORD;
-	if (starts_a_word(*meaning.text ? meaning.text : family_meaning(entry), word))
+	/* A call's entry has the same meaning as its exit, and stands for both. */
+	if (!text_starts_with(entry->name, "syscalls:sys_exit_") &&
+	    starts_a_word(*meaning.text ? meaning.text : family_meaning(entry), word))
 		return BY_WORD;
 	return strcasestr(entry->name, word) ? BY_PART_OF_NAME : NO_MATCH;
 }

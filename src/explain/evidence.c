@@ -131,9 +131,7 @@ static void write_frames(struct page *page, const struct stack_sample *stack)
 		compose_span(page, i ? PAGE_CODE : PAGE_TRACEPOINT, "%*s%s",
 			     (int)(stack->depth - i) + INDENT + 1, "", stack->frames[i]);
 	}
-	compose_prose(
-		page, PAGE_DIM, INDENT,
-		"An inlined function has no frame. The drawing has the names of Linux 6.1 to 6.12.");
+	compose_prose(page, PAGE_DIM, INDENT, "An inlined function has no frame.");
 }
 
 static const struct stack_sample *find_stack(const struct findings *findings,

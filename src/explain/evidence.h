@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "explain/explain.h"
+#include "explain/callers.h"
 
 enum {
 	EVIDENCE_REASON_SIZE = 256,
@@ -61,6 +61,7 @@ struct findings {
 	struct proof proofs[PROOFS_MOST];
 	struct stack_sample stacks[STACKS_MOST];
 	struct match matches[MATCHES_MOST];
+	struct callers callers;
 	const char *obstacle; /* why nothing can be asked for, or NULL */
 };
 

@@ -2,12 +2,14 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/text.h"
 #include "event/builtin.h"
 #include "event/meaning.h"
+#include "explain/callers.h"
 #include "explain/compose.h"
+#include "explain/fields.h"
+#include "explain/hooks.h"
 #include "explain/origin.h"
 #include "explain/relation.h"
 
@@ -27,11 +29,6 @@ static const struct {
 } kinds[] = {
 	[EVENT_SOFTWARE] = { "a software event that is newer than evtop",
 			     "The kernel counts it, with no help from the hardware.", NULL },
-	[EVENT_TRACEPOINT] = { NULL,
-			       "A tracepoint is a named place in the kernel's source. It does nothing "
-			       "until a tool attaches; then each pass is counted.",
-			       "A hit is charged to the task that is on the CPU, which need not be the "
-			       "task that the fields describe." },
 	[EVENT_HARDWARE] = { "an event of the CPU",
 			     "The CPU counts it in a register of its performance monitoring unit "
 			     "(PMU). No kernel code runs for it, so it has no call path.",
@@ -101,6 +98,8 @@ static void write_summary(struct page *page, const struct event_info *info, size
 	struct builtin builtin;
 
 	TEXT_COPY(name, info->canonical);
+	if (info->kind == EVENT_TRACEPOINT && !*meaning_of(name).text)
+		return;
 	if (origin)
 		TEXT_COPY(text, origin->summary);
 	else if (info->kind == EVENT_TRACEPOINT)
@@ -135,32 +134,67 @@ static void write_caveat(struct page *page, const struct explain_subject *subjec
 	compose_prose(page, PAGE_DIM, indent, text);
 }
 
-static void write_field_names(struct page *page, const struct tracepoint_format *format)
+static void write_pair(struct page *page, const struct tracepoint_format *format, size_t indent)
 {
-	char text[TEXT_SIZE] = "";
+	char text[TEXT_SIZE];
 
-	VEC_EACH(field, format->fields)
-		if (!field->common)
-			TEXT_APPEND(text, "%s`%s`", text[0] ? ", " : "Fields: ", field->name);
-	if (text[0])
-		compose_prose(page, PAGE_TEXT, 0, text);
+	if (!format || !format->pair[0])
+		return;
+	TEXT_FORMAT(text, "It pairs with `%s`.", format->pair);
+	compose_prose(page, PAGE_TEXT, indent, text);
 }
 
 void explain_origin(struct page *page, const struct explain_subject *subject)
 {
-	const struct origin *origin = origin_find(subject->info->canonical);
+	const struct event_info *info = subject->info;
+	const struct origin *origin = origin_find(info->canonical);
 
-	if (!origin)
-		origin = related_origin(subject->info);
-	write_summary(page, subject->info, 0);
+	write_summary(page, info, 0);
 	if (origin) {
 		write_caveat(page, subject, origin, 0);
 		write_path(page, origin);
-		return;
+	} else if (info->kind != EVENT_TRACEPOINT) {
+		compose_prose(page, PAGE_TEXT, 0, kinds[info->kind].source);
+	} else {
+		hooks_write_tracepoint(page, subject, 0, true);
+		write_pair(page, subject->format, 0);
+		if (subject->format)
+			fields_write_names(page, subject->format);
 	}
-	compose_prose(page, PAGE_TEXT, 0, kinds[subject->info->kind].source);
-	if (subject->format)
-		write_field_names(page, subject->format);
+}
+
+/* The drawing, labelled as written, and where the kernel contradicts it. */
+static void write_drawing(struct page *page, const struct explain_subject *subject,
+			  const struct origin *origin)
+{
+	const struct origin_location *location = location_here(origin);
+	char text[TEXT_SIZE];
+
+	TEXT_FORMAT(text, "Its call path%s, as written for Linux 6.1 to 6.12",
+		    architectures[origin_architecture()]);
+	compose_heading(page, text);
+	write_caveat(page, subject, origin, INDENT);
+	if (location->function && subject->info->kind == EVENT_SOFTWARE) {
+		TEXT_FORMAT(text, "`%s`, in `%s`", location->function, location->file);
+		compose_prose(page, PAGE_TEXT, INDENT, text);
+		compose_line(page);
+	}
+	write_path(page, origin);
+	hooks_write_disagreement(page, subject->hooks, origin->event, origin->event);
+	for (size_t i = 0; i < ORIGIN_TRACEPOINTS && location->tracepoints[i]; i++)
+		hooks_write_disagreement(page, subject->hooks, location->tracepoints[i],
+					 origin->event);
+}
+
+static void write_callers(struct page *page, const struct explain_subject *subject)
+{
+	const struct hooked_event *event =
+		hook_index_find(subject->hooks, subject->info->canonical);
+
+	if (event && !event->hooks.len && !event->disturbed)
+		return;
+	if (subject->callers && text_equal(subject->callers->event, subject->info->canonical))
+		callers_write(page, subject->callers);
 }
 
 static void write_relation(struct page *page, const struct origin *origin, const char *heading)
@@ -203,19 +237,12 @@ static void write_software(struct page *page, const struct explain_subject *subj
 			   const struct origin *origin)
 {
 	const struct origin_location *location = location_here(origin);
-	char text[TEXT_SIZE];
 
 	write_paragraph(page, origin->detail);
 	write_comparisons(page, subject);
-	TEXT_FORMAT(text, "Where it comes from%s", architectures[origin_architecture()]);
-	compose_heading(page, text);
-	write_caveat(page, subject, origin, INDENT);
-	if (location->function) {
-		TEXT_FORMAT(text, "`%s`, in `%s`", location->function, location->file);
-		compose_prose(page, PAGE_TEXT, INDENT, text);
-		compose_line(page);
-	}
-	write_path(page, origin);
+	hooks_write_software(page, subject);
+	write_drawing(page, subject, origin);
+	write_callers(page, subject);
 	for (size_t i = 0; i < ORIGIN_TRACEPOINTS; i++)
 		write_stack(page, subject, location->tracepoints[i]);
 	write_relation(page, origin, "Its nearest tracepoint");
@@ -225,58 +252,40 @@ static void write_software(struct page *page, const struct explain_subject *subj
 	}
 }
 
-static void write_fields(struct page *page, const struct tracepoint_format *format)
+static void write_notes(struct page *page, const struct explain_subject *subject)
 {
-	size_t names = strlen("NAME"), types = strlen("TYPE");
+	const char *note;
 
-	VEC_EACH(field, format->fields) {
-		names = MAX(names, strlen(field->name));
-		types = MAX(types, strlen(field->type));
-	}
-	compose_line(page);
-	compose_span(page, PAGE_DIM, "%*s%-*s  %-*s  OFFSET  SIZE", INDENT, "", (int)names, "NAME",
-		     (int)types, "TYPE");
-	VEC_EACH(field, format->fields) {
-		compose_line(page);
-		compose_span(page, field->common ? PAGE_DIM : PAGE_CODE, "%*s%-*s", INDENT, "",
-			     (int)names, field->name);
-		compose_span(page, field->common ? PAGE_DIM : PAGE_TEXT, "  %-*s  %6u  %4u",
-			     (int)types, field->type, field->offset, field->size);
-	}
-	write_paragraph(page,
-			"Every tracepoint has the `common_` fields. `--filter` counts only the "
-			"hits whose fields pass a test, such as `'common_pid != 1'`.");
-	write_paragraph(page,
-			"`--by FIELD` counts the hits for each value of one of its own fields, "
-			"`--by FIELD:log2` makes a histogram, and `--sum FIELD` adds one up.");
+	for (size_t i = 0; (note = meaning_note(subject->info->canonical, subject->format, i)); i++)
+		write_paragraph(page, note);
 }
 
 static void write_tracepoint(struct page *page, const struct explain_subject *subject)
 {
+	const char *name = subject->info->canonical;
 	const struct origin *origin = related_origin(subject->info);
 	char heading[TEXT_SIZE];
 
-	if (builtin_tracepoint_counts_time(subject->info->canonical))
+	hooks_write_tracepoint(page, subject, INDENT, false);
+	write_pair(page, subject->format, INDENT);
+	write_notes(page, subject);
+	if (builtin_tracepoint_counts_time(name))
 		write_paragraph(
 			page, "Unlike most, this one adds a time to its count at each hit, not 1.");
 	write_comparisons(page, subject);
+	write_callers(page, subject);
 	compose_heading(page, subject->recorded ? "Its fields" : "Its fields on this kernel");
 	if (subject->format)
-		write_fields(page, subject->format);
+		fields_write(page, name, subject->format);
 	else
 		compose_prose(page, PAGE_TEXT, INDENT,
 			      subject->recorded
 				      ? "Unknown: a recording does not hold its kernel's formats."
 				      : "Unknown: its format could not be read from tracefs.");
-	if (!origin) {
-		compose_heading(page, "Its related software event");
-		compose_prose(page, PAGE_TEXT, INDENT, "None is counted beside it.");
+	if (!origin)
 		return;
-	}
-	compose_heading(page, "Where it fires");
-	write_caveat(page, subject, origin, INDENT);
-	write_path(page, origin);
-	write_stack(page, subject, subject->info->canonical);
+	write_drawing(page, subject, origin);
+	write_stack(page, subject, name);
 	TEXT_FORMAT(heading, "Its related software event: %s", origin->event);
 	write_relation(page, origin, heading);
 }
@@ -303,13 +312,13 @@ void explain_event(struct page *page, const struct explain_subject *subject)
 	write_summary(page, info, INDENT);
 	if (origin) {
 		write_software(page, subject, origin);
+	} else if (info->kind == EVENT_TRACEPOINT) {
+		write_tracepoint(page, subject);
 	} else {
-		write_paragraph(page, meaning_note(info->canonical, subject->format, 0));
+		write_notes(page, subject);
 		write_paragraph(page, kinds[info->kind].source);
 		write_paragraph(page, kinds[info->kind].detail);
 	}
-	if (info->kind == EVENT_TRACEPOINT)
-		write_tracepoint(page, subject);
 	if (info->note[0]) {
 		compose_heading(page, subject->recorded ? "On the machine that recorded it"
 							: "On this machine");
@@ -364,7 +373,7 @@ void explain_overview(struct page *page)
 	write_paragraph(
 		page,
 		"A tracepoint is one of thousands of named places, which vary from kernel to kernel. "
-		"Each hit has fields, which a filter can test. Only after they fire do hooks and "
+		"It does nothing until a tool attaches. Each hit has fields, which a filter can test, and is charged to the task on the CPU, which need not be the task that the fields describe. Only after they fire do hooks and "
 		"tracepoints share code: `perf_swevent_event` adds to the count for both.");
 	compose_heading(page, "The twelve software events");
 	compose_line(page);

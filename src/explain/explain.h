@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "event/catalog.h"
+#include "event/hook_index.h"
 #include "model/model.h"
 
 enum page_style {
@@ -36,12 +37,15 @@ struct page {
 
 void page_free(struct page *page);
 
+struct callers;
 struct comparison;
 struct findings;
 
 struct explain_subject {
 	const struct event_info *info;
 	const struct tracepoint_format *format; /* of a tracepoint, or NULL if it is unknown */
+	const struct hook_index *hooks;         /* NULL until the kernel has been asked */
+	const struct callers *callers;          /* or NULL */
 	const struct findings *findings;        /* or NULL */
 	const struct comparison *comparisons;   /* live figures */
 	size_t comparison_count;

@@ -151,7 +151,7 @@ size_t family_rank(const char *family)
 	return rank;
 }
 
-const char *family_subject(const char *system)
+static const char *family_subject(const char *system)
 {
 	for (size_t i = 0; i < ARRAY_LEN(systems); i++)
 		if (fnmatch(systems[i].name, system, 0) == 0)
@@ -168,5 +168,5 @@ const char *family_meaning(const struct catalog_entry *member)
 		return "the counters of the PMU of that name";
 	if (rank < ARRAY_LEN(common))
 		return common[rank].text;
-	return subject ? subject : "the tracepoints of that part of the kernel";
+	return subject ? subject : "";
 }

@@ -10,6 +10,3 @@ size_t family_rank(const char *family);
 
 /* A line on the family that this entry belongs to. */
 const char *family_meaning(const struct catalog_entry *member);
-
-/* What the tracepoints of a system are in the code for, such as "the page cache", or NULL. */
-const char *family_subject(const char *system);

@@ -6,26 +6,75 @@
 
 #include "base/text.h"
 #include "base/worker.h"
+#include "kernel/hooks/hook_scan.h"
 #include "kernel/host/procfs.h"
+#include "prove/caller_watch.h"
 #include "prove/matcher.h"
 #include "prove/prove.h"
 
 #define MATCH_PERIOD_NS NS_PER_S
 /* A match slows every hit on the machine, so it pauses once its page is no longer drawn. */
 #define MATCH_INTEREST_NS (3 * MATCH_PERIOD_NS)
+#define WATCH_STEP_NS (200 * NS_PER_MS)
 
 struct findings_thread {
+	struct machine *machine;
 	struct worker worker;
 	struct figure_counters *counters;
 	struct target target;
 	struct matcher matchers[MATCHES_MOST];
+	struct hook_index hooks;
+	struct caller_watch *watch;
 	int changed_fd;
 
 	pthread_mutex_t lock; /* for the rest; each step lets go of it while it works */
 	struct findings findings;
+	bool hooks_wanted, hooks_known;
+	struct caller_watch *next_watch; /* to take the place of `watch` */
+	uint64_t watch_until_ns;
 	uint64_t match_due_ns;                  /* 0 while no match is wanted */
 	uint64_t wanted_until_ns[MATCHES_MOST]; /* 0 while it is paused */
 };
+
+static bool take_hooks(struct findings_thread *thread)
+{
+	if (!thread->hooks_wanted || thread->hooks_known)
+		return false;
+	pthread_mutex_unlock(&thread->lock);
+	hook_scan(&thread->hooks, true);
+	pthread_mutex_lock(&thread->lock);
+	thread->hooks_known = true;
+	return true;
+}
+
+/* Only its first result is news. The view asks again at each refresh, and so keeps it going. */
+static bool take_callers(struct findings_thread *thread)
+{
+	struct callers *shown = &thread->findings.callers;
+	struct caller_watch *ended = NULL;
+	struct callers callers = { 0 };
+
+	if (thread->next_watch || clock_now() >= thread->watch_until_ns) {
+		ended = thread->watch;
+		thread->watch = thread->next_watch;
+		thread->next_watch = NULL;
+	}
+	pthread_mutex_unlock(&thread->lock);
+	caller_watch_free(ended);
+	if (thread->watch) {
+		caller_watch_run(thread->watch, WATCH_STEP_NS);
+		callers = caller_watch_result(thread->watch);
+	}
+	pthread_mutex_lock(&thread->lock);
+	if (!thread->watch || !text_equal(callers.event, shown->event))
+		return false;
+	const bool first = !shown->watched_ns && !shown->reason[0];
+
+	*shown = callers;
+	if (callers.reason[0])
+		thread->watch_until_ns = 0;
+	return first;
+}
 
 static bool take_stack(struct findings_thread *thread)
 {
@@ -114,13 +163,16 @@ static void work(void *context)
 
 	while (worker_wait(&thread->worker, rest_ns)) {
 		pthread_mutex_lock(&thread->lock);
-		const bool news = take_stack(thread) || take_proof(thread) || take_matches(thread);
+		const bool news = take_hooks(thread) || take_stack(thread) || take_proof(thread) ||
+				  take_matches(thread) || take_callers(thread);
 		const uint64_t due_ns = thread->match_due_ns, now_ns = clock_now();
 
 		pthread_mutex_unlock(&thread->lock);
 		if (news)
 			eventfd_write(thread->changed_fd, 1);
-		rest_ns = news ? 0 : due_ns ? MAX(due_ns, now_ns) - now_ns : WORKER_FOREVER;
+		rest_ns = news || thread->watch ? 0
+			  : due_ns              ? MAX(due_ns, now_ns) - now_ns
+						: WORKER_FOREVER;
 	}
 }
 
@@ -131,6 +183,9 @@ void findings_thread_stop(struct findings_thread *thread)
 	for (size_t i = 0; i < MATCHES_MOST; i++)
 		matcher_free(&thread->matchers[i]);
 	figure_counters_free(thread->counters);
+	caller_watch_free(thread->watch);
+	caller_watch_free(thread->next_watch);
+	hook_index_free(&thread->hooks);
 	VEC_FREE(thread->target.ids);
 	free(thread);
 }
@@ -142,6 +197,8 @@ struct findings_thread *findings_thread_start(struct machine *machine, const str
 	struct error ignored;
 
 	thread->counters = figure_counters_new(machine);
+	thread->machine = machine;
+	thread->hooks.dynamic = resolve_dynamic_tracepoints(machine);
 	thread->target = *target;
 	VEC_UNSHARE(thread->target.ids);
 	thread->changed_fd = changed_fd;
@@ -154,11 +211,54 @@ struct findings_thread *findings_thread_start(struct machine *machine, const str
 	return NULL;
 }
 
+const struct hook_index *findings_thread_hooks(struct findings_thread *thread)
+{
+	pthread_mutex_lock(&thread->lock);
+	const bool known = thread->hooks_known;
+
+	thread->hooks_wanted = true;
+	pthread_mutex_unlock(&thread->lock);
+	if (!known)
+		worker_wake(&thread->worker);
+	return known ? &thread->hooks : NULL;
+}
+
+static void ask_for_callers(struct findings_thread *thread, const char *name)
+{
+	struct callers *callers = &thread->findings.callers;
+	const bool same = text_equal(callers->event, name);
+	const bool running = same && clock_now() < thread->watch_until_ns;
+	event_list events = { 0 };
+	struct error ignored;
+
+	if (same && callers->reason[0])
+		return;
+	thread->watch_until_ns = clock_now() + MATCH_INTEREST_NS;
+	if (running)
+		return;
+	caller_watch_free(thread->next_watch);
+	thread->next_watch = NULL;
+	if (!same)
+		*callers = (struct callers){ 0 };
+	if (!resolve_events(thread->machine, name, &events, &ignored) && events.len == 1 &&
+	    callers_apply_to(&events.at->info)) {
+		name_list dynamic = resolve_dynamic_tracepoints(thread->machine);
+
+		thread->next_watch = caller_watch_new(events.at, name_list_has(&dynamic, name));
+		TEXT_COPY(callers->event, name);
+		name_list_free(&dynamic);
+	} else {
+		thread->watch_until_ns = 0;
+	}
+	VEC_FREE(events);
+}
+
 static void ask_about(struct findings_thread *thread, const char *event)
 {
 	struct findings *findings = &thread->findings;
 	const struct experiment *experiment;
 
+	ask_for_callers(thread, event);
 	for (size_t i = 0; (experiment = experiment_for_stack(i)); i++)
 		if (!findings->stacks[i].tracepoint && prove_stack_concerns(experiment, event))
 			findings->stacks[i] = prove_announce_stack(experiment);

@@ -7,16 +7,20 @@
 
 struct findings_thread;
 
-/* Copies the target, and writes to the eventfd when there is news. NULL if it cannot start. */
+/* Only the caller's thread uses the machine. Copies the target, and writes to the eventfd when
+ * there is news. NULL if it cannot start. */
 struct findings_thread *findings_thread_start(struct machine *machine, const struct target *target,
 					      int changed_fd);
 /* Takes NULL too. This one does wait, for the experiment under way. */
 void findings_thread_stop(struct findings_thread *thread);
 
+/* Asks for the hooks of all events, once. NULL until they are known; then the thread's own. */
+const struct hook_index *findings_thread_hooks(struct findings_thread *thread);
+
 /*
- * Asks for the event's stacks, once; for its match, which runs for as long as the asking goes on;
- * and with `prove` for its experiments, anew. NULL stands for all experiments. Then copies out all
- * that is known so far.
+ * Asks for the event's stacks, once; for its match and its callers, which run for as long as the
+ * asking goes on; and with `prove` for its experiments, anew. NULL stands for all experiments. Then
+ * copies out all that is known so far.
  */
 void findings_thread_ask(struct findings_thread *thread, const char *event, bool prove,
 			 struct findings *findings);

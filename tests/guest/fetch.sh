@@ -1,7 +1,8 @@
 #!/bin/bash
 # Usage: fetch.sh FOLDER ARCH KERNEL...
 # Unpacks Debian's packages for ARCH into FOLDER/root, which is both the sysroot and the source of
-# the guest's programs, and each kernel into FOLDER/vmlinuz-KERNEL. Installs nothing on the host.
+# the guest's programs, and each kernel into FOLDER/vmlinuz-KERNEL, with a few of its modules in
+# FOLDER/modules/RELEASE. Installs nothing on the host.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 folder=$(realpath -m "$1") arch=$2
@@ -9,8 +10,9 @@ shift 2
 
 mapfile -t packages < <(.ci/packages list build bpf | grep -- '-dev$')
 packages+=(check libdw-dev libstdc++6
-	bash bats coreutils dash diffutils findutils gojq grep jq libc-bin linux-perf mawk mount
+	bash bats coreutils dash diffutils findutils gojq grep jq kmod libc-bin linux-perf mawk mount
 	ncurses-base net-tools procps sed tmux util-linux)
+modules=({llc,stp,bridge,sunrpc}'.ko*') # for tests of the tracepoints in modules
 declare -A kernel_package=([6.1]=linux-image-cloud-$arch [6.12]=linux-image-6.12-cloud-$arch)
 
 state=$folder/apt
@@ -65,8 +67,12 @@ unpack_kernel() {
 	local image
 	image=$(apt-cache depends "${kernel_package[$1]}" | awk '/Depends: linux-image/ { print $2; exit }')
 	(cd "$state" && apt-get -qq download "$image")
-	dpkg-deb --fsys-tarfile "$state/$image"_*.deb | tar -xO --wildcards './boot/vmlinuz-*' >"$state/vmlinuz"
+	mkdir -p "$folder/modules" "$state/kernel"
+	dpkg-deb --fsys-tarfile "$state/$image"_*.deb | tar -xC "$state/kernel" --transform 's,.*/,,' \
+		--wildcards './boot/vmlinuz-*' "${modules[@]/#/*/}"
 	rm "$state/$image"_*.deb
+	mv "$state"/kernel/vmlinuz-* "$state/vmlinuz"
+	mv -T "$state/kernel" "$folder/modules/${image#linux-image-}"
 	mv "$state/vmlinuz" "$folder/vmlinuz-$1"
 }
 

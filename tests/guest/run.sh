@@ -38,6 +38,7 @@ pack() {
 	rm -rf "$stage"
 	mkdir -p "$stage/evtop/build"
 	cp -r tests docs "$stage/evtop"
+	cp -r "$folder/$1/modules" "$stage"
 	cp tests/guest/init.sh "$stage/init"
 	(cd "$folder/$1/build" &&
 		find . -type f -executable -exec cp --parents -t "$stage/evtop/build" {} +)

@@ -26,7 +26,7 @@ has_fewer_descriptors() {
 	press P
 	see 'Experiments: [1-9][0-9]* held, 0 failed, [0-9]+ skipped$' 'page-faults +1,000 +1,000'
 	press Escape
-	see 'Where it comes from'
+	see 'Its hooks on this kernel'
 	quit 0
 }
 

@@ -20,7 +20,8 @@ load common
 @test "explain shows a tracepoint's fields and its software event" {
 	need_tracepoint sched:sched_switch
 	run -0 "$EVTOP" explain sched:sched_switch
-	grep -qE '^  prev_pid +pid_t +[0-9]+ +4$' <<<"$output"
+	grep -qE '^  prev_pid +pid_t +the thread that leaves the CPU' <<<"$output"
+	contains "$output" 'R = 0, S = 1, D = 2'
 	contains "$output" 'Its related software event: context-switches'
 }
 
@@ -39,6 +40,8 @@ load common
 		explain page-faults,sched:sched_switch 9<"$EVTOP"
 	contains "$output" perf_sw_event
 	contains "$output" trace_sched_switch
+	contains "$output" 'This kernel could not be asked where it fires: this user has neither root'
+	contains "$output" 'as written for Linux 6.1 to 6.12'
 }
 
 @test "explain covers every kind of event" {

@@ -73,6 +73,12 @@ check_output() {
 	*'--by error,path -- make'*) prints '^# syscall:openat by error, path$' ' [mun]s  (ok|ENOENT) +[./]' ;;
 	*'--by count:log2'*) prints ' [KM]iB +4K\.\.8K  #+$' "^# +$(total syscalls:sys_enter_read) +100\.0% .* total$" ;;
 
+	# origins.md
+	*'explain sched:sched_wakeup'*) prints '^  On this kernel it fires in .*(try_to_wake_up|ttwu_)' ;;
+	*"--in-function '__schedule'"*) prints '^context-switches ' '^sched:sched_switch ' ;;
+	*'explain cpu-migrations'*) prints '^ +cpu-migrations +finish_task_switch and set_task_cpu$' ;;
+	*'signal_generate --watch'*) prints '^Its callers just now$' ' in (the )?[0-9.]+ m?s' ;;
+
 	# README
 	*'demo requests'*)
 		prints "^# Window 'request' \(region\)" '^# .*futex +cache_lookup +demo\.c:[0-9]+' \

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "explain/event_search.h"
 #include "explain/family.h"
+#include "explain/hooks.h"
 #include "ui/views/origin.h"
 #include "ui/widgets/pager.h"
 #include "ui/widgets/table.h"
@@ -29,6 +30,7 @@ static const struct column columns[COLUMNS] = {
 struct browse {
 	struct list list;
 	const struct catalog *catalog;
+	const struct hook_index *hooks; /* or NULL */
 	event_match_list matches;
 	char filtered[QUERY_SIZE]; /* what they match */
 	id_set open;               /* families, by the position of their first entry */
@@ -128,6 +130,16 @@ static const char *short_name(const struct catalog_entry *entry)
 	return entry->name + (entry->kind == EVENT_TRACEPOINT ? strlen(entry->family) + 1 : 0);
 }
 
+/* Its meaning, or else where it fires. */
+static struct meaning describe(const struct browse *view, const struct catalog_entry *entry)
+{
+	struct meaning meaning = event_search_meaning(entry);
+
+	if (!*meaning.text)
+		TEXT_COPY(meaning.text, hooks_phrase(view->hooks, entry->name, NULL).text);
+	return meaning;
+}
+
 static void draw_row(struct cells cells, const struct browse *view, const struct model *model,
 		     const struct row *row)
 {
@@ -151,7 +163,7 @@ static void draw_row(struct cells cells, const struct browse *view, const struct
 	pen_take(meaning, MAX(0, name.x + 1 - meaning->x));
 	if (!status_has_value(entry->status))
 		pen_format(meaning, INK_WARNING, "%s: ", status_name(entry->status));
-	pen_text(meaning, INK_DIM, event_search_meaning(entry).text);
+	pen_text(meaning, INK_DIM, describe(view, entry).text);
 }
 
 static void draw_selection(struct ui *ui, struct browse *view, const struct model *model,
@@ -198,7 +210,7 @@ static void draw_family(const struct browse *view, struct area area)
 		if (!row || match->family != position_in(row->key) || !area.height)
 			continue;
 		struct pen line = area_take_line(&area);
-		const struct meaning meaning = event_search_meaning(match->entry);
+		const struct meaning meaning = describe(view, match->entry);
 
 		pen_format(&line, INK_CODE, "%-24s ", short_name(match->entry));
 		pen_text(&line, INK_TEXT, meaning.text);
@@ -213,6 +225,8 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 	struct area pane;
 	char text[sizeof(*missing) + 32];
 
+	ui->hooks_wanted = true;
+	view->hooks = ui->hooks;
 	fill(view);
 	pane = area_take_bottom(&area, area.height > 2 * ORIGIN_LINES ? ORIGIN_LINES : 0);
 	if (*missing->cause) {

@@ -20,6 +20,7 @@ struct explain {
 	bool proving; /* the experiments take the page's place */
 	struct findings findings;
 	struct match paused_matches[MATCHES_MOST]; /* they stand still with the other figures */
+	struct callers paused_callers;
 };
 
 typedef VEC(struct event_info) topic_list;
@@ -109,6 +110,10 @@ static void prepare(struct ui *ui, void *state)
 		memcpy(view->findings.matches, view->paused_matches, sizeof(view->paused_matches));
 	else
 		memcpy(view->paused_matches, view->findings.matches, sizeof(view->paused_matches));
+	if (ui->paused && text_equal(view->paused_callers.event, view->findings.callers.event))
+		view->findings.callers = view->paused_callers;
+	else if (view->findings.callers.watched_ns)
+		view->paused_callers = view->findings.callers;
 }
 
 static void write_event(struct page *page, struct ui *ui, const struct explain *view)
@@ -116,7 +121,9 @@ static void write_event(struct page *page, struct ui *ui, const struct explain *
 	struct explain_subject subject = ui_subject(ui, &ui->topic);
 	struct comparison comparisons[COMPARISONS_MOST];
 
+	ui->hooks_wanted |= ui->topic.kind == EVENT_SOFTWARE;
 	subject.findings = &view->findings;
+	subject.callers = &view->findings.callers;
 	subject.comparisons = comparisons;
 	subject.comparison_count = siblings_compare(
 		&ui->totals, &view->findings, ui->topic.canonical, subject.recorded, comparisons);
@@ -203,6 +210,8 @@ static const struct term terms[] = {
 	{ "software event", "counted by a hook that the kernel has for perf alone" },
 	{ "tracepoint", "a named place in the kernel's source, with fields" },
 	{ "a drawing", "each function calls those below it; dots lead to an event" },
+	{ "static branch", "an instruction that the kernel rewrites to switch an event on" },
+	{ "callers", "sampled for as long as the page is shown; each was called by the next" },
 	{ "In this run", "the event against its relatives, as counted so far" },
 	{ 0 },
 };

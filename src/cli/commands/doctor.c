@@ -164,16 +164,10 @@ static bool check_causes(const struct access *access, struct error *finding)
 
 static bool check_kernel_names(const struct access *access, struct error *finding)
 {
-	const long restriction = (long)file_read_number(0, "/proc/sys/kernel/kptr_restrict");
-
 	(void)access;
-	if (kallsyms_are_shown())
+	if (!kallsyms_check(finding))
 		return found(finding, "samples in the kernel have their functions");
-	error_describe(finding, "%s hides the kernel's addresses, so samples there have no names",
-		       restriction > 1 ? "kptr_restrict 2" : "the lack of CAP_SYSLOG");
-	error_advise(finding, "%s",
-		     restriction > 1 ? "To show them to root: sudo sysctl kernel.kptr_restrict=1"
-				     : "Use sudo, or add cap_syslog to evtop's capabilities.");
+	TEXT_APPEND(finding->cause, ", so samples there have no names");
 	return false;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/text.h"
 #include "explain/compose.h"
 #include "output/page.h"
 #include "prove/prove.h"
@@ -73,10 +74,22 @@ int experiments_run(const struct explain_request *request, struct machine *machi
 	return code;
 }
 
+static OPTION_HANDLER(set_watch)
+{
+	uint64_t *ns = &((struct explain_request *)request)->watch_ns;
+
+	if (text_to_time(text, ns) && *ns && *ns <= 3600 * NS_PER_S)
+		return 0;
+	error_describe(error, "--watch cannot take '%s'", text);
+	error_advise(error, "Give the seconds, such as 5 or 0.5, up to an hour.");
+	return -EINVAL;
+}
+
 #define FIELD(name) offsetof(struct explain_request, name)
 
 /* clang-format off */
 static const struct option_row options[] = {
+	{ "watch", 0, ARG("SECONDS"), ALL_MODES, set_watch, 0, "watch for the event's callers this long; 0.1 by default" },
 	{ "prove", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(prove), "run the experiments" },
 };
 /* clang-format on */

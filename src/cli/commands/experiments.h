@@ -1,4 +1,4 @@
-/* The options of `evtop explain`, which all concern its experiments. */
+/* The options of `evtop explain`, nearly all of which concern its experiments. */
 #pragma once
 
 #include "cli/parser.h"
@@ -6,6 +6,7 @@
 
 struct explain_request {
 	const char *events; /* or NULL */
+	uint64_t watch_ns;  /* for its callers; 0 for the usual time */
 	bool prove;
 };
 

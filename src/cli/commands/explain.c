@@ -1,15 +1,36 @@
 /* evtop explain: what an event counts, and where in the kernel that happens. */
 #include "base/text.h"
+#include "base/worker.h"
 #include "cli/commands.h"
 #include "cli/commands/experiments.h"
 #include "explain/compose.h"
+#include "kernel/hooks/hook_scan.h"
 #include "kernel/perf/negotiate.h"
+#include "kernel/split/field_values.h"
 #include "output/page.h"
+#include "prove/caller_watch.h"
 #include "prove/prove.h"
 
+enum {
+	WATCHED_MOST = 4 /* a longer list is explained without callers */
+};
+
+/* About as long as the kernel takes to list its functions, which goes on meanwhile. */
+#define USUAL_WATCH_NS (100 * NS_PER_MS)
+
+/* What the running kernel tells of the events. */
+struct inquiry {
+	struct worker worker; /* scans for hooks */
+	struct hook_index hooks;
+	bool has_software;
+	struct caller_watch *watches[WATCHED_MOST];
+	struct findings findings;
+};
+
 static const char description[] =
-	"Tells what an event counts, where the kernel counts it, and how it relates to its\n"
-	"nearest tracepoint or software event. EVENT is written as for -e. With no event,\n"
+	"Tells what an event counts, what its fields mean, and how it relates to its nearest\n"
+	"tracepoint or software event. As root, it also asks the running kernel which functions\n"
+	"fire the event, and watches who calls them. EVENT is written as for -e. With no event,\n"
 	"gives an overview of software events and tracepoints.\n"
 	"\n"
 	"With --prove, runs small experiments on this kernel instead: those that measure the\n"
@@ -60,41 +81,88 @@ static void capture_stacks(struct figure_counters **counters, struct machine *ma
 	}
 }
 
-static void write_event(struct page *page, struct machine *machine, const struct event_info *info,
-			const struct findings *findings)
+static void scan_hooks(void *context)
 {
-	struct explain_subject subject = { .info = info, .findings = findings };
+	struct inquiry *inquiry = context;
+
+	hook_scan(&inquiry->hooks, inquiry->has_software);
+}
+
+static void watch_callers(struct inquiry *inquiry, const event_list *events, uint64_t duration_ns)
+{
+	for (size_t i = 0; i < events->len && events->len <= WATCHED_MOST; i++) {
+		const struct event *event = &events->at[i];
+
+		if (!callers_apply_to(&event->info))
+			continue;
+		inquiry->watches[i] = caller_watch_new(
+			event, name_list_has(&inquiry->hooks.dynamic, event->info.canonical));
+		caller_watch_run(inquiry->watches[i], duration_ns / events->len);
+	}
+}
+
+static void inquire(struct inquiry *inquiry, struct machine *machine, const event_list *events,
+		    uint64_t watch_ns)
+{
+	struct figure_counters *counters = NULL;
+	bool has_tracepoint = false;
+
+	VEC_EACH(event, *events) {
+		inquiry->has_software |= event->info.kind == EVENT_SOFTWARE;
+		has_tracepoint |= event->info.kind == EVENT_TRACEPOINT;
+	}
+	if (!inquiry->has_software && !has_tracepoint)
+		return;
+	inquiry->hooks.dynamic = resolve_dynamic_tracepoints(machine);
+	worker_start(&inquiry->worker, "evtop-hooks", scan_hooks, inquiry, &inquiry->hooks.why);
+	watch_callers(inquiry, events, watch_ns);
+	VEC_EACH(event, *events)
+		capture_stacks(&counters, machine, event->info.canonical, &inquiry->findings);
+	worker_finish(&inquiry->worker, WORKER_FOREVER);
+	if (counters)
+		figure_counters_free(counters);
+}
+
+static void write_event(struct page *page, struct machine *machine, const struct event_info *info,
+			const struct inquiry *inquiry, const struct caller_watch *watch)
+{
+	const struct callers callers = watch ? caller_watch_result(watch) : (struct callers){ 0 };
+	struct explain_subject subject = { .info = info,
+					   .hooks = &inquiry->hooks,
+					   .callers = &callers,
+					   .findings = &inquiry->findings };
 	struct tracepoint_format format = { 0 };
 	struct error ignored;
 
 	if (info->kind == EVENT_TRACEPOINT &&
-	    !resolve_tracepoint_format(machine, info->canonical, &format, &ignored))
+	    !field_values_read_format(machine, info->canonical, &format, &ignored))
 		subject.format = &format;
 	explain_event(page, &subject);
-	VEC_FREE(format.fields);
+	tracepoint_format_free(&format);
 }
 
-static int explain(struct machine *machine, event_list *events, struct findings *findings,
-		   struct error *error)
+static int explain(const struct explain_request *request, struct machine *machine,
+		   event_list *events, struct error *error)
 {
+	struct inquiry *inquiry = alloc_array(1, sizeof(*inquiry));
 	struct page page = page_for(stdout);
-	struct figure_counters *counters = NULL;
 	int code;
 
+	inquire(inquiry, machine, events, request->watch_ns ? request->watch_ns : USUAL_WATCH_NS);
 	if (events->len)
 		try_events(events);
 	else
 		explain_overview(&page);
-	VEC_EACH(event, *events) {
-		if (event->info.role != ROLE_MAIN)
-			continue;
-		capture_stacks(&counters, machine, event->info.canonical, findings);
-		write_event(&page, machine, &event->info, findings);
-	}
+	for (size_t i = 0; i < events->len; i++)
+		if (events->at[i].info.role == ROLE_MAIN)
+			write_event(&page, machine, &events->at[i].info, inquiry,
+				    i < WATCHED_MOST ? inquiry->watches[i] : NULL);
 	code = page_print(&page, stdout, error);
 	page_free(&page);
-	if (counters)
-		figure_counters_free(counters);
+	for (size_t i = 0; i < WATCHED_MOST; i++)
+		caller_watch_free(inquiry->watches[i]);
+	hook_index_free(&inquiry->hooks);
+	free(inquiry);
 	return code;
 }
 
@@ -102,7 +170,6 @@ static int run(void *parsed, struct error *error)
 {
 	const struct explain_request *request = parsed;
 	struct machine *machine = machine_new("");
-	struct findings *findings = alloc_array(1, sizeof(*findings));
 	event_list events = { 0 };
 	int code = 0;
 
@@ -111,8 +178,7 @@ static int run(void *parsed, struct error *error)
 	if (!code)
 		code = experiments_wanted(request)
 			       ? experiments_run(request, machine, &events, error)
-			       : explain(machine, &events, findings, error);
-	free(findings);
+			       : explain(request, machine, &events, error);
 	VEC_FREE(events);
 	machine_free(machine);
 	return code;

@@ -7,10 +7,13 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "event/meaning.h"
 #include "explain/compose.h"
+#include "explain/event_search.h"
+#include "explain/hooks.h"
+#include "kernel/hooks/hook_scan.h"
 #include "kernel/host/access.h"
 #include "kernel/perf/negotiate.h"
+#include "kernel/symbol/kallsyms.h"
 #include "output/page.h"
 
 enum {
@@ -18,16 +21,24 @@ enum {
 	TAG_WIDTH = 6,
 };
 
+struct request {
+	const char *pattern;
+	const char *function; /* a glob, or NULL */
+	struct hook_index hooks;
+};
+
 static const char description[] =
 	"Lists this machine's events, each with its kind and meaning. One that cannot be\n"
-	"counted in full is marked [unsupported], [denied] or [user-only].\n"
+	"counted in full is marked [unsupported], [denied] or [user-only]. As root, each\n"
+	"tracepoint also has the functions that fire it on the running kernel.\n"
 	"\n"
 	"GLOB is matched against names, aliases and families (software, hardware, cache,\n"
 	"tool, tracepoint, a PMU). A plain word also matches any part of a name.\n"
 	"\n"
 	"  evtop list software\n"
 	"  evtop list 'sched:*'\n"
-	"  evtop list fault\n";
+	"  evtop list fault\n"
+	"  evtop list --in-function 'tcp_*'\n";
 
 static bool matches(const struct catalog_entry *entry, const char *pattern)
 {
@@ -40,8 +51,20 @@ static bool matches(const struct catalog_entry *entry, const char *pattern)
 	return strcasestr(entry->name, pattern) != NULL;
 }
 
-static void write_entry(struct page *page, const struct catalog_entry *entry, size_t name_width)
+static bool is_listed(const struct catalog_entry *entry, const struct request *request)
 {
+	return matches(entry, request->pattern) &&
+	       (!request->function ||
+		*hooks_phrase(&request->hooks, entry->name, request->function).text);
+}
+
+static void write_entry(struct page *page, const struct catalog_entry *entry,
+			const struct request *request, size_t name_width)
+{
+	const struct meaning meaning = event_search_meaning(entry);
+	const struct hook_phrase where =
+		hooks_phrase(&request->hooks, entry->name, request->function);
+
 	compose_line(page);
 	compose_span(page, status_has_value(entry->status) ? PAGE_HEADING : PAGE_DIM, "%s",
 		     entry->name);
@@ -49,10 +72,12 @@ static void write_entry(struct page *page, const struct catalog_entry *entry, si
 	compose_span(page, PAGE_DIM, "%-*s", TAG_WIDTH, event_kind_tag(entry->kind));
 	if (entry->status != STATUS_COUNTED)
 		compose_span(page, PAGE_WARNING, "[%s] ", status_name(entry->status));
-	compose_span(page, PAGE_TEXT, "%s",
-		     entry->meaning[0] ? entry->meaning : meaning_of(entry->name).text);
+	compose_span(page, PAGE_TEXT, "%s", meaning.text);
 	if (entry->alias)
 		compose_span(page, PAGE_DIM, " (also %s)", entry->alias);
+	if (*where.text)
+		compose_span(page, *meaning.text ? PAGE_DIM : PAGE_TEXT, "%s%s",
+			     *meaning.text ? "; " : "", where.text);
 }
 
 static void write_footnote(struct page *page, const char *subject, const char *cause,
@@ -65,18 +90,19 @@ static void write_footnote(struct page *page, const char *subject, const char *c
 	free(text);
 }
 
-static void write_list(struct page *page, const struct catalog *catalog, const char *pattern)
+static void write_list(struct page *page, const struct catalog *catalog,
+		       const struct request *request)
 {
 	bool marked = false, needs_pmu = false;
 	size_t name_width = 0;
 
 	VEC_EACH(entry, catalog->entries)
-		if (matches(entry, pattern))
+		if (is_listed(entry, request))
 			name_width = MAX(name_width, strnlen(entry->name, WIDEST_NAME));
 	VEC_EACH(entry, catalog->entries) {
-		if (!matches(entry, pattern))
+		if (!is_listed(entry, request))
 			continue;
-		write_entry(page, entry, name_width);
+		write_entry(page, entry, request, name_width);
 		if ((entry->kind == EVENT_HARDWARE || entry->kind == EVENT_CACHE) &&
 		    !access_has_pmu())
 			needs_pmu = true;
@@ -87,6 +113,9 @@ static void write_list(struct page *page, const struct catalog *catalog, const c
 		write_footnote(page, "No hardware or cache events", access_why_no_pmu(), "");
 	if (marked)
 		write_footnote(page, "Marked events", "'evtop explain EVENT' gives the reason", "");
+	if (page->lines.len && request->hooks.why.cause[0])
+		write_footnote(page, "The functions that fire them are unknown",
+			       request->hooks.why.cause, request->hooks.why.remedy);
 	if (page->lines.len && catalog->tracepoints.cause[0])
 		write_footnote(page, "No tracepoints are listed", catalog->tracepoints.cause,
 			       catalog->tracepoints.remedy);
@@ -113,35 +142,87 @@ static int refuse_pattern(const struct catalog *catalog, const char *pattern, st
 	return -ENOENT;
 }
 
-static int run(void *request, struct error *error)
+static int refuse_function(const struct request *request, struct error *error)
 {
+	const struct error *why = &request->hooks.why;
+	struct nearest nearest = { .word = request->function };
+
+	if (why->cause[0]) {
+		error_describe(error, "cannot ask the kernel what its functions hold: %s",
+			       why->cause);
+		error_advise(error, "%s", why->remedy);
+		return -EACCES;
+	}
+	VEC_EACH(event, request->hooks.events)
+		VEC_EACH(hook, event->hooks)
+			nearest_offer(&nearest, hook->function);
+	if (kallsyms_has_function(request->function)) {
+		error_describe(error, "'%s' holds no event", request->function);
+		if (!text_equal(request->pattern, "*"))
+			TEXT_APPEND(error->cause, " that matches '%s'", request->pattern);
+		error_advise(error, "A function that it calls may hold one; try a glob.");
+	} else {
+		error_describe(error, "no function of this kernel matches '%s'", request->function);
+		nearest_advise(&nearest, error,
+			       "The events of an inlined function are in its callers.");
+	}
+	return -ENOENT;
+}
+
+static bool has_match(const struct catalog *catalog, const char *pattern, bool of_tracepoint)
+{
+	VEC_EACH(entry, catalog->entries)
+		if ((!of_tracepoint || entry->kind == EVENT_TRACEPOINT) && matches(entry, pattern))
+			return true;
+	return false;
+}
+
+static int run(void *parsed, struct error *error)
+{
+	struct request *request = parsed;
+	struct machine *machine = machine_new("");
 	struct page page = page_for(stdout);
 	struct catalog catalog = { 0 };
-	struct machine *machine;
-	const char *pattern = *(const char **)request;
 	int code;
 
-	if (!pattern)
-		pattern = "*";
-	machine = machine_new("");
+	if (!request->pattern)
+		request->pattern = "*";
 	negotiate_catalog(machine, &catalog);
-	write_list(&page, &catalog, pattern);
-	code = page.lines.len ? page_print(&page, stdout, error)
-			      : refuse_pattern(&catalog, pattern, error);
+	if (request->function || has_match(&catalog, request->pattern, true)) {
+		request->hooks.dynamic = resolve_dynamic_tracepoints(machine);
+		hook_scan(&request->hooks, request->function);
+	}
+	write_list(&page, &catalog, request);
+	if (page.lines.len)
+		code = page_print(&page, stdout, error);
+	else if (has_match(&catalog, request->pattern, false))
+		code = refuse_function(request, error);
+	else
+		code = refuse_pattern(&catalog, request->pattern, error);
 	page_free(&page);
+	hook_index_free(&request->hooks);
 	catalog_free(&catalog);
 	machine_free(machine);
 	return code;
 }
 
+#define FIELD(name) offsetof(struct request, name)
+
+/* clang-format off */
+static const struct option_row options[] = {
+	{ "in-function", 0, ARG("GLOB"), ALL_MODES, parser_set_once, FIELD(function), "only the events that these kernel functions hold; needs root" },
+};
+/* clang-format on */
+
 const struct command command_list = {
 	.syntax = {
 		.name = "list",
-		.operand = { .argument = ARG_OF(EVENTS, "GLOB"), .handler = parser_set_once },
+		.options = OPTION_TABLE(options),
+		.operand = { .argument = ARG_OF(EVENTS, "GLOB"), .handler = parser_set_once, .detail = FIELD(pattern) },
 	},
-	.usage = "[GLOB]",
+	.usage = "[GLOB] [--in-function GLOB]",
 	.summary = "the events that this machine has",
 	.description = description,
-	.request_size = sizeof(const char *),
+	.request_size = sizeof(struct request),
 	.run = run,
 };

@@ -19,10 +19,12 @@
 #include "explain/origin.h"
 #include "kernel/engine/engine.h"
 #include "kernel/perf/negotiate.h"
+#include "kernel/split/field_values.h"
 #include "prove/findings_thread.h"
 #include "ui/host.h"
 
 #define DEFAULT_REFRESH_NS NS_PER_S
+#define NO_THREAD "evtop could not start a thread"
 
 struct live {
 	struct session session; /* first, so that either is the host's context */
@@ -82,11 +84,12 @@ static const struct catalog *catalog(void *context)
 static int tracepoint_format(void *context, const char *name, struct tracepoint_format *format,
 			     struct error *error)
 {
-	return resolve_tracepoint_format(session_of(context)->settings->machine, name, format,
-					 error);
+	return field_values_read_format(session_of(context)->settings->machine, name, format,
+					error);
 }
 
-static void inquire(void *context, const char *event, bool prove, struct findings *findings)
+/* NULL if it cannot start. */
+static struct findings_thread *findings_thread_of(void *context)
 {
 	struct live *live = context;
 	const struct settings *settings = live->session.settings;
@@ -104,10 +107,25 @@ static void inquire(void *context, const char *event, bool prove, struct finding
 		live->findings_thread =
 			findings_thread_start(settings->machine, &target, live->session.changed_fd);
 	}
-	if (live->findings_thread)
-		findings_thread_ask(live->findings_thread, event, prove, findings);
+	return live->findings_thread;
+}
+
+static void inquire(void *context, const char *event, bool prove, struct findings *findings)
+{
+	struct findings_thread *thread = findings_thread_of(context);
+
+	if (thread)
+		findings_thread_ask(thread, event, prove, findings);
 	else
-		findings->obstacle = "evtop could not start a thread";
+		findings->obstacle = NO_THREAD;
+}
+
+static const struct hook_index *hooks(void *context)
+{
+	static const struct hook_index unasked = { .why.cause = NO_THREAD };
+	struct findings_thread *thread = findings_thread_of(context);
+
+	return thread ? findings_thread_hooks(thread) : &unasked;
 }
 
 static void find_siblings(struct trace_request *request)
@@ -179,6 +197,7 @@ static struct ui_host host_of(struct live *live)
 	host.catalog = catalog;
 	host.tracepoint_format = tracepoint_format;
 	host.inquire = inquire;
+	host.hooks = hooks;
 	host.start_trace = start_trace;
 	host.stop_trace = stop_trace;
 	host.read_trace = read_trace;

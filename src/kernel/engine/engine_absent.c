@@ -4,6 +4,7 @@
 #include "kernel/engine/causes/engine_causes.h"
 #include "kernel/engine/engine.h"
 #include "kernel/engine/engine_processes.h"
+#include "kernel/engine/reader/engine_reader.h"
 #include "kernel/engine/split/engine_split.h"
 
 int engine_check(struct error *error)
@@ -19,6 +20,30 @@ int engine_check(struct error *error)
 int engine_open(struct engine **opened, const struct engine_request *request, struct error *error)
 {
 	return engine_check(error);
+}
+
+int engine_reader_open(struct engine_reader **opened, struct error *error)
+{
+	return engine_check(error);
+}
+
+void engine_reader_close(struct engine_reader *reader)
+{
+}
+
+bool engine_reader_gather(struct engine_reader *reader, uint64_t *words, size_t count)
+{
+	return false;
+}
+
+int engine_reader_size(const struct engine_reader *reader, const char *type)
+{
+	return -1;
+}
+
+int engine_reader_offset(const struct engine_reader *reader, const char *type, const char *member)
+{
+	return -1;
 }
 
 void engine_free(struct engine *engine)

@@ -18,11 +18,16 @@ __asm__(".pushsection .rodata\n"
 	".balign 8\n"
 	"split_object: .incbin \"" BPF_OBJECTS "/split.bpf.o\"\n"
 	"split_object_end:\n"
+	".balign 8\n"
+	"reader_object: .incbin \"" BPF_OBJECTS "/reader.bpf.o\"\n"
+	"reader_object_end:\n"
 	".popsection");
 extern const char engine_object[] __attribute__((visibility("hidden")));
 extern const char engine_object_end[] __attribute__((visibility("hidden")));
 extern const char split_object[] __attribute__((visibility("hidden")));
 extern const char split_object_end[] __attribute__((visibility("hidden")));
+extern const char reader_object[] __attribute__((visibility("hidden")));
+extern const char reader_object_end[] __attribute__((visibility("hidden")));
 
 DYNLIB_DEFINE(libbpf, LIBBPF_FUNCTIONS, "libbpf.so.1", "libbpf1");
 
@@ -272,10 +277,28 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 	return config->has_causes ? reach_maps(object, cause_maps, CAUSE_MAPS, error) : 0;
 }
 
-int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error)
+static void silence_once(void)
 {
 	if (!getenv("EVTOP_BPF_LOG"))
 		libbpf.libbpf_set_print(NULL);
+}
+
+static void silence_libbpf(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, silence_once);
+}
+
+struct bpf_object *engine_open_reader_object(void)
+{
+	silence_libbpf();
+	return open_object(reader_object, reader_object_end, NULL);
+}
+
+int engine_load(struct engine *engine, size_t rows, size_t wanted, struct error *error)
+{
+	silence_libbpf();
 	struct btf *kernel = libbpf.btf__load_vmlinux_btf();
 	int types, code;
 

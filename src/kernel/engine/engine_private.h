@@ -186,6 +186,8 @@ void engine_unload(struct engine *engine);
  * object is loaded, or to -1. Returns NULL, with errno, if it fails.
  */
 struct bpf_object *engine_open_split_object(struct engine_config *config, int *types);
+/* Fails likewise. It has no need of the kernel's types. */
+struct bpf_object *engine_open_reader_object(void);
 /* For the code with which libbpf refused to open or load an object. */
 int engine_explain_failure(int code, struct error *error);
 

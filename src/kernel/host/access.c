@@ -139,6 +139,18 @@ int access_check_btf(struct error *error)
 	return -ENOTSUP;
 }
 
+int access_check_lockdown(struct error *error)
+{
+	char modes[128];
+
+	if (file_read(modes, sizeof(modes), "/sys/kernel/security/lockdown") ||
+	    !strstr(modes, "[confidentiality]"))
+		return 0;
+	error_describe(error, "kernel lockdown is in confidentiality mode");
+	error_advise(error, "Only a restart lifts it; lockdown=integrity allows this.");
+	return -EPERM;
+}
+
 bool access_has_pmu(void)
 {
 	name_list pmus = file_list(PMUS);

@@ -41,6 +41,9 @@ int access_explain_files(size_t needed, size_t places, const char *noun, struct 
 /* Fails if the kernel does not describe its types, which BPF programs need. */
 int access_check_btf(struct error *error);
 
+/* Fails if lockdown forbids reading the kernel's memory. */
+int access_check_lockdown(struct error *error);
+
 /* Whether sysfs lists a PMU for the CPU's own counters. */
 bool access_has_pmu(void);
 /* For when it does not. */

@@ -39,6 +39,11 @@ int resolve_tracepoint_format(struct machine *machine, const char *name,
 	return tracefs_format(&machine->tracefs, name, format, error);
 }
 
+name_list resolve_dynamic_tracepoints(struct machine *machine)
+{
+	return tracefs_dynamic(&machine->tracefs);
+}
+
 static void list_builtins(struct catalog *catalog, enum event_kind kind, const char *family)
 {
 	struct builtin builtin;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/file.h"
 #include "event/catalog.h"
 #include "event/event.h"
 
@@ -21,9 +22,12 @@ void machine_free(struct machine *machine);
 int resolve_events(struct machine *machine, const char *list, event_list *events,
 		   struct error *error);
 
-/* The caller frees format->fields. */
+/* Free it with tracepoint_format_free(). */
 int resolve_tracepoint_format(struct machine *machine, const char *name,
 			      struct tracepoint_format *format, struct error *error);
+
+/* The events in tracefs that are not compiled-in tracepoints: ftrace's own, and users' probes. */
+name_list resolve_dynamic_tracepoints(struct machine *machine);
 
 /* Every event that has a name here. Each status is STATUS_COUNTED: nothing is opened. */
 void resolve_catalog(struct machine *machine, struct catalog *catalog);

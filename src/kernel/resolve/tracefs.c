@@ -170,6 +170,35 @@ name_list tracefs_match(struct tracefs *tracefs, const char *pattern)
 	return names;
 }
 
+/* A line of dynamic_events starts with KIND:SYSTEM/NAME. Two kinds leave their system out. */
+name_list tracefs_dynamic(struct tracefs *tracefs)
+{
+	name_list names = tracefs_match(tracefs, "ftrace:*");
+	struct error ignored;
+
+	if (tracefs_reach(tracefs, &ignored))
+		return names;
+	struct tracefs_instance *top = tracefs_instance_alloc(tracefs->path, NULL);
+	char *text = top ? tracefs_instance_file_read(top, "dynamic_events", NULL) : NULL;
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		const char kind = *line;
+
+		line[strcspn(line, " \t")] = 0;
+		strsep(&line, ":");
+		const char *first = strsep(&line, "/");
+
+		if (line)
+			*VEC_PUSH(names) = alloc_printf("%s:%s", first, line);
+		else if (first)
+			*VEC_PUSH(names) = alloc_printf(
+				"%s:%s", kind == 'u' ? "user_events" : "synthetic", first);
+	}
+	free(text);
+	tracefs_instance_free(top);
+	return names;
+}
+
 void tracefs_offer(struct tracefs *tracefs, struct nearest *nearest)
 {
 	const bool bare = !strchr(nearest->word, ':');

@@ -52,6 +52,9 @@ struct tep_event *tracefs_parse_text(struct tep_handle *parser, const char *syst
 /* The sorted names that match SYSTEM:NAME, where both may be globs. None if out of reach. */
 name_list tracefs_match(struct tracefs *tracefs, const char *pattern);
 
+/* As resolve_dynamic_tracepoints(). */
+name_list tracefs_dynamic(struct tracefs *tracefs);
+
 /* Offers every tracepoint, with and without its system, and every system as a glob. */
 void tracefs_offer(struct tracefs *tracefs, struct nearest *nearest);
 

@@ -22,6 +22,7 @@ struct field_expression {
 	struct trace_seq text;
 	bool is_signed, has_flags;
 	char words[WORDS_SIZE];
+	VEC(struct field_name) names;
 };
 
 struct lone_record {
@@ -82,6 +83,7 @@ static void adopt_table(struct field_expression *expression, struct tep_print_fl
 		free(entry->value);
 		entry->value = alloc_printf("%" PRIu64, of_flags && (int64_t)value < 0 ? 0 : value);
 		add_word(expression, entry->str);
+		*VEC_PUSH(expression->names) = (struct field_name){ entry->str, value };
 	}
 	expression->has_flags |= of_flags;
 }
@@ -238,6 +240,7 @@ void field_expression_free(struct field_expression *expression)
 		return;
 	trace_seq_destroy(&expression->text);
 	tep_free(expression->parser);
+	VEC_FREE(expression->names);
 	free(expression);
 }
 
@@ -249,6 +252,12 @@ bool field_expression_has_flags(const struct field_expression *expression)
 const char *field_expression_words(const struct field_expression *expression)
 {
 	return expression->words;
+}
+
+const struct field_name *field_expression_name(const struct field_expression *expression,
+					       size_t index)
+{
+	return index < expression->names.len ? &expression->names.at[index] : NULL;
 }
 
 void field_expression_print(struct field_expression *expression, const void *value,

@@ -25,6 +25,15 @@ bool field_expression_has_flags(const struct field_expression *expression);
 /* Some of the words that it can print, separated by commas. */
 const char *field_expression_words(const struct field_expression *expression);
 
+struct field_name {
+	const char *text;
+	uint64_t value;
+};
+
+/* The entries of its tables of names, and then NULL. */
+const struct field_name *field_expression_name(const struct field_expression *expression,
+					       size_t index);
+
 /* A number takes eight bytes. Writes nothing if the expression has no text for this value. */
 void field_expression_print(struct field_expression *expression, const void *value,
 			    size_t value_size, char *to, size_t size);

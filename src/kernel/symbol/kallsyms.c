@@ -1,10 +1,14 @@
 #include "kernel/symbol/kallsyms.h"
 
+#include <errno.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/alloc.h"
+#include "base/file.h"
+#include "base/intern.h"
+#include "base/text.h"
 
 /* The file gives no sizes, and leaves out some code that is generated at run time. */
 enum {
@@ -13,13 +17,15 @@ enum {
 
 struct kernel_symbol {
 	uint64_t address;
-	size_t name; /* its place in `names` */
+	uint32_t name;   /* its place in `names` */
+	uint32_t module; /* its number in `modules` */
 };
 
 /* Written once, by load(). */
 static struct {
-	VEC(struct kernel_symbol) symbols;
+	VEC(struct kernel_symbol) symbols, bounds; /* functions, and the ends of sections */
 	VEC(char) names;
+	struct intern modules;
 } table;
 
 static int compare_addresses(const void *a, const void *b)
@@ -29,19 +35,32 @@ static int compare_addresses(const void *a, const void *b)
 	return (left->address > right->address) - (left->address < right->address);
 }
 
-/* A line is "ADDRESS TYPE NAME". What follows a dot is the compiler's, as in schedule.part.0. */
+/*
+ * A line is "ADDRESS TYPE NAME", and may end with a tab and "[MODULE]". What follows a dot is the
+ * compiler's, as in schedule.part.0.
+ */
 static void add_line(char *line)
 {
 	const uint64_t address = strtoull(line, &line, 16);
 	const size_t at = table.names.len;
 
-	if (!address || strlen(line) < 4 || !strchr("tTwW", line[1]))
+	if (!address || strlen(line) < 4)
 		return;
-	const size_t length = strcspn(line + 3, ".\t\n ");
+	const char *name = line + 3, *bracket = strchr(name, '['),
+		   *module = bracket ? bracket + 1 : "";
+	const bool is_function = strchr("tTwW", line[1]);
 
-	*VEC_PUSH(table.symbols) = (struct kernel_symbol){ address, at };
+	if (!is_function && !text_starts_with(name, "__start_") &&
+	    !text_starts_with(name, "__stop_"))
+		return;
+	const size_t length = strcspn(name, ".\t\n ");
+	const struct kernel_symbol symbol = {
+		address, (uint32_t)at, intern_add(&table.modules, module, strcspn(module, "]"))
+	};
+
+	*(is_function ? VEC_PUSH(table.symbols) : VEC_PUSH(table.bounds)) = symbol;
 	VEC_RESIZE(table.names, at + length + 1);
-	memcpy(table.names.at + at, line + 3, length);
+	memcpy(table.names.at + at, name, length);
 }
 
 static void load(void)
@@ -64,7 +83,24 @@ bool kallsyms_are_shown(void)
 	return table.symbols.len != 0;
 }
 
-const char *kallsyms_function(uint64_t address, uint64_t *start)
+int kallsyms_check(struct error *error)
+{
+	if (kallsyms_are_shown())
+		return 0;
+	if (!file_exists("/proc/kallsyms")) {
+		error_describe(error, "this kernel does not name its functions");
+		error_advise(error, "Boot one that was built with CONFIG_KALLSYMS.");
+	} else if (file_read_number(0, "/proc/sys/kernel/kptr_restrict") > 1) {
+		error_describe(error, "kptr_restrict 2 hides the kernel's addresses");
+		error_advise(error, "To show them to root: sudo sysctl kernel.kptr_restrict=1");
+	} else {
+		error_describe(error, "the lack of CAP_SYSLOG hides the kernel's addresses");
+		error_advise(error, "Use sudo, or add cap_syslog to evtop's capabilities.");
+	}
+	return -EACCES;
+}
+
+static const struct kernel_symbol *find_function(uint64_t address)
 {
 	size_t low = 0;
 
@@ -80,7 +116,50 @@ const char *kallsyms_function(uint64_t address, uint64_t *start)
 	}
 	if (!low || address - table.symbols.at[low - 1].address >= FUNCTION_BYTES_MAX)
 		return NULL;
-	if (start)
-		*start = table.symbols.at[low - 1].address;
-	return table.names.at + table.symbols.at[low - 1].name;
+	return &table.symbols.at[low - 1];
+}
+
+const char *kallsyms_function(uint64_t address, uint64_t *start)
+{
+	const struct kernel_symbol *function = find_function(address);
+
+	if (function && start)
+		*start = function->address;
+	return function ? table.names.at + function->name : NULL;
+}
+
+const char *kallsyms_module(uint64_t address)
+{
+	const struct kernel_symbol *function = find_function(address);
+
+	return function ? intern_key(&table.modules, function->module) : "";
+}
+
+bool kallsyms_has_function(const char *glob)
+{
+	for (size_t i = 0; kallsyms_are_shown() && i < table.symbols.len; i++)
+		if (fnmatch(glob, table.names.at + table.symbols.at[i].name, 0) == 0)
+			return true;
+	return false;
+}
+
+static uint64_t find_bound(const char *prefix, const char *section)
+{
+	VEC_EACH(bound, table.bounds) {
+		const char *name = table.names.at + bound->name;
+
+		if (text_starts_with(name, prefix) && text_equal(name + strlen(prefix), section) &&
+		    !*intern_key(&table.modules, bound->module))
+			return bound->address;
+	}
+	return 0;
+}
+
+bool kallsyms_section(const char *name, uint64_t *start, uint64_t *end)
+{
+	if (!kallsyms_are_shown() || !find_bound("__start_", name) || !find_bound("__stop_", name))
+		return false;
+	*start = find_bound("__start_", name);
+	*end = find_bound("__stop_", name);
+	return true;
 }

@@ -8,8 +8,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
 /* Whether this user sees the addresses. */
 bool kallsyms_are_shown(void);
+/* The same, with the reason if not. */
+int kallsyms_check(struct error *error);
 
 /* The function around that address, or NULL. Sets *start, unless it is NULL, to where it begins. */
 const char *kallsyms_function(uint64_t address, uint64_t *start);
+/* The module of that function. Empty in the kernel's image, and where there is no function. */
+const char *kallsyms_module(uint64_t address);
+
+/* Whether the name of any function matches. */
+bool kallsyms_has_function(const char *glob);
+
+/* The bounds of a section, from the symbols __start_NAME and __stop_NAME. */
+bool kallsyms_section(const char *name, uint64_t *start, uint64_t *end);
