@@ -235,7 +235,9 @@ START_TEST(a_full_queue_costs_samples_but_no_symbol_or_scope)
 	memcpy(ring_set.words.at, &sample, sizeof(sample));
 	for (uint64_t time_ns = 4; time_ns <= 7; time_ns++)
 		VEC_PUSH(ring_set.entries)->time_ns = time_ns;
-	profile_filter_pass(filter, &ring_set, UINT64_MAX, true);
+	filter->names.stream = &stream;
+	filter->names.symbolizer = &filter->symbolizer;
+	profile_filter_pass(filter, &ring_set, UINT64_MAX);
 	ck_assert_uint_eq(filter->dropped, 2);
 	ck_assert_uint_eq(apply_queued(&model, stream.queue, RECORD_SAMPLE), 0);
 	ck_assert_uint_eq(model.frames.frames.len, 1);

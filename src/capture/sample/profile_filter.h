@@ -7,15 +7,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "capture/sample/frame_names.h"
 #include "capture/sample/sample_match.h"
 #include "capture/sample/window_stack.h"
 #include "kernel/perf/ring_set.h"
 #include "kernel/symbol/symbolizer.h"
 #include "kernel/symbol/thread_names.h"
-
-enum {
-	PROFILE_FILTER_CACHED = 1 << 14
-};
 
 typedef VEC(struct edge) edge_list;
 
@@ -31,20 +28,13 @@ struct profile_filter {
 	struct sample_match match;
 	struct window_stack stack;
 	struct symbolizer symbolizer;
-	struct numbered_address {
-		uint64_t address, changes; /* the symbolizer's, when it was asked */
-		pid_t pid;
-		uint32_t frame;
-	} frames[PROFILE_FILTER_CACHED];
+	struct frame_names names;
 	struct thread_names thread_names;
 	uint64_t taken, unmatched, lost, throttles, dropped; /* another thread may read these */
 };
 
-/*
- * Takes the ring set's entries up to that time, by which `edges` must be complete. Unless it is the
- * `last` time, it may stop at a sample in generated code, to give a JIT time to name it.
- */
+/* Takes the ring set's entries up to that time, by which `edges` must be complete. */
 void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_set,
-			 uint64_t until_ns, bool last);
+			 uint64_t until_ns);
 
 void profile_filter_free(struct profile_filter *filter);

@@ -75,14 +75,14 @@ static void run(void *context)
 		passed_ns = now_ns;
 		if (horizon_ns)
 			profile_filter_pass(&profiler->filter, ring_set,
-					    MIN(horizon_ns, settled_ns), false);
+					    MIN(horizon_ns, settled_ns));
 		if (++passes % PASSES_PER_PRUNING == 0)
 			address_spaces_prune(&profiler->filter.symbolizer.spaces,
 					     profiler->filter.passed_ns);
 	}
 	ring_set_gather(ring_set, UINT64_MAX);
 	take_edges(profiler);
-	profile_filter_pass(&profiler->filter, ring_set, UINT64_MAX, true);
+	profile_filter_pass(&profiler->filter, ring_set, UINT64_MAX);
 }
 
 /* By the time that their samples are named, they may have been renamed, or be gone. */
@@ -287,7 +287,8 @@ struct source *profiler_open(const struct profiler_request *request)
 	profiler->opened = (struct profile_events){ .events = &plan->events,
 						    .target = request->target,
 						    .engine = request->engine };
-	profiler->filter.stream = stream;
+	profiler->filter.stream = profiler->filter.names.stream = stream;
+	profiler->filter.names.symbolizer = &profiler->filter.symbolizer;
 	profiler->filter.stack = (struct window_stack){ .stream = stream,
 							.engine = request->engine,
 							.narrowed = request->narrowed };
