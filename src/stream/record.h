@@ -458,6 +458,26 @@ enum {
 };
 
 /*
+ * How a sample's call chain ends. Every value above CHAIN_WHOLE, even one that only a later release
+ * knows, is a reason why the outer callers are missing. stream/chain_end.h has the words.
+ */
+enum chain_end {
+	CHAIN_UNCHECKED, /* there are no chains, or the recording does not say */
+	CHAIN_WHOLE,
+	CHAIN_CUT_STACK_SIZE,
+	CHAIN_CUT_DEPTH,
+	CHAIN_CUT_NO_TABLE,
+	CHAIN_CUT_NO_FRAME_POINTER,
+	CHAIN_CUT_NO_MAPPING,
+	CHAIN_CUT_UNREADABLE,
+	CHAIN_ENDS,
+};
+
+enum sample_flag {
+	SAMPLE_CHAIN_END = 15, /* these bits are an enum chain_end */
+};
+
+/*
  * One sample, taken at head.time_ns with the gate open. Samples are in order of time among
  * themselves, but may lag behind other records.
  */

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "kernel/symbol/unwind.h"
+#include "kernel/symbol/unwind/unwind.h"
 #include "tests/unit/suites.h"
 
 static struct user_address own(uintptr_t address)

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "kernel/symbol/unwind.h"
+#include "kernel/symbol/unwind/unwind.h"
 
 enum {
 	SITE_REACH = 16, /* frames among which the site is looked for */

@@ -21,6 +21,7 @@ struct profile_spec {
 	bool chosen;  /* the user named the event, so it is switched by that name too */
 	size_t event; /* among the run's events; past the last if none will do */
 	uint64_t frequency, period; /* at most one is not 0 */
+	size_t ring_bytes;          /* of each CPU's ring: a power of two, or 0 to have it chosen */
 };
 
 struct profile_plan {

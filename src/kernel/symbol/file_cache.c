@@ -57,6 +57,7 @@ static void read_file(struct file_cache *cache, struct cached_file *cached,
 	}
 	if (cached->dwarf_asked) {
 		cached->dwarf = dwarf_file_new(&file);
+		cached->unwind = unwind_table_new(&file);
 		cached->under_dwarf = file;
 		cache->dwarf_files++;
 	} else {
@@ -81,6 +82,14 @@ static uint64_t version_of(struct mapping *mapping, pid_t pid)
 	return mapping->version;
 }
 
+static void close_dwarf(struct cached_file *cached)
+{
+	unwind_table_free(cached->unwind);
+	dwarf_file_free(cached->dwarf);
+	cached->unwind = NULL;
+	cached->dwarf = NULL;
+}
+
 /* DWARF is read from the file as it is needed, and must not be read from its successor. */
 static void check_dwarf(struct cached_file *cached)
 {
@@ -89,10 +98,8 @@ static void check_dwarf(struct cached_file *cached)
 	if (now_ns - cached->checked_ns < CHECK_PERIOD_NS)
 		return;
 	cached->checked_ns = now_ns;
-	if (file_version_is_overwritten(&cached->under_dwarf)) {
-		dwarf_file_free(cached->dwarf);
-		cached->dwarf = NULL;
-	}
+	if (file_version_is_overwritten(&cached->under_dwarf))
+		close_dwarf(cached);
 }
 
 const struct cached_file *file_cache_find(struct file_cache *cache, struct mapping *mapping,
@@ -126,7 +133,7 @@ const struct cached_file *file_cache_find(struct file_cache *cache, struct mappi
 static void free_file(struct cached_file *cached)
 {
 	if (cached->dwarf)
-		dwarf_file_free(cached->dwarf);
+		close_dwarf(cached);
 	symtab_free(&cached->functions);
 	free(cached);
 }

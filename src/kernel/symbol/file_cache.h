@@ -5,12 +5,14 @@
 #include "kernel/symbol/dwarf.h"
 #include "kernel/symbol/mapping.h"
 #include "kernel/symbol/symtab.h"
+#include "kernel/symbol/unwind/unwind_table.h"
 
 struct cached_file {
 	UT_hash_handle hh;
 	uint64_t version;
 	struct symtab functions;  /* by offset in the file; their names are for demangle() */
 	struct dwarf_file *dwarf; /* NULL until it is asked for, and if the file cannot be read */
+	struct unwind_table *unwind; /* likewise */
 	bool dwarf_asked;
 	struct elf_file under_dwarf; /* borrowed from `dwarf` */
 	uint64_t checked_ns;         /* when that was last seen not to have been overwritten */

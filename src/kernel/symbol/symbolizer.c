@@ -62,18 +62,6 @@ struct stack_frame symbolizer_user_frame(struct symbolizer *symbolizer, struct u
 	return frame;
 }
 
-bool symbolizer_unwind_rule(struct symbolizer *symbolizer, struct user_address at,
-			    struct unwind_rule *rule)
-{
-	struct mapping *mapping = mapping_at(symbolizer, at);
-	struct dwarf_file *dwarf =
-		mapping ? file_cache_find(&symbolizer->files, mapping, at.pid, true)->dwarf : NULL;
-
-	*rule = dwarf ? dwarf_file_rule(dwarf, offset_in_file(mapping, at.address))
-		      : (struct unwind_rule){ 0 };
-	return mapping != NULL;
-}
-
 void symbolizer_free(struct symbolizer *symbolizer)
 {
 	file_cache_free(&symbolizer->files);

@@ -55,8 +55,4 @@ struct stack_frame symbolizer_kernel_frame(uint64_t address);
 struct stack_frame symbolizer_user_frame(struct symbolizer *symbolizer, struct user_address at,
 					 enum frame_detail detail);
 
-/* Returns false if nothing was mapped there. Code with no unwind table has a zeroed rule. */
-bool symbolizer_unwind_rule(struct symbolizer *symbolizer, struct user_address at,
-			    struct unwind_rule *rule);
-
 void symbolizer_free(struct symbolizer *symbolizer);

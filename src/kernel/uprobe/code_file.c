@@ -26,10 +26,9 @@ int code_file_open(struct code_file **opened, const char *path, struct error *er
 
 void code_file_free(struct code_file *file)
 {
-	if (file->dwarf)
-		dwarf_file_free(file->dwarf);
-	else
-		elf_file_close(&file->elf);
+	if (file->unwind)
+		unwind_table_free(file->unwind);
+	elf_file_close(&file->elf);
 	if (file->image)
 		munmap(file->image, (size_t)file->status.st_size);
 	file_close(&file->fd);
@@ -179,7 +178,7 @@ static struct code_frame find_frame(void *context, uint64_t address)
 	if (file->code.machine == CODE_X86_32 ||
 	    !elf_file_code_offset(&file->elf, address, &offset))
 		return frame;
-	rule = dwarf_file_rule(file->dwarf, offset);
+	rule = unwind_table_rule(file->unwind, offset);
 	if (rule.base == BASE_UNKNOWN)
 		return frame;
 	frame.state = rule.base == BASE_STACK_POINTER && rule.base_offset == pushed ? FRAME_EMPTY
@@ -229,7 +228,7 @@ int code_file_load(struct code_file *file, struct error *error)
 	read_symbols(file);
 	read_sections(file);
 	code_sort(&file->code);
-	file->dwarf = dwarf_file_new(&file->elf);
+	file->unwind = unwind_table_new(&file->elf);
 	file->code.frame_at = find_frame;
 	file->code.context = file;
 	return 0;

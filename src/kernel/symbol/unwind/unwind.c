@@ -1,4 +1,4 @@
-#include "kernel/symbol/unwind.h"
+#include "kernel/symbol/unwind/unwind.h"
 
 #include <string.h>
 
@@ -43,6 +43,20 @@ static struct unwind_frame find_caller(struct unwinder *unwinder, const struct u
 	return caller;
 }
 
+/* Returns false if nothing was mapped there. */
+static bool find_rule(struct symbolizer *symbolizer, struct user_address at,
+		      struct unwind_rule *rule)
+{
+	struct mapping *mapping =
+		address_spaces_find(&symbolizer->spaces, at.pid, at.address, at.time_ns);
+	struct unwind_table *table =
+		mapping ? file_cache_find(&symbolizer->files, mapping, at.pid, true)->unwind : NULL;
+
+	*rule = table ? unwind_table_rule(table, at.address - mapping->start + mapping->offset)
+		      : (struct unwind_rule){ 0 };
+	return mapping != NULL;
+}
+
 struct unwinder unwind_start(struct symbolizer *symbolizer, const struct unwind_thread *thread)
 {
 	return (struct unwinder){
@@ -69,7 +83,7 @@ bool unwind_next(struct unwinder *unwinder, struct unwind_frame *frame)
 
 	if (!at.address)
 		return false;
-	unwinder->unmapped = !symbolizer_unwind_rule(unwinder->symbolizer, at, &rule);
+	unwinder->unmapped = !find_rule(unwinder->symbolizer, at, &rule);
 	if (unwinder->unmapped)
 		return false;
 	if (innermost && thread->in_clone && !unwinder->link.value && rule.base == BASE_UNKNOWN)

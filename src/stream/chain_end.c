@@ -1,0 +1,25 @@
+#include "stream/chain_end.h"
+
+const struct chain_end_words *chain_end_words(unsigned end)
+{
+	static const struct chain_end_words words[CHAIN_ENDS + 1] = {
+		[CHAIN_UNCHECKED] = { "unchecked", "", "" },
+		[CHAIN_WHOLE] = { "whole", "", "" },
+		[CHAIN_CUT_STACK_SIZE] = { "stack_size", "the stack was larger than the copy of it",
+					   "--call-graph dwarf,65528 copies the most." },
+		[CHAIN_CUT_DEPTH] = { "depth", "there were more frames than a chain can hold", "" },
+		[CHAIN_CUT_NO_TABLE] = { "no_unwind_table",
+					 "some code has neither an unwind table nor frame pointers",
+					 "For Java, use -XX:+PreserveFramePointer." },
+		[CHAIN_CUT_NO_FRAME_POINTER] = { "no_frame_pointer",
+						 "some code has no frame pointers",
+						 "-g needs none." },
+		[CHAIN_CUT_NO_MAPPING] = { "no_mapping",
+					   "an address lay in no code that evtop knew of", "" },
+		[CHAIN_CUT_UNREADABLE] = { "unreadable", "the kernel could not copy the stack",
+					   "" },
+		[CHAIN_ENDS] = { "other", "of something that only a later evtop knows", "" },
+	};
+
+	return &words[end < CHAIN_ENDS ? end : CHAIN_ENDS];
+}
