@@ -34,7 +34,7 @@ sanitizers ?= -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 # Library headers are system headers: their warnings are not ours to mend.
 library_cflags := $(patsubst -I%,-isystem %,$(filter -I%,\
 	$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null)))
-library_libs := $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -lm
+library_libs := $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -liberty -lm
 language := -std=gnu11 -D_GNU_SOURCE -pthread -Isrc -Isrc/include -I. -I$(BUILD)/generated \
 	$(library_cflags) -DBPF_OBJECTS='"$(BUILD)/generated"'
 # One object serves x86-64 and arm64. The host's <asm/types.h> is all that it takes from outside.

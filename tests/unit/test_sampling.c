@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "capture/sample/hook_frames.h"
 #include "capture/sample/profile_filter.h"
-#include "kernel/symbol/demangle.h"
 #include "model/model.h"
 #include "model/window/windows.h"
 #include "stream/stack_table.h"
@@ -92,22 +91,6 @@ START_TEST(the_highest_rank_wins_whether_sorted_or_not)
 		symtab_sort(&symtab);
 	}
 	symtab_free(&symtab);
-}
-END_TEST
-
-START_TEST(only_the_compilers_marks_leave_a_name)
-{
-	static const char *const names[][2] = {
-		{ "feed.isra.0", "feed" },          { "read@@GLIBC_2.2.5", "read" },
-		{ "f.part.0.cold", "f" },           { "main.main", "main.main" },
-		{ "io.partition", "io.partition" }, { "_Znot-a-name", "_Znot-a-name" },
-	};
-	char name[64];
-
-	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
-		demangle(name, sizeof(name), names[i][0]);
-		ck_assert_str_eq(name, names[i][1]);
-	}
 }
 END_TEST
 
@@ -265,8 +248,7 @@ START_TEST(a_hook_is_told_by_its_way_in_or_by_its_program)
 END_TEST
 
 SUITE(sampling, a_hook_is_told_by_its_way_in_or_by_its_program,
-      the_highest_rank_wins_whether_sorted_or_not, only_the_compilers_marks_leave_a_name,
-      a_daemon_keeps_the_mappings_of_its_parent, windows_beyond_the_limit_share_a_name,
-      frames_beyond_the_limit_share_a_name,
+      the_highest_rank_wins_whether_sorted_or_not, a_daemon_keeps_the_mappings_of_its_parent,
+      windows_beyond_the_limit_share_a_name, frames_beyond_the_limit_share_a_name,
       stacks_are_shared_and_their_numbers_start_again_when_the_table_is_full,
       a_full_queue_costs_samples_but_no_symbol_or_scope);

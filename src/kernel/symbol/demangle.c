@@ -1,44 +1,221 @@
 #include "kernel/symbol/demangle.h"
 
-#include <stdlib.h>
+#include <ctype.h>
+#include <setjmp.h>
 #include <string.h>
 #include <sys/param.h>
 
+/* Or libiberty.h declares basename() in its own way. */
+#define HAVE_DECL_BASENAME 1
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
+
 #include "base/alloc.h"
-#include "base/dynlib.h"
+#include "base/clock.h"
+#include "base/cpu_limit.h"
 #include "base/text.h"
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the C++ ABI's */
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+#define PLT_SUFFIX "@plt"
+#define CPU_LIMIT_NS (20 * NS_PER_MS)
 
-#define LIBSTDCXX_FUNCTIONS(F) F(__cxa_demangle)
-DYNLIB_DECLARE(libstdcxx, LIBSTDCXX_FUNCTIONS);
-DYNLIB_DEFINE(libstdcxx, LIBSTDCXX_FUNCTIONS, "libstdc++.so.6", "libstdc++6");
+enum {
+	NAME_SIZE = 8192,
+	STACK_BYTES_MAX = 512 << 10,
+	HARMLESS_CXX_LENGTH = 80, /* too short to nest deeply */
+};
 
-/* Other dots stay: they join the parts of a name in Go. */
+struct demangling {
+	const char *symbol;
+	int options;
+	char *to;
+	size_t size, length;
+	bool succeeded;
+	jmp_buf when_full;
+};
+
+static bool ends_with(const char *text, size_t length, const char *end)
+{
+	return length > strlen(end) && !memcmp(text + length - strlen(end), end, strlen(end));
+}
+
+/* The length without the last mark. Other dots stay: they join the parts of a name in Go. */
+static size_t length_without_mark(const char *symbol, size_t length)
+{
+	static const char *const numbered[] = { ".cold.",       ".constprop.", ".isra.", ".llvm.",
+						".localalias.", ".lto_priv.",  ".part." };
+	static const char *const unnumbered[] = { ".cold", ".localalias" };
+	size_t number = length;
+
+	while (number && isdigit((unsigned char)symbol[number - 1]))
+		number--;
+	for (size_t i = 0; number < length && i < ARRAY_LEN(numbered); i++)
+		if (ends_with(symbol, number, numbered[i]))
+			return number - strlen(numbered[i]);
+	for (size_t i = 0; i < ARRAY_LEN(unnumbered); i++)
+		if (ends_with(symbol, length, unnumbered[i]))
+			return length - strlen(unnumbered[i]);
+	return length;
+}
+
 static size_t length_without_suffixes(const char *symbol)
 {
-	static const char *const marks[] = { ".cold",       ".constprop", ".isra", ".llvm",
-					     ".localalias", ".lto_priv",  ".part" };
-	size_t length = strcspn(symbol, "@");
+	size_t length = strcspn(symbol, "@"), shorter;
 
-	for (size_t i = 0; i < ARRAY_LEN(marks); i++) {
-		const char *mark = strstr(symbol, marks[i]);
-
-		if (mark && strchr(".", mark[strlen(marks[i])]))
-			length = MIN(length, (size_t)(mark - symbol));
-	}
+	while ((shorter = length_without_mark(symbol, length)) < length)
+		length = shorter;
 	return length;
+}
+
+/* A name that refers back to its own parts can double in length with every few bytes. */
+static void take_piece(const char *piece, size_t length, void *context)
+{
+	struct demangling *job = context;
+	const size_t taken = MIN(length, job->size - 1 - job->length);
+	bool is_ascii = true;
+
+	memcpy(job->to + job->length, piece, taken);
+	job->length += taken;
+	for (size_t i = 0; taken < length && i < length; i++)
+		is_ascii &= isascii(piece[i]) != 0;
+	/* The library has yet to free an identifier that it has decoded from Punycode. */
+	if (taken < length && (is_ascii || job->symbol[1] != 'R'))
+		longjmp(job->when_full, 1);
+}
+
+/* Rust comes first, since its older names are also valid in C++. */
+static void run_library(void *context)
+{
+	struct demangling *job = context;
+
+	if (setjmp(job->when_full) ||
+	    rust_demangle_callback(job->symbol, job->options, take_piece, job)) {
+		job->succeeded = true;
+		return;
+	}
+	job->length = 0;
+	job->succeeded = cplus_demangle_v3_callback(job->symbol, job->options, take_piece, job);
+}
+
+/*
+ * The library bounds its depth, but can work for years and print nothing: when it searches nested
+ * C++ types for a parameter pack, and when it counts through the lifetimes of Rust's for<...>.
+ */
+static bool may_stall(const char *symbol)
+{
+	return symbol[1] == 'R' ? strstr(symbol, "FG") || strstr(symbol, "DG")
+				: strlen(symbol) > HARMLESS_CXX_LENGTH;
+}
+
+/* For C++, the library puts up to 64 bytes on the stack for each template and reference. */
+static bool fits_stack(const char *symbol)
+{
+	size_t templates = 0, references = 0;
+
+	for (; *symbol; symbol++) {
+		templates += *symbol == 'I';
+		references += *symbol == 'R' || *symbol == 'O';
+	}
+	return templates * references * 64 <= STACK_BYTES_MAX;
+}
+
+static void demangle_with(char *to, size_t size, const char *symbol, int options)
+{
+	char plain[NAME_SIZE];
+	struct demangling job = { .symbol = plain, .options = options, .to = to, .size = size };
+
+	text_copy(plain, MIN(sizeof(plain), length_without_suffixes(symbol) + 1), symbol);
+	if ((text_starts_with(plain, "_Z") && fits_stack(plain)) || text_starts_with(plain, "_R")) {
+		if (may_stall(plain))
+			cpu_limit_call(run_library, &job, CPU_LIMIT_NS);
+		else
+			run_library(&job);
+	}
+	if (job.succeeded && job.length)
+		to[job.length] = '\0';
+	else
+		text_copy(to, size, plain);
+}
+
+static void keep_plt_suffix(char *to, size_t size, const char *symbol)
+{
+	if (ends_with(symbol, strlen(symbol), PLT_SUFFIX))
+		text_append(to, size, PLT_SUFFIX);
 }
 
 void demangle(char *to, size_t size, const char *symbol)
 {
-	char plain[1024], *readable = NULL;
-	int status;
+	demangle_with(to, size, symbol, DMGL_PARAMS | DMGL_ANSI);
+	keep_plt_suffix(to, size, symbol);
+}
 
-	text_copy(plain, MIN(sizeof(plain), length_without_suffixes(symbol) + 1), symbol);
-	if (text_starts_with(plain, "_Z") && !libstdcxx_load(NULL))
-		readable = libstdcxx.__cxa_demangle(plain, NULL, NULL, &status);
-	text_copy(to, size, readable ? readable : plain);
-	free(readable);
+/* Of C++'s operator<< and its like, whose brackets enclose nothing. 0 if there is none at `at`. */
+static size_t operator_length(const char *name, const char *at)
+{
+	const size_t word = strlen("operator");
+
+	if (!text_starts_with(at, "operator") || (at > name && at[-1] != ':'))
+		return 0;
+	if (text_starts_with(at + word, " new[]") || text_starts_with(at + word, " delete[]"))
+		return strcspn(at, "]") + 1;
+	return word + (at[word] == '[' ? strspn(at + word, "[]") : strspn(at + word, "<=>-"));
+}
+
+/* Where the brackets that are open at `at` have closed. */
+static const char *after_closing(const char *at)
+{
+	size_t depth = 1, parentheses = 0;
+
+	for (; *at && depth; at++) {
+		if (*at == '(')
+			parentheses++;
+		else if (*at == ')' && parentheses)
+			parentheses--;
+		else if (*at == '-' && at[1] == '>')
+			at++;
+		else if (!parentheses && strchr("<[", *at))
+			depth++;
+		else if (!parentheses && strchr(">]", *at))
+			depth--;
+	}
+	return at;
+}
+
+/* Rust puts the type of a method in brackets, <Stack<T> as Drop>::drop, and that type stays. */
+static void drop_brackets(char *name)
+{
+	bool in_type = name[0] == '<';
+	const char *from = name + in_type;
+	char *to = name;
+
+	while (*from) {
+		const size_t kept = operator_length(name, from);
+
+		if (kept) {
+			to = (char *)memmove(to, from, kept) + kept;
+			from += kept;
+		} else if (in_type && (*from == '>' || text_starts_with(from, " as "))) {
+			from = after_closing(from);
+			in_type = false;
+		} else if (text_starts_with(from, "::<") || text_starts_with(from, " <")) {
+			from = after_closing(strchr(from, '<') + 1);
+		} else if (*from == '<' || (*from == '[' && !in_type)) {
+			from = after_closing(from + 1);
+		} else {
+			*to++ = *from++;
+		}
+	}
+	*to = '\0';
+}
+
+void demangle_bare(char *to, size_t size, const char *symbol)
+{
+	char name[NAME_SIZE];
+
+	demangle_with(name, sizeof(name), symbol, DMGL_NO_OPTS);
+	drop_brackets(name);
+	text_copy(to, size, name);
+	keep_plt_suffix(to, size, symbol);
 }

@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 enum {
-	NAME_LENGTH_MAX = 1023,
-	OVERLAPS_MAX = 256, /* keeps one huge range from making every search linear */
+	NAME_LENGTH_MAX = 8191, /* a mangled name that is cut cannot be demangled */
+	OVERLAPS_MAX = 256,     /* keeps one huge range from making every search linear */
 };
 
 void symtab_add(struct symtab *symtab, uint64_t start, uint64_t size, uint32_t rank,
