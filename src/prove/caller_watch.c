@@ -117,8 +117,10 @@ static void take_sample(struct caller_watch *watch, const struct chain_sample *s
 	size_t count = 0;
 	uint32_t number;
 
+	/* arm64 gives the place of a tracepoint twice. */
 	for (size_t i = 0; i < sample->count && count < ADDRESSES_MOST; i++)
-		if (sample->addresses[i] < (uint64_t)PERF_CONTEXT_MAX)
+		if (sample->addresses[i] < (uint64_t)PERF_CONTEXT_MAX &&
+		    (count != 1 || sample->addresses[i] != addresses[0]))
 			addresses[count++] = sample->addresses[i];
 	const size_t size = count * sizeof(*addresses);
 	const bool in_user_mode = (sample->start.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==

@@ -4,8 +4,8 @@
 need_hooks() {
 	need_bpf
 	need_tracepoint sched:sched_switch
-	grep -q '^0*[1-9a-f][0-9a-f]* . __start___jump_table' /proc/kallsyms ||
-		skip 'this kernel does not show its table of static branches'
+	grep -q '^0*[1-9a-f][0-9a-f]* T jump_label_text_reserved' /proc/kallsyms ||
+		skip 'this kernel has no static branches, or hides its addresses'
 }
 
 # Runs evtop explain, and leaves its text in $output as one line.

@@ -28,7 +28,7 @@ predictions() {
 	within "$(wc -l <events)" 200 3000
 	predictions <events | sort >predicted
 	comm -23 seen predicted >others
-	within "$(wc -l <others)" 0 20 || cat others
+	within "$(wc -l <others)" 0 20 || { head -30 others && false; }
 	# explain names only so many functions.
 	while read -r event function; do
 		"$EVTOP" list "$event" --in-function "$function" | grep -q ' fires in ' ||

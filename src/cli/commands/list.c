@@ -146,6 +146,7 @@ static int refuse_function(const struct request *request, struct error *error)
 {
 	const struct error *why = &request->hooks.why;
 	struct nearest nearest = { .word = request->function };
+	uint64_t address, size;
 
 	if (why->cause[0]) {
 		error_describe(error, "cannot ask the kernel what its functions hold: %s",
@@ -156,7 +157,7 @@ static int refuse_function(const struct request *request, struct error *error)
 	VEC_EACH(event, request->hooks.events)
 		VEC_EACH(hook, event->hooks)
 			nearest_offer(&nearest, hook->function);
-	if (kallsyms_has_function(request->function)) {
+	if (kallsyms_find(request->function, &address, &size)) {
 		error_describe(error, "'%s' holds no event", request->function);
 		if (!text_equal(request->pattern, "*"))
 			TEXT_APPEND(error->cause, " that matches '%s'", request->pattern);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -34,13 +35,14 @@ static const struct {
 	const char *section;               /* in the image */
 	const char *member, *count_member; /* of a module */
 	size_t entry_size;
+	const char *walker; /* a short function that begins by going through it */
 } kinds[TABLES] = {
 	[TRACEPOINTS] = { "__tracepoints_ptrs", "tracepoints_ptrs", "num_tracepoints",
-			  sizeof(int32_t) },
+			  sizeof(int32_t), "for_each_kernel_tracepoint" },
 	[BRANCHES] = { "__jump_table", "jump_entries", "num_jump_entries",
-		       sizeof(struct stored_branch) },
+		       sizeof(struct stored_branch), "jump_label_text_reserved" },
 	[CALLS] = { "static_call_sites", "static_call_sites", "num_static_call_sites",
-		    sizeof(struct stored_call) },
+		    sizeof(struct stored_call), NULL },
 };
 
 struct extent {
@@ -139,12 +141,53 @@ static void read_table(struct reading *reading, enum table table, struct extent 
 	free(entries);
 }
 
-static struct extent extent_in_image(enum table table)
+#ifdef __aarch64__
+/*
+ * Debian's Linux 6.1 for arm64 lists no symbols of data. Code there forms an address with an adrp
+ * and an add, so the first two addresses that a table's walker forms are the table's bounds.
+ */
+static void find_bounds_in_code(struct reading *reading, const char *function, uint64_t *start,
+				uint64_t *end)
 {
+	uint64_t pages[32] = { 0 }, formed[2] = { 0 }, address, size;
+	size_t count = 0;
+
+	if (!function || !kallsyms_find(function, &address, &size) || size > 1024)
+		return;
+	uint32_t *code = read_block(reading, address, size);
+
+	for (size_t i = 0; i < size / sizeof(*code) && count < ARRAY_LEN(formed); i++) {
+		const uint64_t word = code[i], base = word >> 5 & 31;
+		const uint64_t distance = (word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3);
+
+		if ((word & 0x9f000000) == 0x90000000) {
+			pages[word & 31] = ((address + i * sizeof(*code)) & ~UINT64_C(0xfff)) +
+					   (uint64_t)((int64_t)(distance << 43) >> 31);
+		} else if ((word & 0xffc00000) == 0x91000000 && pages[base]) {
+			formed[count++] = pages[base] + (word >> 10 & 0xfff);
+			pages[base] = 0;
+		}
+	}
+	free(code);
+	if (count != 2)
+		return;
+	*start = MIN(formed[0], formed[1]);
+	*end = MAX(formed[0], formed[1]);
+}
+#endif
+
+static struct extent extent_in_image(struct reading *reading, enum table table)
+{
+	const size_t size = kinds[table].entry_size;
 	uint64_t start = 0, end = 0;
 
+	(void)reading;
 	kallsyms_section(kinds[table].section, &start, &end);
-	return (struct extent){ start, (end - start) / kinds[table].entry_size };
+#ifdef __aarch64__
+	if (!start)
+		find_bounds_in_code(reading, kinds[table].walker, &start, &end);
+#endif
+	return (struct extent){ start, (end - start) % size ? 0 : (end - start) / size };
 }
 
 /* sysfs tells where the kernel keeps its record of a module. Built-in code has no sections. */
@@ -155,7 +198,7 @@ static int read_module(struct reading *reading, const char *name, struct error *
 	const int code = file_read(text, sizeof(text),
 				   "/sys/module/%s/sections/.gnu.linkonce.this_module", name);
 
-	if (code == -ENOENT)
+	if (code == -ENOENT || code == -ENOTDIR)
 		return 0;
 	if (code || !text_to_u64(text, &module) || !module) {
 		error_describe(error, "this user may not see where the module %s is", name);
@@ -200,6 +243,21 @@ static int compare_sites(const void *first, const void *second)
 	return (a->key > b->key) - (a->key < b->key);
 }
 
+static int refuse_form(struct error *error)
+{
+	return error_set(error, ENOTSUP, "this kernel's tables are of a form that is new to evtop");
+}
+
+/* Tables that were misread would say of every tracepoint that nothing fires it. */
+static bool tables_agree(const struct patch_tables *tables)
+{
+	size_t with_branches = 0;
+
+	VEC_EACH(tracepoint, tables->tracepoints)
+		with_branches += patch_sites_of(&tables->branches, tracepoint->branch_key).len != 0;
+	return with_branches > tables->tracepoints.len / 2;
+}
+
 int patch_tables_read(struct patch_tables *tables, struct engine_reader *reader,
 		      struct error *error)
 {
@@ -211,20 +269,25 @@ int patch_tables_read(struct patch_tables *tables, struct engine_reader *reader,
 		.call_key_at = engine_reader_offset(reader, "tracepoint", "static_call_key"),
 		.whole = true,
 	};
+	struct extent extents[TABLES];
 	int code;
 
-	if (!extent_in_image(BRANCHES).count || !extent_in_image(TRACEPOINTS).count) {
+	for (enum table table = 0; table < TABLES; table++)
+		extents[table] = extent_in_image(&reading, table);
+	if (!extents[BRANCHES].count || !extents[TRACEPOINTS].count) {
 		error_describe(error, "this kernel does not list a table of static branches");
-		error_advise(error, "That takes CONFIG_JUMP_LABEL and CONFIG_TRACEPOINTS.");
+		error_advise(
+			error,
+			"That takes CONFIG_JUMP_LABEL, and on older kernels CONFIG_KALLSYMS_ALL.");
 		return -ENOTSUP;
 	}
 	if (reading.name_at < 0 || reading.branch_key_at < 0 ||
 	    engine_reader_size(reader, "jump_entry") != sizeof(struct stored_branch) ||
 	    engine_reader_offset(reader, "jump_entry", "key") !=
 		    offsetof(struct stored_branch, key))
-		return error_set(error, ENOTSUP, "this kernel's tables are of a form new to evtop");
+		return refuse_form(error);
 	for (enum table table = 0; table < TABLES; table++)
-		read_table(&reading, table, extent_in_image(table));
+		read_table(&reading, table, extents[table]);
 	if ((code = read_modules(&reading, error)))
 		return code;
 	if (!reading.whole) {
@@ -234,7 +297,7 @@ int patch_tables_read(struct patch_tables *tables, struct engine_reader *reader,
 	}
 	VEC_SORT(tables->branches, compare_sites);
 	VEC_SORT(tables->calls, compare_sites);
-	return 0;
+	return tables_agree(tables) ? 0 : refuse_form(error);
 }
 
 void patch_tables_free(struct patch_tables *tables)

@@ -135,11 +135,17 @@ const char *kallsyms_module(uint64_t address)
 	return function ? intern_key(&table.modules, function->module) : "";
 }
 
-bool kallsyms_has_function(const char *glob)
+bool kallsyms_find(const char *glob, uint64_t *address, uint64_t *size)
 {
-	for (size_t i = 0; kallsyms_are_shown() && i < table.symbols.len; i++)
-		if (fnmatch(glob, table.names.at + table.symbols.at[i].name, 0) == 0)
-			return true;
+	for (size_t i = 0; kallsyms_are_shown() && i < table.symbols.len; i++) {
+		const struct kernel_symbol *symbol = &table.symbols.at[i];
+
+		if (fnmatch(glob, table.names.at + symbol->name, 0) != 0)
+			continue;
+		*address = symbol->address;
+		*size = i + 1 < table.symbols.len ? symbol[1].address - symbol->address : 0;
+		return true;
+	}
 	return false;
 }
 

@@ -20,8 +20,8 @@ const char *kallsyms_function(uint64_t address, uint64_t *start);
 /* The module of that function. Empty in the kernel's image, and where there is no function. */
 const char *kallsyms_module(uint64_t address);
 
-/* Whether the name of any function matches. */
-bool kallsyms_has_function(const char *glob);
+/* The first function whose name matches. Its size reaches to the next one. */
+bool kallsyms_find(const char *glob, uint64_t *address, uint64_t *size);
 
 /* The bounds of a section, from the symbols __start_NAME and __stop_NAME. */
 bool kallsyms_section(const char *name, uint64_t *start, uint64_t *end);
