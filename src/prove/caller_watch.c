@@ -138,14 +138,15 @@ static void take_samples(struct caller_watch *watch)
 	const pid_t self = getpid();
 
 	ring_set_gather(set, UINT64_MAX);
-	VEC_EACH(entry, set->entries) {
-		const struct chain_sample *sample = (const void *)ring_set_record(set, entry);
+	VEC_EACH(entry, set->records.entries) {
+		const struct chain_sample *sample =
+			(const void *)ring_records_at(&set->records, entry);
 
 		if (!entry->dropped && sample->start.header.type == PERF_RECORD_SAMPLE &&
 		    sample->start.pid != self)
 			take_sample(watch, sample);
 	}
-	ring_set_forget(set, set->entries.len);
+	ring_records_forget(&set->records, set->records.entries.len);
 }
 
 /* It sets no timer of its own while the event is on, since that would fire the very same events. */

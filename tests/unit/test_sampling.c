@@ -214,10 +214,10 @@ START_TEST(a_full_queue_costs_samples_but_no_symbol_or_scope)
 	(void)VEC_PUSH(ring_set.rings.each);
 	*VEC_PUSH(filter->edges) = (struct edge){ .time_ns = 5, .type = EDGE_OPEN_AS_WINDOW };
 	*VEC_PUSH(filter->edges) = (struct edge){ .time_ns = 7, .type = EDGE_CLOSED };
-	VEC_RESIZE(ring_set.words, 5);
-	memcpy(ring_set.words.at, &sample, sizeof(sample));
+	VEC_RESIZE(ring_set.records.words, 5);
+	memcpy(ring_set.records.words.at, &sample, sizeof(sample));
 	for (uint64_t time_ns = 4; time_ns <= 7; time_ns++)
-		VEC_PUSH(ring_set.entries)->time_ns = time_ns;
+		VEC_PUSH(ring_set.records.entries)->time_ns = time_ns;
 	filter->names.stream = &stream;
 	filter->names.symbolizer = &filter->symbolizer;
 	profile_filter_pass(filter, &ring_set, UINT64_MAX);

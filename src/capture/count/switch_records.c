@@ -157,11 +157,11 @@ void switch_records_visit(struct switch_records *switches, uint64_t until_ns, sw
 		return;
 	/* Later records stay, since earlier ones may still come to a ring that has been read. */
 	ring_set_gather(set, until_ns);
-	ring_set_sort(set);
+	ring_records_sort(&set->records);
 	if (set->lost > lost)
 		visit(context, &(struct switch_event){ .type = SWITCH_LOSS });
-	VEC_EACH(entry, set->entries) {
-		const struct perf_event_header *record = ring_set_record(set, entry);
+	VEC_EACH(entry, set->records.entries) {
+		const struct perf_event_header *record = ring_records_at(&set->records, entry);
 		struct switch_event event = { .time_ns = entry->time_ns,
 					      .after_loss = set->lost > lost };
 
@@ -170,7 +170,7 @@ void switch_records_visit(struct switch_records *switches, uint64_t until_ns, sw
 		event.writer = ring_set_writer_of(set, record);
 		visit(context, &event);
 	}
-	ring_set_forget(set, set->entries.len);
+	ring_records_forget(&set->records, set->records.entries.len);
 }
 
 static void count_event(void *context, const struct switch_event *event)

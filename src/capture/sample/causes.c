@@ -42,8 +42,8 @@ static void take_records(struct causes *causes)
 	struct ring_set *set = &causes->ring_set;
 
 	ring_set_gather(set, UINT64_MAX);
-	VEC_EACH(entry, set->entries) {
-		const struct perf_event_header *record = ring_set_record(set, entry);
+	VEC_EACH(entry, set->records.entries) {
+		const struct perf_event_header *record = ring_records_at(&set->records, entry);
 
 		if (record->type == PERF_RECORD_SAMPLE)
 			*VEC_PUSH(causes->samples) =
@@ -51,7 +51,7 @@ static void take_records(struct causes *causes)
 		else if (!entry->dropped)
 			symbolizer_note(&causes->sites.symbolizer, record);
 	}
-	ring_set_forget(set, set->entries.len);
+	ring_records_forget(&set->records, set->records.entries.len);
 }
 
 static struct engine_site find_site(void *sites, const struct engine_hit *hit)

@@ -30,8 +30,9 @@ static void run(void *context)
 
 	while (worker_wait(&watch->worker, WORKER_FOREVER)) {
 		ring_set_gather(set, UINT64_MAX);
-		VEC_EACH(entry, set->entries) {
-			const struct perf_event_header *record = ring_set_record(set, entry);
+		VEC_EACH(entry, set->records.entries) {
+			const struct perf_event_header *record =
+				ring_records_at(&set->records, entry);
 			pid_t pid;
 
 			if (record->type != PERF_RECORD_MMAP2)
@@ -41,7 +42,7 @@ static void run(void *context)
 			file_version_find(&mapping, pid);
 			mapping_free(&mapping);
 		}
-		ring_set_forget(set, set->entries.len);
+		ring_records_forget(&set->records, set->records.entries.len);
 		clock_sleep(PAUSE_NS);
 	}
 }

@@ -72,9 +72,9 @@ static void name_frames(struct profile_filter *filter, const struct sample *samp
 }
 
 static void take_sample(struct profile_filter *filter, const struct ring_set *ring_set,
-			const struct ring_set_entry *entry)
+			const struct ring_entry *entry)
 {
-	const struct sample *sample = (const void *)ring_set_record(ring_set, entry);
+	const struct sample *sample = (const void *)ring_records_at(&ring_set->records, entry);
 	struct engine_open_rows *open = &filter->tagged.at[entry->ring];
 	struct numbered_stack stack;
 
@@ -110,9 +110,9 @@ static void take_sample(struct profile_filter *filter, const struct ring_set *ri
 
 /* A tag is always wanted, since it holds for its CPU until the next. */
 static bool is_wanted(struct profile_filter *filter, const struct ring_set *ring_set,
-		      const struct ring_set_entry *entry)
+		      const struct ring_entry *entry)
 {
-	const struct sample *sample = (const void *)ring_set_record(ring_set, entry);
+	const struct sample *sample = (const void *)ring_records_at(&ring_set->records, entry);
 	struct engine_open_rows open;
 
 	return (filter->stack.engine &&
@@ -127,7 +127,7 @@ static void follow_edges(struct profile_filter *filter, uint64_t until_ns)
 		window_stack_follow(&filter->stack, &filter->edges.at[filter->followed++]);
 }
 
-static void take_other(struct profile_filter *filter, const struct ring_set_entry *entry,
+static void take_other(struct profile_filter *filter, const struct ring_entry *entry,
 		       const struct perf_event_header *record)
 {
 	add_to(&filter->lost, entry->dropped);
@@ -143,14 +143,15 @@ void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_se
 	size_t done = 0;
 
 	jit_maps_expire(&filter->symbolizer.jits);
-	ring_set_sort(ring_set);
-	for (; done < ring_set->entries.len && ring_set->entries.at[done].time_ns <= until_ns;
+	ring_records_sort(&ring_set->records);
+	for (; done < ring_set->records.entries.len &&
+	       ring_set->records.entries.at[done].time_ns <= until_ns;
 	     done++) {
-		const struct ring_set_entry *entry = &ring_set->entries.at[done];
+		const struct ring_entry *entry = &ring_set->records.entries.at[done];
 
 		follow_edges(filter, entry->time_ns);
-		if (ring_set_record(ring_set, entry)->type != PERF_RECORD_SAMPLE) {
-			take_other(filter, entry, ring_set_record(ring_set, entry));
+		if (ring_records_at(&ring_set->records, entry)->type != PERF_RECORD_SAMPLE) {
+			take_other(filter, entry, ring_records_at(&ring_set->records, entry));
 		} else if (!is_wanted(filter, ring_set, entry)) {
 			add_to(&filter->unmatched, 1);
 		} else {
@@ -160,7 +161,7 @@ void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_se
 	}
 	follow_edges(filter, until_ns);
 	filter->passed_ns = MAX(filter->passed_ns, until_ns);
-	ring_set_forget(ring_set, done);
+	ring_records_forget(&ring_set->records, done);
 	filter->edges.len -= filter->followed;
 	if (filter->followed)
 		memmove(filter->edges.at, filter->edges.at + filter->followed,

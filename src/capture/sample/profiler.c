@@ -63,7 +63,7 @@ static void run(void *context)
 	while (worker_wait(&profiler->worker, TICK_NS)) {
 		const uint64_t now_ns = clock_now();
 
-		if (ring_set->words.len < WAITING_WORDS_MAX) {
+		if (ring_set->records.words.len < WAITING_WORDS_MAX) {
 			gathered_ns = now_ns;
 			ring_set_gather(ring_set, UINT64_MAX);
 		}

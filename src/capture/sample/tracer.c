@@ -110,7 +110,7 @@ static void add_line(struct tracer *tracer, const struct hit *hit)
 	pthread_mutex_unlock(&tracer->lock);
 }
 
-static void add_sample(struct tracer *tracer, const struct ring_set_entry *entry,
+static void add_sample(struct tracer *tracer, const struct ring_entry *entry,
 		       const struct sample *sample)
 {
 	const uint32_t *raw = (const void *)(sample + 1);
@@ -139,15 +139,15 @@ static void drain(struct tracer *tracer, uint64_t until_ns)
 	struct hit gap = { 0 };
 
 	ring_set_gather(ring_set, until_ns);
-	ring_set_sort(ring_set);
-	for (size_t i = 0; i < ring_set->entries.len; i++) {
-		const struct ring_set_entry *entry = &ring_set->entries.at[i];
-		const struct perf_event_header *record = ring_set_record(ring_set, entry);
+	ring_records_sort(&ring_set->records);
+	for (size_t i = 0; i < ring_set->records.entries.len; i++) {
+		const struct ring_entry *entry = &ring_set->records.entries.at[i];
+		const struct perf_event_header *record = ring_records_at(&ring_set->records, entry);
 		const bool sample =
 			record->type == PERF_RECORD_SAMPLE && entry->time_ns >= tracer->since_ns;
 		/* With a filter, there is no telling how many of the rest will become lines. */
 		const bool skipped = !target_is_filtered(&tracer->target) &&
-				     ring_set->entries.len - i > TRACE_LINES - 1;
+				     ring_set->records.entries.len - i > TRACE_LINES - 1;
 
 		gap.time_ns = MAX(entry->time_ns, tracer->since_ns);
 		gap.dropped += entry->dropped + (sample && skipped);
@@ -161,7 +161,7 @@ static void drain(struct tracer *tracer, uint64_t until_ns)
 							 (const void *)record))
 			add_sample(tracer, entry, (const void *)record);
 	}
-	ring_set_forget(ring_set, ring_set->entries.len);
+	ring_records_forget(&ring_set->records, ring_set->records.entries.len);
 }
 
 /* The Trace view is no source of records, so it hears of a returning CPU by itself. */

@@ -83,12 +83,12 @@ static void gather_sightings(struct attacher *attacher)
 	struct ring_set *set = &attacher->witnesses;
 
 	ring_set_gather(set, UINT64_MAX);
-	VEC_EACH(entry, set->entries) {
+	VEC_EACH(entry, set->records.entries) {
 		attacher->evidence_lost |= entry->dropped != 0;
-		if (ring_set_record(set, entry)->type == PERF_RECORD_SWITCH)
-			note_sighting(attacher, ring_set_record(set, entry));
+		if (ring_records_at(&set->records, entry)->type == PERF_RECORD_SWITCH)
+			note_sighting(attacher, ring_records_at(&set->records, entry));
 	}
-	ring_set_forget(set, set->entries.len);
+	ring_records_forget(&set->records, set->records.entries.len);
 }
 
 static int open_witness(void *context, const struct ring *ring, pid_t tid)

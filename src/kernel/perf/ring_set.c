@@ -39,8 +39,7 @@ void ring_set_close(struct ring_set *set, bool in_background)
 	VEC_FREE(fds);
 	VEC_FREE(set->writers);
 	VEC_FREE(set->cpu_states);
-	VEC_FREE(set->entries);
-	VEC_FREE(set->words);
+	ring_records_free(&set->records);
 }
 
 void ring_set_watch(const struct ring_set *set, struct worker *worker)
@@ -71,7 +70,7 @@ int ring_set_add(struct ring_set *set, const struct event *event, struct perf_ev
 	if (writer.fd < 0)
 		return writer.fd;
 	if (attr.sample_type & PERF_SAMPLE_ID) {
-		set->with_ids = true;
+		set->with_ids |= attr.sample_id_all;
 		ioctl(writer.fd, PERF_EVENT_IOC_ID, &writer.id);
 	}
 	*VEC_PUSH(set->writers) = writer;
@@ -184,16 +183,6 @@ const struct ring_set_writer *ring_set_writer_of(const struct ring_set *set,
 				: NULL;
 }
 
-/* The spare word ends a string that fills the last field of all. */
-static void add_entry(struct ring_set *set, struct ring_set_entry entry,
-		      const struct perf_event_header *record)
-{
-	entry.at = set->words.len;
-	*VEC_PUSH(set->entries) = entry;
-	VEC_RESIZE(set->words, entry.at + record->size / sizeof(uint64_t) + 1);
-	memcpy(set->words.at + entry.at, record, record->size);
-}
-
 static void note_lost(struct ring_set *set, size_t ring, uint64_t total)
 {
 	const struct perf_event_header gap = { PERF_RECORD_LOST, 0, sizeof(gap) };
@@ -201,9 +190,9 @@ static void note_lost(struct ring_set *set, size_t ring, uint64_t total)
 
 	if (total <= state->lost_known)
 		return;
-	add_entry(set,
-		  (struct ring_set_entry){ state->last_ns, total - state->lost_known, 0, ring },
-		  &gap);
+	ring_records_add(&set->records,
+			 (struct ring_entry){ state->last_ns, total - state->lost_known, 0, ring },
+			 &gap);
 	set->lost += total - state->lost_known;
 	state->lost_known = total;
 }
@@ -236,8 +225,9 @@ static bool take(void *context, const struct ring *from, const struct perf_event
 		state->lost_told += ((const uint64_t *)(const void *)record)[2];
 		note_lost(set, ring, state->lost_told);
 	} else {
-		add_entry(set, (struct ring_set_entry){ .time_ns = state->last_ns, .ring = ring },
-			  record);
+		ring_records_add(&set->records,
+				 (struct ring_entry){ .time_ns = state->last_ns, .ring = ring },
+				 record);
 	}
 	return true;
 }
@@ -270,34 +260,4 @@ void ring_set_gather(struct ring_set *set, uint64_t until_ns)
 	rings_drain(&set->rings, take, set);
 	for (size_t ring = 0; ring < set->rings.each.len; ring++)
 		ask_for_lost(set, ring);
-}
-
-static int compare_entries(const void *a, const void *b)
-{
-	const struct ring_set_entry *left = a, *right = b;
-
-	if (left->time_ns != right->time_ns)
-		return left->time_ns < right->time_ns ? -1 : 1;
-	return (left->at > right->at) - (left->at < right->at);
-}
-
-void ring_set_sort(struct ring_set *set)
-{
-	VEC_SORT(set->entries, compare_entries);
-}
-
-void ring_set_forget(struct ring_set *set, size_t count)
-{
-	struct ring_set old = { .entries = set->entries, .words = set->words };
-
-	if (count == set->entries.len)
-		set->entries.len = set->words.len = 0;
-	if (!count || !set->entries.len)
-		return;
-	memset(&set->entries, 0, sizeof(set->entries));
-	memset(&set->words, 0, sizeof(set->words));
-	for (size_t i = count; i < old.entries.len; i++)
-		add_entry(set, old.entries.at[i], ring_set_record(&old, &old.entries.at[i]));
-	VEC_FREE(old.entries);
-	VEC_FREE(old.words);
 }

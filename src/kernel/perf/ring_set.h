@@ -14,6 +14,7 @@
 #include "base/worker.h"
 #include "kernel/perf/perf.h"
 #include "kernel/perf/ring.h"
+#include "kernel/perf/ring_records.h"
 
 /* What every sample starts with. */
 #define RING_SET_SAMPLE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
@@ -30,13 +31,6 @@ struct ring_set_writer {
 	struct perf_place place;
 	uint64_t id; /* if its records carry one */
 	bool gated;  /* ring_set_switch() applies to it */
-};
-
-struct ring_set_entry {
-	uint64_t time_ns; /* CLOCK_MONOTONIC; never before that of the last entry from its ring */
-	uint64_t dropped; /* if not 0, it is no record but a gap of so many */
-	size_t at;        /* in `words`, which also gives the order within a ring */
-	size_t ring;
 };
 
 struct ring_set_cpu;
@@ -59,8 +53,7 @@ struct ring_set {
 	pthread_mutex_t writers_lock;
 	VEC(struct ring_set_writer)
 	writers; /* in the order of adding, which is that of their ids */
-	VEC(struct ring_set_entry) entries;
-	VEC(uint64_t) words;
+	struct ring_records records;
 	uint64_t lost; /* records, as of the last gathering */
 	uint64_t until_ns;
 	bool cpu_wide;   /* the opener has been called for whole CPUs */
@@ -103,19 +96,9 @@ int ring_set_add_cpu(struct ring_set *set, int cpu);
 /* If it is a change, takes a system call for each gated writer. */
 void ring_set_switch(struct ring_set *set, bool on);
 
-/* Moves the records up to that time from the rings to the end of `entries`. */
+/* Moves the records up to that time from the rings to the end of `records`. */
 void ring_set_gather(struct ring_set *set, uint64_t until_ns);
-void ring_set_sort(struct ring_set *set);
-
-/* Forgets the first `count` entries, after a sort. */
-void ring_set_forget(struct ring_set *set, size_t count);
 
 /* For a record that ends with an id. NULL if its writer has been removed. */
 const struct ring_set_writer *ring_set_writer_of(const struct ring_set *set,
 						 const struct perf_event_header *record);
-
-static inline const struct perf_event_header *ring_set_record(const struct ring_set *set,
-							      const struct ring_set_entry *entry)
-{
-	return (const void *)(set->words.at + entry->at);
-}
