@@ -22,12 +22,16 @@ int apply_name(struct model *model, const struct record *head);
 
 /* In frames.c. */
 int apply_frame(struct model *model, const struct record *head);
+int apply_late_name(struct model *model, const struct record *head);
+int apply_instruction(struct model *model, const struct record *head);
 int apply_stack(struct model *model, const struct record *head);
 
 /* In sites.c. */
 int apply_why(struct model *model, const struct record *head);
 int apply_site(struct model *model, const struct record *head);
 int apply_causes(struct model *model, const struct record *head);
+/* Brings the sites that have that frame up to date. */
+void sites_take_late_name(struct model *model, uint32_t frame);
 
 /* In profile.c. */
 int apply_sampling(struct model *model, const struct record *head);

@@ -247,6 +247,8 @@ static const struct {
 	[RECORD_CAUSES] = { sizeof(struct record_causes), apply_causes },
 	[RECORD_SAMPLING] = { sizeof(struct record_sampling), apply_sampling },
 	[RECORD_FRAME] = { sizeof(struct record_frame), apply_frame },
+	[RECORD_LATE_NAME] = { sizeof(struct record_late_name), apply_late_name },
+	[RECORD_INSTRUCTION] = { sizeof(struct record_instruction), apply_instruction },
 	[RECORD_STACK] = { sizeof(struct record_stack), apply_stack },
 	[RECORD_NAME] = { sizeof(struct record_name), apply_name },
 	[RECORD_SCOPE] = { sizeof(struct record_scope), apply_scope },

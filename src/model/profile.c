@@ -8,6 +8,7 @@
 #include "model/apply.h"
 
 #define OVERFLOW_FUNCTION UINT32_MAX
+#define AWAITED_FUNCTION (UINT32_MAX - 1) /* `path` is then the number of its frame */
 
 /* The key of a sum. All the lines of a function share one. */
 struct profile_sum {
@@ -93,12 +94,18 @@ int apply_sample(struct model *model, const struct record *head)
 	const struct sample_weight weight = { 1, record->period };
 	struct profile *profile = &model->profile;
 	struct stored_frame frame;
+	uint32_t own;
 	struct profile_sum sum;
 
 	if (!is_sound(model, record))
 		return -EBADMSG;
-	frame = model->frames.frames.at[frames_stack(&model->frames, record->stack).at[0] - 1];
+	own = frames_own(&model->frames, frames_stack(&model->frames, record->stack));
+	frame = model->frames.frames.at[own - 1];
 	sum = (struct profile_sum){ record->scope, frame.function, frame.path, frame.kernel, "" };
+	if (frame.awaited) {
+		sum.function = AWAITED_FUNCTION;
+		sum.path = own;
+	}
 	TEXT_COPY(sum.comm, record->comm);
 	weight_add(weight_at(profile, sum), weight);
 	weight_add(&profile->total, weight);
@@ -122,12 +129,13 @@ struct frame_text profile_frame(const struct frame_table *frames, uint32_t frame
 
 static struct frame_text function_of(const struct frame_table *frames, struct profile_sum sum)
 {
-	struct frame_text text = { PROFILE_OVERFLOW, "-", "-", "", false };
+	struct frame_text text = { PROFILE_OVERFLOW, "-", "-", "", false, false };
 
 	if (sum.function == OVERFLOW_FUNCTION)
 		return text;
-	text = frames_stored_text(frames,
-				  (struct stored_frame){ sum.function, sum.path, 0, sum.kernel });
+	text = frames_stored_text(frames, (struct stored_frame){ .function = sum.function,
+								 .path = sum.path,
+								 .kernel = sum.kernel });
 	text.source = "";
 	return fill_blanks(text);
 }
@@ -168,6 +176,10 @@ struct ranking profile_rank(const struct model *model, const char *window, bool 
 		if ((window && !profile_is_inside(profile, sum.scope, window)) ||
 		    !focus_admits_name(model, &names, sum.comm))
 			continue;
+		if (sum.function == AWAITED_FUNCTION) {
+			sum.function = model->frames.frames.at[sum.path - 1].function;
+			sum.path = model->frames.frames.at[sum.path - 1].path;
+		}
 		sum.scope = 0;
 		if (!by_command)
 			memset(sum.comm, 0, sizeof(sum.comm));

@@ -52,12 +52,53 @@ static uint32_t find_first_caller(const struct frame_table *frames, struct frame
 	for (uint32_t i = 0; i < stack.len; i++) {
 		const struct frame_text frame = frames_text(frames, stack.at[i]);
 
-		if (stack.at[i] == own ||
+		if (frames_alike(frames, stack.at[i]) == own ||
 		    (!frame.kernel && !*frame.function && *place.function == '(' &&
 		     text_equal(frame.path, place.path)))
 			return i + 1;
 	}
 	return (uint32_t)stack.len;
+}
+
+static void set_place(struct model *model, struct cause_site *site, uint32_t frame)
+{
+	const struct frame_text place = frames_text(&model->frames, frame);
+	struct site_info *info = &site->info;
+
+	memset(info->function, 0, sizeof(info->function));
+	TEXT_COPY(info->function, place.function);
+	TEXT_COPY(info->source, place.source);
+	TEXT_COPY(info->object, place.object);
+	site->place = intern_add(&model->why.places, info,
+				 offsetof(struct site_info, object) + sizeof(info->object));
+}
+
+/* For the latest site. */
+static void await_name(struct model *model, uint32_t frame, bool is_place)
+{
+	if (frame && model->frames.frames.at[frame - 1].awaited)
+		*VEC_PUSH(model->why.awaited) =
+			(struct awaited_use){ frame, (uint32_t)model->why.sites.len - 1, is_place };
+}
+
+void sites_take_late_name(struct model *model, uint32_t frame)
+{
+	struct site_table *why = &model->why;
+	size_t kept = 0;
+
+	VEC_EACH(use, why->awaited) {
+		struct cause_site *site = &why->sites.at[use->site];
+
+		if (use->frame != frame) {
+			why->awaited.at[kept++] = *use;
+			continue;
+		}
+		if (use->is_place)
+			set_place(model, site, frame);
+		for (size_t i = site->first_frame; i < site->first_frame + site->depth; i++)
+			why->stacked.at[i] = frames_alike(&model->frames, why->stacked.at[i]);
+	}
+	why->awaited.len = kept;
 }
 
 int apply_site(struct model *model, const struct record *head)
@@ -66,28 +107,26 @@ int apply_site(struct model *model, const struct record *head)
 	struct site_info info = { .subject = record->key.subject,
 				  .flags = (uint16_t)record->key.flags };
 	struct frame_numbers stack;
-	struct frame_text place;
 
 	if (!is_sound(model, record) ||
 	    !names_find_cause(&model->names, record->key.cause, &info.cause))
 		return -EBADMSG;
-	place = frames_text(&model->frames, record->key.frame);
 	stack = frames_stack(&model->frames, record->stack);
 	memcpy(info.detail, record->key.detail, sizeof(info.detail) - 1);
-	TEXT_COPY(info.function, place.function);
-	TEXT_COPY(info.source, place.source);
-	TEXT_COPY(info.object, place.object);
 	*VEC_PUSH(model->why.sites) = (struct cause_site){
 		.info = info,
-		.place = intern_add(&model->why.places, &info,
-				    offsetof(struct site_info, object) + sizeof(info.object)),
 		.first_frame = (uint32_t)model->why.stacked.len,
 		.depth = (uint32_t)stack.len,
-		.first_caller = find_first_caller(&model->frames, stack, record->key.frame),
+		.first_caller = find_first_caller(&model->frames, stack,
+						  frames_alike(&model->frames, record->key.frame)),
 	};
+	set_place(model, &model->why.sites.at[model->why.sites.len - 1], record->key.frame);
+	await_name(model, record->key.frame, true);
 	model->why.frames[info.subject]++;
-	for (size_t i = 0; i < stack.len; i++)
-		keep_frame(model, info.subject, stack.at[i]);
+	for (size_t i = 0; i < stack.len; i++) {
+		keep_frame(model, info.subject, frames_alike(&model->frames, stack.at[i]));
+		await_name(model, stack.at[i], false);
+	}
 	return 0;
 }
 
@@ -108,6 +147,7 @@ void sites_unshare(struct site_table *table)
 {
 	VEC_UNSHARE(table->sites);
 	VEC_UNSHARE(table->stacked);
+	VEC_UNSHARE(table->awaited);
 	intern_unshare(&table->places);
 }
 
@@ -115,6 +155,7 @@ void sites_free(struct site_table *table)
 {
 	VEC_FREE(table->sites);
 	VEC_FREE(table->stacked);
+	VEC_FREE(table->awaited);
 	intern_free(&table->places);
 }
 

@@ -30,15 +30,21 @@ struct cause_site {
 	uint64_t hits;
 };
 
+struct awaited_use {
+	uint32_t frame, site;
+	bool is_place; /* otherwise it is in the site's stack */
+};
+
 struct site_table {
 	bool asked; /* causes are being gathered */
 	uint64_t since_ns;
 	char note[EVENT_NOTE_SIZE];
 	VEC(struct cause_site) sites;
 	struct intern places;
-	VEC(uint32_t) stacked;     /* each site keeps its stack, which the frame table may forget */
-	uint64_t frames[SUBJECTS]; /* about how many the stacks hold */
-	uint64_t explained[SUBJECTS]; /* how many events each of them may be listed for */
+	VEC(uint32_t) stacked; /* each site keeps its stack, which the frame table may forget */
+	VEC(struct awaited_use) awaited; /* the uses of frames that have no name yet */
+	uint64_t frames[SUBJECTS];       /* about how many the stacks hold */
+	uint64_t explained[SUBJECTS];    /* how many events each of them may be listed for */
 };
 
 /* Gives a table that was copied by assignment its own memory. */

@@ -70,6 +70,10 @@ SIZE(record_sampling, 608); AT(record_sampling, frequency, 16); AT(record_sampli
 SIZE(record_frame, 16); AT(record_frame, text, 16);
 SIZE(record_stack, 24); AT(record_stack, number, 16); AT(record_stack, depth, 20);
 	AT(record_stack, frames, 24);
+SIZE(record_instruction, 40); AT(record_instruction, number, 16); AT(record_instruction, frame, 20);
+	AT(record_instruction, address, 24); AT(record_instruction, offset, 32);
+SIZE(record_late_name, 24); AT(record_late_name, frame, 16); AT(record_late_name, offset, 20);
+	AT(record_late_name, function, 24);
 SIZE(record_name, 152); AT(record_name, list, 16); AT(record_name, number, 20);
 	AT(record_name, info.name, 24); AT(record_name, info.meaning, 56);
 SIZE(record_scope, 152); AT(record_scope, parent, 16); AT(record_scope, kind, 20);
@@ -138,7 +142,7 @@ IS(RECORD_RUN, 1); IS(RECORD_SLOT, 2); IS(RECORD_EVENT, 3); IS(RECORD_READING, 4
 	IS(RECORD_ROW_NOTE, 27); IS(RECORD_OVERHEAD, 28); IS(RECORD_SLOWEST_LIMIT, 29);
 	IS(RECORD_TIMING, 30); IS(RECORD_TIME, 31); IS(RECORD_SPLIT, 32); IS(RECORD_SPLIT_ROW, 33);
 	IS(RECORD_SPLIT_COUNTS, 34); IS(RECORD_PROCESS, 35);
-	IS(RECORD_LOAD, 36);
+	IS(RECORD_LOAD, 36); IS(RECORD_INSTRUCTION, 37); IS(RECORD_LATE_NAME, 38);
 IS(TARGET_COMMAND, 0); IS(TARGET_PROCESSES, 1); IS(TARGET_THREADS, 2); IS(TARGET_CPUS, 3);
 	IS(TARGET_SYSTEM, 4); IS(TARGET_OWN, 5);
 IS(READING_INTERVAL, 1); IS(READING_REFRESH, 2); IS(READING_FINAL, 4); IS(READING_DELAY, 8);
@@ -149,7 +153,7 @@ IS(MEASURE_OF_QUEUED - FIRST_MEASURE, 257);
 IS(ROW_NOTE_PER_THREAD, 1);
 IS(SITE_MAJOR, 1); IS(SITE_KERNEL, 2); IS(SITE_MODELESS, 4); IS(SITE_LOST, 8);
 IS(SAMPLING_CHAINS, 1);
-IS(FRAME_KERNEL, 1);
+IS(FRAME_KERNEL, 1); IS(FRAME_INLINED, 2); IS(FRAME_AWAITED, 4); IS(STACK_OF_INSTRUCTIONS, 1);
 IS(TIMING_PARTS_ONLY, 1); IS(TIMING_IMPOSSIBLE, 2);
 IS(PART_RUNNING, 0); IS(PART_RUNNABLE, 1); IS(PART_BLOCKED, 2); IS(PART_OTHER, 3);
 IS(CULPRIT_UNKNOWN, 0); IS(CULPRIT_TASK, 1); IS(CULPRIT_TIMER, 2); IS(CULPRIT_INTERRUPT, 3);

@@ -134,6 +134,8 @@ uint64_t limits_work(const struct model *model, const struct record *record)
 	case RECORD_TASKS:
 	case RECORD_TASK_CHANGES:
 		return own + model->tasks.threads.len;
+	case RECORD_LATE_NAME:
+		return own + model->why.awaited.len;
 	case RECORD_ROW:
 		return own + model->events.len;
 	case RECORD_TIME:

@@ -9,6 +9,7 @@
 #include "base/queue.h"
 #include "base/text.h"
 #include "recording/format.h"
+#include "recording/late_names.h"
 #include "recording/limits.h"
 
 struct reader {
@@ -19,6 +20,8 @@ struct reader {
 	byte_list packed, records;
 	uint32_t format;
 	struct format1 format1;
+	struct late_names late;
+	bool looked_ahead;
 };
 
 static int read_failed(const struct reader *reader, struct error *error)
@@ -80,6 +83,7 @@ void reader_free(struct reader *reader)
 	VEC_FREE(reader->packed);
 	VEC_FREE(reader->records);
 	format1_free(&reader->format1);
+	late_names_free(&reader->late);
 	free(reader);
 }
 
@@ -140,7 +144,7 @@ static int load_block(struct reader *reader, struct error *error)
 	return code <= 0 ? code : unpack(reader, &head, error);
 }
 
-int reader_next(struct reader *reader, const struct record **record, struct error *error)
+static int next_in_file(struct reader *reader, const struct record **record, struct error *error)
 {
 	for (;;) {
 		const size_t left = reader->records.len - reader->at.within;
@@ -163,6 +167,74 @@ int reader_next(struct reader *reader, const struct record **record, struct erro
 			return 1;
 		}
 	}
+}
+
+/* Puts the rest of a pipe in a temporary file, which can be read twice. */
+static bool save_rest(struct reader *reader)
+{
+	FILE *copy = tmpfile();
+	char bytes[BUFSIZ];
+	size_t size;
+
+	if (!copy)
+		return false;
+	while ((size = fread(bytes, 1, sizeof(bytes), reader->file)) &&
+	       fwrite(bytes, 1, size, copy) == size)
+		continue;
+	const bool whole = !ferror(reader->file) && !ferror(copy) && !fseeko(copy, 0, SEEK_SET);
+
+	if (reader->file != stdin)
+		fclose(reader->file);
+	reader->file = copy;
+	return whole;
+}
+
+/* Damage ends the search without a word, since it is reported once the reader gets there. */
+static int gather_late_names(struct reader *reader, struct error *error)
+{
+	struct reader ahead = { .name = reader->name,
+				.next_block = reader->next_block,
+				.at = reader->at,
+				.records = reader->records,
+				.format = reader->format };
+	const struct record *record;
+	struct error ignored;
+
+	reader->looked_ahead = true;
+	if (ftello(reader->file) < 0 && !save_rest(reader))
+		return error_from_errno(
+			error,
+			"cannot keep the rest of '%s' in /tmp, to look for the names of generated code",
+			reader->name);
+	const off_t start = ftello(reader->file);
+
+	ahead.file = reader->file;
+	VEC_UNSHARE(ahead.records);
+	while (next_in_file(&ahead, &record, &ignored) > 0)
+		if (record->type == RECORD_LATE_NAME)
+			late_names_add(&reader->late, record);
+	VEC_FREE(ahead.packed);
+	VEC_FREE(ahead.records);
+	return fseeko(reader->file, start, SEEK_SET) ? read_failed(reader, error) : 0;
+}
+
+int reader_next(struct reader *reader, const struct record **record, struct error *error)
+{
+	const uint64_t awaited_ns = reader->at.awaited_ns;
+	int code;
+
+	reader->at.awaited_ns = 0;
+	if (awaited_ns && !reader->looked_ahead && (code = gather_late_names(reader, error)))
+		return code;
+	if (awaited_ns &&
+	    (*record = late_names_find(&reader->late, reader->at.frames, awaited_ns - 1)))
+		return 1;
+	if ((code = next_in_file(reader, record, error)) <= 0 || (*record)->type != RECORD_FRAME)
+		return code;
+	reader->at.frames++;
+	if ((*record)->flags & FRAME_AWAITED)
+		reader->at.awaited_ns = (*record)->time_ns + 1;
+	return code;
 }
 
 int reader_apply(struct reader *reader, struct model *model, const struct record *record,

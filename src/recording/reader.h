@@ -7,7 +7,7 @@
  *		look_at(record);
  *
  * The recording is complete if that ends with 0 and model.ended is set. All that came before an
- * error is sound.
+ * error is sound. A name that came late is also given just after its frame.
  */
 #pragma once
 
@@ -25,6 +25,8 @@ struct reader_position {
 	uint32_t within;
 	uint64_t work;                 /* so far; see limits.h */
 	struct format1_counts format1; /* before that block */
+	uint32_t frames;               /* so far */
+	uint64_t awaited_ns; /* plus one: the time of the last record, if its frame awaits a name */
 };
 
 /* "-" is standard input. Borrows the path. */

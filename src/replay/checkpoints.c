@@ -23,8 +23,9 @@ static uint64_t weigh(const struct model *model)
 
 	return limits_figures(model) + EVENT_FIGURES * model->events.len +
 	       SITE_FIGURES * model->why.sites.len + SUM_FIGURES * profile->weights.len +
-	       model->frames.frames.len + model->frames.stacked.len / STACKED_PER_FIGURE +
-	       profile->scopes.len + PROCESS_FIGURES * model->processes.rows.len +
+	       model->frames.frames.len + model->frames.instructions.len +
+	       model->frames.stacked.len / STACKED_PER_FIGURE + profile->scopes.len +
+	       PROCESS_FIGURES * model->processes.rows.len +
 	       model->processes.texts.bytes.len / TEXT_BYTES_PER_FIGURE +
 	       (TASK_ROW_FIGURES + TASK_CELL_FIGURES * tasks->columns) *
 		       (tasks->threads.rows.len + tasks->processes.rows.len);

@@ -16,6 +16,7 @@
 static bool is_of_profile(const struct record *record)
 {
 	return record->type == RECORD_SAMPLE || record->type == RECORD_FRAME ||
+	       record->type == RECORD_LATE_NAME || record->type == RECORD_INSTRUCTION ||
 	       record->type == RECORD_STACK || record->type == RECORD_SCOPE ||
 	       record->type == RECORD_SITE || record->type == RECORD_NAME;
 }

@@ -73,6 +73,8 @@ void excerpt_take(struct excerpt *excerpt, const struct report *report, const st
 		break;
 	case RECORD_NAME:
 	case RECORD_FRAME:
+	case RECORD_LATE_NAME:
+	case RECORD_INSTRUCTION:
 	case RECORD_STACK:
 		model_apply(&excerpt->part, record);
 		/* The rows of a split may name sites, and those name these. */

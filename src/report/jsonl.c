@@ -64,6 +64,8 @@ static void put_frame(struct json *json, struct frame_text frame)
 	json_text(json, "symbol", frame.function);
 	json_text(json, "object", frame.path);
 	json_boolean(json, "kernel", frame.kernel);
+	if (frame.inlined)
+		json_boolean(json, "inlined", true);
 }
 
 static void put_scopes(struct json *json, const struct profile *profile, uint32_t innermost)
@@ -96,7 +98,7 @@ static void write_sample(struct report *report, const struct record_sample *samp
 	/* As a number, most readers of JSON would round it. */
 	TEXT_FORMAT(address, "0x%" PRIx64, sample->address);
 	json_text(json, "address", address);
-	put_frame(json, profile_frame(frames, stack.at[0]));
+	put_frame(json, profile_frame(frames, frames_own(frames, stack)));
 	put_scopes(json, profile, sample->scope);
 	if (profile->chains) {
 		json_open(json, "stack", JSON_ARRAY);

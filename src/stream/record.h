@@ -58,6 +58,8 @@ enum record_type {
 	RECORD_SPLIT_COUNTS,
 	RECORD_PROCESS,
 	RECORD_LOAD,
+	RECORD_INSTRUCTION,
+	RECORD_LATE_NAME,
 	RECORD_TYPES,
 };
 
@@ -415,9 +417,12 @@ struct record_sampling {
 /* One frame stands for all that runs inside the hooks by which evtop observes. */
 #define FRAME_OF_HOOKS "(evtop's hooks)"
 #define FRAME_OF_HOOKS_PATH "[evtop]"
+#define FRAME_OF_JIT_PATH "[jit]"
 
 enum frame_flag {
 	FRAME_KERNEL = 1,
+	FRAME_INLINED = 2, /* into the next frame of its stack */
+	FRAME_AWAITED = 4, /* it stands for one address, which a RECORD_LATE_NAME may yet name */
 };
 
 /*
@@ -428,6 +433,34 @@ enum frame_flag {
 struct record_frame {
 	struct record head;
 	char text[];
+};
+
+#define OFFSET_UNKNOWN UINT32_MAX
+
+/* Ends the wait of a frame that has the flag FRAME_AWAITED. Only the first one counts. */
+struct record_late_name {
+	struct record head;
+	uint32_t frame;
+	uint32_t offset; /* as in struct record_instruction, whose own it replaces */
+	char function[]; /* untrusted; empty if no name came */
+};
+
+/*
+ * One address in a frame. `number` counts from 1. If it is not the next one, it is 1, and all
+ * earlier instructions and stacks are forgotten.
+ */
+struct record_instruction {
+	struct record head;
+	uint32_t number;
+	uint32_t frame;
+	uint64_t
+		address; /* in a mapped file, the place in that file; a caller's follows its call */
+	uint32_t offset; /* from the start of the function that is not inlined, or OFFSET_UNKNOWN */
+	uint32_t unused;
+};
+
+enum stack_flag {
+	STACK_OF_INSTRUCTIONS = 1, /* `frames` holds the numbers of instructions */
 };
 
 /*
@@ -451,6 +484,8 @@ struct record_scope {
 
 enum {
 	FRAMES_MAX = 1 << 21,
+	AWAITED_FRAMES_MAX = 1 << 18, /* in a whole run */
+	INSTRUCTIONS_MAX = 1 << 18,   /* that are remembered */
 	STACK_DEPTH_MAX = 256,
 	STACKED_FRAMES_MAX = 1 << 18, /* in all the stacks that are remembered */
 	SCOPES_MAX = 1 << 16,

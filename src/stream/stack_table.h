@@ -18,11 +18,33 @@ void stack_table_free(struct stack_table *table);
 uint32_t stack_table_frame(const struct stream *stream, const char *function, const char *path,
 			   const char *source, bool in_kernel);
 
-/* The numbers of frames, innermost first. */
+/* The same for a function that was inlined into the next frame. */
+uint32_t stack_table_inlined_frame(const struct stream *stream, const char *function,
+				   const char *path, const char *source);
+
+/*
+ * Returns a new frame in generated code, whose name stack_table_name_late() will give, or 0 if the
+ * run has had too many.
+ */
+uint32_t stack_table_awaited_frame(const struct stream *stream);
+void stack_table_name_late(const struct stream *stream, uint32_t frame, const char *function,
+			   uint32_t offset);
+
+/* As in struct record_instruction. It has no padding, since it serves as a key. */
+struct numbered_instruction {
+	uint64_t address;
+	uint32_t offset;
+	uint32_t frame;
+};
+
+/* Innermost first. Only a sample's keeps its addresses and offsets. */
 struct numbered_stack {
-	uint32_t frames[STACK_DEPTH_MAX];
+	struct numbered_instruction at[STACK_DEPTH_MAX];
 	uint32_t depth;
 };
+
+/* Does nothing if the stack is full. */
+void numbered_stack_push(struct numbered_stack *stack, struct numbered_instruction instruction);
 
 /*
  * Sets *field, which is part of the record, to the stack's number, and puts the record on the

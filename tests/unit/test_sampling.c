@@ -178,9 +178,9 @@ START_TEST(stacks_are_shared_and_their_numbers_start_again_when_the_table_is_ful
 	struct model model = { 0 };
 
 	for (uint32_t i = 0; i < STACK_DEPTH_MAX; i++)
-		stack.frames[i] = stack_table_frame(&stream, "caller", "", "", false);
+		stack.at[i].frame = stack_table_frame(&stream, "caller", "", "", false);
 	for (uint32_t i = 0; i < 2 * (room + 2); i++) {
-		stack.frames[0] =
+		stack.at[0].frame =
 			stack_table_frame(&stream, number_plain(i / 2).text, "", "", false);
 		ck_assert(stack_table_put(&stream, QUEUE_DROPPABLE, &site.head, sizeof(site),
 					  &site.stack, &stack));

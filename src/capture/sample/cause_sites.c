@@ -40,10 +40,10 @@ static uint32_t add_site(struct cause_sites *sites, const struct site_identity *
 	struct numbered_stack stack = { .depth = 0 };
 
 	for (size_t i = 0; hit && i < hit->kernel_depth; i++)
-		stack.frames[stack.depth++] =
+		stack.at[stack.depth++].frame =
 			stack_table_frame(sites->stream, hit->kernel[i], "[kernel]", "", true);
 	for (size_t i = 0; i < site->depth; i++)
-		stack.frames[stack.depth++] = site->frames[i];
+		stack.at[stack.depth++].frame = site->frames[i];
 	stack_table_put(sites->stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), &record.stack,
 			&stack);
 	(void)VEC_PUSH(sites->unsent);

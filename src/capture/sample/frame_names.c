@@ -1,6 +1,7 @@
 #include "capture/sample/frame_names.h"
 
-static uint32_t number_frame(struct frame_names *names, const struct code_address *code)
+static struct numbered_instruction number_frame(struct frame_names *names,
+						const struct code_address *code)
 {
 	enum {
 		KERNEL_PID = -2 /* perf gives -1 for a task that is exiting */
@@ -14,17 +15,23 @@ static uint32_t number_frame(struct frame_names *names, const struct code_addres
 	const uint64_t mixed = (address + (uint32_t)pid) * UINT64_C(0x9e3779b97f4a7c15);
 	const uint64_t changes = in_kernel ? 0 : names->symbolizer->changes;
 	struct numbered_address *known = &names->known[(mixed >> 32) % FRAME_NAMES_CACHED];
-	uint32_t number;
+	struct numbered_instruction number;
 
-	if (known->frame && known->pid == pid && known->address == address &&
+	if (known->instruction.frame && known->pid == pid && known->address == address &&
 	    known->changes == changes)
-		return known->frame;
+		return known->instruction;
 	const struct user_address at = { pid, address, code->time_ns };
 	const struct stack_frame frame =
 		in_kernel ? symbolizer_kernel_frame(address)
 			  : symbolizer_user_frame(names->symbolizer, at, FRAME_WITHOUT_SOURCE);
 
-	number = stack_table_frame(names->stream, frame.function, frame.path, "", frame.in_kernel);
+	number =
+		(struct numbered_instruction){ frame.address,
+					       *frame.function && frame.start <= frame.address
+						       ? (uint32_t)(frame.address - frame.start)
+						       : OFFSET_UNKNOWN,
+					       stack_table_frame(names->stream, frame.function,
+								 frame.path, "", frame.in_kernel) };
 	if (!frame.generated)
 		*known = (struct numbered_address){ address, changes, pid, number };
 	return number;
@@ -33,6 +40,18 @@ static uint32_t number_frame(struct frame_names *names, const struct code_addres
 void frame_names_append(struct frame_names *names, const struct code_address *code,
 			struct numbered_stack *stack)
 {
-	if (stack->depth < STACK_DEPTH_MAX)
-		stack->frames[stack->depth++] = number_frame(names, code);
+	struct numbered_instruction instruction = number_frame(names, code);
+
+	instruction.address += code->is_return;
+	instruction.offset += code->is_return && instruction.offset != OFFSET_UNKNOWN;
+	numbered_stack_push(stack, instruction);
+}
+
+void frame_names_append_hooks(struct frame_names *names, uint64_t address,
+			      struct numbered_stack *stack)
+{
+	const uint32_t frame =
+		stack_table_frame(names->stream, FRAME_OF_HOOKS, FRAME_OF_HOOKS_PATH, "", true);
+
+	numbered_stack_push(stack, (struct numbered_instruction){ address, OFFSET_UNKNOWN, frame });
 }

@@ -18,7 +18,7 @@ struct frame_names {
 	struct numbered_address {
 		uint64_t address, changes; /* the symbolizer's, when it was asked */
 		pid_t pid;
-		uint32_t frame;
+		struct numbered_instruction instruction;
 	} known[FRAME_NAMES_CACHED];
 };
 
@@ -32,3 +32,7 @@ struct code_address {
 /* Appends the frames of that address, as far as the stack has room. */
 void frame_names_append(struct frame_names *names, const struct code_address *code,
 			struct numbered_stack *stack);
+
+/* Appends the one frame that stands for evtop's hooks, for a sample at that kernel address. */
+void frame_names_append_hooks(struct frame_names *names, uint64_t address,
+			      struct numbered_stack *stack);

@@ -52,8 +52,7 @@ static void name_frames(struct profile_filter *filter, const struct sample *samp
 
 	stack->depth = 0;
 	if (hooked)
-		stack->frames[stack->depth++] = stack_table_frame(filter->stream, FRAME_OF_HOOKS,
-								  FRAME_OF_HOOKS_PATH, "", true);
+		frame_names_append_hooks(&filter->names, sample->head.ip, stack);
 	else
 		frame_names_append(&filter->names, &code, stack);
 	code.context = hooked ? PERF_CONTEXT_KERNEL : 0;

@@ -25,7 +25,7 @@ DYNLIB_DECLARE(libdw, LIBDW_FUNCTIONS);
 DYNLIB_DEFINE(libdw, LIBDW_FUNCTIONS, "libdw.so.1", "libdw1");
 
 enum {
-	INSTRUCTIONS_MAX = 50000 /* of one file; beyond it, its cache starts again */
+	CACHED_MAX = 50000 /* of one file; beyond it, its cache starts again */
 };
 
 struct instruction {
@@ -63,7 +63,7 @@ static struct instruction *instruction_at(struct dwarf_file *file, uint64_t offs
 	HASH_FIND(hh, file->instructions, &offset, sizeof(offset), instruction);
 	if (instruction)
 		return instruction;
-	if (HASH_COUNT(file->instructions) == INSTRUCTIONS_MAX)
+	if (HASH_COUNT(file->instructions) == CACHED_MAX)
 		HASH_RELEASE(file->instructions, free);
 	instruction = alloc_array(1, sizeof(*instruction));
 	instruction->offset = offset;

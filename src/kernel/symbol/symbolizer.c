@@ -19,8 +19,8 @@ void symbolizer_note(struct symbolizer *symbolizer, const struct perf_event_head
 
 struct stack_frame symbolizer_kernel_frame(uint64_t address)
 {
-	struct stack_frame frame = { .path = "[kernel]", .in_kernel = true };
-	const char *function = kallsyms_function(address, NULL);
+	struct stack_frame frame = { .path = "[kernel]", .address = address, .in_kernel = true };
+	const char *function = kallsyms_function(address, &frame.start);
 
 	if (function)
 		TEXT_COPY(frame.function, function);
@@ -41,17 +41,20 @@ struct stack_frame symbolizer_user_frame(struct symbolizer *symbolizer, struct u
 					 enum frame_detail detail)
 {
 	struct mapping *mapping = mapping_at(symbolizer, at);
-	struct stack_frame frame = { 0 };
+	struct stack_frame frame = { .address = at.address };
 
 	if (!mapping)
 		return frame;
 	const struct cached_file *file =
 		file_cache_find(&symbolizer->files, mapping, at.pid, detail == FRAME_WITH_SOURCE);
 	const uint64_t offset = offset_in_file(mapping, at.address);
-	const char *function = symtab_find(&file->functions, offset);
+	const struct symtab_entry *entry = symtab_find_entry(&file->functions, offset, UINT32_MAX);
+	const char *function = entry ? file->functions.names.at + entry->name : NULL;
 
 	frame.generated = !function && mapping_is_anonymous(mapping);
 	TEXT_COPY(frame.path, frame.generated ? "[jit]" : mapping->path);
+	frame.address = frame.generated ? at.address : offset;
+	frame.start = entry ? entry->start : UINT64_MAX;
 	if (function)
 		demangle(frame.function, sizeof(frame.function), function);
 	else if (frame.generated &&

@@ -20,6 +20,8 @@ struct stack_frame {
 	char function[STACK_FRAME_TEXT_SIZE];
 	char path[STACK_FRAME_TEXT_SIZE]; /* of the object, or "[kernel]" or "[jit]" */
 	char source[DWARF_SOURCE_SIZE];   /* "worker.c:88" */
+	uint64_t address;                 /* in a mapped file, the place in that file */
+	uint64_t start;                   /* of the function, likewise, if it has a name */
 	bool in_kernel;
 	bool generated; /* by a JIT, which may yet name it or rename it */
 };

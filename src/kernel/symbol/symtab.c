@@ -39,13 +39,17 @@ void symtab_sort(struct symtab *symtab)
 }
 
 static const struct symtab_entry *better(const struct symtab_entry *best,
-					 const struct symtab_entry *other, uint64_t address)
+					 const struct symtab_entry *other, uint64_t address,
+					 uint32_t rank_max)
 {
-	return address - other->start < other->size && (!best || other->rank > best->rank) ? other
-											   : best;
+	return address - other->start < other->size && other->rank <= rank_max &&
+			       (!best || other->rank > best->rank)
+		       ? other
+		       : best;
 }
 
-const char *symtab_find(const struct symtab *symtab, uint64_t address)
+const struct symtab_entry *symtab_find_entry(const struct symtab *symtab, uint64_t address,
+					     uint32_t rank_max)
 {
 	const struct symtab_entry *best = NULL, *all = symtab->each.at;
 	size_t low = 0;
@@ -59,9 +63,16 @@ const char *symtab_find(const struct symtab *symtab, uint64_t address)
 			high = middle;
 	}
 	for (size_t i = low; i && low - i < OVERLAPS_MAX && all[i - 1].furthest_end > address; i--)
-		best = better(best, &all[i - 1], address);
+		best = better(best, &all[i - 1], address, rank_max);
 	for (size_t i = symtab->sorted; i < symtab->each.len; i++)
-		best = better(best, &all[i], address);
+		best = better(best, &all[i], address, rank_max);
+	return best;
+}
+
+const char *symtab_find(const struct symtab *symtab, uint64_t address)
+{
+	const struct symtab_entry *best = symtab_find_entry(symtab, address, UINT32_MAX);
+
 	return best ? symtab->names.at + best->name : NULL;
 }
 

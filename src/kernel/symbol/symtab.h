@@ -29,5 +29,9 @@ void symtab_sort(struct symtab *symtab);
 /* NULL if there is none. Valid until the next range is added. */
 const char *symtab_find(const struct symtab *symtab, uint64_t address);
 
+/* The same, as a whole entry, and among those of a rank up to `rank_max`. */
+const struct symtab_entry *symtab_find_entry(const struct symtab *symtab, uint64_t address,
+					     uint32_t rank_max);
+
 size_t symtab_bytes(const struct symtab *symtab);
 void symtab_free(struct symtab *symtab);

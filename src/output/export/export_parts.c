@@ -74,6 +74,8 @@ void add_stack(json_object *to, const char *key, const struct model *model,
 			continue;
 		add_text_or_null(entry, "source", frame.source);
 		add_text_or_null(entry, "object", frame.object);
+		if (frame.inlined)
+			add_bool(entry, "inlined", true);
 	}
 }
 
