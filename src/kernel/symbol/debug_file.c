@@ -8,6 +8,7 @@
 #include "base/dynlib.h"
 #include "base/isolate.h"
 #include "base/text.h"
+#include "kernel/symbol/tables/go_symbols.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -136,6 +137,12 @@ const struct elf_file *debug_file_find(struct elf_file *file)
 
 bool debug_file_all_symbols(struct elf_file *file, elf_symbol_list *symbols)
 {
-	return elf_file_symbols(file, symbols) ||
-	       (debug_file_find(file) && elf_file_symbols(file->debug, symbols));
+	const bool has_table = elf_file_symbols(file, symbols) ||
+			       (debug_file_find(file) && elf_file_symbols(file->debug, symbols));
+
+	/* A table may have been left with only the symbols of a Go program's C. */
+	VEC_EACH(symbol, *symbols)
+		if (text_equal(symbol->name, "runtime.text"))
+			return has_table;
+	return go_symbols_add(file, symbols) || has_table;
 }

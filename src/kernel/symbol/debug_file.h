@@ -10,7 +10,8 @@
 const struct elf_file *debug_file_find(struct elf_file *file);
 
 /*
- * Appends the symbols of `file` and, if that is stripped, those of its debug file. Returns false if
- * only dynamic ones were found.
+ * Appends the symbols of `file` and, if that is stripped, those of its debug file or of Go's own
+ * table. Returns false if only dynamic ones were found. PLT stubs are not functions, and are left
+ * out.
  */
 bool debug_file_all_symbols(struct elf_file *file, elf_symbol_list *symbols);

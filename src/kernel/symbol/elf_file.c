@@ -4,11 +4,20 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/isolate.h"
 #include "base/text.h"
+
+/* Far more than linkers make. Parts of a file can share their bytes, and would take hours to read.
+ */
+enum {
+	NAME_BYTES_MAX = 1 << 30, /* of one table of symbols */
+	SEGMENTS_MAX = 64,
+	RELOCATION_TABLES_MAX = 8,
+};
 
 /* It needs the descriptor no longer. */
 static Elf *begin(int fd)
@@ -123,6 +132,7 @@ static void release(struct elf_file *file)
 	elf_end(file->elf);
 	free(file->image);
 	free(file->path);
+	name_list_free(&file->kept_names);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -200,18 +210,20 @@ static bool read_table(Elf *elf, uint32_t type, elf_symbol_list *symbols)
 {
 	GElf_Shdr header = { 0 };
 	Elf_Data *data = elf_getdata(next_of_type(elf, NULL, type, &header), NULL);
+	size_t name_bytes = 0;
 	GElf_Sym entry;
 
 	if (!data)
 		return false;
-	for (int i = 0; gelf_getsym(data, i, &entry); i++) {
+	for (int i = 0; name_bytes < NAME_BYTES_MAX && gelf_getsym(data, i, &entry); i++) {
 		const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
 
+		name_bytes += name ? strlen(name) : 0;
 		if (name && *name)
 			*VEC_PUSH(*symbols) =
 				(struct elf_symbol){ name, entry.st_value, entry.st_size,
 						     GELF_ST_TYPE(entry.st_info),
-						     entry.st_shndx != SHN_UNDEF };
+						     .defined = entry.st_shndx != SHN_UNDEF };
 	}
 	return true;
 }
@@ -231,7 +243,7 @@ bool elf_file_code_offset(const struct elf_file *file, uint64_t address, uint64_
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+	for (int i = 0; i < SEGMENTS_MAX && gelf_getphdr(file->elf, i, &segment); i++)
 		if (is_code(&segment) && address >= segment.p_vaddr &&
 		    address - segment.p_vaddr < segment.p_filesz) {
 			*offset = address - segment.p_vaddr + segment.p_offset;
@@ -244,13 +256,104 @@ bool elf_file_code_address(const struct elf_file *file, uint64_t offset, uint64_
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+	for (int i = 0; i < SEGMENTS_MAX && gelf_getphdr(file->elf, i, &segment); i++)
 		if (is_code(&segment) && offset >= segment.p_offset &&
 		    offset - segment.p_offset < segment.p_filesz) {
 			*address = offset - segment.p_offset + segment.p_vaddr;
 			return true;
 		}
 	return false;
+}
+
+struct elf_bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
+{
+	size_t size = 0;
+	const uint8_t *bytes = (const uint8_t *)elf_rawfile(file->elf, &size);
+	GElf_Phdr segment;
+
+	for (int i = 0; bytes && i < SEGMENTS_MAX && gelf_getphdr(file->elf, i, &segment); i++) {
+		const uint64_t offset = address - segment.p_vaddr;
+
+		if (segment.p_type == PT_LOAD && offset < segment.p_filesz &&
+		    segment.p_offset <= size && segment.p_filesz <= size - segment.p_offset)
+			return (struct elf_bytes){ bytes + segment.p_offset + offset,
+						   segment.p_filesz - offset, address };
+	}
+	return (struct elf_bytes){ 0 };
+}
+
+struct elf_bytes elf_file_loaded_section(const struct elf_file *file, const char *name)
+{
+	struct elf_bytes bytes = { 0 };
+	GElf_Shdr header;
+
+	if (gelf_getshdr(section_named(file->elf, name), &header) && header.sh_flags & SHF_ALLOC) {
+		bytes = elf_file_bytes_at(file, header.sh_addr);
+		bytes.size = MIN(bytes.size, header.sh_size);
+	}
+	return bytes;
+}
+
+static const char *symbol_name(Elf *elf, size_t table, size_t index)
+{
+	Elf_Scn *section = elf_getscn(elf, table);
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	return gelf_getshdr(section, &header) &&
+			       gelf_getsym(elf_getdata(section, NULL), (int)index, &symbol)
+		       ? elf_strptr(elf, header.sh_link, symbol.st_name)
+		       : NULL;
+}
+
+/* False if it is of another kind. `symbols` is the number of the section that has them. */
+static bool read_relocation(const struct elf_file *file, const GElf_Rela *entry, size_t symbols,
+			    struct elf_relocation *relocation)
+{
+	const bool arm64 = file->header.e_machine == EM_AARCH64;
+	const uint64_t type = GELF_R_TYPE(entry->r_info);
+
+	*relocation = (struct elf_relocation){ RELOCATION_RELATIVE, entry->r_offset,
+					       (uint64_t)entry->r_addend, NULL };
+	if (type == (arm64 ? R_AARCH64_JUMP_SLOT : R_X86_64_JUMP_SLOT) ||
+	    type == (arm64 ? R_AARCH64_GLOB_DAT : R_X86_64_GLOB_DAT)) {
+		relocation->kind = RELOCATION_IMPORT;
+		relocation->import = symbol_name(file->elf, symbols, GELF_R_SYM(entry->r_info));
+	} else if (type == (arm64 ? R_AARCH64_IRELATIVE : R_X86_64_IRELATIVE)) {
+		relocation->kind = RELOCATION_IFUNC;
+	} else if (type != (arm64 ? R_AARCH64_RELATIVE : R_X86_64_RELATIVE)) {
+		return false;
+	}
+	return true;
+}
+
+void elf_file_relocations(const struct elf_file *file,
+			  void (*visit)(void *context, const struct elf_relocation *relocation),
+			  void *context)
+{
+	struct elf_relocation relocation;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Rela entry;
+
+	for (int tables = 0; tables < RELOCATION_TABLES_MAX &&
+			     (section = next_of_type(file->elf, section, SHT_RELA, &header));) {
+		Elf_Data *data = header.sh_flags & SHF_ALLOC ? elf_getdata(section, NULL) : NULL;
+
+		tables += data != NULL;
+		for (int i = 0; data && gelf_getrela(data, i, &entry); i++)
+			if (read_relocation(file, &entry, header.sh_link, &relocation))
+				visit(context, &relocation);
+	}
+}
+
+const char *elf_file_keep_name(struct elf_file *file, const char *stem, size_t most,
+			       const char *suffix)
+{
+	char *name = alloc_printf("%.*s%s", (int)most, stem, suffix);
+
+	*VEC_PUSH(file->kept_names) = name;
+	return name;
 }
 
 name_list elf_file_dynamic_strings(const struct elf_file *file, int64_t tag)

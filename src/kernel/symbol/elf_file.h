@@ -17,6 +17,7 @@ struct elf_file {
 	struct file_stamp stamp; /* as elf_file_open_at() found it */
 	void *image;             /* its bytes, if they are not on disk */
 	struct elf_file *debug;  /* once debug_file_find() has found one */
+	name_list kept_names;
 };
 
 struct build_id {
@@ -28,6 +29,25 @@ struct elf_symbol {
 	uint64_t address, size;
 	uint8_t type; /* STT_ */
 	bool defined;
+	bool is_go_assembly; /* known only where the symbol was made from Go's own table */
+};
+
+/* Part of an open file, and the address at which it is loaded. Empty if there is none. */
+struct elf_bytes {
+	const uint8_t *at;
+	size_t size;
+	uint64_t address;
+};
+
+/* A word that the loader sets to an address. */
+struct elf_relocation {
+	enum {
+		RELOCATION_RELATIVE, /* to `addend` in this file */
+		RELOCATION_IMPORT,   /* of a slot of the GOT, to `import` */
+		RELOCATION_IFUNC,    /* to what the function at `addend` returns */
+	} kind;
+	uint64_t place, addend;
+	const char *import; /* may be NULL */
 };
 
 typedef VEC(struct elf_symbol) elf_symbol_list;
@@ -58,6 +78,19 @@ bool elf_file_code_address(const struct elf_file *file, uint64_t offset, uint64_
 
 /* NULL if there is no section of that name, or its contents have been stripped. */
 Elf_Data *elf_file_section(const struct elf_file *file, const char *name);
+
+struct elf_bytes elf_file_loaded_section(const struct elf_file *file, const char *name);
+/* From that address to the end of its segment. */
+struct elf_bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address);
+
+/* Those of x86-64 and arm64. */
+void elf_file_relocations(const struct elf_file *file,
+			  void (*visit)(void *context, const struct elf_relocation *relocation),
+			  void *context);
+
+/* Makes a name that is valid while the file is open: up to `most` bytes of `stem`, and `suffix`. */
+const char *elf_file_keep_name(struct elf_file *file, const char *stem, size_t most,
+			       const char *suffix);
 
 /* The strings of its dynamic entries with that tag, such as DT_NEEDED. */
 name_list elf_file_dynamic_strings(const struct elf_file *file, int64_t tag);

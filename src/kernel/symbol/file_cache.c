@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "kernel/symbol/debug_file.h"
 #include "kernel/symbol/file_version.h"
+#include "kernel/symbol/tables/plt.h"
 
 #define VDSO_VERSION UINT64_MAX
 #define CHECK_PERIOD_NS NS_PER_MS
@@ -32,6 +33,7 @@ static void add_functions(struct elf_file *file, struct symtab *functions)
 	uint64_t offset;
 
 	debug_file_all_symbols(file, &symbols);
+	plt_add_stubs(file, &symbols);
 	VEC_EACH(symbol, symbols)
 		if ((symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC ||
 		     symbol->type == STT_NOTYPE) &&

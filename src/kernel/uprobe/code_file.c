@@ -106,65 +106,36 @@ static void read_symbols(struct code_file *file)
 	VEC_FREE(instructions);
 }
 
-static const char *symbol_name(Elf *elf, size_t table, size_t index)
+struct pointer_reader {
+	struct code *code;
+	struct code_range got; /* the table of addresses that only the loader writes */
+};
+
+static void add_pointer(void *context, const struct elf_relocation *relocation)
 {
-	Elf_Scn *section = elf_getscn(elf, table);
-	GElf_Shdr header;
-	GElf_Sym symbol;
+	const struct pointer_reader *reader = context;
+	struct code_pointer pointer = { relocation->place, .import = relocation->import,
+					.constant = true };
 
-	return gelf_getshdr(section, &header) &&
-			       gelf_getsym(elf_getdata(section, NULL), (int)index, &symbol)
-		       ? elf_strptr(elf, header.sh_link, symbol.st_name)
-		       : NULL;
-}
-
-/* `got` is the table of addresses that only the loader writes. */
-static void read_relocations(struct code_file *file, Elf_Scn *section, size_t symbols,
-			     struct code_range got)
-{
-	const bool arm64 = file->code.machine == CODE_ARM64;
-	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Rela entry;
-
-	for (int i = 0; data && gelf_getrela(data, i, &entry); i++) {
-		const uint64_t type = GELF_R_TYPE(entry.r_info);
-		struct code_pointer pointer = { entry.r_offset, .constant = true };
-
-		if (type == (arm64 ? R_AARCH64_RELATIVE : R_X86_64_RELATIVE)) {
-			pointer.value = (uint64_t)entry.r_addend;
-			pointer.constant = code_range_holds(&got, entry.r_offset);
-		} else if (type == (arm64 ? R_AARCH64_JUMP_SLOT : R_X86_64_JUMP_SLOT) ||
-			   type == (arm64 ? R_AARCH64_GLOB_DAT : R_X86_64_GLOB_DAT)) {
-			pointer.import =
-				symbol_name(file->elf.elf, symbols, GELF_R_SYM(entry.r_info));
-		} else if (type != (arm64 ? R_AARCH64_IRELATIVE : R_X86_64_IRELATIVE)) {
-			continue;
-		}
-		if (!pointer.value || code_is_executable(&file->code, pointer.value))
-			*VEC_PUSH(file->code.pointers) = pointer;
+	if (relocation->kind == RELOCATION_RELATIVE) {
+		pointer.value = relocation->addend;
+		pointer.constant = code_range_holds(&reader->got, relocation->place);
 	}
+	if (!pointer.value || code_is_executable(reader->code, pointer.value))
+		*VEC_PUSH(reader->code->pointers) = pointer;
 }
 
 static void read_sections(struct code_file *file)
 {
-	Elf *elf = file->elf.elf;
+	const struct elf_bytes got = elf_file_loaded_section(&file->elf, ".got");
+	struct pointer_reader reader = { &file->code,
+					 { got.address, .end = got.address + got.size } };
 	Elf_Data *frames = elf_file_section(&file->elf, ".eh_frame");
-	const Elf_Data *got_data = elf_file_section(&file->elf, ".got");
-	struct code_range got = { 0 };
-	GElf_Shdr header;
+	const struct elf_bytes loaded = elf_file_loaded_section(&file->elf, ".eh_frame");
 
-	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);) {
-		if (!(header.sh_flags & SHF_ALLOC))
-			continue;
-		if (frames && elf_getdata(at, NULL) == frames)
-			eh_frame_read(&file->code, elf, frames, header.sh_addr);
-		else if (got_data && elf_getdata(at, NULL) == got_data)
-			got = (struct code_range){ header.sh_addr,
-						   .end = header.sh_addr + header.sh_size };
-	}
-	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
-		if (header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC)
-			read_relocations(file, at, header.sh_link, got);
+	if (frames && loaded.size)
+		eh_frame_read(&file->code, file->elf.elf, frames, loaded.address);
+	elf_file_relocations(&file->elf, add_pointer, &reader);
 }
 
 static struct code_frame find_frame(void *context, uint64_t address)

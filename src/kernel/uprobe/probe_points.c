@@ -347,7 +347,8 @@ static bool keeps_goroutine_in_register(const struct code_file *file)
 static bool is_go_function(const struct code_file *file, uint64_t address)
 {
 	VEC_EACH(symbol, file->symbols)
-		if (symbol->address == address && strstr(symbol->name, ".abi0"))
+		if (symbol->address == address &&
+		    (symbol->is_go_assembly || strstr(symbol->name, ".abi0")))
 			return false;
 	return code_range_holds(&file->code.go, address);
 }
