@@ -277,6 +277,8 @@ $(bpf_objects): $(BUILD)/generated/%.o: src/kernel/engine/bpf/%.c src/kernel/upr
 $(BUILD)/src/kernel/engine/engine_load.o: $(bpf_objects)
 # Link-time optimisation would part the assembly in these from the code that uses it.
 $(patsubst %,$(BUILD)/src/kernel/engine/engine_%.o,load functions): private override CFLAGS += -fno-lto
+$(BUILD)/src/prove/program.o: $(addprefix src/prove/,workload.h workload.c memory.c scheduling.c program_main.c.in)
+$(BUILD)/src/prove/program.o: private override CFLAGS += -fno-lto
 $(BUILD)/src/kernel/engine/bpf/%.tidy: language = $(bpf_language)
 
 # Programs to be measured bind their symbols at start, so that no window holds a lazy binding.

@@ -28,6 +28,7 @@ enum argument_kind {
 	ARGUMENT_PIDS,
 	ARGUMENT_USER,
 	ARGUMENT_TOPIC,
+	ARGUMENT_EXPERIMENT,
 	/*
 	 * Operands of these two kinds have no handler. The rest of argv, if there is any, is stored
 	 * in the row's field, which is a `char *const *`.

@@ -30,10 +30,18 @@ struct claim {
 	char measured[40];
 	char reason[EVIDENCE_REASON_SIZE]; /* why it was not judged */
 	enum outcome outcome;
+	uint64_t value; /* as measured */
+	bool nanoseconds;
+};
+
+/* What a student expected a claim to measure. */
+struct guess {
+	bool made;
+	uint64_t value;
 };
 
 struct proof {
-	const char *title, *action, *lesson;
+	const char *name, *title, *action, *lesson;
 	enum outcome outcome;
 	unsigned attempts;
 	char reason[EVIDENCE_REASON_SIZE]; /* why it has no claims */
@@ -66,6 +74,11 @@ struct findings {
 };
 
 void evidence_write_proof(struct page *page, const struct proof *proof);
+/* Only what the experiment does, which gives no result away. */
+void evidence_write_question(struct page *page, const struct proof *proof);
+/* The rest of it, with a guess for each claim in place of the prediction. */
+void evidence_write_guesses(struct page *page, const struct proof *proof,
+			    const struct guess guesses[PROOF_CLAIMS]);
 /* The totals. Returns how many experiments failed. */
 size_t evidence_write_score(struct page *page, const struct findings *findings);
 /* Every experiment that was asked for, under the totals. */

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "explain/evidence.h"
 #include "prove/figure.h"
 #include "prove/workload.h"
 
@@ -21,12 +22,14 @@ struct prediction {
 enum need {
 	NEEDS_KERNEL_MODE = 1,
 	NEEDS_TWO_CPUS = 2,
+	NEEDS_PRIORITY = 4, /* a real-time one */
 };
 
 struct experiment {
-	const char *title, *action, *lesson;
+	const char *name, *title, *action, *lesson;
 	workload_setup *set_up; /* or NULL */
 	workload_step *step;
+	const char *set_up_name, *step_name; /* in their source */
 	unsigned times, needs;
 	/* It is skipped if the first cannot be measured. */
 	struct prediction predictions[PROOF_CLAIMS];
@@ -42,3 +45,5 @@ bool experiment_concerns(const struct experiment *experiment, const char *event)
 
 /* `values` is indexed by figure. */
 bool prediction_holds(const struct prediction *prediction, const uint64_t *values);
+/* Empty for a figure that is only there for comparison. */
+void prediction_describe(const struct prediction *prediction, char *text, size_t size);

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "base/number.h"
+
 enum figure {
 	FIGURE_NONE,
 	FIGURE_FAULTS,
@@ -59,8 +61,12 @@ struct figure_spec {
 	enum placement placement;
 	enum pid_filter pid_filter;
 	const char *filter;
+	const char *expression; /* with PLACEMENT_NONE: how a printed program works it out */
+	bool nanoseconds;
 	bool user_only;    /* always leaves out the kernel */
 	bool user_will_do; /* leaves it out if it must */
 };
 
 const struct figure_spec *figure_spec(enum figure figure);
+/* A count or a duration, as the figure is. */
+struct number figure_amount(enum figure figure, uint64_t value);

@@ -23,7 +23,6 @@ static void look_up(struct figure_counter *counter, struct machine *machine, con
 		TEXT_FORMAT(counter->obstacle, "%.*s", end ? (int)(end - note) : -1, note);
 	} else {
 		counter->attr = events.at[0].attr;
-		counter->nanoseconds = events.at[0].info.nanoseconds;
 	}
 	VEC_FREE(events);
 }

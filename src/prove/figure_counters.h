@@ -9,7 +9,7 @@
 
 struct figure_counter {
 	struct perf_event_attr attr;
-	bool nanoseconds, tried;
+	bool tried;
 	char obstacle[EVIDENCE_REASON_SIZE]; /* why it cannot be used */
 };
 

@@ -1,7 +1,6 @@
 #include "prove/measurement.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -35,24 +34,6 @@ struct run {
 	int leader;
 	bool sampled;
 };
-
-static bool choose_cpus(struct run *run)
-{
-	int *cpus = run->workload.cpus;
-	cpu_set_t allowed;
-
-	cpus[0] = sched_getcpu();
-	cpus[1] = -1;
-	if (cpus[0] < 0 || sched_getaffinity(0, sizeof(allowed), &allowed))
-		return workload_fail(&run->workload, "learn which CPUs may be used");
-	for (int cpu = 0; cpu < CPU_SETSIZE && cpus[1] < 0; cpu++)
-		if (cpu != cpus[0] && CPU_ISSET((size_t)cpu, &allowed))
-			cpus[1] = cpu;
-	if (run->experiment->needs & NEEDS_TWO_CPUS && cpus[1] < 0)
-		return workload_refuse(&run->workload,
-				       "it needs two CPUs, and only one may be used");
-	return workload_bind(&run->workload, 0, cpus[0]);
-}
 
 static bool open_figure_at(struct run *run, enum figure figure, struct perf_place place)
 {
@@ -147,7 +128,7 @@ MEASURED static bool measure(struct run *run, unsigned times, uint64_t *values)
 	values[FIGURE_VOLUNTARY] = (uint64_t)(after.ru_nvcsw - before.ru_nvcsw);
 	values[FIGURE_INVOLUNTARY] = (uint64_t)(after.ru_nivcsw - before.ru_nivcsw);
 	values[FIGURE_USAGE_SWITCHES] = values[FIGURE_VOLUNTARY] + values[FIGURE_INVOLUNTARY];
-	values[FIGURE_BLOCKS] = run->workload.blocks;
+	values[FIGURE_BLOCKS] = (uint64_t)run->workload.blocks;
 	return done;
 }
 
@@ -198,11 +179,12 @@ static bool warm_up(struct run *run, struct measurement *measurement)
 static void run_experiment(struct run *run, struct measurement *measurement)
 {
 	const struct experiment *experiment = run->experiment;
-	const bool done = choose_cpus(run) &&
-			  (!experiment->set_up || experiment->set_up(&run->workload)) &&
-			  open_figures(run) && warm_up(run, measurement) &&
-			  (run->sampled ? sample(run, measurement)
-					: measure(run, experiment->times, measurement->values));
+	const bool done =
+		workload_choose_cpus(&run->workload, experiment->needs & NEEDS_TWO_CPUS) &&
+		(!experiment->set_up || experiment->set_up(&run->workload)) && open_figures(run) &&
+		warm_up(run, measurement) &&
+		(run->sampled ? sample(run, measurement)
+			      : measure(run, experiment->times, measurement->values));
 
 	TEXT_COPY(measurement->reason, run->workload.obstacle);
 	measurement->outcome = done ? OUTCOME_HELD : OUTCOME_SKIPPED;
@@ -215,7 +197,7 @@ static void become_subject(pid_t parent, uint64_t limit_ns)
 	const struct timespec limit = clock_to_timespec(limit_ns + NS_PER_US);
 	sigset_t none;
 
-	prctl(PR_SET_NAME, "evtop-prove");
+	prctl(PR_SET_NAME, SUBJECT_NAME);
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
 		_exit(1);
 	/* Ctrl-Z is not meant for it, and nor are the handlers of a live view. */

@@ -2,28 +2,27 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "prove/workload.h"
 
-enum {
-	FAULT_AROUND = 64 * 1024,
-	HUGE_PAGE = 2 * 1024 * 1024,
-	SIGNAL_STACK = 256 * 1024,
-	READ_WRITE = PROT_READ | PROT_WRITE,
-	ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS,
-};
+#define FAULT_AROUND (64UL * 1024)
+#define HUGE_PAGE (2UL * 1024 * 1024)
+#define SIGNAL_STACK (256UL * 1024)
+#define READ_WRITE (PROT_READ | PROT_WRITE)
+#define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS)
 
 static size_t size_of(const struct workload *workload)
 {
 	return workload->times * workload->page_size;
 }
 
+/* Maps the file, or anonymous memory if `file` is -1. */
 static bool map(struct workload *workload, size_t size, int protection, int file)
 {
 	void *memory = mmap(NULL, size, protection, file < 0 ? ANONYMOUS : MAP_SHARED, file, 0);
@@ -45,6 +44,7 @@ static bool is_resident(const volatile char *page)
 	return !syscall(SYS_mincore, page, 1, &state) && state & 1;
 }
 
+/* Huge pages are switched off, since one would serve hundreds of touches with one fault. */
 bool memory_fresh(struct workload *workload)
 {
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
@@ -159,14 +159,23 @@ bool memory_cached(struct workload *workload)
 	if (workload->page_size >= FAULT_AROUND)
 		return workload_refuse(workload,
 				       "a page here is as large as the stretch mapped around it");
-	workload->blocks = (size_of(workload) + FAULT_AROUND - 1) / FAULT_AROUND;
+	workload->blocks = (long)((size_of(workload) + FAULT_AROUND - 1) / FAULT_AROUND);
 	return open_in_memory(workload) && fill_file(workload) &&
 	       map(workload, size_of(workload), PROT_READ, workload->file);
 }
 
+static size_t huge_page_size(void)
+{
+	const int file =
+		open("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", O_RDONLY | O_CLOEXEC);
+	char text[32] = "";
+
+	return file >= 0 && read(file, text, sizeof(text) - 1) > 0 ? strtoul(text, NULL, 10) : 0;
+}
+
 bool memory_huge(struct workload *workload)
 {
-	if (file_read_number(0, "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size") != HUGE_PAGE)
+	if (huge_page_size() != HUGE_PAGE)
 		return workload_refuse(workload,
 				       "this kernel has no transparent huge pages of 2 MiB");
 	if (!map(workload, (workload->times + 1) * HUGE_PAGE, READ_WRITE, -1))

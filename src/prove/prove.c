@@ -2,7 +2,6 @@
 
 #include <sys/param.h>
 
-#include "base/number.h"
 #include "base/text.h"
 #include "kernel/symbol/kallsyms.h"
 #include "prove/measurement.h"
@@ -14,40 +13,21 @@ enum {
 	ATTEMPTS = 3
 };
 
-static struct number amount(const struct figure_counter *counter, uint64_t value)
-{
-	return counter->nanoseconds ? number_duration(value) : number_grouped(value);
-}
-
-static void word_prediction(struct claim *claim, const struct prediction *prediction,
-			    const struct figure_counter *counter)
-{
-	const struct number low = amount(counter, prediction->low);
-
-	if (prediction->base)
-		TEXT_COPY(claim->predicted, prediction->words);
-	else if (prediction->low == prediction->high)
-		TEXT_COPY(claim->predicted, low.text);
-	else if (prediction->high != UNBOUNDED)
-		TEXT_FORMAT(claim->predicted, "%s to %s", low.text,
-			    amount(counter, prediction->high).text);
-	else if (prediction->low)
-		TEXT_FORMAT(claim->predicted, "at least %s", low.text);
-}
-
 static struct claim judge(struct figure_counters *counters, const struct prediction *prediction,
 			  const uint64_t *values)
 {
 	const struct figure_counter *counter = figure_counters_get(counters, prediction->figure);
 	struct claim claim = { .figure = figure_spec(prediction->figure)->label,
+			       .value = values[prediction->figure],
+			       .nanoseconds = figure_spec(prediction->figure)->nanoseconds,
 			       .outcome = OUTCOME_SKIPPED };
 
-	word_prediction(&claim, prediction, counter);
+	prediction_describe(prediction, claim.predicted, sizeof(claim.predicted));
 	TEXT_COPY(claim.reason,
 		  counter->obstacle[0] ? counter->obstacle
 				       : figure_counters_get(counters, prediction->base)->obstacle);
 	if (!counter->obstacle[0])
-		TEXT_COPY(claim.measured, amount(counter, values[prediction->figure]).text);
+		TEXT_COPY(claim.measured, figure_amount(prediction->figure, claim.value).text);
 	if (claim.reason[0])
 		return claim;
 	claim.outcome = prediction_holds(prediction, values) ? OUTCOME_HELD : OUTCOME_FAILED;
@@ -69,7 +49,8 @@ static const char *obstacle_to(struct figure_counters *counters,
 
 struct proof prove_announce(const struct experiment *experiment)
 {
-	return (struct proof){ .title = experiment->title,
+	return (struct proof){ .name = experiment->name,
+			       .title = experiment->title,
 			       .action = experiment->action,
 			       .lesson = experiment->lesson,
 			       .outcome = OUTCOME_PENDING };

@@ -4,18 +4,28 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "prove/workload.h"
 
-#define NAP_NS (500 * NS_PER_US)
-#define LONG_CALL_NS (30 * NS_PER_MS) /* three ticks of the slowest clock */
+#define NAP_NS 500000
+#define LONG_CALL_NS 30000000 /* three ticks of the slowest clock */
+#define ZEROES_SIZE (1024UL * 1024)
+#define ZEROES_PARTS 1024
 
-enum {
-	ZEROES_SIZE = 1024 * 1024,
-	ZEROES_PARTS = 1024,
-};
+static void nap(void)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = NAP_NS }, NULL);
+}
+
+static int64_t microseconds(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
 
 static void beat(struct workload *workload)
 {
@@ -55,26 +65,26 @@ bool scheduling_alone(struct workload *workload)
 	       workload_fail(workload, "take a real-time priority, to have the CPU alone");
 }
 
-static void echo_after(const struct workload *workload, uint64_t delay_ns)
+static void answer(const struct workload *workload, bool after_nap)
 {
 	char byte;
 
 	if (read(workload->to_partner, &byte, 1) != 1)
 		_exit(1);
-	if (delay_ns)
-		clock_sleep(delay_ns);
+	if (after_nap)
+		nap();
 	if (write(workload->from_partner, &byte, 1) != 1)
 		_exit(1);
 }
 
 static void echo(struct workload *workload)
 {
-	echo_after(workload, 0);
+	answer(workload, false);
 }
 
 static void echo_slowly(struct workload *workload)
 {
-	echo_after(workload, NAP_NS);
+	answer(workload, true);
 }
 
 static bool fork_with_pipes(struct workload *workload, void (*step)(struct workload *workload))
@@ -90,6 +100,15 @@ static bool fork_with_pipes(struct workload *workload, void (*step)(struct workl
 	workload->to_partner = there[1];
 	workload->from_partner = back[0];
 	return true;
+}
+
+bool scheduling_ask(struct workload *workload)
+{
+	char byte = 0;
+
+	return (write(workload->to_partner, &byte, 1) == 1 &&
+		read(workload->from_partner, &byte, 1) == 1) ||
+	       workload_fail(workload, "reach the child");
 }
 
 bool scheduling_echo(struct workload *workload)
@@ -126,7 +145,7 @@ bool scheduling_zeroes(struct workload *workload)
 bool scheduling_sleep(struct workload *workload)
 {
 	(void)workload;
-	clock_sleep(NAP_NS);
+	nap();
 	return true;
 }
 
@@ -157,7 +176,7 @@ bool scheduling_outlast(struct workload *workload)
 /* The timer cuts the call short. One of CPU time would go off only once the call had returned. */
 bool scheduling_long_call(struct workload *workload)
 {
-	const struct timespec period = clock_to_timespec(LONG_CALL_NS);
+	const struct timespec period = { .tv_nsec = LONG_CALL_NS };
 	struct iovec parts[ZEROES_PARTS];
 
 	for (size_t i = 0; i < ZEROES_PARTS; i++)
@@ -165,15 +184,6 @@ bool scheduling_long_call(struct workload *workload)
 	timer_settime(workload->timer, 0, &(struct itimerspec){ period, period }, NULL);
 	return readv(workload->file, parts, ZEROES_PARTS) > 0 ||
 	       workload_fail(workload, "read /dev/zero");
-}
-
-bool scheduling_ask(struct workload *workload)
-{
-	char byte = 0;
-
-	return (write(workload->to_partner, &byte, 1) == 1 &&
-		read(workload->from_partner, &byte, 1) == 1) ||
-	       workload_fail(workload, "reach the child");
 }
 
 bool scheduling_move_self(struct workload *workload)
@@ -184,7 +194,7 @@ bool scheduling_move_self(struct workload *workload)
 /* The nap lets the child leave its CPU: one that is running is moved by a kernel thread. */
 bool scheduling_move_partner(struct workload *workload)
 {
-	clock_sleep(NAP_NS);
+	nap();
 	return workload_bind(workload, workload->partner, workload->cpus[++workload->moves % 2]) &&
 	       scheduling_ask(workload);
 }
@@ -192,9 +202,12 @@ bool scheduling_move_partner(struct workload *workload)
 /* Reading the thread's clock also makes the scheduler bring its account up to date. */
 bool scheduling_spin(struct workload *workload)
 {
+	const int64_t end = microseconds(CLOCK_THREAD_CPUTIME_ID) + 1000;
+
 	(void)workload;
-	for (const uint64_t end = clock_thread_cpu() + NS_PER_MS; clock_thread_cpu() < end;)
-		for (const uint64_t look = clock_now() + NAP_NS / 5; clock_now() < look;)
+	while (microseconds(CLOCK_THREAD_CPUTIME_ID) < end)
+		for (const int64_t look = microseconds(CLOCK_MONOTONIC) + 100;
+		     microseconds(CLOCK_MONOTONIC) < look;)
 			;
 	return true;
 }
@@ -202,7 +215,7 @@ bool scheduling_spin(struct workload *workload)
 /* A wake-up has the same effect, but only between CPUs that share a cache. */
 bool scheduling_requeue(struct workload *workload)
 {
-	clock_sleep(NAP_NS);
+	nap();
 	return !sched_setscheduler(workload->partner,
 				   ++workload->moves % 2 ? SCHED_BATCH : SCHED_OTHER,
 				   &(struct sched_param){ 0 }) ||

@@ -4,6 +4,10 @@
  *
  * All of this runs in a child that exits afterwards, so nothing is freed. The parent may have
  * threads, so nothing is allocated either.
+ *
+ * This file, workload.c, memory.c and scheduling.c are also the text of the programs that
+ * `--program` prints. So they use only the C library, students read their comments, and they keep
+ * to the layout that definitions.h describes.
  */
 #pragma once
 
@@ -12,24 +16,26 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "explain/evidence.h"
-
 /* A sanitizer's own memory accesses would be counted as faults. */
 #define MEASURED __attribute__((no_sanitize("address", "undefined")))
+
+#define SUBJECT_NAME "evtop-prove"
+#define PARTNER_NAME "evtop-partner"
 
 struct workload {
 	size_t page_size;
 	size_t times;          /* how often the step runs, with the warm-up */
-	int cpus[2];           /* the subject starts bound to the first; the second may be -1 */
+	int cpus[2];           /* the process starts bound to the first; the second may be -1 */
 	volatile char *memory; /* the first page that is still unused */
 	int file;
-	pid_t partner;
-	int to_partner, from_partner;
+	pid_t partner; /* the child */
+	int to_partner;
+	int from_partner;
 	volatile uint64_t *rival_progress; /* a rival adds to it whenever it runs */
 	timer_t timer;
 	size_t moves;
-	uint64_t blocks;
-	char obstacle[EVIDENCE_REASON_SIZE]; /* why this machine cannot show it */
+	long blocks;
+	char obstacle[256]; /* why this machine cannot show it */
 };
 
 /* Each of these returns false once it has named an obstacle. */
@@ -40,7 +46,7 @@ bool workload_refuse(struct workload *workload, const char *reason);
 /* Adds strerror(errno). */
 bool workload_fail(struct workload *workload, const char *what);
 bool workload_bind(struct workload *workload, pid_t task, int cpu);
-/* Forks the partner, which repeats `step` and dies with the subject. */
+bool workload_choose_cpus(struct workload *workload, bool needs_two);
 bool workload_fork(struct workload *workload, void (*step)(struct workload *workload));
 
 /* In memory.c. */

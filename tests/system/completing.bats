@@ -60,7 +60,7 @@ offered() {
 	equal "$(offered stat --in syscall:read,getpp)" 'words 13 getppid'
 	equal "$(offered stat -o ''), $(offered --control fifo:a,b)" 'files 0, files 7'
 	equal "$(offered report --format f), $(offered report '')" 'words 0 folded, files 0'
-	equal "$(offered explain cs --p)" 'words 0 --prove'
+	equal "$(offered explain cs --prov)" 'words 0 --prove'
 	equal "$(offered --user=r), $(offered -p 1,2), $(offered -I '')" 'users 7, pids 2, words 0'
 }
 

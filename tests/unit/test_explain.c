@@ -282,7 +282,10 @@ START_TEST(a_proof_fits_a_narrow_page)
 	struct proof proof = prove_announce(experiment_at(0));
 
 	proof.outcome = OUTCOME_FAILED;
-	proof.claims[0] = (struct claim){ "page-faults", "1,000", "1,001", "", OUTCOME_FAILED };
+	proof.claims[0] = (struct claim){ .figure = "page-faults",
+					  .predicted = "1,000",
+					  .measured = "1,001",
+					  .outcome = OUTCOME_FAILED };
 	for (size_t width = 36; width < 100; width++) {
 		struct page page = { .width = width, .ascii = true };
 

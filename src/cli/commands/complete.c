@@ -21,6 +21,7 @@
 #include "kernel/resolve/syscalls.h"
 #include "kernel/resolve/window_plan.h"
 #include "kernel/split/split_keys.h"
+#include "prove/experiment.h"
 
 static void offer_begin(const char *kind, size_t number)
 {
@@ -171,6 +172,15 @@ static void offer_topics(const char *word, size_t start)
 	offer_word(word + start, "keys", "the keys of the live view");
 }
 
+static void offer_experiments(const char *word, size_t start)
+{
+	const struct experiment *experiment;
+
+	begin_words(word, start);
+	for (size_t i = 0; (experiment = experiment_at(i)); i++)
+		offer_word(word + start, experiment->name, experiment->title);
+}
+
 static void offer_files(__attribute__((unused)) const char *word, size_t start)
 {
 	offer_begin("files", start);
@@ -248,7 +258,7 @@ static void complete_argument(const struct argument *argument, struct splittable
 		[ARGUMENT_FILE] = offer_files,     [ARGUMENT_EVENTS] = offer_events,
 		[ARGUMENT_WINDOW] = offer_windows, [ARGUMENT_CONTROL] = offer_control,
 		[ARGUMENT_PIDS] = offer_pids,      [ARGUMENT_USER] = offer_users,
-		[ARGUMENT_TOPIC] = offer_topics,
+		[ARGUMENT_TOPIC] = offer_topics,   [ARGUMENT_EXPERIMENT] = offer_experiments,
 	};
 	const char *name;
 

@@ -5,9 +5,10 @@
 #include "kernel/resolve/resolve.h"
 
 struct explain_request {
-	const char *events; /* or NULL */
-	uint64_t watch_ns;  /* for its callers; 0 for the usual time */
-	bool prove;
+	const char *events;     /* or NULL */
+	uint64_t watch_ns;      /* for its callers; 0 for the usual time */
+	const char *experiment; /* a name, or NULL */
+	bool prove, predict, program, list;
 };
 
 extern const struct option_table experiments_options;

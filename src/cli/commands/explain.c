@@ -34,11 +34,14 @@ static const char description[] =
 	"gives an overview of software events and tracepoints.\n"
 	"\n"
 	"With --prove, runs small experiments on this kernel instead: those that measure the\n"
-	"event, or all. The exit status is 1 if a prediction fails.\n"
+	"event, or all. The exit status is 1 if a prediction fails. --experiment picks one\n"
+	"by name. With --predict you guess first, and a wrong guess is no failure.\n"
 	"\n"
 	"  evtop explain context-switches\n"
 	"  evtop explain sched:sched_switch\n"
-	"  evtop explain page-faults --prove\n";
+	"  evtop explain page-faults --prove\n"
+	"  evtop explain --experiment copy-on-write --predict\n"
+	"  evtop explain --experiment first-touch --program >touch.c\n";
 
 /*
  * Learns whether the events can be counted here; if that fails, they are explained all the same.
@@ -190,7 +193,7 @@ const struct command command_explain = {
 		.options = &experiments_options,
 		.operand = { .argument = ARG_OF(EVENTS, "EVENT"), .handler = parser_set_once, .detail = offsetof(struct explain_request, events) },
 	},
-	.usage = "[EVENT] [--prove]",
+	.usage = "[OPTIONS] [EVENT]",
 	.summary = "where an event comes from; --prove shows it here",
 	.description = description,
 	.request_size = sizeof(struct explain_request),
