@@ -136,8 +136,8 @@ lint: ## check format, includes, scripts, compiler warnings and clang-tidy
 
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(c_files)))
 
-reference: $(BUILD)/reference ## rewrite the generated part of docs/software-events.md
-	$(call say,GEN,docs/software-events.md)$< <docs/software-events.md >$<.md
+reference: $(BUILD)/reference ## rewrite docs/software-events.md
+	$(call say,GEN,docs/software-events.md)$< >$<.md
 	@cp $<.md docs/software-events.md
 
 format: ## reformat all C

@@ -1,6 +1,6 @@
 /*
- * For `make reference`: copies software-events.md from the input up to its marker, and writes the
- * rest anew from the tables behind `evtop explain`. The result is the same on every machine.
+ * For `make reference`: writes software-events.md from the tables behind `evtop explain`. The
+ * result is the same on every machine.
  */
 #include <err.h>
 #include <stdio.h>
@@ -9,7 +9,17 @@
 #include "explain/origin.h"
 #include "prove/experiment.h"
 
-#define MARKER "<!-- `make reference` writes all that follows. -->\n"
+static const char lead[] =
+	"# Software events: a reference\n"
+	"\n"
+	"<!-- `make reference` writes this page. -->\n"
+	"\n"
+	"This page says what each of the kernel's software events counts, where the kernel counts it, and how\n"
+	"it differs from its nearest tracepoint. If these are new to you, start with [the lab](lab.md).\n"
+	"\n"
+	"Function and file names are those of Linux 6.1 to 6.12; `evtop explain EVENT` also asks the running\n"
+	"kernel. \"Without privilege\" means `perf_event_paranoid` 2, and [access.md](access.md) tells what\n"
+	"evtop does about it.\n";
 
 enum {
 	WIDTH = 100,
@@ -69,7 +79,7 @@ static void print_origin(const struct origin *origin)
 {
 	char text[LINE_SIZE];
 
-	printf("\n### %s\n", origin->event);
+	printf("\n## %s\n", origin->event);
 	print_paragraph(origin->summary);
 	print_paragraph(origin->detail);
 	for (const struct origin_location *location = origin->locations;; location++) {
@@ -92,18 +102,14 @@ int main(void)
 {
 	const struct experiment *experiment;
 	const struct origin *origin;
-	char line[LINE_SIZE] = "";
 
-	while (!text_equal(line, MARKER)) {
-		if (!fgets(line, sizeof(line), stdin))
-			errx(1, "the input lacks the line %s", MARKER);
-		fputs(line, stdout);
-	}
+	fputs(lead, stdout);
 	for (size_t i = 0; (origin = origin_at(i)); i++)
 		print_origin(origin);
-	puts("\n### The experiments\n\n| Name | What it does | What it shows |\n|---|---|---|");
+	puts("\n## The experiments\n\n`evtop explain --experiment NAME` runs one of these.\n\n"
+	     "| Name | What it does | What it shows |\n|---|---|---|");
 	for (size_t i = 0; (experiment = experiment_at(i)); i++)
-		printf("| %s | %s | %s |\n", experiment->title, experiment->action,
+		printf("| `%s` | %s | %s |\n", experiment->name, experiment->action,
 		       experiment->lesson);
 	if (fflush(stdout) || ferror(stdout))
 		err(1, "cannot write the output");

@@ -142,7 +142,8 @@ evtop.data
 	The recording, unless another is named.
 
 @DOCDIR@
-	The full manual, and example programs.
+	The full manual, and example programs. _lab.md_ is a class of 90 minutes on
+	counters, software events and tracepoints.
 
 # EXAMPLES
 
@@ -165,6 +166,12 @@ Find what the slowest system calls were waiting for:
 Find why a command leaves its CPU, without running it as root:
 
 	sudo evtop stat --user nobody --why -- sleep 0.1
+
+Guess how many faults follow a fork, and then get the experiment as a C program:
+
+	evtop explain --experiment copy-on-write --predict
+
+	evtop explain --experiment copy-on-write --program
 
 # SEE ALSO
 

@@ -59,26 +59,39 @@ has_fewer_descriptors() {
 	quit 0
 }
 
-# lesson_view N: starts the lesson's Nth command for the live view.
-lesson_view() {
-	eval "view $(sed -n 's/^    evtop \(-e .*\)/\1/p' "$BATS_TEST_DIRNAME/../../docs/software-events.md" |
-		sed -n "$1p")"
+# lab_view N: starts the lab's Nth command for the live view.
+lab_view() {
+	eval "view $(sed -n 's/^evtop \(-e .*\)/\1/p' "$BATS_TEST_DIRNAME/../../docs/lab.md" | sed -n "$1p")"
 }
 
-@test "the lesson's last step shows the two hooks as a pair" {
+@test "the lab's live step shows root the two hooks as a pair" {
 	need_tracepoints
-	lesson_view 1
+	lab_view 1
 	see 'sched_switch .*= equal'
 	press 5
 	see 'sched_switch +.* -> ' 'context-switches +\+[0-9.]+ [num]s'
 	quit 0
 }
 
-@test "the lesson's last step shows a migration without its tracepoint" {
+@test "the lab's live step shows root a migration without its tracepoint" {
 	need_tracepoints
 	need_cpus 2
-	lesson_view 2
+	lab_view 2
 	press 5
 	see 'cpu-migrations +alone'
+	quit 0
+}
+
+@test "the lab's live step lets an ordinary user close the gate and run the experiments" {
+	not_under_tsan 'takes faults of its own'
+	at_level_2
+	lab_view 3
+	see 'page-faults +user-only +[1-9]' 'context-switches +from records +[1-9]'
+	press Space
+	see 'CLOSED'
+	press Space 4
+	see 'OPEN' 'page-faults +software event'
+	press P
+	see 'First touch: held'
 	quit 0
 }

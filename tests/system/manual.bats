@@ -1,24 +1,10 @@
 #!/usr/bin/env bats
-# The commands that the README and the manual show. Those of `make` are in tests/install and .ci/run.
+# The commands that the README and the manual show. Those of `make` are in tests/install and .ci/run,
+# and those of the lab in lab.bats.
 # shellcheck disable=SC2016,SC2154
 
 load inside
-
-# Prints a page's commands, each ended by a NUL. One goes on for as long as a quote is open.
-commands_in() {
-	local line command='' fenced=''
-	while IFS= read -r line; do
-		case $line in
-		'```sh') fenced=1 && continue ;;
-		'```') fenced='' && continue ;;
-		esac
-		[[ $command || $fenced || ($line =~ ^\ {4}(sudo\ )?(build/)?evtop(\ |$) && $line != *' ['[A-Z]*) ]] || continue
-		command+=$line$'\n'
-		bash -n <<<"$command" 2>/dev/null || continue
-		printf '%s\0' "$command"
-		command=
-	done <"$1"
-}
+load manual
 
 # The folder that a reader is in: a checkout, with something to make, and 4121 as a process.
 set_the_scene() {
@@ -31,33 +17,6 @@ set_the_scene() {
 	printf 'all:\n\t@cat Makefile\n' >Makefile
 	start sleep 1000
 	export PATH=$PWD/bin:$PATH USER=root LC_ALL=C.UTF-8 MAKEFLAGS=
-}
-
-# prints PATTERN...: a line of the output matches each extended regular expression.
-prints() {
-	local pattern
-	for pattern; do
-		grep -qE -- "$pattern" <<<"$output" || fail "no line matches '$pattern'" || return
-	done
-}
-
-# total EVENT: the whole part of its count in perf's layout.
-total() {
-	awk -v name="$1" '/^ +[0-9]/ && $($2 == "msec" ? 3 : 2) == name { print int($1); exit }' <<<"$output"
-}
-
-# counted EVENT...: each has a count above 0.
-counted() {
-	local name
-	for name; do
-		within "$(total "$name")" 1 1000000000 || fail "for $name" || return
-	done
-}
-
-# In the lesson's words, the two hooks give the same number.
-switches_agree() {
-	counted context-switches
-	equal "$(total sched:sched_switch)" "$(total context-switches)"
 }
 
 SAMPLES='^# Samples: [1-9]'
@@ -119,42 +78,6 @@ check_output() {
 		counted page-faults
 		;;
 
-	# software-events.md
-	*'-e page-faults true'*) within "$(total page-faults)" 24 200 ;;
-	*'bs=1k'*)
-		counted page-faults
-		SMALL_BUFFER=$(total page-faults)
-		;;
-	*'bs=1M'*)
-		local pages=$((1048576 / $(getconf PAGESIZE)))
-		within $(($(total page-faults) - SMALL_BUFFER)) $((pages - 12)) $((pages + 12))
-		;;
-	*'cycles,context-switches,sched:sched_switch'*)
-		prints '(<not supported>|[0-9]) +([a-z_]+/)?cycles'
-		switches_agree
-		;;
-	*'list software'*) equal "$(grep -cE '^[a-z-]+ +sw ' <<<"$output")" 12 ;;
-	*'task-clock sleep 0.2'*)
-		within "$(total task-clock)" 0 100
-		prints '^ +(0\.[2-9]|[1-9])[0-9.]* seconds time elapsed'
-		;;
-	*'explain sched:sched_switch'*) prints '^  prev_state +[a-z ]+ [0-9]+ +[48]$' ;;
-	*'sched:sched_switch --filter'*) equal "$(total sched:sched_switch)" 1 ;;
-	*'context-switches --filter'*) prints 'a software event has no fields' ;;
-	*'context-switches --prove'*) prints '^Sleeping: held' 'involuntary' ' held, 0 failed' ;;
-	*'explain context-switches'*)
-		prints 'trace_sched_switch .* sched:sched_switch$' \
-			'perf_event_task_sched_out .* context-switches$' 'Captured on this kernel' '^ +do_nanosleep$'
-		;;
-	*'taskset -c 0 taskset -c 1 taskset'*)
-		within "$(total cpu-migrations)" 2 5
-		within "$(total sched:sched_migrate_task)" 0 "$(total cpu-migrations)"
-		;;
-	*'explain cpu-migrations'*) prints 'in the task that does the moving' 'later, in the moved task' ;;
-	*'sleep 0.1 | cat'*) prints '%  sleep: ' '%  pipe: ' '%  child: ' "^# Why CONTEXT-SWITCHES: $(total context-switches)$" ;;
-	*'context-switches,sched:sched_switch -- sh'*) switches_agree ;;
-	'evtop -e cpu-migrations -- sh'*) prints '^ +[0-9]+ +cpu-migrations' ;;
-
 	# The other pages
 	*'--user "$USER"'*) prints '^uid=0\(root\)' '^# Why PAGE-FAULTS: [1-9]' ;;
 	*'begin listing'*)
@@ -194,7 +117,7 @@ check_output() {
 # run_page FILE: each of its commands succeeds, in order, unless it is marked as refused.
 run_page() {
 	local commands shown command status
-	mapfile -d '' commands < <(commands_in "$1")
+	mapfile -d '' commands < <(commands_in <"$1")
 	for shown in "${commands[@]}"; do
 		command=$shown status=0
 		[[ $command != *'# refused'* ]] || status=125
@@ -227,15 +150,9 @@ setup() {
 	within "$RAN" 10 1000
 }
 
-# bats test_tags=alone
-@test "each command in the lesson prints what it promises" {
-	run_page "$SOURCES/docs/software-events.md"
-	within "$RAN" 15 1000
-}
-
 @test "each command in the rest of the manual prints what it promises" {
 	for page in "$SOURCES"/docs/*.md; do
-		[[ $page == */software-events.md ]] || run_page "$page"
+		[[ $page == */lab.md ]] || run_page "$page"
 	done
 	within "$RAN" 10 1000
 }
