@@ -15,14 +15,14 @@ import sys
 LINES_HELD = 100_000  # a machine may have more processes than a script may have open files
 
 
-def write_out(held, folder):
+def write_out(held: dict[str, list[bytes]], folder: pathlib.Path) -> None:
     for name, lines in held.items():
         with open(folder / f"{name}.jsonl", "ab") as file:
             file.writelines(lines)
     held.clear()
 
 
-def main():
+def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     folder = pathlib.Path(sys.argv[1])
@@ -31,14 +31,14 @@ def main():
     if any(folder.iterdir()):
         sys.exit(f"{folder} is not empty")
 
-    held = collections.defaultdict(list)
-    heat = collections.defaultdict(collections.Counter)
-    names = {}
+    held: dict[str, list[bytes]] = collections.defaultdict(list)
+    heat: dict[int, collections.Counter[str]] = collections.defaultdict(collections.Counter)
+    names: dict[int, str] = {}
     complete = False
     for number, line in enumerate(sys.stdin.buffer, 1):
         item = json.loads(line)
         pid = item["pid"]
-        held["whole" if pid is None else pid].append(line)
+        held["whole" if pid is None else str(pid)].append(line)
         if item["type"] == "sample" and pid is not None:
             heat[pid][item["symbol"]] += item["period"]
             names[pid] = item["comm"]

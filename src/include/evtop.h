@@ -10,7 +10,7 @@
  *
  * Regions belong to their thread and nest 8 deep. The first 63 bytes of a name count, and it need
  * not outlive the call. Both calls keep errno. Unless evtop has set EVTOP_REGIONS, each is the test
- * of one variable. The evtop manual's page on windows describes what they do otherwise.
+ * of one variable. The evtop manual's page on regions describes what they do otherwise.
  *
  * Define EVTOP_ALWAYS before the include, and evtop can watch the regions of a program that is
  * already running, whatever its environment. Each call is then a prctl() that the kernel refuses,
@@ -284,10 +284,16 @@ __attribute__((unused)) static __inline__ void evtop_leave_(const int *scope)
 	evtop_end();
 }
 
+/* A macro may put two scopes on one line. Newer clangs call __COUNTER__ an extension. */
+#if defined(__clang__) && __clang_major__ > 21
+#define EVTOP_UNIQUE_ __LINE__
+#else
+#define EVTOP_UNIQUE_ __COUNTER__
+#endif
 #define EVTOP_JOIN_(a, b) a##b
-#define EVTOP_VARIABLE_(line) EVTOP_JOIN_(evtop_scope_, line)
+#define EVTOP_VARIABLE_(number) EVTOP_JOIN_(evtop_scope_, number)
 #define EVTOP_SCOPE(name)                                                                          \
-	const int EVTOP_VARIABLE_(__LINE__) __attribute__((cleanup(evtop_leave_), unused)) =       \
+	const int EVTOP_VARIABLE_(EVTOP_UNIQUE_) __attribute__((cleanup(evtop_leave_), unused)) =  \
 		(evtop_begin(name), 0)
 
 #else

@@ -52,6 +52,22 @@ markers() {
 	esac
 }
 
+# marked_in LANGUAGE:WATCHER: nanoseconds for a pair of markers. Without CAP_BPF they take the channel.
+marked_in() {
+	local language=${1%:*} watcher=(evtop stat --in region -e "$FOUR" --)
+	local program=(taskset -c 1 "./$language" repeat)
+	if [[ $language == c ]]; then
+		program=(taskset -c 1 repeat markers 200)
+	elif [[ ! -e $language ]]; then
+		OPTIMIZE=3 "$HERE/../workloads/markers/build.sh" "$language" .
+	fi
+	case ${1#*:} in
+	absent) watcher=() ;;
+	channel) watcher=(setpriv --bounding-set '-bpf,-sys_admin' "${watcher[@]}") ;;
+	esac
+	"${watcher[@]}" "${program[@]}" 2>/dev/null
+}
+
 # Builds evtop from a copy of its source, with or without a watcher.
 build_time() {
 	local watcher=()
@@ -69,4 +85,8 @@ compare "Added per function call, beside bpftrace's return probe" ns 1 '' 3 adde
 compare "Marker pair, beside perf's pair on one CPU" ns 1 0.07x 5 markers evtop pair_same
 compare "Marker pair, beside perf's pair across CPUs" ns 1 0.07x 5 markers evtop pair_across
 compare 'Marker pair, evtop absent beside present' ns 1 '' 3 markers absent evtop
+for language in c python rust go; do
+	compare "Markers in $language, absent beside BPF" ns 1 '' 3 marked_in "$language":{absent,bpf}
+	compare "Markers in $language, channel beside BPF" ns 1 '' 3 marked_in "$language":{channel,bpf}
+done
 compare 'Parallel build, in syscall:openat beside alone' s 1e9 '' 3 build_time evtop alone

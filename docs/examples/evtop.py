@@ -1,0 +1,1 @@
+../../src/include/evtop.py
