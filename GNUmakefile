@@ -59,7 +59,7 @@ fixed_workloads := $(BUILD)/workloads/inside-fixed $(BUILD)/workloads/hot-fixed
 bench_programs := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 fuzzers := $(patsubst tests/fuzz/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 c_files = $(shell find src ui tests docs -name '*.[ch]' -o -name '*.cc')
-scripts = .ci/run .ci/packages .ci/check-includes .ci/pack-deb tests/run \
+scripts = .ci/run .ci/packages .ci/check-includes .ci/lint-languages .ci/pack-deb tests/run \
 	$(shell find src tests docs -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 
 build_sets := build $(if $(NO_BPF),,bpf)
@@ -123,10 +123,10 @@ bench: ## measure evtop beside its peers, as root; ONLY=PATTERN picks by title
 	+@$(submake) test-programs
 	@tests/bench/run.sh $(BUILD) '$(ONLY)'
 
-lint: ## check format, includes, scripts, compiler warnings and clang-tidy
+lint: ## check format, includes, scripts, Python, Rust, Go, compiler warnings and clang-tidy
 	@.ci/packages check $(build_sets) test install lint
 	$(call say,FORMAT,'*.[ch]')$(CLANG_FORMAT) --dry-run --Werror $(c_files)
-	$(call say,GO,'*.go')! gofmt -d tests/workloads | grep . && go vet tests/workloads/*.go
+	$(call say,LINT,'*.py *.rs *.go').ci/lint-languages $(BUILD)/lint/languages
 	$(call say,LAYERS,'#include').ci/check-includes
 	$(call say,SHELL,scripts)shellcheck -x $(scripts)
 	+@$(submake) BUILD=$(BUILD)/lint WERROR=1 test-programs man tidy
@@ -148,6 +148,7 @@ man: $(BUILD)/evtop.1 ## build the man page
 # What is installed, and as what. Only the program is executable.
 installed = $(BUILD)/evtop:'$(DESTDIR)$(bindir)/evtop' \
 	src/include/evtop.h:'$(DESTDIR)$(includedir)/evtop.h' \
+	$(foreach file,evtop.py evtop.rs evtop.go,src/include/$(file):'$(DESTDIR)$(datadir)/evtop/$(file)') \
 	$(BUILD)/evtop.1:'$(DESTDIR)$(mandir)/man1/evtop.1' \
 	src/cli/shell/evtop.bash:'$(DESTDIR)$(bashdir)/evtop' \
 	src/cli/shell/_evtop:'$(DESTDIR)$(zshdir)/_evtop' \
@@ -162,7 +163,11 @@ install: $(BUILD)/evtop man ## install under prefix, by default /usr/local; DEST
 uninstall: ## remove what install put there
 	$(call say,REMOVE,'$(DESTDIR)$(prefix)')for pair in $(installed); do \
 		rm -f "$${pair#*:}" || exit; done
-	@rmdir '$(DESTDIR)$(docdir)/examples' '$(DESTDIR)$(docdir)' 2>/dev/null || true
+	@# Python leaves a compiled copy beside a module that it has imported.
+	@for folder in '$(DESTDIR)$(datadir)/evtop' '$(DESTDIR)$(docdir)/examples'; do \
+		rm -f "$$folder"/__pycache__/evtop.*.pyc; \
+		rmdir "$$folder/__pycache__" "$$folder" 2>/dev/null; done; \
+		rmdir '$(DESTDIR)$(docdir)' 2>/dev/null || true
 
 # A clone leaves out what git does not track, and dates the files by its last commit.
 dist_files = $(if $(wildcard .git),git ls-files -z,\

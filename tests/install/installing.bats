@@ -28,6 +28,18 @@ setup_file() {
 	done
 }
 
+@test "a program in each language has regions with the installed file" {
+	local language
+	EVTOP=$ROOT/bin/evtop
+	for language in python rust go; do
+		"$BATS_TEST_DIRNAME/../workloads/markers/build.sh" "$language" . "$ROOT/share/evtop"
+		count --in region -e page-faults -- "./$language" pair
+		equal "$(exported '[.windows[] | .name, .count]')" '["pair",1]'
+	done
+	count --in region -e page-faults -- python3 -B "$ROOT/share/doc/evtop/examples/regions.py"
+	equal "$(exported '[.windows[].count]')" '[3,3]'
+}
+
 @test "the man page has every command, option and key, and its examples run" {
 	local page line name
 	PATH=$ROOT/bin:$PATH

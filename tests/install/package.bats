@@ -33,7 +33,7 @@ setup_file() {
 	contains "$(readelf -d root/usr/bin/evtop)" BIND_NOW
 	contains "$(nm -D root/usr/bin/evtop)" __stack_chk_fail
 	contains "$(nm -D root/usr/bin/evtop)" printf_chk
-	ls root/usr/{include/evtop.h,share/{man/man1/evtop.1.gz,zsh/vendor-completions/_evtop}}
+	ls root/usr/{include/evtop.h,share/{evtop/evtop.{py,rs,go},man/man1/evtop.1.gz,zsh/vendor-completions/_evtop}}
 	does_its_job "$PWD/root/usr/bin/evtop"
 }
 
