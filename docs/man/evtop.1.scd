@@ -76,7 +76,8 @@ event.
 
 *--in region*[:_GLOB_]
 	From *evtop_begin*() to *evtop_end*(), which <evtop.h> defines. There is
-	nothing to link.
+	nothing to link. The files evtop.py, evtop.rs and evtop.go in share/evtop
+	do the same for Python, Rust and Go.
 
 # SPLITS
 

@@ -16,7 +16,7 @@ set_the_scene() {
 	ln -s "$SOURCES/docs" docs
 	printf 'all:\n\t@cat Makefile\n' >Makefile
 	start sleep 1000
-	export PATH=$PWD/bin:$PATH USER=root LC_ALL=C.UTF-8 MAKEFLAGS=
+	export PATH=$PWD/bin:$PATH PYTHONDONTWRITEBYTECODE=1 USER=root LC_ALL=C.UTF-8 MAKEFLAGS=
 }
 
 SAMPLES='^# Samples: [1-9]'
@@ -73,10 +73,6 @@ check_output() {
 		equal "$(grep -vc '^syscalls:.*open' <<<"$output")" 0
 		;;
 	'evtop doctor'*) prints "^Linux $(uname -r) " '^ok +whole CPUs' '^ok +tracefs +[1-9]' '^ok +BPF ' ;;
-	*'begin sort'*)
-		prints "^# Window 'sort': 1 instance" "^# +PAGE-FAULTS +$(total page-faults) "
-		counted page-faults
-		;;
 
 	# The other pages
 	*'--user "$USER"'*) prints '^uid=0\(root\)' '^# Why PAGE-FAULTS: [1-9]' ;;
@@ -104,6 +100,7 @@ check_output() {
 		prints '^ *[0-9]+ .* [0-9]+% in '
 		grep -q '"type": *"sample"' parts/*.jsonl
 		;;
+	*'examples/regions.py'*) prints "^# Window '"{first,second}" touch' \(region\): 3 instances" ;;
 	*'--in region'*)
 		prints '^the median of' "^# Window '"{round,allocate,fill,sort}"' \(region\): 5 instances"
 		counted page-faults
