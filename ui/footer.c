@@ -129,7 +129,7 @@ static void draw_message(struct area *area, enum ink ink, const char *text)
 /* How samples are taken changes only Functions, which says so itself. */
 static bool is_about_samples(const struct model *live)
 {
-	return *live->profile.event && text_starts_with(live->profile.note, live->warning);
+	return profile_has_note(&live->profile, live->warning);
 }
 
 void ui_draw_footer(struct ui *ui, const struct model *live, struct area *area)

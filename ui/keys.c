@@ -97,6 +97,8 @@ static const struct binding bindings[] = {
 	{ { KEY_ESCAPE }, ACTION_BACK, SPLITS, "back to the page before", "back", 2 },
 	{ { '\r' }, ACTION_ENTER, WHY, "open threads into waits, and a wait or site into stacks", "open", 2 },
 	{ { 'c' }, ACTION_COUNTS, WHY, "show the causes of counts, or time again", "time/counts", 2 },
+	{ { '\r' }, ACTION_ENTER, FUNCTIONS, "show the function's callers, or go back", "callers", 2 },
+	{ { 'e' }, ACTION_NEXT_EVENT, FUNCTIONS, "the next of the sampled events", "next event", 2 },
 	{ { KEY_LEFT, 'h' }, ACTION_LEFT, FUNCTIONS, "previous window", NULL, 0 },
 	{ { KEY_RIGHT, 'l' }, ACTION_RIGHT, FUNCTIONS, "next window, or the whole run", "next window", 3 },
 	{ { 'a' }, ACTION_ADD, ALL | LIVE, "add an event, as -e takes it; Tab completes its name", "add", 4 },

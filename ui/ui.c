@@ -139,7 +139,7 @@ static void take_main_state(struct ui *ui)
 	ui->ended = live->ended;
 	ui->why_asked |= live->why.asked || live->time.asked;
 	notice_splits(ui, live);
-	ui->sampled = live->profile.sampled;
+	ui->sampled = live->profile.events.len;
 	ui->warnings = live->warnings;
 	ui->main_state.gate_open = live->gate.open && !live->ended;
 	ui->main_state.controlled = live->run.controlled;

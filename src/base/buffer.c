@@ -29,6 +29,11 @@ void buffer_put(buffer *to, const char *text)
 	}
 }
 
+void buffer_put_bytes(buffer *to, const char *bytes, size_t length)
+{
+	memcpy(extend(to, length), bytes, length);
+}
+
 void buffer_pad_to(buffer *to, size_t length)
 {
 	const size_t missing = length > to->len ? length - to->len : 0;

@@ -14,6 +14,7 @@ enum {
 typedef VEC(char) buffer;
 
 void buffer_put(buffer *to, const char *text);
+void buffer_put_bytes(buffer *to, const char *bytes, size_t length);
 /* Pad with spaces to at least `width` bytes. */
 void buffer_left(buffer *to, const char *text, size_t width);
 void buffer_right(buffer *to, const char *text, size_t width);

@@ -39,6 +39,13 @@ struct capture {
 	VEC(struct split_plan *) late_splits;
 };
 
+static void tell_clock(const struct stream *stream)
+{
+	struct record_clock record = { { .type = RECORD_CLOCK }, stream->start_ns };
+
+	stream_put(stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
+}
+
 static void tell_run(const struct collector *collector)
 {
 	const struct capture_options *options = collector->options;
@@ -294,6 +301,7 @@ int capture_start(struct capture *capture, struct error *error)
 	accumulator_restart(&collector->accumulator);
 	collector->stream.start_ns = clock_now();
 	accumulator_sync_engine(&collector->accumulator);
+	tell_clock(&collector->stream);
 	if (!options->closed)
 		gate_start_open(&collector->gate, options->channel.kind != CHANNEL_NONE);
 	else

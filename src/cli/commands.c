@@ -6,11 +6,12 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "cli/usage.h"
+#include "recording/format.h"
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-	&command_stat,     &command_record,     &command_report, &command_replay,
-	&command_list,     &command_explain,    &command_doctor, &command_help,
+	&command_stat,     &command_record,     &command_report, &command_script, &command_replay,
+	&command_list,     &command_explain,    &command_doctor, &command_help,   &command_version,
 	&command_complete, &command_man_source, &command_await,
 };
 
@@ -30,6 +31,12 @@ const struct command *command_find(const char *name)
 		if (text_equal(name, command->syntax.name))
 			return command;
 	return name[0] ? NULL : &command_live;
+}
+
+const char *commands_default_recording(void)
+{
+	return text_equal(program_invocation_short_name, "perf") ? "perf.data"
+								 : RECORDING_DEFAULT_PATH;
 }
 
 void commands_complain(const struct error *error)

@@ -28,8 +28,8 @@ struct command {
 };
 
 extern const struct command command_live, command_stat, command_record, command_report,
-	command_replay, command_list, command_explain, command_doctor, command_help,
-	command_complete, command_man_source, command_await;
+	command_script, command_version, command_replay, command_list, command_explain,
+	command_doctor, command_help, command_complete, command_man_source, command_await;
 
 /* Those that users are told of, and NULL past the last. The live view is not among them. */
 const struct command *command_at(size_t index);
@@ -38,6 +38,9 @@ const struct command *command_find(const char *name);
 
 /* Picks the command that argv[1] names, parses the rest, and runs it. */
 int commands_run(int argc, char **argv, struct error *error);
+
+/* The file to record in or read, if none is named. Under the name perf, it is perf's. */
+const char *commands_default_recording(void);
 
 /* Prints the error to stderr. */
 void commands_complain(const struct error *error);

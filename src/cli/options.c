@@ -76,6 +76,19 @@ static OPTION_HANDLER(set_call_graph)
 	return -EINVAL;
 }
 
+static OPTION_HANDLER(check_clock)
+{
+	static const char *const names[] = { "1", "mono", "monotonic", "CLOCK_MONOTONIC" };
+
+	for (size_t i = 0; i < ARRAY_LEN(names); i++)
+		if (!strcasecmp(text, names[i]))
+			return 0;
+	error_describe(error, "--clockid cannot be '%s': samples are timed by CLOCK_MONOTONIC",
+		       text);
+	error_advise(error, "Use -k monotonic, or leave it out.");
+	return -EINVAL;
+}
+
 static OPTION_HANDLER(add_events)
 {
 	struct settings *settings = request;
@@ -253,7 +266,13 @@ static const struct option_row options[] = {
 	{ "count", 'c', ARG("N"), SAMPLERS, set_rate, FIELD(capture.sampling.period), "one for every N events" },
 	{ "callers", 'g', NO_ARG, SAMPLERS, parser_set_flag, FIELD(capture.sampling.chains), "with call chains, by frame pointers" },
 	{ "call-graph", 0, ARG("fp"), SAMPLERS, set_call_graph, FIELD(capture.sampling.chains), NULL },
-	{ "no-samples", 0, NO_ARG, SAMPLERS, parser_set_flag, FIELD(no_samples), "record only counts" },
+	{ "clockid", 'k', ARG("CLOCK"), RUN_RECORD, check_clock, 0, "accepted for monotonic, which samples always use" },
+	{ "sample-cpu", 0, NO_ARG, RUN_RECORD, parser_set_flag, FIELD(sample_cpu), "make evtop script print each sample's CPU" },
+	{ "period", 'P', NO_ARG, RUN_RECORD, parser_ignore, 0, NULL },
+	{ "no-buildid", 0, NO_ARG, RUN_RECORD, parser_ignore, 0, NULL },
+	{ "no-buildid-cache", 'N', NO_ARG, RUN_RECORD, parser_ignore, 0, NULL },
+	{ "no-samples", 'n', NO_ARG, RUN_RECORD, parser_set_flag, FIELD(no_samples), "record only counts" },
+	{ "no-samples", 0, NO_ARG, RUN_LIVE, parser_set_flag, FIELD(no_samples), "record only counts" },
 	{ "timestamp", 'T', NO_ARG, RUN_RECORD, parser_ignore, 0, "accepted; every sample has its time" },
 
 	{ .modes = ALL_MODES, .help = "A row for each" },
@@ -267,7 +286,7 @@ static const struct option_row options[] = {
 	{ "no-merge", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.no_merge), "PMU, where several share an event" },
 
 	{ .modes = ALL_MODES, .help = "Output" },
-	{ "output", 'o', ARG_FILE, RUN_RECORD, parser_set_text, FIELD(record_path), "record there, not in evtop.data" },
+	{ "output", 'o', ARG_FILE, RUN_RECORD, parser_set_text, FIELD(record_path), "record there, not in evtop.data; - is standard output" },
 	{ "record", 0, ARG_FILE, RUN_LIVE, parser_set_text, FIELD(record_path), "also save the run, for report and replay" },
 	{ "output", 'o', ARG_FILE, RUN_LIVE | RUN_STAT, parser_set_text, FIELD(output_path), "write counts there, not to standard error" },
 	{ "append", 0, NO_ARG, RUN_LIVE | RUN_STAT, parser_set_flag, FIELD(append), "add to that file" },
@@ -281,52 +300,17 @@ static const struct option_row options[] = {
 	{ "interval-clear", 0, NO_ARG, RUN_STAT, parser_set_flag, FIELD(layout.interval_clear), "clear the screen before each interval" },
 	{ "big-num", 'B', NO_ARG, ALL_MODES, parser_clear_flag, FIELD(layout.plain_numbers), NULL },
 	{ "no-big-num", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.plain_numbers), "never group digits" },
-	{ "quiet", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(quiet), "print no counts" },
+	{ "quiet", 'q', NO_ARG, ALL_MODES, parser_set_flag, FIELD(quiet), "print no counts" },
 	{ "mouse", 0, NO_ARG, RUN_LIVE, parser_set_flag, FIELD(mouse), "let the wheel scroll and clicks select" },
 
 	{ .modes = ALL_MODES, .help = "About evtop" },
 	{ "version", 'V', NO_ARG, ALL_MODES, print_version, 0, "show the version" },
-};
-
-static const struct lacking_row lacking[] = {
-	{ "all-kernel", 0, "Put :k after each event." },
-	{ "all-user", 0, "Put :u after each event." },
-	{ "bpf-attr-map", 0, "" },
-	{ "bpf-counters", 0, "" },
-	{ "bpf-prog", 'b', "" },
-	{ "cputype", 0, "Name the PMU, as in -e cpu_core/cycles/." },
-	{ "for-each-cgroup", 0, "Repeat -e and -G for each cgroup." },
-	{ "group", 'g', "Write the group in braces: -e '{a,b}'." },
-	{ "hybrid-merge", 0, "Core types are merged unless --no-merge is given." },
-	{ "iostat", 0, "" },
-	{ "metric-no-group", 0, "" },
-	{ "metric-no-merge", 0, "" },
-	{ "metric-no-threshold", 0, "" },
-	{ "metric-only", 0, "" },
-	{ "metrics", 'M', "" },
-	{ "no-scale", 0, "The export has the times from which a count was scaled." },
-	{ "null", 'n', "Use -e duration_time." },
-	{ "per-cache", 0, "" },
-	{ "per-cluster", 0, "" },
-	{ "percore-show-thread", 0, "" },
-	{ "pfm-events", 0, "Give the raw code, as in -e r01c2." },
-	{ "post", 0, "Run that command after evtop." },
-	{ "pre", 0, "Run that command before evtop." },
-	{ "scale", 0, "Multiplexed counts are always scaled, and marked." },
-	{ "smi-cost", 0, "" },
-	{ "sync", 'S', "Run sync before evtop." },
-	{ "table", 0, "" },
-	{ "td-level", 0, "" },
-	{ "topdown", 0, "" },
-	{ "transaction", 'T', "" },
-	{ "verbose", 'v', "--export-json gives each event's status and note." },
 };
 /* clang-format on */
 
 const struct option_table options_table = {
 	.rows = options,
 	.count = ARRAY_LEN(options),
-	.lacking = lacking,
-	.lacking_count = ARRAY_LEN(lacking),
+	.lacking = options_lacking,
 	.mode_names = (const char *const[]){ "the live view", "evtop stat", "evtop record", NULL },
 };

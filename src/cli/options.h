@@ -5,6 +5,8 @@
 #include "cli/settings.h"
 
 extern const struct option_table options_table;
+/* In options_lacking.c. */
+extern const struct lacking_table options_lacking[];
 
 /* The syntax of a command that takes these options, and then a program to run. */
 #define OPTIONS_SYNTAX(command_name, run_mode)                                                     \

@@ -142,6 +142,26 @@ const struct option_row *parser_next_row(const struct syntax *syntax, size_t *po
 	return row;
 }
 
+struct lacking {
+	const struct lacking_row *row; /* NULL past the last */
+	const char *perf_command;
+};
+
+static struct lacking lacking_at(const struct parser *parser, size_t index)
+{
+	const unsigned mode = parser->syntax->mode;
+
+	for (const struct lacking_table *table = parser->table->lacking;
+	     table && table->perf_command; table++) {
+		if (mode && !(table->modes & mode))
+			continue;
+		if (index < table->count)
+			return (struct lacking){ &table->rows[index], table->perf_command };
+		index -= table->count;
+	}
+	return (struct lacking){ 0 };
+}
+
 static void declare(struct parser *parser, const char *name, char letter, int has_argument,
 		    size_t code)
 {
@@ -157,6 +177,7 @@ static void declare_all(struct parser *parser)
 {
 	const struct option_table *table = parser->table;
 	const struct option_row *row;
+	struct lacking lacking;
 
 	/* '+' stops at the first operand, '-' returns each, and ':' tells of a missing argument. */
 	*VEC_PUSH(parser->letters) =
@@ -167,20 +188,25 @@ static void declare_all(struct parser *parser)
 			declare(parser, row->name, row->letter,
 				row->argument.placeholder ? required_argument : no_argument,
 				CODE_ROW + i);
-	for (size_t i = 0; i < table->lacking_count; i++)
-		declare(parser, table->lacking[i].name, table->lacking[i].letter, optional_argument,
+	for (size_t i = 0; (lacking = lacking_at(parser, i)).row; i++)
+		declare(parser, lacking.row->name, lacking.row->letter, optional_argument,
 			CODE_LACKING + i);
 	*VEC_PUSH(parser->longs) = (struct option){ 0 };
 	*VEC_PUSH(parser->letters) = '\0';
 }
 
-static int refuse_lacking(const struct lacking_row *lacking, struct error *error)
+static int refuse_lacking(struct lacking lacking, struct error *error)
 {
-	error_describe(error, "evtop does not have perf stat's option --%s", lacking->name);
-	if (lacking->letter)
-		TEXT_APPEND(error->cause, " (-%c)", lacking->letter);
-	error_advise(error, "%s",
-		     lacking->instead[0] ? lacking->instead : "Use perf stat for that.");
+	const struct lacking_row *row = lacking.row;
+
+	error_describe(error, "evtop does not have perf %s's option --%s", lacking.perf_command,
+		       row->name);
+	if (row->letter)
+		TEXT_APPEND(error->cause, " (-%c)", row->letter);
+	if (row->instead[0])
+		error_advise(error, "%s", row->instead);
+	else
+		error_advise(error, "Use perf %s for that.", lacking.perf_command);
 	return -ENOTSUP;
 }
 
@@ -260,6 +286,7 @@ static int take(const struct parser *parser, int code, const char *typed, struct
 {
 	const struct option_table *table = parser->table;
 	const struct option_row *row;
+	struct lacking lacking;
 
 	if (code == CODE_OPERAND)
 		return take_operand(parser, optarg, error);
@@ -268,9 +295,9 @@ static int take(const struct parser *parser, int code, const char *typed, struct
 		    (code == row->letter || code == CODE_ROW + (int)i))
 			return row->handler(parser->request, row,
 					    row->argument.placeholder ? optarg : NULL, error);
-	for (size_t i = 0; i < table->lacking_count; i++)
-		if (code == table->lacking[i].letter || code == CODE_LACKING + (int)i)
-			return refuse_lacking(&table->lacking[i], error);
+	for (size_t i = 0; (lacking = lacking_at(parser, i)).row; i++)
+		if (code == lacking.row->letter || code == CODE_LACKING + (int)i)
+			return refuse_lacking(lacking, error);
 	return refuse(parser, code, typed, error);
 }
 

@@ -86,23 +86,39 @@ struct option_row {
 	const char *help; /* NULL keeps it out of --help, the man page and completion */
 };
 
-/* An option of perf stat that evtop does not have, and refuses by name. */
+/* An option of perf that evtop does not have, and refuses by name. */
 struct lacking_row {
 	const char *name;
 	char letter;
 	const char *instead;
 };
 
+/* Those of one of perf's commands. */
+struct lacking_table {
+	const char *perf_command; /* NULL ends a list of these */
+	const struct lacking_row *rows;
+	size_t count;
+	unsigned modes; /* as in struct option_row */
+};
+
 struct option_table {
 	const struct option_row *rows;
 	size_t count;
-	const struct lacking_row *lacking;
-	size_t lacking_count;
+	const struct lacking_table *lacking; /* a list, in which the first match wins; or NULL */
 	const char *const *mode_names; /* of a shared table: by bit, for messages, and then NULL */
 };
 
 #define OPTION_TABLE(array)                                                                        \
 	(&(const struct option_table){ .rows = (array), .count = ARRAY_LEN(array) })
+
+/* For a command that stands in for that one of perf's. */
+#define PERF_OPTION_TABLE(array, perf_command, lacking_rows)                                       \
+	(&(const struct option_table){                                                             \
+		.rows = (array),                                                                   \
+		.count = ARRAY_LEN(array),                                                         \
+		.lacking = (const struct lacking_table[]){                                         \
+			{ (perf_command), (lacking_rows), ARRAY_LEN(lacking_rows), ALL_MODES },    \
+			{ 0 } } })
 
 /* What one command accepts. Every command also has -h and --help. */
 struct syntax {

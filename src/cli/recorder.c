@@ -86,21 +86,60 @@ static int use_existing(struct recorder *recorder, struct error *error)
 	return fchmod(recorder->fd, OWNER_ONLY) ? cannot_write(recorder, error) : 0;
 }
 
+/* Whoever started evtop chose it and its permissions. */
+static int use_standard_output(struct recorder *recorder, struct error *error)
+{
+	struct stat status;
+
+	recorder->path = "standard output";
+	recorder->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (recorder->fd < 0 || fstat(recorder->fd, &status))
+		return cannot_write(recorder, error);
+	if (!isatty(recorder->fd) && !(S_ISREG(status.st_mode) && status.st_size))
+		return 0;
+	error_describe(error, "will not record to standard output: it is %s",
+		       S_ISREG(status.st_mode) ? "a file that is not empty" : "a terminal");
+	error_advise(
+		error,
+		"Redirect it with >, or pipe it, as in: evtop record -o - COMMAND | evtop script -i -");
+	return -EEXIST;
+}
+
+/* Any number of writers may share a device such as /dev/null. */
+static bool shares_file(const struct recorder *recorder, int fd)
+{
+	struct stat own, other;
+
+	return !fstat(recorder->fd, &own) && !fstat(fd, &other) && !S_ISCHR(own.st_mode) &&
+	       own.st_dev == other.st_dev && own.st_ino == other.st_ino;
+}
+
+/* What the command prints would damage the recording, so it goes to standard error instead. */
+static int keep_others_out(const struct recorder *recorder, struct error *error)
+{
+	if (shares_file(recorder, STDERR_FILENO)) {
+		error_describe(error, "will not record to '%s': standard error goes there too",
+			       recorder->path);
+		error_advise(error, "Send that elsewhere, as in 2>messages.txt.");
+		return -EBUSY;
+	}
+	if (shares_file(recorder, STDOUT_FILENO) && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		return error_from_errno(error, "cannot redirect standard output");
+	return 0;
+}
+
 static int open_path(struct recorder *recorder, struct error *error)
 {
 	struct stat status;
 	int code;
 
-	if (text_equal(recorder->path, "-")) {
-		error_describe(error, "a recording cannot share standard output with the command");
-		error_advise(error, "For a pipe, name a fifo or a descriptor, such as /dev/fd/3.");
-		return -EINVAL;
-	}
+	if (text_equal(recorder->path, "-"))
+		return use_standard_output(recorder, error);
 	if (lstat(recorder->path, &status))
 		return create(recorder, error);
 	if (S_ISLNK(status.st_mode) && access(recorder->path, F_OK) && errno == ENOENT)
 		return refuse(recorder, "it is a symbolic link that leads nowhere", error);
-	if (!format_is_recording_at(recorder->path))
+	if (!format_is_recording_at(recorder->path) && !format_is_perf_data_at(recorder->path))
 		return use_existing(recorder, error);
 	if (S_ISLNK(status.st_mode))
 		return refuse(recorder, "it is a symbolic link to another recording", error);
@@ -112,7 +151,7 @@ int recorder_open(struct recorder *recorder, const char *path, struct error *err
 	int code;
 
 	*recorder = (struct recorder){ .path = path, .fd = -1 };
-	if ((code = open_path(recorder, error)))
+	if ((code = open_path(recorder, error)) || (code = keep_others_out(recorder, error)))
 		return code;
 	recorder->fd = self_move_fd_up(recorder->fd);
 	recorder->writer = writer_new(recorder->fd);
@@ -174,7 +213,7 @@ int recorder_close(struct recorder *recorder, bool quiet, struct error *error)
 	}
 	if (recorder->fd >= 0 && close(recorder->fd) && recorder->begun && !failure)
 		failure = errno;
-	if (recorder->kept_path)
+	if (recorder->kept_path && !quiet)
 		fprintf(stderr, "# The earlier recording is now %s\n",
 			TEXT_SAFE(recorder->kept_path));
 	if (recorder->begun && !failure && !quiet)

@@ -18,7 +18,10 @@ struct recorder {
 	bool created, begun, due, ended;
 };
 
-/* Call recorder_close() whether or not it fails. */
+/*
+ * "-" is standard output. If the recording goes there, by any name, standard error takes its place.
+ * Call recorder_close() whether or not it fails.
+ */
 int recorder_open(struct recorder *recorder, const char *path, struct error *error);
 
 /* The run has started. */

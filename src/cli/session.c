@@ -64,8 +64,10 @@ int session_start(struct session *session, struct error *error)
 		       : code == -EAGAIN ? EXIT_OWN_FAILURE
 					 : EXIT_CANNOT_RUN;
 	}
-	const struct layout_info layout = stat_describe(session->printer);
+	struct layout_info layout = stat_describe(session->printer);
 
+	if (settings->sample_cpu)
+		layout.flags |= LAYOUT_SAMPLE_CPU;
 	recorder_begin(&session->recorder, &layout);
 	outfile_begin(&session->counts);
 	outfile_begin(&session->export);
@@ -100,6 +102,9 @@ static void print_record(struct session *session, const struct record *record)
 		return;
 	const char *text = ((const struct record_message *)(const void *)record)->text;
 
+	/* The recording keeps such a note, and its report shows it. */
+	if (settings->quiet && profile_has_note(&session->model.profile, text))
+		return;
 	if (record->flags & MESSAGE_WARNING)
 		warn(session, text);
 	else

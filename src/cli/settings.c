@@ -203,6 +203,11 @@ static int check_combinations(const struct settings *settings, struct error *err
 		return refuse(error, "--interval-count has no intervals to count", "Add -I MS.");
 	if (settings->repeats != 1 && !capture->command)
 		return refuse(error, "-r has no command to repeat", "Put one after the options.");
+	if (settings->record_path && text_equal(settings->record_path, "-") &&
+	    (settings->run_mode == RUN_LIVE || settings->log_fd == STDOUT_FILENO ||
+	     (settings->export_path && text_equal(settings->export_path, "-"))))
+		return refuse(error, "a recording cannot share standard output",
+			      "Name a file, a fifo or a descriptor, such as /dev/fd/3.");
 	if (settings->output_path && settings->log_fd >= 0)
 		return refuse(error, "-o and --log-fd name two places for the counts",
 			      "Keep one of them.");

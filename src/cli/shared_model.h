@@ -24,7 +24,7 @@ struct shared_model {
 #define SHARED_MODEL_INITIALIZER                                                                   \
 	{                                                                                          \
 		.lock = PTHREAD_MUTEX_INITIALIZER, .backlog_lock = PTHREAD_MUTEX_INITIALIZER,      \
-		.model.task_history.is_kept = true                                                 \
+		.model.task_history.is_kept = true, .model.profile.keeps_chains = true             \
 	}
 
 /* From one thread only. */

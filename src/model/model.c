@@ -24,6 +24,12 @@ static int apply_run(struct model *model, const struct record *head)
 	return 0;
 }
 
+static int apply_clock(struct model *model, const struct record *head)
+{
+	model->monotonic_ns = ((const struct record_clock *)(const void *)head)->start_ns;
+	return 0;
+}
+
 static int apply_slot(struct model *model, const struct record *head)
 {
 	struct slot *slot = VEC_PUSH(model->slots);
@@ -261,6 +267,7 @@ static const struct {
 	[RECORD_SPLIT_COUNTS] = { sizeof(struct record_split_counts), apply_split_counts },
 	[RECORD_PROCESS] = { sizeof(struct record_process), apply_process },
 	[RECORD_LOAD] = { sizeof(struct record_load), apply_load },
+	[RECORD_CLOCK] = { sizeof(struct record_clock), apply_clock },
 	[RECORD_LAYOUT] = { sizeof(struct record_layout), apply_layout },
 	[RECORD_TASK_CHANGES] = { sizeof(struct record_task_changes), apply_task_changes },
 };

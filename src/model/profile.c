@@ -7,27 +7,54 @@
 #include "base/text.h"
 #include "model/apply.h"
 
-#define OVERFLOW_FUNCTION UINT32_MAX
-#define AWAITED_FUNCTION (UINT32_MAX - 1) /* `path` is then the number of its frame */
+#define AWAITED_FUNCTION UINT32_MAX /* `path` is then the number of its frame */
 
-/* The key of a sum. All the lines of a function share one. */
-struct profile_sum {
-	uint32_t scope, function, path, kernel;
-	char comm[16];
+/* A key of profile.functions. The texts are numbered as in struct stored_frame. */
+struct function_key {
+	uint32_t function, path, kernel;
 };
 
 int apply_sampling(struct model *model, const struct record *head)
 {
 	const struct record_sampling *record = (const void *)head;
 	struct profile *profile = &model->profile;
+	struct sampled_event *event;
 
-	profile->sampled = record->event[0];
-	profile->chains = head->flags & SAMPLING_CHAINS;
-	profile->frequency = record->frequency;
-	profile->period = record->period;
-	TEXT_COPY(profile->event, record->event);
-	TEXT_COPY(profile->note, record->note);
+	if (!record->event[0]) {
+		if (!strstr(profile->refusal, record->note))
+			TEXT_APPEND(profile->refusal, "%s%s", *profile->refusal ? "; " : "",
+				    record->note);
+		return 0;
+	}
+	if (profile->events.len >= SAMPLINGS_MAX)
+		return -EBADMSG;
+	event = VEC_PUSH(profile->events);
+	event->chains = head->flags & SAMPLING_CHAINS;
+	event->frequency = record->frequency;
+	event->period = record->period;
+	TEXT_COPY(event->name, record->event);
+	TEXT_COPY(event->note, record->note);
 	return 0;
+}
+
+struct rate_text sampled_event_rate(const struct sampled_event *event,
+				    struct number (*number)(uint64_t))
+{
+	struct rate_text rate;
+
+	if (event->frequency)
+		TEXT_FORMAT(rate.text, "at %s Hz", number(event->frequency).text);
+	else
+		TEXT_FORMAT(rate.text, "one in %s", number(event->period).text);
+	return rate;
+}
+
+bool profile_has_note(const struct profile *profile, const char *text)
+{
+	VEC_EACH(event, profile->events)
+		if (text_starts_with(event->note, text))
+			return true;
+	return false;
 }
 
 const struct profile_scope *profile_scope(const struct profile *profile, uint32_t scope)
@@ -62,13 +89,13 @@ static bool is_sound(const struct model *model, const struct record_sample *reco
 {
 	const struct profile *profile = &model->profile;
 
-	return profile->sampled && !record->event && record->stack &&
+	return record->event < profile->events.len && record->stack &&
 	       record->stack <= model->frames.stack_ends.len &&
 	       record->scope <= profile->scopes.len &&
-	       record->period <= UINT64_MAX - profile->total.period;
+	       record->period <= UINT64_MAX - profile->events.at[record->event].total.period;
 }
 
-static void weight_add(struct sample_weight *sum, struct sample_weight more)
+void sample_weight_add(struct sample_weight *sum, struct sample_weight more)
 {
 	sum->samples += more.samples;
 	sum->period += more.period;
@@ -82,10 +109,49 @@ static struct sample_weight *weight_at(struct profile *profile, struct profile_s
 	if (intern_find(&profile->sums, &sum, sizeof(sum), &number))
 		return &profile->weights.at[number];
 	if (profile->weights.len >= PROFILE_SUMS_MAX)
-		sum = (struct profile_sum){ .scope = sum.scope, .function = OVERFLOW_FUNCTION };
+		sum = (struct profile_sum){ sum.scope, PROFILE_OTHER_FUNCTIONS, sum.event,
+					    sum.end,   sum.without_callers,     "" };
 	number = intern_add(&profile->sums, &sum, sizeof(sum));
 	return number < profile->weights.len ? &profile->weights.at[number]
 					     : VEC_PUSH(profile->weights);
+}
+
+static uint32_t number_function(struct model *model, uint32_t frame)
+{
+	const struct stored_frame *stored = &model->frames.frames.at[frame - 1];
+	const struct function_key key =
+		stored->awaited
+			? (struct function_key){ AWAITED_FUNCTION, frame, 0 }
+			: (struct function_key){ stored->function, stored->path, stored->kernel };
+
+	return intern_add(&model->profile.functions, &key, sizeof(key));
+}
+
+/* Returns false if there is no room. A function that calls itself is kept once. */
+static bool add_chain(struct model *model, struct profile_sum sum, struct frame_numbers frames,
+		      struct sample_weight weight)
+{
+	struct profile *profile = &model->profile;
+	struct {
+		struct profile_sum sum;
+		uint32_t functions[STACK_DEPTH_MAX];
+	} key;
+	size_t depth = 0, size;
+	uint32_t number;
+
+	key.sum = sum;
+	for (size_t i = 0; i < frames.len; i++) {
+		key.functions[depth] = number_function(model, frames.at[i]);
+		depth += !depth || key.functions[depth] != key.functions[depth - 1];
+	}
+	size = sizeof(sum) + depth * sizeof(*key.functions);
+	if (profile->chains.bytes.len < PROFILE_CHAIN_BYTES_MAX)
+		number = intern_add(&profile->chains, &key, size);
+	else if (!intern_find(&profile->chains, &key, size, &number))
+		return false;
+	VEC_RESIZE(profile->chain_weights, profile->chains.ends.len);
+	sample_weight_add(&profile->chain_weights.at[number], weight);
+	return true;
 }
 
 int apply_sample(struct model *model, const struct record *head)
@@ -93,22 +159,24 @@ int apply_sample(struct model *model, const struct record *head)
 	const struct record_sample *record = (const void *)head;
 	const struct sample_weight weight = { 1, record->period };
 	struct profile *profile = &model->profile;
-	struct stored_frame frame;
-	uint32_t own;
-	struct profile_sum sum;
 
 	if (!is_sound(model, record))
 		return -EBADMSG;
-	own = frames_own(&model->frames, frames_stack(&model->frames, record->stack));
-	frame = model->frames.frames.at[own - 1];
-	sum = (struct profile_sum){ record->scope, frame.function, frame.path, frame.kernel, "" };
-	if (frame.awaited) {
-		sum.function = AWAITED_FUNCTION;
-		sum.path = own;
-	}
+	const struct frame_numbers frames = frames_stack(&model->frames, record->stack);
+	struct sampled_event *event = &profile->events.at[record->event];
+	struct profile_sum sum = {
+		.scope = record->scope,
+		.function = number_function(model, frames_own(&model->frames, frames)),
+		.event = (uint16_t)record->event,
+		.end = (uint8_t)MIN(head->flags & SAMPLE_CHAIN_END, CHAIN_ENDS),
+	};
+
 	TEXT_COPY(sum.comm, record->comm);
-	weight_add(weight_at(profile, sum), weight);
-	weight_add(&profile->total, weight);
+	if (profile->keeps_chains && event->chains)
+		sum.without_callers = !add_chain(model, sum, frames, weight);
+	sample_weight_add(weight_at(profile, sum), weight);
+	sample_weight_add(&event->total, weight);
+	profile->samples++;
 	profile->last_ns = MAX(profile->last_ns, head->time_ns);
 	return 0;
 }
@@ -127,15 +195,23 @@ struct frame_text profile_frame(const struct frame_table *frames, uint32_t frame
 	return fill_blanks(frames_text(frames, frame));
 }
 
-static struct frame_text function_of(const struct frame_table *frames, struct profile_sum sum)
+struct frame_text profile_function(const struct model *model, uint32_t function)
 {
-	struct frame_text text = { PROFILE_OVERFLOW, "-", "-", "", false, false };
+	struct frame_text text = {
+		.function = PROFILE_OVERFLOW, .object = "-", .path = "-", .source = ""
+	};
+	struct function_key key;
 
-	if (sum.function == OVERFLOW_FUNCTION)
+	if (function == PROFILE_OTHER_FUNCTIONS)
 		return text;
-	text = frames_stored_text(frames, (struct stored_frame){ .function = sum.function,
-								 .path = sum.path,
-								 .kernel = sum.kernel });
+	memcpy(&key, intern_key(&model->profile.functions, function), sizeof(key));
+	if (key.function == AWAITED_FUNCTION)
+		text = frames_text(&model->frames, key.path);
+	else
+		text = frames_stored_text(&model->frames,
+					  (struct stored_frame){ .function = key.function,
+								 .path = key.path,
+								 .kernel = key.kernel });
 	text.source = "";
 	return fill_blanks(text);
 }
@@ -149,60 +225,14 @@ bool profile_is_inside(const struct profile *profile, uint32_t scope, const char
 	return false;
 }
 
-static int compare_rows(const void *left, const void *right)
-{
-	const struct hot_function *a = left, *b = right;
-	int order;
-
-	if (a->weight.period != b->weight.period)
-		return a->weight.period > b->weight.period ? -1 : 1;
-	if ((order = strcmp(a->frame.function, b->frame.function)) ||
-	    (order = strcmp(a->frame.path, b->frame.path)) || (order = strcmp(a->comm, b->comm)))
-		return order;
-	return a->frame.kernel - b->frame.kernel;
-}
-
-struct ranking profile_rank(const struct model *model, const char *window, bool by_command)
-{
-	const struct profile *profile = &model->profile;
-	struct ranking ranking = { 0 };
-	struct intern rows = { 0 }, names = focus_thread_names(model);
-
-	for (uint32_t number = 0; number < profile->weights.len; number++) {
-		struct profile_sum sum;
-		uint32_t row;
-
-		memcpy(&sum, intern_key(&profile->sums, number), sizeof(sum));
-		if ((window && !profile_is_inside(profile, sum.scope, window)) ||
-		    !focus_admits_name(model, &names, sum.comm))
-			continue;
-		if (sum.function == AWAITED_FUNCTION) {
-			sum.function = model->frames.frames.at[sum.path - 1].function;
-			sum.path = model->frames.frames.at[sum.path - 1].path;
-		}
-		sum.scope = 0;
-		if (!by_command)
-			memset(sum.comm, 0, sizeof(sum.comm));
-		row = intern_add(&rows, &sum, sizeof(sum));
-		if (row >= ranking.rows.len) {
-			struct hot_function *added = VEC_PUSH(ranking.rows);
-
-			TEXT_COPY(added->comm, sum.comm);
-			added->frame = function_of(&model->frames, sum);
-		}
-		weight_add(&ranking.rows.at[row].weight, profile->weights.at[number]);
-		weight_add(&ranking.total, profile->weights.at[number]);
-	}
-	intern_free(&rows);
-	intern_free(&names);
-	VEC_SORT(ranking.rows, compare_rows);
-	return ranking;
-}
-
 void profile_unshare(struct profile *profile)
 {
 	intern_unshare(&profile->names);
 	intern_unshare(&profile->sums);
+	intern_unshare(&profile->functions);
+	intern_unshare(&profile->chains);
+	VEC_UNSHARE(profile->events);
+	VEC_UNSHARE(profile->chain_weights);
 	VEC_UNSHARE(profile->scopes);
 	VEC_UNSHARE(profile->weights);
 }
@@ -211,6 +241,10 @@ void profile_free(struct profile *profile)
 {
 	intern_free(&profile->names);
 	intern_free(&profile->sums);
+	intern_free(&profile->functions);
+	intern_free(&profile->chains);
+	VEC_FREE(profile->events);
+	VEC_FREE(profile->chain_weights);
 	VEC_FREE(profile->scopes);
 	VEC_FREE(profile->weights);
 }

@@ -1,6 +1,7 @@
 /*
- * Where the samples fell: a sum for each window, command and function. Its size follows the number
- * of those, not of samples. A zeroed profile is empty.
+ * Where the samples fell: a sum for each event, window, command and function, and for each chain of
+ * callers. Its size follows the number of those, not of samples. model/ranking reads it. A zeroed
+ * profile is empty.
  */
 #pragma once
 
@@ -8,13 +9,16 @@
 #include <stdint.h>
 
 #include "base/intern.h"
+#include "base/number.h"
 #include "model/frames.h"
 #include "stream/record.h"
 
 enum {
-	PROFILE_SUMS_MAX = 1 << 20, /* samples anywhere else count as PROFILE_OVERFLOW */
+	PROFILE_SUMS_MAX = 1 << 20,         /* samples anywhere else count as PROFILE_OVERFLOW */
+	PROFILE_CHAIN_BYTES_MAX = 16 << 20, /* past it, a new chain loses its callers */
 };
 
+#define PROFILE_OTHER_FUNCTIONS UINT32_MAX /* the number of PROFILE_OVERFLOW */
 #define PROFILE_UNKNOWN "[unknown]"
 #define PROFILE_OVERFLOW "(other symbols)"
 
@@ -29,18 +33,37 @@ struct sample_weight {
 	uint64_t period; /* how much of the event they stand for */
 };
 
-struct profile {
-	bool sampled; /* otherwise `note` says why not, if sampling was asked for */
+struct sampled_event {
+	char name[EVENT_NAME_SIZE], note[EVENT_NOTE_SIZE];
+	uint64_t frequency, period; /* one is 0 */
 	bool chains;
-	uint64_t frequency, period;
-	char event[EVENT_NAME_SIZE], note[EVENT_NOTE_SIZE];
 	struct sample_weight total;
-	uint64_t last_ns; /* the time of the latest sample */
+};
+
+/* The key of a sum. That of a chain goes on with its functions, innermost first. */
+struct profile_sum {
+	uint32_t scope;
+	uint32_t function; /* for profile_function() */
+	uint16_t event;
+	uint8_t end;             /* enum chain_end, or CHAIN_ENDS for one that is unknown */
+	uint8_t without_callers; /* there was no room for its chain */
+	char comm[16];
+};
+
+struct profile {
+	/* Set it before the first sample. Chains cost time and memory, and few readers want them.
+	 */
+	bool keeps_chains;
+	VEC(struct sampled_event) events;
+	char refusal[EVENT_NOTE_SIZE]; /* why some that were asked for are not sampled */
+	uint64_t samples;              /* of all events */
+	uint64_t last_ns;              /* the time of the latest */
 
 	struct intern names;              /* of scopes */
 	VEC(struct profile_scope) scopes; /* use profile_scope() */
-	struct intern sums;
-	VEC(struct sample_weight) weights; /* by the number of its key in `sums` */
+	struct intern functions;
+	struct intern sums, chains;
+	VEC(struct sample_weight) weights, chain_weights; /* by the number of the key */
 };
 
 struct model;
@@ -54,19 +77,21 @@ const struct profile_scope *profile_scope(const struct profile *profile, uint32_
 /* Whether that scope, or one around it, has that name. */
 bool profile_is_inside(const struct profile *profile, uint32_t scope, const char *window);
 
-struct hot_function {
-	char comm[16]; /* untrusted; empty unless ranked by command */
-	struct frame_text frame;
-	struct sample_weight weight;
+/* Likewise for a function of a sum or a chain. All of its lines and addresses are one. */
+struct frame_text profile_function(const struct model *model, uint32_t function);
+
+struct rate_text {
+	char text[64];
 };
 
-struct ranking {
-	VEC(struct hot_function) rows; /* hottest first; free with VEC_FREE() */
-	struct sample_weight total;
-};
+/* "at 4000 Hz" or "one in 100", with digits as `number` writes them. */
+struct rate_text sampled_event_rate(const struct sampled_event *event,
+				    struct number (*number)(uint64_t));
 
-/* Within the windows of that name, nested ones included, or everywhere if it is NULL. */
-struct ranking profile_rank(const struct model *model, const char *window, bool by_command);
+/* Whether the note of an event that is sampled starts with that text. */
+bool profile_has_note(const struct profile *profile, const char *text);
+
+void sample_weight_add(struct sample_weight *sum, struct sample_weight more);
 
 /* Gives a profile that was copied by assignment its own memory. */
 void profile_unshare(struct profile *profile);

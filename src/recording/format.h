@@ -50,6 +50,7 @@ void format_scrub(struct record *record);
 
 /* Whether it is a recording, of whatever format. It is opened only if it is a regular file. */
 bool format_is_recording_at(const char *path);
+bool format_is_perf_data_at(const char *path);
 
 /* Fails, saying what the file is instead, unless this release can read it. */
 int format_identify(const char *name, const void *start, size_t size, struct error *error);

@@ -43,7 +43,7 @@ static bool starts_as_recording(const void *start, size_t size)
 	return size >= MAGIC_SIZE && memcmp(start, RECORDING_MAGIC, MAGIC_SIZE) == 0;
 }
 
-bool format_is_recording_at(const char *path)
+static bool file_starts_with(const char *path, const char magic[MAGIC_SIZE])
 {
 	char start[MAGIC_SIZE];
 	struct stat status;
@@ -53,7 +53,17 @@ bool format_is_recording_at(const char *path)
 	const bool whole = fd >= 0 && read(fd, start, sizeof(start)) == sizeof(start);
 
 	file_close(&fd);
-	return whole && starts_as_recording(start, sizeof(start));
+	return whole && memcmp(start, magic, sizeof(start)) == 0;
+}
+
+bool format_is_recording_at(const char *path)
+{
+	return file_starts_with(path, RECORDING_MAGIC);
+}
+
+bool format_is_perf_data_at(const char *path)
+{
+	return file_starts_with(path, "PERFILE2");
 }
 
 static bool is_text(const unsigned char *bytes, size_t size)

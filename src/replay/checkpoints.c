@@ -23,6 +23,8 @@ static uint64_t weigh(const struct model *model)
 
 	return limits_figures(model) + EVENT_FIGURES * model->events.len +
 	       SITE_FIGURES * model->why.sites.len + SUM_FIGURES * profile->weights.len +
+	       SUM_FIGURES * profile->chain_weights.len + EVENT_FIGURES * profile->events.len +
+	       profile->chains.bytes.len / (STACKED_PER_FIGURE * sizeof(uint32_t)) +
 	       model->frames.frames.len + model->frames.instructions.len +
 	       model->frames.stacked.len / STACKED_PER_FIGURE + profile->scopes.len +
 	       PROCESS_FIGURES * model->processes.rows.len +

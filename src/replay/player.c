@@ -146,7 +146,7 @@ static int go_to(struct player *player, uint64_t time_ns, struct error *error)
 		return code;
 	if (player->model.run.by_task && (code = fetch_processes(player, error)))
 		return code;
-	return player->model.profile.sampled ? fetch_samples(player, error) : 0;
+	return player->model.profile.events.len ? fetch_samples(player, error) : 0;
 }
 
 /* The reader's place is unknown after a failure, so the next seek starts from a checkpoint. */
@@ -242,7 +242,8 @@ int player_open(struct player *player, const char *path, struct error *error)
 	struct playback *playback = &player->playback;
 	int code;
 
-	*player = (struct player){ .model.task_history.is_kept = true };
+	*player = (struct player){ .model.task_history.is_kept = true,
+				   .model.profile.keeps_chains = true };
 	if ((code = reader_open(&player->reader, path, error)))
 		return code;
 	if ((code = reader_seek(player->reader, reader_tell(player->reader), error))) {

@@ -47,6 +47,7 @@ static void take_reading(struct excerpt *excerpt, const struct selection *select
 
 void excerpt_take(struct excerpt *excerpt, const struct report *report, const struct record *record)
 {
+	excerpt->part.profile.keeps_chains = report->model->profile.keeps_chains;
 	switch (record->type) {
 	case RECORD_READING:
 		take_reading(excerpt, report->selection, record);

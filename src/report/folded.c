@@ -1,16 +1,21 @@
 /* --format folded: a line for each stack, with the sum of its samples' periods. */
-#include <errno.h>
-
+#include "base/text.h"
 #include "report/folded_stacks.h"
+
+struct folded {
+	struct folded_stacks stacks;
+	size_t event; /* plus one. Periods of different events cannot be added, so it is the first
+		       */
+};
 
 static void forget(void *state)
 {
-	folded_stacks_free(state);
+	folded_stacks_free(&((struct folded *)state)->stacks);
 }
 
 static void write_stacks(struct report *report)
 {
-	struct folded_stacks *stacks = report->state;
+	struct folded_stacks *stacks = &((struct folded *)report->state)->stacks;
 
 	for (uint32_t number = 0; number < stacks->periods.len; number++) {
 		struct folded_stack stack;
@@ -27,26 +32,43 @@ static void write_stacks(struct report *report)
 static void take(struct report *report, const struct record *record)
 {
 	const struct record_sample *sample = report_sample(report, record);
+	struct folded *folded = report->state;
 
-	while (sample && !folded_stacks_add(report->state, sample->comm,
-					    frames_stack(&report->model->frames, sample->stack),
-					    sample->period))
+	if (!folded->event && report->picked.len && report->picked.at[report->picked.len - 1])
+		folded->event = report->picked.len;
+	while (sample && sample->event + 1 == folded->event &&
+	       !folded_stacks_add(&folded->stacks, sample->comm,
+				  frames_stack(&report->model->frames, sample->stack),
+				  sample->period))
 		write_stacks(report);
+}
+
+static void warn_of_others(const struct report *report, size_t event)
+{
+	const struct profile *profile = &report->model->profile;
+
+	for (size_t other = event + 1; other < report->picked.len; other++) {
+		if (!report->picked.at[other])
+			continue;
+		report_warn(report,
+			    "these are the stacks of %s alone; -e picks another event, such as %s",
+			    profile->events.at[event].name, profile->events.at[other].name);
+		return;
+	}
 }
 
 static int finish(struct report *report, struct error *error)
 {
-	const struct profile *profile = &report->model->profile;
+	const struct model *model = report->model;
+	const size_t event = ((const struct folded *)report->state)->event - 1;
+	const int code = report_need_samples(report, "fold", error);
 
-	if (!profile->sampled) {
-		error_describe(error, "'%s' has no samples to fold", report->name);
-		error_advise(error, "%s%s",
-			     *profile->note ? profile->note : "Record with evtop record -g.",
-			     time_table_is_on(&report->model->time) && !*profile->note
-				     ? " For its time, add --weight wall."
-				     : "");
-		return -ENODATA;
-	}
+	if (code && time_table_is_on(&model->time) && !*model->profile.refusal)
+		TEXT_APPEND(error->remedy, " For its time, add --weight wall.");
+	if (code)
+		return code;
+	warn_of_others(report, event);
+	report_warn_of_cut_chains(report, event);
 	write_stacks(report);
 	return 0;
 }
@@ -54,7 +76,7 @@ static int finish(struct report *report, struct error *error)
 const struct report_format report_folded = {
 	.name = "folded",
 	.help = "a line for each stack, for flame graph tools",
-	.state_size = sizeof(struct folded_stacks),
+	.state_size = sizeof(struct folded),
 	.take = take,
 	.finish = finish,
 	.free = forget,

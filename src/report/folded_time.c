@@ -21,7 +21,8 @@ struct folded_time {
 	struct folded_stacks stacks;
 	struct intern owners;
 	VEC(struct root) roots; /* by the number of the key in `owners` */
-	bool clocked;           /* the samples are of an event that passes with running time */
+	size_t clock; /* plus one: the first sampled event in selection that passes with running
+			 time */
 };
 
 /* As in struct folded_stack. */
@@ -104,10 +105,13 @@ static void take(struct report *report, const struct record *record)
 	const struct record_sample *sample = report_sample(report, record);
 	const struct model *model = report->model;
 	struct folded_time *folded = report->state;
+	const size_t events = report->picked.len;
 
-	if (record->type == RECORD_SAMPLING)
-		folded->clocked = follows_running_time(model->profile.event);
-	if (!sample || report->weight != WEIGHT_WALL || !folded->clocked ||
+	if (record->type == RECORD_SAMPLING && !folded->clock && events &&
+	    report->picked.at[events - 1] &&
+	    follows_running_time(model->profile.events.at[events - 1].name))
+		folded->clock = events;
+	if (!sample || report->weight != WEIGHT_WALL || sample->event + 1 != folded->clock ||
 	    !time_table_is_on(&model->time) || record->time_ns < model->time.since_ns)
 		return;
 	if (report->selection->window)
@@ -271,17 +275,22 @@ static void note_doubts(struct report *report)
 			    number_duration(model->time.since_ns).text);
 	if (*model->time.note)
 		report_warn(report, "%s", model->time.note);
-	if (report->weight != WEIGHT_WALL || !model->profile.sampled)
+	if (report->weight != WEIGHT_WALL || !model->profile.events.len)
 		return;
-	if (!folded->clocked)
+	size_t event = folded->clock ? folded->clock - 1 : 0;
+
+	while (!report->picked.at[event])
+		event++;
+	const struct sampled_event *sampled = &model->profile.events.at[event];
+
+	if (!folded->clock)
 		report_warn(
 			report,
 			"running time has no stacks, since the samples are of %s and not of a clock",
-			model->profile.event);
-	else if (strchr(model->profile.event, ':') || *model->profile.note)
+			sampled->name);
+	else if (strchr(sampled->name, ':') || *sampled->note)
 		report_warn(report, "all running time is shared out by samples of %s%s%s",
-			    model->profile.event, *model->profile.note ? "; " : "",
-			    model->profile.note);
+			    sampled->name, *sampled->note ? "; " : "", sampled->note);
 }
 
 static int finish(struct report *report, struct error *error)

@@ -5,6 +5,7 @@
 #include "model/losses.h"
 #include "output/split/split_lines.h"
 #include "report/time_json.h"
+#include "stream/chain_end.h"
 
 /* Every object has these three, so that a script can sort and split without looking further. */
 static struct json *begin(struct report *report, const char *type, uint64_t time_ns, int32_t pid)
@@ -85,22 +86,26 @@ static void put_scopes(struct json *json, const struct profile *profile, uint32_
 static void write_sample(struct report *report, const struct record_sample *sample)
 {
 	const struct profile *profile = &report->model->profile;
+	const struct sampled_event *event = &profile->events.at[sample->event];
 	const struct frame_table *frames = &report->model->frames;
 	const struct frame_numbers stack = frames_stack(frames, sample->stack);
 	struct json *json = begin(report, "sample", sample->head.time_ns, sample->pid);
+	const unsigned end = sample->head.flags & SAMPLE_CHAIN_END;
 	char address[24];
 
 	json_number_if(json, "tid", sample->tid >= 0, (uint64_t)sample->tid);
 	json_text(json, "comm", sample->comm);
 	json_number_if(json, "cpu", sample->cpu >= 0, (uint64_t)sample->cpu);
-	json_text(json, "event", profile->event);
+	json_text(json, "event", event->name);
 	json_number(json, "period", sample->period);
 	/* As a number, most readers of JSON would round it. */
 	TEXT_FORMAT(address, "0x%" PRIx64, sample->address);
 	json_text(json, "address", address);
 	put_frame(json, profile_frame(frames, frames_own(frames, stack)));
 	put_scopes(json, profile, sample->scope);
-	if (profile->chains) {
+	if (end != CHAIN_UNCHECKED)
+		json_text(json, "chain", chain_end_words(end)->key);
+	if (event->chains) {
 		json_open(json, "stack", JSON_ARRAY);
 		for (size_t i = 0; i < stack.len; i++) {
 			json_open(json, NULL, JSON_OBJECT);
@@ -281,13 +286,17 @@ static int finish(struct report *report, struct error *error)
 	json_boolean(json, "complete", !report->flaw);
 	json_text(json, "target", model->run.target);
 	json_open(json, "notes", JSON_ARRAY);
-	const char *const notes[] = { report->flaw,       no_readings, no_rows,
-				      no_splits,          no_time,     model->time.note,
-				      model->profile.note };
+	const char *const notes[] = {
+		report->flaw,     no_readings,           no_rows, no_splits, no_time,
+		model->time.note, model->profile.refusal
+	};
 
 	for (size_t i = 0; i < ARRAY_LEN(notes); i++)
 		if (notes[i] && *notes[i])
 			json_text(json, NULL, notes[i]);
+	VEC_EACH(event, model->profile.events)
+		if (*event->note)
+			json_text(json, NULL, event->note);
 	json_close(json);
 	put_losses(json, model);
 	json_finish(json);

@@ -7,6 +7,7 @@
 #include "report/report.h"
 
 struct report {
+	const struct report_request *request;
 	const struct selection *selection;
 	const char *name;
 	const struct model *model; /* of the whole run so far */
@@ -17,7 +18,18 @@ struct report {
 	enum report_weight weight;
 	const char *flaw; /* for finish(): why the recording is incomplete, or NULL */
 	VEC(struct key) keys;
+	VEC(bool) picked; /* by sampled event: whether it is in selection */
 };
+
+/* The run's event of which these are samples, or NULL if another is sampled in its place. */
+const struct event_info *report_sampled_info(const struct report *report,
+					     const struct sampled_event *sampled);
+
+/* Whether the model is to keep the callers of samples. */
+bool report_needs_chains(const struct report_request *request);
+
+/* Fails with the reason if the recording has no samples. `use` is a verb, such as "fold". */
+int report_need_samples(const struct report *report, const char *use, struct error *error);
 
 /* The record as that type if it is one and is in selection, or else NULL. */
 const struct record_sample *report_sample(const struct report *report, const struct record *record);
@@ -51,6 +63,9 @@ void report_write_values(struct report *report, const struct record_window *wind
 /* A line for the user, outside the report. The text may be untrusted. */
 void report_warn(const struct report *report, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
+
+/* Warns if more than a few chains of that sampled event are cut, in the whole run. */
+void report_warn_of_cut_chains(const struct report *report, size_t event);
 
 /* Writes the buffer out if it has grown long. */
 void report_spill(struct report *report);

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdarg.h>
 
 #include "base/nearest.h"
@@ -6,7 +7,8 @@
 #include "report/pass.h"
 
 enum {
-	BUFFER_FULL = 64 << 10
+	BUFFER_FULL = 64 << 10,
+	CHAINS_PER_CUT_ONE = 20, /* so few leave a flame graph as it should look */
 };
 
 extern const struct report_format report_text, report_jsonl, report_folded, report_folded_time,
@@ -40,12 +42,65 @@ static bool covers(const struct selection *selection, int32_t pid, uint64_t from
 	       to_ns <= selection->to_ns;
 }
 
+const struct event_info *report_sampled_info(const struct report *report,
+					     const struct sampled_event *sampled)
+{
+	VEC_EACH(event, report->model->events)
+		if (text_equal(event->info.name, sampled->name))
+			return &event->info;
+	return NULL;
+}
+
+int report_need_samples(const struct report *report, const char *use, struct error *error)
+{
+	const struct profile *profile = &report->model->profile;
+
+	if (profile->events.len)
+		return 0;
+	error_describe(error, "'%s' has no samples to %s", report->name, use);
+	error_advise(error, "%s",
+		     *profile->refusal ? profile->refusal : "Record with evtop record -g.");
+	return -ENODATA;
+}
+
+static void pick_event(struct report *report)
+{
+	const struct sampled_event *sampled = &report->model->profile.events.at[report->picked.len];
+	const char *typed = report->selection->event;
+	const struct event_info *info = typed ? report_sampled_info(report, sampled) : NULL;
+
+	*VEC_PUSH(report->picked) = !typed || text_matches_safe(sampled->name, typed) ||
+				    !fnmatch(typed, sampled->name, 0) ||
+				    (info && event_answers_to(info, typed));
+}
+
+static int check_event(const struct report *report, struct error *error)
+{
+	const struct profile *profile = &report->model->profile;
+	struct nearest nearest = { .word = report->selection->event };
+	char names[256] = "";
+
+	if (!nearest.word)
+		return 0;
+	for (size_t i = 0; i < report->picked.len; i++) {
+		if (report->picked.at[i])
+			return 0;
+		nearest_offer(&nearest, profile->events.at[i].name);
+		TEXT_APPEND(names, "%s %s", i ? "," : "It has samples of",
+			    profile->events.at[i].name);
+	}
+	TEXT_APPEND(names, "%s", *names ? "." : "It has no samples at all.");
+	error_describe(error, "'%s' has no samples of '%s'", report->name, nearest.word);
+	nearest_advise(&nearest, error, names);
+	return -ENOENT;
+}
+
 const struct record_sample *report_sample(const struct report *report, const struct record *record)
 {
 	const struct record_sample *sample = (const void *)record;
 	const struct selection *selection = report->selection;
 
-	if (record->type != RECORD_SAMPLE ||
+	if (record->type != RECORD_SAMPLE || !report->picked.at[sample->event] ||
 	    !covers(selection, sample->pid, record->time_ns, record->time_ns) ||
 	    (selection->window &&
 	     !profile_is_inside(&report->model->profile, sample->scope, selection->window)))
@@ -172,6 +227,21 @@ void report_warn(const struct report *report, const char *format, ...)
 		fprintf(report->warnings, "evtop: %s\n", TEXT_SAFE(text));
 }
 
+void report_warn_of_cut_chains(const struct report *report, size_t event)
+{
+	const struct sampled_event *sampled = &report->model->profile.events.at[event];
+
+	if (!sampled->chains || !sampled->total.samples)
+		return;
+	struct ranking ranking =
+		profile_rank(report->model, (struct profile_query){ .event = event });
+
+	if (ranking_cut_chains(&ranking) > ranking.total.samples / CHAINS_PER_CUT_ONE)
+		report_warn(report, "of %s in the whole run, %s", sampled->name,
+			    ranking_describe_chains(&ranking).text);
+	VEC_FREE(ranking.rows);
+}
+
 void report_spill(struct report *report)
 {
 	if (report->buffer.len >= BUFFER_FULL)
@@ -211,6 +281,8 @@ static int read_all(struct report *report, const struct report_format *format,
 
 	while ((code = reader_next(reader, &record, flaw)) > 0 &&
 	       !(code = reader_apply(reader, model, record, flaw))) {
+		if (report->picked.len < model->profile.events.len)
+			pick_event(report);
 		format->take(report, record);
 		report_spill(report);
 		if (ferror_unlocked(report->out))
@@ -225,10 +297,24 @@ static int read_all(struct report *report, const struct report_format *format,
 	return code;
 }
 
+bool report_needs_chains(const struct report_request *request)
+{
+	return request->style.callers || request->style.callers_of || request->style.with_callees;
+}
+
 int report_check(const struct report_request *request, struct error *error)
 {
 	const char *obstacle = report_time_obstacle(&request->selection);
 
+	if (request->format != &report_text && report_needs_chains(request)) {
+		error_describe(error, "--%s does not go with --format %s",
+			       request->style.callers_of ? "callers-of"
+			       : request->style.callers  ? "callers"
+							 : "children",
+			       request->format->name);
+		error_advise(error, "Leave one of them out.");
+		return -EINVAL;
+	}
 	if (request->weight == WEIGHT_SAMPLES)
 		return 0;
 	if (request->format != &report_folded) {
@@ -254,6 +340,7 @@ int report_run(const struct report_request *request, struct reader *reader, stru
 	const struct report_format *format =
 		request->weight == WEIGHT_SAMPLES ? request->format : &report_folded_time;
 	struct report report = {
+		.request = request,
 		.selection = &request->selection,
 		.name = request->name,
 		.model = model,
@@ -264,13 +351,15 @@ int report_run(const struct report_request *request, struct reader *reader, stru
 		.weight = request->weight,
 	};
 	struct error flaw = { "", "" };
-	const int damage = read_all(&report, format, reader, model, &flaw);
-	int code = 0;
+	int damage, code = 0;
 
+	model->profile.keeps_chains = report_needs_chains(request);
+	damage = read_all(&report, format, reader, model, &flaw);
 	report.flaw = model->ended ? NULL : flaw.cause;
 	if (!model->readings) {
 		code = reader_refuse_empty(request->name, error);
 	} else if (!(code = check_window(&report, error)) &&
+		   !(code = check_event(&report, error)) &&
 		   !(code = format->finish(&report, error))) {
 		buffer_write(&report.buffer, report.out);
 	}
@@ -284,5 +373,6 @@ int report_run(const struct report_request *request, struct reader *reader, stru
 	free(report.state);
 	VEC_FREE(report.buffer);
 	VEC_FREE(report.keys);
+	VEC_FREE(report.picked);
 	return damage ? damage : code;
 }

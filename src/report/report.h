@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "model/ranking.h"
 #include "recording/reader.h"
 
 /* Which part of the run to report. */
@@ -10,7 +11,8 @@ struct selection {
 	const char *window; /* or NULL */
 	int32_t pid;        /* or 0 */
 	uint64_t from_ns, to_ns;
-	bool full; /* the text folds nothing to fit a screen */
+	bool full;         /* the text folds nothing to fit a screen */
+	const char *event; /* a name or a glob, of which only the samples count; or NULL */
 };
 
 #define SELECT_ALL ((struct selection){ .to_ns = UINT64_MAX })
@@ -41,6 +43,22 @@ enum report_weight {
 	WEIGHTS,
 };
 
+enum {
+	SORT_KEYS_MAX = 3
+};
+
+/* How the text shows samples. A zeroed one is the default. */
+struct profile_style {
+	enum rank_key sort[SORT_KEYS_MAX]; /* the columns, up to the first 0; none means all */
+	size_t most_rows;                  /* of a table; 0 for all */
+	double least_percent;              /* of a row */
+	const char *callers_of;            /* the name of a function, or NULL */
+	bool callers, with_callees, counts;
+	bool quiet; /* nothing but the rows */
+};
+
+struct script_style;
+
 struct report_request {
 	const char *name; /* of the file */
 	const struct report_format *format;
@@ -48,6 +66,8 @@ struct report_request {
 	FILE *out;
 	enum report_weight weight;
 	FILE *warnings; /* for what the format has no place for; may be NULL */
+	struct profile_style style;
+	const struct script_style *script; /* for report_script alone */
 };
 
 /* Refuses a weight of time with a format or a selection that it does not go with. */

@@ -60,6 +60,7 @@ enum record_type {
 	RECORD_LOAD,
 	RECORD_INSTRUCTION,
 	RECORD_LATE_NAME,
+	RECORD_CLOCK,
 	RECORD_TYPES,
 };
 
@@ -403,9 +404,14 @@ enum sampling_flag {
 	SAMPLING_CHAINS = 1, /* samples have their callers */
 };
 
+enum {
+	SAMPLINGS_MAX = 8192
+};
+
 /*
- * Comes before any sample. One of `frequency` and `period` is 0. If nothing can be sampled, both
- * are, `event` is empty, and `note` says why.
+ * Comes before its samples, and numbers the events that are sampled from 0. One of `frequency` and
+ * `period` is 0. For an event that cannot be sampled, both are, `event` is empty, `note` says why,
+ * and no number is taken.
  */
 struct record_sampling {
 	struct record head;
@@ -553,6 +559,7 @@ enum layout_flag {
 	LAYOUT_PLAIN_NUMBERS = 16,
 	LAYOUT_ON_TERMINAL = 32,
 	LAYOUT_INTERVAL_WINDOWS = 64, /* each interval has lines for its windows */
+	LAYOUT_SAMPLE_CPU = 128,      /* evtop script prints the CPU of every sample */
 };
 
 /* How the run printed its counts, so that a report can do the same. */
@@ -619,6 +626,12 @@ struct record_overhead {
 struct record_load {
 	struct record head;
 	struct load_sample sample;
+};
+
+/* When the run began, by the kernel's CLOCK_MONOTONIC. */
+struct record_clock {
+	struct record head;
+	uint64_t start_ns;
 };
 
 enum end_reason {

@@ -22,8 +22,8 @@ enum {
 static void report_on(const char *path, const struct report_format *format,
 		      struct selection selection, enum report_weight weight)
 {
-	const struct report_request request = { path,   format, selection, fopen("/dev/null", "we"),
-						weight, NULL };
+	const struct report_request request = { path, format, selection, fopen("/dev/null", "we"),
+						.weight = weight };
 	struct error error = { "", "" };
 	struct model model = { 0 };
 	struct reader *reader = NULL;

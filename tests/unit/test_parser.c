@@ -35,7 +35,8 @@ static const struct option_row rows[] = {
 };
 
 static const struct option_table table = {
-	rows, ARRAY_LEN(rows), &(const struct lacking_row){ "sync", 'S', "Run sync." }, 1,
+	rows, ARRAY_LEN(rows),
+	(const struct lacking_table[]){ { "stat", &(const struct lacking_row){ "sync", 'S', "Run sync." }, 1, ALL_MODES }, { 0 } },
 	(const char *const[]){ "reading", "running", NULL },
 };
 

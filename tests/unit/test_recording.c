@@ -186,9 +186,12 @@ START_TEST(windows_include_the_samples_of_those_inside_them)
 	ck_assert_int_eq(load(&tape, &read), 0);
 	model_copy(&model, &read);
 	model_free(&read);
-	all = profile_rank(&model, NULL, false);
-	outer = profile_rank(&model, "outer", false);
-	inner = profile_rank(&model, "inner", false);
+	all = profile_rank(&model, (struct profile_query){ .window = NULL,
+							   .keys = RANK_OBJECT | RANK_FUNCTION });
+	outer = profile_rank(&model, (struct profile_query){ .window = "outer",
+							     .keys = RANK_OBJECT | RANK_FUNCTION });
+	inner = profile_rank(&model, (struct profile_query){ .window = "inner",
+							     .keys = RANK_OBJECT | RANK_FUNCTION });
 	ck_assert(all.total.samples == 4 && outer.total.samples == 3 && inner.total.period == 20);
 	ck_assert(all.rows.len == 3 && outer.rows.len == 2 && outer.rows.at[0].weight.samples == 2);
 	ck_assert_str_eq(outer.rows.at[0].frame.function, "hot");
@@ -310,10 +313,9 @@ static uint64_t resume_everywhere(const char *path, size_t step)
 		text = export_of(&copy);
 		if (!first) {
 			first = alloc_string(text);
-			samples = copy.profile.total.samples;
+			samples = copy.profile.samples;
 		}
-		ck_assert(copy.ended && text_equal(text, first) &&
-			  copy.profile.total.samples == samples);
+		ck_assert(copy.ended && text_equal(text, first) && copy.profile.samples == samples);
 		free(text);
 		model_free(&copy);
 		ck_assert_int_eq(reader_seek(reader, position, &error), 0);

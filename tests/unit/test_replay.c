@@ -139,7 +139,7 @@ static void expect_at(struct tape *tape, uint64_t time_ns)
 	ck_assert_uint_eq(model->events.at[0].history_length, MIN(model->readings, HISTORY_LENGTH));
 	ck_assert_uint_eq(model->gate.open, times_passed(time_ns, OPENS_NS) - closed);
 	ck_assert_uint_eq(row ? row->count : 0, closed);
-	ck_assert_uint_eq(model->profile.total.samples, closed);
+	ck_assert_uint_eq(model->profile.samples, closed);
 }
 
 static void seek_and_expect(struct tape *tape, uint64_t time_ns)

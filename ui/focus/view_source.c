@@ -17,7 +17,7 @@ static struct contents contents_of(const struct ui_run *run)
 {
 	const struct model *model = run_hold(run);
 	struct contents contents = { .time = model->why.asked || model->time.asked,
-				     .samples = model->profile.sampled,
+				     .samples = model->profile.events.len,
 				     .ended = model->ended,
 				     .events = model->events.len };
 

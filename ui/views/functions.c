@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/losses.h"
+#include "ui/views/callers_page.h"
 #include "ui/widgets/amount.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/table.h"
@@ -38,7 +39,10 @@ enum {
 
 struct functions {
 	struct list list;
-	bool has_windows; /* to go through */
+	struct callers_page callers;
+	size_t event;                 /* among those that are sampled */
+	bool wants_callers;           /* of the selected row, at the next draw */
+	bool has_windows, has_events; /* to go through */
 	char shown[WINDOW_NAME_SIZE];
 	int step; /* the way to move among the windows at the next draw */
 };
@@ -54,12 +58,25 @@ static bool has_many_commands(const struct model *model)
 	return model->run.kind > TARGET_THREADS;
 }
 
+static struct profile_query query_of(const struct model *model, size_t event, const char *window)
+{
+	const unsigned keys = has_many_commands(model) ? RANK_ALL : RANK_OBJECT | RANK_FUNCTION;
+
+	return (struct profile_query){ .event = event, .window = window, .keys = keys };
+}
+
 static uint64_t hash(uint64_t sum, const char *text)
 {
 	do
 		sum = (sum ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
 	while (*text++);
 	return sum;
+}
+
+static uint64_t key_of(const struct hot_function *hot)
+{
+	return hash(hash(hash(1U + hot->frame.kernel, hot->frame.function), hot->frame.path),
+		    hot->comm);
 }
 
 static void fill(struct list *list, const struct model *model, const struct ranking *ranking,
@@ -75,14 +92,13 @@ static void fill(struct list *list, const struct model *model, const struct rank
 	list->rows.len = 0;
 	VEC_EACH(hot, ranking->rows) {
 		const struct frame_text *frame = &hot->frame;
-		const uint64_t key = hash(
-			hash(hash(1U + frame->kernel, frame->function), frame->path), hot->comm);
 		char label[2 * FRAME_TEXT_MAX + 32] = "";
 
 		if (*list->search || *list->filter)
 			TEXT_FORMAT(label, "%s %s %s", frame->function, frame->object, hot->comm);
 		if (list_admits(list, label))
-			list_add(list, (struct row){ .key = key, .label = label, .item = hot });
+			list_add(list,
+				 (struct row){ .key = key_of(hot), .label = label, .item = hot });
 	}
 }
 
@@ -120,14 +136,16 @@ static bool has_losses(const struct losses *lost)
 
 void functions_draw_hottest(struct area area, const struct model *model, const char *window)
 {
-	struct ranking ranking = profile_rank(model, window, has_many_commands(model));
+	struct ranking ranking = profile_rank(model, query_of(model, 0, window));
 	struct list list = { .text = true };
-	char title[WINDOW_NAME_SIZE + 16], remark[96];
+	char title[WINDOW_NAME_SIZE + 16], remark[EVENT_NAME_SIZE + 96];
 
 	TEXT_FORMAT(title, "Hottest in %s", window);
-	TEXT_FORMAT(remark, "%s sample%s%s; f shows all",
+	TEXT_FORMAT(remark, "%s sample%s%s%s%s; f shows all",
 		    number_grouped(ranking.total.samples).text,
 		    ranking.total.samples == 1 ? "" : "s",
+		    model->profile.events.len > 1 ? " of " : "",
+		    model->profile.events.len > 1 ? model->profile.events.at[0].name : "",
 		    has_losses(&model->lost) ? ", with losses" : "");
 	area_rule(&area, title, ranking.rows.len ? remark : "");
 	ranking.rows.len = MIN(ranking.rows.len, (size_t)area.height);
@@ -181,25 +199,30 @@ static void draw_losses(struct area *area, const struct model *model)
 	VEC_FREE(losses);
 }
 
-static void draw_source(struct area *area, const struct model *model, struct sample_weight total,
-			bool whole)
+static void draw_source(struct area *area, const struct model *model, size_t number,
+			const struct ranking *ranking)
 {
-	const struct profile *profile = &model->profile;
+	const struct sampled_event *event = &model->profile.events.at[number];
+	const struct sample_weight total = ranking->total;
 	char text[EVENT_NAME_SIZE + 160];
 
-	TEXT_FORMAT(text, "%s sample%s of %s, %s %s%s", number_grouped(total.samples).text,
-		    total.samples == 1 ? "" : "s", profile->event,
-		    profile->frequency ? "at" : "one in",
-		    number_grouped(profile->frequency | profile->period).text,
-		    profile->frequency ? " Hz" : "");
-	if (!whole && total.samples)
+	TEXT_FORMAT(text, "%s sample%s of %s, %s", number_grouped(total.samples).text,
+		    total.samples == 1 ? "" : "s", event->name,
+		    sampled_event_rate(event, number_grouped).text);
+	if (total.samples && total.samples != event->total.samples)
 		TEXT_APPEND(text, "; %s of the run's",
-			    number_share(total.period, profile->total.period).text);
+			    number_share(total.period, event->total.period).text);
+	if (model->profile.events.len > 1)
+		TEXT_APPEND(text, "; event %zu of %zu", number + 1, model->profile.events.len);
 	draw_note(area, INK_TEXT, text);
 	if (has_losses(&model->lost))
 		draw_losses(area, model);
-	if (*profile->note && area->height >= ROOMY_HEIGHT)
-		draw_note(area, INK_DIM, profile->note);
+	if (ranking_cut_chains(ranking))
+		draw_note(area, INK_WARNING, ranking_describe_chains(ranking).text);
+	if (*event->note && area->height >= ROOMY_HEIGHT)
+		draw_note(area, INK_DIM, event->note);
+	if (*model->profile.refusal && area->height >= ROOMY_HEIGHT)
+		draw_note(area, INK_WARNING, model->profile.refusal);
 }
 
 /* The selected row in full, since its columns may have cut it. */
@@ -215,11 +238,11 @@ static void draw_detail(struct area area, const struct hot_function *hot)
 
 static void draw_absence(const struct ui *ui, const struct profile *profile, struct area area)
 {
-	area_rule(&area, profile->sampled ? "Nothing could be sampled" : "No samples", "");
+	area_rule(&area, *profile->refusal ? "Nothing could be sampled" : "No samples", "");
 	area = area_inset(area);
 	area_prose(
-		&area, profile->sampled ? INK_WARNING : INK_TEXT,
-		profile->sampled ? profile->note
+		&area, *profile->refusal ? INK_WARNING : INK_TEXT,
+		*profile->refusal ? profile->refusal
 		: ui_is_replay(ui)
 			? "Samples show which functions a window spent its time in, and this run was recorded without them. evtop record takes them unless it is given --no-samples."
 		: ui->ended
@@ -227,14 +250,49 @@ static void draw_absence(const struct ui *ui, const struct profile *profile, str
 			: "Samples can be started later for a region or a syscall, but not for this kind of window. Esc leaves it, and f then samples all the time.");
 }
 
+static void draw_title(struct ui *ui, const struct functions *view, struct area *area)
+{
+	char title[WINDOW_NAME_SIZE + 64], hint[32];
+
+	TEXT_FORMAT(title, "%s in %s", view->callers.open ? "Callers" : "Hottest",
+		    *ui->window          ? ui->window
+		    : focus_label(ui, 0) ? focus_current(ui)->label
+					 : "the whole run");
+	TEXT_FORMAT(hint, "%s another window", area->theme->glyphs->sideways);
+	area_rule(area, title, view->has_windows ? hint : "");
+}
+
+static void draw_table(struct list *list, const struct model *model, const struct ranking *ranking,
+		       const char *window, struct area area)
+{
+	const struct area detail =
+		area_take_bottom(&area, area.height >= ROOMY_HEIGHT ? DETAIL_LINES : 0);
+
+	fill(list, model, ranking, area.width);
+	table_settle(list, area);
+	draw_rows(list, ranking);
+	area = list->area;
+	if (list_current(list))
+		draw_detail(detail, list_current(list)->item);
+	else
+		area_prose(&area, INK_DIM,
+			   ranking->rows.len ? " No function matches." : why_empty(window));
+}
+
+/* Between draws, the list knows its selected row only by its key. */
+static void open_callers(struct functions *view, const struct ranking *ranking)
+{
+	VEC_EACH(hot, ranking->rows)
+		if (key_of(hot) == view->list.selected)
+			callers_page_open(&view->callers, hot);
+}
+
 static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
 {
 	struct functions *view = state;
 	struct list *list = &view->list;
-	char title[WINDOW_NAME_SIZE + 64], hint[32];
+	struct profile_query query;
 	struct ranking ranking;
-	struct area detail;
-	const char *window;
 
 	if (*focus_current(ui)->window)
 		TEXT_COPY(ui->window, focus_current(ui)->window);
@@ -247,57 +305,90 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 		list->cursor = 0;
 	}
 	list->rows.len = 0;
-	view->has_windows = *model->profile.event && !*focus_current(ui)->window &&
+	view->has_events = model->profile.events.len > 1;
+	view->has_windows = model->profile.events.len && !*focus_current(ui)->window &&
 			    (model->windows.rows.len || model->profile.scopes.len);
-	if (!*model->profile.event) {
+	if (!model->profile.events.len) {
+		view->callers.open = false;
 		draw_absence(ui, &model->profile, area);
 		return;
 	}
-	window = *ui->window ? ui->window : NULL;
-	ranking = profile_rank(model, window, has_many_commands(model));
-	TEXT_FORMAT(title, "Hottest in %s",
-		    window               ? window
-		    : focus_label(ui, 0) ? focus_current(ui)->label
-					 : "the whole run");
-	TEXT_FORMAT(hint, "%s another window", area.theme->glyphs->sideways);
-	area_rule(&area, title, view->has_windows ? hint : "");
-	draw_source(&area, model, ranking.total,
-		    ranking.total.samples == model->profile.total.samples);
-	detail = area_take_bottom(&area, area.height >= ROOMY_HEIGHT ? DETAIL_LINES : 0);
-	fill(list, model, &ranking, area.width);
-	table_settle(list, area);
-	draw_rows(list, &ranking);
-	area = list->area;
-	if (list_current(list))
-		draw_detail(detail, list_current(list)->item);
+	view->event %= model->profile.events.len;
+	query = query_of(model, view->event, *ui->window ? ui->window : NULL);
+	ranking = profile_rank(model, query);
+	if (view->wants_callers)
+		open_callers(view, &ranking);
+	view->wants_callers = false;
+	draw_title(ui, view, &area);
+	draw_source(&area, model, view->event, &ranking);
+	if (view->callers.open)
+		callers_page_draw(&view->callers, model, query, &ranking, area);
 	else
-		area_prose(&area, INK_DIM,
-			   ranking.rows.len ? " No function matches." : why_empty(window));
+		draw_table(list, model, &ranking, query.window, area);
 	VEC_FREE(ranking.rows);
+}
+
+static struct list *list_of(void *state)
+{
+	struct functions *view = state;
+
+	return view->callers.open ? &view->callers.list : &view->list;
 }
 
 static bool act(struct ui *ui, void *state, int action)
 {
 	struct functions *view = state;
+	const struct list *list = list_of(view);
 
 	(void)ui;
-	if (action != ACTION_LEFT && action != ACTION_RIGHT)
+	switch (action) {
+	case ACTION_LEFT:
+	case ACTION_RIGHT:
+		view->step = action == ACTION_RIGHT ? 1 : -1;
+		return true;
+	case ACTION_NEXT_EVENT:
+		view->event++;
+		return true;
+	case ACTION_ENTER:
+		view->wants_callers = !view->callers.open && list_current(list);
+		if (view->wants_callers)
+			list_select(&view->list, list_current(list)->key);
+		view->callers.open = false;
+		return true;
+	case ACTION_BACK:
+		if (!view->callers.open || *list->search || *list->filter)
+			return false;
+		view->callers.open = false;
+		return true;
+	default:
 		return false;
-	view->step = action == ACTION_RIGHT ? 1 : -1;
-	return true;
+	}
 }
 
 static bool offers(const void *state, int action)
 {
 	const struct functions *view = state;
 
+	if (action == ACTION_ENTER)
+		return !view->callers.open;
+	if (action == ACTION_NEXT_EVENT)
+		return view->has_events;
 	return view->has_windows || (action != ACTION_LEFT && action != ACTION_RIGHT);
+}
+
+static void release(void *state)
+{
+	struct functions *view = state;
+
+	VEC_FREE(view->list.rows);
+	VEC_FREE(view->callers.list.rows);
 }
 
 static const struct term terms[] = {
 	{ "SAMPLES", "how often the function was the one running at a sample" },
 	{ "SHARE", "of the sampled event; the functions that it calls are apart" },
 	{ "OBJECT", "the program or library that the function is in" },
+	{ "cut", "a call chain that lacks its outer callers" },
 	{ "4,000 Hz", "samples for each second on a CPU" },
 	{ 0 },
 };
@@ -305,9 +396,10 @@ static const struct term terms[] = {
 const struct view functions_view = {
 	.name = "Functions",
 	.state_size = sizeof(struct functions),
-	.list = ui_first_list,
+	.list = list_of,
 	.draw = draw,
 	.act = act,
 	.offers = offers,
+	.release = release,
 	.terms = terms,
 };

@@ -80,7 +80,7 @@ static int show(struct player *player, const struct request *request, struct err
 static int run(void *parsed, struct error *error)
 {
 	const struct request *request = parsed;
-	const char *path = request->path ? request->path : RECORDING_DEFAULT_PATH;
+	const char *path = request->path ? request->path : commands_default_recording();
 	struct player player;
 	int code;
 

@@ -1,27 +1,24 @@
-/* evtop report: its command line, and the export. */
-#include "report/report.h"
-
-#include <ctype.h>
+/* evtop report: its command line. */
 #include <errno.h>
-#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/outfile.h"
-#include "model/losses.h"
-#include "output/export/export.h"
-#include "output/stat.h"
-#include "recording/format.h"
-#include "recording/limits.h"
+#include "cli/report_command.h"
 
 #define FIELD(name) offsetof(struct request, name)
+#define SELECTION(name) FIELD(command.report.selection.name)
+#define STYLE(name) FIELD(command.report.style.name)
+
+enum {
+	ROWS_ON_TERMINAL = 20
+};
 
 struct request {
-	struct report_request report;
-	size_t format;                  /* for report_format_at() */
-	size_t weight;                  /* enum report_weight */
-	const char *path, *export_path; /* or NULL */
+	struct report_command command;
+	size_t format; /* for report_format_at() */
+	size_t weight; /* enum report_weight */
 };
 
 static struct choice format_at(size_t index)
@@ -42,44 +39,11 @@ static struct choice weight_at(size_t index)
 	return weights[index];
 }
 
-static OPTION_HANDLER(set_pid)
-{
-	int32_t *field = parser_field(request, row);
-	uint64_t pid;
-
-	if (*field || !text_to_u64(text, &pid) || !pid || pid > INT32_MAX) {
-		error_describe(error, "--pid cannot be '%s'", text);
-		error_advise(error, "Give the id of one process.");
-		return -EINVAL;
-	}
-	*field = (int32_t)pid;
-	return 0;
-}
-
-/* Reads seconds, exactly, if there are any. Returns the text that follows them. */
-static const char *take_seconds(const char *text, uint64_t *ns)
-{
-	uint64_t seconds = 0;
-
-	if (!isdigit((unsigned char)text[*text == '.']))
-		return text;
-	for (; isdigit((unsigned char)*text) && seconds < NS_PER_S; text++)
-		seconds = 10 * seconds + (uint64_t)(*text - '0');
-	*ns = seconds * NS_PER_S;
-	if (*text != '.')
-		return text;
-	for (uint64_t unit = NS_PER_S / 10; isdigit((unsigned char)*++text); unit /= 10)
-		*ns += unit * (uint64_t)(*text - '0');
-	return text;
-}
-
 static OPTION_HANDLER(set_time)
 {
 	struct selection *selection = parser_field(request, row);
-	const char *comma = take_seconds(text, &selection->from_ns);
 
-	if (*comma == ',' && !*take_seconds(comma + 1, &selection->to_ns) &&
-	    selection->from_ns < selection->to_ns)
+	if (report_command_read_range(text, &selection->from_ns, &selection->to_ns))
 		return 0;
 	error_describe(error, "--time cannot be '%s'", text);
 	error_advise(
@@ -88,104 +52,179 @@ static OPTION_HANDLER(set_time)
 	return -EINVAL;
 }
 
-/* clang-format off */
-static const struct option_row options[] = {
-	{ "input", 'i', ARG_FILE, ALL_MODES, parser_set_once, FIELD(path), "read this, not " RECORDING_DEFAULT_PATH "; - is standard input" },
-	{ "window", 'w', ARG("NAME"), ALL_MODES, parser_set_once, FIELD(report.selection.window), "only inside windows of that name" },
-	{ "pid", 'p', ARG_OF(PIDS, "PID"), ALL_MODES, set_pid, FIELD(report.selection.pid), "only that process" },
-	{ "time", 0, ARG("FROM,TO"), ALL_MODES, set_time, FIELD(report.selection), "only between these seconds of the run" },
-	{ "export-json", 0, ARG_FILE, ALL_MODES, parser_set_text, FIELD(export_path), "also write the document that the run would have" },
-	{ "format", 0, ARG_CHOICE(format_at), ALL_MODES, parser_set_choice, FIELD(format), "the first is the default" },
-	{ "weight", 0, ARG_CHOICE(weight_at), ALL_MODES, parser_set_choice, FIELD(weight), "of folded stacks; the first is the default" },
-	{ "full", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(report.selection.full), "print every row of --by, --why and --slowest" },
-	{ "stdio", 0, NO_ARG, ALL_MODES, parser_ignore, 0, NULL },
-};
-/* clang-format on */
-
-static int open_export(struct outfile *export, const struct request *request, struct error *error)
+/* `key` is 0 for what the rows are ordered by in any case. */
+static int find_sort_key(const char *name, enum rank_key *key, struct error *error)
 {
-	if (!request->export_path)
-		return 0;
-	if (!selection_is_narrow(&request->report.selection))
-		return outfile_open(export, request->export_path, false, stdout, error);
-	error_describe(error, "--export-json describes the whole run, so it cannot be narrowed");
-	error_advise(error, "Use --format jsonl for a part.");
+	static const struct {
+		const char *name;
+		enum rank_key key;
+	} keys[] = {
+		{ "comm", RANK_COMMAND },    { "dso", RANK_OBJECT }, { "sym", RANK_FUNCTION },
+		{ "symbol", RANK_FUNCTION }, { "overhead", 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
+		*key = keys[i].key;
+		if (text_equal(name, keys[i].name))
+			return 0;
+	}
+	error_describe(error, "--sort has no key '%s'", name);
+	error_advise(
+		error,
+		"The keys are comm, dso and symbol. evtop script -F +pid,+cpu has more of each sample.");
 	return -EINVAL;
 }
 
-/* Most formats have no place for these, and a reader of a pipe would not look for them. */
-static void warn(const struct request *request, const struct model *model)
+static OPTION_HANDLER(set_sort)
 {
-	const bool told = !request->format && model->layout.format == STAT_TEXT;
-	loss_list losses = told ? (loss_list){ 0 } : losses_suffered(model);
+	struct profile_style *style = parser_field(request, row);
+	char *copy = alloc_string(text), *rest = copy;
+	enum rank_key key;
+	unsigned taken = 0;
+	size_t count = 0;
+	int code = 0;
 
-	VEC_EACH(loss, losses)
-		fprintf(stderr, "evtop: in this run, %s\n",
-			loss_describe(loss, LOSS_SENTENCE).text);
-	VEC_FREE(losses);
-	if (!model->ended)
-		fprintf(stderr, "evtop: '%s' is incomplete\n", TEXT_SAFE(request->report.name));
+	memset(style->sort, 0, sizeof(style->sort));
+	for (char *word; (word = strsep(&rest, ",")) &&
+			 !(code = find_sort_key(text_trim(word), &key, error));) {
+		if (key & ~taken)
+			style->sort[count++] = key;
+		taken |= key;
+	}
+	free(copy);
+	return code;
 }
+
+static OPTION_HANDLER(set_percent)
+{
+	double *percent = parser_field(request, row);
+	char *end;
+
+	*percent = strtod(text, &end);
+	if (end != text && !*end && *percent >= 0 && *percent <= 100)
+		return 0;
+	error_describe(error, "--%s cannot be '%s'", row->name, text);
+	error_advise(error, "Give a number from 0 to 100, such as 0.5.");
+	return -EINVAL;
+}
+
+/* clang-format off */
+static const struct option_row options[] = {
+	{ .modes = ALL_MODES, .help = "What to report" },
+	{ "input", 'i', ARG_FILE, ALL_MODES, parser_set_once, FIELD(command.path), "read this, not evtop.data; - is standard input" },
+	{ "event", 'e', ARG("NAME"), ALL_MODES, parser_set_once, SELECTION(event), "only the samples of this event, or glob" },
+	{ "window", 'w', ARG("NAME"), ALL_MODES, parser_set_once, SELECTION(window), "only inside windows of that name" },
+	{ "pid", 'p', ARG_OF(PIDS, "PID"), ALL_MODES, report_command_set_pid, SELECTION(pid), "only that process" },
+	{ "time", 0, ARG("FROM,TO"), ALL_MODES, set_time, FIELD(command.report.selection), "only between these seconds of the run" },
+
+	{ .modes = ALL_MODES, .help = "Hot functions" },
+	{ "callers", 0, NO_ARG, ALL_MODES, parser_set_flag, STYLE(callers), "add a tree of the callers of each" },
+	{ "callers-of", 0, ARG("NAME"), ALL_MODES, parser_set_once, STYLE(callers_of), "print only the callers of this function" },
+	{ "children", 0, NO_ARG, ALL_MODES, parser_set_flag, STYLE(with_callees), "count in each function those that it calls" },
+	{ "no-children", 0, NO_ARG, ALL_MODES, parser_clear_flag, STYLE(with_callees), "do not, which is the default" },
+	{ "sort", 's', ARG("KEYS"), ALL_MODES, set_sort, FIELD(command.report.style), "a row for each of comm, dso and symbol, or of some" },
+	{ "show-nr-samples", 'n', NO_ARG, ALL_MODES, parser_set_flag, STYLE(counts), "add the number of samples" },
+	{ "percent-limit", 0, ARG("N"), ALL_MODES, set_percent, STYLE(least_percent), "sum up the rows below this share" },
+	{ "quiet", 'q', NO_ARG, ALL_MODES, parser_set_flag, STYLE(quiet), "print only their rows" },
+
+	{ .modes = ALL_MODES, .help = "Output" },
+	{ "format", 0, ARG_CHOICE(format_at), ALL_MODES, parser_set_choice, FIELD(format), "the first is the default" },
+	{ "weight", 0, ARG_CHOICE(weight_at), ALL_MODES, parser_set_choice, FIELD(weight), "of folded stacks; the first is the default" },
+	{ "export-json", 0, ARG_FILE, ALL_MODES, parser_set_text, FIELD(command.export_path), "also write the document that the run would have" },
+	{ "full", 0, NO_ARG, ALL_MODES, parser_set_flag, SELECTION(full), "print every row of every table" },
+	{ "force", 'f', NO_ARG, ALL_MODES, parser_ignore, 0, "accepted; a file of any owner is read" },
+	{ "stdio", 0, NO_ARG, ALL_MODES, parser_ignore, 0, "accepted; a report is always text" },
+	{ "demangle", 0, NO_ARG, ALL_MODES, parser_ignore, 0, NULL },
+};
+
+static const struct lacking_row lacking[] = {
+	REPORT_COMMAND_LACKING,
+	{ "asm-raw", 0, "" },
+	{ "branch-history", 0, "" },
+	{ "branch-stack", 'b', "" },
+	{ "call-graph", 'g', "Use --callers or --callers-of NAME. Without them, no chain is printed." },
+	{ "column-widths", 0, "Use --format jsonl for a program to read." },
+	{ "disable-order", 0, "" },
+	{ "disassembler-style", 'M', "" },
+	{ "dsos", 'd', "Use --sort dso,symbol, and pick the lines with grep." },
+	{ "exclude-other", 'x', "Use --callers-of NAME." },
+	{ "field-separator", 't', "Use --format jsonl for a program to read." },
+	{ "fields", 'F', "Use --sort, -n and --children." },
+	{ "group", 0, "Each event has a table of its own." },
+	{ "group-sort-idx", 0, "Each event has a table of its own." },
+	{ "gtk", 0, "Use evtop replay." },
+	{ "header", 0, "Use evtop script --header-only." },
+	{ "header-only", 0, "Use evtop script --header-only." },
+	{ "hide-unresolved", 'U', "Leave out the lines with [unknown], with grep." },
+	{ "hierarchy", 0, "Use --sort comm or --sort dso." },
+	{ "ignore-callees", 0, "Use --children." },
+	{ "ignore-vmlinux", 0, "A recording has its own names; leave it out." },
+	{ "inline", 0, "Chains always have their inlined functions; leave it out." },
+	{ "inverted", 'G', "Use --format folded, whose stacks start at the outermost caller." },
+	{ "max-stack", 0, "Use evtop script --max-stack." },
+	{ "mem-mode", 0, "" },
+	{ "mmaps", 0, "" },
+	{ "modules", 'm', "A recording has its own names; leave it out." },
+	{ "no-call-graph", 0, "No chain is printed without --callers; leave it out." },
+	{ "no-inline", 0, "Use evtop script --no-inline." },
+	{ "ns", 0, "Use evtop script --ns." },
+	{ "objdump", 0, "" },
+	{ "parent", 0, "Use --callers-of NAME." },
+	{ "percent-type", 0, "" },
+	{ "percentage", 0, "Shares are of the samples that -w, --pid and --time leave." },
+	{ "prefix", 0, "" },
+	{ "prefix-strip", 0, "" },
+	{ "pretty", 0, "" },
+	{ "raw-trace", 0, "" },
+	{ "samples", 0, "Use evtop script." },
+	{ "show-cpu-utilization", 0, "Use --sort dso." },
+	{ "show-ref-call-graph", 0, "" },
+	{ "show-total-period", 0, "Use -n, or --format folded for the periods." },
+	{ "skip-empty", 0, "Pick the events with -e." },
+	{ "socket-filter", 0, "Record with -C." },
+	{ "source", 0, "" },
+	{ "stats", 0, "The heading of each table has its number of samples." },
+	{ "stdio-color", 0, "A report has no colour; leave it out." },
+	{ "symbol-filter", 0, "Use --callers-of NAME, or pick the lines with grep." },
+	{ "symbols", 'S', "Use --callers-of NAME, or pick the lines with grep." },
+	{ "tasks", 0, "Record with --per-process." },
+	{ "threads", 'T', "Record with --per-thread." },
+	{ "time-quantum", 0, "Use --time for each part of the run." },
+	{ "total-cycles", 0, "" },
+	{ "tui", 0, "Use evtop replay." },
+};
+/* clang-format on */
 
 static int run(void *parsed, struct error *error)
 {
 	struct request *request = parsed;
-	const char *path = request->path ? request->path : RECORDING_DEFAULT_PATH;
-	struct outfile export = { 0 };
-	struct model model = { 0 };
-	struct reader *reader = NULL;
-	int code, export_code;
+	struct report_request *report = &request->command.report;
 
-	request->report.format = report_format_at(request->format);
-	request->report.name = text_equal(path, "-") ? "standard input" : path;
-	request->report.weight = (enum report_weight)request->weight;
-	if (!(code = report_check(&request->report, error)) &&
-	    !(code = reader_open(&reader, path, error)) &&
-	    !(code = open_export(&export, request, error)))
-		code = report_run(&request->report, reader, &model, error);
-	if (export.stream && !limits_allow_export(&model)) {
-		error_describe(
-			error,
-			"the export of '%s' would take too much memory, since each wait has its stacks",
-			request->report.name);
-		error_advise(
-			error,
-			"Use --format jsonl, and --format folded --weight wall for the stacks.");
-		code = -EFBIG;
-	} else if (export.stream && model.readings) {
-		outfile_begin(&export);
-		export_write(&model, export.stream);
-	}
-	fflush(stdout);
-	if (!code)
-		warn(request, &model);
-	export_code = outfile_close(&export, error);
-	model_free(&model);
-	reader_free(reader);
-	return export_code ? export_code : code;
+	report->format = report_format_at(request->format);
+	report->weight = (enum report_weight)request->weight;
+	if (!report->selection.full && isatty(STDOUT_FILENO))
+		report->style.most_rows = ROWS_ON_TERMINAL;
+	return report_command_run(&request->command, error);
 }
 
 static void init(void *request)
 {
-	*(struct request *)request = (struct request){
-		.report = { .selection = SELECT_ALL, .out = stdout, .warnings = stderr }
-	};
+	((struct request *)request)->command = report_command_default();
 }
 
 int command_report_file(const char *path, struct error *error)
 {
-	struct request request;
+	struct request request = { .command = report_command_default() };
 
-	init(&request);
-	request.path = path;
+	request.command.path = path;
 	return run(&request, error);
 }
 
 const struct command command_report = {
 	.syntax = {
 		.name = "report",
-		.options = OPTION_TABLE(options),
-		.operand = { .argument = ARG_FILE, .handler = parser_set_once, .detail = FIELD(path) },
+		.options = PERF_OPTION_TABLE(options, "report", lacking),
+		.operand = { .argument = ARG_FILE, .handler = parser_set_once, .detail = FIELD(command.path) },
 	},
 	.usage = "[OPTIONS] [FILE]",
 	.summary = "its counts, windows, causes and hot functions",

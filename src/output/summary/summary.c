@@ -1,6 +1,9 @@
 #include "output/summary/summary.h"
 
+#include <sys/param.h>
+
 #include "base/text.h"
+#include "model/ranking.h"
 #include "model/split/split_query.h"
 #include "output/summary/section.h"
 #include "output/time_text.h"
@@ -113,6 +116,43 @@ static void list_splits(struct section *section, const struct model *model)
 	}
 }
 
+/* The events take turns, so that each has its hottest shown before any has a second. */
+static void list_functions(struct section *section, const struct model *model)
+{
+	const size_t events = model->profile.events.len;
+	struct ranking *rankings = alloc_array(events, sizeof(*rankings));
+	size_t longest = 0;
+
+	TEXT_FORMAT(section->heading.text, "%-48s %-22s %7s", "HOTTEST FUNCTION", "SAMPLES OF",
+		    "SHARE");
+	for (size_t event = 0; event < events; event++) {
+		rankings[event] = profile_rank(
+			model, (struct profile_query){ .event = event,
+						       .keys = RANK_OBJECT | RANK_FUNCTION });
+		longest = MAX(longest, rankings[event].rows.len);
+	}
+	for (size_t rank = 0; rank < longest; rank++) {
+		for (size_t event = 0; event < events; event++) {
+			if (rank >= rankings[event].rows.len)
+				continue;
+			const struct hot_function *row = &rankings[event].rows.at[rank];
+
+			section_add(
+				section, "%-48s %-22s %7s",
+				summary_fit(
+					caller_label(&(struct caller){ .frame = row->frame }).text,
+					48)
+					.text,
+				summary_fit(model->profile.events.at[event].name, 22).text,
+				number_share(row->weight.period, rankings[event].total.period)
+					.text);
+		}
+	}
+	for (size_t event = 0; event < events; event++)
+		VEC_FREE(rankings[event].rows);
+	free(rankings);
+}
+
 static void write_title(buffer *to, const struct model *model)
 {
 	static const char *const prefixes[] = {
@@ -142,7 +182,7 @@ void summary_write(buffer *to, const struct model *model, bool with_losses)
 	} kinds[] = {
 		{ "events", summary_list_events }, { "notes", summary_list_notes },
 		{ "windows", list_windows },       { "waits", list_time },
-		{ "splits", list_splits },
+		{ "splits", list_splits },         { "functions", list_functions },
 	};
 	struct section sections[ARRAY_LEN(kinds)] = { 0 };
 	size_t room = SUMMARY_LINES - 2 - (*model_death(model).text != '\0');

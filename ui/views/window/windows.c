@@ -49,7 +49,7 @@ static struct list *current_list(void *state)
 static void draw_details(struct windows *view, const struct model *model,
 			 const struct window_row *window, struct area area)
 {
-	if (model->profile.total.samples && area.height >= HOTTEST_LEAST) {
+	if (model->profile.samples && area.height >= HOTTEST_LEAST) {
 		const bool alone = area.height < DETAIL_LEAST + HOTTEST_LEAST;
 
 		if (!alone || !time_table_is_on(&model->time))

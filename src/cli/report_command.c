@@ -1,0 +1,121 @@
+#include "cli/report_command.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/outfile.h"
+#include "model/losses.h"
+#include "output/export/export.h"
+#include "output/stat.h"
+#include "recording/limits.h"
+
+struct report_command report_command_default(void)
+{
+	return (struct report_command){ .report = { .format = report_format_at(0),
+						    .selection = SELECT_ALL,
+						    .out = stdout,
+						    .warnings = stderr } };
+}
+
+OPTION_HANDLER(report_command_set_pid)
+{
+	int32_t *field = parser_field(request, row);
+	uint64_t pid;
+
+	if (*field || !text_to_u64(text, &pid) || !pid || pid > INT32_MAX) {
+		error_describe(error, "--pid cannot be '%s'", text);
+		error_advise(error, "Give the id of one process.");
+		return -EINVAL;
+	}
+	*field = (int32_t)pid;
+	return 0;
+}
+
+/* Reads seconds, exactly, if there are any. Returns the text that follows them. */
+static const char *take_seconds(const char *text, uint64_t *ns)
+{
+	uint64_t seconds = 0;
+
+	if (!isdigit((unsigned char)text[*text == '.']))
+		return text;
+	for (; isdigit((unsigned char)*text) && seconds < NS_PER_S; text++)
+		seconds = 10 * seconds + (uint64_t)(*text - '0');
+	*ns = seconds * NS_PER_S;
+	if (*text != '.')
+		return text;
+	for (uint64_t unit = NS_PER_S / 10; isdigit((unsigned char)*++text); unit /= 10)
+		*ns += unit * (uint64_t)(*text - '0');
+	return text;
+}
+
+bool report_command_read_range(const char *text, uint64_t *from_ns, uint64_t *to_ns)
+{
+	const char *comma = take_seconds(text, from_ns);
+
+	return *comma == ',' && !*take_seconds(comma + 1, to_ns) && *from_ns < *to_ns;
+}
+
+static int open_export(struct outfile *export, const struct report_command *command,
+		       struct error *error)
+{
+	if (!command->export_path)
+		return 0;
+	if (!selection_is_narrow(&command->report.selection))
+		return outfile_open(export, command->export_path, false, stdout, error);
+	error_describe(error, "--export-json describes the whole run, so it cannot be narrowed");
+	error_advise(error, "Use --format jsonl for a part.");
+	return -EINVAL;
+}
+
+/* Most formats have no place for these, and a reader of a pipe would not look for them. */
+static void warn(const struct report_command *command, const struct model *model)
+{
+	const bool told = command->report.format == report_format_at(0) &&
+			  !command->report.style.quiet && model->layout.format == STAT_TEXT;
+	loss_list losses = told ? (loss_list){ 0 } : losses_suffered(model);
+
+	VEC_EACH(loss, losses)
+		fprintf(stderr, "evtop: in this run, %s\n",
+			loss_describe(loss, LOSS_SENTENCE).text);
+	VEC_FREE(losses);
+	if (!model->ended)
+		fprintf(stderr, "evtop: '%s' is incomplete\n", TEXT_SAFE(command->report.name));
+}
+
+int report_command_run(struct report_command *command, struct error *error)
+{
+	const char *path = command->path ? command->path : commands_default_recording();
+	struct outfile export = { 0 };
+	struct model model = { 0 };
+	struct reader *reader = NULL;
+	int code, export_code;
+
+	command->report.name = text_equal(path, "-") ? "standard input" : path;
+	if (!(code = report_check(&command->report, error)) &&
+	    !(code = reader_open(&reader, path, error)) &&
+	    !(code = open_export(&export, command, error)))
+		code = report_run(&command->report, reader, &model, error);
+	if (export.stream && !limits_allow_export(&model)) {
+		error_describe(
+			error,
+			"the export of '%s' would take too much memory, since each wait has its stacks",
+			command->report.name);
+		error_advise(
+			error,
+			"Use --format jsonl, and --format folded --weight wall for the stacks.");
+		code = -EFBIG;
+	} else if (export.stream && model.readings) {
+		outfile_begin(&export);
+		export_write(&model, export.stream);
+	}
+	fflush(stdout);
+	if (!code)
+		warn(command, &model);
+	export_code = outfile_close(&export, error);
+	model_free(&model);
+	reader_free(reader);
+	return export_code ? export_code : code;
+}

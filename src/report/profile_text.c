@@ -1,0 +1,383 @@
+#include "report/profile_text.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/nearest.h"
+#include "base/text.h"
+#include "model/losses.h"
+
+enum {
+	WIDEST_OBJECT = 32, /* a longer name pushes its own row to the right */
+	SHARE_WIDTH = 10,
+	TREES_ON_SCREEN = 5,
+	PARTS_OF_LEAST_BRANCH = 200, /* a branch of a tree has at least 0.5% */
+};
+
+/* One event's part of the report. */
+struct part {
+	struct report *report;
+	const struct profile_style *style;
+	const struct text_table *table;
+	const struct model *model;
+	struct profile_query query;
+	struct ranking ranking;
+	enum rank_key columns[SORT_KEYS_MAX];
+	size_t widths[SORT_KEYS_MAX], column_count;
+};
+
+static const char *title_of(enum rank_key key)
+{
+	return key == RANK_COMMAND ? "Command" : key == RANK_OBJECT ? "Shared Object" : "Symbol";
+}
+
+static const char *cell_of(const struct hot_function *row, enum rank_key key)
+{
+	if (key == RANK_COMMAND)
+		return *row->comm ? row->comm : "-";
+	return key == RANK_OBJECT ? row->frame.object : row->frame.function;
+}
+
+static void choose_columns(struct part *part)
+{
+	static const enum rank_key all[SORT_KEYS_MAX] = { RANK_COMMAND, RANK_OBJECT,
+							  RANK_FUNCTION };
+	const enum rank_key *keys = part->style->sort[0] ? part->style->sort : all;
+
+	for (size_t i = 0; i < SORT_KEYS_MAX && keys[i]; i++) {
+		part->columns[part->column_count++] = keys[i];
+		part->query.keys |= keys[i];
+	}
+}
+
+static void measure_columns(struct part *part, size_t rows)
+{
+	for (size_t i = 0; i < part->column_count; i++) {
+		const enum rank_key key = part->columns[i];
+		const size_t mark = key == RANK_FUNCTION ? strlen("[.] ") : 0;
+
+		part->widths[i] = strlen(title_of(key));
+		for (size_t row = 0; row < rows; row++)
+			part->widths[i] =
+				MAX(part->widths[i],
+				    mark + strnlen(cell_of(&part->ranking.rows.at[row], key),
+						   WIDEST_OBJECT));
+	}
+}
+
+/* The titles, if `row` is NULL. */
+static void put_columns(const struct part *part, const struct hot_function *row)
+{
+	buffer *to = &part->report->buffer;
+
+	for (size_t i = 0; i < part->column_count; i++) {
+		const enum rank_key key = part->columns[i];
+
+		buffer_put(to, "  ");
+		const size_t start = to->len;
+
+		if (row && key == RANK_FUNCTION)
+			buffer_put(to, row->frame.kernel ? "[k] " : "[.] ");
+		buffer_put_safe(to, row ? cell_of(row, key) : title_of(key), "");
+		if (i + 1 < part->column_count)
+			buffer_pad_to(to, start + part->widths[i]);
+	}
+	buffer_put(to, "\n");
+	report_spill(part->report);
+}
+
+static void put_share(const struct part *part, struct sample_weight weight)
+{
+	buffer_right(&part->report->buffer,
+		     number_fine_share(weight.period, part->ranking.total.period).text,
+		     SHARE_WIDTH);
+}
+
+static void put_own_figures(const struct part *part, struct sample_weight weight)
+{
+	put_share(part, weight);
+	if (part->style->counts)
+		buffer_right(&part->report->buffer, number_plain(weight.samples).text,
+			     SHARE_WIDTH + 3);
+}
+
+static bool reaches_limit(const struct part *part, const struct hot_function *row)
+{
+	return 100 * (double)row->with_callees.period >=
+	       part->style->least_percent * (double)part->ranking.total.period;
+}
+
+/* Shares that include callees overlap, so the rest has no such share. */
+static void write_rest(const struct part *part, size_t shown)
+{
+	const struct ranking *ranking = &part->ranking;
+	const size_t left = ranking->rows.len - shown;
+	buffer *to = &part->report->buffer;
+	struct sample_weight rest = { 0 };
+
+	if (!left)
+		return;
+	for (size_t row = shown; row < ranking->rows.len; row++)
+		sample_weight_add(&rest, ranking->rows.at[row].weight);
+	if (part->query.with_callees)
+		buffer_right(to, "-", SHARE_WIDTH);
+	put_own_figures(part, rest);
+	buffer_printf(to, "  (%s more row%s%s)\n", text_table_count(part->table, left).text,
+		      left == 1 ? "" : "s",
+		      reaches_limit(part, &ranking->rows.at[shown]) ? "; --full shows all"
+								    : " below --percent-limit");
+}
+
+static void write_table(struct part *part)
+{
+	const struct profile_style *style = part->style;
+	const struct ranking *ranking = &part->ranking;
+	/* A line for one further row might as well be that row. */
+	const size_t most = style->most_rows && ranking->rows.len > style->most_rows + 1
+				    ? style->most_rows
+				    : ranking->rows.len;
+	buffer *to = &part->report->buffer;
+	size_t shown = 0;
+
+	while (shown < most && reaches_limit(part, &ranking->rows.at[shown]))
+		shown++;
+	measure_columns(part, shown);
+	if (!style->quiet) {
+		buffer_put(to,
+			   part->query.with_callees ? "#\n# Children      Self" : "#\n# Overhead");
+		buffer_put(to, style->counts ? "      Samples" : "");
+		put_columns(part, NULL);
+	}
+	for (const struct hot_function *row = ranking->rows.at; row < ranking->rows.at + shown;
+	     row++) {
+		if (part->query.with_callees)
+			put_share(part, row->with_callees);
+		put_own_figures(part, row->weight);
+		put_columns(part, row);
+	}
+	write_rest(part, shown);
+}
+
+static void put_guide(buffer *to, const char *guide)
+{
+	for (; *guide; guide++)
+		buffer_put(to, *guide == 'T'   ? "|- "
+			       : *guide == 'L' ? "`- "
+			       : *guide == '|' ? "|  "
+					       : "   ");
+}
+
+static void write_tree(const struct part *part, const struct hot_function *row,
+		       uint64_t whole_period)
+{
+	const uint64_t least =
+		part->report->selection->full ? 0 : whole_period / PARTS_OF_LEAST_BRANCH;
+	caller_list lines = profile_callers(part->model, part->query, row, least);
+	buffer *to = &part->report->buffer;
+
+	buffer_put(to, "\n");
+	VEC_EACH(line, lines) {
+		put_own_figures(part, line->weight);
+		buffer_put(to, "  ");
+		put_guide(to, line->guide);
+		buffer_put_safe(to, caller_label(line).text, "");
+		buffer_put(to, line->frame.kernel ? " [k]\n" : "\n");
+		report_spill(part->report);
+	}
+	VEC_FREE(lines);
+}
+
+static void write_hot_trees(struct part *part)
+{
+	const size_t most = part->style->most_rows ? TREES_ON_SCREEN : SIZE_MAX;
+	struct ranking *ranking = &part->ranking;
+	buffer *to = &part->report->buffer;
+	struct sample_weight rest;
+	size_t shown = 0;
+
+	VEC_FREE(ranking->rows);
+	part->query = (struct profile_query){ part->query.event, NULL, RANK_OBJECT | RANK_FUNCTION,
+					      false };
+	*ranking = profile_rank(part->model, part->query);
+	rest = ranking->total;
+	if (!part->style->quiet)
+		buffer_put(
+			to,
+			"#\n# Callers of the hottest functions. Each line is called by those below it.\n");
+	VEC_EACH(row, ranking->rows) {
+		if (shown == most || !reaches_limit(part, row) ||
+		    row->weight.period <= ranking->total.period / PARTS_OF_LEAST_BRANCH)
+			break;
+		write_tree(part, row, ranking->total.period);
+		rest.samples -= row->weight.samples;
+		rest.period -= row->weight.period;
+		shown++;
+	}
+	if (shown == ranking->rows.len)
+		return;
+	buffer_put(to, "\n");
+	put_own_figures(part, rest);
+	buffer_printf(to, "  (%s more; --callers-of NAME shows any)\n",
+		      text_table_count(part->table, ranking->rows.len - shown).text);
+}
+
+/* C++ names may be typed without their parameters. */
+static bool answers_to(const char *function, const char *typed)
+{
+	return text_matches_safe(function, typed) ||
+	       (text_starts_with(function, typed) && function[strlen(typed)] == '(');
+}
+
+static void write_named_trees(const struct part *part)
+{
+	const char *name = part->style->callers_of;
+	bool found = false;
+
+	VEC_EACH(row, part->ranking.rows) {
+		if (!answers_to(row->frame.function, name))
+			continue;
+		if (!part->style->quiet)
+			buffer_printf(
+				&part->report->buffer,
+				"#\n# Callers of %s in %s, which has %s itself and %s with what it calls\n",
+				TEXT_SAFE(name), TEXT_SAFE(row->frame.object),
+				number_fine_share(row->weight.period, part->ranking.total.period)
+					.text,
+				number_fine_share(row->with_callees.period,
+						  part->ranking.total.period)
+					.text);
+		write_tree(part, row, row->with_callees.period);
+		found = true;
+	}
+	if (!found && !part->style->quiet)
+		buffer_printf(&part->report->buffer, "# None of them is in %s\n", TEXT_SAFE(name));
+}
+
+static void write_doubts(const struct text_table *table)
+{
+	loss_list losses = losses_of_samples(table->model);
+
+	VEC_EACH(loss, losses) {
+		char text[sizeof(struct loss_text) + 32];
+
+		TEXT_FORMAT(text, "Shares may be off: %s.", loss_describe(loss, LOSS_CLAUSE).text);
+		text_table_prose(table, text);
+	}
+	VEC_FREE(losses);
+}
+
+static void write_hook_share(const struct part *part)
+{
+	struct ranking objects =
+		profile_rank(part->model, (struct profile_query){ .event = part->query.event,
+								  .keys = RANK_OBJECT });
+
+	VEC_EACH(row, objects.rows)
+		if (text_equal(row->frame.path, FRAME_OF_HOOKS_PATH))
+			buffer_printf(
+				part->table->to,
+				INDENT
+				"%s of them fell in evtop's own hooks, and are no work of the target's.\n",
+				number_fine_share(row->weight.period, objects.total.period).text);
+	VEC_FREE(objects.rows);
+}
+
+static void write_heading(const struct part *part)
+{
+	const struct sampled_event *event = &part->model->profile.events.at[part->query.event];
+	const struct ranking *ranking = &part->ranking;
+
+	buffer_printf(part->table->to, "# Samples: %s of %s, %s\n",
+		      text_table_count(part->table, ranking->total.samples).text,
+		      TEXT_SAFE(event->name), sampled_event_rate(event, number_plain).text);
+	text_table_prose(part->table, event->note);
+	write_doubts(part->table);
+	write_hook_share(part);
+	text_table_prose(part->table, ranking_describe_chains(ranking).text);
+}
+
+static void write_event(struct part part)
+{
+	const struct profile_style *style = part.style;
+
+	if (style->callers_of)
+		part.query.keys = RANK_OBJECT | RANK_FUNCTION;
+	else
+		choose_columns(&part);
+	part.query.with_callees = (style->with_callees || style->callers_of) &&
+				  part.model->profile.events.at[part.query.event].chains;
+	part.ranking = profile_rank(part.model, part.query);
+	if (!style->quiet)
+		write_heading(&part);
+	if (part.ranking.without_callers)
+		report_warn(
+			part.report,
+			"callers leave out %s of the samples, whose chains found no room; --time or --pid makes some",
+			number_share(part.ranking.without_callers, part.ranking.total.samples)
+				.text);
+	if (style->callers_of) {
+		write_named_trees(&part);
+	} else if (part.ranking.rows.len) {
+		write_table(&part);
+		if (style->callers)
+			write_hot_trees(&part);
+	}
+	VEC_FREE(part.ranking.rows);
+}
+
+void profile_text_write(struct report *report, const struct text_table *table,
+			const struct model *model)
+{
+	const struct profile_style *style = &report->request->style;
+	const struct profile *profile = &model->profile;
+	bool first = true;
+
+	for (size_t event = 0; event < profile->events.len; event++) {
+		if (!report->picked.at[event])
+			continue;
+		buffer_put(&report->buffer, first ? "" : "\n");
+		write_event((struct part){ report, style, table, model, .query.event = event });
+		first = false;
+	}
+	if (!*profile->refusal)
+		return;
+	buffer_put(&report->buffer, profile->events.len ? "\n# Not every event could be sampled\n"
+							: "# Nothing could be sampled\n");
+	text_table_prose(table, profile->refusal);
+}
+
+static int check_function(const struct report *report, const struct model *model,
+			  struct error *error)
+{
+	struct nearest nearest = { .word = report->request->style.callers_of };
+
+	for (uint32_t number = 0; number < model->profile.functions.ends.len; number++) {
+		const char *function = profile_function(model, number).function;
+
+		if (answers_to(function, nearest.word))
+			return 0;
+		nearest_offer(&nearest, function);
+	}
+	error_describe(error, "no sample%s of '%s' is in a function named '%s'",
+		       selection_is_narrow(report->selection) ? " in that part" : "", report->name,
+		       nearest.word);
+	nearest_advise(&nearest, error, "--children lists the functions of every chain.");
+	return -ENOENT;
+}
+
+int profile_text_check(const struct report *report, const struct model *model, struct error *error)
+{
+	const struct profile_style *style = &report->request->style;
+	bool chains = false;
+
+	if (!style->callers && !style->callers_of)
+		return style->quiet ? report_need_samples(report, "list", error) : 0;
+	VEC_EACH(event, model->profile.events)
+		chains |= event->chains;
+	if (chains)
+		return style->callers_of ? check_function(report, model, error) : 0;
+	error_describe(error, "'%s' has no call chains to find callers in", report->name);
+	error_advise(error, "Record with evtop record -g.");
+	return -ENODATA;
+}
