@@ -153,6 +153,7 @@ build() {
 	mapfile -t all < <(names)
 	within "${#all[@]}" 26 100
 	build "${all[@]}"
+	keep_open "$(grep -ohE -- '-e [a-z]+:[a-z_]+' ./*.c | cut -c4- | sort -u | paste -sd,)"
 	for name in "${all[@]}"; do
 		AS_USER='' TMPDIR=$PWD check_program "$name"
 	done

@@ -211,6 +211,7 @@ need_lab() {
 	need_lab
 	need_engine
 	need_cpus 2
+	keep_open sched:sched_switch,sched:sched_migrate_task,syscalls:sys_enter_write
 	WHO=root
 	# shellcheck disable=SC2046 # a list
 	run_steps $(steps A)

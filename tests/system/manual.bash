@@ -40,3 +40,10 @@ counted() {
 		within "$(total "$name")" 1 1000000000 || fail "for $name" || return
 	done
 }
+
+# keep_open EVENTS: holds these tracepoints until the test ends. The last close of one takes the kernel
+# tens of milliseconds, during which it opens no other.
+keep_open() {
+	start sleep 1000
+	start "$EVTOP" stat -e "$1" -p "$PID" 2>/dev/null
+}
