@@ -89,6 +89,7 @@ class _Channel:
         self.libc, self.commands, self.acks = libc, commands, acks
         self.long, self.thread_id, self.now = ctypes.c_long, threading.get_native_id, time.monotonic
         self.stat_type, self.pollfd_type = ctypes.c_uint64 * 32, ctypes.c_int * 2
+        self.ack_type = ctypes.c_char * 5
         self.fstat, self.futex = map(ctypes.c_long, _FSTAT_AND_FUTEX[os.uname().machine])
         self.patience = (ctypes.c_long * 2)(1, 0)
         self.pipes = self.identify(commands), self.identify(acks)
@@ -150,8 +151,9 @@ class _Channel:
         verb, text = ("begin", name.hex()) if name else ("end", "")
         slot = self.take_slot(tid)
         if slot is None:
-            if self.send(f"region-{verb} {tid} {text}\n".encode()):
-                self.libc.read(self.acks, self.stat_type(), self.long(5))
+            sent = self.send(f"region-{verb} {tid} {text}\n".encode())
+            while sent and self.libc.read(self.acks, self.ack_type(), self.long(5)) < 0:
+                sent = self.is_open()
             return
         word, futex_wait = self.long(self.address + 8 * slot), 0
         try:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Regions from C++, Python, Rust and Go: through BPF, over the channel, and with no evtop at all.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load inside
 
@@ -39,7 +39,8 @@ has_known_rows() {
 }
 
 count_calls() {
-	count --in region -e "$GETPPID" -- "$1" known
+	count --in region --why --slowest 2 -e "$GETPPID" -- "$1" known
+	contains "$stderr" 'Slowest: '
 	has_known_rows
 	equal "$(calls_in outer) $(calls_in inner) $(calls_in failing) $(calls_in worker) $(event "$GETPPID")" \
 		'[1,31,31,31] [2,30,10,20] [3,6,2,2] [100,300,3,3] 337'
