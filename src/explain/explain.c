@@ -144,10 +144,25 @@ static void write_pair(struct page *page, const struct tracepoint_format *format
 	compose_prose(page, PAGE_TEXT, indent, text);
 }
 
+/* For a tracepoint, the drawing only stands in where the kernel cannot be asked. */
+static const struct origin *drawn_origin(const struct explain_subject *subject)
+{
+	const bool unasked = subject->recorded || (subject->hooks && subject->hooks->why.cause[0]);
+
+	return origin_find(subject->info->canonical)
+		       ?: unasked ? related_origin(subject->info)
+				  : NULL;
+}
+
+bool explain_origin_is_drawn(const struct explain_subject *subject)
+{
+	return drawn_origin(subject) && location_here(drawn_origin(subject))->path;
+}
+
 void explain_origin(struct page *page, const struct explain_subject *subject)
 {
 	const struct event_info *info = subject->info;
-	const struct origin *origin = origin_find(info->canonical);
+	const struct origin *origin = drawn_origin(subject);
 
 	write_summary(page, info, 0);
 	if (origin) {

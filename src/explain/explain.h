@@ -57,6 +57,8 @@ void explain_event(struct page *page, const struct explain_subject *subject);
 
 /* What it counts and its call path, in about six lines, without a heading. */
 void explain_origin(struct page *page, const struct explain_subject *subject);
+/* Whether that has a drawing, which is written knowledge. */
+bool explain_origin_is_drawn(const struct explain_subject *subject);
 
 /* How software events and tracepoints relate, with a table of all twelve. */
 void explain_overview(struct page *page);

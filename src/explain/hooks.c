@@ -90,6 +90,16 @@ struct hook_phrase hooks_phrase(const struct hook_index *index, const char *even
 	return phrase;
 }
 
+struct hook_phrase hooks_label_drawing(const struct hook_index *index, const char *event)
+{
+	const struct hook_phrase here = hooks_phrase(index, event, NULL);
+	struct hook_phrase label = { "Drawn from Linux 6.1 to 6.12." };
+
+	if (*here.text)
+		TEXT_APPEND(label.text, " Here it %s.", here.text);
+	return label;
+}
+
 static void write_obstacle(struct page *page, const struct explain_subject *subject, size_t indent,
 			   bool brief)
 {
@@ -220,8 +230,8 @@ void hooks_write_software(struct page *page, const struct explain_subject *subje
 	const struct functions own = name_role(event, HOOK_FIRES, NAMED_MOST);
 
 	compose_prose(page, PAGE_TEXT, INDENT,
-		      "evtop opened the event and watched the kernel's static branches. Each event "
-		      "switches on its own, in these functions:");
+		      "evtop opened the event and watched the kernel's static branches. These "
+		      "functions hold the branches of each event:");
 	const size_t neighbours =
 		write_neighbours(page, subject->hooks, origin, own.count ? own.text : "none");
 

@@ -14,6 +14,9 @@ struct hook_phrase {
 struct hook_phrase hooks_phrase(const struct hook_index *index, const char *event,
 				const char *function_glob);
 
+/* One line for below a drawn call path, with the kernel's own word if that is known. */
+struct hook_phrase hooks_label_drawing(const struct hook_index *index, const char *event);
+
 /* A sentence or two on a tracepoint, or on why the kernel does not tell. `brief` names fewer. */
 void hooks_write_tracepoint(struct page *page, const struct explain_subject *subject, size_t indent,
 			    bool brief);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What evtop says that tracepoints and their fields mean, against what this kernel has.
+# shellcheck disable=SC2016
 
 load common
 load hooks

@@ -189,6 +189,8 @@ static void draw_selection(struct ui *ui, struct browse *view, const struct mode
 	subject = ui_subject(ui, &ui->topic);
 	explain_origin(&page, &subject);
 	pager_excerpt(&area, &page);
+	if (explain_origin_is_drawn(&subject) && area.height)
+		area_prose(&area, INK_DIM, hooks_label_drawing(subject.hooks, entry->name).text);
 	page_free(&page);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "event/meaning.h"
+#include "explain/hooks.h"
 #include "explain/origin.h"
 #include "ui/views/causes.h"
 #include "ui/widgets/amount.h"
@@ -126,9 +127,9 @@ static void draw_title(struct area *area, const struct explain_subject *subject,
 }
 
 /* How many of the page's lines to show: half of a drawing would say nothing. */
-static size_t excerpt_length(const struct page *page, int height)
+static size_t excerpt_length(const struct page *page, int height, bool is_drawn)
 {
-	return page->lines.len <= (size_t)height + 1 ? page->lines.len : 1;
+	return !is_drawn || page->lines.len <= (size_t)height + 1 ? page->lines.len : 1;
 }
 
 /* Draws all of a paragraph after an empty line, or nothing. It may mark `code`. */
@@ -166,8 +167,11 @@ static int draw_origin(struct ui *ui, const struct model *model, const struct mo
 		area_prose(&area, INK_WARNING, note.text);
 	explain_origin(&page, &subject);
 	excerpt = page;
-	excerpt.lines.len = excerpt_length(&page, area.height);
+	excerpt.lines.len = excerpt_length(&page, area.height, explain_origin_is_drawn(&subject));
 	pager_excerpt(&area, &excerpt);
+	if (explain_origin_is_drawn(&subject) && excerpt.lines.len > 1 && area.height)
+		area_prose(&area, INK_DIM,
+			   hooks_label_drawing(subject.hooks, event->info.canonical).text);
 	page_free(&page);
 	if (status_has_value(status) && !urgent &&
 	    area_prose_height(area, note.text) <= area.height)
