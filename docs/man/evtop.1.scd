@@ -69,7 +69,11 @@ event.
 	From a system call's entry to its return. A name may be a glob.
 
 *--in func:*[_BINARY_:]_NAME_
-	From a function's entry to its outermost return.
+	From a function's entry to its outermost return. _NAME_ is a symbol, a name as
+	the source has it, or a glob.
+
+*--in usdt:*[_BINARY_:]_PROVIDER_:_START_.._END_
+	From one static probe to another. *evtop list usdt:*_BINARY_ lists them.
 
 *--in tp:*_SYSTEM_:_START_.._SYSTEM_:_END_
 	From one tracepoint to another.

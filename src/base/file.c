@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 #define EXPAND_PATH(name, format)                                                                  \
 	do {                                                                                       \
 		va_list args;                                                                      \
@@ -92,6 +94,25 @@ bool name_list_has(const name_list *names, const char *name)
 void name_list_sort(name_list *names)
 {
 	VEC_SORT(*names, compare_names);
+}
+
+void name_list_quote(const name_list *names, char *to, size_t size)
+{
+	const size_t spare = sizeof(" and '' and 18446744073709551615 more");
+	size_t shown = 0;
+
+	*to = '\0';
+	/* The first is shown even if it has to be cut. */
+	for (; shown < names->len &&
+	       (!shown || strlen(to) + strlen(names->at[shown]) + spare <= size);
+	     shown++)
+		text_append(to, size, "%s'%s'",
+			    !shown                    ? ""
+			    : shown + 1 == names->len ? " and "
+						      : ", ",
+			    names->at[shown]);
+	if (shown < names->len)
+		text_append(to, size, " and %zu more", names->len - shown);
 }
 
 void name_list_free(name_list *names)

@@ -28,6 +28,8 @@ bool file_is_same(const char *a, const char *b);
 name_list file_list(const char *path, ...) __attribute__((format(printf, 1, 2)));
 
 bool name_list_has(const name_list *names, const char *name);
+/* Writes "'a', 'b' and 'c'", or as many whole names as fit and then "and 7 more". */
+void name_list_quote(const name_list *names, char *to, size_t size);
 void name_list_sort(name_list *names);
 void name_list_free(name_list *names);
 

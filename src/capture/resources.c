@@ -77,7 +77,7 @@ static size_t count_probe_files(const struct window_plan *plan, size_t tasks)
 	size_t places = 0;
 
 	VEC_EACH(probe, plan->probes)
-		places += probe->path ? FUNCTION_PLACES : 2;
+		places += probe->path ? FUNCTION_PLACES + probe->sites.len : 2;
 	return places * (tasks + 3);
 }
 

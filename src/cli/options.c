@@ -249,7 +249,7 @@ static const struct option_row options[] = {
 	{ "user", 0, ARG_OF(USER, "NAME"), ALL_MODES, parser_set_text, FIELD(user), "under sudo, run COMMAND as this user" },
 
 	{ .modes = ALL_MODES, .help = "When to count" },
-	{ "in", 0, ARG_OF(WINDOW, "WINDOW"), ALL_MODES, add_windows, 0, "only in syscall:NAME, func:NAME, tp:A..B or region" },
+	{ "in", 0, ARG_OF(WINDOW, "WINDOW"), ALL_MODES, add_windows, 0, "only in syscall:, func:, usdt:, tp: or region windows" },
 	{ "gated", 0, NO_ARG, ALL_MODES, set_gated, 0, "start closed; COMMAND gets $PERF_CTL_FD to open it" },
 	{ "control", 0, ARG_OF(CONTROL, "SPEC"), ALL_MODES, set_control, 0, "take commands on fd:N[,ACK] or fifo:PATH[,ACK]" },
 	{ "ctl-fd", 0, ARG("N"), ALL_MODES, set_control_fd, FIELD(capture.channel.fd), "the same as --control fd:N" },

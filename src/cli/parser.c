@@ -68,9 +68,10 @@ OPTION_HANDLER(parser_set_once)
 	error_describe(error, "there can be only one %s%s, not both '%s' and '%s'",
 		       row->name ? "--" : "", row->name ? row->name : row->argument.placeholder,
 		       earlier, text);
-	error_advise(error, row->argument.kind == ARGUMENT_EVENTS
-				    ? "Quote a glob, so that the shell leaves it alone."
-				    : "Keep one of them.");
+	error_advise(error,
+		     row->argument.kind == ARGUMENT_EVENTS || row->argument.kind == ARGUMENT_LISTING
+			     ? "Quote a glob, so that the shell leaves it alone."
+			     : "Keep one of them.");
 	return -EINVAL;
 }
 

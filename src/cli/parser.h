@@ -21,6 +21,7 @@ enum argument_kind {
 	ARGUMENT_CHOICE,
 	ARGUMENT_FILE,
 	ARGUMENT_EVENTS,
+	ARGUMENT_LISTING, /* events, or usdt:BINARY */
 	ARGUMENT_WINDOW,
 	ARGUMENT_KEYS,     /* of the events or syscalls before it */
 	ARGUMENT_QUANTITY, /* one such key that can be added up */

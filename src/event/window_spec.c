@@ -66,6 +66,30 @@ static const char *parse_pair(const char *rest, struct window_spec *spec)
 	return NULL;
 }
 
+/* A path may hold both colons and dots, so this works from the end. */
+static const char *parse_usdt(const char *rest, struct window_spec *spec)
+{
+	const char *colon = strrchr(rest, ':');
+	const char *start = colon ? colon + 1 : rest, *dots = strstr(start, "..");
+	const char *divider = colon ? memrchr(rest, ':', (size_t)(colon - rest)) : NULL;
+	const char *provider = divider ? divider + 1 : rest;
+
+	if (!dots || dots == start || !dots[2])
+		return "it needs two probes of one provider, which 'evtop list usdt:BINARY' shows";
+	if (!colon || colon == provider || memchr(provider, '/', (size_t)(colon - provider)))
+		return "the provider is missing";
+	if (divider == rest)
+		return "the binary is missing";
+	if (text_is_glob(provider) || strchr(provider, ','))
+		return "each end is one probe, named in full";
+	if (divider)
+		spec->binary = copy_part(rest, (size_t)(divider - rest));
+	spec->provider = copy_part(provider, (size_t)(colon - provider));
+	*VEC_PUSH(spec->names) = copy_part(start, (size_t)(dots - start));
+	*VEC_PUSH(spec->names) = alloc_string(dots + 2);
+	return NULL;
+}
+
 static const struct form {
 	const char *word;
 	const char *(*parse)(const char *rest, struct window_spec *spec);
@@ -76,6 +100,8 @@ static const struct form {
 			   "syscall:NAME[,NAME] or 'syscall:*'" },
 	[SPEC_FUNCTION] = { "func", parse_functions, "", "func:NAME",
 			    "func:NAME or func:BINARY:NAME" },
+	[SPEC_USDT] = { "usdt", parse_usdt, "", "usdt:PROVIDER:START..END",
+			"usdt:[BINARY:]PROVIDER:START..END" },
 	[SPEC_TRACEPOINTS] = { "tp", parse_pair, "", "tp:START..END",
 			       "tp:SYSTEM:START..SYSTEM:END" },
 	[SPEC_REGION] = { "region", parse_list, "*", "region", "region or region:GLOB[,GLOB]" },
@@ -133,6 +159,7 @@ int window_spec_parse(const char *text, struct window_spec *spec, struct error *
 void window_spec_free(struct window_spec *spec)
 {
 	free(spec->binary);
-	spec->binary = NULL;
+	free(spec->provider);
+	spec->binary = spec->provider = NULL;
 	name_list_free(&spec->names);
 }

@@ -9,14 +9,16 @@
 enum spec_kind {
 	SPEC_SYSCALL,     /* syscall:openat,read* */
 	SPEC_FUNCTION,    /* func:parse,emit or func:libc:malloc */
+	SPEC_USDT,        /* usdt:[BINARY:]PROVIDER:START..END */
 	SPEC_TRACEPOINTS, /* tp:SYSTEM:START..SYSTEM:END */
 	SPEC_REGION,      /* region, or region:parse*,emit */
 };
 
 struct window_spec {
 	enum spec_kind kind;
-	char *binary;    /* where the functions are, or NULL */
-	name_list names; /* never empty; for tracepoints, the start and the end */
+	char *binary;    /* where the functions or static probes are, or NULL */
+	char *provider;  /* of static probes */
+	name_list names; /* never empty; for a pair, the start and the end */
 };
 
 struct spec_form {

@@ -8,7 +8,7 @@
 
 static const char *const window_kinds[WINDOW_KINDS] = {
 	[WINDOW_CONTROL] = "control", [WINDOW_SYSCALL] = "syscall", [WINDOW_FUNC] = "func",
-	[WINDOW_TP] = "tp",           [WINDOW_REGION] = "region",
+	[WINDOW_TP] = "tp",           [WINDOW_REGION] = "region",   [WINDOW_USDT] = "usdt",
 };
 
 uint32_t names_built_in(enum name_list_kind list)

@@ -181,6 +181,7 @@ enum window_kind {
 	WINDOW_FUNC,
 	WINDOW_TP,
 	WINDOW_REGION, /* covers the whole target if it comes in a RECORD_WINDOW */
+	WINDOW_USDT,
 	WINDOW_KINDS,
 };
 

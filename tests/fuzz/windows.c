@@ -11,8 +11,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (window_spec_parse(text, &spec, &error)) {
 		REQUIRE(error.cause[0]);
 	} else {
-		REQUIRE(spec.kind == SPEC_TRACEPOINTS ? spec.names.len == 2 : spec.names.len);
-		REQUIRE(!spec.binary || (spec.kind == SPEC_FUNCTION && spec.binary[0]));
+		REQUIRE(spec.kind == SPEC_TRACEPOINTS || spec.provider ? spec.names.len == 2
+								       : spec.names.len);
+		REQUIRE(!spec.binary ||
+			((spec.kind == SPEC_FUNCTION || spec.provider) && spec.binary[0]));
 		VEC_EACH(name, spec.names)
 			REQUIRE(**name);
 	}

@@ -9,7 +9,7 @@ folder=$(realpath -m "$1") arch=$2
 shift 2
 
 mapfile -t packages < <(.ci/packages list build bpf | grep -- '-dev$')
-packages+=(check libdw-dev libstdc++6
+packages+=(check libdw-dev systemtap-sdt-dev libstdc++6
 	bash bats coreutils dash diffutils findutils gojq grep jq kmod libc-bin linux-perf mawk mount
 	ncurses-base net-tools procps sed tmux util-linux)
 modules=({llc,stp,bridge,sunrpc}'.ko*') # for tests of the tracepoints in modules

@@ -56,7 +56,7 @@ offered() {
 }
 
 @test "other values are completed by their kind" {
-	equal "$(offered stat --in '')" 'words 0 syscall: func: tp: region'
+	equal "$(offered stat --in '')" 'words 0 syscall: func: usdt: tp: region'
 	equal "$(offered stat --in syscall:read,getpp)" 'words 13 getppid'
 	equal "$(offered stat -o ''), $(offered --control fifo:a,b)" 'files 0, files 7'
 	equal "$(offered report --format f), $(offered report '')" 'words 0 folded, files 0'

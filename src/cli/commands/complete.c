@@ -16,6 +16,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/commands/list_usdt.h"
 #include "event/meaning.h"
 #include "event/window_spec.h"
 #include "kernel/resolve/syscalls.h"
@@ -137,17 +138,73 @@ static void offer_pair(const char *word, size_t start)
 		      dots ? "" : "..");
 }
 
+/* What follows usdt:BINARY: is a provider, and then two of its probes. */
+static void offer_sites(const usdt_site_list *sites, const char *word, size_t start)
+{
+	const char *colon = strchr(word + start, ':'), *dots = colon ? strstr(colon, "..") : NULL;
+	const char *typed = begin_words(word, dots    ? (size_t)(dots + 2 - word)
+					      : colon ? (size_t)(colon + 1 - word)
+						      : start);
+	const char *offered = "";
+
+	for (size_t i = 0; i < sites->len; i += usdt_notes_count(sites, i)) {
+		const struct usdt_site *site = &sites->at[i];
+		char provider[EVENT_NAME_SIZE], name[EVENT_NAME_SIZE];
+
+		TEXT_FORMAT(provider, "%s:", site->provider);
+		TEXT_FORMAT(name, "%s%s", site->name, dots ? "" : "..");
+		if (!colon && !text_equal(offered, site->provider))
+			offer_word(typed, provider, "static probes");
+		else if (colon && text_starts_with(word + start, provider))
+			offer_word(typed, name, "");
+		offered = site->provider;
+	}
+}
+
+static void offer_usdt(const char *word, size_t start)
+{
+	const size_t length = strcspn(word + start, ":");
+	char *binary = alloc_printf("%.*s", (int)length, word + start);
+	usdt_site_list sites;
+	struct elf_file file;
+	struct error ignored;
+
+	if (!word[start + length]) {
+		offer_begin("files", start);
+	} else if (list_usdt_read(binary, &file, &sites, &ignored)) {
+		begin_words(word, start);
+	} else {
+		offer_sites(&sites, word, start + length + 1);
+		VEC_FREE(sites);
+		elf_file_close(&file);
+	}
+	free(binary);
+}
+
+static void offer_listing(const char *word, size_t start)
+{
+	if (text_starts_with(word + start, LIST_USDT_PREFIX)) {
+		offer_begin("files", start + strlen(LIST_USDT_PREFIX));
+		return;
+	}
+	offer_events(word, start);
+	offer_word(word + start, LIST_USDT_PREFIX, "the static probes of a program");
+}
+
 static void offer_windows(const char *word, size_t start)
 {
+	static void (*const offers[])(const char *word, size_t start) = {
+		[SPEC_SYSCALL] = offer_syscalls,
+		[SPEC_USDT] = offer_usdt,
+		[SPEC_TRACEPOINTS] = offer_pair,
+	};
 	const char *typed = word + start;
 	struct spec_form form;
 
 	for (enum spec_kind kind = 0; window_spec_form(kind, &form); kind++) {
-		if (!text_starts_with(typed, form.start))
-			continue;
-		if (kind == SPEC_SYSCALL || kind == SPEC_TRACEPOINTS) {
-			(kind == SPEC_SYSCALL ? offer_syscalls
-					      : offer_pair)(word, start + strlen(form.start));
+		if (text_starts_with(typed, form.start) && kind < ARRAY_LEN(offers) &&
+		    offers[kind]) {
+			offers[kind](word, start + strlen(form.start));
 			return;
 		}
 	}
@@ -255,10 +312,11 @@ static void complete_argument(const struct argument *argument, struct splittable
 			      const char *word, size_t start)
 {
 	static void (*const offers[])(const char *word, size_t start) = {
-		[ARGUMENT_FILE] = offer_files,     [ARGUMENT_EVENTS] = offer_events,
-		[ARGUMENT_WINDOW] = offer_windows, [ARGUMENT_CONTROL] = offer_control,
-		[ARGUMENT_PIDS] = offer_pids,      [ARGUMENT_USER] = offer_users,
-		[ARGUMENT_TOPIC] = offer_topics,   [ARGUMENT_EXPERIMENT] = offer_experiments,
+		[ARGUMENT_FILE] = offer_files,      [ARGUMENT_EVENTS] = offer_events,
+		[ARGUMENT_WINDOW] = offer_windows,  [ARGUMENT_CONTROL] = offer_control,
+		[ARGUMENT_PIDS] = offer_pids,       [ARGUMENT_USER] = offer_users,
+		[ARGUMENT_TOPIC] = offer_topics,    [ARGUMENT_EXPERIMENT] = offer_experiments,
+		[ARGUMENT_LISTING] = offer_listing,
 	};
 	const char *name;
 

@@ -7,6 +7,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/commands/list_usdt.h"
 #include "explain/compose.h"
 #include "explain/event_search.h"
 #include "explain/hooks.h"
@@ -34,10 +35,12 @@ static const char description[] =
 	"\n"
 	"GLOB is matched against names, aliases and families (software, hardware, cache,\n"
 	"tool, tracepoint, a PMU). A plain word also matches any part of a name.\n"
+	"usdt:BINARY lists the static probes of a program or library, for --in usdt:.\n"
 	"\n"
 	"  evtop list software\n"
 	"  evtop list 'sched:*'\n"
 	"  evtop list fault\n"
+	"  evtop list usdt:python3\n"
 	"  evtop list --in-function 'tcp_*'\n";
 
 static bool matches(const struct catalog_entry *entry, const char *pattern)
@@ -178,9 +181,8 @@ static bool has_match(const struct catalog *catalog, const char *pattern, bool o
 	return false;
 }
 
-static int run(void *parsed, struct error *error)
+static int list_events(struct request *request, struct error *error)
 {
-	struct request *request = parsed;
 	struct machine *machine = machine_new("");
 	struct page page = page_for(stdout);
 	struct catalog catalog = { 0 };
@@ -207,6 +209,18 @@ static int run(void *parsed, struct error *error)
 	return code;
 }
 
+static int run(void *parsed, struct error *error)
+{
+	struct request *request = parsed;
+
+	if (!request->pattern || !text_starts_with(request->pattern, LIST_USDT_PREFIX))
+		return list_events(request, error);
+	if (request->function)
+		return error_set(error, EINVAL,
+				 "--in-function is for the kernel's events, not for usdt:");
+	return list_usdt_print(request->pattern + strlen(LIST_USDT_PREFIX), error);
+}
+
 #define FIELD(name) offsetof(struct request, name)
 
 /* clang-format off */
@@ -219,9 +233,9 @@ const struct command command_list = {
 	.syntax = {
 		.name = "list",
 		.options = OPTION_TABLE(options),
-		.operand = { .argument = ARG_OF(EVENTS, "GLOB"), .handler = parser_set_once, .detail = FIELD(pattern) },
+		.operand = { .argument = ARG_OF(LISTING, "GLOB"), .handler = parser_set_once, .detail = FIELD(pattern) },
 	},
-	.usage = "[GLOB] [--in-function GLOB]",
+	.usage = "[GLOB | usdt:BINARY] [--in-function GLOB]",
 	.summary = "the events that this machine has",
 	.description = description,
 	.request_size = sizeof(struct request),

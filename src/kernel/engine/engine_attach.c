@@ -113,7 +113,9 @@ void engine_calibrate(struct engine *engine)
 		void (*volatile run)(void);
 	} kinds[CALIBRATIONS] = {
 		[CALIBRATE_SYSCALL] = { engine->config.has_syscalls, empty_syscall },
-		[CALIBRATE_FUNCTION] = { engine->functions, engine_call_empty_function },
+		[CALIBRATE_FUNCTION] = { window_plan_first(engine->plan, PROBE_FUNCTION),
+					 engine_call_empty_function },
+		[CALIBRATE_USDT] = { engine->config.has_usdt, engine_pass_empty_pair },
 		[CALIBRATE_REGION] = { engine->config.has_regions, empty_region },
 	};
 

@@ -1,4 +1,5 @@
-/* The probes of function windows: where they go, what they cannot see, and taking them out. */
+/* The uprobes of func: and usdt: windows: where they go, what they cannot see, and their removal.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
@@ -18,7 +19,7 @@ struct engine_functions {
 	bool stopped;
 };
 
-/* A function with the least that a frame needs, for measuring an empty window. */
+/* For measuring empty windows: a function with the least that a frame needs, and two sites. */
 __asm__(".pushsection .text\n"
 	".balign 16\n"
 	"empty_function:\n"
@@ -30,9 +31,19 @@ __asm__(".pushsection .text\n"
 	"pop %rbp\n"
 #endif
 	"empty_function_return: ret\n"
+	"empty_pair: nop\n"
+	"empty_pair_end: nop\n"
+	"ret\n"
 	".popsection");
 extern void empty_function(void) __attribute__((visibility("hidden")));
 extern void empty_function_return(void) __attribute__((visibility("hidden")));
+extern void empty_pair(void) __attribute__((visibility("hidden")));
+extern void empty_pair_end(void) __attribute__((visibility("hidden")));
+
+void engine_pass_empty_pair(void)
+{
+	empty_pair();
+}
 
 void engine_call_empty_function(void)
 {
@@ -56,7 +67,7 @@ static int find_own_offset(struct dl_phdr_info *object, size_t size, void *conte
 }
 
 static void add_own_point(struct engine_functions *functions, void (*instruction)(void),
-			  size_t probe, enum function_role role)
+			  size_t probe, uint8_t role)
 {
 	uint64_t place = (uintptr_t)instruction;
 
@@ -64,7 +75,7 @@ static void add_own_point(struct engine_functions *functions, void (*instruction
 	struct roles *roles =
 		&probe_points_at(&functions->points, functions->own_file, place)->roles;
 
-	roles->functions[probe] = (uint8_t)role;
+	roles->functions[probe] = role;
 	roles->thread = ROLE_CALIBRATES;
 }
 
@@ -84,12 +95,11 @@ int engine_plan_functions(struct engine *engine, const struct target *target, st
 {
 	const struct window_plan *plan = engine->plan;
 	struct engine_functions *functions;
-	size_t first = 0;
+	const struct window_plan_probe *function = window_plan_first(plan, PROBE_FUNCTION);
+	const struct window_plan_probe *pair = window_plan_first(plan, PROBE_USDT);
 	int code;
 
-	while (first < plan->probes.len && !plan->probes.at[first].path)
-		first++;
-	if (first == plan->probes.len)
+	if (!function && !pair)
 		return 0;
 	functions = engine->functions = alloc_array(1, sizeof(*functions));
 	functions->own_file = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
@@ -97,10 +107,19 @@ int engine_plan_functions(struct engine *engine, const struct target *target, st
 		       target->ids_kind != IDS_HELD || !gains_rights(plan));
 	if ((code = probe_points_find(&functions->points, plan, functions->set.confined, error)))
 		return code;
-	if (functions->own_file >= 0) {
+	if (functions->own_file >= 0 && pair) {
+		const size_t first = (size_t)(pair - plan->probes.at);
+
+		add_own_point(functions, empty_pair, first, ROLE_ENTERS | ROLE_LONE_SITE);
+		add_own_point(functions, empty_pair_end, first, ROLE_RETURNS | ROLE_LONE_SITE);
+	}
+	if (functions->own_file >= 0 && function) {
+		const size_t first = (size_t)(function - plan->probes.at);
+
 		add_own_point(functions, empty_function, first, ROLE_ENTERS);
 		add_own_point(functions, empty_function_return, first, ROLE_RETURNS);
 	}
+	engine->config.has_usdt = pair != NULL;
 	engine->config.probe_points = (uint32_t)functions->points.points.len;
 	engine->config.suspends_calls = functions->points.suspends;
 	VEC_EACH(point, functions->points.points)
@@ -138,7 +157,7 @@ int engine_attach_functions(struct engine *engine, const struct target *target, 
 	if (!(code = probe_set_open(&functions->set, &functions->points, target)) &&
 	    !(code = link_program(engine)))
 		return 0;
-	error_describe(error, "cannot put probes on the functions: %s", strerror(-code));
+	error_describe(error, "cannot put probes into the program: %s", strerror(-code));
 	if (code == -ENODEV)
 		error_advise(error, "This kernel was built without CONFIG_UPROBE_EVENTS.");
 	else if (code == -EACCES || code == -EPERM)

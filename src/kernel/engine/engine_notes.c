@@ -24,6 +24,23 @@ static void explain_pair(struct record_row_note *note, const struct engine_row *
 			"The end does not always follow the start. An instance is unfinished if its thread fires the start again, or exits, before it fires the end.");
 }
 
+static void explain_usdt(struct record_row_note *note, const struct engine_row *row)
+{
+	const uint64_t abandoned = row->unfinished - row->still_open;
+
+	if (abandoned)
+		row_note_add(
+			note,
+			"No end came for %s of its starts, as when the work fails. Each is unfinished, and is counted until its thread starts again or is seen to leave the function, idle time included.",
+			number_grouped(abandoned).text);
+	/* One alone is usual: its start came before the probes did. */
+	if (row->unmatched_ends > 1)
+		row_note_add(
+			note,
+			"%s ends found no start open in their thread. Their starts came before evtop attached, in another thread, or around an inner instance, which was counted in their place.",
+			number_grouped(row->unmatched_ends).text);
+}
+
 struct record_row_note engine_note_row(const struct engine *engine, size_t row,
 				       const struct record_row *record)
 {
@@ -38,6 +55,8 @@ struct record_row_note engine_note_row(const struct engine *engine, size_t row,
 		engine_note_function(engine, row - config->probe_row, &note);
 	if (record->kind == WINDOW_TP)
 		explain_pair(&note, head);
+	else if (record->kind == WINDOW_USDT)
+		explain_usdt(&note, head);
 	else if (record->kind == WINDOW_REGION && head->unfinished > head->still_open)
 		row_note_add_unbalanced(&note, head->unfinished - head->still_open);
 	return note;

@@ -10,6 +10,8 @@ static uint64_t cost_of_instance(const struct engine *engine, size_t row)
 		return engine->window_costs_ns[CALIBRATE_SYSCALL];
 	case WINDOW_FUNC:
 		return engine->window_costs_ns[CALIBRATE_FUNCTION];
+	case WINDOW_USDT:
+		return engine->window_costs_ns[CALIBRATE_USDT];
 	case WINDOW_REGION:
 		return engine->window_costs_ns[CALIBRATE_REGION];
 	default:

@@ -61,6 +61,7 @@ struct engine_array {
 enum engine_calibration {
 	CALIBRATE_SYSCALL,
 	CALIBRATE_FUNCTION,
+	CALIBRATE_USDT,
 	CALIBRATE_REGION,
 	CALIBRATIONS,
 };
@@ -221,6 +222,7 @@ int engine_attach_functions(struct engine *engine, const struct target *target,
 /* Whether the probes fire in the calling thread, as they must for an empty function to count. */
 void engine_probe_self(struct engine *engine, bool probed);
 void engine_call_empty_function(void);
+void engine_pass_empty_pair(void);
 /* Adds what cannot be seen of that probe, if it is a function. */
 void engine_note_function(const struct engine *engine, size_t probe, struct record_row_note *note);
 /* Takes the breakpoints out if that is quick, and otherwise leaves it to the next. */

@@ -71,14 +71,6 @@ int engine_run_program(int program, int cpu, uint64_t argument)
 	return code ? code : (int)run.retval;
 }
 
-static bool has_pair(const struct engine *engine)
-{
-	VEC_EACH(probe, engine->plan->probes)
-		if (!probe->path)
-			return true;
-	return false;
-}
-
 /* Each hook costs the whole machine something, so only those that the run needs are loaded. */
 bool engine_needs_program(const struct engine *engine, const struct engine_config *config,
 			  enum engine_program program)
@@ -107,7 +99,7 @@ bool engine_needs_program(const struct engine *engine, const struct engine_confi
 		return config->probe_points;
 	case PROGRAM_START_POINT:
 	case PROGRAM_END_POINT:
-		return has_pair(engine);
+		return window_plan_first(engine->plan, PROBE_TRACEPOINTS);
 	case PROGRAM_SAMPLE:
 	case PROGRAM_SAMPLED_POINT:
 		return config->has_tags;

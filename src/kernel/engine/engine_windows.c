@@ -16,7 +16,13 @@ enum window_kind engine_describe_row(const struct engine *engine, size_t row, ch
 	static const enum window_kind calibrated[] = {
 		[CALIBRATE_SYSCALL] = WINDOW_SYSCALL,
 		[CALIBRATE_FUNCTION] = WINDOW_FUNC,
+		[CALIBRATE_USDT] = WINDOW_USDT,
 		[CALIBRATE_REGION] = WINDOW_REGION,
+	};
+	static const enum window_kind probed[] = {
+		[PROBE_TRACEPOINTS] = WINDOW_TP,
+		[PROBE_FUNCTION] = WINDOW_FUNC,
+		[PROBE_USDT] = WINDOW_USDT,
 	};
 	const struct engine_config *config = &engine->config;
 	const struct window_plan *plan = engine->plan;
@@ -31,7 +37,7 @@ enum window_kind engine_describe_row(const struct engine *engine, size_t row, ch
 	}
 	if (row < config->region_row) {
 		text_copy(name, size, plan->probes.at[row - config->probe_row].name);
-		return plan->probes.at[row - config->probe_row].path ? WINDOW_FUNC : WINDOW_TP;
+		return probed[plan->probes.at[row - config->probe_row].kind];
 	}
 	text_copy(name, MIN(size, sizeof(head->name)),
 		  row - config->region_row < config->region_names ? head->name : WINDOW_OVERFLOW);

@@ -2,24 +2,20 @@
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <link.h>
 #include <string.h>
 
 #include "base/nearest.h"
 #include "base/text.h"
-#include "kernel/host/path_search.h"
+#include "kernel/resolve/window_files.h"
 #include "kernel/symbol/debug_file.h"
-#include "kernel/symbol/libraries.h"
 
 #define USE_A_REGION "Probe its caller, or mark the stretch and use --in region."
-
-/* The linker's name for evtop's own ELF header. */
-extern const ElfW(Ehdr) __ehdr_start;
 
 struct search {
 	const char *name;
 	struct window_plan_probe *probe;
 	struct error *error;
+	const struct window_plan_subject *subject;
 	struct nearest nearest;
 	bool stripped; /* the first file is */
 };
@@ -66,17 +62,6 @@ static int check_called(const struct search *search, const elf_symbol_list *symb
 			return -ENOTSUP;
 		}
 	}
-	return 0;
-}
-
-static int check_file(const struct elf_file *binary, struct error *error)
-{
-	const uint16_t machine = binary->header.e_machine;
-
-	if (machine != __ehdr_start.e_machine &&
-	    !(machine == EM_386 && __ehdr_start.e_machine == EM_X86_64))
-		return error_set(error, ENOEXEC, "'%s' is built for another architecture",
-				 binary->path);
 	return 0;
 }
 
@@ -135,8 +120,8 @@ static int search_file(struct search *search, const char *path, bool first)
 	if (!debug_file_all_symbols(&binary, &symbols) && first)
 		search->stripped = true;
 	code = collect_offsets(search, &binary, &symbols);
-	if (!code && search->probe->offsets.len && !(code = check_file(&binary, search->error)))
-		search->probe->path = alloc_string(path);
+	if (!code && search->probe->offsets.len)
+		code = window_files_assign(search->probe, &binary, search->subject, search->error);
 	VEC_FREE(symbols);
 	elf_file_close(&binary);
 	return code;
@@ -156,85 +141,20 @@ static int refuse_name(const struct search *search, const name_list *files)
 	return -ENOENT;
 }
 
-static name_list files_of(const struct window_plan_subject *subject)
-{
-	char *program = subject->command ? path_search_program(subject->command) : NULL;
-	name_list files = { 0 };
-
-	if (program)
-		files = libraries_for_program(program);
-	else if (subject->pid)
-		files = libraries_for_process(subject->pid);
-	free(program);
-	return files;
-}
-
-/* The subject's own copy comes first, since it need not be the system's. */
-static char *find_binary(const char *name, const name_list *subject_files)
-{
-	char *path;
-
-	VEC_EACH(file, *subject_files)
-		if (!strchr(name, '/') && libraries_name_matches(*file, name))
-			return alloc_string(*file);
-	if ((path = path_search_program(name)) || (path = libraries_find(name)))
-		return path;
-	return file_exists("%s", name) ? alloc_printf("./%s", name) : NULL;
-}
-
-static int choose_files(const char *binary, const char *name,
-			const struct window_plan_subject *subject, name_list *files,
-			struct error *error)
-{
-	*files = files_of(subject);
-	if (binary) {
-		char *path = find_binary(binary, files);
-
-		name_list_free(files);
-		if (path)
-			*VEC_PUSH(*files) = path;
-	}
-	if (files->len)
-		return 0;
-	if (binary || subject->command) {
-		error_describe(error, "cannot look for '%s': there is no program or library '%s'",
-			       name, binary ? binary : subject->command);
-		error_advise(error, "Give its path.");
-	} else {
-		error_describe(error, "there is no command or process in which to look for '%s'",
-			       name);
-		error_advise(error, "Say where it is: func:BINARY:%s", name);
-	}
-	return -ENOENT;
-}
-
-/* The subject's files if they include `path`, and otherwise those that `path` itself loads. */
-static name_list neighbours_of(const char *path, const struct window_plan_subject *subject)
-{
-	name_list files = files_of(subject);
-
-	VEC_EACH(file, files)
-		if (file_is_same(*file, path))
-			return files;
-	name_list_free(&files);
-	return libraries_for_program(path);
-}
-
 int uprobe_find(const char *binary, const char *name, const struct window_plan_subject *subject,
 		struct window_plan_probe *probe, struct error *error)
 {
-	struct search search = { name, probe, error, .nearest.word = name };
+	struct search search = { name, probe, error, subject, .nearest.word = name };
 	name_list files;
-	int code = choose_files(binary, name, subject, &files, error);
+	int code = window_files_choose(binary, subject, "func", name, &files, error);
 
+	probe->kind = PROBE_FUNCTION;
 	for (size_t i = 0; i < files.len && !code && !probe->path; i++)
 		code = search_file(&search, files.at[i], i == 0);
 	if (!code && !probe->path)
 		code = refuse_name(&search, &files);
 	if (code)
 		VEC_FREE(probe->offsets);
-	else
-		probe->neighbours = neighbours_of(probe->path, subject);
 	name_list_free(&files);
 	return code;
 }

@@ -9,6 +9,7 @@
 #include "event/window_spec.h"
 #include "kernel/resolve/syscalls.h"
 #include "kernel/resolve/uprobe.h"
+#include "kernel/resolve/usdt.h"
 
 static void add_syscall(struct window_plan *plan, const struct window_plan_syscall *call)
 {
@@ -62,14 +63,42 @@ static void free_probe(struct window_plan_probe *probe)
 {
 	free(probe->path);
 	VEC_FREE(probe->offsets);
+	VEC_FREE(probe->sites);
 	name_list_free(&probe->neighbours);
 }
 
 static bool same_probe(const struct window_plan_probe *a, const struct window_plan_probe *b)
 {
-	if (!a->path || !b->path)
-		return !a->path && !b->path && a->start_id == b->start_id && a->end_id == b->end_id;
-	return text_equal(a->path, b->path) && a->offsets.at[0] == b->offsets.at[0];
+	bool same = a->kind == b->kind && a->start_id == b->start_id && a->end_id == b->end_id &&
+		    a->offsets.len == b->offsets.len && a->sites.len == b->sites.len &&
+		    (!a->path || file_is_same(a->path, b->path));
+
+	for (size_t i = 0; same && i < a->offsets.len; i++)
+		same = a->offsets.at[i] == b->offsets.at[i];
+	for (size_t i = 0; same && i < a->sites.len; i++)
+		same = a->sites.at[i].offset == b->sites.at[i].offset &&
+		       a->sites.at[i].is_end == b->sites.at[i].is_end;
+	return same;
+}
+
+static bool is_name_taken(const struct window_plan *plan, const struct window_plan_probe *probe)
+{
+	VEC_EACH(known, plan->probes)
+		if (known->kind == probe->kind && text_equal(known->name, probe->name))
+			return true;
+	return false;
+}
+
+/* Rows go by name. Two files may share one, and so may two long names once they are cut. */
+static void make_name_unique(const struct window_plan *plan, struct window_plan_probe *probe)
+{
+	char name[sizeof(probe->name)];
+
+	TEXT_COPY(name, probe->name);
+	if (is_name_taken(plan, probe))
+		TEXT_FORMAT(probe->name, "%s:%s", basename(probe->path), name);
+	if (is_name_taken(plan, probe))
+		TEXT_FORMAT(probe->name, "%zu:%s", plan->probes.len + 1, name);
 }
 
 /* Takes over the probe. */
@@ -80,16 +109,16 @@ static int add_probe(struct window_plan *plan, struct window_plan_probe *probe, 
 			free_probe(probe);
 			return 0;
 		}
-		/* Rows go by name, and these are two functions. */
-		if (probe->path && text_equal(known->name, probe->name))
-			TEXT_FORMAT(probe->name, "%s:%s", basename(probe->path), known->name);
 	}
+	if (probe->path)
+		make_name_unique(plan, probe);
 	if (plan->probes.len < WINDOW_PLAN_PROBES_MAX) {
 		*VEC_PUSH(plan->probes) = *probe;
 		return 0;
 	}
 	free_probe(probe);
-	return error_set(error, E2BIG, "--in takes at most %d functions and pairs of tracepoints",
+	return error_set(error, E2BIG,
+			 "--in takes at most %d functions and pairs of probes or tracepoints",
 			 WINDOW_PLAN_PROBES_MAX);
 }
 
@@ -101,6 +130,18 @@ static int add_function(struct window_plan *plan, const char *binary, const char
 
 	TEXT_COPY(probe.name, name);
 	return code ? code : add_probe(plan, &probe, error);
+}
+
+static int add_usdt(struct window_plan *plan, const struct window_spec *spec,
+		    const struct window_plan_subject *subject, struct error *error)
+{
+	struct window_plan_probe probe = { 0 };
+	const int code = usdt_find(spec, subject, &probe, error);
+
+	if (!code)
+		return add_probe(plan, &probe, error);
+	free_probe(&probe);
+	return code;
 }
 
 static int find_tracepoint(struct machine *machine, const char *name, uint32_t *id,
@@ -154,6 +195,10 @@ int window_plan_add(struct window_plan *plan, struct machine *machine, const cha
 		case SPEC_FUNCTION:
 			code = add_function(plan, spec.binary, name, subject, error);
 			break;
+		case SPEC_USDT:
+			code = add_usdt(plan, &spec, subject, error);
+			i++;
+			break;
 		case SPEC_TRACEPOINTS:
 			code = add_pair(plan, machine, name, spec.names.at[++i], error);
 			break;
@@ -164,6 +209,15 @@ int window_plan_add(struct window_plan *plan, struct machine *machine, const cha
 	}
 	window_spec_free(&spec);
 	return code;
+}
+
+const struct window_plan_probe *window_plan_first(const struct window_plan *plan,
+						  enum probe_kind kind)
+{
+	VEC_EACH(probe, plan->probes)
+		if (probe->kind == kind)
+			return probe;
+	return NULL;
 }
 
 void window_plan_free(struct window_plan *plan)

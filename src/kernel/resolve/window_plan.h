@@ -21,11 +21,25 @@ struct window_plan_syscall {
 	char name[48];
 };
 
-/* A function, or a pair of tracepoints. */
+enum probe_kind {
+	PROBE_TRACEPOINTS,
+	PROBE_FUNCTION,
+	PROBE_USDT,
+};
+
+/* One place at which a static probe fires. */
+struct window_plan_site {
+	uint64_t offset, semaphore; /* in the file; the second is 0 if it has none */
+	bool is_end;
+};
+
+/* A function, or a pair of static probes or of tracepoints. */
 struct window_plan_probe {
-	char name[WINDOW_PLAN_NAME_SIZE]; /* of its row */
-	char *path;                       /* the function's file, or NULL for tracepoints */
-	VEC(uint64_t) offsets;            /* in that file, of each function that has the name */
+	enum probe_kind kind;
+	char name[WINDOW_PLAN_NAME_SIZE];   /* of its row */
+	char *path;                         /* of its file, or NULL for tracepoints */
+	VEC(uint64_t) offsets;              /* in that file, of each function that has the name */
+	VEC(struct window_plan_site) sites; /* of both static probes */
 	name_list neighbours;      /* the program and libraries that the file is loaded with */
 	uint32_t start_id, end_id; /* the tracepoints */
 };
@@ -38,7 +52,7 @@ struct window_plan {
 	name_list regions; /* globs; a bare `region` is "*" */
 };
 
-/* Where `func:NAME` looks: the command as execvp() would find it, or else a running process. */
+/* Where func: and usdt: look: the command as execvp() would find it, or else a running process. */
 struct window_plan_subject {
 	const char *command; /* or NULL */
 	pid_t pid;           /* or 0 */
@@ -48,6 +62,10 @@ struct window_plan_subject {
 int window_plan_add(struct window_plan *plan, struct machine *machine, const char *text,
 		    const struct window_plan_subject *subject, struct error *error);
 void window_plan_free(struct window_plan *plan);
+
+/* NULL if it has no probe of that kind. */
+const struct window_plan_probe *window_plan_first(const struct window_plan *plan,
+						  enum probe_kind kind);
 
 static inline bool window_plan_has_windows(const struct window_plan *plan)
 {

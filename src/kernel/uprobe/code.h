@@ -44,6 +44,10 @@ struct code_frame {
 	} state;
 	bool saves_return;   /* the return address is on the stack */
 	int32_t return_slot; /* there, from the stack pointer at entry */
+	/* The stack pointer at entry is this far above the present one, or above the frame pointer.
+	 */
+	int32_t entry_offset;
+	bool by_frame_pointer;
 };
 
 typedef VEC(uint64_t) address_list;

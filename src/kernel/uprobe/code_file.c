@@ -156,6 +156,8 @@ static struct code_frame find_frame(void *context, uint64_t address)
 										    : FRAME_BUILT;
 	frame.saves_return = rule.return_address.where == SAVED_ON_STACK;
 	frame.return_slot = (int32_t)(rule.return_address.offset + pushed);
+	frame.entry_offset = (int32_t)(rule.base_offset - pushed);
+	frame.by_frame_pointer = rule.base == BASE_FRAME_POINTER;
 	return frame;
 }
 

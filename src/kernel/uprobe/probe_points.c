@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "kernel/uprobe/exits.h"
 #include "kernel/uprobe/instruction.h"
+#include "kernel/uprobe/usdt_points.h"
 
 _Static_assert((int)WINDOW_PLAN_PROBES_MAX == ROLES_FUNCTIONS, "each function has its roles");
 
@@ -386,8 +387,7 @@ static int add_function(struct search *search, struct error *error)
 {
 	int code;
 
-	if ((code = open_file(search->points, search->probe->path, &search->file, error)) ||
-	    (code = code_file_load(search->file, error)) || (code = find_entries(search, error)))
+	if ((code = find_entries(search, error)))
 		return code;
 	open_neighbours(search);
 	add_exits(search, search->file, &search->entries);
@@ -402,6 +402,30 @@ static int add_function(struct search *search, struct error *error)
 	return -E2BIG;
 }
 
+/* A pair within one call is over when that call is, and waits when its coroutine does. */
+static int add_usdt(struct search *search, struct error *error)
+{
+	bool framed = false;
+	const int code = usdt_points_add(search->points, search->file, search->probe, search->index,
+					 &framed, error);
+
+	if (code || !framed)
+		return code;
+	open_neighbours(search);
+	for (size_t i = 0; i < ARRAY_LEN(switchers); i++)
+		add_switcher(search, &switchers[i]);
+	return 0;
+}
+
+static int add_probe(struct search *search, struct error *error)
+{
+	int code = open_file(search->points, search->probe->path, &search->file, error);
+
+	if (code || (code = code_file_load(search->file, error)))
+		return code;
+	return (search->probe->kind == PROBE_USDT ? add_usdt : add_function)(search, error);
+}
+
 int probe_points_find(struct probe_points *points, const struct window_plan *plan, bool confined,
 		      struct error *error)
 {
@@ -412,7 +436,7 @@ int probe_points_find(struct probe_points *points, const struct window_plan *pla
 					 .saves_return = true };
 
 		if (search.probe->path)
-			code = add_function(&search, error);
+			code = add_probe(&search, error);
 		VEC_FREE(search.entries);
 		VEC_FREE(search.neighbours);
 		VEC_FREE(search.imports);

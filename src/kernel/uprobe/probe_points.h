@@ -1,6 +1,6 @@
 /*
  * Chooses the instructions to probe for a plan's functions: their entries and exits, and the places
- * at which a program unwinds or changes its stack.
+ * at which a program unwinds or changes its stack. The sites of its static probes join them.
  */
 #pragma once
 
@@ -13,8 +13,9 @@ enum {
 };
 
 struct probe_point {
-	int fd;          /* its file's */
-	uint64_t offset; /* in that */
+	int fd;             /* its file's */
+	uint64_t offset;    /* in that */
+	uint64_t semaphore; /* likewise, or 0: the kernel raises it wherever the breakpoint is */
 	struct roles roles;
 };
 

@@ -10,7 +10,8 @@
 #include "kernel/perf/perf.h"
 
 enum {
-	SCANS_MAX = 4 /* for threads that are born while their siblings get their events */
+	SEMAPHORE_SHIFT = 32, /* in the config of the uprobe PMU */
+	SCANS_MAX = 4         /* for threads that are born while their siblings get their events */
 };
 
 /*
@@ -181,6 +182,7 @@ static int open_through_pmu(struct probe_set *set, const struct probe_points *po
 	for (size_t i = 0; i < points->points.len && !code; i++) {
 		const struct probe_point *point = &points->points.at[i];
 		const struct perf_event_attr attr = { .type = (uint32_t)type,
+						      .config = point->semaphore << SEMAPHORE_SHIFT,
 						      .uprobe_path = (uintptr_t)path,
 						      .probe_offset = point->offset };
 

@@ -103,8 +103,11 @@ int trace_events_define(struct trace_events *events, const struct probe_point *p
 			helper_start("evtop-unprobe", &events->fd, 1, remove_when_closed, &removal);
 	if (events->helper < 0)
 		return events->helper;
-	TEXT_FORMAT(definition.text, "p:%s/point%u /proc/self/fd/%d:0x%" PRIx64 "\n",
-		    events->system, number, point->fd, point->offset);
+	TEXT_FORMAT(definition.text, "p:%s/point%u /proc/self/fd/%d:0x%" PRIx64, events->system,
+		    number, point->fd, point->offset);
+	if (point->semaphore)
+		TEXT_APPEND(definition.text, "(0x%" PRIx64 ")", point->semaphore);
+	TEXT_APPEND(definition.text, "\n");
 	TEXT_FORMAT(name, "%s:point%u", events->system, number);
 	code = send_command(events, &definition);
 	return code ? code : tracefs_id(&events->tracefs, name, &ignored);

@@ -99,8 +99,8 @@ struct engine_config {
 	/* Each task has `places` for open windows: a syscall's, each probe's, then its regions'. */
 	__u32 places, probe_place, region_place;
 	__u32 has_syscalls, has_regions;
-	__u32 probe_points, has_go, suspends_calls; /* of the functions */
-	__u32 region_names;                         /* how many rows there are for them */
+	__u32 probe_points, has_usdt, has_go, suspends_calls; /* of the functions */
+	__u32 region_names;                                   /* how many rows there are for them */
 	__u32 probe_row, region_row; /* the first of each; after the regions comes their overflow */
 	__u32 foreign_row;           /* plus one: for 32-bit syscalls. 0 if they are not wanted */
 	__u16 syscall_rows[ENGINE_SYSCALLS];  /* plus one, likewise */
@@ -217,10 +217,10 @@ struct engine_row {
 	__u64 errors;     /* of a syscall: among `count`, which grows first */
 	__u64 still_open; /* among the unfinished: those that only the end of the run cut short */
 	/* Of a pair of tracepoints, the ends that came in a task that never fired the start: */
-	__u64 stray_ends;                   /* in any task, once the row had been opened */
-	__u64 unmatched_ends;               /* in one that is followed, before that */
-	__u64 opened;                       /* 1 once it has been */
-	__u64 slow_floor_ns;                /* no instance up to this length is among the slowest */
+	__u64 stray_ends;     /* in any task, once the row had been opened */
+	__u64 unmatched_ends; /* in one that is followed, before that; of USDT, with no start */
+	__u64 opened;         /* 1 once it has been */
+	__u64 slow_floor_ns;  /* no instance up to this length is among the slowest */
 	char name[ENGINE_NAME_SIZE];        /* of a region */
 	__u32 fine_buckets[ENGINE_BUCKETS]; /* plus one: for each bucket of wall time; 0 if it has
 					       none */

@@ -5,6 +5,10 @@
  * A thread has one window for each function, which is that of the outermost call. When the thread
  * leaves a coroutine, the windows go into a table, from which whichever thread resumes it takes
  * them back.
+ *
+ * A pair of static probes within one function is treated as a call of that function, which starts
+ * late and ends early. Of any other pair, the stack tells nothing, and an end closes the last
+ * start.
  */
 #pragma once
 
@@ -215,7 +219,7 @@ GLOBAL(check_goroutine, __u32 slot, __u32 probe, __u64 position, __u64 goroutine
 
 /* What one hit of a probe has found. */
 struct visit {
-	__u64 stack, link;
+	__u64 stack, frame_pointer, link;
 	__u64 goroutine, go_position; /* nonsense outside Go */
 	__u32 slot;
 };
@@ -226,6 +230,7 @@ static __always_inline void read_visit(struct visit *visit, const void *register
 	__u64 top = 0;
 
 	visit->stack = REGISTER(registers, sp, sp);
+	visit->frame_pointer = REGISTER(registers, bp, regs[29]);
 	if (config.has_go) {
 		visit->goroutine =
 			is_x86() ? loaded(((const struct pt_regs___x86_go *)registers)->r14)
@@ -257,6 +262,37 @@ static __always_inline void play_function_roles(const struct visit *visit,
 	if (role & (ROLE_RETURNS | ROLE_JUMPS_AWAY))
 		leave_call(visit->slot, probe, position + roles->depth, goroutine,
 			   role & ROLE_RETURNS ? ENDING_CLOSED : ENDING_UNFINISHED);
+}
+
+static __always_inline void play_site_roles(const struct visit *visit, const struct roles *roles,
+					    __u32 probe)
+{
+	const __u8 role = roles->functions[probe];
+	const struct site_frame *frame = &roles->site;
+	const __u64 position = (frame->by_frame_pointer ? visit->frame_pointer : visit->stack) +
+			       frame->entry_offset;
+	const struct engine_window *window = function_window(visit->slot, probe);
+	struct engine_row *row = element(&rows, config.probe_row + probe);
+	__u64 link = 0;
+
+	if (!window || !row)
+		return;
+	if (role & ROLE_RETURNS) {
+		if (!window->row)
+			count_one(&row->unmatched_ends);
+		else if (role & ROLE_LONE_SITE)
+			close_window(visit->slot, config.probe_place + probe, ENDING_CLOSED);
+		else
+			leave_call(visit->slot, probe, position, 0, ENDING_CLOSED);
+	} else if (role & ROLE_LONE_SITE) {
+		open_window(visit->slot, config.probe_place + probe, config.probe_row + probe);
+	} else {
+		if (role & ROLE_SAVES_RETURN &&
+		    !bpf_probe_read_user(&link, sizeof(__u32),
+					 (const void *)(position + frame->return_slot)))
+			link |= (__u64)((__u32)frame->return_slot + 1) << 32;
+		enter_call(visit->slot, probe, position, 0, link);
+	}
 }
 
 GLOBAL(leave_stack, __u32 slot, __u32 probe, __u32 role, __u64 stack)
@@ -308,7 +344,10 @@ PROGRAM("uprobe", on_probe_point, void *registers)
 	     probe < ROLES_FUNCTIONS && probe < config.region_place - config.probe_place; probe++) {
 		if (config.suspends_calls && roles->thread & ROLE_RESUMES)
 			resume_calls(&visit, roles, probe);
-		if (roles->functions[probe])
+		if (config.has_usdt &&
+		    roles->functions[probe] & (ROLE_FRAMED_SITE | ROLE_LONE_SITE))
+			play_site_roles(&visit, roles, probe);
+		else if (roles->functions[probe])
 			play_function_roles(&visit, roles, probe);
 		if (roles->thread)
 			leave_stack(visit.slot, probe, roles->thread, visit.stack + roles->depth);
