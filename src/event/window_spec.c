@@ -14,11 +14,38 @@ static char *copy_part(const char *text, size_t length)
 	return part;
 }
 
+static size_t length_to_comma(const char *list)
+{
+	return strcspn(list, ",");
+}
+
+/* The commas of parse(int, char) and Map<K, V> divide nothing, and operator< opens no bracket. */
+static size_t length_of_function(const char *list)
+{
+	size_t depth = 0, at = 0;
+
+	while (list[at] && (depth || list[at] != ',')) {
+		if (text_starts_with(list + at, "operator")) {
+			at += strlen("operator");
+			at += text_starts_with(list + at, ",(") ? 1 : strspn(list + at, "<=>-");
+			continue;
+		}
+		if (strchr("(<[", list[at]))
+			depth++;
+		else if (strchr(")>]", list[at]) && depth &&
+			 !(list[at] == '>' && list[at - 1] == '-'))
+			depth--;
+		at++;
+	}
+	return at;
+}
+
 /* These return what is wrong, or NULL. */
-static const char *parse_list(const char *list, struct window_spec *spec)
+static const char *split_list(const char *list, size_t (*measure)(const char *list),
+			      struct window_spec *spec)
 {
 	for (;;) {
-		const size_t length = strcspn(list, ",");
+		const size_t length = measure(list);
 
 		if (!length)
 			return "a name is missing";
@@ -29,21 +56,34 @@ static const char *parse_list(const char *list, struct window_spec *spec)
 	}
 }
 
-/* A path may hold colons and a symbol cannot, so the last one divides them. */
+static const char *parse_list(const char *list, struct window_spec *spec)
+{
+	return split_list(list, length_to_comma, spec);
+}
+
+/*
+ * A path may hold any colons. A name has them in pairs, or in a tag such as [abi:cxx11]. So the
+ * last one that stands alone divides the two. NULL if there is none.
+ */
+static const char *find_divider(const char *rest)
+{
+	const char *divider = NULL;
+
+	for (const char *at = rest; (at = strchr(at, ':')); at += strspn(at, ":"))
+		if (strspn(at, ":") % 2 && !(at - rest >= 4 && text_starts_with(at - 4, "[abi:")))
+			divider = at;
+	return divider;
+}
+
 static const char *parse_functions(const char *rest, struct window_spec *spec)
 {
-	const char *colon = strrchr(rest, ':');
-	const char *names = colon ? colon + 1 : rest;
+	const char *divider = find_divider(rest);
 
-	if (colon == rest)
+	if (divider == rest)
 		return "the binary is missing";
-	if (colon && colon[-1] == ':')
-		return "a C++ or Rust function goes by its mangled name, as nm prints it";
-	if (text_is_glob(names))
-		return "a function is named in full, not by a pattern";
-	if (colon)
-		spec->binary = copy_part(rest, (size_t)(colon - rest));
-	return parse_list(names, spec);
+	if (divider)
+		spec->binary = copy_part(rest, (size_t)(divider - rest));
+	return split_list(divider ? divider + 1 : rest, length_of_function, spec);
 }
 
 static const char *parse_pair(const char *rest, struct window_spec *spec)

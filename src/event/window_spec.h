@@ -8,7 +8,7 @@
 
 enum spec_kind {
 	SPEC_SYSCALL,     /* syscall:openat,read* */
-	SPEC_FUNCTION,    /* func:parse,emit or func:libc:malloc */
+	SPEC_FUNCTION,    /* func:app::parse,emit* or func:libc:malloc */
 	SPEC_USDT,        /* usdt:[BINARY:]PROVIDER:START..END */
 	SPEC_TRACEPOINTS, /* tp:SYSTEM:START..SYSTEM:END */
 	SPEC_REGION,      /* region, or region:parse*,emit */

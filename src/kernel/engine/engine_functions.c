@@ -147,6 +147,12 @@ static int link_program(struct engine *engine)
 	return 0;
 }
 
+static void tell_left_out(const struct engine *engine, const name_list *reasons)
+{
+	VEC_EACH(reason, *reasons)
+		stream_say(engine->stream, MESSAGE_WARNING, "Left out of --in: %s.", *reason);
+}
+
 int engine_attach_functions(struct engine *engine, const struct target *target, struct error *error)
 {
 	struct engine_functions *functions = engine->functions;
@@ -154,6 +160,8 @@ int engine_attach_functions(struct engine *engine, const struct target *target, 
 
 	if (!functions)
 		return 0;
+	tell_left_out(engine, &engine->plan->left_out);
+	tell_left_out(engine, &functions->points.left_out);
 	if (!(code = probe_set_open(&functions->set, &functions->points, target)) &&
 	    !(code = link_program(engine)))
 		return 0;

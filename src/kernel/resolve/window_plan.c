@@ -106,6 +106,7 @@ static int add_probe(struct window_plan *plan, struct window_plan_probe *probe, 
 {
 	VEC_EACH(known, plan->probes) {
 		if (same_probe(known, probe)) {
+			known->of_glob &= probe->of_glob;
 			free_probe(probe);
 			return 0;
 		}
@@ -125,11 +126,17 @@ static int add_probe(struct window_plan *plan, struct window_plan_probe *probe, 
 static int add_function(struct window_plan *plan, const char *binary, const char *name,
 			const struct window_plan_subject *subject, struct error *error)
 {
-	struct window_plan_probe probe = { 0 };
-	const int code = uprobe_find(binary, name, subject, &probe, error);
+	window_plan_probe_list probes = { 0 };
+	int code = uprobe_find(binary, name, subject, &probes, &plan->left_out, error);
 
-	TEXT_COPY(probe.name, name);
-	return code ? code : add_probe(plan, &probe, error);
+	VEC_EACH(probe, probes) {
+		if (code)
+			free_probe(probe);
+		else
+			code = add_probe(plan, probe, error);
+	}
+	VEC_FREE(probes);
+	return code;
 }
 
 static int add_usdt(struct window_plan *plan, const struct window_spec *spec,
@@ -227,5 +234,6 @@ void window_plan_free(struct window_plan *plan)
 	VEC_FREE(plan->probes);
 	VEC_FREE(plan->syscalls);
 	name_list_free(&plan->regions);
+	name_list_free(&plan->left_out);
 	plan->all_syscalls = false;
 }

@@ -41,15 +41,19 @@ struct window_plan_probe {
 	VEC(uint64_t) offsets;              /* in that file, of each function that has the name */
 	VEC(struct window_plan_site) sites; /* of both static probes */
 	name_list neighbours;      /* the program and libraries that the file is loaded with */
+	bool of_glob;              /* so it is left out, not refused, if it cannot be probed */
 	uint32_t start_id, end_id; /* the tracepoints */
 };
+
+typedef VEC(struct window_plan_probe) window_plan_probe_list;
 
 /* A zeroed one asks for nothing. */
 struct window_plan {
 	VEC(struct window_plan_syscall) syscalls; /* no number twice */
 	bool all_syscalls;
-	VEC(struct window_plan_probe) probes;
-	name_list regions; /* globs; a bare `region` is "*" */
+	window_plan_probe_list probes;
+	name_list left_out; /* why each function of a glob that has no probe has none */
+	name_list regions;  /* globs; a bare `region` is "*" */
 };
 
 /* Where func: and usdt: look: the command as execvp() would find it, or else a running process. */

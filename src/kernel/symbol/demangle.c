@@ -219,3 +219,9 @@ void demangle_bare(char *to, size_t size, const char *symbol)
 	text_copy(to, size, name);
 	keep_plt_suffix(to, size, symbol);
 }
+
+void demangle_instance(char *to, size_t size, const char *symbol)
+{
+	demangle_with(to, size, symbol, DMGL_NO_OPTS);
+	keep_plt_suffix(to, size, symbol);
+}

@@ -14,3 +14,6 @@ void demangle(char *to, size_t size, const char *symbol);
  * would type: app::parse, app::Stack::push, main.(*Stack).Push.
  */
 void demangle_bare(char *to, size_t size, const char *symbol);
+
+/* Between the two, without only return type and parameters: app::Stack<int>::push. */
+void demangle_instance(char *to, size_t size, const char *symbol);

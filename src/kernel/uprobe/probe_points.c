@@ -230,27 +230,30 @@ static void follow_imports(struct search *search)
 	VEC_FREE(found);
 }
 
-static int add_entries(const struct search *search, struct error *error)
+static int check_entries(const struct search *search, struct error *error)
 {
 	VEC_EACH(entry, search->entries) {
-		const uint64_t address = exits_entry_probe(&search->file->code, *entry);
+		if (exits_entry_probe(&search->file->code, *entry))
+			continue;
+		error_describe(error,
+			       "the kernel cannot put a probe on the first instruction of '%s'",
+			       search->probe->name);
+		error_advise(error, "Probe its caller, or mark the stretch and use --in region.");
+		return -EINVAL;
+	}
+	return 0;
+}
 
-		if (!address) {
-			error_describe(
-				error,
-				"the kernel cannot put a probe on the first instruction of '%s'",
-				search->probe->name);
-			error_advise(error,
-				     "Probe its caller, or mark the stretch and use --in region.");
-			return -EINVAL;
-		}
-		struct roles *roles = roles_at(search->points, search->file, address);
+static void add_entries(const struct search *search)
+{
+	VEC_EACH(entry, search->entries) {
+		struct roles *roles = roles_at(search->points, search->file,
+					       exits_entry_probe(&search->file->code, *entry));
 
 		roles->functions[search->index] |= ROLE_ENTERS | search->go_role |
 						   (search->saves_return ? ROLE_SAVES_RETURN : 0);
 		roles->return_slot = search->return_slot;
 	}
-	return 0;
 }
 
 /* Adds the functions that the entries call. */
@@ -389,13 +392,19 @@ static int add_function(struct search *search, struct error *error)
 
 	if ((code = find_entries(search, error)))
 		return code;
+	if ((code = check_entries(search, error))) {
+		*VEC_PUSH(search->points->left_out) = alloc_string(error->cause);
+		return search->probe->of_glob ? 0 : code;
+	}
 	open_neighbours(search);
 	add_exits(search, search->file, &search->entries);
 	follow_imports(search);
 	for (size_t i = 0; i < ARRAY_LEN(switchers); i++)
 		add_switcher(search, &switchers[i]);
-	if (search->points->points.len <= PROBE_POINTS_MAX)
-		return add_entries(search, error);
+	if (search->points->points.len <= PROBE_POINTS_MAX) {
+		add_entries(search);
+		return 0;
+	}
 	error_describe(error, "'%s' has too many exits: a run can probe %d instructions",
 		       search->probe->name, PROBE_POINTS_MAX);
 	error_advise(error, "Name fewer functions, or probe its caller.");
@@ -449,5 +458,6 @@ void probe_points_free(struct probe_points *points)
 	VEC_EACH(file, points->files)
 		code_file_free(*file);
 	VEC_FREE(points->files);
+	name_list_free(&points->left_out);
 	VEC_FREE(points->points);
 }

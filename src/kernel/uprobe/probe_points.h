@@ -31,6 +31,7 @@ struct probe_points {
 	VEC(struct probe_point) points;
 	bool suspends; /* some point does */
 	struct probe_gaps gaps[ROLES_FUNCTIONS];
+	name_list left_out; /* as in the plan */
 	VEC(struct code_file *) files;
 };
 

@@ -1,0 +1,204 @@
+#include "kernel/resolve/function_match.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "kernel/resolve/function_name.h"
+#include "kernel/symbol/demangle.h"
+
+struct candidate {
+	const struct elf_symbol *symbol;
+	struct function_name name;
+	bool taken;
+};
+
+typedef VEC(struct candidate) candidate_list;
+
+/* A stub only leads to the function, which is in another file. */
+static bool is_function(const struct elf_symbol *symbol)
+{
+	return symbol->defined && (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC) &&
+	       !strstr(symbol->name, "@plt");
+}
+
+static bool is_part(const char *suffix)
+{
+	const char *cold = strstr(suffix, ".cold");
+
+	return (cold && (!cold[5] || cold[5] == '.')) || strstr(suffix, ".part.");
+}
+
+/* Whether the symbol is `name` in some version, or a compiler's whole copy of it. */
+static bool is_named(const struct elf_symbol *symbol, const char *name)
+{
+	static const char *const suffixes[] = { "@", ".constprop.", ".isra.", ".lto_priv.",
+						".llvm." };
+	const char *rest;
+
+	if (!text_starts_with(symbol->name, name))
+		return false;
+	rest = symbol->name + strlen(name);
+	for (size_t i = 0; i < ARRAY_LEN(suffixes); i++)
+		if (text_starts_with(rest, suffixes[i]))
+			return !is_part(rest);
+	return !*rest;
+}
+
+/* The source has no name for a piece of a function, nor for C++'s thunks and their like. */
+static bool has_source_name(const struct elf_symbol *symbol)
+{
+	return is_function(symbol) && !is_part(symbol->name) &&
+	       !text_starts_with(symbol->name, "_ZT") && !text_starts_with(symbol->name, "_ZG");
+}
+
+static enum name_fit fit_of(const struct candidate *candidate, const char *typed,
+			    enum match_mode mode)
+{
+	const bool mangled = text_starts_with(typed, "_Z") || text_starts_with(typed, "_R");
+
+	if (mode == MATCH_SOURCE_NAME)
+		return function_name_fit(&candidate->name, typed);
+	return function_name_fits_glob(&candidate->name, typed) ||
+			       (mangled && !fnmatch(typed, candidate->symbol->name, 0))
+		       ? FIT_WHOLE
+		       : FIT_NONE;
+}
+
+static void clear_candidates(candidate_list *candidates)
+{
+	VEC_EACH(candidate, *candidates)
+		function_name_free(&candidate->name);
+	VEC_FREE(*candidates);
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+	int order = strcmp(a->name.bare, b->name.bare);
+
+	if (!order)
+		order = strcmp(a->name.instance, b->name.instance);
+	return order ? order : strcmp(a->name.parameters, b->name.parameters);
+}
+
+/* Only the best fits are kept, so that parse(int) can be told from app::parse(int). */
+static candidate_list find_candidates(const elf_symbol_list *symbols, const char *typed,
+				      enum match_mode mode)
+{
+	candidate_list candidates = { 0 };
+	enum name_fit best = FIT_NONE;
+
+	VEC_EACH(symbol, *symbols) {
+		if (!has_source_name(symbol))
+			continue;
+		struct candidate candidate = { symbol, function_name_of(symbol->name), false };
+		const enum name_fit fit = fit_of(&candidate, typed, mode);
+
+		if (fit > best) {
+			clear_candidates(&candidates);
+			best = fit;
+		}
+		if (fit && fit == best)
+			*VEC_PUSH(candidates) = candidate;
+		else
+			function_name_free(&candidate.name);
+	}
+	VEC_SORT(candidates, compare_candidates);
+	return candidates;
+}
+
+/* Takes `first`, and those up to `end` that are the same function. All have one bare name. */
+static struct function_match take_function(struct candidate *first, const struct candidate *end,
+					   bool overloaded, bool alone)
+{
+	struct function_match match = { 0 };
+	bool one_instance = true;
+
+	for (struct candidate *other = first; other < end; other++) {
+		if (other->taken || !function_name_related(&first->name, &other->name) ||
+		    (overloaded && !text_equal(first->name.parameters, other->name.parameters)))
+			continue;
+		other->taken = true;
+		one_instance &= text_equal(first->name.instance, other->name.instance);
+		*VEC_PUSH(match.symbols) = other->symbol;
+	}
+	match.name = alloc_printf("%s%s",
+				  alone && !(overloaded && one_instance) ? first->name.bare
+									 : first->name.instance,
+				  overloaded ? first->name.parameters : "");
+	return match;
+}
+
+static void add_functions(function_match_list *matches, struct candidate *first,
+			  const struct candidate *end)
+{
+	bool overloaded = false, alone = true;
+
+	for (const struct candidate *at = first + 1; at < end; at++) {
+		overloaded |= function_name_overloads(&at[-1].name, &at->name);
+		alone &= function_name_related(&first->name, &at->name);
+	}
+	for (struct candidate *at = first; at < end; at++)
+		if (!at->taken)
+			*VEC_PUSH(*matches) = take_function(at, end, overloaded, alone);
+}
+
+static function_match_list find_symbol(const elf_symbol_list *symbols, const char *name)
+{
+	struct function_match match = { 0 };
+	function_match_list matches = { 0 };
+
+	VEC_EACH(symbol, *symbols)
+		if (is_function(symbol) && is_named(symbol, name))
+			*VEC_PUSH(match.symbols) = symbol;
+	if (match.symbols.len) {
+		match.name = alloc_string(name);
+		*VEC_PUSH(matches) = match;
+	}
+	return matches;
+}
+
+function_match_list function_match_find(const elf_symbol_list *symbols, const char *typed,
+					enum match_mode mode)
+{
+	function_match_list matches = { 0 };
+
+	if (mode == MATCH_SYMBOL)
+		return find_symbol(symbols, typed);
+	candidate_list candidates = find_candidates(symbols, typed, mode);
+
+	for (size_t first = 0, end = 0; first < candidates.len; first = end) {
+		while (end < candidates.len &&
+		       text_equal(candidates.at[first].name.bare, candidates.at[end].name.bare))
+			end++;
+		add_functions(&matches, &candidates.at[first], &candidates.at[end]);
+	}
+	clear_candidates(&candidates);
+	return matches;
+}
+
+void function_match_free(function_match_list *matches)
+{
+	VEC_EACH(match, *matches) {
+		free(match->name);
+		VEC_FREE(match->symbols);
+	}
+	VEC_FREE(*matches);
+}
+
+void function_match_suggest(const elf_symbol_list *symbols, struct nearest *nearest)
+{
+	char name[sizeof(nearest->best)];
+
+	VEC_EACH(symbol, *symbols) {
+		if (!has_source_name(symbol))
+			continue;
+		demangle_bare(name, sizeof(name), symbol->name);
+		nearest_offer(nearest, name);
+		for (const char *at = name; (at = strpbrk(at, ":./"));) {
+			at += strspn(at, ":./");
+			nearest_offer_as(nearest, at, name);
+		}
+	}
+}

@@ -1,0 +1,159 @@
+#include "kernel/resolve/function_name.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "kernel/symbol/demangle.h"
+
+enum {
+	NAME_SIZE = 4096
+};
+
+struct function_name function_name_of(const char *symbol)
+{
+	char bare[NAME_SIZE], instance[NAME_SIZE], whole[NAME_SIZE];
+	const char *parameters = "";
+
+	demangle_bare(bare, sizeof(bare), symbol);
+	demangle_instance(instance, sizeof(instance), symbol);
+	demangle(whole, sizeof(whole), symbol);
+	/* A template's return type comes first, and may hold the name too. */
+	for (const char *at = whole; *instance && !*parameters && (at = strstr(at, instance)); at++)
+		if (at[strlen(instance)] == '(')
+			parameters = at + strlen(instance);
+	return (struct function_name){ alloc_string(bare), alloc_string(instance),
+				       alloc_string(parameters) };
+}
+
+void function_name_free(struct function_name *name)
+{
+	free(name->bare);
+	free(name->instance);
+	free(name->parameters);
+}
+
+/* Whether a namespace, a type, a package or a folder of a package's path ends just before `at`. */
+static bool starts_part(const char *name, const char *at)
+{
+	return at > name && strchr(":./", at[-1]) && *at != ':';
+}
+
+/* Takes the first `length` bytes of `text` off the end of `typed`, as far as `typed` reaches. */
+static bool match_back(const char *text, size_t *length, const char *typed, size_t *left)
+{
+	for (;;) {
+		while (*left && typed[*left - 1] == ' ')
+			--*left;
+		while (*left && *length && text[*length - 1] == ' ')
+			--*length;
+		if (!*left || !*length)
+			return true;
+		if (text[--*length] != typed[--*left])
+			return false;
+	}
+}
+
+static enum name_fit fit_of(const char *path, const char *parameters, size_t parameters_length,
+			    const char *typed)
+{
+	const bool anchored = text_starts_with(typed, "::");
+	const char *wanted = anchored ? typed + 2 : typed;
+	size_t left = strlen(wanted), length = strlen(path);
+	const bool but_const = parameters_length && parameters[parameters_length];
+
+	if (!match_back(parameters, &parameters_length, wanted, &left) || !left ||
+	    !match_back(path, &length, wanted, &left) || left)
+		return FIT_NONE;
+	if (!length)
+		return but_const ? FIT_WHOLE_BUT_CONST : FIT_WHOLE;
+	if (anchored || !starts_part(path, path + length))
+		return FIT_NONE;
+	return but_const ? FIT_END_BUT_CONST : FIT_END;
+}
+
+/* Go's main.(*Stack).Push as main.Stack.Push, which needs no quotes in a shell. */
+static const char *without_receiver_marks(const char *bare, char to[NAME_SIZE])
+{
+	const char *open = strstr(bare, ".(*"), *close = open ? strchr(open, ')') : NULL;
+
+	if (!close)
+		return bare;
+	text_format(to, NAME_SIZE, "%.*s.%.*s%s", (int)(open - bare), bare, (int)(close - open - 3),
+		    open + 3, close + 1);
+	return to;
+}
+
+enum name_fit function_name_fit(const struct function_name *name, const char *typed)
+{
+	char plain[NAME_SIZE];
+	const char *const paths[] = { name->instance, name->bare,
+				      without_receiver_marks(name->bare, plain) };
+	const char *close = strrchr(name->parameters, ')');
+	const size_t lengths[] = { 0, close ? (size_t)(close + 1 - name->parameters) : 0,
+				   strlen(name->parameters) };
+	enum name_fit best = FIT_NONE;
+
+	for (size_t i = 0; i < ARRAY_LEN(paths); i++) {
+		for (size_t j = 0; j < ARRAY_LEN(lengths); j++) {
+			const enum name_fit fit =
+				fit_of(paths[i], name->parameters, lengths[j], typed);
+
+			best = MAX(best, fit);
+		}
+	}
+	return best;
+}
+
+static bool fits_glob(const char *path, const char *parameters, const char *glob)
+{
+	char text[NAME_SIZE];
+
+	TEXT_FORMAT(text, "%s%s", path, parameters);
+	if (text_starts_with(glob, "::"))
+		return !fnmatch(glob + 2, text, 0);
+	for (const char *at = text; at < text + strnlen(path, sizeof(text) - 1); at++)
+		if ((at == text || starts_part(text, at)) && !fnmatch(glob, at, 0))
+			return true;
+	return false;
+}
+
+/* Unless the glob speaks of them, types are left out: *parse* does not mean vector<parser>::size.
+ */
+bool function_name_fits_glob(const struct function_name *name, const char *glob)
+{
+	char plain[NAME_SIZE];
+	const char *parameters = strchr(glob, '(') ? name->parameters : "";
+
+	return fits_glob(name->bare, parameters, glob) ||
+	       fits_glob(without_receiver_marks(name->bare, plain), parameters, glob) ||
+	       (strchr(glob, '<') && fits_glob(name->instance, parameters, glob));
+}
+
+/* In Rust, two traits can each give a type a method of one name: <Point as Debug>::fmt. */
+static const char *trait_of(const struct function_name *name, size_t *length)
+{
+	const char *trait = name->instance[0] == '<' ? strstr(name->instance, " as ") : NULL;
+	const char *end = trait ? strstr(trait, ">::") : NULL;
+
+	*length = end ? (size_t)(end - trait) : 0;
+	return end ? trait : "";
+}
+
+bool function_name_related(const struct function_name *a, const struct function_name *b)
+{
+	size_t a_length, b_length;
+
+	if (!text_equal(a->bare, b->bare))
+		return false;
+	const char *a_trait = trait_of(a, &a_length), *b_trait = trait_of(b, &b_length);
+
+	return a_length == b_length && !memcmp(a_trait, b_trait, a_length);
+}
+
+bool function_name_overloads(const struct function_name *a, const struct function_name *b)
+{
+	return text_equal(a->instance, b->instance) && !text_equal(a->parameters, b->parameters);
+}
