@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "kernel/engine/engine.h"
+#include "kernel/host/procfs.h"
 
 enum {
 	USUAL_SLOWEST = 10
@@ -50,7 +51,7 @@ static int resolve_plan(struct settings *settings, struct error *error)
 	const char *program = capture->program.path[0] ? capture->program.path : typed;
 	const struct window_plan_subject subject = {
 		.command = attached ? NULL : program,
-		.pid = attached ? capture->target.ids.at[0] : 0,
+		.pid = attached ? procfs_thread_with_memory(capture->target.ids.at[0]) : 0,
 	};
 	int code = 0;
 

@@ -6,7 +6,7 @@ set -eu
 here=$(dirname "$(realpath "$0")")
 build=$(realpath "$1") seconds=$2
 shift 2
-(($#)) || set -- events windows keys protocol recording
+(($#)) || set -- events windows keys protocol recording symbols
 cd "$build/fuzz"
 
 # Each line of TARGET.txt is an input, with printf's escapes.
@@ -16,6 +16,15 @@ seed_text() {
 		count=$((count + 1))
 		printf %b "$line" >"corpus/$1/seed-$count"
 	done <"$here/inputs/$1.txt"
+}
+
+# Go keeps its module in the second section since 1.26.
+seed_programs() {
+	local section
+	for section in .noptrdata .go.module; do
+		cc -shared -nostdlib -s -Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16,-z,common-page-size=16 \
+			-DMODULE=$section -o "corpus/symbols/seed$section" "$here/inputs/symbols.S"
+	done
 }
 
 # Short runs that between them have every kind of record. Some need root.
@@ -61,6 +70,7 @@ END
 for target; do
 	mkdir -p "corpus/$target"
 	if [[ $target == recording ]]; then seed_recordings; else seed_text "$target"; fi
+	[[ $target != symbols ]] || seed_programs
 	limit=-runs=0
 	((seconds == 0)) || limit=-max_total_time=$seconds
 	"./$target" "$limit" -timeout=20 -artifact_prefix="$target-" "corpus/$target" >"$target.log" 2>&1 ||

@@ -216,11 +216,33 @@ void procfs_cgroup(pid_t pid, char *to, size_t size)
 		    line ? line + 4 : "");
 }
 
+static bool has_lost_memory(pid_t tid)
+{
+	char link[32], byte;
+
+	TEXT_FORMAT(link, "/proc/%d/exe", tid);
+	return readlink(link, &byte, 1) < 0 && errno == ENOENT;
+}
+
+pid_t procfs_thread_with_memory(pid_t pid)
+{
+	id_set tids = { 0 };
+	pid_t found = pid;
+
+	if (has_lost_memory(pid))
+		procfs_threads(pid, &tids);
+	VEC_EACH(tid, tids)
+		if (found == pid && *tid != pid && !has_lost_memory(*tid))
+			found = *tid;
+	VEC_FREE(tids);
+	return found;
+}
+
 size_t procfs_arguments(pid_t pid, char *to, size_t size)
 {
 	char path[32];
 
-	TEXT_FORMAT(path, "/proc/%d/cmdline", pid);
+	TEXT_FORMAT(path, "/proc/%d/cmdline", procfs_thread_with_memory(pid));
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	const ssize_t length = fd < 0 ? 0 : read(fd, to, size);
 

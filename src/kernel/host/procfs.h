@@ -64,6 +64,12 @@ int procfs_user(pid_t pid, uid_t *user);
 void procfs_cgroup(pid_t pid, char *to, size_t size);
 
 /*
+ * The id under which /proc shows a process's mappings, files and root. That is the pid, until its
+ * first thread has called pthread_exit().
+ */
+pid_t procfs_thread_with_memory(pid_t pid);
+
+/*
  * Reads up to `size` bytes of a process's arguments, each ended by a NUL, and returns how many.
  * This takes the lock on the process's memory, so it may wait for any length of time.
  */

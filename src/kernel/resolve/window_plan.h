@@ -59,7 +59,7 @@ struct window_plan {
 /* Where func: and usdt: look: the command as execvp() would find it, or else a running process. */
 struct window_plan_subject {
 	const char *command; /* or NULL */
-	pid_t pid;           /* or 0 */
+	pid_t pid;           /* as procfs_thread_with_memory() gives it, or 0 */
 };
 
 /* Adds one --in. Needs no privilege, except to read tracefs or another user's process. */

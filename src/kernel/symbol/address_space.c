@@ -25,8 +25,8 @@ struct address_space {
 	UT_hash_handle hh;
 	pid_t pid;
 	bool loaded, kept;
-	uint64_t kept_from_ns; /* while it is being pruned */
-	uint64_t exited_ns;
+	uint64_t kept_from_ns;                 /* while it is being pruned */
+	uint64_t leader_exit_ns, last_exit_ns; /* of its first thread, and of any */
 	VEC(struct origin) origins;
 	mapping_list mappings;
 };
@@ -93,9 +93,11 @@ void address_spaces_note(struct address_spaces *spaces, const struct perf_event_
 	} else if (record->type == PERF_RECORD_FORK && task->pid != task->parent) {
 		space = space_of(spaces, task->pid);
 		*VEC_PUSH(space->origins) = (struct origin){ time_ns, task->parent };
-	} else if (record->type == PERF_RECORD_EXIT && task->pid == task->tid) {
+	} else if (record->type == PERF_RECORD_EXIT) {
 		space = space_of(spaces, task->pid);
-		space->exited_ns = MAX(space->exited_ns, time_ns);
+		space->leader_exit_ns =
+			MAX(space->leader_exit_ns, task->pid == task->tid ? time_ns : 0);
+		space->last_exit_ns = MAX(space->last_exit_ns, time_ns);
 	}
 }
 
@@ -108,7 +110,7 @@ void address_spaces_load(struct address_spaces *spaces, pid_t pid)
 	if (space->loaded || space->origins.len)
 		return;
 	space->loaded = true;
-	mappings = mapping_list_read(pid, spaces->only_code);
+	mappings = mapping_list_read(procfs_thread_with_memory(pid), spaces->only_code);
 	VEC_EACH(mapping, mappings)
 		add_mapping(space, *mapping);
 	VEC_FREE(mappings);
@@ -208,9 +210,9 @@ static bool was_gone_by(const struct address_space *space, uint64_t time_ns)
 {
 	struct proc_stat leader;
 
-	/* The exit is that of its first thread, which stays a zombie while others run on. */
-	return space->exited_ns && space->exited_ns <= time_ns &&
-	       latest_origin(space, UINT64_MAX).time_ns <= space->exited_ns &&
+	/* Its first thread stays a zombie while others run on. */
+	return space->leader_exit_ns && space->last_exit_ns <= time_ns &&
+	       latest_origin(space, UINT64_MAX).time_ns <= space->leader_exit_ns &&
 	       (procfs_stat(space->pid, space->pid, &leader) || leader.state != 'Z' ||
 		leader.threads <= 1);
 }

@@ -56,12 +56,12 @@ static bool open_if_matching(struct elf_file *debug, const char *path, const str
 	return false;
 }
 
-static bool open_by_build_id(struct elf_file *debug, const struct elf_file *file)
+static bool open_by_build_id(struct elf_file *debug, const struct elf_file *file, const char *root)
 {
 	const struct build_id id = elf_file_build_id(file);
 	char path[PATH_MAX];
 
-	TEXT_FORMAT(path, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
+	TEXT_FORMAT(path, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, id.hex, id.hex + 2);
 	return id.hex[0] && open_if_matching(debug, path, file, 0);
 }
 
@@ -74,7 +74,7 @@ static void resolve_links(void *context)
 		text_format(context, PATH_MAX, "%s", real);
 }
 
-static bool open_by_link(struct elf_file *debug, const struct elf_file *file)
+static bool open_by_link(struct elf_file *debug, const struct elf_file *file, const char *root)
 {
 	static const struct {
 		const char *before, *after;
@@ -85,15 +85,18 @@ static bool open_by_link(struct elf_file *debug, const struct elf_file *file)
 
 	if (!link || link->d_size <= sizeof(checksum) || !memchr(link->d_buf, 0, link->d_size))
 		return false;
-	TEXT_COPY(folder, file->path);
-	isolate_call(resolve_links, folder);
+	const bool is_below_root = *root && text_starts_with(file->path, root);
+
+	TEXT_COPY(folder, file->path + (is_below_root ? strlen(root) : 0));
+	if (!*root || text_starts_with(folder, "/proc/"))
+		isolate_call(resolve_links, folder);
 	if (!strchr(folder, '/'))
 		return false;
 	memcpy(&checksum, (const char *)link->d_buf + link->d_size - sizeof(checksum),
 	       sizeof(checksum));
 	*strrchr(folder, '/') = '\0';
 	for (size_t i = 0; i < ARRAY_LEN(places); i++) {
-		TEXT_FORMAT(path, "%s%s%s/%s", places[i].before, folder, places[i].after,
+		TEXT_FORMAT(path, "%s%s%s%s/%s", root, places[i].before, folder, places[i].after,
 			    (const char *)link->d_buf);
 		if (open_if_matching(debug, path, file, checksum))
 			return true;
@@ -125,11 +128,16 @@ static bool open_embedded(struct elf_file *debug, const struct elf_file *file)
 	return false;
 }
 
+static bool open_under(struct elf_file *debug, const struct elf_file *file, const char *root)
+{
+	return root && (open_by_build_id(debug, file, root) || open_by_link(debug, file, root));
+}
+
 const struct elf_file *debug_file_find(struct elf_file *file)
 {
 	struct elf_file debug;
 
-	if (!file->debug && (open_by_build_id(&debug, file) || open_by_link(&debug, file) ||
+	if (!file->debug && (open_under(&debug, file, "") || open_under(&debug, file, file->root) ||
 			     open_embedded(&debug, file)))
 		file->debug = alloc_copy(&debug, sizeof(debug));
 	return file->debug;

@@ -1,6 +1,7 @@
 /*
  * Finds what was stripped from a program: by build id under /usr/lib/debug, by its .gnu_debuglink,
- * or compressed in its own .gnu_debugdata. It never asks a debuginfod server.
+ * or compressed in its own .gnu_debugdata. It looks under evtop's root, and then under that of
+ * the program's process. It never asks a debuginfod server.
  */
 #pragma once
 

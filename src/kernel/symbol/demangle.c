@@ -76,7 +76,8 @@ static void take_piece(const char *piece, size_t length, void *context)
 	const size_t taken = MIN(length, job->size - 1 - job->length);
 	bool is_ascii = true;
 
-	memcpy(job->to + job->length, piece, taken);
+	if (taken) /* an empty piece may be NULL */
+		memcpy(job->to + job->length, piece, taken);
 	job->length += taken;
 	for (size_t i = 0; taken < length && i < length; i++)
 		is_ascii &= isascii(piece[i]) != 0;

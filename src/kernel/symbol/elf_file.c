@@ -77,6 +77,16 @@ static bool read_header(struct elf_file *file)
 	       (file->header.e_type == ET_EXEC || file->header.e_type == ET_DYN);
 }
 
+/* A path such as /proc/1/root/bin/sh or /proc/1/exe leads through a process. */
+static char *root_of(const char *path)
+{
+	const size_t start = strlen("/proc/");
+	const size_t digits =
+		text_starts_with(path, "/proc/") ? strspn(path + start, "0123456789") : 0;
+
+	return digits ? alloc_printf("%.*s/root", (int)(start + digits), path) : NULL;
+}
+
 int elf_file_open(struct elf_file *file, const char *path, struct error *error)
 {
 	struct loading loading = { path, .failure = ENOEXEC };
@@ -89,6 +99,7 @@ int elf_file_open(struct elf_file *file, const char *path, struct error *error)
 		return error_from_errno(error, "cannot read '%s'", path);
 	if (read_header(file)) {
 		file->path = alloc_string(path);
+		file->root = root_of(path);
 		return 0;
 	}
 	code = refuse_format(file->elf, path, error);
@@ -132,6 +143,7 @@ static void release(struct elf_file *file)
 	elf_end(file->elf);
 	free(file->image);
 	free(file->path);
+	free(file->root);
 	name_list_free(&file->kept_names);
 }
 

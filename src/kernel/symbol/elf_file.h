@@ -12,6 +12,7 @@
 
 struct elf_file {
 	char *path;
+	char *root; /* that of its process, if this is in a chroot or a container; or NULL */
 	Elf *elf;
 	GElf_Ehdr header;
 	struct file_stamp stamp; /* as elf_file_open_at() found it */

@@ -13,6 +13,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "kernel/host/procfs.h"
 
 struct search {
 	const struct mapping *mapping;
@@ -111,14 +112,31 @@ void file_search(const struct mapping *mapping, pid_t pid, const char *known_pat
 		 file_search_visitor *visit, void *context)
 {
 	const struct search search = { mapping, visit, context };
+	const pid_t thread = procfs_thread_with_memory(pid);
 	char rooted[PATH_MAX + 32], program[32], link[96];
 
 	/* perf gives a path as its process sees it, and /proc as evtop does. */
-	TEXT_FORMAT(rooted, "/proc/%d/root%s", pid, mapping->path);
-	TEXT_FORMAT(program, "/proc/%d/exe", pid);
-	mapping_link(link, sizeof(link), mapping, pid);
+	TEXT_FORMAT(rooted, "/proc/%d/root%s", thread, mapping->path);
+	TEXT_FORMAT(program, "/proc/%d/exe", thread);
+	mapping_link(link, sizeof(link), mapping, thread);
 	if (!offer_path(&search, rooted, false) && !offer_path(&search, known_path, false) &&
 	    !offer_path(&search, mapping->path, false) && !offer_path(&search, program, true) &&
 	    !offer_path(&search, link, true))
 		offer_by_handle(&search);
+}
+
+char *file_search_root(const struct mapping *mapping, pid_t pid, const char *path)
+{
+	const pid_t thread = procfs_thread_with_memory(pid);
+	const size_t length = strlen(path), inner = strlen(mapping->path);
+	char link[48], root[PATH_MAX] = "";
+
+	TEXT_FORMAT(link, "/proc/%d/ns/mnt", thread);
+	if (file_exists("%s", link) && !file_is_same(link, "/proc/self/ns/mnt"))
+		return alloc_printf("/proc/%d/root", thread);
+	/* This tells a chroot even when its process has gone. */
+	if (length > inner && text_equal(path + length - inner, mapping->path))
+		return alloc_printf("%.*s", (int)(length - inner), path);
+	TEXT_FORMAT(link, "/proc/%d/root", thread);
+	return readlink(link, root, sizeof(root) - 1) > 1 ? alloc_string(root) : NULL;
 }

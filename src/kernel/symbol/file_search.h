@@ -16,3 +16,9 @@ typedef bool file_search_visitor(void *context, int fd, bool still_mapped);
  */
 void file_search(const struct mapping *mapping, pid_t pid, const char *known_path,
 		 file_search_visitor *visit, void *context);
+
+/*
+ * Where evtop finds the root folder of a process whose mapped file it has found at `path`, or NULL
+ * if that is evtop's own. The caller frees it.
+ */
+char *file_search_root(const struct mapping *mapping, pid_t pid, const char *path);

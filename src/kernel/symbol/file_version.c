@@ -356,6 +356,8 @@ bool file_version_open(struct elf_file *file, uint64_t version, const struct map
 		sighting.opened = elf_file_open_image(file, known->path, image, known->stamp.size);
 	else if (known->number)
 		isolate_call(search_and_open, &sighting);
+	if (sighting.opened)
+		file->root = file_search_root(mapping, pid, file->path);
 	free(known->path);
 	return sighting.opened;
 }

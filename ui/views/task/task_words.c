@@ -32,15 +32,28 @@ void task_words_draw_name(struct pen *pen, const struct task_group *group)
 	}
 }
 
-/* A compiler has its source after many options, and a path says most at its end. */
-static void draw_command_line(struct pen *pen, const char *line)
+/* A program that sets its own title need not start it with its name, which the row already has. */
+static bool starts_with_program(const char *line, const char *name)
 {
-	const char *arguments = line + strcspn(line, " ");
+	const char *word = line + (*line == '-'); /* as a login shell has it */
+	const size_t length = strlen(name);
+
+	return memchr(word, '/', strcspn(word, " ")) ||
+	       (text_starts_with(word, name) &&
+		(length == TASK_COMM_SIZE - 1 || !word[length] || word[length] == ' ' ||
+		 (word[length] == ':' && strchr(" ", word[length + 1]))));
+}
+
+/* A compiler has its source after many options, and a path says most at its end. */
+static void draw_command_line(struct pen *pen, const char *line, const char *name)
+{
+	const char *arguments = starts_with_program(line, name) ? line + strcspn(line, " ") : line;
 	const char *source = process_source_file(line);
 	const int length = source ? (int)strcspn(source, " ") : 0;
 	char path[PROCESS_COMMAND_LINE_SIZE];
 
 	if (!source || source - arguments + length + (source[length] != '\0') <= pen_room(pen)) {
+		pen_take(pen, *arguments && *arguments != ' ');
 		pen_text(pen, INK_DIM, arguments);
 		return;
 	}
@@ -76,7 +89,7 @@ void task_words_draw_arguments(struct pen *pen, const struct task_groups *groups
 	if (task && !task->is_thread &&
 	    processes_find(groups->query.difference.model, task->pid, task->process_birth_ns,
 			   &details))
-		draw_command_line(pen, details.command_line);
+		draw_command_line(pen, details.command_line, task->name);
 }
 
 struct task_label task_words_focus_label(const struct task_group *group)
