@@ -144,7 +144,8 @@ evtop itself fails, 126 if the command cannot be run, and 127 if it is not found
 # FILES
 
 evtop.data
-	The recording, unless another is named.
+	The recording, unless another is named. Through a link named *perf*, it is
+	perf.data.
 
 @DOCDIR@
 	The full manual, and example programs. _lab.md_ is a class of 90 minutes on
@@ -172,6 +173,10 @@ Find why a command leaves its CPU, without running it as root:
 
 	sudo evtop stat --user nobody --why -- sleep 0.1
 
+Record a command's call chains, and print them for a flame graph tool:
+
+	evtop record -q -g -o - -- ls / | evtop script -i -
+
 Guess how many faults follow a fork, and then get the experiment as a C program:
 
 	evtop explain --experiment copy-on-write --predict
@@ -180,4 +185,4 @@ Guess how many faults follow a fork, and then get the experiment as a C program:
 
 # SEE ALSO
 
-*perf-stat*(1), *perf_event_open*(2), *bpftrace*(8)
+*perf-stat*(1), *perf-record*(1), *perf-script*(1), *perf_event_open*(2), *bpftrace*(8)

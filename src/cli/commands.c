@@ -33,10 +33,14 @@ const struct command *command_find(const char *name)
 	return name[0] ? NULL : &command_live;
 }
 
+bool commands_run_as_perf(void)
+{
+	return text_equal(program_invocation_short_name, "perf");
+}
+
 const char *commands_default_recording(void)
 {
-	return text_equal(program_invocation_short_name, "perf") ? "perf.data"
-								 : RECORDING_DEFAULT_PATH;
+	return commands_run_as_perf() ? "perf.data" : RECORDING_DEFAULT_PATH;
 }
 
 void commands_complain(const struct error *error)

@@ -39,6 +39,8 @@ const struct command *command_find(const char *name);
 /* Picks the command that argv[1] names, parses the rest, and runs it. */
 int commands_run(int argc, char **argv, struct error *error);
 
+/* Whether evtop was started through a link named perf. */
+bool commands_run_as_perf(void);
 /* The file to record in or read, if none is named. Under the name perf, it is perf's. */
 const char *commands_default_recording(void);
 

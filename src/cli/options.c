@@ -1,9 +1,11 @@
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -12,6 +14,7 @@
 
 #define FIELD(name) offsetof(struct settings, name)
 #define SAMPLERS (RUN_LIVE | RUN_RECORD)
+#define LARGEST_RING (UINT64_C(1) << 30)
 #define LONGEST_MS (UINT64_C(366) * 24 * 3600 * 1000)
 
 static OPTION_HANDLER(set_time)
@@ -74,6 +77,28 @@ static OPTION_HANDLER(set_call_graph)
 		       text);
 	error_advise(error, "Use -g, and build the program with -fno-omit-frame-pointer.");
 	return -EINVAL;
+}
+
+/* As in perf, a number with no unit counts pages, and the size is rounded up to a power of two. */
+static OPTION_HANDLER(set_ring_size)
+{
+	static const char units[] = "BKMG";
+	const size_t page = (size_t)sysconf(_SC_PAGESIZE), digits = strspn(text, "0123456789");
+	const char *unit = text[digits] && !text[digits + 1]
+				   ? strchr(units, toupper((unsigned char)text[digits]))
+				   : NULL;
+	const uint64_t each = unit ? UINT64_C(1) << (10 * (unit - units)) : page;
+	const uint64_t count = digits ? strtoull(text, NULL, 10) : 0;
+	size_t *bytes = parser_field(request, row);
+
+	if ((text[digits] && !unit) || !count || count > LARGEST_RING / each) {
+		error_describe(error, "--%s cannot be '%s'", row->name, text);
+		error_advise(error, "Give a number of pages, or a size up to 1G, as in -m 512K.");
+		return -EINVAL;
+	}
+	for (*bytes = page; *bytes < count * each;)
+		*bytes *= 2;
+	return 0;
 }
 
 static OPTION_HANDLER(check_clock)
@@ -266,6 +291,7 @@ static const struct option_row options[] = {
 	{ "count", 'c', ARG("N"), SAMPLERS, set_rate, FIELD(capture.sampling.period), "one for every N events" },
 	{ "callers", 'g', NO_ARG, SAMPLERS, parser_set_flag, FIELD(capture.sampling.chains), "with call chains, by frame pointers" },
 	{ "call-graph", 0, ARG("fp"), SAMPLERS, set_call_graph, FIELD(capture.sampling.chains), NULL },
+	{ "mmap-pages", 'm', ARG("SIZE"), SAMPLERS, set_ring_size, FIELD(capture.sampling.ring_bytes), "of each CPU's ring, in pages or as in 8M" },
 	{ "clockid", 'k', ARG("CLOCK"), RUN_RECORD, check_clock, 0, "accepted for monotonic, which samples always use" },
 	{ "sample-cpu", 0, NO_ARG, RUN_RECORD, parser_set_flag, FIELD(sample_cpu), "make evtop script print each sample's CPU" },
 	{ "period", 'P', NO_ARG, RUN_RECORD, parser_ignore, 0, NULL },

@@ -213,7 +213,7 @@ int recorder_close(struct recorder *recorder, bool quiet, struct error *error)
 	}
 	if (recorder->fd >= 0 && close(recorder->fd) && recorder->begun && !failure)
 		failure = errno;
-	if (recorder->kept_path && !quiet)
+	if (recorder->kept_path)
 		fprintf(stderr, "# The earlier recording is now %s\n",
 			TEXT_SAFE(recorder->kept_path));
 	if (recorder->begun && !failure && !quiet)

@@ -2,6 +2,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -11,6 +14,10 @@
 #include "output/export/export.h"
 #include "output/stat.h"
 #include "recording/limits.h"
+
+enum {
+	PIPE_PATIENCE_MS = 2000
+};
 
 struct report_command report_command_default(void)
 {
@@ -85,9 +92,25 @@ static void warn(const struct report_command *command, const struct model *model
 		fprintf(stderr, "evtop: '%s' is incomplete\n", TEXT_SAFE(command->report.name));
 }
 
+/*
+ * perf reads a pipe on standard input with no -i. One that stays silent was only inherited, since a
+ * recorder writes the file's head before anything else.
+ */
+static const char *default_input(void)
+{
+	const char *path = commands_default_recording();
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+	struct stat status;
+
+	if (!commands_run_as_perf() || fstat(input.fd, &status) || !S_ISFIFO(status.st_mode))
+		return path;
+	poll(&input, 1, access(path, F_OK) ? -1 : PIPE_PATIENCE_MS);
+	return input.revents & POLLIN ? "-" : path;
+}
+
 int report_command_run(struct report_command *command, struct error *error)
 {
-	const char *path = command->path ? command->path : commands_default_recording();
+	const char *path = command->path ? command->path : default_input();
 	struct outfile export = { 0 };
 	struct model model = { 0 };
 	struct reader *reader = NULL;

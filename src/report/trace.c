@@ -1,5 +1,6 @@
 /*
  * --format trace: Chrome's trace JSON, with windows as slices and the rates of events as counters.
+ * The samples of the events that -e names are instants.
  */
 #include <sys/param.h>
 
@@ -67,8 +68,34 @@ static void take_reading(struct report *report, const struct record_reading *rea
 	trace->read_ns = now_ns;
 }
 
+static void write_sample(struct report *report, const struct record_sample *sample)
+{
+	const struct model *model = report->model;
+	const struct frame_text frame = profile_frame(
+		&model->frames,
+		frames_own(&model->frames, frames_stack(&model->frames, sample->stack)));
+	const char *event = model->profile.events.at[sample->event].name;
+	struct json *json = trace_event_begin(report, "i", event, sample->pid, sample->tid);
+
+	json_text(json, "cat", "sample");
+	json_text(json, "s", "t");
+	trace_event_time(json, "ts", sample->head.time_ns);
+	json_open(json, "args", JSON_OBJECT);
+	json_text(json, "symbol", frame.function);
+	json_text(json, "object", frame.path);
+	json_number(json, "period", sample->period);
+	json_close(json);
+	json_close(json);
+}
+
 static void take(struct report *report, const struct record *record)
 {
+	/* Samples would dwarf the rest, so they have to be asked for. */
+	const struct record_sample *sample =
+		report->selection->event ? report_sample(report, record) : NULL;
+
+	if (sample)
+		write_sample(report, sample);
 	trace_slices_take(&((struct trace *)report->state)->slices, report, record);
 	if (record->type == RECORD_READING && !report_readings_obstacle(report))
 		take_reading(report, (const void *)record);

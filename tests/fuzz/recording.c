@@ -8,7 +8,7 @@
 #include "output/export/export.h"
 #include "recording/format.h"
 #include "recording/limits.h"
-#include "report/report.h"
+#include "report/script.h"
 #include "tests/fuzz/fuzz.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
@@ -20,10 +20,19 @@ enum {
 };
 
 static void report_on(const char *path, const struct report_format *format,
-		      struct selection selection, enum report_weight weight)
+		      struct selection selection, enum report_weight weight,
+		      struct profile_style style)
 {
-	const struct report_request request = { path, format, selection, fopen("/dev/null", "we"),
-						.weight = weight };
+	const struct script_style script = { .to_ns = UINT64_MAX,
+					     .most_frames = UINT64_MAX,
+					     .header = true };
+	const struct report_request request = { path,
+						format,
+						selection,
+						fopen("/dev/null", "we"),
+						.weight = weight,
+						.style = style,
+						.script = &script };
 	struct error error = { "", "" };
 	struct model model = { 0 };
 	struct reader *reader = NULL;
@@ -56,11 +65,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		const struct selection selection =
 			(size + i) % 2 ? SELECT_ALL : narrow[size % ARRAY_LEN(narrow)];
 
-		report_on(path, format, selection, WEIGHT_SAMPLES);
+		report_on(path, format, selection, WEIGHT_SAMPLES,
+			  (struct profile_style){ .callers = !i && size % 3 == 1,
+						  .with_callees = !i && size % 3 });
 		if (text_equal(format->name, "folded"))
 			report_on(path, format, size % 2 ? SELECT_ALL : narrow[0],
-				  size % 8 < 6 ? WEIGHT_WALL : WEIGHT_OFF_CPU);
+				  size % 8 < 6 ? WEIGHT_WALL : WEIGHT_OFF_CPU,
+				  (struct profile_style){ 0 });
 	}
+	report_on(path, &report_script, SELECT_ALL, WEIGHT_SAMPLES, (struct profile_style){ 0 });
 	close(fd);
 	return 0;
 }

@@ -74,6 +74,12 @@ check_output() {
 		;;
 	'evtop doctor'*) prints "^Linux $(uname -r) " '^ok +whole CPUs' '^ok +tracefs +[1-9]' '^ok +BPF ' ;;
 
+	# perf-record.md, and the callers in recording.md
+	*'record -q -g -o '*.data*) equal "$output" '' ;;
+	*'script -i sort.data'*) prints '^sort +[0-9]+ +[0-9.]+: +[0-9]+ [^ ]+: $' $'^\t +[0-9a-f]+ .* \\(/.*/sort\\)$' ;;
+	*'| evtop script -i -'*) prints '^ +sort +[0-9]+ +[0-9.]+: .* \(/.*\)$' ;;
+	*'--callers callers.data'*) prints '^# Callers of the hottest' '^ +[0-9.]+%  [^ ]+$' ;;
+
 	# The other pages
 	*'--user "$USER"'*) prints '^uid=0\(root\)' '^# Why PAGE-FAULTS: [1-9]' ;;
 	*'begin listing'*)

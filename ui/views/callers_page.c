@@ -52,7 +52,7 @@ static void draw_guide(struct pen *pen, const char *guide)
 	const struct glyphs *glyphs = pen->theme->glyphs;
 
 	for (; *guide; guide++) {
-		struct pen cell = pen_take(pen, 3);
+		struct pen cell = pen_take(pen, 2);
 
 		pen_text(&cell, INK_DIM,
 			 *guide == 'T'   ? glyphs->branch

@@ -123,7 +123,7 @@ static void list_functions(struct section *section, const struct model *model)
 	struct ranking *rankings = alloc_array(events, sizeof(*rankings));
 	size_t longest = 0;
 
-	TEXT_FORMAT(section->heading.text, "%-48s %-22s %7s", "HOTTEST FUNCTION", "SAMPLES OF",
+	TEXT_FORMAT(section->heading.text, "%-46s %-22s %7s", "HOTTEST FUNCTION", "SAMPLES OF",
 		    "SHARE");
 	for (size_t event = 0; event < events; event++) {
 		rankings[event] = profile_rank(
@@ -138,10 +138,10 @@ static void list_functions(struct section *section, const struct model *model)
 			const struct hot_function *row = &rankings[event].rows.at[rank];
 
 			section_add(
-				section, "%-48s %-22s %7s",
+				section, "%-46s %-22s %7s",
 				summary_fit(
 					caller_label(&(struct caller){ .frame = row->frame }).text,
-					48)
+					46)
 					.text,
 				summary_fit(model->profile.events.at[event].name, 22).text,
 				number_share(row->weight.period, rankings[event].total.period)
