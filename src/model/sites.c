@@ -196,6 +196,8 @@ struct site_text site_frame_place(struct frame_text frame)
 		TEXT_APPEND(place.text, "  %s", frame.source);
 	else if (*frame.object)
 		TEXT_APPEND(place.text, "  in %s", frame.object);
+	if (frame.inlined)
+		TEXT_APPEND(place.text, " (inlined)");
 	return place;
 }
 

@@ -74,6 +74,13 @@ static size_t apply_queued(struct model *model, struct queue *queue, enum record
 	return count;
 }
 
+static const char *name_at(const struct symtab *symtab, uint64_t address)
+{
+	const struct symtab_entry *entry = symtab_find_entry(symtab, address, UINT32_MAX);
+
+	return entry ? symtab->names.at + entry->name : NULL;
+}
+
 START_TEST(the_highest_rank_wins_whether_sorted_or_not)
 {
 	struct symtab symtab = { 0 };
@@ -83,11 +90,11 @@ START_TEST(the_highest_rank_wins_whether_sorted_or_not)
 	symtab_add(&symtab, 125, 10, 0, "hidden");
 	symtab_add(&symtab, UINT64_MAX - 1, 200, 9, "wraps");
 	for (int round = 0; round < 2; round++) {
-		ck_assert_pstr_eq(symtab_find(&symtab, 99), NULL);
-		ck_assert_pstr_eq(symtab_find(&symtab, 129), "inner");
-		ck_assert_pstr_eq(symtab_find(&symtab, 130), "outer");
-		ck_assert_pstr_eq(symtab_find(&symtab, 199), "outer");
-		ck_assert_pstr_eq(symtab_find(&symtab, 200), NULL);
+		ck_assert_pstr_eq(name_at(&symtab, 99), NULL);
+		ck_assert_pstr_eq(name_at(&symtab, 129), "inner");
+		ck_assert_pstr_eq(name_at(&symtab, 130), "outer");
+		ck_assert_pstr_eq(name_at(&symtab, 199), "outer");
+		ck_assert_pstr_eq(name_at(&symtab, 200), NULL);
 		symtab_sort(&symtab);
 	}
 	symtab_free(&symtab);

@@ -11,19 +11,18 @@ static struct user_address own(uintptr_t address)
 	return (struct user_address){ getpid(), address, 1 };
 }
 
-START_TEST(dwarf_is_opened_only_when_a_source_line_is_asked_for)
+START_TEST(dwarf_is_opened_only_when_it_is_asked_for)
 {
 	const struct user_address at = own((uintptr_t)text_trim);
 	struct symbolizer symbolizer = { 0 };
-	struct stack_frame frame = symbolizer_user_frame(&symbolizer, at, FRAME_WITHOUT_SOURCE);
+	struct stack_frame frame = symbolizer_user_frame(&symbolizer, at);
 
 	ck_assert_str_eq(frame.function, "text_trim");
 	ck_assert_str_eq(basename(frame.path), "unit");
-	ck_assert_str_eq(frame.source, "");
 	ck_assert_uint_eq(symbolizer.files.dwarf_files, 0);
-	frame = symbolizer_user_frame(&symbolizer, at, FRAME_WITH_SOURCE);
-	ck_assert_str_eq(frame.function, "text_trim");
-	ck_assert_uint_eq(symbolizer.files.dwarf_files, 1);
+	const bool has_dwarf = symbolizer_dwarf(&symbolizer, at) != NULL;
+
+	ck_assert_uint_eq(symbolizer.files.dwarf_files, has_dwarf);
 	ck_assert_uint_eq(HASH_COUNT(symbolizer.files.files), 1);
 	symbolizer_free(&symbolizer);
 }
@@ -33,12 +32,11 @@ START_TEST(anonymous_memory_is_generated_code_and_a_hole_is_nothing)
 {
 	void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	struct symbolizer symbolizer = { 0 };
-	struct stack_frame frame =
-		symbolizer_user_frame(&symbolizer, own((uintptr_t)page), FRAME_WITH_SOURCE);
+	struct stack_frame frame = symbolizer_user_frame(&symbolizer, own((uintptr_t)page));
 
 	ck_assert(frame.generated);
 	ck_assert_str_eq(frame.path, "[jit]");
-	frame = symbolizer_user_frame(&symbolizer, own(1), FRAME_WITH_SOURCE);
+	frame = symbolizer_user_frame(&symbolizer, own(1));
 	ck_assert(!frame.generated);
 	ck_assert_str_eq(frame.path, "");
 	symbolizer_free(&symbolizer);
@@ -86,6 +84,6 @@ START_TEST(a_function_that_was_just_called_unwinds_to_its_caller)
 }
 END_TEST
 
-SUITE(symbolizer, dwarf_is_opened_only_when_a_source_line_is_asked_for,
+SUITE(symbolizer, dwarf_is_opened_only_when_it_is_asked_for,
       anonymous_memory_is_generated_code_and_a_hole_is_nothing,
       a_function_that_was_just_called_unwinds_to_its_caller);

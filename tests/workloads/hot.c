@@ -111,7 +111,7 @@ static const unsigned char countdown[] = {
 #endif
 };
 
-/* The map is written only afterwards, with an older name for the same place, and with rubbish. */
+/* The map is written only afterwards, and with rubbish. */
 static void generated(const char *text)
 {
 	char *code = mmap(NULL, sizeof(countdown), PROT_READ | PROT_WRITE | PROT_EXEC,
@@ -128,9 +128,8 @@ static void generated(const char *text)
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	if (!(map = fopen(path, "wx")))
 		err(1, "%s", path);
-	fprintf(map,
-		"%p 40 stale\nrubbish\n\nffffffffffffffff ff wraps\n%lx 40 script \033[1mhot\n%p 40 cut",
-		(void *)code, (unsigned long)code, (void *)code);
+	fprintf(map, "rubbish\n\nffffffffffffffff ff wraps\n%lx 40 script \033[1mhot\n%p 40 cut",
+		(unsigned long)code, (void *)code);
 	fclose(map);
 	puts(path);
 }

@@ -11,6 +11,7 @@
 enum {
 	SITES_WITH_CALLERS = SITES_MAX * 3 / 4,
 	SITES_WITH_PLACES = SITES_MAX - SUBJECTS * CAUSES * 8, /* leaves room for every flag */
+	SITE_FRAMES_MAX = 160, /* of the user, with the inlined ones */
 };
 
 /* What tells one site from another. Only `depth` of the frames count. */
@@ -18,17 +19,12 @@ struct site_identity {
 	struct site_key key;
 	uint32_t site; /* the position of its own frame */
 	uint32_t depth;
-	uint32_t frames[HIT_CALLERS_MAX]; /* the user's, innermost first */
+	uint32_t frames[SITE_FRAMES_MAX]; /* the user's, innermost first */
 };
 
 static size_t size_of(const struct site_identity *site)
 {
 	return offsetof(struct site_identity, frames) + site->depth * sizeof(*site->frames);
-}
-
-static uint32_t number_frame(const struct cause_sites *sites, const struct stack_frame *frame)
-{
-	return stack_table_frame(sites->stream, frame->function, frame->path, frame->source, false);
 }
 
 /* `hit` gives the kernel's frames, and may be NULL. */
@@ -71,32 +67,46 @@ static uint32_t number_of(struct cause_sites *sites, struct site_identity site,
 	return add_site(sites, &site, site.key.flags & SITE_LOST ? NULL : hit);
 }
 
+/* `to_come` addresses follow, for each of which a frame is kept free. */
+static void add_frames(const struct cause_sites *sites, struct site_identity *site,
+		       const struct named_code *code, bool is_site, size_t to_come)
+{
+	const uint32_t *frames = sites->names.frames.at + code->first;
+	const bool all_fit = site->depth + code->count + to_come <= SITE_FRAMES_MAX;
+
+	if (is_site) {
+		site->site = site->depth + (all_fit ? code->owned : 0);
+		site->key.frame = frames[code->owned];
+	}
+	for (size_t i = 0; i < code->count; i++)
+		if (all_fit || i == code->owned)
+			site->frames[site->depth++] = frames[i];
+}
+
+static void name_site_by_callee(struct cause_sites *sites, const struct engine_hit *hit,
+				const struct hit_callers *callers, struct site_identity *site)
+{
+	struct user_address at = { hit->pid, callers->at[callers->site - 1].address, hit->time_ns };
+	const struct stack_frame callee = symbolizer_user_frame(&sites->symbolizer, at);
+
+	at.address = callers->at[callers->site].address;
+	struct stack_frame frame = symbolizer_user_frame(&sites->symbolizer, at);
+
+	TEXT_FORMAT(frame.function, "(caller of %s)", callee.function);
+	site->key.frame = stack_table_frame(sites->stream, frame.function, frame.path, "", false);
+}
+
 static void name_callers(struct cause_sites *sites, const struct engine_hit *hit,
 			 const struct hit_callers *callers, struct site_identity *site)
 {
-	char callee[STACK_FRAME_TEXT_SIZE] = "";
+	const struct named_code *own = &callers->at[callers->site].code;
 
-	site->site = (uint32_t)callers->site;
-	site->depth = (uint32_t)callers->depth;
-	for (size_t i = 0; i < callers->depth; i++) {
-		const struct user_address at = { hit->pid, callers->addresses[i], hit->time_ns };
-		/* Unpacking the C library's debug file would hold up every route behind this one.
-		 */
-		struct stack_frame frame = symbolizer_user_frame(
-			&sites->symbolizer, at,
-			callers->in_c_library[i] ? FRAME_WITHOUT_SOURCE : FRAME_WITH_SOURCE);
-
-		site->frames[i] = number_frame(sites, &frame);
-		if (i + 1 == callers->site)
-			TEXT_COPY(callee, frame.function);
-		if (i != callers->site)
-			continue;
-		site->key.frame = site->frames[i];
-		if (!*frame.function && *callee) {
-			TEXT_FORMAT(frame.function, "(caller of %s)", callee);
-			site->key.frame = number_frame(sites, &frame);
-		}
-	}
+	for (size_t i = 0; i < callers->depth; i++)
+		add_frames(sites, site, &callers->at[i].code, i == callers->site,
+			   callers->depth - 1 - i);
+	if (callers->site && !own->has_name && own->count == 1 && !own->generated &&
+	    callers->at[callers->site - 1].code.has_name)
+		name_site_by_callee(sites, hit, callers, site);
 }
 
 static void copy_place(const struct cause_sites *sites, uint32_t from, struct site_identity *to)
@@ -125,7 +135,7 @@ static void check_kernel_names(struct cause_sites *sites, const struct engine_hi
 
 struct engine_site cause_sites_place_hit(struct cause_sites *sites, const struct engine_hit *hit)
 {
-	const struct hit_callers callers = hit_callers_find(&sites->symbolizer, sites->engine, hit);
+	const struct hit_callers callers = hit_callers_find(&sites->names, sites->engine, hit);
 	const bool cause_lost = hit->site_lost && hit->cause == CAUSE_OTHER;
 	struct site_identity site = { .key = {
 					      .subject = (uint16_t)hit->subject,
@@ -167,8 +177,8 @@ uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t 
 {
 	struct site_identity site = { .key = { .subject = SUBJECT_FAULTS,
 					       .flags = SITE_MODELESS } };
-	const struct stack_frame frame = symbolizer_user_frame(
-		&sites->symbolizer, (struct user_address){ pid, ip, time_ns }, FRAME_WITH_SOURCE);
+	const struct named_code code = frame_names_find(
+		&sites->names, (struct user_address){ pid, ip, time_ns }, FRAMES_WITH_LINES);
 	struct address_spaces *spaces = &sites->symbolizer.spaces;
 	const struct mapping *mapping = address_spaces_find(spaces, pid, address, time_ns);
 
@@ -183,8 +193,8 @@ uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t 
 		    !text_starts_with(mapping->path, "/dev/zero"))
 			TEXT_COPY(site.key.detail, basename(mapping->path));
 	}
-	site.key.frame = site.frames[0] = number_frame(sites, &frame);
-	site.depth = *frame.path ? 1 : 0;
+	if (address_spaces_find(spaces, pid, ip, time_ns))
+		add_frames(sites, &site, &code, true, 0);
 	return number_of(sites, site, NULL);
 }
 
@@ -205,6 +215,7 @@ void cause_sites_send_hits(struct cause_sites *sites, enum queue_priority priori
 void cause_sites_free(struct cause_sites *sites)
 {
 	intern_free(&sites->known);
+	frame_names_free(&sites->names);
 	symbolizer_free(&sites->symbolizer);
 	VEC_FREE(sites->unsent);
 }

@@ -7,16 +7,18 @@
 #include <stdint.h>
 
 #include "base/intern.h"
+#include "capture/sample/frame_names.h"
 #include "event/cause.h"
 #include "kernel/engine/causes/engine_causes.h"
 #include "kernel/symbol/symbolizer.h"
 #include "stream/stream.h"
 
-/* Set `stream` on a zeroed one, and `engine` if there is one. */
+/* Set `stream` and `names` on a zeroed one, and `engine` if there is one. */
 struct cause_sites {
 	const struct stream *stream;
 	struct engine *engine;
 	struct symbolizer symbolizer;
+	struct frame_names names;
 	struct intern known;  /* numbers the sites, by their key and their user frames */
 	VEC(uint64_t) unsent; /* hits, by site */
 	bool told_of_nameless_kernel;

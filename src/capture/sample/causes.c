@@ -69,12 +69,13 @@ static void add_hits(void *context, uint32_t site, uint64_t hits)
 /* Mappings are read after hits, so that each hit finds those that came before it. */
 static void place_hits(struct causes *causes, const struct engine_cause_client *client)
 {
+	const uint64_t start_ns = clock_now();
 	size_t ready;
 
-	jit_maps_expire(&causes->sites.symbolizer.jits);
 	if (causes->engine)
 		engine_take_hits(causes->engine);
 	take_records(causes);
+	frame_names_settle(&causes->sites.names, start_ns);
 	ready = causes->samples.len;
 	if (causes->engine)
 		engine_place_hits(causes->engine, client);
@@ -117,6 +118,7 @@ static void run(void *context)
 	place_hits(causes, &client);
 	if (causes->engine)
 		engine_count_hits(causes->engine, &client);
+	frame_names_settle(&causes->sites.names, UINT64_MAX);
 	cause_sites_send_hits(&causes->sites, QUEUE_ESSENTIAL);
 	if (causes->ring_set.lost)
 		stream_say(
@@ -268,7 +270,8 @@ static int start(struct source **opened, struct engine *engine, const struct tar
 	causes->engine = causes->sites.engine = engine;
 	causes->ring_set =
 		(struct ring_set){ .opener = open_writers, .context = causes, .off = !open };
-	causes->sites.stream = stream;
+	causes->sites.stream = causes->sites.names.stream = stream;
+	causes->sites.names.symbolizer = &causes->sites.symbolizer;
 	if (engine || samples)
 		code = follow_mappings(causes, target, error);
 	if (!code && engine &&

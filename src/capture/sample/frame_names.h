@@ -4,22 +4,49 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "kernel/symbol/symbolizer.h"
+#include "base/intern.h"
+#include "capture/sample/awaited_frames.h"
+#include "capture/sample/code_owner.h"
 #include "stream/stack_table.h"
 
 enum {
-	FRAME_NAMES_CACHED = 1 << 14
+	FRAME_NAMES_RECENT = 1 << 14
 };
 
-/* Set `stream` and `symbolizer`, and leave the rest zeroed. */
+enum frame_detail {
+	FRAMES_PLAIN,      /* one frame, from the symbols */
+	FRAMES_INLINED,    /* and those that were inlined into it, if that does not take too long */
+	FRAMES_WITH_LINES, /* all of them, each with its source line */
+};
+
+/* What one address becomes. */
+struct named_code {
+	uint64_t address; /* these two as in struct record_instruction */
+	uint32_t offset;
+	uint32_t first; /* in `frames` of struct frame_names */
+	uint8_t count;  /* of its frames, of which all but the last are inlined */
+	uint8_t owner;  /* enum code_owner: the highest of its frames', judged by their functions */
+	uint8_t owned;  /* the innermost frame that has this owner */
+	bool has_name, generated;
+};
+
+/* Set the first three, and leave the rest zeroed. */
 struct frame_names {
 	const struct stream *stream;
 	struct symbolizer *symbolizer;
-	struct numbered_address {
+	enum frame_detail detail; /* for frame_names_append() */
+
+	struct intern places;         /* in files, whichever process has mapped them */
+	VEC(struct named_code) codes; /* by their numbers */
+	VEC(uint32_t) frames;
+	struct recent_address {
 		uint64_t address, changes; /* the symbolizer's, when it was asked */
 		pid_t pid;
-		struct numbered_instruction instruction;
-	} known[FRAME_NAMES_CACHED];
+		struct named_code code;
+	} recent[FRAME_NAMES_RECENT];
+	struct awaited_frames awaited;
+	uint64_t dwarf_ns; /* the CPU time that FRAMES_INLINED has taken */
+	bool told_of_dwarf;
 };
 
 struct code_address {
@@ -36,3 +63,15 @@ void frame_names_append(struct frame_names *names, const struct code_address *co
 /* Appends the one frame that stands for evtop's hooks, for a sample at that kernel address. */
 void frame_names_append_hooks(struct frame_names *names, uint64_t address,
 			      struct numbered_stack *stack);
+
+/* For addresses in any order of time. The frames are valid until the next frame_names_settle(). */
+struct named_code frame_names_find(struct frame_names *names, struct user_address at,
+				   enum frame_detail detail);
+
+/*
+ * Call it between batches of addresses, once the symbolizer has the records up to `noted_ns`. It
+ * sends the names that JITs have written since. UINT64_MAX is for the end of the run.
+ */
+void frame_names_settle(struct frame_names *names, uint64_t noted_ns);
+
+void frame_names_free(struct frame_names *names);

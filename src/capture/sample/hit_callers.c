@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "kernel/symbol/unwind/unwind.h"
 
 enum {
@@ -14,39 +13,42 @@ enum {
 	CALLERS_OF_OTHERS = 3,
 };
 
-/* Whose code a frame is in. The site is the innermost frame of the highest rank. */
-enum owner {
-	OWNER_C_LIBRARY,
-	OWNER_SYSTEM,
-	OWNER_PROGRAM, /* its executable, or a library that was not installed with the system */
-};
-
 struct unwound {
 	struct engine_word words[ENGINE_WORDS_MAX];
 	size_t word_count;
 	struct unwound_frame {
-		uint64_t address;
-		enum owner owner;
+		struct hit_caller caller;
+		enum code_owner owner;
 		size_t words; /* how many it took to get there */
 	} frames[HIT_CALLERS_MAX];
 	size_t depth;
 };
 
-static enum owner owner_of(const struct engine_hit *hit, const struct mapping *mapping,
-			   uint64_t address)
+/* The program's own text is told by its addresses, since its path may be anything. */
+static enum code_owner owner_of_mapping(const struct engine_hit *hit, const struct mapping *mapping,
+					uint64_t address)
 {
-	static const char *const c_library[] = { "libc.so", "libc-2.", "libpthread", "ld-",
-						 "[vdso]" };
+	return code_owner_of_object(mapping->path, address - hit->code < hit->code_size);
+}
 
-	if (address - hit->code < hit->code_size)
-		return OWNER_PROGRAM;
-	for (size_t i = 0; i < ARRAY_LEN(c_library); i++)
-		if (text_starts_with(basename(mapping->path), c_library[i]))
-			return OWNER_C_LIBRARY;
-	return !mapping->inode || text_starts_with(mapping->path, "/usr/lib") ||
-			       text_starts_with(mapping->path, "/lib")
-		       ? OWNER_SYSTEM
-		       : OWNER_PROGRAM;
+static struct unwound_frame name_frame(struct frame_names *names, const struct engine_hit *hit,
+				       uint64_t address, enum code_owner of_object)
+{
+	/* Unpacking the C library's debug file would hold up every route behind this one. */
+	const struct named_code code =
+		frame_names_find(names, (struct user_address){ hit->pid, address, hit->time_ns },
+				 of_object == OWNER_C_LIBRARY ? FRAMES_PLAIN : FRAMES_WITH_LINES);
+
+	return (struct unwound_frame){ .caller = { address, code },
+				       .owner = MIN(of_object, (enum code_owner)code.owner) };
+}
+
+/* As the engine's routes have it: generated code that is in no file goes by its address. */
+static uint64_t offset_in_file(const struct mapping *mapping, uint64_t address)
+{
+	return !mapping->inode && mapping_is_anonymous(mapping)
+		       ? address
+		       : address - mapping->start + mapping->offset;
 }
 
 static size_t choose_site(const struct unwound *unwound, size_t depth)
@@ -72,7 +74,7 @@ static void add_word(struct unwound *unwound, const struct unwind_word *word,
 		.offset = word->offset,
 		.is_frame_pointer = !mapping,
 		.value = word->value,
-		.file_offset = mapping ? word->value - mapping->start + mapping->offset : 0,
+		.file_offset = mapping ? offset_in_file(mapping, word->value) : 0,
 	};
 }
 
@@ -102,7 +104,7 @@ static void drop_outer_c_library(struct unwound *unwound, bool reached_end)
 }
 
 /* Returns whether it stopped for want of a mapping. */
-static bool unwind_hit(struct symbolizer *symbolizer, const struct engine_hit *hit, size_t callers,
+static bool unwind_hit(struct frame_names *names, const struct engine_hit *hit, size_t callers,
 		       struct unwound *unwound)
 {
 	const struct unwind_thread thread = {
@@ -114,6 +116,7 @@ static bool unwind_hit(struct symbolizer *symbolizer, const struct engine_hit *h
 		.stack_size = hit->stack_size,
 		.in_clone = is_in_clone(hit),
 	};
+	struct symbolizer *symbolizer = names->symbolizer;
 	struct unwinder unwinder = unwind_start(symbolizer, &thread);
 	struct unwind_frame frame;
 	size_t wanted = SITE_REACH;
@@ -123,21 +126,22 @@ static bool unwind_hit(struct symbolizer *symbolizer, const struct engine_hit *h
 	       unwind_next(&unwinder, &frame)) {
 		const struct mapping *mapping = address_spaces_find(&symbolizer->spaces, hit->pid,
 								    frame.address, hit->time_ns);
-		const enum owner owner = owner_of(hit, mapping, frame.address);
+		struct unwound_frame *added = &unwound->frames[unwound->depth++];
 
 		add_word(unwound, &frame.frame_pointer, NULL);
 		add_word(unwound, &frame.return_address, mapping);
-		unwound->frames[unwound->depth++] =
-			(struct unwound_frame){ frame.address, owner, unwound->word_count };
-		if (!has_site && owner == OWNER_PROGRAM)
+		*added = name_frame(names, hit, frame.address,
+				    owner_of_mapping(hit, mapping, frame.address));
+		added->words = unwound->word_count;
+		if (!has_site && added->owner == OWNER_PROGRAM)
 			wanted = unwound->depth + callers;
-		has_site |= owner == OWNER_PROGRAM;
+		has_site |= added->owner == OWNER_PROGRAM;
 	}
 	drop_outer_c_library(unwound, !unwinder.next.address);
 	return unwinder.unmapped;
 }
 
-struct hit_callers hit_callers_find(struct symbolizer *symbolizer, struct engine *engine,
+struct hit_callers hit_callers_find(struct frame_names *names, struct engine *engine,
 				    const struct engine_hit *hit)
 {
 	_Static_assert(SITE_REACH + CALLERS_OF_WAIT <= HIT_CALLERS_MAX, "they all fit");
@@ -147,14 +151,12 @@ struct hit_callers hit_callers_find(struct symbolizer *symbolizer, struct engine
 
 	if (!hit->registers.ip)
 		return callers;
-	callers.doubtful = unwind_hit(symbolizer, hit, told_apart, &unwound);
+	callers.doubtful = unwind_hit(names, hit, told_apart, &unwound);
 	const size_t shared =
 		engine_route_hit(engine, hit, unwound.words, unwound.word_count, callers.doubtful);
 
 	while (callers.depth < unwound.depth && unwound.frames[callers.depth].words <= shared) {
-		callers.addresses[callers.depth] = unwound.frames[callers.depth].address;
-		callers.in_c_library[callers.depth] =
-			unwound.frames[callers.depth].owner == OWNER_C_LIBRARY;
+		callers.at[callers.depth] = unwound.frames[callers.depth].caller;
 		callers.depth++;
 	}
 	callers.site = choose_site(&unwound, callers.depth);

@@ -141,7 +141,7 @@ void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_se
 {
 	size_t done = 0;
 
-	jit_maps_expire(&filter->symbolizer.jits);
+	frame_names_settle(&filter->names, filter->passed_ns);
 	ring_records_sort(&ring_set->records);
 	for (; done < ring_set->records.entries.len &&
 	       ring_set->records.entries.at[done].time_ns <= until_ns;
@@ -172,6 +172,7 @@ void profile_filter_free(struct profile_filter *filter)
 {
 	sample_match_close(&filter->match);
 	window_stack_free(&filter->stack);
+	frame_names_free(&filter->names);
 	symbolizer_free(&filter->symbolizer);
 	VEC_FREE(filter->tagged);
 	VEC_FREE(filter->edges);

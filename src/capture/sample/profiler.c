@@ -83,6 +83,7 @@ static void run(void *context)
 	ring_set_gather(ring_set, UINT64_MAX);
 	take_edges(profiler);
 	profile_filter_pass(&profiler->filter, ring_set, UINT64_MAX);
+	frame_names_settle(&profiler->filter.names, UINT64_MAX);
 }
 
 /* By the time that their samples are named, they may have been renamed, or be gone. */
@@ -292,6 +293,7 @@ struct source *profiler_open(const struct profiler_request *request)
 	profiler->filter.stack = (struct window_stack){ .stream = stream,
 							.engine = request->engine,
 							.narrowed = request->narrowed };
+	profiler->filter.names.detail = request->spec->chains ? FRAMES_INLINED : FRAMES_PLAIN;
 	profiler->id = request->spec->event;
 	profile_plan_make(plan, request->spec, request->events, request->target);
 	if (plan->events.len && open_events(profiler, request, &why))

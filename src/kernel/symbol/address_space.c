@@ -148,6 +148,22 @@ struct mapping *address_spaces_find(struct address_spaces *spaces, pid_t pid, ui
 	return NULL;
 }
 
+struct program_life address_spaces_life(const struct address_spaces *spaces, pid_t pid,
+					uint64_t time_ns)
+{
+	struct program_life life = { .pid = pid, .until_ns = UINT64_MAX };
+	const struct address_space *space;
+
+	HASH_FIND_INT(spaces->processes, &pid, space);
+	if (!space)
+		return life;
+	life.from_ns = latest_origin(space, time_ns).time_ns;
+	VEC_EACH(origin, space->origins)
+		if (origin->time_ns > time_ns)
+			life.until_ns = MIN(life.until_ns, origin->time_ns);
+	return life;
+}
+
 static void free_space(struct address_space *space)
 {
 	mapping_list_free(&space->mappings);

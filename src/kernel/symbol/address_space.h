@@ -6,6 +6,7 @@
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -35,6 +36,19 @@ void address_spaces_load(struct address_spaces *spaces, pid_t pid);
 /* NULL if nothing is known there. Valid until the next call of any of these. */
 struct mapping *address_spaces_find(struct address_spaces *spaces, pid_t pid, uint64_t address,
 				    uint64_t time_ns);
+
+/* A process from one fork or exec to the next with its pid: 0 and UINT64_MAX if none is known. */
+struct program_life {
+	uint64_t from_ns;
+	pid_t pid;
+	uint64_t until_ns;
+};
+
+/* Its first bytes tell it from any other. */
+#define PROGRAM_LIFE_KEY_SIZE (offsetof(struct program_life, pid) + sizeof(pid_t))
+
+struct program_life address_spaces_life(const struct address_spaces *spaces, pid_t pid,
+					uint64_t time_ns);
 
 /* Forgets programs that ended a good while before then, unless a child still needs them. */
 void address_spaces_prune(struct address_spaces *spaces, uint64_t now_ns);

@@ -8,118 +8,313 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "kernel/symbol/debug_file.h"
+#include "kernel/symbol/symtab.h"
 
 /* clang-format off */
 #define LIBDW_FUNCTIONS(F) \
 	F(dwarf_addrdie) \
+	F(dwarf_attr) \
+	F(dwarf_attr_integrate) \
 	F(dwarf_begin_elf) \
+	F(dwarf_child) \
+	F(dwarf_decl_file) \
 	F(dwarf_end) \
+	F(dwarf_filesrc) \
+	F(dwarf_formstring) \
+	F(dwarf_formudata) \
 	F(dwarf_get_units) \
 	F(dwarf_getsrc_die) \
+	F(dwarf_getsrcfiles) \
 	F(dwarf_haspc) \
 	F(dwarf_lineno) \
 	F(dwarf_linesrc) \
-	F(dwarf_new_oom_handler)
+	F(dwarf_new_oom_handler) \
+	F(dwarf_ranges) \
+	F(dwarf_siblingof) \
+	F(dwarf_tag)
 /* clang-format on */
 DYNLIB_DECLARE(libdw, LIBDW_FUNCTIONS);
 DYNLIB_DEFINE(libdw, LIBDW_FUNCTIONS, "libdw.so.1", "libdw1");
 
 enum {
-	CACHED_MAX = 50000 /* of one file; beyond it, its cache starts again */
+	NESTING_MAX = 128 /* of entries within each other */
 };
 
-struct instruction {
+/* Finds an entry by an address of its code. The rank of a range is its entry's index. */
+struct entry_index {
+	struct symtab ranges;
+	VEC(Dwarf_Die) entries;
+};
+
+/* libdw's own search for an address goes through a whole unit each time. */
+struct unit {
 	UT_hash_handle hh;
-	uint64_t offset;
-	bool has_source;
-	char source[DWARF_SOURCE_SIZE];
+	void *key;
+	struct entry_index functions;
+	bool has_nested; /* those that are defined inside others have been added too */
 };
 
 struct dwarf_file {
 	struct elf_file elf;
-	bool lines_opened;
-	Dwarf *lines; /* NULL if there are none */
-	struct instruction *instructions;
+	bool opened, units_indexed;
+	Dwarf *dwarf; /* NULL if there is none */
+	struct entry_index unit_index;
+	struct unit *units;
 };
+
+static bool has_entries(const struct elf_file *file)
+{
+	return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
+}
+
+/* NULL if there is none. */
+static const struct elf_file *file_with_entries(struct elf_file *file)
+{
+	const struct elf_file *found = has_entries(file) ? file : debug_file_find(file);
+
+	return found && has_entries(found) ? found : NULL;
+}
+
+bool dwarf_is_in(struct elf_file *file)
+{
+	return file_with_entries(file) != NULL;
+}
 
 struct dwarf_file *dwarf_file_new(const struct elf_file *file)
 {
 	return alloc_copy(&(struct dwarf_file){ .elf = *file }, sizeof(struct dwarf_file));
 }
 
+static void free_index(struct entry_index *index)
+{
+	symtab_free(&index->ranges);
+	VEC_FREE(index->entries);
+}
+
+static void free_unit(struct unit *unit)
+{
+	free_index(&unit->functions);
+	free(unit);
+}
+
 void dwarf_file_free(struct dwarf_file *file)
 {
-	HASH_RELEASE(file->instructions, free);
-	if (file->lines)
-		libdw.dwarf_end(file->lines);
+	HASH_RELEASE(file->units, free_unit);
+	free_index(&file->unit_index);
+	if (file->dwarf)
+		libdw.dwarf_end(file->dwarf);
 	elf_file_close(&file->elf);
 	free(file);
 }
 
-static struct instruction *instruction_at(struct dwarf_file *file, uint64_t offset)
+uint64_t dwarf_file_packed_size(struct dwarf_file *file)
 {
-	struct instruction *instruction;
+	const struct elf_file *debug = file->opened ? NULL : file_with_entries(&file->elf);
+	const bool all_packed = debug && elf_file_section(debug, ".zdebug_info");
+	uint64_t size = 0;
+	GElf_Shdr header;
 
-	HASH_FIND(hh, file->instructions, &offset, sizeof(offset), instruction);
-	if (instruction)
-		return instruction;
-	if (HASH_COUNT(file->instructions) == CACHED_MAX)
-		HASH_RELEASE(file->instructions, free);
-	instruction = alloc_array(1, sizeof(*instruction));
-	instruction->offset = offset;
-	HASH_ADD(hh, file->instructions, offset, sizeof(offset), instruction);
-	return instruction;
+	for (Elf_Scn *section = NULL; debug && (section = elf_nextscn(debug->elf, section));)
+		if (gelf_getshdr(section, &header) && !(header.sh_flags & SHF_ALLOC) &&
+		    (all_packed || header.sh_flags & SHF_COMPRESSED))
+			size += header.sh_size;
+	return size;
 }
 
-static Dwarf *open_lines(struct elf_file *file)
+static void open_dwarf(struct dwarf_file *file)
 {
-	const struct elf_file *debug =
-		elf_file_section(file, ".debug_info") ? NULL : debug_file_find(file);
-	Dwarf *lines = libdw.dwarf_begin_elf(debug ? debug->elf : file->elf, DWARF_C_READ, NULL);
+	const struct elf_file *debug = file_with_entries(&file->elf);
 
-	if (lines)
-		libdw.dwarf_new_oom_handler(lines, alloc_give_up);
-	return lines;
+	file->opened = true;
+	if (debug && !libdw_load(NULL))
+		file->dwarf = libdw.dwarf_begin_elf(debug->elf, DWARF_C_READ, NULL);
+	if (file->dwarf)
+		libdw.dwarf_new_oom_handler(file->dwarf, alloc_give_up);
 }
 
-/* clang leaves out the index by which libdw finds the unit that covers an address. */
-static Dwarf_Line *find_line(Dwarf *lines, Dwarf_Addr address)
+/* A linker leaves the ranges of code that it has dropped, and moves them to address 0 or 1. */
+static void add_entry(struct entry_index *index, Dwarf_Die *entry)
 {
-	Dwarf_CU *next = NULL;
-	Dwarf_Die unit;
+	const size_t before = index->ranges.each.len;
+	Dwarf_Addr base, start, end;
 
-	if (libdw.dwarf_addrdie(lines, address, &unit))
-		return libdw.dwarf_getsrc_die(&unit, address);
-	while (!libdw.dwarf_get_units(lines, next, &next, NULL, NULL, &unit, NULL))
-		if (libdw.dwarf_haspc(&unit, address) > 0)
-			return libdw.dwarf_getsrc_die(&unit, address);
-	return NULL;
+	for (ptrdiff_t at = 0; (at = libdw.dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
+		if (start > 1 && end > start)
+			symtab_add(&index->ranges, start, end - start, (uint32_t)index->entries.len,
+				   "");
+	if (index->ranges.each.len > before)
+		*VEC_PUSH(index->entries) = *entry;
 }
 
-static void read_source(Dwarf *lines, Dwarf_Addr address, struct instruction *instruction)
+static bool find_entry(const struct entry_index *index, Dwarf_Addr address, Dwarf_Die *entry)
 {
-	Dwarf_Line *line = find_line(lines, address);
-	const char *path = line ? libdw.dwarf_linesrc(line, NULL, NULL) : NULL;
+	const struct symtab_entry *range = symtab_find_entry(&index->ranges, address, UINT32_MAX);
+
+	if (range)
+		*entry = index->entries.at[range->rank];
+	return range != NULL;
+}
+
+/* clang and Go leave out the table by which libdw finds the unit that covers an address. */
+static bool find_unit(struct dwarf_file *file, Dwarf_Addr address, Dwarf_Die *unit)
+{
+	if (!file->units_indexed && libdw.dwarf_addrdie(file->dwarf, address, unit) &&
+	    libdw.dwarf_haspc(unit, address) > 0)
+		return true;
+	if (!file->units_indexed) {
+		for (Dwarf_CU *next = NULL;
+		     !libdw.dwarf_get_units(file->dwarf, next, &next, NULL, NULL, unit, NULL);)
+			if (unit->addr)
+				add_entry(&file->unit_index, unit);
+		symtab_sort(&file->unit_index.ranges);
+		file->units_indexed = true;
+	}
+	return find_entry(&file->unit_index, address, unit);
+}
+
+static bool may_define_functions(int tag, bool nested)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_structure_type ||
+	       tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+	       tag == DW_TAG_enumeration_type ||
+	       (nested && (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block));
+}
+
+static void index_functions(struct entry_index *index, Dwarf_Die *unit, bool nested)
+{
+	Dwarf_Die path[NESTING_MAX];
+	size_t depth = libdw.dwarf_child(unit, &path[0]) ? 0 : 1;
+
+	free_index(index);
+	while (depth) {
+		const int tag = libdw.dwarf_tag(&path[depth - 1]);
+
+		if (tag == DW_TAG_subprogram)
+			add_entry(index, &path[depth - 1]);
+		if (depth < NESTING_MAX && may_define_functions(tag, nested) &&
+		    !libdw.dwarf_child(&path[depth - 1], &path[depth])) {
+			depth++;
+			continue;
+		}
+		while (depth && libdw.dwarf_siblingof(&path[depth - 1], &path[depth - 1]))
+			depth--;
+	}
+	symtab_sort(&index->ranges);
+}
+
+static bool find_function(struct dwarf_file *file, Dwarf_Die *unit_entry, Dwarf_Addr address,
+			  Dwarf_Die *function)
+{
+	struct unit *unit;
+
+	HASH_FIND_PTR(file->units, &unit_entry->addr, unit);
+	if (!unit) {
+		unit = alloc_array(1, sizeof(*unit));
+		unit->key = unit_entry->addr;
+		HASH_ADD_PTR(file->units, key, unit);
+		index_functions(&unit->functions, unit_entry, false);
+	}
+	if (!unit->has_nested && !find_entry(&unit->functions, address, function)) {
+		unit->has_nested = true;
+		index_functions(&unit->functions, unit_entry, true);
+	}
+	return find_entry(&unit->functions, address, function);
+}
+
+/* Moves to the block or the inlined call within that scope which covers the address. */
+static bool enter_scope(Dwarf_Die *scope, Dwarf_Addr address)
+{
+	Dwarf_Die child;
+
+	for (int over = libdw.dwarf_child(scope, &child); !over;
+	     over = libdw.dwarf_siblingof(&child, &child)) {
+		const int tag = libdw.dwarf_tag(&child);
+
+		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+		    libdw.dwarf_haspc(&child, address) > 0) {
+			*scope = child;
+			return true;
+		}
+	}
+	return false;
+}
+
+static const char *text_of(Dwarf_Die *entry, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return libdw.dwarf_formstring(libdw.dwarf_attr_integrate(entry, name, &attribute));
+}
+
+/* Only a mangled name has the namespaces. In C, a linkage name is an alias such as __GI_read. */
+static const char *symbol_of(Dwarf_Die *call)
+{
+	const char *linked = text_of(call, DW_AT_linkage_name), *plain = text_of(call, DW_AT_name);
+
+	if (!linked)
+		linked = text_of(call, DW_AT_MIPS_linkage_name);
+	if (linked && (!plain || text_starts_with(linked, "_Z") || text_starts_with(linked, "_R")))
+		return linked;
+	return plain ? plain : "";
+}
+
+static void read_line_of_call(Dwarf_Die *unit, Dwarf_Die *call, struct dwarf_frame *caller)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word index, line;
+	Dwarf_Files *files;
+
+	if (libdw.dwarf_formudata(libdw.dwarf_attr(call, DW_AT_call_file, &attribute), &index) ||
+	    libdw.dwarf_formudata(libdw.dwarf_attr(call, DW_AT_call_line, &attribute), &line) ||
+	    libdw.dwarf_getsrcfiles(unit, &files, NULL))
+		return;
+	caller->path = libdw.dwarf_filesrc(files, index, NULL, NULL);
+	caller->line = (unsigned)line;
+}
+
+static void read_line_at(Dwarf_Die *unit, Dwarf_Addr address, struct dwarf_frame *frame)
+{
+	Dwarf_Line *line = libdw.dwarf_getsrc_die(unit, address);
 	int number;
 
-	if (path && !libdw.dwarf_lineno(line, &number) && number)
-		TEXT_FORMAT(instruction->source, "%s:%d", basename(path), number);
+	if (!line || libdw.dwarf_lineno(line, &number))
+		return;
+	frame->path = libdw.dwarf_linesrc(line, NULL, NULL);
+	frame->line = (unsigned)number;
 }
 
-const char *dwarf_file_source(struct dwarf_file *file, uint64_t offset)
+struct dwarf_frames dwarf_file_frames(struct dwarf_file *file, uint64_t offset, bool with_lines)
 {
-	struct instruction *instruction = instruction_at(file, offset);
+	struct dwarf_frames frames = { .len = 1 };
+	Dwarf_Die unit, scope;
 	uint64_t address;
 
-	/* Lines take megabytes, and the reserve is for the counts. */
-	if (alloc_is_short())
-		return instruction->source;
-	if (!file->lines_opened && !libdw_load(NULL))
-		file->lines = open_lines(&file->elf);
-	file->lines_opened = true;
-	if (!instruction->has_source && file->lines &&
-	    elf_file_code_address(&file->elf, offset, &address))
-		read_source(file->lines, address, instruction);
-	instruction->has_source = true;
-	return instruction->source;
+	/* DWARF takes megabytes, and the reserve is for the counts. */
+	if (!file || alloc_is_short())
+		return frames;
+	if (!file->opened)
+		open_dwarf(file);
+	if (!file->dwarf || !elf_file_code_address(&file->elf, offset, &address) ||
+	    !find_unit(file, address, &unit))
+		return frames;
+	const bool in_function = find_function(file, &unit, address, &scope);
+
+	if (in_function && with_lines)
+		frames.at[0].home = libdw.dwarf_decl_file(&scope);
+	while (in_function && enter_scope(&scope, address)) {
+		if (libdw.dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+			continue;
+		if (with_lines)
+			read_line_of_call(&unit, &scope, &frames.at[0]);
+		if (frames.len == DWARF_FRAMES_MAX)
+			return frames;
+		memmove(frames.at + 1, frames.at, frames.len++ * sizeof(*frames.at));
+		frames.at[0] =
+			(struct dwarf_frame){ .symbol = symbol_of(&scope),
+					      .home = with_lines ? libdw.dwarf_decl_file(&scope)
+								 : NULL };
+	}
+	if (with_lines)
+		read_line_at(&unit, address, &frames.at[0]);
+	return frames;
 }

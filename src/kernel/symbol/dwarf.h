@@ -1,22 +1,42 @@
 /*
- * What a file's DWARF says of an instruction: its source line. Answers are cached. Without libdw
- * it knows nothing.
+ * What a file's DWARF says of an instruction: the functions that were inlined there, and their
+ * source lines. It reads only the units that are asked about, and without libdw it knows nothing.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "kernel/symbol/elf_file.h"
 
 enum {
-	DWARF_SOURCE_SIZE = 96
+	DWARF_FRAMES_MAX = 32 /* for one instruction; beyond it, the innermost are left out */
 };
+
+/* The texts are untrusted, and last as long as the file. */
+struct dwarf_frame {
+	const char *symbol; /* for demangle(), and may be empty; NULL if it was not inlined */
+	const char *path;   /* of the source, or NULL */
+	unsigned line;
+	const char *home; /* the path of the source that defines the function, or NULL */
+};
+
+struct dwarf_frames {
+	struct dwarf_frame at[DWARF_FRAMES_MAX]; /* innermost first; the last is not inlined */
+	size_t len;                              /* at least 1 */
+};
+
+/* Whether the file or its debug file has any. */
+bool dwarf_is_in(struct elf_file *file);
 
 struct dwarf_file;
 
-/* Takes over the open file. Its tables are read when they are first needed. */
+/* Takes over the open file. Each kind of table is read when it is first needed. */
 struct dwarf_file *dwarf_file_new(const struct elf_file *file);
 void dwarf_file_free(struct dwarf_file *file);
 
-/* Takes a place in the file, and gives "worker.c:88" or "", valid until the next call. */
-const char *dwarf_file_source(struct dwarf_file *file, uint64_t offset);
+/* The bytes of compressed DWARF that the first question would have to unpack. */
+uint64_t dwarf_file_packed_size(struct dwarf_file *file);
+
+/* Takes a place in the file, which may be NULL. Lines cost about as much again as the rest. */
+struct dwarf_frames dwarf_file_frames(struct dwarf_file *file, uint64_t offset, bool with_lines);

@@ -57,6 +57,7 @@ static void read_file(struct file_cache *cache, struct cached_file *cached,
 		add_functions(&file, &cached->functions);
 		cache->symtab_bytes += symtab_bytes(&cached->functions);
 	}
+	cached->has_debug_info = dwarf_is_in(&file);
 	if (cached->dwarf_asked) {
 		cached->dwarf = dwarf_file_new(&file);
 		cached->unwind = unwind_table_new(&file);

@@ -13,7 +13,7 @@ struct cached_file {
 	struct symtab functions;  /* by offset in the file; their names are for demangle() */
 	struct dwarf_file *dwarf; /* NULL until it is asked for, and if the file cannot be read */
 	struct unwind_table *unwind; /* likewise */
-	bool dwarf_asked;
+	bool has_debug_info, dwarf_asked;
 	struct elf_file under_dwarf; /* borrowed from `dwarf` */
 	uint64_t checked_ns;         /* when that was last seen not to have been overwritten */
 };

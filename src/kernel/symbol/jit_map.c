@@ -4,68 +4,103 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "kernel/host/procfs.h"
 #include "kernel/symbol/symtab.h"
 
-/* Some file systems keep only whole seconds. */
-#define FILE_TIME_STEP_NS NS_PER_S
+/* A file's time is that of the last timer tick. Some file systems keep only whole seconds. */
+#define FILE_TIME_STEP_NS (20 * NS_PER_MS)
 
 enum {
 	FILE_BYTES_MAX = 64 << 20,
 	UNSORTED_MAX = 256,
-	/* Beyond either, a map is thrown away, and read again when it is needed. */
-	MAPS_MAX = 64,
+	TAIL_SIZE = 256,
+	REPLACEMENTS_MAX = 64, /* of the code at one address, that a lookup goes back through */
+	HELD_FOLDERS_MAX = 64,
+	/* Beyond either, maps are thrown away, and read again when they are needed. */
+	MAPS_MAX = 2048,
 	MAPS_BYTES_MAX = 256 << 20,
 };
 
+/* The lines that one look at the file found. A line's rank is its number. */
+struct batch {
+	uint32_t first_line;
+	uint64_t absent_ns;  /* when they were not there yet, or 0 */
+	uint64_t written_ns; /* by when they all were */
+};
+
 struct jit_map {
-	pid_t pid;
-	pid_t own_pid; /* in its own namespace */
+	UT_hash_handle hh;
+	struct program_life program;
+	uint64_t began_ns; /* no later than the program really did */
+	pid_t own_pid;     /* in its own namespace */
 	uid_t owner;
-	uint64_t born_ns; /* on clock_now(), and no later than it really was; 0 if unknown */
+	uint64_t birth_ns; /* as /proc gives it; 0 once the process is gone */
+	int folder;        /* its /tmp, if that is not evtop's, or -1 */
 	ino_t inode;
-	off_t read;        /* up to the end of the last whole line */
-	uint64_t expiries; /* of all maps, when this one was last read */
+	off_t read;           /* up to the end of the last whole line */
+	char tail[TAIL_SIZE]; /* the bytes before `read` */
+	uint64_t looked_ns;
+	uint64_t expiries; /* of all maps, at that look */
+	uint64_t batches_ever;
+	VEC(struct batch) batches;
 	struct symtab functions;
 };
 
 static void read_status(struct jit_map *jit)
 {
 	char status[8192] = "";
-	struct proc_stat stat;
 	char *at;
 
-	if (!procfs_stat(jit->pid, jit->pid, &stat))
-		jit->born_ns = procfs_birth_time(stat.birth_ns);
-	file_read(status, sizeof(status), "/proc/%d/status", jit->pid);
+	file_read(status, sizeof(status), "/proc/%d/status", jit->program.pid);
 	at = strstr(status, "\nUid:");
 	/* The last of the four owns the files that it makes. */
 	for (at = at ? at + strlen("\nUid:") : NULL; at && *at == '\t';)
 		jit->owner = (uid_t)strtoul(at, &at, 10);
-	jit->own_pid = jit->pid;
 	at = strstr(status, "\nNSpid:");
 	for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t' && isdigit(at[1]);)
 		jit->own_pid = (pid_t)strtol(at, &at, 10);
 }
 
+/* A map that is written at the exit can be reached only through a folder that was opened before. */
+static void find_folder(struct jit_maps *maps, struct jit_map *jit)
+{
+	struct stat theirs, ours;
+	char path[48];
+
+	TEXT_FORMAT(path, "/proc/%d/root/tmp", jit->program.pid);
+	if (jit->folder >= 0 || stat(path, &theirs) ||
+	    (jit->own_pid == jit->program.pid && !stat("/tmp", &ours) &&
+	     theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino))
+		return;
+	jit->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	maps->held_folders += jit->folder >= 0;
+}
+
+static void release_folder(struct jit_maps *maps, struct jit_map *jit)
+{
+	maps->held_folders -= jit->folder >= 0;
+	file_close(&jit->folder);
+}
+
 static int open_map(const struct jit_map *jit)
 {
 	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY;
-	char path[96];
+	char path[48];
 	int fd;
 
-	TEXT_FORMAT(path, "/proc/%d/root/tmp/perf-%d.map", jit->pid, jit->own_pid);
-	fd = open(path, flags);
-	return fd < 0 && jit->own_pid == jit->pid ? open(strstr(path, "/tmp/"), flags) : fd;
+	TEXT_FORMAT(path, "/tmp/perf-%d.map", jit->own_pid);
+	fd = jit->folder < 0 ? -1 : openat(jit->folder, basename(path), flags);
+	return fd < 0 && jit->own_pid == jit->program.pid ? open(path, flags) : fd;
 }
 
-/* Code that is compiled later may take the place of older code, so later lines rank higher. */
 static void add_line(struct jit_map *jit, char *line)
 {
 	char *after_start, *name;
@@ -77,8 +112,9 @@ static void add_line(struct jit_map *jit, char *line)
 			   text_trim(name));
 }
 
-static void read_lines(struct jit_map *jit, int fd, size_t size)
+static void read_lines(struct jit_map *jit, int fd, size_t size, uint64_t written_ns)
 {
+	const uint32_t first_line = (uint32_t)jit->functions.each.len;
 	char *bytes = alloc_array(size + 1, 1), *line = bytes;
 	const ssize_t got = pread(fd, bytes, size, jit->read);
 
@@ -89,6 +125,10 @@ static void read_lines(struct jit_map *jit, int fd, size_t size)
 	}
 	jit->read += line - bytes;
 	free(bytes);
+	if (jit->functions.each.len == first_line)
+		return;
+	*VEC_PUSH(jit->batches) = (struct batch){ first_line, jit->looked_ns, written_ns };
+	jit->batches_ever++;
 	if (jit->functions.each.len - jit->functions.sorted > UNSORTED_MAX)
 		symtab_sort(&jit->functions);
 }
@@ -96,87 +136,211 @@ static void read_lines(struct jit_map *jit, int fd, size_t size)
 static void clear(struct jit_map *jit)
 {
 	symtab_free(&jit->functions);
+	VEC_FREE(jit->batches);
 	jit->read = 0;
 }
 
-/* Maps are left behind in /tmp, where a later process with the same pid finds them. */
-static bool is_left_over(const struct jit_map *jit, const struct stat *status)
+static bool read_tail(const struct jit_map *jit, int fd, char tail[TAIL_SIZE])
 {
-	return clock_from_time_of_day(status->st_mtim) + FILE_TIME_STEP_NS < jit->born_ns;
+	const off_t size = MIN(jit->read, TAIL_SIZE);
+
+	memset(tail, 0, TAIL_SIZE);
+	return pread(fd, tail, (size_t)size, jit->read - size) == size;
 }
 
-static void refresh(struct jit_map *jit)
+/* A JVM writes its whole map anew each time that it is asked, into the same file. */
+static bool is_rewritten(const struct jit_map *jit, int fd, const struct stat *status)
 {
+	char tail[TAIL_SIZE];
+
+	return status->st_ino != jit->inode || !read_tail(jit, fd, tail) ||
+	       memcmp(tail, jit->tail, TAIL_SIZE) != 0;
+}
+
+static void read_news(struct jit_map *jit, int fd, const struct stat *status)
+{
+	const off_t end = MIN(status->st_size, FILE_BYTES_MAX);
+	const uint64_t step_ns = status->st_mtim.tv_nsec ? FILE_TIME_STEP_NS : NS_PER_S;
+	const uint64_t written_ns =
+		MIN(clock_now(), clock_from_time_of_day(status->st_mtim) + step_ns);
+
+	if (written_ns > jit->program.until_ns)
+		return;
+	if (is_rewritten(jit, fd, status))
+		clear(jit);
+	jit->inode = status->st_ino;
+	/* Maps are left behind in /tmp, and the next program with that pid may append to one. */
+	if (written_ns < jit->began_ns)
+		jit->read = end;
+	if (end > jit->read)
+		read_lines(jit, fd, (size_t)(end - jit->read), written_ns);
+	read_tail(jit, fd, jit->tail);
+}
+
+/*
+ * Returns whether the program's process is still there. No record tells of one that takes over the
+ * pid from outside the target.
+ */
+static bool check_process(struct jit_map *jit, uint64_t ran_ns)
+{
+	struct proc_stat stat;
+
+	if (procfs_stat(jit->program.pid, jit->program.pid, &stat))
+		return false;
+	const uint64_t born_ns = procfs_birth_time(stat.birth_ns);
+
+	if (jit->birth_ns ? stat.birth_ns != jit->birth_ns : born_ns > ran_ns) {
+		jit->program.until_ns = MIN(jit->program.until_ns, MAX(born_ns, ran_ns));
+		return false;
+	}
+	if (!jit->birth_ns)
+		read_status(jit);
+	jit->birth_ns = stat.birth_ns;
+	return true;
+}
+
+static void refresh(struct jit_maps *maps, struct jit_map *jit, uint64_t ran_ns)
+{
+	const uint64_t now_ns = clock_now();
+	const bool alive = check_process(jit, ran_ns);
 	struct stat status;
-	int fd = open_map(jit);
+	int fd;
 
+	/* Of one that began before the run and is gone, it is only known that it ran then. */
+	if (!jit->began_ns)
+		jit->began_ns = alive ? procfs_birth_time(jit->birth_ns) : ran_ns;
+	if (alive)
+		find_folder(maps, jit);
+	fd = open_map(jit);
 	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode) &&
-	    !is_left_over(jit, &status) &&
-	    (!status.st_uid || status.st_uid == jit->owner || status.st_uid == geteuid())) {
-		const off_t end = status.st_size < FILE_BYTES_MAX ? status.st_size : FILE_BYTES_MAX;
-
-		if (status.st_ino != jit->inode || end < jit->read)
-			clear(jit);
-		jit->inode = status.st_ino;
-		if (end > jit->read)
-			read_lines(jit, fd, (size_t)(end - jit->read));
-	}
+	    (!status.st_uid || status.st_uid == jit->owner || status.st_uid == geteuid()))
+		read_news(jit, fd, &status);
 	file_close(&fd);
+	if (!alive || maps->held_folders > HELD_FOLDERS_MAX)
+		release_folder(maps, jit);
+	jit->looked_ns = now_ns;
 }
 
-static void remove_map(struct jit_maps *maps, size_t index)
+static void free_map(struct jit_map *jit)
 {
-	clear(&maps->each.at[index]);
-	maps->each.at[index] = maps->each.at[--maps->each.len];
+	file_close(&jit->folder);
+	clear(jit);
+	free(jit);
 }
 
-static struct jit_map *add_map(struct jit_maps *maps, pid_t pid)
+/* Throws away the oldest. */
+static void make_room(struct jit_maps *maps)
 {
-	size_t oldest = 0, bytes = 0;
-	struct jit_map *added;
+	struct jit_map *jit = maps->each;
+	size_t left = HASH_COUNT(maps->each), bytes = 0;
 
-	for (size_t i = 0; i < maps->each.len; i++) {
-		bytes += symtab_bytes(&maps->each.at[i].functions);
-		if (maps->each.at[i].expiries < maps->each.at[oldest].expiries)
-			oldest = i;
+	for (const struct jit_map *each = jit; each; each = each->hh.next)
+		bytes += symtab_bytes(&each->functions);
+	if (left < MAPS_MAX && bytes <= MAPS_BYTES_MAX)
+		return;
+	HASH_CLEAR(hh, maps->each);
+	for (struct jit_map *next; jit; jit = next) {
+		next = jit->hh.next;
+		if (left-- <= MAPS_MAX / 2 && (bytes <= MAPS_BYTES_MAX || !jit->batches.len)) {
+			HASH_ADD(hh, maps->each, program, PROGRAM_LIFE_KEY_SIZE, jit);
+			continue;
+		}
+		bytes -= symtab_bytes(&jit->functions);
+		release_folder(maps, jit);
+		free_map(jit);
 	}
-	if (maps->each.len == MAPS_MAX || bytes > MAPS_BYTES_MAX)
-		remove_map(maps, oldest);
-	added = VEC_PUSH(maps->each);
-	*added = (struct jit_map){ .pid = pid, .expiries = maps->expiries - 1 };
-	read_status(added);
-	return added;
 }
 
-const char *jit_maps_find(struct jit_maps *maps, pid_t pid, uint64_t address)
+static struct jit_map *map_of(struct jit_maps *maps, const struct program_life *program,
+			      uint64_t ran_ns)
 {
-	struct jit_map *jit = NULL;
+	struct jit_map *jit;
 
-	VEC_EACH(other, maps->each)
-		jit = other->pid == pid ? other : jit;
-	if (!jit)
-		jit = add_map(maps, pid);
-	if (jit->expiries != maps->expiries)
-		refresh(jit);
+	HASH_FIND(hh, maps->each, program, PROGRAM_LIFE_KEY_SIZE, jit);
+	if (!jit) {
+		make_room(maps);
+		jit = alloc_array(1, sizeof(*jit));
+		jit->program = *program;
+		jit->began_ns = program->from_ns;
+		jit->own_pid = program->pid;
+		jit->folder = -1;
+		HASH_ADD(hh, maps->each, program, PROGRAM_LIFE_KEY_SIZE, jit);
+	}
+	jit->program.until_ns = MIN(jit->program.until_ns, program->until_ns);
+	if (jit->expiries != maps->expiries || !jit->looked_ns)
+		refresh(maps, jit, ran_ns);
 	jit->expiries = maps->expiries;
-	return symtab_find(&jit->functions, address);
+	return jit;
 }
 
-void jit_maps_expire(struct jit_maps *maps)
+static const struct batch *batch_of(const struct jit_map *jit, const struct symtab_entry *line)
+{
+	size_t low = 0;
+
+	for (size_t high = jit->batches.len; high - low > 1;) {
+		const size_t middle = (low + high) / 2;
+
+		if (jit->batches.at[middle].first_line <= line->rank)
+			low = middle;
+		else
+			high = middle;
+	}
+	return &jit->batches.at[low];
+}
+
+/*
+ * Code that is compiled later may take the place of older code. So the answer is the last line that
+ * may have been there at that time, or else the first that came afterwards. If two functions for
+ * the address came together afterwards, either may have run.
+ */
+struct jit_function jit_maps_find(struct jit_maps *maps, const struct program_life *program,
+				  uint64_t address, uint64_t time_ns)
+{
+	const struct jit_map *jit = map_of(maps, program, time_ns);
+	const struct symtab_entry *line = symtab_find_entry(&jit->functions, address, UINT32_MAX);
+	const struct batch *chosen = NULL;
+	struct jit_function found = { 0 };
+
+	for (size_t tries = 0; line; tries++) {
+		const struct batch *batch = batch_of(jit, line);
+		const char *name = jit->functions.names.at + line->name;
+
+		if (tries == REPLACEMENTS_MAX)
+			return (struct jit_function){ .is_final = true };
+		if (batch == chosen && !(found.name && text_equal(name, found.name))) {
+			found.name = NULL;
+		} else if (batch->written_ns <= jit->program.until_ns) {
+			found = (struct jit_function){ name, line->start,
+						       batch->written_ns <= maps->noted_ns };
+			chosen = batch;
+			if (batch->absent_ns < time_ns)
+				break;
+		}
+		line = line->rank ? symtab_find_entry(&jit->functions, address, line->rank - 1)
+				  : NULL;
+	}
+	return found;
+}
+
+uint64_t jit_maps_version(struct jit_maps *maps, const struct program_life *program,
+			  uint64_t time_ns)
+{
+	const struct jit_map *jit = map_of(maps, program, time_ns);
+	uint64_t version = jit->batches_ever;
+
+	for (size_t i = jit->batches.len; i && jit->batches.at[i - 1].written_ns > maps->noted_ns;
+	     i--)
+		version--;
+	return version;
+}
+
+void jit_maps_expire(struct jit_maps *maps, uint64_t noted_ns)
 {
 	maps->expiries++;
-}
-
-void jit_maps_forget(struct jit_maps *maps, pid_t pid)
-{
-	for (size_t i = maps->each.len; i-- > 0;)
-		if (maps->each.at[i].pid == pid)
-			remove_map(maps, i);
+	maps->noted_ns = noted_ns;
 }
 
 void jit_maps_free(struct jit_maps *maps)
 {
-	VEC_EACH(jit, maps->each)
-		clear(jit);
-	VEC_FREE(maps->each);
+	HASH_RELEASE(maps->each, free_map);
 }

@@ -13,8 +13,6 @@ void symbolizer_note(struct symbolizer *symbolizer, const struct perf_event_head
 
 	address_spaces_note(&symbolizer->spaces, record);
 	symbolizer->changes += new_space || record->type == PERF_RECORD_MMAP2;
-	if (new_space)
-		jit_maps_forget(&symbolizer->jits, ids[0]);
 }
 
 struct stack_frame symbolizer_kernel_frame(uint64_t address)
@@ -37,32 +35,55 @@ static uint64_t offset_in_file(const struct mapping *mapping, uint64_t address)
 	return address - mapping->start + mapping->offset;
 }
 
-struct stack_frame symbolizer_user_frame(struct symbolizer *symbolizer, struct user_address at,
-					 enum frame_detail detail)
+static void name_generated(struct symbolizer *symbolizer, struct user_address at,
+			   struct stack_frame *frame)
+{
+	const struct program_life life =
+		address_spaces_life(&symbolizer->spaces, at.pid, at.time_ns);
+	const struct jit_function found =
+		jit_maps_find(&symbolizer->jits, &life, at.address, at.time_ns);
+
+	TEXT_COPY(frame->path, "[jit]");
+	TEXT_COPY(frame->function, found.name ? found.name : "");
+	frame->start = found.start;
+	frame->generated = true;
+	frame->awaited = !found.is_final;
+}
+
+struct stack_frame symbolizer_user_frame(struct symbolizer *symbolizer, struct user_address at)
 {
 	struct mapping *mapping = mapping_at(symbolizer, at);
 	struct stack_frame frame = { .address = at.address };
 
 	if (!mapping)
 		return frame;
-	const struct cached_file *file =
-		file_cache_find(&symbolizer->files, mapping, at.pid, detail == FRAME_WITH_SOURCE);
+	const struct symtab *functions =
+		&file_cache_find(&symbolizer->files, mapping, at.pid, false)->functions;
 	const uint64_t offset = offset_in_file(mapping, at.address);
-	const struct symtab_entry *entry = symtab_find_entry(&file->functions, offset, UINT32_MAX);
-	const char *function = entry ? file->functions.names.at + entry->name : NULL;
+	const struct symtab_entry *function = symtab_find_entry(functions, offset, UINT32_MAX);
 
-	frame.generated = !function && mapping_is_anonymous(mapping);
-	TEXT_COPY(frame.path, frame.generated ? "[jit]" : mapping->path);
-	frame.address = frame.generated ? at.address : offset;
-	frame.start = entry ? entry->start : UINT64_MAX;
-	if (function)
-		demangle(frame.function, sizeof(frame.function), function);
-	else if (frame.generated &&
-		 (function = jit_maps_find(&symbolizer->jits, at.pid, at.address)))
-		TEXT_COPY(frame.function, function);
-	if (detail == FRAME_WITH_SOURCE && file->dwarf)
-		TEXT_COPY(frame.source, dwarf_file_source(file->dwarf, offset));
+	if (!function && mapping_is_anonymous(mapping)) {
+		name_generated(symbolizer, at, &frame);
+		return frame;
+	}
+	TEXT_COPY(frame.path, mapping->path);
+	frame.address = offset;
+	if (function) {
+		demangle(frame.function, sizeof(frame.function),
+			 functions->names.at + function->name);
+		frame.start = function->start;
+	}
 	return frame;
+}
+
+struct dwarf_file *symbolizer_dwarf(struct symbolizer *symbolizer, struct user_address at)
+{
+	struct mapping *mapping = mapping_at(symbolizer, at);
+
+	return mapping && file_cache_find(&symbolizer->files, mapping, at.pid, false)
+				       ->has_debug_info
+		       ? file_cache_find(&symbolizer->files, mapping, at.pid, true)->dwarf
+		       : NULL;
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)

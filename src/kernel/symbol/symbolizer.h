@@ -19,22 +19,17 @@ enum {
 struct stack_frame {
 	char function[STACK_FRAME_TEXT_SIZE];
 	char path[STACK_FRAME_TEXT_SIZE]; /* of the object, or "[kernel]" or "[jit]" */
-	char source[DWARF_SOURCE_SIZE];   /* "worker.c:88" */
 	uint64_t address;                 /* in a mapped file, the place in that file */
 	uint64_t start;                   /* of the function, likewise, if it has a name */
 	bool in_kernel;
-	bool generated; /* by a JIT, which may yet name it or rename it */
+	bool generated; /* by a JIT, which may put other code there */
+	bool awaited; /* the JIT's map may yet name it, or prove the name to be another program's */
 };
 
 /* An instruction of a process, at a time on CLOCK_MONOTONIC. */
 struct user_address {
 	pid_t pid;
 	uint64_t address, time_ns;
-};
-
-enum frame_detail {
-	FRAME_WITHOUT_SOURCE,
-	FRAME_WITH_SOURCE /* loads libdw and the file's DWARF, which is slow */
 };
 
 /* A zeroed one is empty. */
@@ -54,7 +49,9 @@ void symbolizer_note(struct symbolizer *symbolizer, const struct perf_event_head
 
 /* The frame of a kernel address never changes. */
 struct stack_frame symbolizer_kernel_frame(uint64_t address);
-struct stack_frame symbolizer_user_frame(struct symbolizer *symbolizer, struct user_address at,
-					 enum frame_detail detail);
+struct stack_frame symbolizer_user_frame(struct symbolizer *symbolizer, struct user_address at);
+
+/* That of the file which is mapped there, or NULL if it has none. Valid until the next call. */
+struct dwarf_file *symbolizer_dwarf(struct symbolizer *symbolizer, struct user_address at);
 
 void symbolizer_free(struct symbolizer *symbolizer);

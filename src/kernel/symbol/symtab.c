@@ -69,13 +69,6 @@ const struct symtab_entry *symtab_find_entry(const struct symtab *symtab, uint64
 	return best;
 }
 
-const char *symtab_find(const struct symtab *symtab, uint64_t address)
-{
-	const struct symtab_entry *best = symtab_find_entry(symtab, address, UINT32_MAX);
-
-	return best ? symtab->names.at + best->name : NULL;
-}
-
 size_t symtab_bytes(const struct symtab *symtab)
 {
 	return symtab->each.len * sizeof(struct symtab_entry) + symtab->names.len;

@@ -26,10 +26,7 @@ void symtab_add(struct symtab *symtab, uint64_t start, uint64_t size, uint32_t r
 /* Call it after adding many. */
 void symtab_sort(struct symtab *symtab);
 
-/* NULL if there is none. Valid until the next range is added. */
-const char *symtab_find(const struct symtab *symtab, uint64_t address);
-
-/* The same, as a whole entry, and among those of a rank up to `rank_max`. */
+/* Among those of a rank up to `rank_max`, or NULL. Valid until the next range is added. */
 const struct symtab_entry *symtab_find_entry(const struct symtab *symtab, uint64_t address,
 					     uint32_t rank_max);
 

@@ -150,7 +150,7 @@ static inline __u64 hit_mix(__u64 hash, __u64 word)
  * Only evtop writes routes. An entry is the high bits of a key and a step, and lies at one of
  * ROUTE_PROBES places. The next key mixes in the word that the step gave: a frame pointer less the
  * stack pointer, or a return address as an offset in its file. One in the program's own text is
- * taken from the start of that, and has hit.program added.
+ * taken from the start of that, and has hit.program added. One in no file stays as it is.
  */
 enum {
 	ROUTE_STEP_MASK = 0xffff,

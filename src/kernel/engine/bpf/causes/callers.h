@@ -93,7 +93,7 @@ enum address_kind {
 	ADDRESS_IN_FILE,
 };
 
-/* Adds an address to the hash unless it is of data, and to the key if it is in a file. */
+/* Adds an address to the hash and to the key, unless it is of data. */
 static __always_inline enum address_kind mix_address(struct hit_scratch *scratch, __u32 index,
 						     __u64 address, __u64 position)
 {
@@ -108,6 +108,7 @@ static __always_inline enum address_kind mix_address(struct hit_scratch *scratch
 		if (!range->file) {
 			scratch->hash = hit_mix(hit_mix(scratch->hash + position, (__u64)hit->pid),
 						address);
+			scratch->key = hit_mix(scratch->key, address);
 			return ADDRESS_OF_GENERATED_CODE;
 		}
 		file = range->file;
@@ -178,7 +179,7 @@ GLOBAL(take_step, __u32 index)
 
 	hit->steps[hit->step_count++ % HIT_STEPS] = step;
 	if (!(step & STEP_IS_FRAME_POINTER))
-		return mix_address(scratch, index, word, step) == ADDRESS_IN_FILE ? ROUTE_GOES_ON
+		return mix_address(scratch, index, word, step) != ADDRESS_OF_DATA ? ROUTE_GOES_ON
 										  : ROUTE_ENDED;
 	scratch->hash = hit_mix(scratch->hash + step, word - hit->sp);
 	scratch->key = hit_mix(scratch->key, word - hit->sp);
@@ -285,7 +286,7 @@ GLOBAL(hash_callers, __u32 index)
 
 	if (kind == ADDRESS_OF_DATA)
 		scratch->hash = hit_mix((__u64)hit->pid, hit->ip);
-	if (kind != ADDRESS_IN_FILE || !hit->sp)
+	if (kind == ADDRESS_OF_DATA || !hit->sp)
 		return 0;
 	const __u64 place = scratch->hash;
 
