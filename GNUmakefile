@@ -304,6 +304,10 @@ $(cxx_workloads): $(BUILD)/%: tests/%.cc | have-packages
 	$(call say,CXX,$<)$(CC) -pthread -Wall -Wextra $(if $(WERROR),-Werror) $(CPPFLAGS) $(CFLAGS) \
 		-Wl,-z,now $(LDFLAGS) -o $@ $< -lstdc++
 
+$(BUILD)/workloads/stacks: private override CFLAGS += -O2 -fomit-frame-pointer \
+	-fno-optimize-sibling-calls -fasynchronous-unwind-tables
+$(BUILD)/workloads/stacks: private override LDFLAGS += -Wl,-z,lazy
+
 # At a fixed address, a function's place in the file differs from its symbol's value.
 $(fixed_workloads): private override LDFLAGS += -no-pie
 $(fixed_workloads): $(BUILD)/workloads/%-fixed: tests/workloads/%.c $(BUILD)/workloads/%

@@ -71,11 +71,29 @@ static OPTION_HANDLER(set_rate)
 
 static OPTION_HANDLER(set_call_graph)
 {
-	if (text_equal(text, "fp"))
-		return parser_set_flag(request, row, text, error);
-	error_describe(error, "--call-graph cannot be '%s': callers are found by frame pointers",
-		       text);
-	error_advise(error, "Use -g, and build the program with -fno-omit-frame-pointer.");
+	enum {
+		SIZE_MAX_OF_PERF = 65528
+	};
+	struct profile_spec *spec = &((struct settings *)request)->capture.sampling;
+	const bool sized = text_starts_with(text, "dwarf,");
+	uint64_t size = 0;
+
+	spec->chains = true;
+	spec->by_frame_pointers = text_equal(text, "fp");
+	if (sized &&
+	    (!text_to_u64(text + strlen("dwarf,"), &size) || !size || size > SIZE_MAX_OF_PERF)) {
+		error_describe(error, "--call-graph cannot copy '%s' bytes of stack",
+			       text + strlen("dwarf,"));
+		error_advise(error, "Give a number up to %d, as in dwarf,16384.", SIZE_MAX_OF_PERF);
+		return -EINVAL;
+	}
+	spec->stack_bytes = (uint32_t)size;
+	if (sized || spec->by_frame_pointers || text_equal(text, "dwarf"))
+		return 0;
+	error_describe(error, "--call-graph cannot be '%s'%s", text,
+		       text_equal(text, "lbr") ? ": evtop does not read the CPU's branch records"
+					       : "");
+	error_advise(error, "Use dwarf or dwarf,SIZE, which need no frame pointers, or else fp.");
 	return -EINVAL;
 }
 
@@ -286,11 +304,11 @@ static const struct option_row options[] = {
 	{ "interval-count", 0, ARG("N"), ALL_MODES, parser_set_count, FIELD(capture.interval_count), "end the run after N intervals" },
 	{ "repeat", 'r', ARG("N"), RUN_STAT, parser_set_count, FIELD(repeats), "run N times and print means; 0 until stopped" },
 
-	{ .modes = SAMPLERS, .help = "Samples, of the first -e event or else of cycles" },
+	{ .modes = SAMPLERS, .help = "Samples, of each -e event (live, the first) or else of cycles" },
 	{ "freq", 'F', ARG("HZ"), SAMPLERS, set_rate, FIELD(capture.sampling.frequency), "this many a second, or max; 4000 by default" },
 	{ "count", 'c', ARG("N"), SAMPLERS, set_rate, FIELD(capture.sampling.period), "one for every N events" },
-	{ "callers", 'g', NO_ARG, SAMPLERS, parser_set_flag, FIELD(capture.sampling.chains), "with call chains, by frame pointers" },
-	{ "call-graph", 0, ARG("fp"), SAMPLERS, set_call_graph, FIELD(capture.sampling.chains), NULL },
+	{ "callers", 'g', NO_ARG, SAMPLERS, parser_set_flag, FIELD(capture.sampling.chains), "with call chains, by unwinding the stack" },
+	{ "call-graph", 0, ARG("HOW"), SAMPLERS, set_call_graph, 0, "the same, by dwarf, dwarf,BYTES or fp" },
 	{ "mmap-pages", 'm', ARG("SIZE"), SAMPLERS, set_ring_size, FIELD(capture.sampling.ring_bytes), "of each CPU's ring, in pages or as in 8M" },
 	{ "clockid", 'k', ARG("CLOCK"), RUN_RECORD, check_clock, 0, "accepted for monotonic, which samples always use" },
 	{ "sample-cpu", 0, NO_ARG, RUN_RECORD, parser_set_flag, FIELD(sample_cpu), "make evtop script print each sample's CPU" },

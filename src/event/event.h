@@ -77,10 +77,11 @@ struct event {
 	uint32_t group;     /* the same non-zero number for members of one {group} */
 	uint32_t item;      /* which item of the command line it came from; a glob is one item */
 	uint32_t figures;   /* which of a fallback source's figures it is the sum of */
-	bool opened;        /* perf let it open, if only for user mode */
-	bool cpu_only;      /* its PMU counts for a CPU or a socket, never for a task */
-	bool merged;        /* it has no counter: the ROLE_PART events after it have */
-	bool optional;      /* a default: leave it out if this kernel has no such tracepoint */
+	uint64_t period, frequency; /* for its samples, as its terms ask; at most one is not 0 */
+	bool opened;                /* perf let it open, if only for user mode */
+	bool cpu_only;              /* its PMU counts for a CPU or a socket, never for a task */
+	bool merged;                /* it has no counter: the ROLE_PART events after it have */
+	bool optional; /* a default: leave it out if this kernel has no such tracepoint */
 };
 
 typedef VEC(struct event) event_list;

@@ -6,7 +6,7 @@ const struct chain_end_words *chain_end_words(unsigned end)
 		[CHAIN_UNCHECKED] = { "unchecked", "", "" },
 		[CHAIN_WHOLE] = { "whole", "", "" },
 		[CHAIN_CUT_STACK_SIZE] = { "stack_size", "the stack was larger than the copy of it",
-					   "--call-graph dwarf,65528 copies the most." },
+					   "--call-graph dwarf,SIZE copies up to 60 KiB." },
 		[CHAIN_CUT_DEPTH] = { "depth", "there were more frames than a chain can hold", "" },
 		[CHAIN_CUT_NO_TABLE] = { "no_unwind_table",
 					 "some code has neither an unwind table nor frame pointers",

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -23,15 +24,19 @@ enum edge_type {
 	/* Of a named control window, or of a region that is marked through the channel: */
 	EDGE_BEGIN,
 	EDGE_END,
+	/* Of one sampled event, while the gate stays open for others: */
+	EDGE_EVENT_OFF,
+	EDGE_EVENT_ON,
 };
 
 struct edge {
 	uint64_t time_ns; /* into the run */
 	enum edge_type type;
-	/* For the last two types: */
+	/* For EDGE_BEGIN and EDGE_END: */
 	enum window_kind kind;
 	uint32_t tid; /* for a region */
 	char name[WINDOW_NAME_SIZE];
+	uint32_t event; /* for the last two types: among those that are sampled */
 };
 
 struct source;
@@ -48,7 +53,9 @@ struct source_ops {
 
 	/* The gate's state, which need not have changed. A client is waiting for its ack. */
 	void (*gate)(struct source *source, enum edge_type state, uint64_t time_ns);
-	/* An EDGE_BEGIN or EDGE_END, likewise. */
+	/* Comes before `gate` for each event, by its id, if the gate is open for any. */
+	void (*event)(struct source *source, size_t event, bool on, uint64_t time_ns);
+	/* An EDGE_BEGIN or EDGE_END, for which a client is waiting too. */
 	void (*window)(struct source *source, const struct edge *edge);
 
 	uint64_t tick_ns;

@@ -127,7 +127,7 @@ finish_held() {
 
 @test "a software event is sampled with its modifiers, and switched by its name" {
 	record --gated -e page-faults:u,task-clock -c 1 -- "$HOT" 'enable task-clock' touch=50 enable touch=200
-	equal "$(samples '.symbol == "touch"') $(samples .kernel)" '200 0'
+	equal "$(samples '.event == "page-faults:u" and .symbol == "touch"') $(samples '.event == "page-faults:u" and .kernel')" '200 0'
 }
 
 @test "--in func, region and tp admit one function of two" {
@@ -255,7 +255,7 @@ finish_held() {
 	equal "$(samples)" 0
 	record -e duration_time -- true
 	contains "$stderr" 'there are no samples'
-	for wrong in '-F 0' '-c x' '-F 1 -c 1' '-g --no-samples' '--call-graph dwarf'; do
+	for wrong in '-F 0' '-c x' '-F 1 -c 1' '-g --no-samples' '--call-graph lbr' '--call-graph dwarf,70000'; do
 		# shellcheck disable=SC2086
 		run -125 "$EVTOP" record $wrong -- true
 	done

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/sample/hook_frames.h"
 #include "capture/sample/profile_filter.h"
+#include "capture/sample/profile_reader.h"
 #include "model/model.h"
 #include "model/window/windows.h"
 #include "stream/stack_table.h"
@@ -209,31 +210,38 @@ END_TEST
 START_TEST(a_full_queue_costs_samples_but_no_symbol_or_scope)
 {
 	const struct stream stream = stream_new(0);
-	const struct ring_set_sample sample = {
-		{ PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, 40 }, 0x1800, PARENT, PARENT, 5
-	};
+	const struct profile_sample sample = { .head = { { PERF_RECORD_SAMPLE,
+							   PERF_RECORD_MISC_USER, sizeof(sample) },
+							 0x1800,
+							 PARENT,
+							 PARENT,
+							 5 } };
 	struct profile_filter *filter = alloc_array(1, sizeof(*filter));
 	struct model model = { 0 };
-	struct ring_set ring_set = { 0 };
+	struct profile_plan plan = { 0 };
+	struct rings rings = { 0 };
 
 	filter->stream = filter->stack.stream = &stream;
+	filter->plan = &plan;
+	filter->rings = &rings;
 	(void)VEC_PUSH(filter->tagged);
-	(void)VEC_PUSH(ring_set.rings.each);
+	(void)VEC_PUSH(filter->switched_off);
+	(void)VEC_PUSH(plan.sampled);
+	(void)VEC_PUSH(rings.each);
 	*VEC_PUSH(filter->edges) = (struct edge){ .time_ns = 5, .type = EDGE_OPEN_AS_WINDOW };
 	*VEC_PUSH(filter->edges) = (struct edge){ .time_ns = 7, .type = EDGE_CLOSED };
-	VEC_RESIZE(ring_set.records.words, 5);
-	memcpy(ring_set.records.words.at, &sample, sizeof(sample));
 	for (uint64_t time_ns = 4; time_ns <= 7; time_ns++)
-		VEC_PUSH(ring_set.records.entries)->time_ns = time_ns;
+		ring_records_add(&filter->records, (struct ring_entry){ .time_ns = time_ns },
+				 &sample.head.header);
 	filter->names.stream = &stream;
 	filter->names.symbolizer = &filter->symbolizer;
-	profile_filter_pass(filter, &ring_set, UINT64_MAX);
+	profile_filter_pass(filter, UINT64_MAX);
 	ck_assert_uint_eq(filter->dropped, 2);
 	ck_assert_uint_eq(apply_queued(&model, stream.queue, RECORD_SAMPLE), 0);
 	ck_assert_uint_eq(model.frames.frames.len, 1);
 	ck_assert_uint_eq(model.profile.scopes.len, 1);
-	VEC_FREE(ring_set.rings.each);
-	ring_set_close(&ring_set, false);
+	VEC_FREE(rings.each);
+	profile_plan_free(&plan);
 	profile_filter_free(filter);
 	free(filter);
 	stream_free(&stream);

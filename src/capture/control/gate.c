@@ -70,7 +70,7 @@ static void close_unnamed(struct gate *gate, uint16_t flags)
 void gate_tell_edge(const struct gate *gate, enum edge_type type, enum window_kind kind,
 		    uint32_t tid, const char *name)
 {
-	struct edge edge = { gate->accumulator->read_ns, type, kind, tid, "" };
+	struct edge edge = { gate->accumulator->read_ns, type, kind, tid, "", 0 };
 
 	TEXT_COPY(edge.name, name);
 	SOURCE_CALL(*gate->sources, window, &edge);
@@ -88,6 +88,12 @@ static enum edge_type state_for(const struct gate *gate, const struct source *so
 
 void gate_tell_sources(const struct gate *gate)
 {
+	const struct accumulator *accumulator = gate->accumulator;
+	const size_t events = accumulator_is_on(accumulator) ? accumulator->entries.len : 0;
+
+	for (size_t id = 0; id < events; id++)
+		SOURCE_CALL(*gate->sources, event, id, accumulator->entries.at[id].on,
+			    accumulator->read_ns);
 	SOURCE_EACH(source, *gate->sources)
 		if (source->ops->gate)
 			source->ops->gate(source, state_for(gate, source),

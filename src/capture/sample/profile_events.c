@@ -10,12 +10,6 @@
 #include "kernel/perf/attach.h"
 #include "kernel/symbol/address_space.h"
 
-enum {
-	/* A fixed period may sample a million hits a second. */
-	FLOOD_BYTES = 4 << 20,
-	ALL_BYTES_MAX = 32 << 20,
-};
-
 static struct perf_event_attr for_target(const struct profile_events *opened,
 					 struct perf_event_attr attr)
 {
@@ -36,20 +30,31 @@ static int add_mappings(struct profile_events *opened, const struct ring *ring, 
 	return ring_set_add(&opened->ring_set, NULL, attr, ring, tid);
 }
 
+static int add_sampler(struct profile_events *opened, const struct event *part, uint32_t event,
+		       const struct ring *ring, pid_t tid)
+{
+	struct ring_set *set = &opened->ring_set;
+	struct perf_event_attr attr = for_target(opened, part->attr);
+	int fd;
+
+	attr.sample_type |= sample_match_fields(&opened->target->match);
+	fd = ring_set_add_gated(set, part, attr, ring, tid);
+	if (fd >= 0 && attr.sample_type & PERF_SAMPLE_ID)
+		*VEC_PUSH(opened->ids) =
+			(struct sampler_id){ set->writers.at[set->writers.len - 1].id, event };
+	if (fd < 0)
+		opened->failed = part;
+	return fd >= 0 && opened->engine ? engine_tag_samples(opened->engine, &part->attr, fd) : fd;
+}
+
 static int add_samplers(struct profile_events *opened, const struct ring *ring, pid_t tid)
 {
 	int code = 0;
 
-	VEC_EACH(event, *opened->events) {
-		if (code < 0 || !event_serves(event, ring->cpu))
-			continue;
-		struct perf_event_attr attr = for_target(opened, event->attr);
-
-		attr.sample_type |= sample_match_fields(&opened->target->match);
-		code = ring_set_add_gated(&opened->ring_set, event, attr, ring, tid);
-		if (code >= 0 && opened->engine)
-			code = engine_tag_samples(opened->engine, &event->attr, code);
-	}
+	for (uint32_t event = 0; event < opened->plan->sampled.len; event++)
+		VEC_EACH(part, opened->plan->sampled.at[event].parts)
+			if (code >= 0 && event_serves(part, ring->cpu))
+				code = add_sampler(opened, part, event, ring, tid);
 	return code;
 }
 
@@ -97,14 +102,11 @@ static void follow_other_threads(struct profile_events *opened)
 static int open_rings(struct profile_events *opened, struct error *error)
 {
 	id_set cpus = cpu_present();
-	size_t bytes = opened->events->at[0].attr.freq ? RING_FULL_BYTES : FLOOD_BYTES;
-	int code;
+	const int code = ring_set_open(&opened->ring_set, &cpus,
+				       profile_plan_ring_bytes(opened->plan, cpus.len), error);
 
-	while (bytes > RING_FULL_BYTES && bytes * cpus.len > ALL_BYTES_MAX)
-		bytes /= 2;
-	code = ring_set_open(&opened->ring_set, &cpus, bytes, error);
 	VEC_FREE(cpus);
-	return code;
+	return code ?: profile_plan_fit(opened->plan, opened->ring_set.rings.data_size, error);
 }
 
 int profile_events_open(struct profile_events *opened, bool on, bool *settled, struct error *error)
@@ -115,6 +117,7 @@ int profile_events_open(struct profile_events *opened, bool on, bool *settled, s
 
 	*set = (struct ring_set){ .opener = open_writers, .context = opened, .off = !on };
 	*settled = true;
+	opened->failed = opened->plan->sampled.at[0].parts.at;
 	if ((code = open_rings(opened, error)))
 		return code;
 	code = ring_set_add_task(set, -1);
@@ -124,8 +127,8 @@ int profile_events_open(struct profile_events *opened, bool on, bool *settled, s
 		 (code = attach_ring_set(target, set, 2, settled, error)))
 		return code;
 	if (code)
-		return error_set(error, -code, "cannot sample %s: %s",
-				 opened->events->at[0].info.name, strerror(-code));
+		return error_set(error, -code, "cannot sample %s: %s", opened->failed->info.name,
+				 strerror(-code));
 	if (target->ids_kind == IDS_THREADS)
 		follow_other_threads(opened);
 	return 0;
@@ -136,4 +139,21 @@ void profile_events_close(struct profile_events *opened)
 {
 	ring_set_close(&opened->ring_set, false);
 	VEC_FREE(opened->processes);
+	VEC_FREE(opened->ids);
+}
+
+uint32_t profile_events_identify(struct profile_events *opened, uint64_t id)
+{
+	size_t low = 0;
+	uint32_t event;
+
+	pthread_mutex_lock(&opened->ring_set.writers_lock);
+	for (size_t high = opened->ids.len; high - low > 1;) {
+		const size_t middle = (low + high) / 2;
+
+		*(opened->ids.at[middle].id <= id ? &low : &high) = middle;
+	}
+	event = opened->ids.at[low].event;
+	pthread_mutex_unlock(&opened->ring_set.writers_lock);
+	return event;
 }

@@ -5,14 +5,9 @@
 
 #include "base/text.h"
 #include "capture/sample/hook_frames.h"
+#include "capture/sample/profile_reader.h"
 #include "kernel/symbol/kallsyms.h"
 #include "stream/stack_table.h"
-
-struct sample {
-	struct ring_set_sample head;
-	uint64_t period;
-	uint64_t rest[]; /* the length of the chain, and the chain */
-};
 
 static void add_to(uint64_t *counter, uint64_t more) /* NOLINT(readability-non-const-parameter) */
 {
@@ -20,33 +15,34 @@ static void add_to(uint64_t *counter, uint64_t more) /* NOLINT(readability-non-c
 }
 
 /* How many of the chain's first addresses are in a hook. */
-static size_t count_hook_frames(const struct sample *sample)
+static size_t count_hook_frames(const struct profile_sample *sample)
 {
 	const char *functions[STACK_DEPTH_MAX];
 	size_t count = 0;
 
-	if (!sample->rest[0] || sample->rest[1] != PERF_CONTEXT_KERNEL)
+	if (!sample->length || sample->chain[0] != PERF_CONTEXT_KERNEL)
 		return 0;
-	for (; count < MIN(sample->rest[0] - 1, STACK_DEPTH_MAX) &&
-	       sample->rest[2 + count] < PERF_CONTEXT_MAX;
+	for (; count < MIN(sample->length - 1U, STACK_DEPTH_MAX) &&
+	       sample->chain[1 + count] < PERF_CONTEXT_MAX;
 	     count++) {
 		const char *function =
-			kallsyms_function(sample->rest[2 + count] - (count != 0), NULL);
+			kallsyms_function(sample->chain[1 + count] - (count != 0), NULL);
 
 		functions[count] = function ? function : "";
 	}
 	return hook_frames_count(functions, count);
 }
 
-static void name_frames(struct profile_filter *filter, const struct sample *sample,
+static void name_frames(struct profile_filter *filter, const struct profile_sample *sample,
 			uint64_t time_ns, struct numbered_stack *stack)
 {
 	const unsigned mode = sample->head.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const uint64_t own_context = mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL
 				     : mode == PERF_RECORD_MISC_USER ? PERF_CONTEXT_USER
 								     : PERF_CONTEXT_GUEST;
-	const uint64_t length = filter->chains ? sample->rest[0] : 0;
-	const size_t hooked = filter->finds_hooks ? count_hook_frames(sample) : 0;
+	const size_t length = filter->plan->callers != CALLERS_NONE ? sample->length : 0;
+	const size_t hooked =
+		filter->plan->sampled.at[sample->event].finds_hooks ? count_hook_frames(sample) : 0;
 	struct code_address code = { own_context, sample->head.pid, sample->head.ip, time_ns,
 				     false };
 
@@ -57,8 +53,8 @@ static void name_frames(struct profile_filter *filter, const struct sample *samp
 		frame_names_append(&filter->names, &code, stack);
 	code.context = hooked ? PERF_CONTEXT_KERNEL : 0;
 	code.is_return = hooked != 0;
-	for (uint64_t i = hooked ? 2 + hooked : 1; i <= length; i++) {
-		code.address = sample->rest[i];
+	for (size_t i = hooked ? 1 + hooked : 0; i < length; i++) {
+		code.address = sample->chain[i];
 		if (code.address >= PERF_CONTEXT_MAX) {
 			code.context = code.address;
 			code.is_return = false;
@@ -70,10 +66,10 @@ static void name_frames(struct profile_filter *filter, const struct sample *samp
 	}
 }
 
-static void take_sample(struct profile_filter *filter, const struct ring_set *ring_set,
-			const struct ring_entry *entry)
+static void take_sample(struct profile_filter *filter, const struct ring_entry *entry)
 {
-	const struct sample *sample = (const void *)ring_records_at(&ring_set->records, entry);
+	const struct profile_sample *sample =
+		(const void *)ring_records_at(&filter->records, entry);
 	struct engine_open_rows *open = &filter->tagged.at[entry->ring];
 	struct numbered_stack stack;
 
@@ -84,18 +80,22 @@ static void take_sample(struct profile_filter *filter, const struct ring_set *ri
 		add_to(&filter->dropped, 1);
 		return;
 	}
-	if (!window_stack_admit(&filter->stack, sample->head.tid, open))
+	if (filter->switched_off.at[sample->event] ||
+	    !window_stack_admit(&filter->stack, sample->head.tid, open))
 		return;
 	name_frames(filter, sample, entry->time_ns, &stack);
 	struct record_sample record = {
 		.head = { .type = RECORD_SAMPLE,
+			  .flags = sample->end && stack.depth == STACK_DEPTH_MAX ? CHAIN_CUT_DEPTH
+										 : sample->end,
 			  .time_ns = entry->time_ns - filter->stream->start_ns },
-		.period = filter->period ? filter->period : sample->period,
+		.period = sample->period,
 		.address = sample->head.ip,
 		.pid = sample->head.pid,
 		.tid = sample->head.tid,
-		.cpu = ring_set->rings.each.at[entry->ring].cpu,
+		.cpu = filter->rings->each.at[entry->ring].cpu,
 		.scope = window_stack_number(&filter->stack, sample->head.tid, open),
+		.event = sample->event,
 	};
 
 	/* In a container, the host's tasks have the id 0 too, so it is not called swapper. */
@@ -108,10 +108,10 @@ static void take_sample(struct profile_filter *filter, const struct ring_set *ri
 }
 
 /* A tag is always wanted, since it holds for its CPU until the next. */
-static bool is_wanted(struct profile_filter *filter, const struct ring_set *ring_set,
-		      const struct ring_entry *entry)
+static bool is_wanted(struct profile_filter *filter, const struct ring_entry *entry)
 {
-	const struct sample *sample = (const void *)ring_records_at(&ring_set->records, entry);
+	const struct profile_sample *sample =
+		(const void *)ring_records_at(&filter->records, entry);
 	struct engine_open_rows open;
 
 	return (filter->stack.engine &&
@@ -122,8 +122,14 @@ static bool is_wanted(struct profile_filter *filter, const struct ring_set *ring
 static void follow_edges(struct profile_filter *filter, uint64_t until_ns)
 {
 	while (filter->followed < filter->edges.len &&
-	       filter->stream->start_ns + filter->edges.at[filter->followed].time_ns <= until_ns)
-		window_stack_follow(&filter->stack, &filter->edges.at[filter->followed++]);
+	       filter->stream->start_ns + filter->edges.at[filter->followed].time_ns <= until_ns) {
+		const struct edge *edge = &filter->edges.at[filter->followed++];
+
+		if (edge->type == EDGE_EVENT_OFF || edge->type == EDGE_EVENT_ON)
+			filter->switched_off.at[edge->event] = edge->type == EDGE_EVENT_OFF;
+		else
+			window_stack_follow(&filter->stack, edge);
+	}
 }
 
 static void take_other(struct profile_filter *filter, const struct ring_entry *entry,
@@ -136,31 +142,30 @@ static void take_other(struct profile_filter *filter, const struct ring_entry *e
 	thread_names_note(&filter->thread_names, record);
 }
 
-void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_set,
-			 uint64_t until_ns)
+void profile_filter_pass(struct profile_filter *filter, uint64_t until_ns)
 {
 	size_t done = 0;
 
 	frame_names_settle(&filter->names, filter->passed_ns);
-	ring_records_sort(&ring_set->records);
-	for (; done < ring_set->records.entries.len &&
-	       ring_set->records.entries.at[done].time_ns <= until_ns;
+	ring_records_sort(&filter->records);
+	for (; done < filter->records.entries.len &&
+	       filter->records.entries.at[done].time_ns <= until_ns;
 	     done++) {
-		const struct ring_entry *entry = &ring_set->records.entries.at[done];
+		const struct ring_entry *entry = &filter->records.entries.at[done];
 
 		follow_edges(filter, entry->time_ns);
-		if (ring_records_at(&ring_set->records, entry)->type != PERF_RECORD_SAMPLE) {
-			take_other(filter, entry, ring_records_at(&ring_set->records, entry));
-		} else if (!is_wanted(filter, ring_set, entry)) {
+		if (ring_records_at(&filter->records, entry)->type != PERF_RECORD_SAMPLE) {
+			take_other(filter, entry, ring_records_at(&filter->records, entry));
+		} else if (!is_wanted(filter, entry)) {
 			add_to(&filter->unmatched, 1);
 		} else {
-			take_sample(filter, ring_set, entry);
+			take_sample(filter, entry);
 			add_to(&filter->taken, 1);
 		}
 	}
 	follow_edges(filter, until_ns);
 	filter->passed_ns = MAX(filter->passed_ns, until_ns);
-	ring_records_forget(&ring_set->records, done);
+	ring_records_forget(&filter->records, done);
 	filter->edges.len -= filter->followed;
 	if (filter->followed)
 		memmove(filter->edges.at, filter->edges.at + filter->followed,
@@ -174,6 +179,8 @@ void profile_filter_free(struct profile_filter *filter)
 	window_stack_free(&filter->stack);
 	frame_names_free(&filter->names);
 	symbolizer_free(&filter->symbolizer);
+	ring_records_free(&filter->records);
+	VEC_FREE(filter->switched_off);
 	VEC_FREE(filter->tagged);
 	VEC_FREE(filter->edges);
 }

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "capture/sample/frame_names.h"
+#include "capture/sample/profile_plan.h"
 #include "capture/sample/sample_match.h"
 #include "capture/sample/window_stack.h"
 #include "kernel/perf/ring_set.h"
@@ -18,9 +19,10 @@ typedef VEC(struct edge) edge_list;
 
 struct profile_filter {
 	const struct stream *stream;
-	uint64_t period; /* 0 if each sample has its own */
-	bool chains;
-	bool finds_hooks;                    /* as in struct profile_plan */
+	const struct profile_plan *plan;
+	const struct rings *rings;
+	struct ring_records records;         /* as the reader gives them */
+	VEC(bool) switched_off;              /* for each event of the plan, while others are on */
 	VEC(struct engine_open_rows) tagged; /* for each ring */
 	edge_list edges;                     /* still to be followed, in order of time */
 	size_t followed;
@@ -33,8 +35,7 @@ struct profile_filter {
 	uint64_t taken, unmatched, lost, throttles, dropped; /* another thread may read these */
 };
 
-/* Takes the ring set's entries up to that time, by which `edges` must be complete. */
-void profile_filter_pass(struct profile_filter *filter, struct ring_set *ring_set,
-			 uint64_t until_ns);
+/* Takes its records up to that time, by which `edges` must be complete. */
+void profile_filter_pass(struct profile_filter *filter, uint64_t until_ns);
 
 void profile_filter_free(struct profile_filter *filter);

@@ -5,16 +5,33 @@
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "kernel/host/access.h"
 #include "kernel/perf/negotiate.h"
 #include "kernel/perf/ring_set.h"
+#include "kernel/symbol/unwind/sample_stack.h"
 
 enum {
-	CLOCK_PERIOD_MIN_NS = 10000 /* the kernel's timer fires no more often */
+	CLOCK_PERIOD_MIN_NS = 10000, /* the kernel's timer fires no more often */
+	CYCLES_PER_NS = 3,
+	FLOOD_HZ = 1000000, /* what an event that is sampled at every hit may come to */
+
+	STACK_BYTES_LEAST = 8 << 10,
+	STACK_BYTES_PER_S =
+		128 << 20,    /* what a CPU may have to copy, at a percent or two of its time */
+	STACKS_PER_RING = 32, /* at least */
+
+	RING_FILLS_PER_S = 20, /* a busy machine may keep the reader waiting that long */
+	RING_BYTES_MAX = 4 << 20,
+	RING_BYTES_MAX_WITH_STACKS = 16 << 20,
+	LARGEST_RINGS_MAX = 8, /* all rings together take no more than so many of those */
+	SAMPLE_BYTES = 64,     /* without a stack */
 };
 
 void profile_plan_remark(struct profile_plan *plan, const char *format, ...)
@@ -25,13 +42,21 @@ void profile_plan_remark(struct profile_plan *plan, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(remark, sizeof(remark), format, args);
 	va_end(args);
-	TEXT_APPEND(plan->record.note, "%s%s", plan->record.note[0] ? "; " : "", remark);
+	if (!strstr(plan->note, remark))
+		TEXT_APPEND(plan->note, "%s%s", plan->note[0] ? "; " : "", remark);
+}
+
+void profile_plan_free(struct profile_plan *plan)
+{
+	VEC_EACH(sampled, plan->sampled)
+		VEC_FREE(sampled->parts);
+	VEC_FREE(plan->sampled);
 }
 
 void profile_plan_refuse(struct profile_plan *plan, const char *cause, const char *remedy)
 {
-	plan->record = (struct record_sampling){ .head.type = RECORD_SAMPLING };
-	plan->events.len = 0;
+	profile_plan_free(plan);
+	plan->note[0] = '\0';
 	profile_plan_remark(plan, "there are no samples: %s%s%s", cause, *remedy ? ". " : "",
 			    remedy);
 }
@@ -79,7 +104,7 @@ static bool can_interrupt(const struct event *event, const struct target *target
 }
 
 /* Takes `count` events, one with its parts, and keeps those that can be sampled. */
-static bool try_events(struct profile_plan *plan, const struct event *first, size_t count,
+static bool try_events(struct planned_event *sampled, const struct event *first, size_t count,
 		       const struct target *target, struct error *why)
 {
 	struct negotiation negotiation = { 0 };
@@ -105,31 +130,40 @@ static bool try_events(struct profile_plan *plan, const struct event *first, siz
 				       why);
 		VEC_EACH(event, tried)
 			if (event_needs_counter(event) && can_interrupt(event, target))
-				*VEC_PUSH(plan->events) = *event;
+				*VEC_PUSH(sampled->parts) = *event;
 	}
 	negotiate_close(&negotiation, false);
 	VEC_FREE(tried);
-	TEXT_COPY(plan->record.event, first->info.name);
-	return plan->events.len;
+	TEXT_COPY(sampled->record.event, first->info.name);
+	return sampled->parts.len;
 }
 
-static void choose_rate(struct profile_plan *plan, const struct profile_spec *spec)
+static bool is_clock(const struct event *event)
+{
+	return event_is(event, PERF_COUNT_SW_CPU_CLOCK) ||
+	       event_is(event, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* The terms of the event as it was `asked` for come before -F and -c. */
+static void choose_rate(struct profile_plan *plan, struct planned_event *sampled,
+			const struct event *asked, const struct profile_spec *spec)
 {
 	const uint64_t most = (uint64_t)file_read_number(
 		SAMPLING_DEFAULT_HZ, "/proc/sys/kernel/perf_event_max_sample_rate");
-	const struct event *event = plan->events.at;
-	struct record_sampling *record = &plan->record;
+	const struct event *event = sampled->parts.at;
+	struct record_sampling *record = &sampled->record;
 
-	record->frequency = spec->frequency;
-	record->period = spec->period;
-	if (!spec->frequency && !spec->period && event->attr.sample_period) /* as in /period=N/ */
-		*(event->attr.freq ? &record->frequency : &record->period) =
-			event->attr.sample_period;
-	else if (!spec->frequency && !spec->period &&
-		 (event->info.kind == EVENT_TRACEPOINT || event->info.kind == EVENT_BREAKPOINT))
+	if (asked->frequency || asked->period) {
+		record->frequency = asked->frequency;
+		record->period = asked->period;
+	} else if (spec->frequency || spec->period) {
+		record->frequency = spec->frequency;
+		record->period = spec->period;
+	} else if (event->info.kind == EVENT_TRACEPOINT || event->info.kind == EVENT_BREAKPOINT) {
 		record->period = 1;
-	else if (!spec->frequency && !spec->period)
+	} else {
 		record->frequency = SAMPLING_DEFAULT_HZ;
+	}
 	if (record->frequency > most && record->frequency != SAMPLING_HIGHEST_HZ)
 		profile_plan_remark(plan,
 				    "%" PRIu64 " Hz is above kernel.perf_event_max_sample_rate, so "
@@ -137,9 +171,7 @@ static void choose_rate(struct profile_plan *plan, const struct profile_spec *sp
 				    record->frequency, most);
 	if (record->frequency > most)
 		record->frequency = most;
-	if (record->period && record->period < CLOCK_PERIOD_MIN_NS &&
-	    (event_is(event, PERF_COUNT_SW_CPU_CLOCK) ||
-	     event_is(event, PERF_COUNT_SW_TASK_CLOCK))) {
+	if (record->period && record->period < CLOCK_PERIOD_MIN_NS && is_clock(event)) {
 		record->period = CLOCK_PERIOD_MIN_NS;
 		profile_plan_remark(plan,
 				    "a clock's period is in nanoseconds, and was raised to %d",
@@ -147,71 +179,190 @@ static void choose_rate(struct profile_plan *plan, const struct profile_spec *sp
 	}
 }
 
+/* A sample of a tracepoint or of another software event is taken in a hook, but is not of it. */
+static bool can_land_in_hooks(const struct event *event)
+{
+	return !event->attr.exclude_kernel && event->attr.type != PERF_TYPE_TRACEPOINT &&
+	       (event->attr.type != PERF_TYPE_SOFTWARE || is_clock(event));
+}
+
+static bool add_event(struct profile_plan *plan, const struct profile_spec *spec,
+		      const event_list *events, size_t id, const struct target *target,
+		      struct error *why)
+{
+	const struct event *first = events->at + id;
+	struct planned_event sampled = { .id = id,
+					 .record.head = { .type = RECORD_SAMPLING,
+							  .flags = spec->chains ? SAMPLING_CHAINS
+										: 0 } };
+	size_t count = 1;
+
+	while (id + count < events->len && first[count].info.role == ROLE_PART)
+		count++;
+	if (!try_events(&sampled, first, count, target, why) && is_cycles(first)) {
+		const struct event clock = clock_for(first);
+
+		profile_plan_remark(plan, "cpu-clock is sampled in place of %s", why->cause);
+		try_events(&sampled, &clock, 1, target, why);
+	}
+	if (!sampled.parts.len)
+		return false;
+	choose_rate(plan, &sampled, first, spec);
+	sampled.finds_hooks = spec->hooked && can_land_in_hooks(sampled.parts.at);
+	*VEC_PUSH(plan->sampled) = sampled;
+	return true;
+}
+
+static void remark_on_modes(struct profile_plan *plan, const event_list *events)
+{
+	struct error why;
+
+	VEC_EACH(sampled, plan->sampled) {
+		if (!sampled->parts.at[0].attr.exclude_kernel || events->at[sampled->id].info.modes)
+			continue;
+		const struct access access = access_inspect();
+
+		access_explain(&access, NEED_KERNEL, &why);
+		profile_plan_remark(plan, "samples are of user mode only, since %s. %s", why.cause,
+				    why.remedy);
+		return;
+	}
+}
+
+static void choose_callers(struct profile_plan *plan, const struct profile_spec *spec)
+{
+	struct error why = { 0 };
+
+	plan->kernel_depth = MIN((size_t)file_read_number(PERF_MAX_STACK_DEPTH,
+							  "/proc/sys/kernel/perf_event_max_stack"),
+				 STACK_DEPTH_MAX);
+	plan->callers = !spec->chains             ? CALLERS_NONE
+			: spec->by_frame_pointers ? CALLERS_BY_FRAME_POINTERS
+						  : CALLERS_BY_UNWINDING;
+	if (plan->callers == CALLERS_BY_UNWINDING && sample_stack_check(&why)) {
+		plan->callers = CALLERS_BY_FRAME_POINTERS;
+		profile_plan_remark(plan, "callers are found by frame pointers alone, since %s%s%s",
+				    why.cause, *why.remedy ? ". " : "", why.remedy);
+	}
+}
+
+void profile_plan_make(struct profile_plan *plan, const struct profile_spec *spec,
+		       const event_list *events, const struct target *target)
+{
+	const size_t end = spec->all ? events->len : MIN(spec->event + 1, events->len);
+	struct error why, first_why = { .cause = "evtop measures these events itself",
+					.remedy = "Add one to sample, as in -e cpu-clock." };
+	size_t failed = 0;
+
+	*plan = (struct profile_plan){ .asked_ring_bytes = spec->ring_bytes,
+				       .asked_stack_bytes = spec->stack_bytes };
+	for (size_t id = spec->event; id < end; id++) {
+		const struct event_info *info = &events->at[id].info;
+
+		if (info->kind != EVENT_TOOL && info->role != ROLE_PART &&
+		    !add_event(plan, spec, events, id, target, &why) && !failed++)
+			first_why = why;
+	}
+	if (!plan->sampled.len) {
+		profile_plan_refuse(plan, first_why.cause, first_why.remedy);
+		return;
+	}
+	if (failed == 1)
+		profile_plan_remark(plan, "there are no samples of %s", first_why.cause);
+	else if (failed)
+		profile_plan_remark(plan, "there are no samples of %zu events, such as %s", failed,
+				    first_why.cause);
+	choose_callers(plan, spec);
+	remark_on_modes(plan, events);
+}
+
+/* How many samples a busy CPU may take in a second. */
+static uint64_t highest_rate(const struct planned_event *sampled)
+{
+	const struct event *event = sampled->parts.at;
+	const uint64_t hits = is_clock(event)            ? NS_PER_S
+			      : event_is_software(event) ? FLOOD_HZ
+							 : CYCLES_PER_NS * NS_PER_S;
+
+	return sampled->record.frequency ?: MIN(hits / sampled->record.period + 1, FLOOD_HZ);
+}
+
+/* The kernel copies only what the stack holds, but takes all of this room in the ring. */
+static uint32_t stack_bytes(const struct profile_plan *plan, const struct planned_event *sampled,
+			    size_t ring_bytes)
+{
+	const uint64_t affordable =
+		MIN(STACK_BYTES_PER_S / highest_rate(sampled), ring_bytes / STACKS_PER_RING);
+	const uint64_t bytes =
+		plan->asked_stack_bytes ?: MAX(affordable & ~1023U, STACK_BYTES_LEAST);
+
+	return plan->callers == CALLERS_BY_UNWINDING
+		       ? (uint32_t)MIN(roundup(bytes, sizeof(uint64_t)), SAMPLE_STACK_BYTES_MAX)
+		       : 0;
+}
+
+size_t profile_plan_ring_bytes(const struct profile_plan *plan, size_t cpus)
+{
+	const size_t most =
+		plan->callers == CALLERS_BY_UNWINDING ? RING_BYTES_MAX_WITH_STACKS : RING_BYTES_MAX;
+	uint64_t bytes_per_s = 0;
+	size_t bytes = RING_FULL_BYTES;
+
+	VEC_EACH(sampled, plan->sampled)
+		bytes_per_s +=
+			highest_rate(sampled) * (SAMPLE_BYTES + stack_bytes(plan, sampled, most));
+	while (bytes < MIN(bytes_per_s / RING_FILLS_PER_S, most) &&
+	       2 * bytes * cpus <= most * LARGEST_RINGS_MAX)
+		bytes *= 2;
+	return plan->asked_ring_bytes ?: bytes;
+}
+
 /*
  * Asking for PERF_SAMPLE_PERIOD makes a software event sample every hit, whatever its period. So
  * with a fixed period the word in that place is the CPU, and is not looked at.
  */
-static void prepare(struct perf_event_attr *attr, const struct profile_plan *plan)
+static void prepare(struct perf_event_attr *attr, const struct profile_plan *plan,
+		    const struct planned_event *sampled)
 {
-	const struct record_sampling *record = &plan->record;
-	const bool chains = record->head.flags & SAMPLING_CHAINS;
+	const struct record_sampling *record = &sampled->record;
+	const bool chains = plan->callers != CALLERS_NONE;
 
 	attr->freq = record->frequency != 0;
 	attr->sample_period = record->frequency + record->period;
-	attr->sample_type = RING_SET_SAMPLE |
+	attr->sample_type = RING_SET_SAMPLE | (plan->sampled.len > 1 ? PERF_SAMPLE_ID : 0) |
 			    (record->period > 1 ? PERF_SAMPLE_CPU : PERF_SAMPLE_PERIOD) |
-			    (chains || plan->finds_hooks ? PERF_SAMPLE_CALLCHAIN : 0);
+			    (chains || sampled->finds_hooks ? PERF_SAMPLE_CALLCHAIN : 0);
+	attr->sample_max_stack = (uint16_t)plan->kernel_depth;
 	attr->exclude_callchain_user = !chains;
 	/* Newer kernels refuse a user who merely leaves the kernel's frames in the request. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	attr->exclusive = 0;
 }
 
-/* A sample of a tracepoint or of another software event is taken in a hook, but is not of it. */
-static bool can_land_in_hooks(const struct event *event)
+int profile_plan_fit(struct profile_plan *plan, size_t ring_bytes, struct error *error)
 {
-	return !event->attr.exclude_kernel && event->attr.type != PERF_TYPE_TRACEPOINT &&
-	       (event->attr.type != PERF_TYPE_SOFTWARE ||
-		event_is(event, PERF_COUNT_SW_CPU_CLOCK) ||
-		event_is(event, PERF_COUNT_SW_TASK_CLOCK));
-}
+	if (ring_bytes < plan->asked_ring_bytes)
+		profile_plan_remark(plan, "each ring has only %zu KiB. " RING_REMEDY,
+				    ring_bytes >> 10);
+	VEC_EACH(sampled, plan->sampled) {
+		const uint32_t bytes = stack_bytes(plan, sampled, ring_bytes);
 
-void profile_plan_make(struct profile_plan *plan, const struct profile_spec *spec,
-		       const event_list *events, const struct target *target)
-{
-	const struct event *first = events->at + spec->event;
-	struct error why;
-	size_t count = 1;
-
-	*plan = (struct profile_plan){ .record.head = { .type = RECORD_SAMPLING,
-							.flags = spec->chains ? SAMPLING_CHAINS
-									      : 0 } };
-	if (spec->event == events->len) {
-		profile_plan_refuse(plan, "evtop measures these events itself",
-				    "Add one to sample, as in -e cpu-clock.");
-		return;
+		if (bytes >= ring_bytes / 2) {
+			error_describe(error,
+				       "a ring of %zu KiB is too small for stacks of %" PRIu32
+				       " bytes",
+				       ring_bytes >> 10, bytes);
+			error_advise(error, "%s",
+				     ring_bytes == plan->asked_ring_bytes
+					     ? "Raise -m, or use --call-graph fp."
+					     : RING_REMEDY);
+			return -ENOBUFS;
+		}
+		VEC_EACH(part, sampled->parts) {
+			prepare(&part->attr, plan, sampled);
+			if (bytes)
+				sample_stack_subscribe(&part->attr, bytes);
+		}
 	}
-	while (spec->event + count < events->len && first[count].info.role == ROLE_PART)
-		count++;
-	if (!try_events(plan, first, count, target, &why) && is_cycles(first)) {
-		const struct event clock = clock_for(first);
-
-		profile_plan_remark(plan, "cpu-clock is sampled in place of %s", why.cause);
-		try_events(plan, &clock, 1, target, &why);
-	}
-	if (!plan->events.len) {
-		profile_plan_refuse(plan, why.cause, why.remedy);
-		return;
-	}
-	choose_rate(plan, spec);
-	plan->finds_hooks = spec->hooked && can_land_in_hooks(plan->events.at);
-	VEC_EACH(event, plan->events)
-		prepare(&event->attr, plan);
-	if (plan->events.at[0].attr.exclude_kernel && !first->info.modes) {
-		const struct access access = access_inspect();
-
-		access_explain(&access, NEED_KERNEL, &why);
-		profile_plan_remark(plan, "samples are of user mode only, since %s. %s", why.cause,
-				    why.remedy);
-	}
+	return 0;
 }

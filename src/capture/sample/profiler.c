@@ -6,9 +6,11 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/worker.h"
 #include "capture/sample/profile_events.h"
 #include "capture/sample/profile_filter.h"
+#include "capture/sample/profile_reader.h"
 #include "kernel/host/process_match.h"
 #include "kernel/host/procfs.h"
 
@@ -17,7 +19,6 @@
 #define SETTLING_NS (100 * NS_PER_MS)
 
 enum {
-	WAITING_WORDS_MAX = 8 << 20, /* beyond it, the rings fill and the kernel counts the loss */
 	WAITING_EDGES_MAX = 1 << 18,
 	PASSES_PER_PRUNING = 100,
 };
@@ -25,14 +26,15 @@ enum {
 struct profiler {
 	struct source source;
 	struct profile_plan plan;
-	size_t id; /* of the event that was asked for */
 	struct profile_events opened;
+	struct profile_reader reader;
 	struct profile_filter filter;
 	pthread_mutex_t edge_lock; /* for the next two; never held for long */
 	edge_list edges;
 	uint64_t horizon_ns; /* CLOCK_MONOTONIC; 0 until the run has started */
 	/* The collector's: */
 	enum edge_type gate;
+	VEC(bool) switched_off; /* as last posted */
 	bool opened_lately, stopped;
 	struct worker worker;
 };
@@ -57,37 +59,27 @@ static uint64_t take_edges(struct profiler *profiler)
 static void run(void *context)
 {
 	struct profiler *profiler = context;
-	struct ring_set *ring_set = &profiler->opened.ring_set;
-	uint64_t gathered_ns = 0, passed_ns = 0, passes = 0;
+	struct profile_filter *filter = &profiler->filter;
+	uint64_t gathered_ns = 0, passes = 0;
 
 	while (worker_wait(&profiler->worker, TICK_NS)) {
-		const uint64_t now_ns = clock_now();
+		if (filter->records.words.len < PROFILE_WAITING_WORDS_MAX)
+			gathered_ns = profile_reader_take(&profiler->reader, &filter->records);
+		const uint64_t horizon_ns = take_edges(profiler);
 
-		if (ring_set->records.words.len < WAITING_WORDS_MAX) {
-			gathered_ns = now_ns;
-			ring_set_gather(ring_set, UINT64_MAX);
-		}
-		if (now_ns - passed_ns < TICK_NS)
-			continue;
-		const uint64_t horizon_ns = take_edges(profiler),
-			       settled_ns = MIN(gathered_ns, now_ns - SETTLING_NS);
-
-		passed_ns = now_ns;
-		if (horizon_ns)
-			profile_filter_pass(&profiler->filter, ring_set,
-					    MIN(horizon_ns, settled_ns));
+		if (horizon_ns && gathered_ns)
+			profile_filter_pass(filter, MIN(horizon_ns, gathered_ns - SETTLING_NS));
 		if (++passes % PASSES_PER_PRUNING == 0)
-			address_spaces_prune(&profiler->filter.symbolizer.spaces,
-					     profiler->filter.passed_ns);
+			address_spaces_prune(&filter->symbolizer.spaces, filter->passed_ns);
 	}
-	ring_set_gather(ring_set, UINT64_MAX);
+	profile_reader_take(&profiler->reader, &filter->records);
 	take_edges(profiler);
-	profile_filter_pass(&profiler->filter, ring_set, UINT64_MAX);
-	frame_names_settle(&profiler->filter.names, UINT64_MAX);
+	profile_filter_pass(filter, UINT64_MAX);
+	frame_names_settle(&filter->names, UINT64_MAX);
 }
 
 /* By the time that their samples are named, they may have been renamed, or be gone. */
-static void note_running_tasks(struct profiler *profiler)
+static id_set note_running_tasks(struct profiler *profiler)
 {
 	const struct target *target = profiler->opened.target;
 	struct profile_filter *filter = &profiler->filter;
@@ -109,8 +101,8 @@ static void note_running_tasks(struct profiler *profiler)
 	}
 	VEC_EACH(tid, tids)
 		thread_names_find(&filter->thread_names, *tid, UINT64_MAX);
-	VEC_FREE(pids);
 	VEC_FREE(tids);
+	return pids;
 }
 
 static int open_events(struct profiler *profiler, const struct profiler_request *request,
@@ -133,13 +125,16 @@ static int open_events(struct profiler *profiler, const struct profiler_request 
 		profile_plan_remark(
 			&profiler->plan,
 			"a thread born during the attach may be sampled twice or not at all");
-	filter->period = profiler->plan.record.period > 1 ? profiler->plan.record.period : 0;
-	filter->chains = request->spec->chains;
-	filter->finds_hooks = profiler->plan.finds_hooks;
-	VEC_RESIZE(filter->tagged, profiler->opened.ring_set.rings.each.len);
-	note_running_tasks(profiler);
-	ring_set_watch(&profiler->opened.ring_set, &profiler->worker);
-	return worker_start(&profiler->worker, "evtop-samples", run, profiler, error);
+	filter->plan = &profiler->plan;
+	filter->rings = &profiler->opened.ring_set.rings;
+	VEC_RESIZE(filter->tagged, filter->rings->each.len);
+	VEC_RESIZE(filter->switched_off, profiler->plan.sampled.len);
+	VEC_RESIZE(profiler->switched_off, profiler->plan.sampled.len);
+	id_set pids = note_running_tasks(profiler);
+
+	code = profile_reader_start(&profiler->reader, &profiler->opened, &pids, error);
+	VEC_FREE(pids);
+	return code ?: worker_start(&profiler->worker, "evtop-samples", run, profiler, error);
 }
 
 /* A thread that is stuck on a file must not make the edges pile up without end. */
@@ -172,6 +167,34 @@ static void on_gate(struct source *source, enum edge_type state, uint64_t time_n
 	if (state != EDGE_CLOSED)
 		ring_set_switch(&profiler->opened.ring_set, true);
 	post(profiler, (struct edge){ .time_ns = time_ns, .type = state });
+}
+
+static const struct planned_event *find_sampled(const struct profiler *profiler, size_t id)
+{
+	size_t low = 0;
+
+	for (size_t high = profiler->plan.sampled.len; high - low > 1;) {
+		const size_t middle = (low + high) / 2;
+
+		*(profiler->plan.sampled.at[middle].id <= id ? &low : &high) = middle;
+	}
+	return profiler->plan.sampled.at[low].id == id ? &profiler->plan.sampled.at[low] : NULL;
+}
+
+/* A single event needs no edges of its own, since the source's gate follows it. */
+static void on_event(struct source *source, size_t id, bool on, uint64_t time_ns)
+{
+	struct profiler *profiler = (struct profiler *)source;
+	const struct planned_event *sampled =
+		profiler->plan.sampled.len > 1 ? find_sampled(profiler, id) : NULL;
+	const uint32_t event = sampled ? (uint32_t)(sampled - profiler->plan.sampled.at) : 0;
+
+	if (!sampled || profiler->switched_off.at[event] != on)
+		return;
+	profiler->switched_off.at[event] = !on;
+	post(profiler, (struct edge){ .time_ns = time_ns,
+				      .type = on ? EDGE_EVENT_ON : EDGE_EVENT_OFF,
+				      .event = event });
 }
 
 static void on_window(struct source *source, const struct edge *edge)
@@ -215,11 +238,19 @@ static void on_reading(struct source *source, uint16_t flags, uint64_t time_ns)
 	on_tick(source);
 }
 
+/* False if either is stuck. */
+static bool finish_threads(struct profiler *profiler)
+{
+	const bool read = profile_reader_finish(&profiler->reader);
+
+	return worker_finish(&profiler->worker, WORKER_DEADLINE_NS) && read;
+}
+
 static void finish(struct source *source)
 {
 	struct profiler *profiler = (struct profiler *)source;
 
-	if (!worker_finish(&profiler->worker, WORKER_DEADLINE_NS))
+	if (!finish_threads(profiler))
 		stream_say(
 			profiler->filter.stream, MESSAGE_WARNING,
 			"some samples are missing: a file that was needed to name them did not answer");
@@ -227,9 +258,9 @@ static void finish(struct source *source)
 
 static const struct record_sampling *sampling_of(const struct source *source, size_t event)
 {
-	const struct profiler *profiler = (const struct profiler *)source;
+	const struct planned_event *sampled = find_sampled((const struct profiler *)source, event);
 
-	return event == profiler->id ? &profiler->plan.record : NULL;
+	return sampled ? &sampled->record : NULL;
 }
 
 static void add_losses(const struct source *source, struct losses *lost)
@@ -251,18 +282,21 @@ static void release(struct source *source)
 {
 	struct profiler *profiler = (struct profiler *)source;
 
-	if (!worker_finish(&profiler->worker, WORKER_DEADLINE_NS))
+	if (!finish_threads(profiler))
 		return;
+	profile_reader_free(&profiler->reader);
 	profile_events_close(&profiler->opened);
 	profile_filter_free(&profiler->filter);
 	pthread_mutex_destroy(&profiler->edge_lock);
-	VEC_FREE(profiler->plan.events);
+	profile_plan_free(&profiler->plan);
+	VEC_FREE(profiler->switched_off);
 	VEC_FREE(profiler->edges);
 	free(profiler);
 }
 
 static const struct source_ops operations = {
 	.gate = on_gate,
+	.event = on_event,
 	.window = on_window,
 	.tick_ns = TICK_NS,
 	.tick = on_tick,
@@ -274,6 +308,21 @@ static const struct source_ops operations = {
 	.free = release,
 };
 
+/* The first record has the note, and stands alone if nothing is sampled. */
+static void announce(const struct stream *stream, const struct profile_plan *plan)
+{
+	struct record_sampling record = { .head.type = RECORD_SAMPLING };
+
+	for (size_t i = 0; i < MAX(plan->sampled.len, 1); i++) {
+		if (plan->sampled.len)
+			record = plan->sampled.at[i].record;
+		TEXT_COPY(record.note, i ? "" : plan->note);
+		stream_put(stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
+	}
+	if (plan->note[0])
+		stream_say(stream, MESSAGE_WARNING, "%s", plan->note);
+}
+
 struct source *profiler_open(const struct profiler_request *request)
 {
 	const struct stream *stream = request->stream;
@@ -281,11 +330,9 @@ struct source *profiler_open(const struct profiler_request *request)
 	struct profile_plan *plan = &profiler->plan;
 	struct error why;
 
-	profiler->source =
-		(struct source){ .ops = &operations,
-				 .gated_by = request->spec->chosen ? request->spec->event + 1 : 0 };
+	profiler->source.ops = &operations;
 	pthread_mutex_init(&profiler->edge_lock, NULL);
-	profiler->opened = (struct profile_events){ .events = &plan->events,
+	profiler->opened = (struct profile_events){ .plan = plan,
 						    .target = request->target,
 						    .engine = request->engine };
 	profiler->filter.stream = profiler->filter.names.stream = stream;
@@ -294,13 +341,12 @@ struct source *profiler_open(const struct profiler_request *request)
 							.engine = request->engine,
 							.narrowed = request->narrowed };
 	profiler->filter.names.detail = request->spec->chains ? FRAMES_INLINED : FRAMES_PLAIN;
-	profiler->id = request->spec->event;
 	profile_plan_make(plan, request->spec, request->events, request->target);
-	if (plan->events.len && open_events(profiler, request, &why))
+	if (plan->sampled.len && open_events(profiler, request, &why))
 		profile_plan_refuse(plan, why.cause, why.remedy);
-	stream_put(stream, QUEUE_ESSENTIAL, &plan->record.head, sizeof(plan->record), NULL, 0);
-	if (plan->record.note[0])
-		stream_say(stream, MESSAGE_WARNING, "%s", plan->record.note);
+	announce(stream, plan);
+	if (request->spec->chosen && plan->sampled.len == 1)
+		profiler->source.gated_by = plan->sampled.at[0].id + 1;
 	if (profiler->worker.state == WORKER_RUNNING)
 		return &profiler->source;
 	release(&profiler->source);

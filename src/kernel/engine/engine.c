@@ -253,6 +253,7 @@ void engine_free(struct engine *engine)
 	for (size_t lane = 0; lane < ENGINE_EVENT_LANES; lane++)
 		VEC_FREE(engine->lanes[lane].events);
 	VEC_FREE(engine->cpus);
+	VEC_FREE(engine->tagged_tracepoints);
 	VEC_FREE(engine->known);
 	VEC_FREE(engine->known_values);
 	VEC_FREE(engine->row_marks);

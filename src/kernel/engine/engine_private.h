@@ -113,7 +113,7 @@ struct engine {
 	struct engine_array absences, booked_waits, booked_order, wait_lists, slowest;
 	VEC(int) fds;      /* links */
 	VEC(int) slow_fds; /* tracepoints, which take long to close */
-	bool tags_tracepoint;
+	id_set tagged_tracepoints;
 	struct engine_causes *causes;       /* or NULL */
 	struct engine_functions *functions; /* likewise */
 	struct process_ring *process_ring;  /* likewise */

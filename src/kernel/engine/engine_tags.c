@@ -19,10 +19,11 @@ int engine_tag_samples(struct engine *engine, const struct perf_event_attr *attr
 	if (attr->type != PERF_TYPE_TRACEPOINT)
 		return ioctl(fd, PERF_EVENT_IOC_SET_BPF, engine->programs[PROGRAM_SAMPLE]) ? -errno
 											   : 0;
-	code = engine->tags_tracepoint
-		       ? 0
-		       : engine_attach_to_event(engine, &tracepoint, -1, PROGRAM_SAMPLED_POINT, 0);
-	engine->tags_tracepoint = !code;
+	if (ids_contain(&engine->tagged_tracepoints, (int)attr->config))
+		return 0;
+	code = engine_attach_to_event(engine, &tracepoint, -1, PROGRAM_SAMPLED_POINT, 0);
+	if (!code)
+		ids_add(&engine->tagged_tracepoints, (int)attr->config);
 	return code;
 }
 

@@ -14,7 +14,9 @@
 #define DEVICES "/sys/bus/event_source/devices"
 #define UNCORE "uncore_"
 
-static const char *const common_terms[] = { "config", "config1", "config2", "name", "period" };
+static const char *const common_terms[] = {
+	"config", "config1", "config2", "name", "period", "freq"
+};
 
 pmu_list pmu_scan(const char *root)
 {
@@ -176,7 +178,24 @@ static int refuse_term(const struct pmu *pmu, const char *key, struct error *err
 	return -ENOENT;
 }
 
-/* `pmu` may be NULL. A period is accepted and unused, since it changes no count. */
+static bool is_rate(const struct term *term)
+{
+	return text_equal(term->key, "period") || text_equal(term->key, "freq");
+}
+
+void pmu_take_rate(const term_list *terms, struct event *event)
+{
+	uint64_t value;
+
+	VEC_EACH(term, *terms) {
+		if (!is_rate(term) || !text_to_u64(term->value, &value))
+			continue;
+		event->period = text_equal(term->key, "period") ? value : 0;
+		event->frequency = text_equal(term->key, "freq") ? value : 0;
+	}
+}
+
+/* `pmu` may be NULL. A rate changes no count, so it is left to pmu_take_rate(). */
 static int apply_term(const struct pmu *pmu, const struct term *term, struct perf_event_attr *attr,
 		      struct error *error)
 {
@@ -190,7 +209,7 @@ static int apply_term(const struct pmu *pmu, const struct term *term, struct per
 		return error_set(error, EINVAL, "the term 'name' needs a value");
 	if (pmu && !formatted && !term->value[0] && parse_raw(term->key, &value))
 		word = &attr->config;
-	if (!word && !formatted && !text_equal(term->key, "period"))
+	if (!word && !formatted && !is_rate(term))
 		return refuse_term(pmu, term->key, error);
 	if (term->value[0] && !text_to_u64(term->value, &value))
 		return error_set(error, EINVAL, "the term '%s' needs a number, not '%s'", term->key,
@@ -286,10 +305,11 @@ int pmu_encode(const struct pmu *pmu, const term_list *terms, struct event *even
 	if (named && pmu_has_alias(pmu, named->key)) {
 		code = apply_alias(pmu, named->key, terms, event, error);
 	} else if (named && is_generic(pmu, named->key, &builtin)) {
-		if (terms->len > 1)
-			return error_set(error, EINVAL,
-					 "the generic event '%s' takes no terms of %s", named->key,
-					 pmu->name);
+		VEC_EACH(term, *terms)
+			if (term != named && !is_rate(term))
+				return error_set(error, EINVAL,
+						 "the generic event '%s' takes no terms of %s",
+						 named->key, pmu->name);
 		builtin_describe(&builtin, event);
 		pmu_bind(pmu, event);
 	}

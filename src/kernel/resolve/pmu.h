@@ -41,3 +41,6 @@ int pmu_encode(const struct pmu *pmu, const term_list *terms, struct event *even
 
 /* Applies the terms that need no PMU, such as config1=, to an event that has a name. */
 int pmu_encode_common(const term_list *terms, struct event *event, struct error *error);
+
+/* Notes how often the terms period= and freq= ask the event to be sampled. The last one holds. */
+void pmu_take_rate(const term_list *terms, struct event *event);

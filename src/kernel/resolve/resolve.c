@@ -66,6 +66,7 @@ static struct event *append(struct resolver *resolver, const struct event *from,
 		TEXT_COPY(event->info.name, parsed->label[0] ? parsed->label : parsed->text);
 	TEXT_FORMAT(event->modifiers, "%s%s", parsed->modifiers, parsed->group_modifiers);
 	modifier_apply(event);
+	pmu_take_rate(&parsed->terms, event);
 	event->attr.size = sizeof(event->attr);
 	event->item = resolver->item;
 	event->group = event->merged ? 0 : group_number(resolver, tie);

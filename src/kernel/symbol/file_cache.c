@@ -53,7 +53,7 @@ static void read_file(struct file_cache *cache, struct cached_file *cached,
 		    ? !elf_file_open_vdso(&file)
 		    : !file_version_open(&file, cached->version, mapping, pid))
 		return;
-	if (!cached->functions.each.len) {
+	if (!cached->functions.each.len && !cache->without_functions) {
 		add_functions(&file, &cached->functions);
 		cache->symtab_bytes += symtab_bytes(&cached->functions);
 	}
@@ -144,5 +144,5 @@ static void free_file(struct cached_file *cached)
 void file_cache_free(struct file_cache *cache)
 {
 	HASH_RELEASE(cache->files, free_file);
-	*cache = (struct file_cache){ 0 };
+	*cache = (struct file_cache){ .without_functions = cache->without_functions };
 }

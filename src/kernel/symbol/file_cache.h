@@ -22,6 +22,7 @@ struct cached_file {
 struct file_cache {
 	struct cached_file *files;
 	size_t symtab_bytes, dwarf_files;
+	bool without_functions; /* it serves an unwinder alone, and reads no symbols */
 };
 
 /*

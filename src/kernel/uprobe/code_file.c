@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "kernel/symbol/debug_file.h"
+#include "kernel/symbol/unwind/unwind_machine.h"
 #include "kernel/uprobe/eh_frame.h"
 #include "kernel/uprobe/instruction.h"
 
@@ -26,8 +27,7 @@ int code_file_open(struct code_file **opened, const char *path, struct error *er
 
 void code_file_free(struct code_file *file)
 {
-	if (file->unwind)
-		unwind_table_free(file->unwind);
+	cfi_close(file->cfi);
 	elf_file_close(&file->elf);
 	if (file->image)
 		munmap(file->image, (size_t)file->status.st_size);
@@ -143,21 +143,21 @@ static struct code_frame find_frame(void *context, uint64_t address)
 	const struct code_file *file = context;
 	const int64_t pushed = file->code.machine == CODE_ARM64 ? 0 : 8;
 	struct code_frame frame = { 0 };
-	struct unwind_rule rule;
-	uint64_t offset;
+	const struct unwind_rule rule = cfi_rule(file->cfi, address);
 
 	if (file->code.machine == CODE_X86_32 ||
-	    !elf_file_code_offset(&file->elf, address, &offset))
+	    (rule.kind != RULE_FRAME && rule.kind != RULE_OUTERMOST) || rule.base_is_stored)
 		return frame;
-	rule = unwind_table_rule(file->unwind, offset);
-	if (rule.base == BASE_UNKNOWN)
+	const struct unwind_machine *machine = unwind_machine_find(file->elf.header.e_machine);
+
+	if (rule.base_register != machine->sp && rule.base_register != machine->frame_pointer)
 		return frame;
-	frame.state = rule.base == BASE_STACK_POINTER && rule.base_offset == pushed ? FRAME_EMPTY
-										    : FRAME_BUILT;
+	frame.state = rule.base_register == machine->sp && rule.base_offset == pushed ? FRAME_EMPTY
+										      : FRAME_BUILT;
 	frame.saves_return = rule.return_address.where == SAVED_ON_STACK;
 	frame.return_slot = (int32_t)(rule.return_address.offset + pushed);
 	frame.entry_offset = (int32_t)(rule.base_offset - pushed);
-	frame.by_frame_pointer = rule.base == BASE_FRAME_POINTER;
+	frame.by_frame_pointer = rule.base_register == machine->frame_pointer;
 	return frame;
 }
 
@@ -201,7 +201,7 @@ int code_file_load(struct code_file *file, struct error *error)
 	read_symbols(file);
 	read_sections(file);
 	code_sort(&file->code);
-	file->unwind = unwind_table_new(&file->elf);
+	file->cfi = cfi_open(&file->elf, CFI_EH_FRAME);
 	file->code.frame_at = find_frame;
 	file->code.context = file;
 	return 0;

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "kernel/symbol/unwind/unwind_table.h"
+#include "kernel/symbol/unwind/cfi.h"
 #include "kernel/uprobe/code.h"
 
 struct code_file {
@@ -14,7 +14,7 @@ struct code_file {
 	int fd; /* keeps the very file that was decoded, whatever becomes of its path */
 	struct code code;
 	void *image;
-	struct unwind_table *unwind;
+	struct cfi *cfi;
 };
 
 /* On success, the caller frees it. */

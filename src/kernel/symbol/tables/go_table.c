@@ -39,6 +39,7 @@ enum {
 /* Offsets in the record of a function. Two lists follow it: of value tables, and of other data. */
 enum {
 	FUNCTION_NAME = 4,
+	FUNCTION_FRAME_SIZES = 16,
 	FUNCTION_FILES = 20,
 	FUNCTION_LINES = 24,
 	FUNCTION_VALUE_TABLES = 28,
@@ -46,12 +47,15 @@ enum {
 };
 
 enum {
+	FLAG_OUTERMOST = 1,
+	FLAG_CHANGES_STACK = 2,
 	FLAG_ASSEMBLY = 4,
 	VALUE_TABLE_OF_INLINING = 2,
 	DATA_OF_INLINING = 3,
 	INDEX_ENTRY_SIZE = 8, /* where a function starts, and where its record is */
 	FUNCTIONS_MAX = 1 << 21,
 	NAME_SIZE_MAX = 8192,
+	FRAME_SIZE_MAX = 1 << 30,
 	INLINING_DEPTH_MAX = 64,
 	STEPS_MAX = 1 << 18, /* through one value table */
 };
@@ -292,27 +296,53 @@ static bool find_inlined_call(const struct go_table *table, struct elf_bytes rec
 	return number >= 0;
 }
 
-size_t go_table_positions(const struct go_table *table, uint64_t address,
-			  struct go_position *positions, size_t most)
+/* Finds the record of the function at that address, and how far into the function that is. */
+static bool find_function(const struct go_table *table, uint64_t address, struct elf_bytes *record,
+			  uint64_t *offset)
 {
-	uint64_t offset = address - table->text;
-	size_t low = 0, count = 0;
-	struct elf_bytes call;
+	const uint64_t in_text = address - table->text;
+	size_t low = 0;
 
-	if (!most || !table->functions || offset < start_of(table, 0) ||
-	    offset >= start_of(table, table->functions))
-		return 0;
+	if (!table->functions || in_text < start_of(table, 0) ||
+	    in_text >= start_of(table, table->functions))
+		return false;
 	for (size_t high = table->functions; high - low > 1;) {
 		const size_t middle = (low + high) / 2;
 
-		if (start_of(table, middle) <= offset)
+		if (start_of(table, middle) <= in_text)
 			low = middle;
 		else
 			high = middle;
 	}
-	const struct elf_bytes record = record_of(table, low);
+	*record = record_of(table, low);
+	*offset = in_text - start_of(table, low);
+	return true;
+}
 
-	offset -= start_of(table, low);
+bool go_table_frame(const struct go_table *table, uint64_t address, struct go_frame *frame)
+{
+	struct elf_bytes record;
+	uint64_t offset, end;
+
+	if (!find_function(table, address, &record, &offset))
+		return false;
+	const uint64_t flags = number_at(record, table->layout->flags_at, 1);
+
+	*frame = (struct go_frame){ value_at(table, u32_at(record, FUNCTION_FRAME_SIZES), offset,
+					     &end),
+				    flags & FLAG_OUTERMOST, flags & FLAG_CHANGES_STACK };
+	return frame->size >= 0 && frame->size < FRAME_SIZE_MAX;
+}
+
+size_t go_table_positions(const struct go_table *table, uint64_t address,
+			  struct go_position *positions, size_t most)
+{
+	struct elf_bytes record, call;
+	uint64_t offset;
+	size_t count = 0;
+
+	if (!most || !find_function(table, address, &record, &offset))
+		return 0;
 	for (size_t depth = 0; find_inlined_call(table, record, offset, &call); depth++) {
 		if (!call.size || depth == INLINING_DEPTH_MAX)
 			return 0;

@@ -28,6 +28,13 @@ struct go_position {
 	uint32_t line;
 };
 
+/* The state of a function's frame at one instruction. */
+struct go_frame {
+	int32_t size;       /* what the function has added to the stack */
+	bool is_outermost;  /* of a goroutine or a thread */
+	bool changes_stack; /* so `size` cannot be relied on */
+};
+
 /* Empty unless the file holds Go code. */
 struct go_table go_table_find(const struct elf_file *file);
 
@@ -40,3 +47,6 @@ struct go_function go_table_function(const struct go_table *table, size_t number
  */
 size_t go_table_positions(const struct go_table *table, uint64_t address,
 			  struct go_position *positions, size_t most);
+
+/* False outside Go's code. */
+bool go_table_frame(const struct go_table *table, uint64_t address, struct go_frame *frame);

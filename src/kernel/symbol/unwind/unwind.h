@@ -1,14 +1,33 @@
-/* Finds a thread's callers, from its registers, a copy of the top of its stack and .eh_frame. */
+/*
+ * Finds a thread's callers, from its registers, a copy of the top of its stack and the unwind
+ * tables of its files. Code that no table describes is passed by its frame pointer. Where the
+ * evidence is doubtful it stops, since a wrong caller is worse than none.
+ */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "kernel/symbol/symbolizer.h"
+#include "kernel/symbol/unwind/unwind_machine.h"
+
+enum {
+	UNWIND_CACHED = 1 << 12
+};
 
 struct unwind_registers {
 	uint64_t ip, sp, frame_pointer;
 	uint64_t link; /* the register that may hold the return address, or 0 */
+};
+
+/* The rules of recent addresses, for threads that come in order of time. A zeroed one is empty. */
+struct unwind_cache {
+	struct known_rule {
+		uint64_t address, changes; /* the symbolizer's, when it was asked */
+		pid_t pid;
+		bool is_return;
+		struct unwind_rule rule;
+	} known[UNWIND_CACHED];
 };
 
 /* A thread in user mode, at one moment. */
@@ -21,6 +40,17 @@ struct unwind_thread {
 	/* On x86, libc's clone has no unwind table where it waits. It has pushed nothing by then.
 	 */
 	bool in_clone;
+
+	/* The rest may be left zeroed. */
+	bool is_32_bit, in_kernel;
+	const uint64_t *all_registers; /* UNWIND_REGISTERS of them, by DWARF's numbers */
+	/*
+	 * The return addresses that the kernel found by frame pointers. They lead on where the copy
+	 * ends, and if `stack` is NULL, nothing else is followed.
+	 */
+	const uint64_t *chain;
+	size_t chain_length;
+	struct unwind_cache *cache;
 };
 
 /* A value that the unwinder used, and where it was when the thread stopped. */
@@ -29,29 +59,46 @@ struct unwind_word {
 		UNWIND_UNUSED,
 		UNWIND_ON_STACK,
 		UNWIND_IN_FRAME_POINTER,
-		UNWIND_IN_LINK
+		UNWIND_IN_LINK,
+		UNWIND_ELSEWHERE, /* in `all_registers` or `chain` */
 	} place;
 	uint32_t offset; /* on the stack, in bytes */
 	uint64_t value;
 };
 
-/* A caller follows from the frame before it and these two words, and from nothing else. */
+/* A caller follows from the frame before it and these two words. */
 struct unwind_frame {
 	uint64_t address; /* in a caller, inside the call instruction */
 	struct unwind_word frame_pointer, return_address;
 };
 
+enum unwind_end {
+	UNWIND_GOES_ON,
+	UNWIND_WHOLE,
+	UNWIND_PAST_COPY,
+	UNWIND_NO_RULE,
+	UNWIND_NO_RECORD, /* the kernel's chain came to code without a frame pointer */
+	UNWIND_UNMAPPED,
+};
+
 struct unwinder {
 	struct symbolizer *symbolizer;
 	const struct unwind_thread *thread;
+	const struct unwind_machine *machine;
 	struct unwind_frame next; /* its address is 0 if there is none */
-	uint64_t sp;
-	struct unwind_word frame_pointer, link;
+	struct unwind_rule rule;  /* of `next`, and so are the four below */
+	bool interrupted;         /* it is not at a call */
+	uint64_t known;           /* a bit for each register */
+	struct unwind_word registers[UNWIND_REGISTERS];
+	size_t in_chain; /* plus one: the place of its caller in `chain`, once the copy has run out
+			  */
+	enum unwind_end end;
 	bool unmapped; /* it has stopped at an address where no mapping is known */
 };
 
 /* Borrows both. */
 struct unwinder unwind_start(struct symbolizer *symbolizer, const struct unwind_thread *thread);
 
-/* Gives the frames, innermost first, and then false. All lie in mappings. */
+/* Gives the frames, innermost first, and then false, after which `end` is set. All lie in mappings.
+ */
 bool unwind_next(struct unwinder *unwinder, struct unwind_frame *frame);

@@ -1,33 +1,13 @@
 /*
- * A file's unwind table: for each instruction, the rule by which its caller is found. Rules are
- * cached. Without libdw there are none.
+ * For each instruction of a file, the rule by which its caller is found: from .eh_frame, from Go's
+ * own table, from .debug_frame, or from what the code plainly is. Rules are cached.
  */
 #pragma once
 
 #include <stdint.h>
 
 #include "kernel/symbol/elf_file.h"
-
-/* Where the caller's value of a register is. */
-struct saved_register {
-	enum {
-		SAVED_UNKNOWN,
-		SAVED_IN_REGISTER,
-		SAVED_ON_STACK
-	} where;
-	int64_t offset; /* on the stack, from the frame's base */
-};
-
-/* The frame's base, which DWARF calls the CFA, is a register plus `base_offset`. */
-struct unwind_rule {
-	enum {
-		BASE_UNKNOWN,
-		BASE_STACK_POINTER,
-		BASE_FRAME_POINTER
-	} base;
-	int64_t base_offset;
-	struct saved_register return_address, frame_pointer;
-};
+#include "kernel/symbol/unwind/unwind_rule.h"
 
 struct unwind_table;
 
@@ -35,5 +15,9 @@ struct unwind_table;
 struct unwind_table *unwind_table_new(const struct elf_file *file);
 void unwind_table_free(struct unwind_table *table);
 
-/* Takes a place in the file. Code that the table leaves out has a zeroed rule. */
-struct unwind_rule unwind_table_rule(struct unwind_table *table, uint64_t offset);
+/*
+ * Takes a place in the file: an instruction that is about to run, or a return address. The rule is
+ * valid until the next call.
+ */
+const struct unwind_rule *unwind_table_rule(struct unwind_table *table, uint64_t offset,
+					    bool is_return);

@@ -1,0 +1,54 @@
+/*
+ * For the profiler: the thread that empties its rings. It unwinds each sample at once, so a copy of
+ * a stack gets no further than here, and the rings never wait for a symbol table to be read.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdint.h>
+
+#include "base/worker.h"
+#include "capture/sample/profile_events.h"
+#include "kernel/symbol/unwind/unwind.h"
+
+enum {
+	/* Of records that wait for a thread. Beyond it, the rings fill and the kernel counts the
+	 * loss. */
+	PROFILE_WAITING_WORDS_MAX = 4 << 20,
+};
+
+/* What becomes of every event's samples. The fields of sample_match_fields() follow the chain. */
+struct profile_sample {
+	struct ring_set_sample head;
+	uint64_t period;
+	uint32_t event; /* among those that are sampled */
+	uint16_t end;   /* enum chain_end */
+	uint16_t length;
+	uint64_t chain[]; /* as perf gives one */
+};
+
+/* A zeroed one is idle. */
+struct profile_reader {
+	struct profile_events *opened;
+	struct symbolizer symbolizer; /* for unwinding alone */
+	struct unwind_cache rules;
+	struct ring_records batch;
+	pthread_mutex_t lock; /* for the next two; never held for long */
+	struct ring_records ready;
+	uint64_t gathered_ns;
+	struct worker worker;
+};
+
+/* Borrows `opened`. `pids` are the processes that were running before the events were opened. */
+int profile_reader_start(struct profile_reader *reader, struct profile_events *opened,
+			 const id_set *pids, struct error *error);
+
+/*
+ * Appends the records that are ready, of which only the samples have changed. Returns the time up
+ * to which the rings have been emptied.
+ */
+uint64_t profile_reader_take(struct profile_reader *reader, struct ring_records *records);
+
+/* Empties the rings for the last time. If it is false, the reader is stuck and may not be freed. */
+bool profile_reader_finish(struct profile_reader *reader);
+void profile_reader_free(struct profile_reader *reader);
