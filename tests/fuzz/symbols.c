@@ -25,6 +25,7 @@ static void try_positions(const struct go_table *table, const struct elf_symbol 
 		const size_t count = go_table_positions(table, symbol->address + offset, positions,
 							ARRAY_LEN(positions));
 
+		go_table_frame(table, symbol->address + offset, &(struct go_frame){ 0 });
 		REQUIRE(count <= ARRAY_LEN(positions));
 		for (size_t i = 0; i < count; i++)
 			REQUIRE(strlen(positions[i].function) + strlen(positions[i].path) <

@@ -13,4 +13,5 @@ load ../system/names
 
 @test "so it is with both, when the table has no section of its own" {
 	stripped_go_is_named -buildmode=pie -ldflags='-s -w -linkmode=external'
+	stripped_go_has_lines -buildmode=pie -ldflags='-s -w -linkmode=external'
 }

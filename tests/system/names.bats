@@ -24,6 +24,10 @@ FAULTS=(--why -e page-faults -c 1)
 	stripped_go_is_named -ldflags='-s -w'
 }
 
+@test "that table gives its lines and its inlined functions too" {
+	stripped_go_has_lines -ldflags='-s -w'
+}
+
 @test "MiniDebugInfo names samples and serves func:" {
 	need_bpf
 	need_program objcopy

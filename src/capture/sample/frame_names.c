@@ -49,16 +49,17 @@ static void add_frame(struct frame_names *names, struct named_code *code, uint32
 	code->count++;
 }
 
-static bool may_read_dwarf(struct frame_names *names, struct dwarf_file *file, const char *path)
+static bool may_read_dwarf(struct frame_names *names, struct dwarf_file *file,
+			   const struct stack_frame *frame)
 {
-	const bool large = dwarf_file_packed_size(file) > DWARF_PACKED_MAX;
+	const bool large = dwarf_file_packed_size(file, frame->address) > DWARF_PACKED_MAX;
 
 	if (!large && names->dwarf_ns < DWARF_GRANT_NS + stream_now(names->stream) / DWARF_SHARE)
 		return true;
 	if (!names->told_of_dwarf)
 		stream_say(names->stream, MESSAGE_WARNING,
 			   "some chains lack their inlined frames: the debug information of %s %s",
-			   basename(path),
+			   basename(frame->path),
 			   large ? "is too large to unpack while recording"
 				 : "cannot be read as fast as samples come");
 	names->told_of_dwarf = true;
@@ -75,7 +76,7 @@ static struct dwarf_frames read_dwarf(struct frame_names *names, struct user_add
 		return dwarf_file_frames(file, frame->address, true);
 	const uint64_t start_ns = clock_thread_cpu();
 	const struct dwarf_frames frames = dwarf_file_frames(
-		may_read_dwarf(names, file, frame->path) ? file : NULL, frame->address, false);
+		may_read_dwarf(names, file, frame) ? file : NULL, frame->address, false);
 
 	names->dwarf_ns += clock_thread_cpu() - start_ns;
 	return frames;

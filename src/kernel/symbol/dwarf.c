@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "kernel/symbol/debug_file.h"
 #include "kernel/symbol/symtab.h"
+#include "kernel/symbol/tables/go_table.h"
 
 /* clang-format off */
 #define LIBDW_FUNCTIONS(F) \
@@ -56,6 +57,7 @@ struct unit {
 
 struct dwarf_file {
 	struct elf_file elf;
+	struct go_table go;
 	bool opened, units_indexed;
 	Dwarf *dwarf; /* NULL if there is none */
 	struct entry_index unit_index;
@@ -77,12 +79,13 @@ static const struct elf_file *file_with_entries(struct elf_file *file)
 
 bool dwarf_is_in(struct elf_file *file)
 {
-	return file_with_entries(file) != NULL;
+	return file_with_entries(file) || go_table_find(file).functions;
 }
 
 struct dwarf_file *dwarf_file_new(const struct elf_file *file)
 {
-	return alloc_copy(&(struct dwarf_file){ .elf = *file }, sizeof(struct dwarf_file));
+	return alloc_copy(&(struct dwarf_file){ .elf = *file, .go = go_table_find(file) },
+			  sizeof(struct dwarf_file));
 }
 
 static void free_index(struct entry_index *index)
@@ -107,9 +110,18 @@ void dwarf_file_free(struct dwarf_file *file)
 	free(file);
 }
 
-uint64_t dwarf_file_packed_size(struct dwarf_file *file)
+static bool is_go(const struct dwarf_file *file, uint64_t offset)
 {
-	const struct elf_file *debug = file->opened ? NULL : file_with_entries(&file->elf);
+	uint64_t address;
+
+	return file->go.functions && elf_file_code_address(&file->elf, offset, &address) &&
+	       go_table_covers(&file->go, address);
+}
+
+uint64_t dwarf_file_packed_size(struct dwarf_file *file, uint64_t offset)
+{
+	const struct elf_file *debug =
+		file->opened || is_go(file, offset) ? NULL : file_with_entries(&file->elf);
 	const bool all_packed = debug && elf_file_section(debug, ".zdebug_info");
 	uint64_t size = 0;
 	GElf_Shdr header;
@@ -283,6 +295,23 @@ static void read_line_at(Dwarf_Die *unit, Dwarf_Addr address, struct dwarf_frame
 	frame->line = (unsigned)number;
 }
 
+static struct dwarf_frames frames_of_go(const struct go_table *table, uint64_t address,
+					bool with_lines)
+{
+	struct go_position positions[DWARF_FRAMES_MAX];
+	const size_t count = go_table_positions(table, address, positions, DWARF_FRAMES_MAX);
+	struct dwarf_frames frames = { .len = count ? count : 1 };
+
+	for (size_t i = 0; i < count; i++) {
+		frames.at[i].symbol = i + 1 < count ? positions[i].function : NULL;
+		if (with_lines && *positions[i].path) {
+			frames.at[i].path = frames.at[i].home = positions[i].path;
+			frames.at[i].line = positions[i].line;
+		}
+	}
+	return frames;
+}
+
 struct dwarf_frames dwarf_file_frames(struct dwarf_file *file, uint64_t offset, bool with_lines)
 {
 	struct dwarf_frames frames = { .len = 1 };
@@ -290,12 +319,13 @@ struct dwarf_frames dwarf_file_frames(struct dwarf_file *file, uint64_t offset, 
 	uint64_t address;
 
 	/* DWARF takes megabytes, and the reserve is for the counts. */
-	if (!file || alloc_is_short())
+	if (!file || alloc_is_short() || !elf_file_code_address(&file->elf, offset, &address))
 		return frames;
+	if (go_table_covers(&file->go, address))
+		return frames_of_go(&file->go, address, with_lines);
 	if (!file->opened)
 		open_dwarf(file);
-	if (!file->dwarf || !elf_file_code_address(&file->elf, offset, &address) ||
-	    !find_unit(file, address, &unit))
+	if (!file->dwarf || !find_unit(file, address, &unit))
 		return frames;
 	const bool in_function = find_function(file, &unit, address, &scope);
 

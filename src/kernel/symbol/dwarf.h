@@ -1,6 +1,7 @@
 /*
  * What a file's DWARF says of an instruction: the functions that were inlined there, and their
  * source lines. It reads only the units that are asked about, and without libdw it knows nothing.
+ * For Go's code it asks Go's own table instead, which needs no unpacking and survives stripping.
  */
 #pragma once
 
@@ -26,7 +27,7 @@ struct dwarf_frames {
 	size_t len;                              /* at least 1 */
 };
 
-/* Whether the file or its debug file has any. */
+/* Whether the file or its debug file has any, or the file has Go's table. */
 bool dwarf_is_in(struct elf_file *file);
 
 struct dwarf_file;
@@ -35,8 +36,8 @@ struct dwarf_file;
 struct dwarf_file *dwarf_file_new(const struct elf_file *file);
 void dwarf_file_free(struct dwarf_file *file);
 
-/* The bytes of compressed DWARF that the first question would have to unpack. */
-uint64_t dwarf_file_packed_size(struct dwarf_file *file);
+/* The bytes of compressed DWARF that a question about that place would have to unpack. */
+uint64_t dwarf_file_packed_size(struct dwarf_file *file, uint64_t offset);
 
 /* Takes a place in the file, which may be NULL. Lines cost about as much again as the rest. */
 struct dwarf_frames dwarf_file_frames(struct dwarf_file *file, uint64_t offset, bool with_lines);

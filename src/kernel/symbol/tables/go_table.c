@@ -296,6 +296,12 @@ static bool find_inlined_call(const struct go_table *table, struct elf_bytes rec
 	return number >= 0;
 }
 
+bool go_table_covers(const struct go_table *table, uint64_t address)
+{
+	return address - table->text >= start_of(table, 0) &&
+	       address - table->text < start_of(table, table->functions);
+}
+
 /* Finds the record of the function at that address, and how far into the function that is. */
 static bool find_function(const struct go_table *table, uint64_t address, struct elf_bytes *record,
 			  uint64_t *offset)
@@ -303,8 +309,7 @@ static bool find_function(const struct go_table *table, uint64_t address, struct
 	const uint64_t in_text = address - table->text;
 	size_t low = 0;
 
-	if (!table->functions || in_text < start_of(table, 0) ||
-	    in_text >= start_of(table, table->functions))
+	if (!go_table_covers(table, address))
 		return false;
 	for (size_t high = table->functions; high - low > 1;) {
 		const size_t middle = (low + high) / 2;

@@ -38,6 +38,8 @@ struct go_frame {
 /* Empty unless the file holds Go code. */
 struct go_table go_table_find(const struct elf_file *file);
 
+bool go_table_covers(const struct go_table *table, uint64_t address);
+
 /* `number` is below table->functions. They are in order of address. */
 struct go_function go_table_function(const struct go_table *table, size_t number);
 
