@@ -3,11 +3,15 @@
 
 SOURCES=$BATS_TEST_DIRNAME/../workloads
 
-# sleeps CONDITION: the sleeps whose row meets it. `callers` are the user's frames past the site.
-sleeps() {
+# hits_at CAUSE CONDITION: the switches whose row meets it. `callers` are the user's frames past the site.
+hits_at() {
 	exported "def callers: . as \$row | [.stack[] | select(.kernel | not)] |
 			.[(map(.function == \$row.site) | index(true)) + 1:];
-		[.causes.cs[] | select(.cause == \"sleep\" and ($1)) | .count] | add // 0"
+		[.causes.cs[] | select(.cause == \"$1\" and ($2)) | .count] | add // 0"
+}
+
+sleeps() {
+	hits_at sleep "$1"
 }
 
 # line_of FILE COMMENT: as a site gives it.

@@ -6,6 +6,7 @@
  *   left=N     has the function "left" call "nap", which sleeps, N times; right=N likewise
  *   list=TEXT  adds all four to the map, with TEXT before their names
  *   pause=MS   sleeps
+ *   hold=FIFO  waits until that has been opened and closed
  *   exec       runs the steps that follow as a new program
  */
 #include <stdint.h>
@@ -101,6 +102,8 @@ int main(int argc, char **argv)
 			spin(number(value + 1));
 		else if (!strncmp(argv[i], "list=", 5))
 			list(path, value + 1);
+		else if (!strncmp(argv[i], "hold=", 5))
+			await_fifo(value + 1);
 		else if (!strncmp(argv[i], "pause=", 6))
 			sleep_us(1000 * number(value + 1));
 		else
