@@ -15,8 +15,6 @@ enum {
 	DWARF_PACKED_MAX = 24 << 20, /* takes about a second to unpack */
 	PLACES_MAX = 1 << 17,
 	FRAMES_KEPT_MAX = 1 << 20,
-	/* Deeper in a stack, the room that is left goes to real calls. */
-	INLINED_DEPTH_MAX = STACK_DEPTH_MAX * 3 / 4,
 	SOURCE_SIZE = 96,
 };
 
@@ -210,17 +208,17 @@ static struct named_code name_recent(struct frame_names *names, const struct cod
 	return named;
 }
 
-void frame_names_append(struct frame_names *names, const struct code_address *code,
+void frame_names_append(struct frame_names *names, const struct code_address *code, size_t to_come,
 			struct numbered_stack *stack)
 {
 	const struct named_code named = name_recent(names, code);
+	const bool all_fit = stack->depth + named.count + to_come < STACK_DEPTH_MAX;
 	struct numbered_instruction instruction = {
 		.address = named.address + code->is_return,
 		.offset = named.offset + (code->is_return && named.offset != OFFSET_UNKNOWN),
 	};
 
-	for (size_t i = stack->depth + named.count > INLINED_DEPTH_MAX ? named.count - 1U : 0;
-	     i < named.count; i++) {
+	for (size_t i = all_fit ? 0 : named.count - 1U; i < named.count; i++) {
 		instruction.frame = names->frames.at[named.first + i];
 		numbered_stack_push(stack, instruction);
 	}

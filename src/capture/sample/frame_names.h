@@ -56,8 +56,11 @@ struct code_address {
 	bool is_return;            /* it follows a call, which is what gets named */
 };
 
-/* Appends the frames of that address, as far as the stack has room. */
-void frame_names_append(struct frame_names *names, const struct code_address *code,
+/*
+ * Appends the frames of that address, as far as the stack has room. Inlined ones leave room for the
+ * addresses that are `to_come`.
+ */
+void frame_names_append(struct frame_names *names, const struct code_address *code, size_t to_come,
 			struct numbered_stack *stack);
 
 /* Appends the one frame that stands for evtop's hooks, for a sample at that kernel address. */

@@ -50,7 +50,7 @@ static void name_frames(struct profile_filter *filter, const struct profile_samp
 	if (hooked)
 		frame_names_append_hooks(&filter->names, sample->head.ip, stack);
 	else
-		frame_names_append(&filter->names, &code, stack);
+		frame_names_append(&filter->names, &code, sample->length, stack);
 	code.context = hooked ? PERF_CONTEXT_KERNEL : 0;
 	code.is_return = hooked != 0;
 	for (size_t i = hooked ? 1 + hooked : 0; i < length; i++) {
@@ -61,7 +61,7 @@ static void name_frames(struct profile_filter *filter, const struct profile_samp
 			continue;
 		}
 		if (code.address && (code.is_return || code.context != own_context))
-			frame_names_append(&filter->names, &code, stack);
+			frame_names_append(&filter->names, &code, sample->length - i - 1, stack);
 		code.is_return = true;
 	}
 }
