@@ -225,3 +225,13 @@ load common
 	wait "$STAT"
 	lacks "$(<stat.err)" 'already running'
 }
+
+@test "without perf, the faults of evtop's own fork are never the command's" {
+	without_perf
+	for _ in {1..8}; do
+		"$EVTOP" stat -x, -e page-faults -- true 2>&1 | cut -d, -f1
+	done | grep -E '^[0-9]+$' | sort -n >counts
+	equal "$(wc -l <counts)" 8
+	# The fork takes about 30, which a reading that came too early would add.
+	within $(($(tail -1 counts) - $(head -1 counts))) 0 20
+}

@@ -111,6 +111,7 @@ static _Noreturn void run_child(const struct launch_plan *plan, int link)
 		fcntl(*fd, F_SETFD, 0);
 	if (plan->output_fd >= 0)
 		leave_terminal(plan->output_fd);
+	send(link, "", 1, MSG_NOSIGNAL);
 	/* If evtop gives up or dies first, this reads nothing and the command never runs. */
 	if (read(link, &go, 1) != 1)
 		_exit(EXIT_FAILURE);
@@ -147,6 +148,10 @@ int launch_prepare(struct launch *launch, const struct launch_plan *plan, struct
 					   .own_group = plan->output_fd >= 0 };
 	}
 	close(link[1]);
+	/* Until the child waits it takes faults, which a reading of /proc would give to the
+	 * command. */
+	if (!code)
+		(void)TEMP_FAILURE_RETRY(recv(link[0], &(char){ 0 }, 1, 0));
 	return code;
 }
 
