@@ -35,6 +35,7 @@ struct tracepoint_field {
 struct tracepoint_value {
 	size_t field; /* its position */
 	char name[96], number[24];
+	bool is_partial; /* the field may have other bits set beside it */
 };
 
 struct tracepoint_format {

@@ -152,5 +152,9 @@ name_list meaning_possible_pairs(const char *tracepoint)
 		add_with_word_replaced(&names, tracepoint, opposites[i][0], opposites[i][1]);
 		add_with_word_replaced(&names, tracepoint, opposites[i][1], opposites[i][0]);
 	}
+	*VEC_PUSH(names) = alloc_printf("%s_done", tracepoint);
+	if (matches("*_done", tracepoint))
+		*VEC_PUSH(names) = alloc_printf("%.*s", (int)(strlen(tracepoint) - strlen("_done")),
+						tracepoint);
 	return names;
 }

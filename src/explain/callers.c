@@ -15,8 +15,10 @@ bool callers_apply_to(const struct event_info *info)
 {
 	const struct origin *origin = origin_find(info->canonical);
 
+	/* A system call's own events have only the registers of user mode. */
 	if (!origin)
-		return info->kind == EVENT_TRACEPOINT;
+		return info->kind == EVENT_TRACEPOINT &&
+		       !hook_index_shared_tracepoint(info->canonical);
 	return origin->mechanism == BY_HOOK && origin_location(origin, origin_architecture())->path;
 }
 
@@ -64,6 +66,10 @@ void callers_write(struct page *page, const struct callers *callers)
 			    "Each function was called by the next.",
 			    number_grouped(callers->hits).text, callers->hits == 1 ? "" : "s",
 			    time.text);
+	if (callers->hits && origin_find(callers->event))
+		TEXT_APPEND(
+			text,
+			" For a software event, a chain starts in the code that led to the hook.");
 	compose_prose(page, PAGE_DIM, INDENT, text);
 	for (size_t i = 0; i < callers->row_count; i++) {
 		write_row(page, &callers->rows[i], callers->hits);

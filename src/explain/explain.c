@@ -206,7 +206,8 @@ static void write_callers(struct page *page, const struct explain_subject *subje
 	const struct hooked_event *event =
 		hook_index_find(subject->hooks, subject->info->canonical);
 
-	if (event && !event->hooks.len && !event->disturbed)
+	if (event && !event->disturbed &&
+	    (!event->hooks.len || event->hooks.at->role == HOOK_AT_BOOT))
 		return;
 	if (subject->callers && text_equal(subject->callers->event, subject->info->canonical))
 		callers_write(page, subject->callers);

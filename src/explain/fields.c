@@ -40,7 +40,7 @@ static void move_to(struct page *page, size_t column)
 static void write_values(struct page *page, const struct tracepoint_format *format, size_t field,
 			 size_t column)
 {
-	bool first = true;
+	bool first = true, partial = false;
 
 	VEC_EACH(value, format->values) {
 		if (value->field != field)
@@ -56,7 +56,12 @@ static void write_values(struct page *page, const struct tracepoint_format *form
 		compose_span(page, PAGE_CODE, "%s", value->name);
 		compose_span(page, PAGE_DIM, " = %s", value->number);
 		first = false;
+		partial |= value->is_partial;
 	}
+	if (!partial)
+		return;
+	move_to(page, column);
+	compose_flow(page, PAGE_DIM, "These are bits: filter with &.");
 }
 
 static void write_field(struct page *page, const char *tracepoint,

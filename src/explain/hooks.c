@@ -120,6 +120,21 @@ static bool is_known(const struct explain_subject *subject)
 	return subject->hooks && !subject->hooks->why.cause[0];
 }
 
+/* The function that the kernel's macros define for the tracepoint, and that is usually inlined. */
+static bool is_own_helper(const struct hooked_event *event, const struct hook *hook)
+{
+	return text_starts_with(hook->function, "trace_") &&
+	       text_equal(hook->function + strlen("trace_"), event->name);
+}
+
+static bool has_own_helper(const struct hooked_event *event)
+{
+	VEC_EACH(hook, event->hooks)
+		if (hook->role == HOOK_FIRES && is_own_helper(event, hook))
+			return true;
+	return false;
+}
+
 static void write_firing(struct page *page, const struct hooked_event *event, const char *shared,
 			 size_t indent, size_t most)
 {
@@ -128,8 +143,8 @@ static void write_firing(struct page *page, const struct hooked_event *event, co
 	char text[TEXT_SIZE];
 
 	if (fires.count && shared)
-		TEXT_FORMAT(text, "On this kernel it fires in %s, by way of `%s`.", fires.text,
-			    shared);
+		TEXT_FORMAT(text, "It hangs on `%s`, which on this kernel fires in %s.", shared,
+			    fires.text);
 	else if (fires.count)
 		TEXT_FORMAT(text, "On this kernel it fires in %s.", fires.text);
 	else if (at_boot.count)
@@ -162,6 +177,13 @@ void hooks_write_tracepoint(struct page *page, const struct explain_subject *sub
 	}
 	write_firing(page, event, hook_index_shared_tracepoint(name), indent,
 		     brief ? NAMED_BRIEFLY : NAMED_MOST);
+	if (!brief && has_own_helper(event)) {
+		TEXT_FORMAT(text,
+			    "trace_%s is only its own helper, which the compiler did not inline. "
+			    "The callers of a hit tell more.",
+			    event->name);
+		compose_prose(page, PAGE_DIM, indent, text);
+	}
 	const struct functions tests = name_role(event, HOOK_TESTS, NAMED_BRIEFLY);
 
 	if (brief || !event->hooks.len || (subject->hooks->tells_tests && !tests.count))
@@ -241,10 +263,11 @@ void hooks_write_software(struct page *page, const struct explain_subject *subje
 			"Opening it switched on a tracepoint, against what is written below.");
 	else
 		compose_prose(page, PAGE_TEXT, INDENT,
-			      neighbours && own.count
-				      ? "Opening it switched on no tracepoint, so here they are "
+			      !own.count ? "Opening it switched on no branch."
+			      : neighbours
+				      ? "Its branches belong to no tracepoint, so here the two are "
 					"neighbours, and neither is built on the other."
-				      : "Opening it switched on no tracepoint.");
+				      : "Its branches belong to no tracepoint.");
 }
 
 static bool has_word(const char *text, const char *word)
@@ -275,7 +298,8 @@ void hooks_write_disagreement(struct page *page, const struct hook_index *index,
 	if (!hooked || hooked->disturbed)
 		return;
 	VEC_EACH(hook, hooked->hooks)
-		if (hook->role == HOOK_FIRES && !path_has(path, hook->function))
+		if (hook->role == HOOK_FIRES && !is_own_helper(hooked, hook) &&
+		    !path_has(path, hook->function))
 			TEXT_APPEND(missing, "%s%s", *missing ? ", " : "", hook->function);
 	if (*missing)
 		TEXT_FORMAT(text, "This kernel differs from the drawing: it has %s in %s.", event,

@@ -1,5 +1,6 @@
 #include "prove/caller_watch.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,6 +10,7 @@
 #include "base/intern.h"
 #include "base/text.h"
 #include "kernel/host/cpu.h"
+#include "kernel/perf/negotiate.h"
 #include "kernel/perf/ring_set.h"
 #include "kernel/symbol/kallsyms.h"
 #include "prove/figure_counters.h"
@@ -106,7 +108,10 @@ static void open_samplers(struct caller_watch *watch)
 	watch->ring_set = (struct ring_set){ .opener = add_sampler, .context = watch, .off = true };
 	if (ring_set_open(&watch->ring_set, &cpus, RING_BYTES, &error))
 		TEXT_COPY(watch->callers.reason, error.cause);
-	else if ((code = ring_set_add_task(&watch->ring_set, -1)))
+	else if ((code = ring_set_add_task(&watch->ring_set, -1)) == -EPERM &&
+		 !negotiate_cpu_wide(&error))
+		TEXT_COPY(watch->callers.reason, "the kernel does not let this event be sampled");
+	else if (code)
 		figure_counters_explain(watch->callers.reason, code, true);
 	VEC_FREE(cpus);
 }

@@ -47,7 +47,7 @@ static bool take_hooks(struct findings_thread *thread)
 	return true;
 }
 
-/* Only its first result is news. The view asks again at each refresh, and so keeps it going. */
+/* Its result is news once a second. The view then asks again, and so keeps it going. */
 static bool take_callers(struct findings_thread *thread)
 {
 	struct callers *shown = &thread->findings.callers;
@@ -68,12 +68,13 @@ static bool take_callers(struct findings_thread *thread)
 	pthread_mutex_lock(&thread->lock);
 	if (!thread->watch || !text_equal(callers.event, shown->event))
 		return false;
-	const bool first = !shown->watched_ns && !shown->reason[0];
+	const bool news =
+		!shown->watched_ns || shown->watched_ns / NS_PER_S != callers.watched_ns / NS_PER_S;
 
 	*shown = callers;
 	if (callers.reason[0])
 		thread->watch_until_ns = 0;
-	return first;
+	return news;
 }
 
 static bool take_stack(struct findings_thread *thread)

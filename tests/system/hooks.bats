@@ -8,9 +8,9 @@ load hooks
 predictions() {
 	"$EVTOP" explain "$(paste -sd,)" | awk '
 		function flush(count, words, i) {
-			if (!match(text, /On this kernel it fires in [^.]*/))
+			if (!match(text, /n this kernel (it )?fires in [^.]*/))
 				return
-			count = split(substr(text, RSTART + 27, RLENGTH - 27), words, /[ ,]+/)
+			count = split(substr(text, RSTART + 22, RLENGTH - 22), words, /[ ,]+/)
 			for (i = 1; i <= count; i++)
 				print event, words[i]
 		}
@@ -39,7 +39,7 @@ predictions() {
 @test "a software event and its tracepoint have separate hooks in one function" {
 	need_hooks
 	explained context-switches,cpu-migrations,minor-faults,task-clock
-	contains "$output" 'context-switches __schedule sched:sched_switch __schedule Opening it switched on no tracepoint, so here they are neighbours'
+	contains "$output" 'context-switches __schedule sched:sched_switch __schedule Its branches belong to no tracepoint, so here the two are neighbours'
 	[[ $output =~ cpu-migrations\ finish_task_switch\ and\ set_task_cpu\ sched:sched_migrate_task\ [a-z_\ ]*set_task_cpu ]]
 	contains "$output" 'minor-faults handle_mm_fault'
 	contains "$output" 'task-clock none sched:sched_stat_runtime'
@@ -84,6 +84,13 @@ predictions() {
 	LC_ALL=C run -0 "$EVTOP" explain signal:signal_generate --watch 0.3
 	grep -qE '^ +[0-9.>]+%  __send_signal_locked < .*(do_send_sig_info|group_send_sig_info|kill)' <<<"$output"
 	within "$(awk '$1 ~ /^>?[0-9.]+%$/ { sub(/>/, "", $1); sum += $1 * 10 } END { printf "%d", sum }' <<<"$output")" 994 1006
+}
+
+@test "a tracepoint that may not be sampled is not blamed on the user's rights" {
+	need_hooks
+	need_tracepoint irq_vectors:irq_work_exit
+	explained irq_vectors:irq_work_exit
+	contains "$output" 'the kernel does not let this event be sampled'
 }
 
 @test "explain refuses a time to watch that is none" {

@@ -81,7 +81,7 @@ check_step() {
 		;;
 	6?' evtop explain context-switches'*)
 		prints 'trace_sched_switch .* sched:sched_switch$' 'perf_event_task_sched_out .* context-switches$'
-		[[ $1 == 6B ]] || prints '^Its hooks on this kernel' 'switched on no tracepoint' '^Its callers just now'
+		[[ $1 == 6B ]] || prints '^Its hooks on this kernel' 'belong to no tracepoint' '^Its callers just now'
 		[[ $1 == 6A ]] || prints 'as written for Linux'
 		;;
 	'6A evtop list'*) prints '^sched:sched_switch ' ;;

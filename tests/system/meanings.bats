@@ -35,6 +35,7 @@ load hooks
 	contains "$output" 'It pairs with syscalls:sys_enter_read.'
 	contains "$output" 'HI = 0, TIMER = 1, NET_TX = 2, NET_RX = 3'
 	contains "$output" 'GFP_KERNEL = 0xcc0'
+	contains "$output" 'These are bits: filter with &.'
 	contains "$output" 'TCP_ESTABLISHED = 1'
 	contains "$output" 'the size of the request (bytes)'
 }

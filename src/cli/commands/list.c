@@ -164,7 +164,9 @@ static int refuse_function(const struct request *request, struct error *error)
 		error_describe(error, "'%s' holds no event", request->function);
 		if (!text_equal(request->pattern, "*"))
 			TEXT_APPEND(error->cause, " that matches '%s'", request->pattern);
-		error_advise(error, "A function that it calls may hold one; try a glob.");
+		error_advise(
+			error,
+			"The functions that it calls may. To see all: evtop list --in-function '*'");
 	} else {
 		error_describe(error, "no function of this kernel matches '%s'", request->function);
 		nearest_advise(&nearest, error,

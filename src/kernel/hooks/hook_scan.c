@@ -1,6 +1,8 @@
 #include "kernel/hooks/hook_scan.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/intern.h"
 #include "base/text.h"
@@ -71,13 +73,23 @@ static void add_software(struct hook_index *index, const struct patch_tables *ta
 	}
 }
 
+static int open_reader(struct engine_reader **reader, struct error *error)
+{
+	const int code = access_check_lockdown(error) ?: engine_reader_open(reader, error);
+
+	/* The engine's own advice would only lead to the next obstacle. */
+	if (code == -EPERM && geteuid())
+		error_advise(error, "Use sudo.");
+	return code;
+}
+
 void hook_scan(struct hook_index *index, bool with_software)
 {
 	struct patch_tables tables = { 0 };
 	struct engine_reader *reader = NULL;
 
-	if (!access_check_lockdown(&index->why) && !engine_reader_open(&reader, &index->why) &&
-	    !kallsyms_check(&index->why) && !patch_tables_read(&tables, reader, &index->why)) {
+	if (!open_reader(&reader, &index->why) && !kallsyms_check(&index->why) &&
+	    !patch_tables_read(&tables, reader, &index->why)) {
 		add_tracepoints(index, &tables);
 		if (with_software)
 			add_software(index, &tables, reader);

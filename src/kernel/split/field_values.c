@@ -30,15 +30,36 @@ static struct printed print(const struct listing *listing, uint64_t value)
 	return printed;
 }
 
-static void add(const struct listing *listing, const char *name, uint64_t value)
+/* Whether the format masks some bits out before it looks the value up. */
+static bool ignores_bits(const struct listing *listing, uint64_t value)
 {
-	struct tracepoint_value added = { .field = listing->field };
+	const struct printed printed = print(listing, value);
+
+	for (unsigned bit = 0; value && bit < 8U * listing->form->place.size; bit++)
+		if (!(value >> bit & 1) &&
+		    text_equal(print(listing, value | UINT64_C(1) << bit).text, printed.text))
+			return true;
+	return false;
+}
+
+/* The number is as a filter takes it, which refuses a negative one for an unsigned field. */
+static void add(const struct listing *listing, const char *name, uint64_t value, bool of_table)
+{
+	const struct tracepoint_field *field = &listing->format->fields.at[listing->field];
+	const bool has_flags = field_expression_has_flags(listing->form->expression);
+	const bool is_negative = (int64_t)value < 0;
+	struct tracepoint_value added = {
+		.field = listing->field,
+		.is_partial =
+			has_flags || (of_table && !is_negative && ignores_bits(listing, value)),
+	};
 
 	TEXT_COPY(added.name, name);
-	if (field_expression_has_flags(listing->form->expression) && value > 9)
-		TEXT_FORMAT(added.number, "%#" PRIx64, value);
+	if ((added.is_partial && value > 9) || (is_negative && !field->is_signed))
+		TEXT_FORMAT(added.number, "%#" PRIx64,
+			    value & UINT64_MAX >> (64 - 8 * listing->form->place.size));
 	else
-		TEXT_COPY(added.number, number_signed(value, (int64_t)value < 0).text);
+		TEXT_COPY(added.number, number_signed(value, is_negative).text);
 	VEC_EACH(known, listing->format->values)
 		if (known->field == added.field && (text_equal(known->name, added.name) ||
 						    text_equal(known->number, added.number)))
@@ -53,7 +74,7 @@ static void add_as_printed(const struct listing *listing, uint64_t value)
 
 	if (isalpha((unsigned char)printed.text[strspn(printed.text, "_")]) &&
 	    !strpbrk(printed.text, "|,") && !strstr(printed.text, "0x"))
-		add(listing, printed.text, value);
+		add(listing, printed.text, value, false);
 }
 
 static bool has_flag(struct printed printed, const char *name)
@@ -72,7 +93,7 @@ static void add_from_table(const struct listing *listing, const struct field_nam
 
 		if (text_equal(printed.text, entry->text) ||
 		    (!shift && has_flag(printed, entry->text))) {
-			add(listing, entry->text, entry->value << shift);
+			add(listing, entry->text, entry->value << shift, true);
 			return;
 		}
 	}
@@ -86,7 +107,8 @@ static void list_values(const struct listing *listing)
 
 	add_as_printed(listing, 0);
 	for (size_t i = 0; (entry = field_expression_name(expression, i)); i++)
-		add_from_table(listing, entry);
+		if (!text_equal(entry->text, "0")) /* as some tables end */
+			add_from_table(listing, entry);
 	for (unsigned bit = 0; bit < (has_flags ? 8U * listing->form->place.size : 1); bit++)
 		add_as_printed(listing, UINT64_C(1) << bit);
 }

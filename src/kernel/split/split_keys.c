@@ -187,10 +187,11 @@ static int refuse_common(struct split_subject_keys subject, const struct common_
 		refuse_unknown(subject, common->name, error);
 		const struct error unknown = *error;
 
-		error_advise(error,
-			     "That is a key of syscall windows, as in --in syscall:%s --by %s. %s",
-			     common->source == SPLIT_FD ? "read" : "openat", common->name,
-			     unknown.remedy);
+		error_advise(
+			error,
+			"%s For %s, put --by after a syscall window, as in --in syscall:%s --by %s.",
+			unknown.remedy, common->name,
+			common->source == SPLIT_FD ? "read" : "openat", common->name);
 		return -EINVAL;
 	}
 	error_describe(error, "%s has no single hits, so it cannot be split by %s", event,
