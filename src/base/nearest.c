@@ -41,10 +41,13 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 void nearest_offer_as(struct nearest *nearest, const char *spelling, const char *candidate)
 {
 	const size_t length = MIN(strlen(nearest->word), LONGEST_WORD);
-	const size_t distance =
-		edit_distance(nearest->word, length, spelling, MIN(strlen(spelling), LONGEST_WORD));
+	const size_t other = MIN(strlen(spelling), LONGEST_WORD), farthest = (length + 2) / 3;
 
-	if (distance > (length + 2) / 3 || (nearest->best[0] && distance >= nearest->distance))
+	if (MAX(length, other) - MIN(length, other) > farthest)
+		return;
+	const size_t distance = edit_distance(nearest->word, length, spelling, other);
+
+	if (distance > farthest || (nearest->best[0] && distance >= nearest->distance))
 		return;
 	nearest->distance = distance;
 	TEXT_COPY(nearest->best, candidate);

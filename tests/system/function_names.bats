@@ -36,9 +36,21 @@ rows() {
 	need_engine
 	need_program rustc
 	rustc -C panic=abort -D warnings -o generics "$SOURCES/tests/workloads/generics.rs"
-	probe 'generics::Stack::push,<generics::Stack<u8> as generics::Slow>::run' ./generics
-	equal "$(rows)" '<generics::Stack<u8> as generics::Slow>::run=1/3 generics::Stack::push=2/5'
+	probe 'Queue::run,generics::Stack::push,<generics::Stack<u8> as generics::Slow>::run' ./generics
+	equal "$(rows)" '<generics::Stack<u8> as generics::Slow>::run=1/3 Queue::run=1/4 generics::Stack::push=2/5'
 	refused "as generics::Quick>::run' and" --in func:Stack::run -- ./generics
+}
+
+@test "a stripped program's functions are found in its MiniDebugInfo" {
+	need_engine
+	need_program objcopy
+	need_program xz
+	objcopy --only-keep-debug "$SPELLINGS" symbols
+	objcopy --strip-debug symbols
+	xz -0 symbols
+	objcopy --strip-all --add-section .gnu_debugdata=symbols.xz "$SPELLINGS" stripped
+	probe app::parse ./stripped
+	equal "$(rows)" 'app::parse=1/2'
 }
 
 # count_held WINDOW: attaches to HELD, and lets it run to its end.

@@ -32,6 +32,9 @@ check_output() {
 	*'--by error,path -- make'*) prints '^# syscall:openat by error, path$' ' [mun]s  (ok|ENOENT) +[./]' ;;
 	*'--by count:log2'*) prints ' [KM]iB +4K\.\.8K  #+$' "^# +$(total syscalls:sys_enter_read) +100\.0% .* total$" ;;
 
+	# windows.md
+	*'list usdt:'*) prints '^libstdcxx:throw +[0-9]+ site' ;;
+
 	# origins.md
 	*'explain sched:sched_wakeup'*) prints '^  On this kernel it fires in .*(try_to_wake_up|ttwu_)' ;;
 	*"--in-function '__schedule'"*) prints '^context-switches ' '^sched:sched_switch ' ;;

@@ -73,6 +73,18 @@ semaphores_are() {
 	equal "$(outcome $ORDER)" '[3,6,0,0]'
 }
 
+@test "a semaphore that the kernel would raise in the wrong mapping is refused" {
+	need_engine
+	need_program cc
+	need_program ld.lld
+	cc -O2 -D_GNU_SOURCE -c "$SOURCES/tests/workloads/sdt.c"
+	cc -fuse-ld=lld -o packed sdt.o
+	cc -fuse-ld=lld -Wl,-z,separate-loadable-segments -o apart sdt.o
+	refused '-z,separate-loadable-segments' --in usdt:shop:$ORDER -- ./packed
+	count --in usdt:shop:$ORDER -e "$GETPPID" -- ./apart orders=3
+	equal "$(outcome $ORDER)" '[3,6,0,0]'
+}
+
 @test "list and completion show a file's probes, and errors say what there is" {
 	run -0 "$EVTOP" list "usdt:$SDT"
 	[[ $output =~ shop:order__done\ +[2-9]\ sites,\ with\ a\ semaphore ]] || fail "$output"

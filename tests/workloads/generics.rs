@@ -35,7 +35,23 @@ impl Slow for Stack<u8> {
     }
 }
 
+struct Queue;
+
+impl Queue {
+    fn run(&self) {
+        work(4);
+    }
+}
+
+impl Slow for Queue {
+    fn run(&self) {
+        work(5);
+    }
+}
+
 fn main() {
+    Queue.run();
+    Slow::run(&Queue);
     Stack(0u8).push();
     Stack(0u32).push();
     Quick::run(&Stack(0u8));

@@ -2,8 +2,9 @@
  * Static probes of the provider `shop`, around known numbers of calls of getppid(). The arguments
  * are steps, each NAME=VALUE. Outside its windows, each round of a step makes one more call.
  */
-#define _SDT_HAS_SEMAPHORES 1 /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)  \
-			       */
+#define _SDT_HAS_SEMAPHORES                                                                        \
+	1 /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)                      \
+	   */
 
 #include <setjmp.h>
 #include <sys/sdt.h>
@@ -40,6 +41,7 @@ static WHOLE void work(int calls)
 }
 
 /* Two calls at each depth, or one if it ends early. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static WHOLE void order(long depth, enum outcome outcome, jmp_buf recovery)
 {
 	FIRE(order__start);
@@ -86,6 +88,7 @@ static WHOLE void end_visit(void)
 }
 
 /* Its probes are in functions of their own. The innermost has three calls. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static WHOLE void visit(long depth)
 {
 	begin_visit();

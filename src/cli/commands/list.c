@@ -215,6 +215,8 @@ static int run(void *parsed, struct error *error)
 {
 	struct request *request = parsed;
 
+	if (request->pattern && text_equal(request->pattern, "usdt"))
+		request->pattern = LIST_USDT_PREFIX;
 	if (!request->pattern || !text_starts_with(request->pattern, LIST_USDT_PREFIX))
 		return list_events(request, error);
 	if (request->function)

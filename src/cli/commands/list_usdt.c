@@ -20,7 +20,10 @@ int list_usdt_read(const char *binary, struct elf_file *file, usdt_site_list *si
 	int code;
 
 	if (!path) {
-		error_describe(error, "there is no program or library '%s'", binary);
+		if (*binary)
+			error_describe(error, "there is no program or library '%s'", binary);
+		else
+			error_describe(error, "static probes are listed for one file at a time");
 		error_advise(error,
 			     "Write usdt:BINARY, with a path, a program in PATH or a library.");
 		return -ENOENT;

@@ -37,7 +37,7 @@ static void explain_usdt(struct record_row_note *note, const struct engine_row *
 	if (row->unmatched_ends > 1)
 		row_note_add(
 			note,
-			"%s ends found no start open in their thread. Their starts came before evtop attached, in another thread, or around an inner instance, which was counted in their place.",
+			"%s ends found no start open in their thread. Their starts may have come before evtop attached, in another thread, around an inner instance that was counted in their place, or not at all.",
 			number_grouped(row->unmatched_ends).text);
 }
 

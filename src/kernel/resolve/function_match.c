@@ -1,5 +1,6 @@
 #include "kernel/resolve/function_match.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -59,10 +60,9 @@ static enum name_fit fit_of(const struct candidate *candidate, const char *typed
 
 	if (mode == MATCH_SOURCE_NAME)
 		return function_name_fit(&candidate->name, typed);
-	return function_name_fits_glob(&candidate->name, typed) ||
-			       (mangled && !fnmatch(typed, candidate->symbol->name, 0))
-		       ? FIT_WHOLE
-		       : FIT_NONE;
+	if (mangled && !fnmatch(typed, candidate->symbol->name, 0))
+		return FIT_WHOLE;
+	return function_name_glob_fit(&candidate->name, typed);
 }
 
 static void clear_candidates(candidate_list *candidates)
@@ -82,15 +82,33 @@ static int compare_candidates(const void *left, const void *right)
 	return order ? order : strcmp(a->name.parameters, b->name.parameters);
 }
 
+/*
+ * The function's own name, which every mangling holds letter for letter. Looking for that first
+ * spares a large program seconds of demangling. It is empty wherever that could miss a function:
+ * operators and some classes of std have codes instead.
+ */
+static char *literal_part(const char *typed)
+{
+	const char *end = strchrnul(typed, '('), *start = end;
+
+	while (start > typed && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+		start--;
+	if ((start > typed && !strchr(":./", start[-1])) || strpbrk(typed, "<[") ||
+	    strstr(typed, "operator") || strstr(typed, "allocator") || strstr(typed, "basic_"))
+		start = end;
+	return alloc_printf("%.*s", (int)(end - start), start);
+}
+
 /* Only the best fits are kept, so that parse(int) can be told from app::parse(int). */
 static candidate_list find_candidates(const elf_symbol_list *symbols, const char *typed,
 				      enum match_mode mode)
 {
 	candidate_list candidates = { 0 };
 	enum name_fit best = FIT_NONE;
+	char *literal = literal_part(mode == MATCH_GLOB ? "" : typed);
 
 	VEC_EACH(symbol, *symbols) {
-		if (!has_source_name(symbol))
+		if (!strstr(symbol->name, literal) || !has_source_name(symbol))
 			continue;
 		struct candidate candidate = { symbol, function_name_of(symbol->name), false };
 		const enum name_fit fit = fit_of(&candidate, typed, mode);
@@ -104,6 +122,7 @@ static candidate_list find_candidates(const elf_symbol_list *symbols, const char
 		else
 			function_name_free(&candidate.name);
 	}
+	free(literal);
 	VEC_SORT(candidates, compare_candidates);
 	return candidates;
 }

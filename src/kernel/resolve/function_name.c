@@ -57,21 +57,21 @@ static bool match_back(const char *text, size_t *length, const char *typed, size
 }
 
 static enum name_fit fit_of(const char *path, const char *parameters, size_t parameters_length,
-			    const char *typed)
+			    bool drops_trait, const char *typed)
 {
 	const bool anchored = text_starts_with(typed, "::");
 	const char *wanted = anchored ? typed + 2 : typed;
 	size_t left = strlen(wanted), length = strlen(path);
-	const bool but_const = parameters_length && parameters[parameters_length];
+	const bool loosely = drops_trait || (parameters_length && parameters[parameters_length]);
 
 	if (!match_back(parameters, &parameters_length, wanted, &left) || !left ||
 	    !match_back(path, &length, wanted, &left) || left)
 		return FIT_NONE;
 	if (!length)
-		return but_const ? FIT_WHOLE_BUT_CONST : FIT_WHOLE;
+		return loosely ? FIT_WHOLE_LOOSELY : FIT_WHOLE;
 	if (anchored || !starts_part(path, path + length))
 		return FIT_NONE;
-	return but_const ? FIT_END_BUT_CONST : FIT_END;
+	return loosely ? FIT_END_LOOSELY : FIT_END;
 }
 
 /* Go's main.(*Stack).Push as main.Stack.Push, which needs no quotes in a shell. */
@@ -86,6 +86,19 @@ static const char *without_receiver_marks(const char *bare, char to[NAME_SIZE])
 	return to;
 }
 
+/*
+ * In Rust, two traits can each give a type a method of one name: <Point as Debug>::fmt, or in
+ * another module, <impl Debug for Point>::fmt.
+ */
+static const char *trait_of(const struct function_name *name, size_t *length)
+{
+	const char *trait = strstr(name->instance, name->instance[0] == '<' ? " as " : "<impl ");
+	const char *end = trait ? strstr(trait, ">::") : NULL;
+
+	*length = end ? (size_t)(end - trait) : 0;
+	return end ? trait : "";
+}
+
 enum name_fit function_name_fit(const struct function_name *name, const char *typed)
 {
 	char plain[NAME_SIZE];
@@ -95,11 +108,13 @@ enum name_fit function_name_fit(const struct function_name *name, const char *ty
 	const size_t lengths[] = { 0, close ? (size_t)(close + 1 - name->parameters) : 0,
 				   strlen(name->parameters) };
 	enum name_fit best = FIT_NONE;
+	size_t trait_length;
 
+	trait_of(name, &trait_length);
 	for (size_t i = 0; i < ARRAY_LEN(paths); i++) {
 		for (size_t j = 0; j < ARRAY_LEN(lengths); j++) {
-			const enum name_fit fit =
-				fit_of(paths[i], name->parameters, lengths[j], typed);
+			const enum name_fit fit = fit_of(paths[i], name->parameters, lengths[j],
+							 i && trait_length, typed);
 
 			best = MAX(best, fit);
 		}
@@ -107,39 +122,38 @@ enum name_fit function_name_fit(const struct function_name *name, const char *ty
 	return best;
 }
 
-static bool fits_glob(const char *path, const char *parameters, const char *glob)
+/* pars* means app::parse as much as parse, but main.* is not about runtime.main.func1. */
+static enum name_fit glob_fit_of(const char *path, const char *parameters, const char *glob)
 {
+	const bool anchored = text_starts_with(glob, "::");
 	char text[NAME_SIZE];
 
 	TEXT_FORMAT(text, "%s%s", path, parameters);
-	if (text_starts_with(glob, "::"))
-		return !fnmatch(glob + 2, text, 0);
-	for (const char *at = text; at < text + strnlen(path, sizeof(text) - 1); at++)
-		if ((at == text || starts_part(text, at)) && !fnmatch(glob, at, 0))
-			return true;
-	return false;
+	if (!fnmatch(anchored ? glob + 2 : glob, text, 0))
+		return FIT_WHOLE;
+	for (size_t at = 1; !anchored && text[at - 1] && path[at - 1]; at++)
+		if (starts_part(text, text + at) && !fnmatch(glob, text + at, 0))
+			return strpbrk(glob, ":.") ? FIT_END : FIT_WHOLE;
+	return FIT_NONE;
 }
 
-/* Unless the glob speaks of them, types are left out: *parse* does not mean vector<parser>::size.
- */
-bool function_name_fits_glob(const struct function_name *name, const char *glob)
+/* Types are left out unless the glob has them: *parse* does not mean vector<parser>::size. */
+enum name_fit function_name_glob_fit(const struct function_name *name, const char *glob)
 {
 	char plain[NAME_SIZE];
-	const char *parameters = strchr(glob, '(') ? name->parameters : "";
+	const char *const paths[] = { name->bare, without_receiver_marks(name->bare, plain),
+				      strchr(glob, '<') ? name->instance : name->bare };
+	enum name_fit best = FIT_NONE;
 
-	return fits_glob(name->bare, parameters, glob) ||
-	       fits_glob(without_receiver_marks(name->bare, plain), parameters, glob) ||
-	       (strchr(glob, '<') && fits_glob(name->instance, parameters, glob));
-}
+	for (size_t i = 0; i < ARRAY_LEN(paths); i++) {
+		if (i && paths[i] == name->bare)
+			continue;
+		const enum name_fit fit =
+			glob_fit_of(paths[i], strchr(glob, '(') ? name->parameters : "", glob);
 
-/* In Rust, two traits can each give a type a method of one name: <Point as Debug>::fmt. */
-static const char *trait_of(const struct function_name *name, size_t *length)
-{
-	const char *trait = name->instance[0] == '<' ? strstr(name->instance, " as ") : NULL;
-	const char *end = trait ? strstr(trait, ">::") : NULL;
-
-	*length = end ? (size_t)(end - trait) : 0;
-	return end ? trait : "";
+		best = MAX(best, fit);
+	}
+	return best;
 }
 
 bool function_name_related(const struct function_name *a, const struct function_name *b)

@@ -13,9 +13,9 @@ struct function_name {
 /* The better of two fits has the higher value. */
 enum name_fit {
 	FIT_NONE,
-	FIT_END_BUT_CONST, /* as the next, but for what follows the parameters */
-	FIT_END,           /* the outer namespaces, types or packages were left out */
-	FIT_WHOLE_BUT_CONST,
+	FIT_END_LOOSELY, /* as the next, but without C++'s const or Rust's trait */
+	FIT_END,         /* the outer namespaces, types or packages were left out */
+	FIT_WHOLE_LOOSELY,
 	FIT_WHOLE,
 };
 
@@ -24,7 +24,7 @@ void function_name_free(struct function_name *name);
 
 /* Spaces do not count. */
 enum name_fit function_name_fit(const struct function_name *name, const char *typed);
-bool function_name_fits_glob(const struct function_name *name, const char *glob);
+enum name_fit function_name_glob_fit(const struct function_name *name, const char *glob);
 
 /* Whether they are instances of one function, or overloads of it. */
 bool function_name_related(const struct function_name *a, const struct function_name *b);
