@@ -67,7 +67,7 @@ need_mounts() {
 
 @test "list has help, and refuses stray arguments" {
 	run -0 "$EVTOP" list --help
-	contains "$output" 'evtop list [GLOB]'
+	contains "$output" 'evtop list [GLOB | usdt:BINARY]'
 	run -125 "$EVTOP" list --all
 	run -125 "$EVTOP" list one two
 }

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "event/window_spec.h"
 #include "kernel/resolve/window_plan.h"
-#include "kernel/symbol/libraries.h"
+#include "kernel/symbol/loader/libraries.h"
 #include "tests/unit/suites.h"
 
 static const struct {

@@ -6,7 +6,8 @@
 
 #include "kernel/host/path_search.h"
 #include "kernel/symbol/elf_file.h"
-#include "kernel/symbol/libraries.h"
+#include "kernel/symbol/loader/libraries.h"
+#include "kernel/symbol/loader/process_files.h"
 
 /* The linker's name for evtop's own ELF header. */
 extern const ElfW(Ehdr) __ehdr_start;
@@ -51,7 +52,7 @@ char *window_files_find(const char *binary, const struct window_plan_subject *su
 		path = alloc_printf("./%s", binary);
 	if (!path || !subject->pid)
 		return path;
-	seen = libraries_path_in(subject->pid, path);
+	seen = process_files_at(subject->pid, path);
 	free(path);
 	return seen;
 }

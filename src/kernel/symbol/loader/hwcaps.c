@@ -1,4 +1,4 @@
-#include "kernel/host/hwcaps.h"
+#include "kernel/symbol/loader/hwcaps.h"
 
 #if defined(__x86_64__) && __has_include(<sys/platform/x86.h>)
 #include <sys/platform/x86.h>

@@ -25,8 +25,3 @@ name_list libraries_for_process(pid_t pid);
  * it has been replaced since. The caller frees the path, which is NULL if there is no such file.
  */
 char *libraries_mapped_as(pid_t pid, const char *name);
-/*
- * What `path` stands for in the process: the file that it has mapped from there, or else the one
- * that it would find there, or else evtop's own. The caller frees the result.
- */
-char *libraries_path_in(pid_t pid, const char *path);
