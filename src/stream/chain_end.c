@@ -16,8 +16,10 @@ const struct chain_end_words *chain_end_words(unsigned end)
 						 "-g needs none." },
 		[CHAIN_CUT_NO_MAPPING] = { "no_mapping",
 					   "an address lay in no code that evtop knew of", "" },
-		[CHAIN_CUT_UNREADABLE] = { "unreadable", "the kernel could not copy the stack",
+		[CHAIN_CUT_UNREADABLE] = { "unreadable", "part of the stack was not in memory",
 					   "" },
+		[CHAIN_CUT_OTHER_STACK] = { "other_stack",
+					    "the thread had changed to another stack", "" },
 		[CHAIN_ENDS] = { "other", "of something that only a later evtop knows", "" },
 	};
 

@@ -37,13 +37,19 @@ samples() {
 }
 
 @test "chains are whole without frame pointers, through qsort, a signal, a thread and generated code" {
-	faults -g -- "$STACKS" sorted signalled threaded realigned generated undescribed
+	faults --call-graph dwarf,16384 -- "$STACKS" sorted signalled threaded realigned generated undescribed
 	equal "$(chains)" 'whole fault compare sorted main _start
 whole fault handler signalled main _start
 whole fault second_thread
 whole fault realigned main _start
 whole fault ? generated main _start
 no_unwind_table fault without_record'
+}
+
+@test "a handler on a stack of its own is followed to the interrupted instruction, and no further" {
+	[[ $HOSTTYPE == x86_64 ]] || skip "elsewhere the C library's frame pointers lead on"
+	faults --call-graph dwarf,16384 -- "$STACKS" alternate
+	equal "$(chains)" 'other_stack fault handler'
 }
 
 @test "a deep chain is cut where the copy or the room for frames ends, and frame pointers lead on" {

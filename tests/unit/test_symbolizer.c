@@ -55,10 +55,15 @@ static size_t unwind(struct symbolizer *symbolizer, const struct unwind_thread *
 	return count;
 }
 
+static __attribute__((noinline)) uint64_t after_this_call(void)
+{
+	return (uintptr_t)__builtin_return_address(0);
+}
+
 /* At a function's first instruction, the return address is on top of the stack or in a register. */
 START_TEST(a_function_that_was_just_called_unwinds_to_its_caller)
 {
-	const uint64_t return_address = (uintptr_t)text_equal + 1;
+	const uint64_t return_address = after_this_call();
 	struct unwind_thread thread = {
 		.pid = getpid(),
 		.time_ns = 1,
@@ -74,9 +79,16 @@ START_TEST(a_function_that_was_just_called_unwinds_to_its_caller)
 #endif
 	ck_assert_uint_eq(unwind(&symbolizer, &thread, frames, ARRAY_LEN(frames)), 2);
 	ck_assert_uint_eq(frames[0].address, (uintptr_t)text_trim);
-	ck_assert_uint_eq(frames[1].address, (uintptr_t)text_equal);
+	ck_assert_uint_eq(frames[1].address, return_address - 1);
 	ck_assert_uint_eq(frames[1].return_address.value, return_address);
 	ck_assert_int_eq(frames[1].frame_pointer.place, UNWIND_UNUSED);
+	/* No call comes before a function's second byte. */
+	const uint64_t no_return_address = (uintptr_t)text_equal + 1;
+
+	thread.stack = &no_return_address;
+	thread.registers.link = thread.registers.link ? no_return_address : 0;
+	ck_assert_uint_eq(unwind(&symbolizer, &thread, frames, ARRAY_LEN(frames)), 1);
+	thread.stack = &return_address;
 	thread.stack_size--;
 	thread.registers.link = 0;
 	ck_assert_uint_eq(unwind(&symbolizer, &thread, frames, ARRAY_LEN(frames)), 1);

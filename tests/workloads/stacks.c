@@ -1,7 +1,12 @@
 /*
  * stacks STEP...: each step calls fault() by a known way, and that takes one page fault. It is
- * built without frame pointers, and with lazy binding. sorted       from qsort signalled    from a
- * signal handler threaded     in a second thread realigned    from a function that aligns its stack
+ * built without frame pointers, and with lazy binding.
+ *
+ *   sorted       from qsort
+ *   signalled    from a signal handler
+ *   alternate    from a signal handler on a stack of its own
+ *   threaded     in a second thread
+ *   realigned    from a function that aligns its stack
  *   generated    through code in anonymous memory that keeps a frame pointer
  *   undescribed  through code with neither an unwind table nor a frame pointer
  *   small=N      below N small frames
@@ -9,6 +14,7 @@
  *   framed=N     below N frames of 1 KiB that keep frame pointers
  *   secret       below 16 KiB of random bytes
  *   stepped      on x86, from a handler after each instruction of busy()
+ *
  * The step busy=MS instead runs busy() for that long.
  */
 #include <pthread.h>
@@ -63,6 +69,17 @@ static FRAME void signalled(long UNUSED)
 {
 	signal(SIGUSR1, handler);
 	raise(SIGUSR1);
+}
+
+static FRAME void alternate(long UNUSED)
+{
+	static char room[1 << 16];
+	const struct sigaction action = { .sa_handler = handler, .sa_flags = SA_ONSTACK };
+
+	if (sigaltstack(&(stack_t){ .ss_sp = room, .ss_size = sizeof(room) }, NULL) ||
+	    sigaction(SIGUSR2, &action, NULL))
+		err(1, "sigaltstack");
+	raise(SIGUSR2);
 }
 
 static FRAME void *second_thread(void *UNUSED)
@@ -185,6 +202,8 @@ static FRAME void busy(long size)
 static FRAME void stepped(long UNUSED)
 {
 #ifdef __x86_64__
+	/* The compiler's table overlooks that the flags are pushed. */
+	__asm__ volatile("" : : "r"(__builtin_frame_address(0)));
 	signal(SIGTRAP, handler);
 	__builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | 0x100);
 	busy(0);
@@ -205,12 +224,19 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(long);
 	} steps[] = {
-		{ "sorted", sorted },       { "signalled", signalled },
-		{ "threaded", threaded },   { "realigned", realigned },
-		{ "generated", generated }, { "undescribed", undescribed },
-		{ "small", small },         { "large", large },
-		{ "framed", framed },       { "secret", secret },
-		{ "stepped", stepped },     { "busy", stay_busy },
+		{ "sorted", sorted },
+		{ "signalled", signalled },
+		{ "threaded", threaded },
+		{ "alternate", alternate },
+		{ "realigned", realigned },
+		{ "generated", generated },
+		{ "undescribed", undescribed },
+		{ "small", small },
+		{ "large", large },
+		{ "framed", framed },
+		{ "secret", secret },
+		{ "stepped", stepped },
+		{ "busy", stay_busy },
 	};
 
 	page = map_pages(1);

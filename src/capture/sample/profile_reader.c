@@ -66,6 +66,8 @@ static enum chain_end end_of(const struct unwinder *unwinder, enum chain_end ran
 		return CHAIN_CUT_DEPTH;
 	case UNWIND_WHOLE:
 		return CHAIN_WHOLE;
+	case UNWIND_OTHER_STACK:
+		return CHAIN_CUT_OTHER_STACK;
 	case UNWIND_NO_RULE:
 		return CHAIN_CUT_NO_TABLE;
 	case UNWIND_UNMAPPED:

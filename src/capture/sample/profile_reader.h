@@ -31,7 +31,7 @@ struct profile_sample {
 struct profile_reader {
 	struct profile_events *opened;
 	struct symbolizer symbolizer; /* for unwinding alone */
-	struct unwind_cache rules;
+	struct rule_cache rules;
 	struct ring_records batch;
 	pthread_mutex_t lock; /* for the next two; never held for long */
 	struct ring_records ready;

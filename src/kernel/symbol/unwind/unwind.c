@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/text.h"
-
 #define BIT(number) (UINT64_C(1) << (number))
 
 enum {
@@ -18,37 +16,9 @@ static bool find_rule(const struct unwinder *unwinder, uint64_t address, bool is
 		      struct unwind_rule *rule)
 {
 	const struct unwind_thread *thread = unwinder->thread;
-	struct symbolizer *symbolizer = unwinder->symbolizer;
-	const uint64_t mixed = (address + (uint32_t)thread->pid) * UINT64_C(0x9e3779b97f4a7c15);
-	struct known_rule *known =
-		thread->cache ? &thread->cache->known[(mixed >> 32) % UNWIND_CACHED] : NULL;
+	const struct user_address at = { thread->pid, address, thread->time_ns };
 
-	if (known && known->address == address && known->pid == thread->pid && address &&
-	    known->is_return == is_return && known->changes == symbolizer->changes) {
-		*rule = known->rule;
-		return true;
-	}
-	struct mapping *mapping = address_spaces_find(&symbolizer->spaces, thread->pid,
-						      address - is_return, thread->time_ns);
-
-	if (!mapping)
-		return false;
-	struct unwind_table *table =
-		file_cache_find(&symbolizer->files, mapping, thread->pid, true)->unwind;
-
-	/* A file that cannot be read may have code without frame pointers. A JIT gets the benefit.
-	 */
-	if (table)
-		*rule = *unwind_table_rule(table, address - mapping->start + mapping->offset,
-					   is_return);
-	else if (mapping_is_anonymous(mapping) || text_equal(mapping->path, "[vdso]"))
-		*rule = (struct unwind_rule){ .kind = RULE_NONE };
-	else
-		*rule = (struct unwind_rule){ .kind = RULE_UNUSABLE };
-	if (known)
-		*known = (struct known_rule){ address, symbolizer->changes, thread->pid, is_return,
-					      *rule };
-	return true;
+	return rule_cache_find(thread->cache, unwinder->symbolizer, at, is_return, rule);
 }
 
 static bool read_stack(const struct unwinder *unwinder, uint64_t address, struct unwind_word *word)
@@ -109,6 +79,9 @@ static enum unwind_end go_to(struct unwinder *unwinder, struct unwind_frame call
 		return UNWIND_WHOLE;
 	const bool mapped = find_rule(unwinder, address, !interrupted, &unwinder->rule);
 
+	/* A table can be wrong, as it often is for assembly. */
+	if (mapped && unwinder->rule.call == CALL_NONE && unwinder->rule.kind != RULE_OUTERMOST)
+		return UNWIND_NO_RULE;
 	unwinder->interrupted = interrupted;
 	unwinder->next = caller;
 	unwinder->next.address = address - (!interrupted && unwinder->rule.kind != RULE_SIGNAL);
@@ -188,7 +161,8 @@ static bool is_believable_return(const struct unwinder *unwinder, uint64_t word,
 				 struct unwind_rule *rule)
 {
 	return find_rule(unwinder, word & unwinder->machine->address_mask, true, rule) &&
-	       (rule->call != CALL_NONE || rule->kind == RULE_OUTERMOST) &&
+	       ((rule->call != CALL_NONE && rule->call != CALL_FEIGNED) ||
+		rule->kind == RULE_OUTERMOST) &&
 	       !(rule->callee_is_described && unwinder->rule.kind == RULE_NONE);
 }
 
@@ -265,7 +239,7 @@ static enum unwind_end follow_record(struct unwinder *unwinder)
 	struct unwind_rule rule;
 
 	if (!read_register(unwinder, machine->frame_pointer, &caller.frame_pointer))
-		return UNWIND_NO_RULE;
+		return UNWIND_NO_RECORD;
 	const uint64_t record = caller.frame_pointer.value;
 
 	if (!read_register(unwinder, machine->sp, &sp))
@@ -329,6 +303,18 @@ static enum unwind_end follow_chain(struct unwinder *unwinder)
 	return thread->chain[at] ? go_to(unwinder, caller, false) : UNWIND_NO_RECORD;
 }
 
+/* A signal handler may have a stack of its own, and Go calls C on another than the goroutine's. */
+static enum unwind_end explain_missing_word(const struct unwinder *unwinder, enum unwind_end end)
+{
+	struct unwind_word sp;
+
+	if (unwinder->rule.changes_stack ||
+	    (read_register(unwinder, unwinder->machine->sp, &sp) &&
+	     sp.value - unwinder->thread->registers.sp > STACK_BYTES_MAX))
+		return UNWIND_OTHER_STACK;
+	return end == UNWIND_NO_RECORD ? UNWIND_NO_RULE : end;
+}
+
 static enum unwind_end find_caller(struct unwinder *unwinder, uint64_t ip)
 {
 	const struct unwind_rule *rule = &unwinder->rule;
@@ -349,8 +335,7 @@ static enum unwind_end find_caller(struct unwinder *unwinder, uint64_t ip)
 		end = follow_record(unwinder);
 	if (end != UNWIND_PAST_COPY && end != UNWIND_NO_RECORD)
 		return end;
-	/* A record that is far away may be on another stack, as it is where Go calls C. */
-	end = end == UNWIND_NO_RECORD ? UNWIND_NO_RULE : end;
+	end = explain_missing_word(unwinder, end);
 	if (!may_keep_record(rule) || !join_chain(unwinder))
 		return end;
 	const enum unwind_end by_chain = follow_chain(unwinder);

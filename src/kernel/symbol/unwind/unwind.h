@@ -9,25 +9,12 @@
 #include <stdint.h>
 
 #include "kernel/symbol/symbolizer.h"
+#include "kernel/symbol/unwind/rule_cache.h"
 #include "kernel/symbol/unwind/unwind_machine.h"
-
-enum {
-	UNWIND_CACHED = 1 << 12
-};
 
 struct unwind_registers {
 	uint64_t ip, sp, frame_pointer;
 	uint64_t link; /* the register that may hold the return address, or 0 */
-};
-
-/* The rules of recent addresses, for threads that come in order of time. A zeroed one is empty. */
-struct unwind_cache {
-	struct known_rule {
-		uint64_t address, changes; /* the symbolizer's, when it was asked */
-		pid_t pid;
-		bool is_return;
-		struct unwind_rule rule;
-	} known[UNWIND_CACHED];
 };
 
 /* A thread in user mode, at one moment. */
@@ -50,7 +37,7 @@ struct unwind_thread {
 	 */
 	const uint64_t *chain;
 	size_t chain_length;
-	struct unwind_cache *cache;
+	struct rule_cache *cache;
 };
 
 /* A value that the unwinder used, and where it was when the thread stopped. */
@@ -76,6 +63,7 @@ enum unwind_end {
 	UNWIND_GOES_ON,
 	UNWIND_WHOLE,
 	UNWIND_PAST_COPY,
+	UNWIND_OTHER_STACK,
 	UNWIND_NO_RULE,
 	UNWIND_NO_RECORD, /* the kernel's chain came to code without a frame pointer */
 	UNWIND_UNMAPPED,

@@ -26,6 +26,7 @@ struct saved_register {
 enum call_kind {
 	CALL_UNSEEN, /* the code cannot be read, as with a JIT's */
 	CALL_NONE,
+	CALL_FEIGNED, /* none, but Go makes it seem that a preempted instruction has called */
 	CALL_INDIRECT,
 	CALL_DIRECT,
 };
@@ -40,6 +41,7 @@ struct unwind_rule {
 	} kind;
 	/* The frame pointer points to the caller's, which has the return address after it. */
 	bool keeps_record;
+	bool changes_stack;
 
 	/*
 	 * For RULE_FRAME. The frame's base, which DWARF calls the CFA, is the caller's stack

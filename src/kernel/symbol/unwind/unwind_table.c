@@ -110,7 +110,8 @@ static struct unwind_rule go_rule(const struct unwind_machine *machine, struct g
 
 	if (frame.is_outermost || frame.changes_stack)
 		return (struct unwind_rule){ .kind = frame.is_outermost ? RULE_OUTERMOST
-									: RULE_NONE };
+									: RULE_NONE,
+					     .changes_stack = frame.changes_stack };
 	if (frame.size && !machine->call_pushes)
 		rule.return_address =
 			(struct saved_register){ .where = SAVED_ON_STACK, .offset = -frame.size };
@@ -159,6 +160,10 @@ static void describe_call(struct unwind_table *table, uint64_t return_address,
 			  struct code_view code, struct unwind_rule *rule)
 {
 	rule->call = table->machine->call_before(code, &rule->callee_distance);
+	struct go_frame frame;
+
+	if (rule->call == CALL_NONE && go_table_frame(&table->go, return_address, &frame))
+		rule->call = CALL_FEIGNED;
 	const uint64_t callee = return_address + (uint64_t)rule->callee_distance;
 
 	rule->callee_is_described = rule->call == CALL_DIRECT && !find_plt(table, callee) &&
