@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Names that come late, in the live view and in a replay.
+# Inlined frames and names that come late, in the live view and in a replay.
 # shellcheck disable=SC2016
 
 load ../system/common
@@ -22,5 +22,15 @@ load screen
 	see 'AT END'
 	press f
 	see '(100|[89][0-9])\.[0-9]% .* late_loop +\[jit\]'
+	quit 0
+}
+
+@test "a wait's stack marks the functions that were inlined" {
+	need_bpf
+	grep -q '\.debug_info' "$WORK/inlines" || skip "the workloads have no debug information"
+	SIZE=120x40 view -I 50 --why -e cs -- "$WORK/inlines"
+	see 'ENDED exit 0'
+	press w Enter
+	see 'app::doze\(\)  inlines.cc:[0-9]+  \(inlined\)' 'app::rest.* in inlines'
 	quit 0
 }

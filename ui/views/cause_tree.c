@@ -187,7 +187,9 @@ static void draw_frame(struct pen pen, const struct model *model, const struct r
 		 *frame.function ? frame.function : "(unknown)");
 	if (*frame.source)
 		pen_format(&pen, INK_TEXT, "  %s", frame.source);
-	if (*frame.object && !frame.kernel)
+	if (frame.inlined)
+		pen_text(&pen, INK_DIM, "  (inlined)");
+	else if (*frame.object && !frame.kernel)
 		pen_format(&pen, INK_DIM, "  in %s", frame.object);
 }
 

@@ -81,7 +81,9 @@ static void add_stack(struct page *page, const struct model *model, const struct
 			   *frame.function ? frame.function : "(unknown)");
 		pager_span(page, PAGE_TEXT, *frame.source ? "  " : "");
 		pager_span(page, PAGE_TEXT, frame.source);
-		if (*frame.object && !frame.kernel) {
+		if (frame.inlined) {
+			pager_span(page, PAGE_DIM, "  (inlined)");
+		} else if (*frame.object && !frame.kernel) {
 			pager_span(page, PAGE_DIM, "  in ");
 			pager_span(page, PAGE_DIM, frame.object);
 		}
