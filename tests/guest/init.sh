@@ -1,6 +1,6 @@
 #!/bin/bash
-# A guest's first process. Runs the tests that /job names, prints TAP on the console, and resets.
-export PATH=/usr/bin:/usr/sbin HOME=/tmp BUILD=/evtop/build EVTOP_GUEST=1 PATIENCE=200
+# A guest's first process. Runs the tests that its disk names, prints TAP on the console, and resets.
+export PATH=/usr/bin:/usr/sbin HOME=/tmp BUILD=/evtop/build PATIENCE=200 EVTOP_GUEST
 
 prepare() {
 	mkdir -p /dev /proc /sys /tmp /var/tmp /etc
@@ -45,7 +45,7 @@ prepare
 stty -onlcr
 cd /evtop || exit
 # shellcheck source=/dev/null
-source /job
+source /var/tmp/job && rm /var/tmp/job
 echo "# Linux $(uname -rm)"
 verdict=passed
 for test in $TESTS; do

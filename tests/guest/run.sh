@@ -5,19 +5,32 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 folder=$(realpath -m "$1")/guests
 
-known='arm64-6.1 arm64-6.12 amd64-6.1 amd64-6.12'
-declare -A cpu=([arm64]=aarch64 [amd64]=x86_64)
+declare -A arch_of kernel_of machine_of options_of tests_of
+known=()
+
+# guest NAME ARCH KERNEL MACHINE KERNEL_OPTIONS TESTS: fetch.sh knows the kernels. MACHINE is
+# QEMU's options, and may set more memory than 1 GiB. TESTS may hold patterns.
+guest() {
+	known+=("$1")
+	arch_of[$1]=$2 kernel_of[$1]=$3 machine_of[$1]=$4 options_of[$1]=$5 tests_of[$1]=$6
+}
+
 # The emulated PMU counts instructions only with -icount, and exactly only on one CPU. With a
 # thread for each CPU, QEMU 7.2 can keep a stale translation of code that the kernel is patching, as
 # it does for each tracepoint, and the guest then dies on the breakpoint that was there meanwhile.
-declare -A machine=(
-	[arm64]='-M virt -cpu cortex-a57 -accel tcg -icount shift=0,sleep=off -smp 1'
-	[amd64]='-M q35 -cpu qemu64 -accel tcg,thread=single -smp 4'
-)
+virt='-M virt -accel tcg -icount shift=0,sleep=off -smp 1'
+q35='-M q35 -cpu qemu64 -accel tcg,thread=single'
+all='unit tests/guest/*.bats tests/system/unprivileged.bats@2 tests/system/*.bats'
+
+guest arm64-6.1  arm64 6.1  "$virt -cpu cortex-a57" '' "$all"
+guest arm64-6.12 arm64 6.12 "$virt -cpu cortex-a57" '' "$all"
+guest amd64-6.1  amd64 6.1  "$q35 -smp 4"           '' "$all"
+guest amd64-6.12 amd64 6.12 "$q35 -smp 4"           '' "$all"
+
+declare -A cpu=([arm64]=aarch64 [amd64]=x86_64)
 declare -A console=([arm64]=ttyAMA0 [amd64]=ttyS0)
 # QEMU reuses translated code only at the same address, and pays dearly for each TLB flush.
-kernel_options='loglevel=3 panic=-1 norandmaps nokaslr mitigations=off init_on_alloc=0'
-all_tests=(unit tests/guest/*.bats tests/system/unprivileged.bats@2 tests/system/*.bats)
+common_options='loglevel=3 panic=-1 norandmaps nokaslr mitigations=off init_on_alloc=0'
 
 # A guest's clock may be virtual, so only the host can tell that it hangs.
 silence_limit_s=300
@@ -42,7 +55,6 @@ pack() {
 	cp tests/guest/init.sh "$stage/init"
 	(cd "$folder/$1/build" &&
 		find . -type f -executable -exec cp --parents -t "$stage/evtop/build" {} +)
-	printf '%s=%q\n' TESTS "${TESTS:-${all_tests[*]}}" FILTER "${FILTER-}" >"$stage/job"
 	chmod -R a+rX "$stage"
 	mapfile -t programs < <(find "$stage/evtop/build" -type f)
 	{
@@ -51,17 +63,26 @@ pack() {
 	} >"$folder/$1/initrd"
 }
 
-# boot ARCH KERNEL: copies the console to the guest's log and, labelled, to the output.
+# make_disk GUEST: the disk tells the guest what to do, so that guests can share an initrd.
+make_disk() {
+	local files=$folder/$1.files
+	mkdir -p "$files"
+	printf '%s=%q\n' EVTOP_GUEST "$1" TESTS "${TESTS:-${tests_of[$1]}}" FILTER "${FILTER-}" >"$files/job"
+	rm -f "$folder/$1.disk"
+	PATH=$PATH:/usr/sbin mke2fs -q -t ext4 -d "$files" "$folder/$1.disk" 32M >/dev/null
+	rm -r "$files"
+}
+
+# boot GUEST: copies the console to the guest's log and, labelled, to the output.
 boot() {
-	local guest=$1-$2 line qemu output disk=$folder/$1-$2.disk
-	rm -f "$disk"
-	PATH=$PATH:/usr/sbin mke2fs -q -t ext4 "$disk" 32M >/dev/null
+	local guest=$1 arch=${arch_of[$1]} line qemu output disk=$folder/$1.disk
+	make_disk "$guest"
 	# shellcheck disable=SC2086 # one word per option
-	exec {output}< <(exec setpriv --pdeathsig KILL "qemu-system-${cpu[$1]}" ${machine[$1]} -m 1024 \
-		-nodefaults -nic none -display none -serial stdio -no-reboot \
+	exec {output}< <(exec setpriv --pdeathsig KILL "qemu-system-${cpu[$arch]}" -m 1024 \
+		${machine_of[$guest]} -nodefaults -nic none -display none -serial stdio -no-reboot \
 		-drive "file=${disk//,/,,},format=raw,if=none,id=disk" -device nvme,drive=disk,serial=1 \
-		-kernel "$folder/$1/vmlinuz-$2" -initrd "$folder/$1/initrd" \
-		-append "console=${console[$1]} $kernel_options" </dev/null 2>&1)
+		-kernel "$folder/$arch/vmlinuz-${kernel_of[$guest]}" -initrd "$folder/$arch/initrd" \
+		-append "console=${console[$arch]} $common_options ${options_of[$guest]}" </dev/null 2>&1)
 	qemu=$!
 	while IFS= read -r -t $silence_limit_s -u "$output" line; do
 		echo "$line" >>"$folder/$guest.log"
@@ -73,11 +94,12 @@ boot() {
 }
 
 mkdir -p "$folder"
-declare -A kernels
+declare -A guests kernels # of each architecture
 logs=()
-for guest in ${GUESTS:-$known}; do
-	[[ " $known " == *" $guest "* ]] || { echo "There is no guest '$guest', only: $known" >&2 && exit 2; }
-	kernels[${guest%-*}]+=" ${guest#*-}"
+for guest in ${GUESTS:-${known[*]}}; do
+	[[ -v arch_of[$guest] ]] || { echo "There is no guest '$guest', only: ${known[*]}" >&2 && exit 2; }
+	guests[${arch_of[$guest]}]+=" $guest"
+	kernels[${arch_of[$guest]}]+=" ${kernel_of[$guest]}"
 	logs+=("$folder/$guest.log")
 	: >"$folder/$guest.log"
 done
@@ -92,9 +114,9 @@ done
 
 trap 'jobs -p | xargs -r kill 2>/dev/null || true' EXIT
 SECONDS=0
-for arch in "${!kernels[@]}"; do
-	for kernel in ${kernels[$arch]}; do
-		boot "$arch" "$kernel"
+for arch in "${!guests[@]}"; do
+	for guest in ${guests[$arch]}; do
+		boot "$guest"
 	done &
 done
 wait
