@@ -148,7 +148,7 @@ static int choose_sampled(struct settings *settings, bool chosen, struct error *
 		return -EINVAL;
 	}
 	spec->chosen = chosen;
-	spec->all = chosen && settings->run_mode == RUN_RECORD;
+	spec->all = chosen && (asked || settings->run_mode == RUN_RECORD);
 	while (spec->event < events->len &&
 	       (chosen ? events->at[spec->event].info.kind == EVENT_TOOL
 		       : !event_answers_to(&events->at[spec->event].info, "cycles")))

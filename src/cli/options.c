@@ -63,6 +63,7 @@ static OPTION_HANDLER(set_rate)
 {
 	struct settings *settings = request;
 
+	text += strspn(text, " "); /* some of perf's clients pass "-F 99" as one word */
 	if (row->letter != 'F' || !text_equal(text, "max"))
 		return parser_number(row, text, 1, INT64_MAX, parser_field(request, row), error);
 	settings->capture.sampling.frequency = SAMPLING_HIGHEST_HZ;
@@ -304,7 +305,7 @@ static const struct option_row options[] = {
 	{ "interval-count", 0, ARG("N"), ALL_MODES, parser_set_count, FIELD(capture.interval_count), "end the run after N intervals" },
 	{ "repeat", 'r', ARG("N"), RUN_STAT, parser_set_count, FIELD(repeats), "run N times and print means; 0 until stopped" },
 
-	{ .modes = SAMPLERS, .help = "Samples, of each -e event (live, the first) or else of cycles" },
+	{ .modes = SAMPLERS, .help = "Samples, of each -e event or else of cycles" },
 	{ "freq", 'F', ARG("HZ"), SAMPLERS, set_rate, FIELD(capture.sampling.frequency), "this many a second, or max; 4000 by default" },
 	{ "count", 'c', ARG("N"), SAMPLERS, set_rate, FIELD(capture.sampling.period), "one for every N events" },
 	{ "callers", 'g', NO_ARG, SAMPLERS, parser_set_flag, FIELD(capture.sampling.chains), "with call chains, by unwinding the stack" },
@@ -313,6 +314,7 @@ static const struct option_row options[] = {
 	{ "clockid", 'k', ARG("CLOCK"), RUN_RECORD, check_clock, 0, "accepted for monotonic, which samples always use" },
 	{ "sample-cpu", 0, NO_ARG, RUN_RECORD, parser_set_flag, FIELD(sample_cpu), "make evtop script print each sample's CPU" },
 	{ "period", 'P', NO_ARG, RUN_RECORD, parser_ignore, 0, NULL },
+	{ "raw-samples", 'R', NO_ARG, RUN_RECORD, parser_ignore, 0, NULL },
 	{ "no-buildid", 0, NO_ARG, RUN_RECORD, parser_ignore, 0, NULL },
 	{ "no-buildid-cache", 'N', NO_ARG, RUN_RECORD, parser_ignore, 0, NULL },
 	{ "no-samples", 'n', NO_ARG, RUN_RECORD, parser_set_flag, FIELD(no_samples), "record only counts" },

@@ -74,7 +74,6 @@ static const struct lacking_row of_record[] = {
 	{ "overwrite", 0, "Record the part that matters, with --control or --in." },
 	{ "phys-data", 0, "" },
 	{ "proc-map-timeout", 0, NOT_SYNTHESIZED },
-	{ "raw-samples", 'R', "Use --by for a tracepoint's fields." },
 	{ "realtime", 'r', "Run evtop under chrt." },
 	{ "running-time", 0, "Counts always have it; leave it out." },
 	{ "sample-identifier", 0, "Every sample has its event; leave it out." },

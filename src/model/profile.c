@@ -85,10 +85,19 @@ int apply_scope(struct model *model, const struct record *head)
 	return 0;
 }
 
+const char *profile_sample_fields(const struct record_sample *sample)
+{
+	return sample->head.flags & SAMPLE_HAS_FIELDS ? (const char *)(sample + 1) : NULL;
+}
+
 static bool is_sound(const struct model *model, const struct record_sample *record)
 {
 	const struct profile *profile = &model->profile;
+	const char *fields = profile_sample_fields(record);
 
+	if (fields &&
+	    !memchr(fields, '\0', MIN(record->head.size - sizeof(*record), SAMPLE_FIELDS_SIZE)))
+		return false;
 	return record->event < profile->events.len && record->stack &&
 	       record->stack <= model->frames.stack_ends.len &&
 	       record->scope <= profile->scopes.len &&

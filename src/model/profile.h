@@ -71,6 +71,9 @@ struct model;
 /* A frame as profiles show it, with a word for a function or a file that is unknown. */
 struct frame_text profile_frame(const struct frame_table *frames, uint32_t frame);
 
+/* For a sample that model_apply() took: its tracepoint's fields, or NULL. Untrusted. */
+const char *profile_sample_fields(const struct record_sample *sample);
+
 /* For the scope of a sample that model_apply() took. Scope 0 gives NULL. */
 const struct profile_scope *profile_scope(const struct profile *profile, uint32_t scope);
 

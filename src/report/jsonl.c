@@ -98,6 +98,8 @@ static void write_sample(struct report *report, const struct record_sample *samp
 	json_number_if(json, "cpu", sample->cpu >= 0, (uint64_t)sample->cpu);
 	json_text(json, "event", event->name);
 	json_number(json, "period", sample->period);
+	if (profile_sample_fields(sample))
+		json_text(json, "fields", profile_sample_fields(sample));
 	/* As a number, most readers of JSON would round it. */
 	TEXT_FORMAT(address, "0x%" PRIx64, sample->address);
 	json_text(json, "address", address);

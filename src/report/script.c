@@ -275,6 +275,8 @@ static void write_sample(struct report *report, const struct record_sample *samp
 		buffer_put_safe(to, event->name, " ");
 		buffer_put(to, ": ");
 	}
+	if (fields & FIELD_TRACE && profile_sample_fields(sample))
+		buffer_put_safe(to, profile_sample_fields(sample), "");
 	if (chain)
 		put_chain(report, sample, fields);
 	else if (fields & FIELD_IP)

@@ -84,6 +84,8 @@ static void write_sample(struct report *report, const struct record_sample *samp
 	json_text(json, "symbol", frame.function);
 	json_text(json, "object", frame.path);
 	json_number(json, "period", sample->period);
+	if (profile_sample_fields(sample))
+		json_text(json, "fields", profile_sample_fields(sample));
 	json_close(json);
 	json_close(json);
 }

@@ -518,6 +518,12 @@ enum chain_end {
 
 enum sample_flag {
 	SAMPLE_CHAIN_END = 15, /* these bits are an enum chain_end */
+	/* The record goes on with a tracepoint's fields, as untrusted text that a NUL ends. */
+	SAMPLE_HAS_FIELDS = 16,
+};
+
+enum {
+	SAMPLE_FIELDS_SIZE = 512 /* at most */
 };
 
 /*

@@ -7,7 +7,7 @@ load screen
 
 @test "Enter shows a function's callers, and the summary has the hottest" {
 	need_perf
-	view -I 50 -e cpu-clock:u -c 1000000 -g -- "$WORK/hot" caller=60 inside=20
+	view -I 50 -e cpu-clock:u,page-faults:u -c 1000000 -g -- "$WORK/hot" caller=60 inside=20
 	see 'ENDED exit 0'
 	press f
 	see '^> *(100|[89][0-9])\.[0-9]% .* inside +hot' 'callers'
@@ -15,6 +15,9 @@ load screen
 	see 'Callers in the whole run' '[5-8][0-9]\.[0-9]% .* ├ caller +hot' '│ main +hot' '[1-4][0-9]\.[0-9]% .* └ main +hot'
 	press Escape
 	see 'Hottest in the whole run'
+	see 'samples of cpu-clock:u.*event 1 of 2'
+	press e
+	see '0 samples of page-faults:u.*event 2 of 2'
 	quit 0
 	see '^HOTTEST FUNCTION' '^inside +cpu-clock:u +[0-9.]+%$'
 }

@@ -31,7 +31,7 @@ matching() {
 layout() {
 	sed -E -e 's/ +[0-9]+ (\[[0-9]{3}\] )? *[0-9]+\.[0-9]{6}: / TID \1TIME: /; s/\[[0-9]{3}\]/[CPU]/' \
 		-e 's/ {6}[0-9a-f]{12} inside/ ADDRESS inside/' -e 's/[0-9a-f]{3} inside\+0x[0-9a-f]+/XXX inside+OFFSET/' \
-		-e 's/inside\+0x[0-9a-f]+/inside+OFFSET/' | sort -u
+		-e 's/inside\+0x[0-9a-f]+/inside+OFFSET/; s/ pid=[0-9]+/ pid=PID/' | sort -u
 }
 
 # like_perf PATTERN OPTION...: the two scripts agree on the lines that match. As root, perf mounts
@@ -66,19 +66,63 @@ like_perf() {
 
 @test "script gives a tracepoint its CPU and no period, and a place only with chains" {
 	need_tracepoints
-	record -e "$GETPPID" "$HOT" call=5
-	script
-	equal "$(matching "^ {13}hot +[0-9]+ \[[0-9]{3}\] +[0-9]+\.[0-9]{6}: $GETPPID: ")" 5
-	lacks "$output" libc
 	record -g -e "$GETPPID" "$HOT" call=5
+	script -G
+	equal "$(matching "^ {13}hot +[0-9]+ \[[0-9]{3}\] +[0-9]+\.[0-9]{6}: $GETPPID: $")" 5
 	script
 	equal "$(matching "^hot +[0-9]+ \[[0-9]{3}\] +[0-9]+\.[0-9]{6}: $GETPPID: ")" 5
 	equal "$(matching $'^\t *[0-9a-f]+ [^ ]+ \\(/.*/libc\\.so[^ ]*\\)$')" "$(matching libc)"
 	within "$(matching libc)" 5 100
 }
 
+@test "script prints a tracepoint's fields as perf does, whether or not stacks are copied" {
+	need_tracepoint task:task_rename
+	need_program perf
+	need_full_speed
+	keep_open task:task_rename
+	like_perf . -e task:task_rename --filter 'newcomm == "a b"' "$HOT" 'name=a b'
+	contains "$(<ours)" 'oldcomm=hot newcomm=a b'
+	record -e task:task_rename,cpu-clock:u --call-graph dwarf,65528 "$HOT" inside=5 name=other
+	script
+	prints 'task:task_rename: .*oldcomm=hot newcomm=other ' '      cpu-clock:u: $' ' main\+0x'
+}
+
+@test "each of several events has its own table, stacks and samples" {
+	record -g -e cpu-clock/period=1000000/u,page-faults/period=1/u "$HOT" inside=20 touch=300
+	report
+	equal "$(matching '^# Samples: ')" 2
+	prints '^#   (All call chains are whole|[0-9.]+% of the call chains are cut)'
+	report -q -n -e page-faults
+	[[ ${lines[0]} =~ \ 30[01]\ .*\ touch$ ]]
+	report --format folded
+	contains "$stderr" '-e picks another event, such as page-faults'
+	prints ';inside [0-9]+000000$'
+	report --format folded -e 'page*'
+	prints ';touch 30[01]$'
+	equal "$(matching '000000$')" 0
+	script -G
+	within "$(matching ' 1 +page-faults[^ ]*: .* touch\+')" 300 301
+	report --format jsonl
+	within "$(matching '"event": *"page-faults.*"address".{0,40}"touch"')" 300 301
+	report --format trace -e '*'
+	within "$(gojq '[.traceEvents[] | select(.cat == "sample" and (.name | startswith("page-faults")) and
+		.args.symbol == "touch")] | length' <<<"$output")" 300 301
+	run -125 "$EVTOP" report -e cycles
+	contains "$output" 'It has samples of cpu-clock'
+}
+
+@test "cut chains are told in the report, in its tree, and beside script and folded stacks" {
+	record "${CLOCK[@]}" --call-graph dwarf,8 "$HOT" caller=20
+	report --callers
+	prints '^#   [0-9.]+% of the call chains are cut.* because' '\(the chain is cut here\)$'
+	script
+	contains "$stderr" 'of the call chains are cut'
+	report --format folded
+	contains "$stderr" 'of the call chains are cut'
+}
+
 @test "script's options choose fields, frames and times" {
-	record "${CLOCK[@]}" -g -k 1 -m 64K "$HOT" caller=20
+	record "${CLOCK[@]}" -g -k 1 -m 1M "$HOT" caller=20
 	script -F +pid,+cpu,-period --ns
 	prints '^hot +([0-9]+)/\1 +\[[0-9]{3}\] +[0-9]+\.[0-9]{9}: cpu-clock:u: $'
 	script -F comm,ip,sym --max-stack 1 --force --no-inline
@@ -172,7 +216,7 @@ like_perf() {
 }
 
 @test "record -q says nothing, and bad clocks and ring sizes are refused" {
-	record "$HOT" inside=1
+	record '-F 99' "$HOT" inside=1
 	equal "$output$stderr" ''
 	run -125 "$EVTOP" record -k realtime true
 	contains "$output" 'Use -k monotonic'

@@ -66,6 +66,30 @@ static void name_frames(struct profile_filter *filter, const struct profile_samp
 	}
 }
 
+static bool put_sample(struct profile_filter *filter, const struct record_sample *record,
+		       const struct profile_sample *sample, const struct numbered_stack *stack)
+{
+	struct {
+		struct record_sample record;
+		char fields[SAMPLE_FIELDS_SIZE];
+	} whole;
+	size_t size = sizeof(*record);
+
+	whole.record = *record;
+	if (filter->plan->sampled.at[sample->event].has_fields) {
+		const char *raw = (const char *)(sample->chain + sample->length);
+		uint32_t raw_size;
+
+		memcpy(&raw_size, raw, sizeof(raw_size));
+		whole.record.head.flags |= SAMPLE_HAS_FIELDS;
+		size += sample_fields_print(&filter->fields, filter->plan, sample->event,
+					    (struct raw_record){ raw + sizeof(raw_size), raw_size },
+					    whole.fields);
+	}
+	return stack_table_put(filter->stream, QUEUE_DROPPABLE, &whole.record.head, size,
+			       &whole.record.stack, stack);
+}
+
 static void take_sample(struct profile_filter *filter, const struct ring_entry *entry)
 {
 	const struct profile_sample *sample =
@@ -102,8 +126,7 @@ static void take_sample(struct profile_filter *filter, const struct ring_entry *
 	TEXT_COPY(record.comm,
 		  record.tid ? thread_names_find(&filter->thread_names, record.tid, entry->time_ns)
 			     : "(idle/unseen)");
-	if (!stack_table_put(filter->stream, QUEUE_DROPPABLE, &record.head, sizeof(record),
-			     &record.stack, &stack))
+	if (!put_sample(filter, &record, sample, &stack))
 		add_to(&filter->dropped, 1);
 }
 
@@ -175,6 +198,7 @@ void profile_filter_pass(struct profile_filter *filter, uint64_t until_ns)
 
 void profile_filter_free(struct profile_filter *filter)
 {
+	sample_fields_free(&filter->fields);
 	sample_match_close(&filter->match);
 	window_stack_free(&filter->stack);
 	frame_names_free(&filter->names);

@@ -9,6 +9,7 @@
 
 #include "capture/sample/frame_names.h"
 #include "capture/sample/profile_plan.h"
+#include "capture/sample/sample_fields.h"
 #include "capture/sample/sample_match.h"
 #include "capture/sample/window_stack.h"
 #include "kernel/perf/ring_set.h"
@@ -31,6 +32,7 @@ struct profile_filter {
 	struct window_stack stack;
 	struct symbolizer symbolizer;
 	struct frame_names names;
+	struct sample_fields fields;
 	struct thread_names thread_names;
 	uint64_t taken, unmatched, lost, throttles, dropped; /* another thread may read these */
 };

@@ -209,6 +209,7 @@ static bool add_event(struct profile_plan *plan, const struct profile_spec *spec
 		return false;
 	choose_rate(plan, &sampled, first, spec);
 	sampled.finds_hooks = spec->hooked && can_land_in_hooks(sampled.parts.at);
+	sampled.has_fields = sampled.parts.at[0].attr.type == PERF_TYPE_TRACEPOINT;
 	*VEC_PUSH(plan->sampled) = sampled;
 	return true;
 }
@@ -295,9 +296,11 @@ static uint32_t stack_bytes(const struct profile_plan *plan, const struct planne
 		MIN(STACK_BYTES_PER_S / highest_rate(sampled), ring_bytes / STACKS_PER_RING);
 	const uint64_t bytes =
 		plan->asked_stack_bytes ?: MAX(affordable & ~1023U, STACK_BYTES_LEAST);
+	const uint64_t most =
+		SAMPLE_STACK_BYTES_MAX - (sampled->has_fields ? SAMPLE_RAW_BYTES_MAX : 0);
 
 	return plan->callers == CALLERS_BY_UNWINDING
-		       ? (uint32_t)MIN(roundup(bytes, sizeof(uint64_t)), SAMPLE_STACK_BYTES_MAX)
+		       ? (uint32_t)MIN(roundup(bytes, sizeof(uint64_t)), most)
 		       : 0;
 }
 
@@ -331,6 +334,7 @@ static void prepare(struct perf_event_attr *attr, const struct profile_plan *pla
 	attr->sample_period = record->frequency + record->period;
 	attr->sample_type = RING_SET_SAMPLE | (plan->sampled.len > 1 ? PERF_SAMPLE_ID : 0) |
 			    (record->period > 1 ? PERF_SAMPLE_CPU : PERF_SAMPLE_PERIOD) |
+			    (sampled->has_fields ? PERF_SAMPLE_RAW : 0) |
 			    (chains || sampled->finds_hooks ? PERF_SAMPLE_CALLCHAIN : 0);
 	attr->sample_max_stack = (uint16_t)plan->kernel_depth;
 	attr->exclude_callchain_user = !chains;

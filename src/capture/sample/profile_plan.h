@@ -9,7 +9,9 @@
 #include "stream/record.h"
 
 enum {
-	SAMPLING_DEFAULT_HZ = 4000
+	SAMPLING_DEFAULT_HZ = 4000,
+	SAMPLE_RAW_BYTES_MAX =
+		8200, /* the kernel's limit on a raw record, with its size and padding */
 };
 
 #define SAMPLING_HIGHEST_HZ UINT64_MAX /* whatever the kernel allows */
@@ -32,6 +34,7 @@ struct planned_event {
 	event_list parts;              /* ready to open; several where core types differ */
 	struct record_sampling record; /* but for its note */
 	bool finds_hooks; /* samples have the kernel's frames, to tell those that are in a hook */
+	bool has_fields;  /* they have a tracepoint's raw record */
 };
 
 struct profile_plan {

@@ -99,7 +99,7 @@ static enum chain_end check_frame_pointers(struct profile_reader *reader,
 
 /* Puts the unwinder's frames in the place of those that the kernel found in user mode. */
 static enum chain_end unwind(struct profile_reader *reader, struct profile_sample *sample,
-			     const struct kernel_chain *chain)
+			     const struct kernel_chain *chain, const uint64_t *stack_fields)
 {
 	const bool kernel_is_cut = chain->is_full && chain->user == chain->length;
 	struct sample_stack stack;
@@ -109,7 +109,7 @@ static enum chain_end unwind(struct profile_reader *reader, struct profile_sampl
 	/* Frames of user mode would hide the gap. */
 	if (kernel_is_cut)
 		return CHAIN_CUT_DEPTH;
-	if (!sample_stack_read(&stack, chain->at + chain->length))
+	if (!sample_stack_read(&stack, stack_fields))
 		return CHAIN_WHOLE;
 	struct unwinder unwinder = start_unwinding(reader, sample, chain, &stack.thread);
 
@@ -121,6 +121,15 @@ static enum chain_end unwind(struct profile_reader *reader, struct profile_sampl
 	return end_of(&unwinder, stack.is_full ? CHAIN_CUT_STACK_SIZE : CHAIN_CUT_UNREADABLE);
 }
 
+/* The kernel pads it so that it ends at a whole word, together with its 32-bit size. */
+static size_t count_raw_words(const uint64_t *raw_record)
+{
+	uint32_t size;
+
+	memcpy(&size, raw_record, sizeof(size));
+	return MIN(sizeof(size) + size, (size_t)SAMPLE_RAW_BYTES_MAX) / sizeof(*raw_record);
+}
+
 static void read_sample(struct profile_reader *reader, const struct ring_entry *entry,
 			const struct ring_set_sample *raw)
 {
@@ -128,7 +137,8 @@ static void read_sample(struct profile_reader *reader, const struct ring_entry *
 	const uint64_t *field = (const void *)(raw + 1);
 	union {
 		struct profile_sample sample;
-		uint64_t words[sizeof(struct profile_sample) / sizeof(uint64_t) + CHAIN_MAX + 1];
+		uint64_t words[sizeof(struct profile_sample) / sizeof(uint64_t) + CHAIN_MAX +
+			       SAMPLE_RAW_BYTES_MAX / sizeof(uint64_t) + 1];
 	} room;
 	struct profile_sample *sample = &room.sample;
 
@@ -138,18 +148,23 @@ static void read_sample(struct profile_reader *reader, const struct ring_entry *
 	const struct planned_event *event = &plan->sampled.at[sample->event];
 
 	sample->period = event->record.period > 1 ? event->record.period : *field;
-	if (plan->callers != CALLERS_NONE || event->finds_hooks) {
+	const bool has_chain = plan->callers != CALLERS_NONE || event->finds_hooks;
+	const uint64_t *raw_record = field + 1 + (has_chain ? 1 + field[1] : 0);
+	const size_t raw_words = event->has_fields ? count_raw_words(raw_record) : 0;
+
+	if (has_chain) {
 		const struct kernel_chain chain = read_chain(field + 1, plan);
 
 		if (plan->callers != CALLERS_BY_UNWINDING)
 			keep_chain(sample, &chain, chain.length);
 		if (plan->callers == CALLERS_BY_UNWINDING)
-			sample->end = unwind(reader, sample, &chain);
+			sample->end = unwind(reader, sample, &chain, raw_record + raw_words);
 		else if (plan->callers == CALLERS_BY_FRAME_POINTERS)
 			sample->end = check_frame_pointers(reader, sample, &chain);
 	}
-	size_t words = sample->length;
+	size_t words = sample->length + raw_words;
 
+	memcpy(sample->chain + sample->length, raw_record, raw_words * sizeof(*field));
 	if (sample_match_fields(&reader->opened->target->match))
 		sample->chain[words++] =
 			((const uint64_t *)raw)[raw->header.size / sizeof(*field) - 1];

@@ -17,7 +17,10 @@ enum {
 	PROFILE_WAITING_WORDS_MAX = 4 << 20,
 };
 
-/* What becomes of every event's samples. The fields of sample_match_fields() follow the chain. */
+/*
+ * What becomes of every event's samples. After the chain come a tracepoint's raw record, as perf
+ * gives it, and then the fields of sample_match_fields().
+ */
 struct profile_sample {
 	struct ring_set_sample head;
 	uint64_t period;
