@@ -20,12 +20,10 @@ int apply_sampling(struct model *model, const struct record *head)
 	struct profile *profile = &model->profile;
 	struct sampled_event *event;
 
-	if (!record->event[0]) {
-		if (!strstr(profile->refusal, record->note))
-			TEXT_APPEND(profile->refusal, "%s%s", *profile->refusal ? "; " : "",
-				    record->note);
+	if (record->note[0])
+		TEXT_COPY(profile->note, record->note);
+	if (!record->event[0])
 		return 0;
-	}
 	if (profile->events.len >= SAMPLINGS_MAX)
 		return -EBADMSG;
 	event = VEC_PUSH(profile->events);
@@ -33,7 +31,6 @@ int apply_sampling(struct model *model, const struct record *head)
 	event->frequency = record->frequency;
 	event->period = record->period;
 	TEXT_COPY(event->name, record->event);
-	TEXT_COPY(event->note, record->note);
 	return 0;
 }
 
@@ -51,10 +48,7 @@ struct rate_text sampled_event_rate(const struct sampled_event *event,
 
 bool profile_has_note(const struct profile *profile, const char *text)
 {
-	VEC_EACH(event, profile->events)
-		if (text_starts_with(event->note, text))
-			return true;
-	return false;
+	return profile->events.len && text_starts_with(profile->note, text);
 }
 
 const struct profile_scope *profile_scope(const struct profile *profile, uint32_t scope)

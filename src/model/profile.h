@@ -34,7 +34,7 @@ struct sample_weight {
 };
 
 struct sampled_event {
-	char name[EVENT_NAME_SIZE], note[EVENT_NOTE_SIZE];
+	char name[EVENT_NAME_SIZE];
 	uint64_t frequency, period; /* one is 0 */
 	bool chains;
 	struct sample_weight total;
@@ -55,9 +55,9 @@ struct profile {
 	 */
 	bool keeps_chains;
 	VEC(struct sampled_event) events;
-	char refusal[EVENT_NOTE_SIZE]; /* why some that were asked for are not sampled */
-	uint64_t samples;              /* of all events */
-	uint64_t last_ns;              /* the time of the latest */
+	char note[EVENT_NOTE_SIZE]; /* what the samples leave out, or why there are none */
+	uint64_t samples;           /* of all events */
+	uint64_t last_ns;           /* the time of the latest */
 
 	struct intern names;              /* of scopes */
 	VEC(struct profile_scope) scopes; /* use profile_scope() */
@@ -91,7 +91,7 @@ struct rate_text {
 struct rate_text sampled_event_rate(const struct sampled_event *event,
 				    struct number (*number)(uint64_t));
 
-/* Whether the note of an event that is sampled starts with that text. */
+/* Whether there are samples, and their note starts with that text. */
 bool profile_has_note(const struct profile *profile, const char *text);
 
 void sample_weight_add(struct sample_weight *sum, struct sample_weight more);

@@ -68,6 +68,10 @@ uint64_t limits_figures(const struct model *model)
 			   (model->why.explained[subject] ? model->why.explained[subject] : 1);
 	if (model->layout.rows)
 		figures += places_in(model) * events * events / LOOKUPS_PER_FIGURE;
+	/* The table of each sampled event looks through the sums of all. */
+	figures += model->profile.events.len *
+		   (model->profile.weights.len + model->profile.chain_weights.len) /
+		   LOOKUPS_PER_FIGURE;
 	figures += GROUP_FIGURES * model->time.groups.len + SLOW_FIGURES * windows->slow +
 		   WAIT_FIGURES * (model->time.waits + windows->slow_waits);
 	return figures + figures_of_splits(model) + windows->buckets +

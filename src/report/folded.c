@@ -63,7 +63,7 @@ static int finish(struct report *report, struct error *error)
 	const size_t event = ((const struct folded *)report->state)->event - 1;
 	const int code = report_need_samples(report, "fold", error);
 
-	if (code && time_table_is_on(&model->time) && !*model->profile.refusal)
+	if (code && time_table_is_on(&model->time) && !*model->profile.note)
 		TEXT_APPEND(error->remedy, " For its time, add --weight wall.");
 	if (code)
 		return code;

@@ -288,9 +288,9 @@ static void note_doubts(struct report *report)
 			report,
 			"running time has no stacks, since the samples are of %s and not of a clock",
 			sampled->name);
-	else if (strchr(sampled->name, ':') || *sampled->note)
+	else if (strchr(sampled->name, ':') || *model->profile.note)
 		report_warn(report, "all running time is shared out by samples of %s%s%s",
-			    sampled->name, *sampled->note ? "; " : "", sampled->note);
+			    sampled->name, *model->profile.note ? "; " : "", model->profile.note);
 }
 
 static int finish(struct report *report, struct error *error)

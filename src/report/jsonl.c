@@ -288,17 +288,13 @@ static int finish(struct report *report, struct error *error)
 	json_boolean(json, "complete", !report->flaw);
 	json_text(json, "target", model->run.target);
 	json_open(json, "notes", JSON_ARRAY);
-	const char *const notes[] = {
-		report->flaw,     no_readings,           no_rows, no_splits, no_time,
-		model->time.note, model->profile.refusal
-	};
+	const char *const notes[] = { report->flaw,       no_readings, no_rows,
+				      no_splits,          no_time,     model->time.note,
+				      model->profile.note };
 
 	for (size_t i = 0; i < ARRAY_LEN(notes); i++)
 		if (notes[i] && *notes[i])
 			json_text(json, NULL, notes[i]);
-	VEC_EACH(event, model->profile.events)
-		if (*event->note)
-			json_text(json, NULL, event->note);
 	json_close(json);
 	put_losses(json, model);
 	json_finish(json);

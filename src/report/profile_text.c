@@ -12,6 +12,7 @@ enum {
 	WIDEST_OBJECT = 32, /* a longer name pushes its own row to the right */
 	SHARE_WIDTH = 10,
 	TREES_ON_SCREEN = 5,
+	FEW_EVENTS = 8, /* of more, as from a glob, those with no samples share one line */
 	PARTS_OF_LEAST_BRANCH = 200, /* a branch of a tree has at least 0.5% */
 };
 
@@ -21,6 +22,7 @@ struct part {
 	const struct profile_style *style;
 	const struct text_table *table;
 	const struct model *model;
+	bool is_first; /* it has the notes that are about all events */
 	struct profile_query query;
 	struct ranking ranking;
 	enum rank_key columns[SORT_KEYS_MAX];
@@ -291,8 +293,10 @@ static void write_heading(const struct part *part)
 	buffer_printf(part->table->to, "# Samples: %s of %s, %s\n",
 		      text_table_count(part->table, ranking->total.samples).text,
 		      TEXT_SAFE(event->name), sampled_event_rate(event, number_plain).text);
-	text_table_prose(part->table, event->note);
-	write_doubts(part->table);
+	if (part->is_first) {
+		text_table_prose(part->table, part->model->profile.note);
+		write_doubts(part->table);
+	}
 	write_hook_share(part);
 	text_table_prose(part->table, ranking_describe_chains(ranking).text);
 }
@@ -331,20 +335,26 @@ void profile_text_write(struct report *report, const struct text_table *table,
 {
 	const struct profile_style *style = &report->request->style;
 	const struct profile *profile = &model->profile;
-	bool first = true;
+	size_t picked = 0, written = 0;
 
-	for (size_t event = 0; event < profile->events.len; event++) {
-		if (!report->picked.at[event])
-			continue;
-		buffer_put(&report->buffer, first ? "" : "\n");
-		write_event((struct part){ report, style, table, model, .query.event = event });
-		first = false;
+	if (!profile->events.len && *profile->note) {
+		buffer_put(&report->buffer, "# Nothing could be sampled\n");
+		text_table_prose(table, profile->note);
 	}
-	if (!*profile->refusal)
-		return;
-	buffer_put(&report->buffer, profile->events.len ? "\n# Not every event could be sampled\n"
-							: "# Nothing could be sampled\n");
-	text_table_prose(table, profile->refusal);
+	VEC_EACH(is_picked, report->picked)
+		picked += *is_picked;
+	for (size_t event = 0; event < profile->events.len; event++) {
+		if (!report->picked.at[event] || (picked > FEW_EVENTS && !report->selection->full &&
+						  !profile->events.at[event].total.samples))
+			continue;
+		buffer_put(&report->buffer, written ? "\n" : "");
+		write_event((struct part){ report, style, table, model, !written++,
+					   .query.event = event });
+	}
+	if (written < picked && !style->quiet)
+		buffer_printf(&report->buffer,
+			      "\n# Events with no samples: %zu; --full names them\n",
+			      picked - written);
 }
 
 static int check_function(const struct report *report, const struct model *model,

@@ -58,8 +58,7 @@ int report_need_samples(const struct report *report, const char *use, struct err
 	if (profile->events.len)
 		return 0;
 	error_describe(error, "'%s' has no samples to %s", report->name, use);
-	error_advise(error, "%s",
-		     *profile->refusal ? profile->refusal : "Record with evtop record -g.");
+	error_advise(error, "%s", *profile->note ? profile->note : "Record with evtop record -g.");
 	return -ENODATA;
 }
 

@@ -77,10 +77,10 @@ static void write_header(struct report *report)
 		buffer_printf(to, "# event : name = %s, %s = %s\n", TEXT_SAFE(event->name),
 			      event->frequency ? "sample_freq" : "sample_period",
 			      number_plain(event->frequency | event->period).text);
-		if (*event->note)
-			buffer_printf(to, "# note : %s\n", TEXT_SAFE(event->note));
 		report_spill(report);
 	}
+	if (*model->profile.note)
+		buffer_printf(to, "# note : %s\n", TEXT_SAFE(model->profile.note));
 	buffer_printf(to, "# clock : %s\n# ========\n#\n",
 		      model->monotonic_ns ? "CLOCK_MONOTONIC" : "since the run began");
 }
@@ -307,8 +307,6 @@ static int finish(struct report *report, struct error *error)
 	if (code)
 		return code;
 	begin(report, 0);
-	if (*profile->refusal)
-		report_warn(report, "%s", profile->refusal);
 	for (size_t event = 0; event < profile->events.len; event++)
 		if (report->picked.at[event] && !report->request->script->no_chains)
 			report_warn_of_cut_chains(report, event);

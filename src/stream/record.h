@@ -418,7 +418,7 @@ struct record_sampling {
 	struct record head;
 	uint64_t frequency, period;
 	char event[EVENT_NAME_SIZE]; /* the one that is really sampled */
-	char note[EVENT_NOTE_SIZE];  /* what stands in for what, or is left out; may be empty */
+	char note[EVENT_NOTE_SIZE];  /* what the samples of any event leave out; may be empty */
 };
 
 /* One frame stands for all that runs inside the hooks by which evtop observes. */

@@ -109,6 +109,10 @@ like_perf() {
 		.args.symbol == "touch")] | length' <<<"$output")" 300 301
 	run -125 "$EVTOP" report -e cycles
 	contains "$output" 'It has samples of cpu-clock'
+	record -e "page-faults:u,$(copies 9 dummy:u)" -c 1 "$HOT" touch=1
+	report
+	equal "$(matching '^# Samples: ')" 1
+	prints '^# Events with no samples: 9;'
 }
 
 @test "cut chains are told in the report, in its tree, and beside script and folded stacks" {
@@ -166,13 +170,16 @@ like_perf() {
 	equal "$(matching $'^\t')" "$(matching $'^\t +unknown [^+]*$')"
 }
 
-@test "a collapser of perf script finds the stacks that evtop folds itself" {
-	local collapser
-	collapser=$(command -v inferno-collapse-perf || command -v stackcollapse-perf.pl) ||
-		skip 'needs inferno or FlameGraph, which Debian does not package'
-	record "${CLOCK[@]}" -g "$HOT" caller=20 outside=10
-	"$EVTOP" script | "$collapser" | grep -oE '.*;(in|out)side ' | sort -u >theirs
-	"$EVTOP" report --format folded | grep -oE '.*;(in|out)side ' | sort -u >ours
+@test "0x, a reader of perf script, finds the stacks that evtop folds itself" {
+	local reader='require("0x/lib/trace-stacks-to-ticks")'
+	need_program node
+	node -e "$reader" 2>/dev/null || skip 'needs 0x from npm, in NODE_PATH; Debian has no reader of perf script'
+	record '-F 997' -g -e cpu-clock:u -- "$HOT" caller=30 outside=15
+	"$EVTOP" script >script.txt
+	node -e "for (const stack of $reader('script.txt')) console.log(stack.map(frame => frame.name).join(';'))" |
+		grep -oE 'main;(caller;in|out)side$' | sort | uniq -c | awk '{ print $2, $1 }' >theirs
+	"$EVTOP" report --format folded | grep -oE 'main;(caller;in|out)side [0-9]+$' |
+		awk '{ sum[$1] += $2 } END { for (stack in sum) printf "%s %.0f\n", stack, sum[stack] * 997 / 1e9 }' | sort >ours
 	equal "$(wc -l <ours)" 2
 	diff theirs ours
 }

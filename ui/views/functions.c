@@ -219,10 +219,8 @@ static void draw_source(struct area *area, const struct model *model, size_t num
 		draw_losses(area, model);
 	if (ranking_cut_chains(ranking))
 		draw_note(area, INK_WARNING, ranking_describe_chains(ranking).text);
-	if (*event->note && area->height >= ROOMY_HEIGHT)
-		draw_note(area, INK_DIM, event->note);
-	if (*model->profile.refusal && area->height >= ROOMY_HEIGHT)
-		draw_note(area, INK_WARNING, model->profile.refusal);
+	if (*model->profile.note && area->height >= ROOMY_HEIGHT)
+		draw_note(area, INK_DIM, model->profile.note);
 }
 
 /* The selected row in full, since its columns may have cut it. */
@@ -238,11 +236,11 @@ static void draw_detail(struct area area, const struct hot_function *hot)
 
 static void draw_absence(const struct ui *ui, const struct profile *profile, struct area area)
 {
-	area_rule(&area, *profile->refusal ? "Nothing could be sampled" : "No samples", "");
+	area_rule(&area, *profile->note ? "Nothing could be sampled" : "No samples", "");
 	area = area_inset(area);
 	area_prose(
-		&area, *profile->refusal ? INK_WARNING : INK_TEXT,
-		*profile->refusal ? profile->refusal
+		&area, *profile->note ? INK_WARNING : INK_TEXT,
+		*profile->note ? profile->note
 		: ui_is_replay(ui)
 			? "Samples show which functions a window spent its time in, and this run was recorded without them. evtop record takes them unless it is given --no-samples."
 		: ui->ended
