@@ -5,7 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/ids.h"
 #include "base/text.h"
 #include "event/builtin.h"
 
@@ -47,12 +46,13 @@ bool event_needs_counter(const struct event *event)
 
 bool event_serves(const struct event *event, int cpu)
 {
-	id_set cpus = { 0 };
-	const bool served = cpu < 0 || !event->cpus[0] || !ids_parse(&cpus, event->cpus) ||
-			    ids_contain(&cpus, cpu);
+	return cpu < 0 || !event->cpus.count || cpu_mask_has(&event->cpus, cpu);
+}
 
-	VEC_FREE(cpus);
-	return served;
+bool event_is_of_core(const struct event *event)
+{
+	return event->core_pmu ||
+	       (event->info.kind >= EVENT_HARDWARE && event->info.kind <= EVENT_RAW);
 }
 
 bool event_is_software(const struct event *event)

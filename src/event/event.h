@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/alloc.h"
+#include "base/cpu_mask.h"
 #include "event/count.h"
 
 enum {
@@ -65,23 +66,33 @@ struct event_info {
 	uint8_t some_cores;              /* it stops while its task is on a core of another type */
 	uint8_t filtered;
 	uint8_t removed;
-	uint8_t unused[3];
+	uint8_t core_types; /* a bit for each type of core that it covers; 0 for all */
+	uint8_t level;      /* each reading stands alone, as a temperature does, and may fall */
+	uint8_t unused[1];
 };
 
 struct event {
 	struct event_info info;
 	struct perf_event_attr attr;
 	char filter[1024];
-	char cpus[256];     /* the CPUs that its PMU serves, as a list; empty for all */
-	char modifiers[24]; /* as typed, its group's included */
-	uint32_t group;     /* the same non-zero number for members of one {group} */
-	uint32_t item;      /* which item of the command line it came from; a glob is one item */
-	uint32_t figures;   /* which of a fallback source's figures it is the sum of */
+	struct cpu_mask cpus; /* those that it is opened on; empty for all */
+	char modifiers[24];   /* as typed, its group's included */
+	uint32_t group;       /* the same non-zero number for members of one {group} */
+	uint32_t item;        /* which item of the command line it came from; a glob is one item */
+	uint32_t figures;     /* which of a fallback source's figures it is the sum of */
 	uint64_t period, frequency; /* for its samples, as its terms ask; at most one is not 0 */
-	bool opened;                /* perf let it open, if only for user mode */
-	bool cpu_only;              /* its PMU counts for a CPU or a socket, never for a task */
-	bool merged;                /* it has no counter: the ROLE_PART events after it have */
-	bool optional; /* a default: leave it out if this kernel has no such tracepoint */
+	struct {
+		uint32_t type; /* 0 if there is none */
+		uint64_t config;
+	} native; /* a generic event as its PMU spells it, for kernels that cannot be told the PMU
+		   */
+	bool core_pmu;    /* sysfs says that its PMU is a core's. Ask event_is_of_core() */
+	bool is_slots;    /* Intel's count of pipeline slots */
+	bool needs_slots; /* a share of those, which opens only in a group that they lead */
+	bool opened;      /* perf let it open, if only for user mode */
+	bool cpu_only;    /* its PMU counts for a CPU or a socket, never for a task */
+	bool merged;      /* it has no counter: the ROLE_PART events after it have */
+	bool optional;    /* a default: leave it out if this kernel has no such tracepoint */
 };
 
 typedef VEC(struct event) event_list;
@@ -96,6 +107,8 @@ const char *event_source_name(enum event_source source);
 bool event_needs_counter(const struct event *event);
 /* Whether its PMU counts on that CPU. Every event serves -1, which is any CPU. */
 bool event_serves(const struct event *event, int cpu);
+/* Whether it takes one of the counters that each core has. */
+bool event_is_of_core(const struct event *event);
 /* Whether its PMU never runs out of counters. */
 bool event_is_software(const struct event *event);
 /* Whether it is the software event with that PERF_COUNT_SW_ number. */

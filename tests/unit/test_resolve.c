@@ -160,7 +160,7 @@ START_TEST(adds_up_numbered_uncore_units)
 		ck_assert_str_eq(at->info.name, spellings[i]);
 		ck_assert_str_eq(at->info.unit, "MiB");
 		expect(&at[2], "uncore_imc_1/reads/", 21, 4);
-		ck_assert_str_eq(at[2].cpus, "0,8");
+		ck_assert_str_eq(cpu_mask_text(&at[2].cpus).text, "0,8");
 		ck_assert_uint_eq(at[2].info.parent, 3 * i);
 	}
 	ck_assert(!resolve(&fixture, "uncore_imc_1/reads/", 1)->merged);
@@ -178,7 +178,7 @@ START_TEST(splits_events_and_groups_by_type_of_core)
 	expect(&at[5], "cpu_core/instructions/u", PERF_TYPE_HARDWARE, 4ULL << 32 | 1);
 	ck_assert(at[5].info.role == ROLE_PART && at[5].info.parent == 3 &&
 		  at[5].attr.exclude_kernel);
-	ck_assert_str_eq(at[5].cpus, "0-3");
+	ck_assert_str_eq(cpu_mask_text(&at[5].cpus).text, "0-3");
 	ck_assert(at[1].group == at[4].group && at[2].group == at[5].group);
 	ck_assert(at[1].group != at[2].group && at[6].group > at[2].group);
 	expect(resolve(&fixture, "r3c", 3) + 1, "cpu_atom/r3c/", 10, 0x3c);

@@ -118,7 +118,7 @@ static void reopen_stalled(struct counter_set *set)
 
 	VEC_EACH(event, set->events)
 		always_runs |= event_needs_counter(event) && !event->info.cgroup[0] &&
-			       !event->cpus[0] && !event->info.removed;
+			       !event->cpus.count && !event->info.removed;
 	for (size_t i = 0; always_runs && i < set->counters.places.len; i++)
 		if (set->counters.places.at[i].stalled)
 			counter_set_add_cpu(set, set->counters.places.at[i].place.cpu);

@@ -24,16 +24,10 @@ static bool is_refusal(int code)
 
 static struct perf_place trial_place(const struct event *event, const struct target *target)
 {
-	struct perf_place place = { 0, -1 };
-	id_set cpus = { 0 };
-
 	if (target->ids_kind != IDS_CPUS)
-		return place;
-	if (!event->cpus[0] || !ids_parse(&cpus, event->cpus))
-		ids_add(&cpus, sched_getcpu());
-	place = (struct perf_place){ -1, cpus.at[0] };
-	VEC_FREE(cpus);
-	return place;
+		return (struct perf_place){ 0, -1 };
+	return (struct perf_place){ -1, event->cpus.count ? cpu_mask_next(&event->cpus, 0)
+							  : sched_getcpu() };
 }
 
 static int try_open(const struct event *event, const struct target *target, int leader,
@@ -205,7 +199,7 @@ static int negotiate_event(struct negotiation *negotiation, struct event *event,
 	}
 	if (!event_needs_counter(event))
 		return 0;
-	event->info.some_cores = event->cpus[0] && target->ids_kind != IDS_CPUS;
+	event->info.some_cores = event->cpus.count && target->ids_kind != IDS_CPUS;
 	if (event->info.cgroup[0]) {
 		const int code = check_cgroup(event, target, error);
 

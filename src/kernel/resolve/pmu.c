@@ -34,16 +34,16 @@ pmu_list pmu_scan(const char *root)
 		pmu->name = alloc_string(*name);
 		pmu->path = alloc_printf("%s" DEVICES "/%s", root, *name);
 		pmu->type = (uint32_t)type;
-		pmu->cpu_only = !file_read(pmu->cpus, sizeof(pmu->cpus), "%s/cpumask", pmu->path);
+		pmu->cpu_only = cpu_mask_read(&pmu->cpus, pmu->path, "cpumask");
 		if (!pmu->cpu_only)
-			file_read(pmu->cpus, sizeof(pmu->cpus), "%s/cpus", pmu->path);
-		pmu->core = !pmu->cpu_only && (pmu->cpus[0] || text_equal(*name, "cpu"));
+			cpu_mask_read(&pmu->cpus, pmu->path, "cpus");
+		pmu->core = !pmu->cpu_only && (pmu->cpus.count || text_equal(*name, "cpu"));
 		cores += pmu->core;
 	}
 	VEC_EACH(pmu, pmus) {
 		pmu->hybrid = pmu->core && cores > 1;
 		if (pmu->core && !pmu->hybrid)
-			pmu->cpus[0] = '\0';
+			pmu->cpus = (struct cpu_mask){ 0 };
 	}
 	name_list_free(&names);
 	return pmus;
@@ -107,7 +107,7 @@ name_list pmu_aliases(const struct pmu *pmu)
 
 void pmu_bind(const struct pmu *pmu, struct event *event)
 {
-	TEXT_COPY(event->cpus, pmu->cpus);
+	event->cpus = pmu->cpus;
 	if (event->info.kind == EVENT_RAW)
 		event->attr.type = pmu->type;
 	else if (pmu->hybrid)
@@ -290,7 +290,7 @@ int pmu_encode(const struct pmu *pmu, const term_list *terms, struct event *even
 	event->info.kind = EVENT_PMU;
 	event->attr.type = pmu->type;
 	event->cpu_only = pmu->cpu_only;
-	TEXT_COPY(event->cpus, pmu->cpus);
+	event->cpus = pmu->cpus;
 	VEC_EACH(term, *terms) {
 		if (term->value[0] ||
 		    (!pmu_has_alias(pmu, term->key) && !is_generic(pmu, term->key, &builtin)))

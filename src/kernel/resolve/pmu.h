@@ -11,7 +11,7 @@
 struct pmu {
 	char *name;
 	char *path;
-	char cpus[256]; /* empty if it serves all */
+	struct cpu_mask cpus; /* empty if it serves all */
 	uint32_t type;
 	bool core;     /* it counts the generic hardware events */
 	bool hybrid;   /* it is one of several such */

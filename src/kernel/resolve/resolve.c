@@ -90,12 +90,13 @@ static void append_parts(struct resolver *resolver, const part_list *parts, cons
 
 	if (parts->len == 1) {
 		if (parts->at[0].pmu->hybrid)
-			TEXT_FORMAT(parent.info.note, "counts only on CPUs %s", parent.cpus);
+			TEXT_FORMAT(parent.info.note, "counts only on CPUs %s",
+				    cpu_mask_text(&parent.cpus).text);
 		append(resolver, &parent, parts->at[0].pmu->hybrid ? parts->at[0].pmu : NULL);
 		return;
 	}
 	parent.merged = true;
-	parent.cpus[0] = '\0';
+	parent.cpus = (struct cpu_mask){ 0 };
 	append(resolver, &parent, NULL);
 	VEC_EACH(part, *parts) {
 		struct event_info *info = &append(resolver, &part->event, part->pmu)->info;
