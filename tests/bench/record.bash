@@ -48,6 +48,7 @@ unwound() {
 	[[ $4 == evtop ]] || how=(--call-graph dwarf)
 	rm -f samples.data
 	"start_$1"
+	# shellcheck disable=SC2016
 	cpu=$(measure cpu sh -c '"$0" record "$@" && "$0" script -i samples.data >samples.txt' \
 		"$4" -F 1000 "${how[@]}" -o samples.data -p "$TARGET" -- sleep 2)
 	stop_target

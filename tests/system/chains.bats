@@ -21,7 +21,7 @@ faults() {
 # The C library's are left out, since they have names only where its debug file is installed.
 chains() {
 	gojq -r "select(.type == \"sample\" and (${1-.symbol == \"fault\"})) | [.chain, (.stack[] |
-		select(.object | test(\"/stacks$|jit\")) | .symbol // \"?\")] | join(\" \")" all.jsonl |
+		select(.object | endswith(\"/stacks\") or . == \"[jit]\") | .symbol // \"?\")] | join(\" \")" all.jsonl |
 		sed 's/\[unknown\]/?/g'
 }
 
@@ -66,18 +66,18 @@ no_unwind_table fault without_record'
 @test "every instruction unwinds: prologues, epilogues, PLT stubs, the dynamic linker and the vDSO" {
 	[[ $HOSTTYPE == x86_64 ]] || skip 'only x86 lets a program step through itself'
 	need_root
-	faults --call-graph dwarf,20480 -m 128M -- "$STACKS" stepped
-	within "$(chains | wc -l)" 300 6000
-	equal "$(chains | grep -cvE '^whole fault handler( \?| [a-z0-9_]+@plt)?( now_ns)?( busy)? stepped main _start$')" 0
+	faults --call-graph dwarf,20480 -m 64M -- "$STACKS" stepped
+	chains >found
+	within "$(wc -l <found)" 300 6000
+	equal "$(grep -vE '^whole fault handler( \?| [a-z0-9_]+@plt)?( now_ns)?( busy)? stepped main _start$' found)" ''
 	within "$(samples '.stack[3].object == "[vdso]"')" 3 1000
 }
 
 @test "a clock's samples are whole wherever they fall, also for an ordinary user" {
 	at_level_2
 	cp "$STACKS" .
-	STACKS=$PWD/stacks
-	ulimit -l 0
-	record -e cpu-clock -F 1000 -g -- "$STACKS" busy=150
+	ulimit -l $((520 * $(nproc --all)))
+	record -e cpu-clock -F 1000 -g -- ./stacks busy=150
 	local busy='any(.stack[]; .symbol == "busy")'
 	within "$(samples "$busy")" 10 1000
 	equal "$(chains "$busy" | grep -cv '^whole.* busy stay_busy main _start$')" 0

@@ -43,6 +43,7 @@ static FRAME void fault(void)
 
 static FRAME void forget_page(void)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c) */
 	madvise((void *)page, 1, MADV_DONTNEED);
 }
 

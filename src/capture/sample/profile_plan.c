@@ -27,7 +27,7 @@ enum {
 		128 << 20,    /* what a CPU may have to copy, at a percent or two of its time */
 	STACKS_PER_RING = 32, /* at least */
 
-	RING_FILLS_PER_S = 20, /* a busy machine may keep the reader waiting that long */
+	RING_FILLS_PER_S = 10, /* a busy machine may keep the reader waiting that long */
 	RING_BYTES_MAX = 4 << 20,
 	RING_BYTES_MAX_WITH_STACKS = 16 << 20,
 	LARGEST_RINGS_MAX = 8, /* all rings together take no more than so many of those */

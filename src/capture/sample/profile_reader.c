@@ -7,9 +7,12 @@
 #include "kernel/symbol/unwind/sample_stack.h"
 
 #define TICK_NS (50 * NS_PER_MS)
+#define BUSY_GATHERING_NS (5 * NS_PER_MS)
 #define PRUNING_NS (10 * NS_PER_S)
 
 enum {
+	COPIED_WORDS_MAX = 8 << 20,     /* that wait to be unwound */
+	KEPT_WORDS_MAX = 1 << 20,       /* the memory of a larger batch is given back */
 	CHAIN_MAX = 2 * STACK_DEPTH_MAX /* the kernel's own, then more than a stack can hold */
 };
 
@@ -180,17 +183,36 @@ static bool is_tag(const struct profile_reader *reader, const struct ring_set_sa
 	       engine_read_tag(reader->opened->engine, (const void *)(raw + 1), &open);
 }
 
-/*
- * Code is mapped before it runs, so every record that a sample from before `until_ns` depends on is
- * in some ring by now.
- */
-static void empty_rings(struct profile_reader *reader, uint64_t until_ns)
+static void gather(struct profile_reader *reader, uint64_t until_ns)
 {
-	struct ring_records *raw = &reader->opened->ring_set.records;
-
+	if (until_ns != UINT64_MAX && reader->opened->ring_set.records.words.len > COPIED_WORDS_MAX)
+		return;
 	ring_set_gather(&reader->opened->ring_set, until_ns);
+	reader->copied_ns = until_ns;
+}
+
+/*
+ * Code is mapped before it runs, so every record that a gathered sample depends on has been
+ * gathered too. The first samples in a file have to open it, and meanwhile the rings must not
+ * overflow.
+ */
+static void read_gathered(struct profile_reader *reader)
+{
+	const struct ring_records emptied = reader->unread;
+	const uint64_t until_ns = reader->copied_ns;
+	struct ring_records *raw = &reader->unread;
+	uint64_t due_ns = clock_now() + BUSY_GATHERING_NS;
+
+	*raw = reader->opened->ring_set.records;
+	reader->opened->ring_set.records = emptied;
 	ring_records_sort(raw);
 	VEC_EACH(entry, raw->entries) {
+		const uint64_t now_ns = clock_now();
+
+		if (now_ns > due_ns && until_ns != UINT64_MAX) {
+			gather(reader, now_ns);
+			due_ns = now_ns + BUSY_GATHERING_NS;
+		}
 		const struct perf_event_header *record = ring_records_at(raw, entry);
 
 		if (record->type == PERF_RECORD_SAMPLE && !is_tag(reader, (const void *)record)) {
@@ -202,6 +224,8 @@ static void empty_rings(struct profile_reader *reader, uint64_t until_ns)
 			symbolizer_note(&reader->symbolizer, record);
 		ring_records_add(&reader->batch, *entry, record);
 	}
+	if (raw->words.len > KEPT_WORDS_MAX)
+		ring_records_free(raw);
 	ring_records_forget(raw, raw->entries.len);
 	pthread_mutex_lock(&reader->lock);
 	ring_records_move(&reader->ready, &reader->batch);
@@ -229,13 +253,17 @@ static void run(void *context)
 
 		if (!has_room(reader))
 			continue;
-		empty_rings(reader, now_ns);
+		gather(reader, now_ns);
+		read_gathered(reader);
+		if (reader->opened->ring_set.records.entries.len)
+			worker_wake(&reader->worker);
 		if (now_ns - pruned_ns > PRUNING_NS) {
 			address_spaces_prune(&reader->symbolizer.spaces, now_ns);
 			pruned_ns = now_ns;
 		}
 	}
-	empty_rings(reader, UINT64_MAX);
+	gather(reader, UINT64_MAX);
+	read_gathered(reader);
 }
 
 int profile_reader_start(struct profile_reader *reader, struct profile_events *opened,
@@ -270,6 +298,7 @@ bool profile_reader_finish(struct profile_reader *reader)
 void profile_reader_free(struct profile_reader *reader)
 {
 	symbolizer_free(&reader->symbolizer);
+	ring_records_free(&reader->unread);
 	ring_records_free(&reader->batch);
 	ring_records_free(&reader->ready);
 }

@@ -35,8 +35,9 @@ struct profile_reader {
 	struct profile_events *opened;
 	struct symbolizer symbolizer; /* for unwinding alone */
 	struct rule_cache rules;
-	struct ring_records batch;
-	pthread_mutex_t lock; /* for the next two; never held for long */
+	uint64_t copied_ns;                /* up to which the ring set has gathered */
+	struct ring_records unread, batch; /* the records in hand, before and after */
+	pthread_mutex_t lock;              /* for the next two; never held for long */
 	struct ring_records ready;
 	uint64_t gathered_ns;
 	struct worker worker;

@@ -109,6 +109,8 @@ static int open_events(struct profiler *profiler, const struct profiler_request 
 		       struct error *error)
 {
 	struct profile_filter *filter = &profiler->filter;
+	/* Whole CPUs wait for the run to start, or their rings would fill while /proc is read. */
+	const bool on = request->gate_open && request->target->ids_kind != IDS_CPUS;
 	bool settled;
 	int code;
 
@@ -117,7 +119,7 @@ static int open_events(struct profiler *profiler, const struct profiler_request 
 			error, EPERM,
 			"the kernel stops sampling a program that gains rights or may not be read");
 	if ((code = sample_match_open(&filter->match, &request->target->match, error)) ||
-	    (code = profile_events_open(&profiler->opened, request->gate_open, &settled, error)))
+	    (code = profile_events_open(&profiler->opened, on, &settled, error)))
 		return code;
 	if (request->target->matched_once)
 		profile_plan_remark(&profiler->plan, TARGET_MATCHED_ONCE_NOTE);

@@ -58,15 +58,19 @@ static bool read_saved(const struct unwinder *unwinder, const struct saved_regis
 {
 	if (saved->where == SAVED_IN_REGISTER)
 		return read_register(unwinder, saved->from, word);
-	if (saved->where == SAVED_BY_REGISTER && read_register(unwinder, saved->from, word))
-		base = word->value;
-	else if (saved->where != SAVED_ON_STACK)
+	const bool by_register = saved->where == SAVED_BY_REGISTER;
+
+	if (by_register ? !read_register(unwinder, saved->from, word)
+			: saved->where != SAVED_ON_STACK)
 		return false;
+	const uint64_t slot = (by_register ? word->value : base) + (uint64_t)saved->offset;
+
 	/* An epilogue has popped it, which the table need not say. */
 	if (saved != &unwinder->rule.return_address &&
-	    base + (uint64_t)saved->offset < unwinder->thread->registers.sp)
+	    (slot < unwinder->thread->registers.sp ||
+	     (by_register && saved->from == saved->number && slot >= base)))
 		return read_register(unwinder, saved->number, word);
-	return read_stack(unwinder, base + (uint64_t)saved->offset, word);
+	return read_stack(unwinder, slot, word);
 }
 
 /* Makes the code at that address the next frame. */
@@ -76,7 +80,7 @@ static enum unwind_end go_to(struct unwinder *unwinder, struct unwind_frame call
 	const uint64_t address = caller.return_address.value & unwinder->machine->address_mask;
 
 	if (!address)
-		return UNWIND_WHOLE;
+		return UNWIND_NO_RULE;
 	const bool mapped = find_rule(unwinder, address, !interrupted, &unwinder->rule);
 
 	/* A table can be wrong, as it often is for assembly. */
@@ -145,9 +149,6 @@ static enum unwind_end follow_signal(struct unwinder *unwinder)
 			return UNWIND_PAST_COPY;
 		set_register(unwinder, machine->signal_order[i], word);
 	}
-	/* A call through a null pointer raises a signal, and is not the end of the stack. */
-	if (!unwinder->registers[machine->ip].value)
-		return UNWIND_NO_RULE;
 	return go_to(unwinder,
 		     (struct unwind_frame){ .return_address = unwinder->registers[machine->ip] },
 		     true);

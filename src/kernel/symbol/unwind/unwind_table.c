@@ -184,7 +184,7 @@ static struct unwind_rule find_rule(struct unwind_table *table, uint64_t offset,
 	if (is_signal_return(table->machine, code, is_return))
 		return (struct unwind_rule){ .kind = RULE_SIGNAL };
 	rule = described_rule(table, address);
-	if (rule.kind == RULE_NONE)
+	if (rule.kind == RULE_NONE && !rule.changes_stack)
 		rule = evident_rule(table, address, code, is_return);
 	if (is_return)
 		describe_call(table, address + 1, code, &rule);
