@@ -142,8 +142,10 @@ static int start(struct engine *engine, const struct target *target, size_t rows
 
 	if (!code && engine_run(engine, PROGRAM_NOTE_NAMESPACE, -1, 0))
 		code = error_set(error, ENOTSUP, "this kernel cannot run a BPF program on request");
-	if (!code)
+	if (!code) {
+		engine_choose_cpus(engine);
 		engine_publish_lanes(engine);
+	}
 	/* Probes come before any task is followed, so that every child that is has inherited them.
 	 */
 	if (!code && !(code = attach_all(engine, error)) &&
@@ -157,6 +159,8 @@ static int start(struct engine *engine, const struct target *target, size_t rows
 	if (code)
 		return code;
 	engine_calibrate(engine);
+	if (engine->config.follow != FOLLOW_HELD)
+		engine_find_running(engine);
 	return engine_attach_pairs(engine, error);
 }
 
@@ -186,6 +190,7 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 {
 	const struct target *target = request->target;
 	struct engine *engine = alloc_array(1, sizeof(*engine));
+	const int possible_cpus = libbpf.libbpf_num_possible_cpus();
 	size_t rows;
 	int code;
 
@@ -193,7 +198,7 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	engine->stream = request->stream;
 	engine->task_counts = request->task_counts;
 	engine->lists_all = request->later_events;
-	engine->config.cpus = (uint32_t)MAX(libbpf.libbpf_num_possible_cpus(), 1);
+	engine->config.cpus = (uint32_t)MIN(MAX(possible_cpus, 1), ENGINE_CPU_WORDS * 64);
 	engine->config.has_causes = request->causes || request->sites;
 	engine->splits = request->splits;
 	engine->config.has_tags = request->tags;
@@ -253,6 +258,7 @@ void engine_free(struct engine *engine)
 	for (size_t lane = 0; lane < ENGINE_EVENT_LANES; lane++)
 		VEC_FREE(engine->lanes[lane].events);
 	VEC_FREE(engine->cpus);
+	VEC_FREE(engine->flushes.left_at);
 	VEC_FREE(engine->tagged_tracepoints);
 	VEC_FREE(engine->known);
 	VEC_FREE(engine->known_values);
@@ -267,42 +273,6 @@ void engine_free(struct engine *engine)
 const event_list *engine_events(const struct engine *engine)
 {
 	return &engine->events;
-}
-
-static void flush_cpu(const struct engine *engine, int cpu)
-{
-	enum {
-		TRIES = 16
-	};
-
-	for (int tries = 0; tries < TRIES; tries++)
-		if (engine_run(engine, PROGRAM_FLUSH, cpu,
-			       engine->open ? FLUSH_OPEN : FLUSH_CLOSED) <= 0)
-			break;
-}
-
-void engine_flush(struct engine *engine, bool open)
-{
-	volatile struct engine_state *state = engine_state(engine);
-
-	if (open != engine->open)
-		engine_cut_waits(engine);
-	state->epoch += open && !engine->open;
-	engine->open = open;
-	VEC_EACH(cpu, engine->cpus)
-		flush_cpu(engine, *cpu);
-}
-
-void engine_set_gate(struct engine *engine, bool open)
-{
-	if (engine->open != open)
-		engine_flush(engine, open);
-}
-
-void engine_finish(struct engine *engine)
-{
-	engine->finished = true;
-	engine_flush(engine, false);
 }
 
 void engine_release_slot(const struct engine *engine, uint32_t slot)
@@ -334,12 +304,4 @@ void engine_set_control_window(struct engine *engine, const char *name)
 	    !intern_find(names, name, strlen(name), &number))
 		name = WINDOW_OVERFLOW;
 	engine_state(engine)->control_window = name ? intern_add(names, name, strlen(name)) + 1 : 0;
-}
-
-void engine_add_cpu(struct engine *engine, int cpu)
-{
-	struct error ignored;
-
-	if (ids_contain(&engine->cpus, cpu) && !engine_open_counters(engine, cpu, &ignored))
-		flush_cpu(engine, cpu);
 }

@@ -65,7 +65,7 @@ void engine_add_events(struct engine *engine, event_list *events, size_t first_i
 /* Tells what it has counted, and frees its room for another. */
 void engine_remove_event(struct engine *engine, size_t id);
 
-/* Moving the gate interrupts every CPU. */
+/* Moving the gate interrupts the CPUs that the target has run on since they last were. */
 void engine_set_gate(struct engine *engine, bool open);
 /* For a CPU that has come online. */
 void engine_add_cpu(struct engine *engine, int cpu);
@@ -80,7 +80,7 @@ struct engine_total {
 	bool unscheduled; /* some CPU had no counter for it, so the value is too low */
 };
 
-/* Brings the totals up to now, and tells the task counts. Interrupts every CPU. */
+/* Brings the totals up to now, and tells the task counts. Interrupts CPUs as the gate does. */
 void engine_read(struct engine *engine);
 /*
  * Likewise, but a task that is on a CPU stands as it did at its last switch, and no CPU is

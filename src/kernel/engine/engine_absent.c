@@ -185,7 +185,7 @@ uint64_t engine_split_nested_hits(const struct engine_split *split)
 	return 0;
 }
 
-void engine_split_flush(const struct engine_split *split)
+void engine_split_flush(struct engine_split *split)
 {
 }
 

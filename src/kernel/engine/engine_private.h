@@ -91,6 +91,15 @@ struct known_task {
 	uint64_t queued_ns; /* as far as it has been told */
 };
 
+/* What engine_flush.c knows of the CPUs. */
+struct engine_flushes {
+	uint64_t counted[ENGINE_CPU_WORDS]; /* a bit for each of engine->cpus */
+	uint64_t departures;   /* how often a flush has found that the tasks had left its CPU */
+	VEC(uint64_t) left_at; /* by CPU: that number when it last happened there */
+	uint64_t signs;        /* that a task may be running unnoticed, as of the last flush */
+	bool had_new_signs;
+};
+
 struct engine {
 	const struct window_plan *plan;
 	const struct stream *stream;
@@ -101,6 +110,7 @@ struct engine {
 	struct engine_lane lanes[ENGINE_EVENT_LANES];
 	size_t events_given_lanes; /* ever: each keeps a column in the model */
 	id_set cpus;
+	struct engine_flushes flushes;
 	bool open;
 	bool finished; /* the run has ended, so nothing may be dropped */
 	struct bpf_object *object;
@@ -155,8 +165,17 @@ static inline volatile struct engine_state *engine_state(const struct engine *en
 	return engine_at(&engine->state, 0);
 }
 
-/* Publishes what running tasks have counted so far, and sets the gate. Interrupts every CPU. */
+/* Tells the programs which CPUs count. Call it before any is attached. */
+void engine_choose_cpus(struct engine *engine);
+/* Finds the tasks that were on a CPU before they were wanted. Interrupts every CPU. */
+void engine_find_running(struct engine *engine);
+/* Publishes what running tasks have counted so far, and sets the gate. */
 void engine_flush(struct engine *engine, bool open);
+/*
+ * Runs a program on each CPU that a followed task has been on since the last call with these
+ * `departures`, which start from 0.
+ */
+void engine_run_on_visited(const struct engine *engine, int program, uint64_t *departures);
 /* Stops the hooks, so that the memory stands still. */
 void engine_stop(struct engine *engine);
 /* Hands back the slot of a task that is SLOT_DEAD. */

@@ -66,9 +66,12 @@ static __always_inline void rematch(struct cpu *cpu, const struct task_struct *c
 
 	if (!state.ready)
 		return;
-	if ((changed != current || changed->signal->live.counter > 1) &&
-	    (find_task(changed) ? !matching : matching))
-		__sync_fetch_and_add(&state.rematches, 1);
+	if (changed != current || changed->signal->live.counter > 1) {
+		if (find_task(changed) ? !matching : matching)
+			__sync_fetch_and_add(&state.rematches, 1);
+		if (matching)
+			__sync_fetch_and_add(&state.new_matches, 1);
+	}
 	if (changed == current)
 		rematch_current(cpu, matching);
 }

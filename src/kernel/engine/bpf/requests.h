@@ -3,17 +3,15 @@
 
 #include "kernel/engine/bpf/lanes.h"
 
-/*
- * Runs on each CPU, to bring the running task up to date and to move the gate.
- * Returns 1 if it should be run again.
- */
+/* Brings this CPU's task up to date, and moves its gate. Returns an enum flush_result. */
 PROGRAM("raw_tp", flush, const __u64 *arguments)
 {
 	struct cpu *cpu = element(&cpus, 0);
 	struct engine_task *task;
 
+	(void)arguments;
 	if (!cpu)
-		return 0;
+		return FLUSH_DONE;
 	/* A task that was not wanted when it came onto the CPU may be by now. */
 	if (!cpu->slot)
 		cpu->current = 0;
@@ -31,8 +29,10 @@ PROGRAM("raw_tp", flush, const __u64 *arguments)
 		stop_following(cpu, task);
 		task = NULL;
 	}
-	cpu->open = arguments[0] == FLUSH_OPEN;
-	return task && !publish(task->slot);
+	cpu->open = state.open;
+	if (!task)
+		return forget_visit() ? FLUSH_LEFT : FLUSH_DONE;
+	return publish(task->slot) ? FLUSH_DONE : FLUSH_AGAIN;
 }
 
 /* The rest run on evtop's own thread. Tasks get the ids that they have in its pid namespace. */

@@ -19,8 +19,9 @@ enum {
 	ENGINE_LANES = ENGINE_EVENT_LANES + TIME_LANES,
 	ENGINE_SLOW_PLACES = 128, /* of one row, at most */
 	ENGINE_TASKS = 16384,
-	ENGINE_CGROUP_DEPTH = 32,  /* a match reaches that many levels down, less one */
-	ENGINE_KERNEL_TYPES = 256, /* that the programs may name */
+	ENGINE_CPU_WORDS = 8192 / 64, /* with a bit for each CPU that Linux can have */
+	ENGINE_CGROUP_DEPTH = 32,     /* a match reaches that many levels down, less one */
+	ENGINE_KERNEL_TYPES = 256,    /* that the programs may name */
 	ENGINE_SYSCALLS = 512,
 	ENGINE_REGIONS = 512,
 	ENGINE_REGION_DEPTH = 8,
@@ -119,6 +120,7 @@ struct engine_state {
 	__u32 started;        /* the held process has reached its exec */
 	__u32 used;           /* slots ever taken; may overshoot config.slots */
 	__u32 regions;        /* names seen; may overshoot config.region_names */
+	__u32 open;           /* the gate, which each CPU takes over in its turn */
 	__u32 epoch;          /* how often the gate has opened */
 	__u32 entered;        /* some window has opened */
 	__u32 causes;         /* they are being gathered */
@@ -126,6 +128,7 @@ struct engine_state {
 	__u32 timing;         /* waits are being booked */
 	__u32 control_window; /* plus one: evtop's number for the name of the innermost */
 	__u32 rematches;      /* how often tasks that may be asleep have begun or ceased to match */
+	__u32 new_matches;    /* how often tasks that may be on another CPU have begun to match */
 	__u32 lanes_in_use;   /* no event lane from this one on is, so the programs skip the spare
 				 ones */
 	__u32 wait_side;
@@ -141,6 +144,8 @@ struct engine_state {
 	__u64 lost_notes;     /* of processes */
 	__u64 unprobed_tasks; /* that have lost their perf events at an exec */
 	__u64 unassigned_ns;  /* the CPU time in the lost stretches */
+	/* See visited.h. Switches read it, so it shares no cache line with what they write. */
+	__u64 visited[ENGINE_CPU_WORDS] __attribute__((aligned(64)));
 };
 
 /* One event as one task sees it: a counter that runs only while the task does. */
@@ -261,8 +266,9 @@ struct engine_tag {
 	} places[ENGINE_PLACES];
 };
 
-/* The argument of the program `flush`. */
-enum flush_gate {
-	FLUSH_CLOSED,
-	FLUSH_OPEN,
+/* What the program `flush` returns. */
+enum flush_result {
+	FLUSH_DONE,
+	FLUSH_AGAIN, /* the task was in the middle of a window's edge */
+	FLUSH_LEFT,  /* the CPU had been visited, and no followed task is on it now */
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/engine/bpf/match.h"
+#include "kernel/engine/bpf/visited.h"
 
 static __always_inline __s32 visible_id(const struct task_struct *task)
 {
@@ -99,6 +100,8 @@ static __always_inline bool is_in_target(const struct task_struct *task)
 static __always_inline void note_current(struct cpu *cpu, const struct task_struct *kernel_task,
 					 const struct engine_task *task)
 {
+	if (task)
+		note_visit();
 	cpu->slot = task ? task->slot + 1 : 0;
 	ONCE(cpu->current) = (__u64)kernel_task;
 }

@@ -338,11 +338,11 @@ int engine_split_open(struct engine_split **opened, struct engine *engine,
 	return code;
 }
 
-void engine_split_flush(const struct engine_split *split)
+void engine_split_flush(struct engine_split *split)
 {
 	VEC_EACH(load, split->loads)
-		for (size_t i = 0; load->flush >= 0 && i < split->engine->cpus.len; i++)
-			engine_run_program(load->flush, split->engine->cpus.at[i], 0);
+		if (load->flush >= 0)
+			engine_run_on_visited(split->engine, load->flush, &load->departures);
 }
 
 uint64_t engine_split_nested_hits(const struct engine_split *split)

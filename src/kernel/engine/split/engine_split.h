@@ -21,7 +21,7 @@ void engine_split_free(struct engine_split *split);
  */
 void engine_split_tell(struct engine_split *split, uint32_t number, enum queue_priority priority);
 /* Takes in what running tasks hold back. For some splits that interrupts every CPU. */
-void engine_split_flush(const struct engine_split *split);
+void engine_split_flush(struct engine_split *split);
 /*
  * The kernel runs no tracepoint's programs inside another's, as when an interrupt comes in one. It
  * then drops the hit, and from Linux 6.7 on counts those.

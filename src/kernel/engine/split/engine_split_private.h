@@ -22,7 +22,8 @@ struct split_load {
 	struct bpf_object *object;
 	struct split_memory *memory; /* mapped */
 	size_t memory_size;
-	int program, flush; /* descriptors; `flush` is negative if it needs none */
+	int program, flush;  /* descriptors; `flush` is negative if it needs none */
+	uint64_t departures; /* for engine_run_on_visited() */
 	/* By row, and then by subject for the rest: */
 	VEC(struct told_row) rows, others;
 };

@@ -205,7 +205,7 @@ HOOK(sched_process_exit)
 	return 0;
 }
 
-/* evtop runs it on each CPU before it reads the rows. */
+/* evtop runs it on each visited CPU before it reads the rows. */
 PROGRAM("raw_tp", flush, const __u64 *arguments)
 {
 	const struct cpu *cpu = element(&cpus, 0);
