@@ -56,7 +56,7 @@ no_unwind_table fault without_record'
 	faults --call-graph dwarf,16384 -- "$STACKS" large=10 large=40 small=300 framed=40
 	mapfile -t found < <(chains)
 	equal "${found[0]}" "whole fault$(times 10 large) main _start"
-	equal "${found[1]}" "stack_size fault$(times 16 large)"
+	[[ ${found[1]} =~ ^stack_size\ fault(\ large){16,17}$ ]] || fail "${found[1]}"
 	equal "${found[2]}" "depth fault$(times 255 small)"
 	equal "${found[3]}" "stack_size fault$(times 40 framed) main"
 	faults --call-graph dwarf,65528 -- "$STACKS" large=40

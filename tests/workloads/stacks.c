@@ -111,13 +111,13 @@ extern const char with_record[], with_record_end[];
 caller without_record;
 
 #ifdef __aarch64__
-__asm__(".text\n"
+__asm__(".text; .p2align 2; .globl with_record, with_record_end, without_record\n"
 	"with_record: stp x29, x30, [sp, -16]!; mov x29, sp; blr x0; ldp x29, x30, [sp], 16; ret\n"
 	"with_record_end: .type without_record, %function\n"
 	"without_record: stp x30, x29, [sp, -16]!; mov x29, 1; blr x0; ldp x30, x29, [sp], 16; ret\n"
 	".size without_record, . - without_record");
 #else
-__asm__(".text\n"
+__asm__(".text; .p2align 2; .globl with_record, with_record_end, without_record\n"
 	"with_record: push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret\n"
 	"with_record_end: .type without_record, @function\n"
 	"without_record: push %rbx; call *%rdi; pop %rbx; ret\n"
@@ -130,6 +130,8 @@ static FRAME void generated(long UNUSED)
 	char *code = (char *)map_pages(1);
 	caller *call;
 
+	/* On arm64, only a frame pointer tells where this frame is. */
+	__asm__ volatile("" : : "r"(__builtin_frame_address(0)));
 	memcpy(code, with_record, size);
 	__builtin___clear_cache(code, code + size);
 	if (mprotect(code, size, PROT_READ | PROT_EXEC))
