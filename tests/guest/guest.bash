@@ -1,7 +1,7 @@
 # What the tests share that change the machine, and so may run only in a guest.
 # shellcheck shell=bash
 
-load ../system/common
+load "${BASH_SOURCE[0]%/*}/../system/common"
 
 need_emulated_pmu() {
 	[[ $HOSTTYPE == aarch64 ]] || skip 'needs the emulated PMU'

@@ -38,11 +38,12 @@ silence_limit_s=300
 # build ARCH
 build() {
 	local root=$folder/$1/root triplet=${cpu[$1]}-linux-gnu
-	# MAKEFLAGS would hand the host's compiler and flags down.
+	# MAKEFLAGS would hand the host's compiler and flags down. A compiler cache may make the paths in
+	# the lists of headers relative, and make would not apply those to an absolute BUILD.
 	MAKEFLAGS='' PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_PATH='' \
 		PKG_CONFIG_LIBDIR=$root/usr/lib/$triplet/pkgconfig:$root/usr/share/pkgconfig \
-		make -s -j"${JOBS:-$(nproc)}" V=1 BUILD="$folder/$1/build" CC="$triplet-gcc --sysroot=$root" \
-		CFLAGS='-O2 -g' CPPFLAGS= LDFLAGS= test-programs
+		make -s -j"${JOBS:-$(nproc)}" V=1 BUILD="$(realpath -m --relative-base=. "$folder/$1/build")" \
+		CC="$triplet-gcc --sysroot=$root" CFLAGS='-O2 -g' CPPFLAGS= LDFLAGS= test-programs
 }
 
 # pack ARCH: the kernel unpacks archives that are joined together as if they were one.
