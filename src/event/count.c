@@ -57,8 +57,18 @@ struct value count_value(struct count count, enum status opened)
 	return value;
 }
 
+/* Its task was on cores that the event does not cover, so nothing is missing from a sum. */
+static bool is_out_of_scope(struct value value)
+{
+	return value.status == STATUS_UNSCHEDULED && !value.enabled_ns;
+}
+
 void value_add(struct value *sum, struct value more)
 {
+	if (is_out_of_scope(*sum) || is_out_of_scope(more)) {
+		*sum = more.enabled_ns || (!sum->enabled_ns && is_out_of_scope(more)) ? more : *sum;
+		return;
+	}
 	const struct value known = sum->status == STATUS_UNSCHEDULED ? more : *sum;
 	const bool hole = sum->status == STATUS_UNSCHEDULED || more.status == STATUS_UNSCHEDULED;
 

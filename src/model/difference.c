@@ -177,8 +177,7 @@ struct value difference_cell_value(const struct difference *difference,
 
 	if (old && slot >= old->info.slot_first && slot - old->info.slot_first < old->cells.len)
 		before = old->cells.at[slot - old->info.slot_first].spans[SPAN_RUN].to;
-	return model_interpret(&event->info,
-			       count_since(event->cells.at[cell].spans[SPAN_RUN].to, before));
+	return model_between(&event->info, before, event->cells.at[cell].spans[SPAN_RUN].to);
 }
 
 struct value difference_value(const struct difference *difference, const struct model_event *event)

@@ -59,17 +59,18 @@ static bool share_a_span(const struct metric_basis *basis, const struct model_ev
 /* A part's name starts with its PMU's. */
 static bool count_alike(const struct event_info *a, const struct event_info *b)
 {
-	return a->role == b->role && a->modes == b->modes &&
+	return a->role == b->role && a->modes == b->modes && a->core_types == b->core_types &&
 	       (a->role != ROLE_PART || strncmp(a->name, b->name, strcspn(a->name, "/") + 1) == 0);
 }
 
-/* The clocks ignore modes, so any one will do. A NULL `base` asks for one. */
+/* The clocks ignore modes, so any one will do, but they run on all cores. A NULL `base` asks for
+ * one. */
 static bool is_base(const struct event_info *event, const struct event_info *other,
 		    const char *base)
 {
 	if (base)
 		return text_equal(other->canonical, base) && count_alike(event, other);
-	return other->nanoseconds && other->kind == EVENT_SOFTWARE &&
+	return !event->core_types && other->nanoseconds && other->kind == EVENT_SOFTWARE &&
 	       (other->role == ROLE_SPLIT) == (event->role == ROLE_SPLIT);
 }
 
@@ -115,7 +116,8 @@ bool metric_compute(const struct metric_basis *basis, size_t event, struct metri
 	double ratio;
 
 	/* A tool event is a time, and nanoseconds for each second on a CPU are no rate. */
-	if (!status_has_value(basis->values[event].status) || subject->info.kind == EVENT_TOOL)
+	if (!status_has_value(basis->values[event].status) || subject->info.kind == EVENT_TOOL ||
+	    subject->info.level)
 		return false;
 	rule = rule_for(&subject->info);
 	divisor = rule && rule->divisor == BY_WALL
@@ -125,7 +127,8 @@ bool metric_compute(const struct metric_basis *basis, size_t event, struct metri
 		return false;
 	ratio = (double)basis->values[event].number / (double)divisor;
 	if (!rule) {
-		*metric = rate(ratio * NS_PER_S);
+		*metric = rate(ratio * NS_PER_S *
+			       (subject->info.scale > 0 ? subject->info.scale : 1));
 		return true;
 	}
 	*metric = (struct metric){ ratio, rule->unit, rule->tag, rule->decimals,

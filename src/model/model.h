@@ -95,7 +95,12 @@ uint64_t model_span_ns(const struct model *model, enum span span);
 /* The value of one count of that event. */
 struct value model_interpret(const struct event_info *info, struct count count);
 
-/* The same for a count that the gate has no hold on. */
+/* What happened between two readings, or for a level, the later one. */
+struct value model_between(const struct event_info *info, struct count from, struct count to);
+/* What a window counted. A level has no such value. */
+struct value model_in_window(const struct event_info *info, struct count count);
+
+/* The value of a count that the gate has no hold on. */
 struct value model_ungated(const struct model_event *event, struct count count);
 
 /* With --in: the event's count whatever the windows and the gate. False if there is none. */
@@ -109,7 +114,7 @@ struct value model_cell_value(const struct model_event *event, size_t cell, enum
 /* Whether the event has a counter in that cell. A PMU may serve only some CPUs. */
 bool model_cell_exists(const struct model *model, const struct model_event *event, size_t cell);
 
-/* Per second of wall time in which the event existed; negative if there is no value. */
+/* Per second of wall time in which the event existed; negative if there is no rate. */
 double model_rate(const struct model *model, const struct model_event *event, uint64_t number,
 		  enum span span);
 

@@ -16,9 +16,29 @@ uint64_t model_span_ns(const struct model *model, enum span span)
 struct value model_interpret(const struct event_info *info, struct count count)
 {
 	/* Scaling would invent counts for the time that the task spent on the other cores. */
+	if (info->some_cores && count.enabled_ns && !count.running_ns &&
+	    status_has_value(info->status))
+		return (struct value){ .status = STATUS_UNSCHEDULED };
 	if (info->some_cores)
 		count.enabled_ns = count.running_ns;
 	return count_value(count, info->status);
+}
+
+struct value model_between(const struct event_info *info, struct count from, struct count to)
+{
+	struct count count = count_since(to, from);
+
+	/* A sensor with nothing to say gives -1. */
+	if (info->level)
+		count = (struct count){ to.value, count.enabled_ns,
+					to.value > INT64_MAX ? 0 : count.enabled_ns };
+	return model_interpret(info, count);
+}
+
+struct value model_in_window(const struct event_info *info, struct count count)
+{
+	return info->level ? (struct value){ .status = STATUS_UNSUPPORTED }
+			   : model_interpret(info, count);
 }
 
 struct value model_ungated(const struct model_event *event, struct count count)
@@ -40,7 +60,7 @@ struct value model_cell_value(const struct model_event *event, size_t cell, enum
 {
 	const struct count_range *range = &event->cells.at[cell].spans[span];
 
-	return model_interpret(&event->info, count_since(range->to, range->from));
+	return model_between(&event->info, range->from, range->to);
 }
 
 struct value model_value(const struct model_event *event, enum span span)
@@ -63,7 +83,8 @@ bool model_cell_exists(const struct model *model, const struct model_event *even
 		return true;
 	if (slot->offline)
 		return false;
-	if (event->info.kind != EVENT_PMU && event->info.role != ROLE_PART)
+	if (event->info.kind != EVENT_PMU && event->info.role != ROLE_PART &&
+	    !event->info.core_types)
 		return true;
 	/* A counter on a CPU gains time even in idle, so one with none beside one with some is
 	 * absent. */
@@ -77,7 +98,7 @@ double model_rate(const struct model *model, const struct model_event *event, ui
 {
 	const uint64_t from_ns = MAX(model->spans[span].from_ns, event->added_ns);
 
-	if (model->spans[span].to_ns <= from_ns)
+	if (model->spans[span].to_ns <= from_ns || event->info.level)
 		return -1;
 	return (double)number * NS_PER_S / (double)(model->spans[span].to_ns - from_ns);
 }
@@ -183,6 +204,11 @@ struct note model_note(const struct model *model, const struct model_event *even
 
 	if (value.status == STATUS_GATED) {
 		TEXT_FORMAT(info.note, "no window has opened yet%s", gate_advice(model));
+	} else if (value.status == STATUS_UNSCHEDULED && info.level) {
+		event_remark(&info, "its sensor gave no reading");
+	} else if (value.status == STATUS_UNSCHEDULED && info.some_cores &&
+		   status_has_value(info.status)) {
+		event_remark(&info, "the target never ran there, or never got a hardware counter");
 	} else if (value.status == STATUS_UNSCHEDULED) {
 		event_remark(&info, "it never got a hardware counter; count fewer events at once");
 	} else if (value.status == STATUS_SCALED && info.source == SOURCE_PERF) {

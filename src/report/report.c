@@ -204,7 +204,7 @@ void report_write_values(struct report *report, const struct record_window *wind
 {
 	for (size_t id = 0; id < RECORD_ITEMS(window, counts); id++) {
 		const struct model_event *event = &report->model->events.at[id];
-		const struct value value = model_interpret(&event->info, window->counts[id]);
+		const struct value value = model_in_window(&event->info, window->counts[id]);
 		const char *key = report_key(report, id);
 		const bool partial = event->added_ns > window->start_ns || event->info.removed;
 

@@ -52,9 +52,8 @@ static void take_reading(struct report *report, const struct record_reading *rea
 		struct value sum = { 0 };
 
 		for (size_t i = 0; i < event->cells.len; i++, cell++) {
-			const struct value value =
-				model_interpret(&event->info, count_since(reading->counts[cell],
-									  trace->counts.at[cell]));
+			const struct value value = model_between(
+				&event->info, trace->counts.at[cell], reading->counts[cell]);
 
 			if (i)
 				value_add(&sum, value);

@@ -153,6 +153,7 @@ static void read_from_engine(struct accumulator *accumulator, const struct accum
 static void read_cells(struct accumulator *accumulator, const struct accumulator_entry *entry,
 		       bool counting)
 {
+	const struct event_info *info = &entry->set->events.at[entry->index].info;
 	const struct count *now = &entry->set->counts[entry->index * entry->set->slots.len];
 
 	entry->set->usage.part_of_run |= !counting;
@@ -160,8 +161,11 @@ static void read_cells(struct accumulator *accumulator, const struct accumulator
 		const struct count step = count_since(now[slot], accumulator->latest.at[cell]);
 
 		count_add(&accumulator->latest.at[cell], step);
-		if (counting && !entry->set->events.at[entry->index].info.removed)
-			count_add(&accumulator->totals.at[cell], step);
+		if (!counting || info->removed)
+			continue;
+		count_add(&accumulator->totals.at[cell], step);
+		if (info->level)
+			accumulator->totals.at[cell].value = now[slot].value;
 	}
 }
 

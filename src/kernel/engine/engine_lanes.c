@@ -75,6 +75,10 @@ static const char *find_obstacle(const struct event *event)
 {
 	if (event->cpu_only || (event->merged && event[1].cpu_only))
 		return "its PMU counts for a socket, and cannot tell tasks apart";
+	if (event->info.level)
+		return "it is a level, which cannot be shared out among tasks or windows";
+	if (event->needs_slots || (event->merged && (event[1].needs_slots || event[2].needs_slots)))
+		return "it is read only together with slots, which BPF cannot do";
 	if (event_is(event, PERF_COUNT_SW_CGROUP_SWITCHES))
 		return "it fires between two tasks, and cannot be given to either";
 	return NULL;

@@ -86,6 +86,7 @@ static int open_group(struct counters *counters, struct counter_place *at, size_
 		if (fd < 0)
 			return fd;
 		at->counters[*member].fd = fd;
+		at->counters[*member].level = event->info.level;
 		leader = leader < 0 ? fd : leader;
 	}
 	at->readers[index] = leader;
@@ -146,7 +147,7 @@ void counters_close_thread(struct counters *counters, pid_t tid)
 
 static void keep(struct counter *counter, struct count count)
 {
-	counter->last.value = MAX(counter->last.value, count.value);
+	counter->last.value = counter->level ? count.value : MAX(counter->last.value, count.value);
 	counter->last.enabled_ns = count.enabled_ns;
 	counter->last.running_ns = count.running_ns;
 }
@@ -257,6 +258,8 @@ int counters_reopen(struct counters *counters, int cpu, size_t slot)
 		for (size_t i = 0; i < counters->events->len; i++) {
 			fresh->counters[i].earlier = old->counters[i].earlier;
 			count_add(&fresh->counters[i].earlier, old->counters[i].last);
+			if (old->counters[i].level)
+				fresh->counters[i].earlier.value = 0;
 		}
 		close_place(counters, old);
 		*old = *fresh;

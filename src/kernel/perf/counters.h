@@ -11,6 +11,7 @@
 /* One event's counter in one place. */
 struct counter {
 	int fd;
+	bool level; /* its value may fall */
 	struct count last;
 	struct count earlier; /* from before its CPU was last offline */
 };

@@ -39,7 +39,7 @@ static bool is_kept_by_kernel(const struct model *model, uint64_t number, enum w
 static struct window_value window_value(const struct model_event *event, struct count count,
 					uint64_t start_ns)
 {
-	const struct value value = model_interpret(&event->info, count);
+	const struct value value = model_in_window(&event->info, count);
 
 	return (struct window_value){
 		.number = value.number,
