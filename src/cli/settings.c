@@ -101,7 +101,7 @@ static void choose_every_process(struct capture_options *capture, bool only_own)
 static int choose_cpus(struct settings *settings, struct error *error)
 {
 	struct capture_options *capture = &settings->capture;
-	const bool implied = !settings->all_cpus && !settings->cpus;
+	const bool implied = !settings->all_cpus && !settings->cpus && !capture->command;
 	int code;
 
 	capture->kind = settings->cpus ? TARGET_CPUS : TARGET_SYSTEM;
@@ -136,6 +136,19 @@ static void choose_command(struct settings *settings)
 	settings->target_text = alloc_string(text);
 }
 
+/* As in perf, a command whose events all count CPUs and not tasks means the whole machine. */
+static bool only_cpus_can_count(const struct settings *settings)
+{
+	bool any = false;
+
+	VEC_EACH(event, settings->capture.events) {
+		if (!event->cpu_only && event->info.kind != EVENT_TOOL)
+			return false;
+		any |= event->cpu_only;
+	}
+	return any && !wants_tasks(settings) && !settings->detail;
+}
+
 static int choose_target(struct settings *settings, struct error *error)
 {
 	const bool cpus = settings->all_cpus || settings->cpus;
@@ -151,7 +164,7 @@ static int choose_target(struct settings *settings, struct error *error)
 			"Add -p PID, or leave it out: a command's children are counted anyway.");
 	if (settings->pids || settings->tids)
 		code = choose_tasks(settings, error);
-	else if (cpus || !settings->capture.command)
+	else if (cpus || !settings->capture.command || only_cpus_can_count(settings))
 		code = choose_cpus(settings, error);
 	else
 		choose_command(settings);

@@ -2,12 +2,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -86,23 +84,6 @@ static struct event clock_for(const struct event *cycles)
 	return clock;
 }
 
-/* A PMU may count an event and yet have no interrupt to sample it with. */
-static bool can_interrupt(const struct event *event, const struct target *target)
-{
-	struct perf_event_attr attr = event->attr;
-	int fd;
-
-	if (event_is_software(event))
-		return true;
-	attr.disabled = attr.freq = 1;
-	attr.sample_freq = 1;
-	fd = perf_open(&attr,
-		       target->ids_kind == IDS_CPUS ? (struct perf_place){ -1, sched_getcpu() }
-						    : (struct perf_place){ 0, -1 },
-		       -1);
-	return fd >= 0 ? close(fd) == 0 : fd != -EOPNOTSUPP && !event->cpu_only;
-}
-
 /* Takes `count` events, one with its parts, and keeps those that can be sampled. */
 static bool try_events(struct planned_event *sampled, const struct event *first, size_t count,
 		       const struct target *target, struct error *why)
@@ -116,12 +97,10 @@ static bool try_events(struct planned_event *sampled, const struct event *first,
 		*event = first[i];
 		event->group = event->info.parent = 0;
 	}
-	if (!negotiate_events(&negotiation, &tried, target, why)) {
+	if (!negotiate_sampling(&negotiation, &tried, target, why)) {
 		struct access access = access_inspect();
 
-		error_describe(why, "%s: %s", first->info.name,
-			       status_has_value(tried.at[0].info.status) ? "its PMU cannot sample"
-									 : tried.at[0].info.note);
+		error_describe(why, "%s: %s", first->info.name, tried.at[0].info.note);
 		if (tried.at[0].figures) /* it is counted, but not by perf */
 			access_explain(&access,
 				       target->only_own     ? NEED_CPU_WIDE
@@ -129,7 +108,7 @@ static bool try_events(struct planned_event *sampled, const struct event *first,
 							    : NEED_OWN_TASKS,
 				       why);
 		VEC_EACH(event, tried)
-			if (event_needs_counter(event) && can_interrupt(event, target))
+			if (event_needs_counter(event))
 				*VEC_PUSH(sampled->parts) = *event;
 	}
 	negotiate_close(&negotiation, false);
@@ -186,6 +165,24 @@ static bool can_land_in_hooks(const struct event *event)
 	       (event->attr.type != PERF_TYPE_SOFTWARE || is_clock(event));
 }
 
+/* What the samples of an event lack of what was `asked` for. */
+static void remark_on_parts(struct profile_plan *plan, const struct planned_event *sampled,
+			    const struct event *asked, size_t parts)
+{
+	VEC_EACH(part, sampled->parts) {
+		if (!event_is_of_core(part))
+			continue;
+		if (part->attr.precise_ip < asked->attr.precise_ip &&
+		    !strchr(asked->modifiers, 'P'))
+			profile_plan_remark(
+				plan, "%s is sampled with precision %u, the most that is granted",
+				part->info.name, (unsigned)part->attr.precise_ip);
+		if (sampled->parts.len < parts)
+			profile_plan_remark(plan, "%s is sampled only on some cores: CPUs %s",
+					    asked->info.name, cpu_mask_text(&part->cpus).text);
+	}
+}
+
 static bool add_event(struct profile_plan *plan, const struct profile_spec *spec,
 		      const event_list *events, size_t id, const struct target *target,
 		      struct error *why)
@@ -207,6 +204,7 @@ static bool add_event(struct profile_plan *plan, const struct profile_spec *spec
 	}
 	if (!sampled.parts.len)
 		return false;
+	remark_on_parts(plan, &sampled, first, count - 1);
 	choose_rate(plan, &sampled, first, spec);
 	sampled.finds_hooks = spec->hooked && can_land_in_hooks(sampled.parts.at);
 	sampled.has_fields = sampled.parts.at[0].attr.type == PERF_TYPE_TRACEPOINT;

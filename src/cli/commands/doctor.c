@@ -174,7 +174,7 @@ static bool check_kernel_names(const struct access *access, struct error *findin
 static bool check_pmu(const struct access *access, struct error *finding)
 {
 	(void)access;
-	if (access_has_pmu())
+	if (access_has_pmu(""))
 		return found(finding, "the CPU has hardware counters");
 	error_describe(finding, "%s, so there are no cycles, instructions or cache events",
 		       access_why_no_pmu());

@@ -107,7 +107,7 @@ static void write_list(struct page *page, const struct catalog *catalog,
 			continue;
 		write_entry(page, entry, request, name_width);
 		if ((entry->kind == EVENT_HARDWARE || entry->kind == EVENT_CACHE) &&
-		    !access_has_pmu())
+		    !access_has_pmu(""))
 			needs_pmu = true;
 		else
 			marked |= entry->status != STATUS_COUNTED;

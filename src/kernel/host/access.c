@@ -151,14 +151,14 @@ int access_check_lockdown(struct error *error)
 	return -EPERM;
 }
 
-bool access_has_pmu(void)
+bool access_has_pmu(const char *root)
 {
-	name_list pmus = file_list(PMUS);
+	name_list pmus = file_list("%s" PMUS, root);
 	bool found = false;
 
 	VEC_EACH(pmu, pmus)
-		found |= file_read_number(-1, PMUS "/%s/type", *pmu) == PERF_TYPE_RAW ||
-			 file_exists(PMUS "/%s/cpus", *pmu);
+		found |= file_read_number(-1, "%s" PMUS "/%s/type", root, *pmu) == PERF_TYPE_RAW ||
+			 file_exists("%s" PMUS "/%s/cpus", root, *pmu);
 	name_list_free(&pmus);
 	return found;
 }

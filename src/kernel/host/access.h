@@ -44,7 +44,7 @@ int access_check_btf(struct error *error);
 /* Fails if lockdown forbids reading the kernel's memory. */
 int access_check_lockdown(struct error *error);
 
-/* Whether sysfs lists a PMU for the CPU's own counters. */
-bool access_has_pmu(void);
+/* Whether sysfs lists a PMU for the CPU's own counters. `root` stands before /sys. */
+bool access_has_pmu(const char *root);
 /* For when it does not. */
 const char *access_why_no_pmu(void);

@@ -1,6 +1,6 @@
 /*
- * Tries events before a run: gives each its status and note, settles for what is permitted, and
- * puts them in groups that the kernel accepts, so that one read serves many.
+ * Has plan.h try events on this machine before a run: each gets its status and note, settles for
+ * what is permitted, and joins a group that the kernel accepts, so that one read serves many.
  */
 #pragma once
 
@@ -8,20 +8,15 @@
 #include "event/catalog.h"
 #include "event/event.h"
 #include "kernel/perf/target.h"
+#include "kernel/perf/trial.h"
 #include "kernel/resolve/resolve.h"
-
-/*
- * The trial counters. Close them after the real ones are open: closing an event's last counter
- * takes its hook out of the kernel, which is slow.
- */
-struct negotiation {
-	VEC(int) fds;
-	bool tracepoints;
-};
 
 /* Fails for what the user must mend, such as a bad filter, never for a missing event. */
 int negotiate_events(struct negotiation *negotiation, event_list *events,
 		     const struct target *target, struct error *error);
+/* The same for events that are to be sampled. Each keeps as much of its precision as is granted. */
+int negotiate_sampling(struct negotiation *negotiation, event_list *events,
+		       const struct target *target, struct error *error);
 
 /* Says that the kernel rejected its filter. Returns -EBADMSG. */
 int negotiate_refuse_filter(const struct event *event, struct error *error);

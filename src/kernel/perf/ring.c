@@ -37,12 +37,17 @@ static int open_ring(struct rings *rings, int cpu)
 	return 0;
 }
 
+size_t ring_data_bytes(size_t bytes, size_t page)
+{
+	return MAX(bytes, page);
+}
+
 int rings_open(struct rings *rings, const id_set *cpus, size_t bytes, struct error *error)
 {
 	const size_t page = (size_t)getpagesize();
 	int code = 0;
 
-	for (bytes = MAX(bytes, page); bytes >= page; bytes /= 2) {
+	for (bytes = ring_data_bytes(bytes, page); bytes >= page; bytes /= 2) {
 		rings->data_size = bytes;
 		code = 0;
 		for (size_t i = 0; i < cpus->len && !code; i++)

@@ -29,6 +29,9 @@ struct rings {
 	bool prompt; /* set before opening: a ring is readable as soon as it has a record */
 };
 
+/* What a ring of `bytes` comes to where pages have that size. */
+size_t ring_data_bytes(size_t bytes, size_t page);
+
 /* Takes `bytes` for each CPU, a power of two; less if locked memory is short. */
 int rings_open(struct rings *rings, const id_set *cpus, size_t bytes, struct error *error);
 void rings_close(struct rings *rings);

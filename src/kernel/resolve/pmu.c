@@ -3,13 +3,16 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <locale.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/ids.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "event/builtin.h"
+#include "kernel/resolve/core_events.h"
 
 #define DEVICES "/sys/bus/event_source/devices"
 #define UNCORE "uncore_"
@@ -18,32 +21,48 @@ static const char *const common_terms[] = {
 	"config", "config1", "config2", "name", "period", "freq"
 };
 
+/* Returns false for one that cannot count, as when all of its CPUs are offline. */
+static bool describe(struct pmu *pmu, const char *path, const char *name)
+{
+	const int64_t type = file_read_number(-1, "%s/type", path);
+	const bool cpu_only = cpu_mask_read(&pmu->cpus, path, "cpumask");
+	const bool lists_cpus = cpu_only || cpu_mask_read(&pmu->cpus, path, "cpus");
+
+	pmu->type = (uint32_t)type;
+	pmu->cpu_only = cpu_only;
+	pmu->core = !cpu_only && (lists_cpus || type == PERF_TYPE_RAW || text_equal(name, "cpu"));
+	return type >= 0 && (!lists_cpus || pmu->cpus.count);
+}
+
 pmu_list pmu_scan(const char *root)
 {
 	name_list names = file_list("%s" DEVICES, root);
+	struct cpu_mask present;
 	pmu_list pmus = { 0 };
-	size_t cores = 0;
+	char path[PATH_MAX];
+	unsigned cores = 0;
 
 	VEC_EACH(name, names) {
-		const int64_t type = file_read_number(-1, "%s" DEVICES "/%s/type", root, *name);
-		struct pmu *pmu;
+		struct pmu pmu = { 0 };
 
-		if (type < 0)
+		TEXT_FORMAT(path, "%s" DEVICES "/%s", root, *name);
+		if (!describe(&pmu, path, *name))
 			continue;
-		pmu = VEC_PUSH(pmus);
-		pmu->name = alloc_string(*name);
-		pmu->path = alloc_printf("%s" DEVICES "/%s", root, *name);
-		pmu->type = (uint32_t)type;
-		pmu->cpu_only = cpu_mask_read(&pmu->cpus, pmu->path, "cpumask");
-		if (!pmu->cpu_only)
-			cpu_mask_read(&pmu->cpus, pmu->path, "cpus");
-		pmu->core = !pmu->cpu_only && (pmu->cpus.count || text_equal(*name, "cpu"));
-		cores += pmu->core;
+		pmu.name = alloc_string(*name);
+		pmu.path = alloc_string(path);
+		pmu.core_type = (uint8_t)(pmu.core << MIN(cores, CHAR_BIT - 1));
+		cores += pmu.core;
+		*VEC_PUSH(pmus) = pmu;
 	}
+	cpu_mask_read(&present, root, "sys/devices/system/cpu/present");
 	VEC_EACH(pmu, pmus) {
-		pmu->hybrid = pmu->core && cores > 1;
-		if (pmu->core && !pmu->hybrid)
+		/* On a CPU that it does not serve, even one that is offline, a PMU says ENOENT. */
+		pmu->hybrid = pmu->core && pmu->cpus.count &&
+			      (cores > 1 || !cpu_mask_covers(&pmu->cpus, &present));
+		if (pmu->core && !pmu->hybrid) {
 			pmu->cpus = (struct cpu_mask){ 0 };
+			pmu->core_type = 0;
+		}
 	}
 	name_list_free(&names);
 	return pmus;
@@ -103,15 +122,6 @@ name_list pmu_aliases(const struct pmu *pmu)
 			*VEC_PUSH(aliases) = alloc_string(*file);
 	name_list_free(&files);
 	return aliases;
-}
-
-void pmu_bind(const struct pmu *pmu, struct event *event)
-{
-	event->cpus = pmu->cpus;
-	if (event->info.kind == EVENT_RAW)
-		event->attr.type = pmu->type;
-	else if (pmu->hybrid)
-		event->attr.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
 }
 
 static __u64 *config_word(struct perf_event_attr *attr, const char *name)
@@ -269,9 +279,41 @@ static int apply_alias(const struct pmu *pmu, const char *alias, const term_list
 	file_read(event->info.unit, sizeof(event->info.unit), "%s/events/%s.unit", pmu->path,
 		  alias);
 	event->info.scale = read_scale(pmu, alias);
+	event->info.level = file_read_number(0, "%s/events/%s.snapshot", pmu->path, alias) > 0;
 	if (event->info.unit[0] && event->info.scale == 0)
 		event->info.scale = 1;
 	return code;
+}
+
+static void place(const struct pmu *pmu, struct event *event)
+{
+	event->cpus = pmu->cpus;
+	event->cpu_only = pmu->cpu_only;
+	event->core_pmu = pmu->core;
+	event->info.core_types = pmu->core_type;
+}
+
+static void find_native(const struct pmu *pmu, struct event *event)
+{
+	const char *alias = core_events_alias(pmu, event->info.canonical);
+	struct event native = { 0 };
+	struct error ignored;
+
+	if (!alias || apply_alias(pmu, alias, &(const term_list){ 0 }, &native, &ignored))
+		return;
+	event->native.type = pmu->type;
+	event->native.config = native.attr.config;
+}
+
+void pmu_bind(const struct pmu *pmu, struct event *event)
+{
+	place(pmu, event);
+	if (event->info.kind == EVENT_RAW) {
+		event->attr.type = pmu->type;
+	} else if (pmu->hybrid) {
+		event->attr.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
+		find_native(pmu, event);
+	}
 }
 
 static bool is_generic(const struct pmu *pmu, const char *name, struct builtin *builtin)
@@ -289,8 +331,7 @@ int pmu_encode(const struct pmu *pmu, const term_list *terms, struct event *even
 
 	event->info.kind = EVENT_PMU;
 	event->attr.type = pmu->type;
-	event->cpu_only = pmu->cpu_only;
-	event->cpus = pmu->cpus;
+	place(pmu, event);
 	VEC_EACH(term, *terms) {
 		if (term->value[0] ||
 		    (!pmu_has_alias(pmu, term->key) && !is_generic(pmu, term->key, &builtin)))

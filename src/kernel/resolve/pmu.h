@@ -13,9 +13,10 @@ struct pmu {
 	char *path;
 	struct cpu_mask cpus; /* empty if it serves all */
 	uint32_t type;
-	bool core;     /* it counts the generic hardware events */
-	bool hybrid;   /* it is one of several such */
-	bool cpu_only; /* it counts for a CPU or a socket, never for a task */
+	uint8_t core_type; /* its bit in an event's core_types */
+	bool core;         /* it counts the generic hardware events */
+	bool hybrid;       /* it is such a one, and serves only some of the CPUs */
+	bool cpu_only;     /* it counts for a CPU or a socket, never for a task */
 };
 
 typedef VEC(struct pmu) pmu_list;

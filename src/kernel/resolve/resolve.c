@@ -9,6 +9,7 @@
 #include "event/builtin.h"
 #include "event/modifier.h"
 #include "event/parse.h"
+#include "kernel/resolve/core_events.h"
 #include "kernel/resolve/machine.h"
 #include "kernel/resolve/syscalls.h"
 
@@ -82,16 +83,37 @@ static int append_with_terms(struct resolver *resolver, struct event *event)
 	return code;
 }
 
+/* Intel's top-down events open only behind slots, so as in perf, that is added if it is missing. */
+static void provide_slots(struct resolver *resolver, struct event *event)
+{
+	const struct pmu *pmu = core_events_mark_slots(machine_pmus(resolver->machine), event);
+	const struct parsed_event *parsed = resolver->parsed;
+	struct term name = { .key = "slots" };
+	struct event slots = { .is_slots = true };
+
+	if (!pmu || pmu_encode(pmu, &(const term_list){ &name, 1, 1 }, &slots, resolver->error))
+		return;
+	TEXT_FORMAT(slots.info.canonical, "%s/slots/", pmu->name);
+	TEXT_FORMAT(slots.info.name, "%s%s", slots.info.canonical, parsed->modifiers);
+	const struct event *added = append(resolver, &slots, pmu->hybrid ? pmu : NULL);
+
+	for (const struct event *other = resolver->events->at; other < added; other++)
+		if (other->is_slots && other->attr.type == pmu->type &&
+		    other->info.modes == added->info.modes) {
+			resolver->events->len--;
+			return;
+		}
+}
+
 /* `what` stands between the slashes of each part's name. */
 static void append_parts(struct resolver *resolver, const part_list *parts, const char *what)
 {
+	VEC_EACH(part, *parts)
+		provide_slots(resolver, &part->event);
 	const uint32_t position = (uint32_t)resolver->events->len;
 	struct event parent = parts->at[0].event;
 
 	if (parts->len == 1) {
-		if (parts->at[0].pmu->hybrid)
-			TEXT_FORMAT(parent.info.note, "counts only on CPUs %s",
-				    cpu_mask_text(&parent.cpus).text);
 		append(resolver, &parent, parts->at[0].pmu->hybrid ? parts->at[0].pmu : NULL);
 		return;
 	}
@@ -124,10 +146,12 @@ static int resolve_on_cores(struct resolver *resolver, struct event *event)
 		*VEC_PUSH(parts) = (struct part){ pmu, *event };
 		pmu_bind(pmu, &parts.at[parts.len - 1].event);
 	}
-	if (parts.len)
+	if (parts.len) {
 		append_parts(resolver, &parts, resolver->parsed->head);
-	else
+	} else {
+		provide_slots(resolver, event);
 		append(resolver, event, NULL);
+	}
 	VEC_FREE(parts);
 	return 0;
 }
@@ -145,7 +169,8 @@ static void recognise_software(struct event *event)
 static int check_addable(const struct resolver *resolver, const part_list *parts, const char *what)
 {
 	VEC_EACH(part, *parts) {
-		if (pmu_is_like(parts->at[0].pmu, part->pmu))
+		if (pmu_is_like(parts->at[0].pmu, part->pmu) &&
+		    (!part->pmu->core || part->event.info.scale == parts->at[0].event.info.scale))
 			continue;
 		error_describe(resolver->error, "'%s' fits PMUs whose counts cannot be added",
 			       resolver->parsed->text);
