@@ -106,6 +106,8 @@ struct ui_host {
 
 	/* Loaded at the first call, and owned by the host. */
 	const struct catalog *(*catalog)(void *context);
+	/* False if the canonical name is not that of a vendor event. */
+	bool (*describe_vendor)(const char *name, struct vendor_description *description);
 	/* Free it with tracepoint_format_free(). */
 	int (*tracepoint_format)(void *context, const char *name, struct tracepoint_format *format,
 				 struct error *error);

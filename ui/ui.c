@@ -75,6 +75,9 @@ struct explain_subject ui_subject(struct ui *ui, const struct event_info *info)
 					   .hooks = ui->hooks,
 					   .recorded = ui_is_replay(ui) };
 
+	if (!subject.recorded && explain_may_be_vendor(info) &&
+	    ui->host->describe_vendor(info->canonical, &ui->vendor))
+		subject.vendor = &ui->vendor;
 	if (info->kind != EVENT_TRACEPOINT || subject.recorded)
 		return subject;
 	ui->hooks_wanted = true;

@@ -65,7 +65,8 @@ struct ui {
 		struct tracepoint_format fields;
 		bool known;
 	} format;
-	const struct hook_index *hooks; /* NULL until the host knows them */
+	struct vendor_description vendor; /* of the latest ui_subject() */
+	const struct hook_index *hooks;   /* NULL until the host knows them */
 	bool hooks_wanted;
 
 	VEC(struct focus_step) steps;

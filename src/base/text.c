@@ -54,6 +54,13 @@ bool text_is_glob(const char *text)
 	return strpbrk(text, "*?[") != NULL;
 }
 
+void text_lower(char *text)
+{
+	for (; *text; text++)
+		if (*text >= 'A' && *text <= 'Z')
+			*text += 'a' - 'A';
+}
+
 char *text_trim(char *text)
 {
 	size_t length;

@@ -23,6 +23,8 @@ bool text_is_glob(const char *text);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 
+void text_lower(char *text);
+
 /* The whole text must be the number: decimal, or hexadecimal after 0x. */
 bool text_to_u64(const char *text, uint64_t *value);
 

@@ -7,6 +7,9 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "explain/explain.h"
+#include "kernel/host/access.h"
+#include "kernel/host/cpu.h"
+#include "kernel/resolve/vendor/topdown.h"
 
 int event_choice_filter(event_list *events, const char *filter, struct error *error)
 {
@@ -157,6 +160,53 @@ static int choose_sampled(struct settings *settings, bool chosen, struct error *
 	return 0;
 }
 
+static bool has_whole_cores(const id_set *cpus)
+{
+	id_set online = cpu_online();
+	VEC(struct cpu_place) places = { 0 };
+	bool whole = true;
+
+	VEC_EACH(cpu, *cpus)
+		if (ids_contain(&online, *cpu))
+			*VEC_PUSH(places) = cpu_locate(*cpu);
+	VEC_EACH(cpu, online) {
+		const struct cpu_place other = cpu_locate(*cpu);
+
+		VEC_EACH(place, places)
+			whole &= ids_contain(cpus, *cpu) ||
+				 memcmp(place, &other, sizeof(other)) != 0;
+	}
+	VEC_FREE(places);
+	VEC_FREE(online);
+	return whole;
+}
+
+static bool counts_whole_cores(const struct settings *settings)
+{
+	const enum stat_rows rows = settings->layout.rows;
+
+	return settings->capture.target.ids_kind == IDS_CPUS && !settings->cgroups &&
+	       !settings->windows.len && rows != ROWS_PER_CPU && rows != ROWS_PER_THREAD &&
+	       rows != ROWS_PER_PROCESS && has_whole_cores(&settings->capture.target.ids);
+}
+
+static int add_topdown(struct settings *settings, struct error *error)
+{
+	const int code = topdown_resolve(settings->machine, &settings->capture.events, error);
+
+	if (code == -ENODEV) {
+		TEXT_APPEND(error->cause, ", and %s", access_why_no_pmu());
+		error_advise(error, "Without them, --why tells where the time went.");
+	}
+	if (code || !topdown_needs_whole_cores(settings->machine) || counts_whole_cores(settings))
+		return code;
+	error_describe(error, "this CPU counts top-down events for both threads of a core, so "
+			      "--topdown needs whole cores");
+	error_advise(error, "Use -a, or -C with both CPUs of each core, and perhaps --per-core; "
+			    "leave out -A, -G, --in and rows for tasks. Or turn SMT off.");
+	return -EINVAL;
+}
+
 int event_choice_complete(struct settings *settings, struct error *error)
 {
 	static const char *const details[] = {
@@ -172,9 +222,10 @@ int event_choice_complete(struct settings *settings, struct error *error)
 		"cycles,instructions,branches,branch-misses",
 	};
 	const bool chosen = settings->capture.events.len;
+	const bool usual = !chosen && (!settings->topdown || settings->run_mode == RUN_LIVE);
 	int code = 0;
 
-	for (size_t i = 0; !chosen && i < ARRAY_LEN(defaults) && !code; i++)
+	for (size_t i = 0; usual && i < ARRAY_LEN(defaults) && !code; i++)
 		code = add_default(settings, defaults[i], error);
 	if (!code && !chosen && settings->for_screen)
 		code = add_io_defaults(settings, error);
@@ -183,6 +234,8 @@ int event_choice_complete(struct settings *settings, struct error *error)
 				      error);
 	if (!code)
 		code = choose_sampled(settings, chosen, error);
+	if (!code && settings->topdown)
+		code = add_topdown(settings, error);
 	return code || !settings->cgroups
 		       ? code
 		       : event_choice_cgroups(settings, settings->cgroups, error);

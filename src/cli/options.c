@@ -142,6 +142,16 @@ static OPTION_HANDLER(add_events)
 	return code;
 }
 
+static OPTION_HANDLER(add_pfm_events)
+{
+	struct settings *settings = request;
+	const int code =
+		resolve_pfm_events(settings->machine, text, &settings->capture.events, error);
+
+	split_choice_follow_events(settings, text);
+	return code;
+}
+
 static OPTION_HANDLER(add_split)
 {
 	return split_choice_by(request, text, error);
@@ -275,12 +285,14 @@ static OPTION_HANDLER(print_version)
 static const struct option_row options[] = {
 	{ .modes = ALL_MODES, .help = "What to count" },
 	{ "event", 'e', ARG_OF(EVENTS, "LIST"), ALL_MODES, add_events, 0, "events, as `evtop list` names them; may repeat" },
+	{ "pfm-events", 0, ARG_OF(EVENTS, "LIST"), ALL_MODES, add_pfm_events, 0, "events, as libpfm spells them; may repeat" },
 	{ "filter", 0, ARG("FILTER"), ALL_MODES, add_filter, 0, "count only matching hits of the last tracepoint" },
 	{ "by", 0, ARG_OF(KEYS, "KEYS"), ALL_MODES, add_split, 0, "split the last event or syscalls by these" },
 	{ "sum", 0, ARG_OF(QUANTITY, "FIELD"), ALL_MODES, add_sum, 0, "also add up this field of the last tracepoint" },
 	{ "why", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(capture.why), "say where the time went, and what caused the counts" },
 	{ "slowest", 0, ARG("N"), ALL_MODES, set_slowest, 0, "keep each window's N longest; 10 with --why" },
 	{ "detailed", 'd', NO_ARG, ALL_MODES, add_detail, 0, "add cache events; up to three times" },
+	{ "topdown", 0, NO_ARG, RUN_LIVE | RUN_STAT, parser_set_flag, FIELD(topdown), "say where the pipeline's slots went" },
 
 	{ .modes = ALL_MODES, .help = "Whom to count, if not COMMAND with its threads and children" },
 	{ "pid", 'p', ARG_OF(PIDS, "LIST"), ALL_MODES, parser_set_text, FIELD(pids), "running processes" },

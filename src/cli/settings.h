@@ -43,7 +43,7 @@ struct settings {
 	uint64_t repeats;                  /* 0 for without end */
 	size_t cgroups_given;              /* how many events -G has dealt with */
 	bool all_cpus, children, no_inherit, append, quiet, mouse;
-	bool has_delay, has_slowest, no_samples, sample_cpu;
+	bool has_delay, has_slowest, no_samples, sample_cpu, topdown;
 };
 
 /* The defaults, which the options then change. */

@@ -15,12 +15,25 @@ struct catalog_entry {
 	const char *alias; /* or NULL */
 	enum event_kind kind;
 	enum status status; /* what opening it would give; tracepoints are not tried */
+	bool is_vendor;     /* libpfm names it */
 };
 
 /* Entries of one family are adjacent. */
 struct catalog {
 	VEC(struct catalog_entry) entries;
 	struct error tracepoints; /* why there are none; an empty cause when there are */
+	struct error vendor;      /* likewise, once they have been asked for */
+};
+
+/* What libpfm says of a vendor event. */
+struct vendor_description {
+	char model[128];          /* "Intel Skylake" */
+	char meaning[1024];       /* of the event, whatever its unit masks */
+	char masks_meaning[1024]; /* of those that it has; may be empty, as may the next two */
+	char other_masks[640];
+	char modifiers[256];
+	uint64_t config, config1;
+	bool is_uncore;
 };
 
 struct tracepoint_field {

@@ -165,11 +165,17 @@ static int parse_head(struct parsed_event *event, bool has_terms, struct error *
 	char *second, *third;
 	struct error ignored;
 
-	if (text_starts_with(event->head, "mem:"))
+	TEXT_COPY(event->spelling, event->head);
+	if (event->form != FORM_PFM && text_starts_with(event->head, "mem:"))
 		return parse_breakpoint(event, error);
-	second = cut(event->head, ':');
-	if (!event->head[0])
+	if (!event->head[0] || event->head[0] == ':')
 		return error_set(error, EINVAL, "'%s' does not start with a name", event->text);
+	second = strchr(event->head, ':');
+	if (event->form == FORM_PFM || (second && second[1] == ':' && second[2])) {
+		event->form = FORM_PFM;
+		return 0;
+	}
+	second = cut(event->head, ':');
 	if (!second) {
 		event->form = has_terms && !is_predefined(event->head) ? FORM_PMU : FORM_NAME;
 		return 0;
@@ -179,7 +185,8 @@ static int parse_head(struct parsed_event *event, bool has_terms, struct error *
 	event->form = FORM_TRACEPOINT;
 	second[-1] = ':';
 	third = cut(second, ':');
-	return take_modifiers(event, third, error);
+	event->overlong = third && modifier_check(third, "", &ignored);
+	return event->overlong ? 0 : take_modifiers(event, third, error);
 }
 
 /* Parses HEAD[/TERMS/[MODIFIERS]] and steps over it. */
@@ -207,6 +214,7 @@ static int parse_event(const char **cursor, struct parsed_event *event, struct e
 	copy_span(part, open + 1, close);
 	code = take_terms(event, part, error);
 	copy_span(part, close + 1, *cursor);
+	TEXT_COPY(event->after_terms, part + (part[0] == ':'));
 	return code || !part[0] ? code : take_modifiers(event, part + (part[0] == ':'), error);
 }
 
@@ -230,7 +238,7 @@ static int close_group(const char **cursor, parsed_list *parsed, uint32_t group,
 	return modifier_check(letters + 1, list, error);
 }
 
-int parse_events(const char *list, parsed_list *parsed, struct error *error)
+static int parse_list(const char *list, bool of_pfm, parsed_list *parsed, struct error *error)
 {
 	uint32_t groups = 0, group = 0;
 
@@ -248,6 +256,7 @@ int parse_events(const char *list, parsed_list *parsed, struct error *error)
 		if (!*at || *at == ',' || *at == '}')
 			return error_set(error, EINVAL, "an event is missing in '%s'", list);
 		event->group = group;
+		event->form = of_pfm ? FORM_PFM : FORM_NAME;
 		code = parse_event(&at, event, error);
 		if (!code && *at == '}' && group) {
 			code = close_group(&at, parsed, group, list, error);
@@ -261,6 +270,16 @@ int parse_events(const char *list, parsed_list *parsed, struct error *error)
 		if (*at != ',')
 			return error_set(error, EINVAL, "unexpected '%c' in '%s'", *at, list);
 	}
+}
+
+int parse_events(const char *list, parsed_list *parsed, struct error *error)
+{
+	return parse_list(list, false, parsed, error);
+}
+
+int parse_pfm_events(const char *list, parsed_list *parsed, struct error *error)
+{
+	return parse_list(list, true, parsed, error);
 }
 
 void parse_free(parsed_list *parsed)

@@ -13,6 +13,7 @@ enum parsed_form {
 	FORM_TRACEPOINT, /* sched:sched_switch, sched:* */
 	FORM_PMU,        /* msr/tsc/ */
 	FORM_BREAKPOINT, /* mem:0x1000/8:w */
+	FORM_PFM,        /* skl::INST_RETIRED:ANY_P, or anything that --pfm-events is given */
 };
 
 struct term {
@@ -27,8 +28,12 @@ struct parsed_event {
 	char text[EVENT_NAME_SIZE];  /* as typed */
 	char head[EVENT_NAME_SIZE];  /* the name, SYSTEM:NAME, PMU or mem:..., with no modifiers */
 	char label[EVENT_NAME_SIZE]; /* from name=, which is not among the terms */
+	char spelling[EVENT_NAME_SIZE]; /* all that stands before the terms */
 	term_list terms;
 	char modifiers[16], group_modifiers[16];
+	char after_terms[16]; /* those of its modifiers that follow the last slash */
+	bool overlong;  /* SYSTEM:NAME is followed by what are no modifiers, as in libpfm's A:B:c=1
+			 */
 	uint32_t group; /* counts this list's groups from 1; 0 outside them */
 	struct {
 		uint64_t address, length;
@@ -40,6 +45,8 @@ typedef VEC(struct parsed_event) parsed_list;
 
 /* Free the result with parse_free(), also after a failure. */
 int parse_events(const char *list, parsed_list *parsed, struct error *error);
+/* The same for a list in which every name is libpfm's, whatever it looks like. */
+int parse_pfm_events(const char *list, parsed_list *parsed, struct error *error);
 void parse_free(parsed_list *parsed);
 
 /* Appends "key=value,word,...". The caller frees the terms, also after a failure. */

@@ -12,6 +12,7 @@
 #include "explain/hooks.h"
 #include "explain/origin.h"
 #include "explain/relation.h"
+#include "explain/vendor_page.h"
 
 enum {
 	INDENT = 2,
@@ -159,11 +160,20 @@ bool explain_origin_is_drawn(const struct explain_subject *subject)
 	return drawn_origin(subject) && location_here(drawn_origin(subject))->path;
 }
 
+bool explain_may_be_vendor(const struct event_info *info)
+{
+	return info->kind == EVENT_PMU || info->kind == EVENT_RAW;
+}
+
 void explain_origin(struct page *page, const struct explain_subject *subject)
 {
 	const struct event_info *info = subject->info;
 	const struct origin *origin = drawn_origin(subject);
 
+	if (subject->vendor) {
+		vendor_page_write_meaning(page, subject->vendor, 0);
+		return;
+	}
 	write_summary(page, info, 0);
 	if (origin) {
 		write_caveat(page, subject, origin, 0);
@@ -306,12 +316,13 @@ static void write_tracepoint(struct page *page, const struct explain_subject *su
 	write_relation(page, origin, heading);
 }
 
-static void write_title(struct page *page, const struct event_info *info)
+static void write_title(struct page *page, const struct event_info *info, bool is_vendor)
 {
 	struct builtin builtin;
 
 	compose_heading(page, info->canonical);
-	compose_span(page, PAGE_DIM, "  %s", event_kind_name(info->kind));
+	compose_span(page, PAGE_DIM, "  %s",
+		     is_vendor ? "vendor event" : event_kind_name(info->kind));
 	if (builtin_find(info->canonical, &builtin) && builtin.alias)
 		compose_span(page, PAGE_DIM, ", also called %s", builtin.alias);
 	if (info->unit[0])
@@ -324,9 +335,15 @@ void explain_event(struct page *page, const struct explain_subject *subject)
 	const struct origin *origin = origin_find(info->canonical);
 	char text[TEXT_SIZE];
 
-	write_title(page, info);
-	write_summary(page, info, INDENT);
-	if (origin) {
+	write_title(page, info, subject->vendor);
+	if (!subject->vendor)
+		write_summary(page, info, INDENT);
+	if (subject->vendor) {
+		vendor_page_write(page, subject->vendor, INDENT);
+		write_paragraph(page, subject->vendor->is_uncore
+					      ? "It counts for a socket, never for a task."
+					      : SHARED_COUNTERS);
+	} else if (origin) {
 		write_software(page, subject, origin);
 	} else if (info->kind == EVENT_TRACEPOINT) {
 		write_tracepoint(page, subject);

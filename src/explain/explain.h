@@ -43,14 +43,18 @@ struct findings;
 
 struct explain_subject {
 	const struct event_info *info;
-	const struct tracepoint_format *format; /* of a tracepoint, or NULL if it is unknown */
-	const struct hook_index *hooks;         /* NULL until the kernel has been asked */
-	const struct callers *callers;          /* or NULL */
-	const struct findings *findings;        /* or NULL */
-	const struct comparison *comparisons;   /* live figures */
+	const struct tracepoint_format *format;  /* of a tracepoint, or NULL if it is unknown */
+	const struct vendor_description *vendor; /* of a vendor event, or NULL */
+	const struct hook_index *hooks;          /* NULL until the kernel has been asked */
+	const struct callers *callers;           /* or NULL */
+	const struct findings *findings;         /* or NULL */
+	const struct comparison *comparisons;    /* live figures */
 	size_t comparison_count;
 	bool recorded; /* the event was counted on another machine, for all that is known */
 };
+
+/* Whether it is worth asking libpfm about it. */
+bool explain_may_be_vendor(const struct event_info *info);
 
 /* The whole explanation. */
 void explain_event(struct page *page, const struct explain_subject *subject);

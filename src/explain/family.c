@@ -33,6 +33,7 @@ static const struct gloss common[] = {
 	{ "power", "idle states and frequencies of CPUs" },
 	{ "hardware", "the CPU's own counters: cycles, instructions, misses" },
 	{ "cache", "loads, stores and misses of the CPU's caches" },
+	{ "vendor", "this CPU model's own events, as libpfm names them" },
 	{ "tool", "times that evtop measures itself" },
 };
 
@@ -164,7 +165,7 @@ const char *family_meaning(const struct catalog_entry *member)
 	const size_t rank = family_rank(member->family);
 	const char *subject = family_subject(member->family);
 
-	if (member->kind == EVENT_PMU)
+	if (member->kind == EVENT_PMU && rank == ARRAY_LEN(common))
 		return "the counters of the PMU of that name";
 	if (rank < ARRAY_LEN(common))
 		return common[rank].text;

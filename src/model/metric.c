@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/topdown_share.h"
 
 enum divisor {
 	BY_WALL,
@@ -108,6 +109,46 @@ static struct metric rate(double per_second)
 	return (struct metric){ .value = per_second, .unit = units[unit], .decimals = 3 };
 }
 
+/* With SMT, the kernel has both threads count the core's cycles, and halves their scale of 4. */
+static bool is_of_whole_core(enum topdown_event which, const struct event_info *info)
+{
+	return which == TOPDOWN_RECOVERY_BUBBLES && info->scale == 2;
+}
+
+static bool compute_topdown(const struct metric_basis *basis, const struct model_event *subject,
+			    struct metric *metric)
+{
+	const struct model *model = basis->model;
+	const char *name = subject->info.canonical;
+	const bool whole_cores = model_is_of_cpus(model) && !basis->splits_cores &&
+				 !focus_is_set(&model->focus) && !subject->info.cgroup[0] &&
+				 subject->info.role != ROLE_SPLIT;
+	struct topdown_counts counts = { 0 };
+	struct topdown_share share;
+
+	for (size_t id = 0; id < model->events.len; id++) {
+		const struct model_event *other = &model->events.at[id];
+		const struct event_info *info = &other->info;
+		const enum topdown_event which = topdown_event_of(info->canonical);
+
+		if (which == TOPDOWN_EVENTS || counts.known[which] ||
+		    !count_alike(&subject->info, info) || !share_a_span(basis, subject, other) ||
+		    (strchr(name, '/') &&
+		     strncmp(name, info->canonical, strcspn(name, "/") + 1) != 0))
+			continue;
+		counts.listed[which] = true;
+		counts.known[which] = status_has_value(basis->values[id].status) &&
+				      (whole_cores || !is_of_whole_core(which, info));
+		counts.slots[which] =
+			(double)basis->values[id].number * (info->scale > 0 ? info->scale : 1);
+	}
+	if (!topdown_share_of(&counts, topdown_event_of(name), &share))
+		return false;
+	*metric =
+		(struct metric){ 100 * share.fraction, share.title, share.tag, 1, true, share.key };
+	return true;
+}
+
 bool metric_compute(const struct metric_basis *basis, size_t event, struct metric *metric)
 {
 	const struct model_event *subject = &basis->model->events.at[event];
@@ -119,6 +160,8 @@ bool metric_compute(const struct metric_basis *basis, size_t event, struct metri
 	if (!status_has_value(basis->values[event].status) || subject->info.kind == EVENT_TOOL ||
 	    subject->info.level)
 		return false;
+	if (topdown_event_of(subject->info.canonical) < TOPDOWN_TOTAL_SLOTS)
+		return compute_topdown(basis, subject, metric);
 	rule = rule_for(&subject->info);
 	divisor = rule && rule->divisor == BY_WALL
 			  ? wall_time(basis, subject)
@@ -131,8 +174,9 @@ bool metric_compute(const struct metric_basis *basis, size_t event, struct metri
 			       (subject->info.scale > 0 ? subject->info.scale : 1));
 		return true;
 	}
-	*metric = (struct metric){ ratio, rule->unit, rule->tag, rule->decimals,
-				   rule->divisor == SHARE_OF_EVENT };
+	*metric = (struct metric){
+		ratio, rule->unit, rule->tag, rule->decimals, rule->divisor == SHARE_OF_EVENT, NULL
+	};
 	if (metric->percent)
 		metric->value *= 100;
 	return true;

@@ -12,6 +12,7 @@ struct metric {
 	const char *tag;  /* for narrow columns: "IPC". NULL when the metric is only a rate */
 	int decimals;
 	bool percent;
+	const char *topdown; /* its category, if it is a share of the pipeline's slots; or NULL */
 };
 
 /* The values that a metric may draw on: those of one CPU or thread, say, over one span. */
@@ -19,6 +20,7 @@ struct metric_basis {
 	const struct model *model;
 	const struct value *values; /* by event id */
 	uint64_t wall_ns;
+	bool splits_cores; /* they are of one CPU or one task, among several such */
 };
 
 /* False if the event has no metric, or a value that it needs is missing. */

@@ -183,9 +183,10 @@ static bool has_rows(const struct stat_printer *printer, const struct model *mod
 static void print_row(struct stat_printer *printer, struct block *block, size_t place, size_t id)
 {
 	const struct aggregate *aggregate = &printer->aggregate;
-	const struct metric_basis basis = { block->model,
-					    &aggregate->values.at[place * aggregate->events],
-					    block->wall_ns };
+	const struct metric_basis basis = {
+		block->model, &aggregate->values.at[place * aggregate->events], block->wall_ns,
+		printer->layout.rows == ROWS_PER_CPU || aggregate->grouping->named
+	};
 	struct row *row = &block->row;
 	const struct repeated *repeated =
 		row->has_spread ? repeats_find(&printer->repeats, place, id) : NULL;

@@ -16,7 +16,7 @@ list_libraries() {
 	local -A seen
 	local name path
 	# These are loaded at run time: the first by the C library, the others by evtop.
-	local names=(libgcc_s.so.1 libbpf.so.1 libdw.so.1 libZydis.so.4.0)
+	local names=(libgcc_s.so.1 libbpf.so.1 libdw.so.1 libpfm.so.4 libZydis.so.4.0)
 	while ((${#wanting[@]})); do
 		mapfile -t -O "${#names[@]}" names < <(needed_by "${wanting[@]}")
 		wanting=()

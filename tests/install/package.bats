@@ -18,7 +18,7 @@ setup_file() {
 	dpkg-deb -x "$PACKAGE" root
 	# The name of either kind is a string in the program.
 	libraries=$(strings -a root/usr/bin/evtop | grep -oP '\blib[\w+-]+\.so(\.\d+)+$' | sort -u)
-	for library in libc.so libtracefs.so libbpf.so libdw.so libZydis.so; do
+	for library in libc.so libtracefs.so libbpf.so libdw.so libpfm.so libZydis.so; do
 		contains "$libraries" "$library"
 	done
 	for library in $libraries; do

@@ -35,6 +35,9 @@ check_output() {
 	# windows.md
 	*'list usdt:'*) prints '^libstdcxx:throw +[0-9]+ site' ;;
 
+	# hardware.md
+	*'doctor --counters'*) prints '^watchdog ' '^Nothing was checked: | 0 wrong, ' ;;
+
 	# origins.md
 	*'explain sched:sched_wakeup'*) prints '^  On this kernel it fires in .*(try_to_wake_up|ttwu_)' ;;
 	*"--in-function '__schedule'"*) prints '^context-switches ' '^sched:sched_switch ' ;;

@@ -30,6 +30,14 @@ need_one_pmu() {
 	equal "$(event instructions:u status)" counted
 }
 
+@test "doctor finds every count of its known loops right" {
+	run -0 "$EVTOP" doctor --counters
+	for check in alone grouped 'in a window'; do
+		grep -qE "^ok +$check +instructions " <<<"$output" || fail "$check was not checked"
+	done
+	contains "$output" ' 0 wrong, '
+}
+
 @test "hardware events, software events and tracepoints count side by side" {
 	need_tracepoints
 	count --gated -e "instructions:u,page-faults,$GETPPID,cycles" -- \

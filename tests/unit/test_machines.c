@@ -121,7 +121,7 @@ START_TEST(a_count_of_some_cores_is_neither_scaled_nor_set_against_all)
 	static const size_t listed[] = { 0, 1, 4, 7 };
 	struct value values[ARRAY_LEN(listed)];
 	struct model model = { 0 };
-	const struct metric_basis basis = { &model, values, 1000 };
+	const struct metric_basis basis = { &model, values, 1000, false };
 	struct metric metric;
 
 	feed_whole_slot(&model);

@@ -7,7 +7,7 @@ static bool metric_of(const struct model *model, size_t event, enum span span,
 		      struct metric *metric)
 {
 	struct value *values = alloc_array(model->events.len, sizeof(*values));
-	const struct metric_basis basis = { model, values, model_span_ns(model, span) };
+	const struct metric_basis basis = { model, values, model_span_ns(model, span), false };
 	bool found;
 
 	for (size_t id = 0; id < model->events.len; id++)

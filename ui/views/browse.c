@@ -239,6 +239,11 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 
 		area_prose(&lines, INK_WARNING, text);
 	}
+	if (*view->catalog->vendor.cause) {
+		struct pen line = area_line(area_inset(area_take_bottom(&area, 1)), 0);
+
+		pen_format(&line, INK_DIM, "No vendor events: %s", view->catalog->vendor.cause);
+	}
 	table_define(list, columns, COLUMNS);
 	list->columns[NAME].width = MAX(columns[NAME].width, MIN(area.width * 3 / 10, WIDEST_NAME));
 	table_settle(list, area);

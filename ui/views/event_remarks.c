@@ -52,7 +52,7 @@ static bool draw_metric(struct pen pen, const struct event_rows *rows, const str
 	const struct model_event *event = row->item;
 	const uint64_t start_ns = MAX(difference_start_ns(rows->totals, event), model->delay_ns);
 	const uint64_t now_ns = MAX(model->spans[SPAN_RUN].to_ns, start_ns);
-	const struct metric_basis basis = { model, rows->values.at, now_ns - start_ns };
+	const struct metric_basis basis = { model, rows->values.at, now_ns - start_ns, false };
 	struct metric metric;
 	char text[96];
 

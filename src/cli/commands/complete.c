@@ -20,6 +20,7 @@
 #include "event/meaning.h"
 #include "event/window_spec.h"
 #include "kernel/resolve/syscalls.h"
+#include "kernel/resolve/vendor/vendor_catalog.h"
 #include "kernel/resolve/window_plan.h"
 #include "kernel/split/split_keys.h"
 #include "prove/experiment.h"
@@ -93,6 +94,9 @@ static void offer_catalog(const char *typed, bool only_tracepoints, const char *
 	struct catalog catalog;
 
 	resolve_catalog(machine, &catalog);
+	/* They are too many to offer before a letter is typed. */
+	if (*typed && !only_tracepoints && !strchr(typed, ':') && vendor_catalog_is_useful())
+		vendor_catalog_list(&catalog);
 	if (catalog.tracepoints.cause[0])
 		guess_tracepoints(&catalog);
 	VEC_EACH(entry, catalog.entries) {

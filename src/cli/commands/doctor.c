@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/doctor/counter_checks.h"
 #include "kernel/engine/engine.h"
 #include "kernel/host/access.h"
 #include "kernel/host/cpu.h"
@@ -175,7 +176,7 @@ static bool check_pmu(const struct access *access, struct error *finding)
 {
 	(void)access;
 	if (access_has_pmu(""))
-		return found(finding, "the CPU has hardware counters");
+		return found(finding, "the CPU has hardware counters; --counters checks them");
 	error_describe(finding, "%s, so there are no cycles, instructions or cache events",
 		       access_why_no_pmu());
 	error_advise(finding,
@@ -243,12 +244,19 @@ static const struct {
 	{ "locked memory", check_locked_memory },
 };
 
-static int run(void *request, struct error *error)
+struct request {
+	bool counters;
+};
+
+static int run(void *parsed, struct error *error)
 {
+	const struct request *request = parsed;
 	const struct access access = access_inspect();
 	struct utsname system;
 
-	(void)request, (void)error;
+	(void)error;
+	if (request->counters)
+		return counter_checks_run();
 	uname(&system);
 	printf("Linux %s on %s, user %u", system.release, system.machine, geteuid());
 	if (access.has_perf)
@@ -266,13 +274,24 @@ static int run(void *request, struct error *error)
 	return 0;
 }
 
+/* clang-format off */
+static const struct option_row options[] = {
+	{ "counters", 0, NO_ARG, ALL_MODES, parser_set_flag, offsetof(struct request, counters), "check the CPU's counters against known loops" },
+};
+/* clang-format on */
+
 const struct command command_doctor = {
 	.syntax = {
 		.name = "doctor",
+		.options = OPTION_TABLE(options),
 	},
-	.usage = "",
+	.usage = "[--counters]",
 	.summary = "what works here, and how to fix the rest",
 	.description = "Tells what works here, why the rest does not, and the fix for each.\n"
-"It changes nothing.\n",
+"It changes nothing.\n"
+"\n"
+"With --counters, it spends a few seconds counting loops of a known length instead, and\n"
+"prints a summary that is fit for a bug report. The exit status is 1 if a count is wrong.\n",
+	.request_size = sizeof(struct request),
 	.run = run,
 };

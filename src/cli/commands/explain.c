@@ -6,6 +6,7 @@
 #include "explain/compose.h"
 #include "kernel/hooks/hook_scan.h"
 #include "kernel/perf/negotiate.h"
+#include "kernel/resolve/vendor/vendor_catalog.h"
 #include "kernel/split/field_values.h"
 #include "output/page.h"
 #include "prove/caller_watch.h"
@@ -135,8 +136,11 @@ static void write_event(struct page *page, struct machine *machine, const struct
 					   .callers = &callers,
 					   .findings = &inquiry->findings };
 	struct tracepoint_format format = { 0 };
+	struct vendor_description vendor;
 	struct error ignored;
 
+	if (explain_may_be_vendor(info) && vendor_catalog_describe(info->canonical, &vendor))
+		subject.vendor = &vendor;
 	if (info->kind == EVENT_TRACEPOINT &&
 	    !field_values_read_format(machine, info->canonical, &format, &ignored))
 		subject.format = &format;

@@ -14,6 +14,7 @@
 #include "kernel/hooks/hook_scan.h"
 #include "kernel/host/access.h"
 #include "kernel/perf/negotiate.h"
+#include "kernel/resolve/vendor/vendor_catalog.h"
 #include "kernel/symbol/kallsyms.h"
 #include "output/page.h"
 
@@ -34,7 +35,7 @@ static const char description[] =
 	"tracepoint also has the functions that fire it on the running kernel.\n"
 	"\n"
 	"GLOB is matched against names, aliases and families (software, hardware, cache,\n"
-	"tool, tracepoint, a PMU). A plain word also matches any part of a name.\n"
+	"tool, tracepoint, vendor, a PMU). A plain word also matches any part of a name.\n"
 	"usdt:BINARY lists the static probes of a program or library, for --in usdt:.\n"
 	"\n"
 	"  evtop list software\n"
@@ -46,7 +47,8 @@ static const char description[] =
 static bool matches(const struct catalog_entry *entry, const char *pattern)
 {
 	const char *const names[] = { entry->name, entry->alias, entry->family,
-				      event_kind_tag(entry->kind), event_kind_name(entry->kind) };
+				      entry->is_vendor ? "vendor" : event_kind_name(entry->kind),
+				      entry->is_vendor ? NULL : event_kind_tag(entry->kind) };
 
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
 		if (names[i] && fnmatch(pattern, names[i], FNM_CASEFOLD) == 0)
@@ -72,7 +74,8 @@ static void write_entry(struct page *page, const struct catalog_entry *entry,
 	compose_span(page, status_has_value(entry->status) ? PAGE_HEADING : PAGE_DIM, "%s",
 		     entry->name);
 	compose_tab(page, name_width + 2);
-	compose_span(page, PAGE_DIM, "%-*s", TAG_WIDTH, event_kind_tag(entry->kind));
+	compose_span(page, PAGE_DIM, "%-*s", TAG_WIDTH,
+		     entry->is_vendor ? "pfm" : event_kind_tag(entry->kind));
 	if (entry->status != STATUS_COUNTED)
 		compose_span(page, PAGE_WARNING, "[%s] ", status_name(entry->status));
 	compose_span(page, PAGE_TEXT, "%s", meaning.text);
@@ -106,7 +109,8 @@ static void write_list(struct page *page, const struct catalog *catalog,
 		if (!is_listed(entry, request))
 			continue;
 		write_entry(page, entry, request, name_width);
-		if ((entry->kind == EVENT_HARDWARE || entry->kind == EVENT_CACHE) &&
+		if ((entry->kind == EVENT_HARDWARE || entry->kind == EVENT_CACHE ||
+		     entry->is_vendor) &&
 		    !access_has_pmu(""))
 			needs_pmu = true;
 		else
@@ -119,6 +123,9 @@ static void write_list(struct page *page, const struct catalog *catalog,
 	if (page->lines.len && request->hooks.why.cause[0])
 		write_footnote(page, "The functions that fire them are unknown",
 			       request->hooks.why.cause, request->hooks.why.remedy);
+	if (page->lines.len && catalog->vendor.cause[0])
+		write_footnote(page, "Vendor events are missing", catalog->vendor.cause,
+			       catalog->vendor.remedy);
 	if (page->lines.len && catalog->tracepoints.cause[0])
 		write_footnote(page, "No tracepoints are listed", catalog->tracepoints.cause,
 			       catalog->tracepoints.remedy);
@@ -138,6 +145,12 @@ static int refuse_pattern(const struct catalog *catalog, const char *pattern, st
 			nearest_offer(&nearest, glob);
 	}
 	error_describe(error, "no event matches '%s'", pattern);
+	if (catalog->vendor.cause[0] &&
+	    (text_equal(pattern, "vendor") || (!nearest.best[0] && strpbrk(pattern, "._")))) {
+		TEXT_APPEND(error->cause, "; %s", catalog->vendor.cause);
+		error_advise(error, "%s", catalog->vendor.remedy);
+		return -ENOENT;
+	}
 	if (catalog->tracepoints.cause[0])
 		TEXT_APPEND(error->cause, "; no tracepoints were searched: %s",
 			    catalog->tracepoints.cause);
@@ -183,6 +196,26 @@ static bool has_match(const struct catalog *catalog, const char *pattern, bool o
 	return false;
 }
 
+/* On a machine that cannot count them, they are listed only if nothing else is. */
+static bool wants_vendor(struct machine *machine, const struct request *request)
+{
+	struct catalog catalog;
+	bool is_family = false, matched;
+
+	if (request->function || strpbrk(request->pattern, ":/"))
+		return false;
+	if (text_equal(request->pattern, "*"))
+		return vendor_catalog_is_useful();
+	resolve_catalog(machine, &catalog);
+	VEC_EACH(entry, catalog.entries)
+		is_family |= text_equal(entry->family, request->pattern) ||
+			     text_equal(event_kind_name(entry->kind), request->pattern) ||
+			     text_equal(event_kind_tag(entry->kind), request->pattern);
+	matched = has_match(&catalog, request->pattern, false);
+	catalog_free(&catalog);
+	return !matched || (!is_family && vendor_catalog_is_useful());
+}
+
 static int list_events(struct request *request, struct error *error)
 {
 	struct machine *machine = machine_new("");
@@ -192,7 +225,7 @@ static int list_events(struct request *request, struct error *error)
 
 	if (!request->pattern)
 		request->pattern = "*";
-	negotiate_catalog(machine, &catalog);
+	negotiate_catalog(machine, wants_vendor(machine, request), &catalog);
 	if (request->function || has_match(&catalog, request->pattern, true)) {
 		request->hooks.dynamic = resolve_dynamic_tracepoints(machine);
 		hook_scan(&request->hooks, request->function);

@@ -19,6 +19,7 @@
 #include "explain/origin.h"
 #include "kernel/engine/engine.h"
 #include "kernel/perf/negotiate.h"
+#include "kernel/resolve/vendor/vendor_catalog.h"
 #include "kernel/split/field_values.h"
 #include "prove/findings_thread.h"
 #include "ui/host.h"
@@ -77,7 +78,8 @@ static const struct catalog *catalog(void *context)
 	struct live *live = context;
 
 	if (!live->catalog.entries.len)
-		negotiate_catalog(live->session.settings->machine, &live->catalog);
+		negotiate_catalog(live->session.settings->machine, vendor_catalog_is_useful(),
+				  &live->catalog);
 	return &live->catalog;
 }
 
@@ -195,6 +197,7 @@ static struct ui_host host_of(struct live *live)
 	host.split_event = split_event;
 	host.ask_why = ask_why;
 	host.catalog = catalog;
+	host.describe_vendor = vendor_catalog_describe;
 	host.tracepoint_format = tracepoint_format;
 	host.inquire = inquire;
 	host.hooks = hooks;

@@ -4,9 +4,11 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "kernel/host/cgroup.h"
 #include "kernel/perf/perf.h"
 #include "kernel/perf/plan.h"
+#include "kernel/resolve/vendor/vendor_catalog.h"
 
 /* The kernel says ENOENT both of an unknown event and of a cgroup that lacks the controller. */
 static int check_cgroup(const struct event *event, struct error *error)
@@ -101,7 +103,7 @@ int negotiate_cpu_wide(struct error *error)
 	return fd;
 }
 
-void negotiate_catalog(struct machine *machine, struct catalog *catalog)
+void negotiate_catalog(struct machine *machine, bool with_vendor, struct catalog *catalog)
 {
 	struct error ignored;
 	const struct target self = { .ids_kind = IDS_THREADS };
@@ -110,11 +112,18 @@ void negotiate_catalog(struct machine *machine, struct catalog *catalog)
 	struct negotiation negotiation = { 0 };
 
 	resolve_catalog(machine, catalog);
+	if (with_vendor)
+		vendor_catalog_list(catalog);
 	VEC_EACH(entry, catalog->entries) {
 		event_list events = { 0 };
 
 		if (entry->kind == EVENT_TRACEPOINT)
 			continue;
+		/* There are thousands, and a PMU that takes one code takes nearly any. */
+		if (entry->is_vendor && text_equal(entry->family, entry[-1].family)) {
+			entry->status = entry[-1].status;
+			continue;
+		}
 		entry->status = STATUS_UNSUPPORTED;
 		if (!resolve_events(machine, entry->name, &events, &ignored) && events.len) {
 			const bool cpu_only = events.at[events.len - 1].cpu_only;

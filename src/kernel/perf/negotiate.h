@@ -27,5 +27,5 @@ void negotiate_close(struct negotiation *negotiation, bool last);
 /* Whether the caller may count whole CPUs; if not, says why. */
 int negotiate_cpu_wide(struct error *error);
 
-/* resolve_catalog(), with the status that each event would get. */
-void negotiate_catalog(struct machine *machine, struct catalog *catalog);
+/* resolve_catalog() and perhaps the vendor's events, with the status that each would get. */
+void negotiate_catalog(struct machine *machine, bool with_vendor, struct catalog *catalog);

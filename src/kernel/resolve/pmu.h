@@ -21,6 +21,14 @@ struct pmu {
 
 typedef VEC(struct pmu) pmu_list;
 
+/* An event as one PMU counts it. */
+struct part {
+	const struct pmu *pmu;
+	struct event event;
+};
+
+typedef VEC(struct part) part_list;
+
 pmu_list pmu_scan(const char *root);
 void pmu_list_free(pmu_list *pmus);
 

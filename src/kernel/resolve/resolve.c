@@ -7,11 +7,13 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "event/builtin.h"
+#include "event/meaning.h"
 #include "event/modifier.h"
 #include "event/parse.h"
 #include "kernel/resolve/core_events.h"
 #include "kernel/resolve/machine.h"
-#include "kernel/resolve/syscalls.h"
+#include "kernel/resolve/unknown_event.h"
+#include "kernel/resolve/vendor/vendor_event.h"
 
 /* A counter group: those members of one typed {group} that one PMU serves. */
 struct group {
@@ -27,14 +29,6 @@ struct resolver {
 	uint32_t item, first_group;
 	VEC(struct group) groups;
 };
-
-/* An event as one PMU counts it. */
-struct part {
-	const struct pmu *pmu;
-	struct event event;
-};
-
-typedef VEC(struct part) part_list;
 
 static uint32_t group_number(struct resolver *resolver, const struct pmu *pmu)
 {
@@ -246,6 +240,54 @@ static int resolve_alias(struct resolver *resolver)
 	return code;
 }
 
+/* Returns -ENODEV, without describing it, unless the head is a built-in name or a raw code. */
+static int resolve_predefined(struct resolver *resolver)
+{
+	const char *name = resolver->parsed->head;
+	struct event event = { 0 };
+	struct builtin builtin;
+	uint64_t config;
+	int code;
+
+	if (builtin_find(name, &builtin)) {
+		builtin_describe(&builtin, &event);
+		if (builtin.kind == EVENT_HARDWARE || builtin.kind == EVENT_CACHE)
+			return resolve_on_cores(resolver, &event);
+		code = pmu_encode_common(&resolver->parsed->terms, &event, resolver->error);
+		recognise_software(&event);
+		if (!code)
+			append(resolver, &event, NULL);
+		return code;
+	}
+	if (parse_raw(name, &config)) {
+		event = (struct event){ .info.kind = EVENT_RAW,
+					.attr = { .type = PERF_TYPE_RAW, .config = config } };
+		TEXT_COPY(event.info.canonical, name);
+		return resolve_on_cores(resolver, &event);
+	}
+	return -ENODEV;
+}
+
+/* For what has no other meaning. Returns -ENODEV, and leaves the error alone, if it has none. */
+static int resolve_vendor(struct resolver *resolver)
+{
+	const struct parsed_event *typed = resolver->parsed;
+	struct vendor_event vendor;
+	int code = vendor_event_resolve(machine_pmus(resolver->machine), typed, &vendor,
+					resolver->error);
+
+	resolver->parsed = &vendor.meant;
+	if (!code && vendor.is_generic)
+		code = resolve_predefined(resolver);
+	else if (!code && !vendor.parts.len)
+		append(resolver, &vendor.unplaced, NULL);
+	else if (!code && !(code = check_addable(resolver, &vendor.parts, vendor.meant.head)))
+		append_parts(resolver, &vendor.parts, vendor.meant.head);
+	resolver->parsed = typed;
+	vendor_event_free(&vendor);
+	return code;
+}
+
 static int resolve_pmu(struct resolver *resolver)
 {
 	const pmu_list *pmus = machine_pmus(resolver->machine);
@@ -256,8 +298,16 @@ static int resolve_pmu(struct resolver *resolver)
 
 	if (code == -ENODEV)
 		code = resolve_alias(resolver);
+	if (code == -ENODEV || code == -ENOENT) {
+		const int as_vendor = resolve_vendor(resolver);
+
+		code = as_vendor == -ENODEV ? code : as_vendor;
+	}
 	if (code != -ENODEV)
 		return code;
+	if (strchr(parsed->head, '.'))
+		return unknown_event_refuse_name(resolver->machine, resolver->parsed,
+						 resolver->error);
 	VEC_EACH(pmu, *pmus) {
 		nearest_offer(&nearest, pmu->name);
 		TEXT_APPEND(known, "%s%s%s", known[0] ? ", " : "It has ", pmu->name,
@@ -288,49 +338,6 @@ static int append_tracepoint(struct resolver *resolver, const char *name)
 	return append_with_terms(resolver, &event);
 }
 
-/* Returns whether the name is one that --in takes, or a syscall's, and if so says what to type. */
-static bool refuse_window(const struct resolver *resolver)
-{
-	const char *name = resolver->parsed->head;
-	const char *call = name + (text_starts_with(name, "syscall:") ? strlen("syscall:") : 0);
-	char tracepoint[EVENT_NAME_SIZE + 32];
-
-	if (syscalls_has_name(call)) {
-		TEXT_FORMAT(tracepoint, "syscalls:sys_enter_%s", call);
-		const bool traced =
-			tracefs_id(&resolver->machine->tracefs, tracepoint, resolver->error) >= 0;
-
-		error_describe(resolver->error, "'%s' is a syscall, not an event", name);
-		error_advise(resolver->error, "--in syscall:%s counts and times its calls%s%s%s.",
-			     call, traced ? ", and -e " : "", traced ? tracepoint : "",
-			     traced ? " only counts them" : "");
-	} else if (call != name || text_starts_with(name, "func:") || text_equal(name, "region")) {
-		error_describe(resolver->error, "'%s' is a window, not an event", name);
-		error_advise(resolver->error, "Use --in '%s'.", name);
-	} else {
-		return false;
-	}
-	return true;
-}
-
-/* The parser takes tsc:z for a tracepoint, since it does not know the names in sysfs. */
-static int refuse_tracepoint(const struct resolver *resolver)
-{
-	const pmu_list *pmus = machine_pmus(resolver->machine);
-	const struct parsed_event *parsed = resolver->parsed;
-	const char *colon = strchr(parsed->head, ':');
-	char first[EVENT_NAME_SIZE];
-
-	if (refuse_window(resolver))
-		return -ENOENT;
-	TEXT_FORMAT(first, "%.*s", (int)(colon - parsed->head), parsed->head);
-	VEC_EACH(pmu, *pmus)
-		if (pmu_has_alias(pmu, first) &&
-		    modifier_check(colon + 1, parsed->text, resolver->error))
-			return -EINVAL;
-	return tracefs_refuse(&resolver->machine->tracefs, parsed->head, resolver->error);
-}
-
 static int resolve_tracepoints(struct resolver *resolver)
 {
 	struct tracefs *tracefs = &resolver->machine->tracefs;
@@ -339,6 +346,16 @@ static int resolve_tracepoints(struct resolver *resolver)
 	name_list names = { 0 };
 	int code = 0;
 
+	/* libpfm writes EVENT:UNIT_MASK. A tracepoint that evtop knows of is not worth asking it.
+	 */
+	if (!text_is_glob(pattern) && !*meaning_of(pattern).text &&
+	    tracefs_id(tracefs, pattern, resolver->error) < 0 &&
+	    (code = resolve_vendor(resolver)) != -ENODEV)
+		return code;
+	code = 0;
+	if (resolver->parsed->overlong)
+		return unknown_event_refuse_overlong(resolver->machine, resolver->parsed,
+						     resolver->error);
 	if (text_is_glob(pattern) && !tracefs_reach(tracefs, resolver->error))
 		names = tracefs_match(tracefs, pattern);
 	else
@@ -349,33 +366,19 @@ static int resolve_tracepoints(struct resolver *resolver)
 	name_list_free(&names);
 	if (code && code != -ENOENT)
 		return code;
-	return resolver->events->len > before ? 0 : refuse_tracepoint(resolver);
+	return resolver->events->len > before
+		       ? 0
+		       : unknown_event_refuse_tracepoint(resolver->machine, resolver->parsed,
+							 resolver->error);
 }
 
-static int refuse_name(const struct resolver *resolver)
+static int resolve_vendor_or_refuse(struct resolver *resolver)
 {
-	const pmu_list *pmus = machine_pmus(resolver->machine);
-	struct nearest nearest = { .word = resolver->parsed->head };
-	struct builtin builtin;
+	const int code = resolve_vendor(resolver);
 
-	if (refuse_window(resolver))
-		return -ENOENT;
-	for (size_t i = 0; builtin_at(i, &builtin); i++) {
-		nearest_offer(&nearest, builtin.name);
-		if (builtin.alias)
-			nearest_offer(&nearest, builtin.alias);
-	}
-	VEC_EACH(pmu, *pmus) {
-		name_list aliases = pmu_aliases(pmu);
-
-		VEC_EACH(alias, aliases)
-			nearest_offer(&nearest, *alias);
-		name_list_free(&aliases);
-	}
-	tracefs_offer(&resolver->machine->tracefs, &nearest);
-	error_describe(resolver->error, "unknown event '%s'", nearest.word);
-	nearest_advise(&nearest, resolver->error, "'evtop list' shows every event.");
-	return -ENOENT;
+	return code == -ENODEV ? unknown_event_refuse_name(resolver->machine, resolver->parsed,
+							   resolver->error)
+			       : code;
 }
 
 /* A tracepoint can have a name that reads as modifiers, as probe:up does. */
@@ -389,7 +392,7 @@ static int resolve_lookalike(struct resolver *resolver)
 	meant.modifiers[0] = '\0';
 	if (!typed->modifiers[0] ||
 	    tracefs_id(&resolver->machine->tracefs, meant.head, resolver->error) < 0)
-		return refuse_name(resolver);
+		return resolve_vendor_or_refuse(resolver);
 	resolver->parsed = &meant;
 	code = append_tracepoint(resolver, meant.head);
 	resolver->parsed = typed;
@@ -398,29 +401,10 @@ static int resolve_lookalike(struct resolver *resolver)
 
 static int resolve_name(struct resolver *resolver)
 {
-	const char *name = resolver->parsed->head;
-	struct event event = { 0 };
-	struct builtin builtin;
-	uint64_t config;
-	int code;
+	int code = resolve_predefined(resolver);
 
-	if (builtin_find(name, &builtin)) {
-		builtin_describe(&builtin, &event);
-		if (builtin.kind == EVENT_HARDWARE || builtin.kind == EVENT_CACHE)
-			return resolve_on_cores(resolver, &event);
-		code = pmu_encode_common(&resolver->parsed->terms, &event, resolver->error);
-		recognise_software(&event);
-		if (!code)
-			append(resolver, &event, NULL);
-		return code;
-	}
-	if (parse_raw(name, &config)) {
-		event = (struct event){ .info.kind = EVENT_RAW,
-					.attr = { .type = PERF_TYPE_RAW, .config = config } };
-		TEXT_COPY(event.info.canonical, name);
-		return resolve_on_cores(resolver, &event);
-	}
-	code = resolve_alias(resolver);
+	if (code == -ENODEV)
+		code = resolve_alias(resolver);
 	return code == -ENODEV ? resolve_lookalike(resolver) : code;
 }
 
@@ -439,19 +423,20 @@ static int resolve_breakpoint(struct resolver *resolver)
 	return append_with_terms(resolver, &event);
 }
 
-int resolve_events(struct machine *machine, const char *list, event_list *events,
-		   struct error *error)
+static int resolve_list(struct machine *machine, const char *list, bool of_pfm, event_list *events,
+			struct error *error)
 {
 	static int (*const by_form[])(struct resolver *) = {
 		[FORM_NAME] = resolve_name,
 		[FORM_TRACEPOINT] = resolve_tracepoints,
 		[FORM_PMU] = resolve_pmu,
 		[FORM_BREAKPOINT] = resolve_breakpoint,
+		[FORM_PFM] = resolve_vendor_or_refuse,
 	};
 	struct resolver resolver = { machine, events, error, .first_group = 1 };
 	const size_t before = events->len;
 	parsed_list parsed = { 0 };
-	int code = parse_events(list, &parsed, error);
+	int code = (of_pfm ? parse_pfm_events : parse_events)(list, &parsed, error);
 
 	VEC_EACH(event, *events) {
 		resolver.item = MAX(resolver.item, event->item);
@@ -467,4 +452,16 @@ int resolve_events(struct machine *machine, const char *list, event_list *events
 	VEC_FREE(resolver.groups);
 	parse_free(&parsed);
 	return code;
+}
+
+int resolve_events(struct machine *machine, const char *list, event_list *events,
+		   struct error *error)
+{
+	return resolve_list(machine, list, false, events, error);
+}
+
+int resolve_pfm_events(struct machine *machine, const char *list, event_list *events,
+		       struct error *error)
+{
+	return resolve_list(machine, list, true, events, error);
 }

@@ -22,6 +22,10 @@ void machine_free(struct machine *machine);
 int resolve_events(struct machine *machine, const char *list, event_list *events,
 		   struct error *error);
 
+/* The same for --pfm-events, where every name and modifier means what it does to libpfm. */
+int resolve_pfm_events(struct machine *machine, const char *list, event_list *events,
+		       struct error *error);
+
 /* Free it with tracepoint_format_free(). */
 int resolve_tracepoint_format(struct machine *machine, const char *name,
 			      struct tracepoint_format *format, struct error *error);
@@ -29,5 +33,6 @@ int resolve_tracepoint_format(struct machine *machine, const char *name,
 /* The events in tracefs that are not compiled-in tracepoints: ftrace's own, and users' probes. */
 name_list resolve_dynamic_tracepoints(struct machine *machine);
 
-/* Every event that has a name here. Each status is STATUS_COUNTED: nothing is opened. */
+/* Every event but the vendor's that has a name here. Each status is STATUS_COUNTED: nothing is
+ * opened. */
 void resolve_catalog(struct machine *machine, struct catalog *catalog);

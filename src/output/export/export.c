@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "model/losses.h"
+#include "model/metric.h"
 #include "model/overhead.h"
+#include "model/topdown_share.h"
 #include "output/export/export_parts.h"
 
 static struct key *make_keys(const struct model *model)
@@ -56,6 +58,23 @@ static void add_parts(json_object *to, const struct model *model, size_t id)
 	}
 }
 
+static void add_topdown(json_object *to, const struct model *model, size_t id)
+{
+	struct value *values = alloc_array(model->events.len, sizeof(*values));
+	const struct metric_basis basis = { model, values, model_span_ns(model, SPAN_RUN), false };
+	struct metric metric;
+
+	for (size_t other = 0; other < model->events.len; other++)
+		values[other] = model_value(&model->events.at[other], SPAN_RUN);
+	if (metric_compute(&basis, id, &metric) && metric.topdown) {
+		json_object *share = add_child(to, "topdown", json_object_new_object());
+
+		add_text(share, "category", metric.topdown);
+		add_child(share, "percent", json_object_new_double(metric.value));
+	}
+	free(values);
+}
+
 static void add_event(json_object *to, const struct export_context *context, size_t id)
 {
 	const struct model *model = context->model;
@@ -82,6 +101,8 @@ static void add_event(json_object *to, const struct export_context *context, siz
 	if (by_cpu && info->kind != EVENT_TOOL)
 		add_cpus(to, model, by_cpu);
 	add_parts(to, model, id);
+	if (topdown_event_of(info->canonical) != TOPDOWN_EVENTS)
+		add_topdown(to, model, id);
 }
 
 static void add_run(json_object *to, const struct model *model)
