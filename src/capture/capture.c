@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "base/text.h"
 #include "capture/collector.h"
 #include "capture/control/calibrate.h"
+#include "capture/count/engine_counts.h"
 #include "capture/count/split_source.h"
 #include "capture/ending.h"
 #include "capture/resources.h"
@@ -36,6 +38,7 @@ struct capture {
 	bool has_thread;
 	bool started;
 	bool asked_why;
+	size_t spare_counters; /* that added events must leave for turns and samples */
 	VEC(struct split_plan *) late_splits;
 };
 
@@ -107,6 +110,9 @@ static int open_engine(struct collector *collector, struct error *error)
 		.plan = &options->plan,
 		.stream = &collector->stream,
 		.splits = &options->splits,
+		.sampled = options->sampling.on && options->sampling.event < options->events.len
+				   ? &options->events.at[options->sampling.event]
+				   : NULL,
 		.every_event = needed,
 		.sites = sources_need_sites(options),
 		.task_counts = options->task_counts,
@@ -125,24 +131,6 @@ static int open_engine(struct collector *collector, struct error *error)
 	/* The view can do without the engine, but whoever asked why should hear of a limit. */
 	code = resources_explain(options, code, error);
 	return options->why && (code == -EMFILE || code == -ENOMEM) ? code : 0;
-}
-
-/*
- * What the engine counts needs no other counter, but for the whole figures of a narrowed run, which
- * perf cannot give of a filtered target. The caller frees it.
- */
-static event_list events_to_open(const struct collector *collector)
-{
-	const bool by_engine = collector->options->mode == COUNT_BY_ENGINE ||
-			       target_is_filtered(&collector->target);
-	event_list events = by_engine ? *engine_events(collector->accumulator.engine)
-				      : collector->options->events;
-
-	VEC_UNSHARE(events);
-	VEC_EACH(event, events)
-		if (by_engine && event->info.kind != EVENT_TOOL)
-			event->info.source = SOURCE_BPF;
-	return events;
 }
 
 /* On success, the events have the next ids. */
@@ -198,7 +186,8 @@ static int open_counters(struct capture *capture, struct error *error)
 	struct collector *collector = &capture->collector;
 	const struct capture_options *options = collector->options;
 	struct counter_set *set;
-	event_list events = events_to_open(collector);
+	event_list events = engine_counts_divide(collector->accumulator.engine, &options->events,
+						 &collector->target, options->mode);
 	const int code = open_set(capture, &events, &collector->target, &set, error);
 
 	VEC_FREE(events);
@@ -438,7 +427,20 @@ static int add_set(struct capture *capture, const event_list *events, bool by_cp
 
 int capture_add_events(struct capture *capture, const event_list *events, struct error *error)
 {
-	return add_set(capture, events, false, error);
+	const struct accumulator *accumulator = &capture->collector.accumulator;
+	event_list own = *events;
+	int code = 0;
+
+	VEC_UNSHARE(own);
+	if (accumulator->engine && accumulator->mode == COUNT_BY_PERF_BESIDE_ENGINE) {
+		capture->spare_counters = MAX(capture->spare_counters,
+					      (engine_largest_turn(accumulator->engine) ?: 1) +
+						      capture->collector.options->sampling.on);
+		code = engine_counts_claim(&own, &capture->spare_counters, error);
+	}
+	code = code ?: add_set(capture, &own, false, error);
+	VEC_FREE(own);
+	return code;
 }
 
 int capture_split_event(struct capture *capture, size_t id, struct error *error)

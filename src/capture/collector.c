@@ -122,12 +122,13 @@ static void change_events(struct collector *collector, const struct request *req
 {
 	struct accumulator *accumulator = &collector->accumulator;
 
-	/* First, since it takes longer, so that task counts and the total start together. */
-	if (request->set && accumulator->engine)
-		engine_add_events(accumulator->engine, &request->set->events,
-				  accumulator->entries.len);
 	accumulator_read(accumulator);
 	if (request->set) {
+		/* First, since it takes longer, so that task counts and the total start together.
+		 */
+		if (accumulator->engine)
+			engine_add_events(accumulator->engine, &request->set->events,
+					  accumulator->entries.len);
 		counter_set_read(request->set, &collector->launch, accumulator->read_ns);
 		collector_add_set(collector, request->set, accumulator_is_on(accumulator));
 	} else if (request->number < accumulator->entries.len) {

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "event/ratio.h"
 #include "model/topdown_share.h"
 
 enum divisor {
@@ -16,28 +17,23 @@ enum divisor {
 
 static const struct rule {
 	const char *event;
-	const char *base;
 	const char *unit, *tag;
 	enum divisor divisor;
 	int decimals;
 } rules[] = {
-	{ "task-clock", NULL, "CPUs utilized", "CPU", BY_WALL, 3 },
-	{ "cpu-clock", NULL, "CPUs utilized", "CPU", BY_WALL, 3 },
-	{ "cycles", NULL, "GHz", "GHz", BY_CPU_TIME, 3 },
-	{ "instructions", "cycles", "insn per cycle", "IPC", BY_EVENT, 2 },
-	{ "branch-misses", "branches", "of all branches", "miss", SHARE_OF_EVENT, 2 },
-	{ "cache-misses", "cache-references", "of all cache refs", "miss", SHARE_OF_EVENT, 3 },
-	{ "stalled-cycles-frontend", "cycles", "frontend cycles idle", "idle", SHARE_OF_EVENT, 2 },
-	{ "stalled-cycles-backend", "cycles", "backend cycles idle", "idle", SHARE_OF_EVENT, 2 },
-	{ "L1-dcache-load-misses", "L1-dcache-loads", "of all L1-dcache accesses", "miss",
-	  SHARE_OF_EVENT, 2 },
-	{ "L1-icache-load-misses", "L1-icache-loads", "of all L1-icache accesses", "miss",
-	  SHARE_OF_EVENT, 2 },
-	{ "LLC-load-misses", "LLC-loads", "of all LL-cache accesses", "miss", SHARE_OF_EVENT, 2 },
-	{ "dTLB-load-misses", "dTLB-loads", "of all dTLB cache accesses", "miss", SHARE_OF_EVENT,
-	  2 },
-	{ "iTLB-load-misses", "iTLB-loads", "of all iTLB cache accesses", "miss", SHARE_OF_EVENT,
-	  2 },
+	{ "task-clock", "CPUs utilized", "CPU", BY_WALL, 3 },
+	{ "cpu-clock", "CPUs utilized", "CPU", BY_WALL, 3 },
+	{ "cycles", "GHz", "GHz", BY_CPU_TIME, 3 },
+	{ "instructions", "insn per cycle", "IPC", BY_EVENT, 2 },
+	{ "branch-misses", "of all branches", "miss", SHARE_OF_EVENT, 2 },
+	{ "cache-misses", "of all cache refs", "miss", SHARE_OF_EVENT, 3 },
+	{ "stalled-cycles-frontend", "frontend cycles idle", "idle", SHARE_OF_EVENT, 2 },
+	{ "stalled-cycles-backend", "backend cycles idle", "idle", SHARE_OF_EVENT, 2 },
+	{ "L1-dcache-load-misses", "of all L1-dcache accesses", "miss", SHARE_OF_EVENT, 2 },
+	{ "L1-icache-load-misses", "of all L1-icache accesses", "miss", SHARE_OF_EVENT, 2 },
+	{ "LLC-load-misses", "of all LL-cache accesses", "miss", SHARE_OF_EVENT, 2 },
+	{ "dTLB-load-misses", "of all dTLB cache accesses", "miss", SHARE_OF_EVENT, 2 },
+	{ "iTLB-load-misses", "of all iTLB cache accesses", "miss", SHARE_OF_EVENT, 2 },
 };
 
 static const struct rule *rule_for(const struct event_info *info)
@@ -165,7 +161,7 @@ bool metric_compute(const struct metric_basis *basis, size_t event, struct metri
 	rule = rule_for(&subject->info);
 	divisor = rule && rule->divisor == BY_WALL
 			  ? wall_time(basis, subject)
-			  : base_value(basis, subject, rule ? rule->base : NULL);
+			  : base_value(basis, subject, ratio_base(subject->info.canonical));
 	if (!divisor)
 		return false;
 	ratio = (double)basis->values[event].number / (double)divisor;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "capture/count/engine_counts.h"
+
 struct event *accumulator_event(const struct accumulator *accumulator, size_t id)
 {
 	const struct accumulator_entry *entry = &accumulator->entries.at[id];
@@ -44,7 +46,8 @@ static void follow_engine_events(struct accumulator *accumulator)
 
 		accumulator->entries.at[id].by_engine =
 			engine_total(accumulator->engine, id).counted;
-		if (tried->role == ROLE_PART) /* they are counted as their parent */
+		if (tried->role == ROLE_PART &&
+		    event->info.source == SOURCE_BPF) /* counted as its parent */
 			event_mark(event, STATUS_UNSUPPORTED, "%s", "");
 		else if (!status_has_value(tried->status))
 			event_mark(event, tried->status, "%s", tried->note);
@@ -54,6 +57,40 @@ static void follow_engine_events(struct accumulator *accumulator)
 				"each hit reports time from before it, which may lie outside the window");
 		else if (tried->kind == EVENT_TOOL && narrowed)
 			event_remark(&event->info, "--in does not narrow it");
+	}
+}
+
+static size_t parent_of(const struct accumulator *accumulator, size_t id)
+{
+	const struct event_info *info = &accumulator_event(accumulator, id)->info;
+
+	/* A split event has its parent's id, and the others their parent's position in the set. */
+	if (info->role == ROLE_MAIN)
+		return id;
+	return info->parent +
+	       (info->role == ROLE_SPLIT ? 0 : id - accumulator->entries.at[id].index);
+}
+
+static size_t root_of(const struct accumulator *accumulator, size_t id)
+{
+	return parent_of(accumulator, parent_of(accumulator, id));
+}
+
+/* Beside perf, the engine's counts are read and gated like those of any counter. */
+static void fill_from_engine(struct accumulator *accumulator, size_t first_id)
+{
+	for (size_t id = first_id; id < accumulator->entries.len; id++) {
+		const struct accumulator_entry *entry = &accumulator->entries.at[id];
+		struct event *event = accumulator_event(accumulator, id);
+
+		if (event->info.source != SOURCE_BPF || !status_has_value(event->info.status))
+			continue;
+		const size_t root = root_of(accumulator, id);
+		const struct engine_total total = engine_total(accumulator->engine, root);
+
+		engine_counts_judge(&total, event);
+		engine_counts_fill(accumulator->engine, root, entry->set, entry->index,
+				   accumulator->read_ns);
 	}
 }
 
@@ -77,27 +114,13 @@ void accumulator_add(struct accumulator *accumulator, struct counter_set *set, b
 		};
 	VEC_RESIZE(accumulator->totals, first_cell + set->events.len * cells);
 	VEC_RESIZE(accumulator->latest, accumulator->totals.len);
-	if (count_mode_is_by_engine(accumulator->mode))
+	if (count_mode_is_by_engine(accumulator->mode)) {
 		follow_engine_events(accumulator);
-	else
-		memcpy(accumulator->latest.at + first_cell, set->counts,
-		       set->events.len * cells * sizeof(*set->counts));
-}
-
-static size_t parent_of(const struct accumulator *accumulator, size_t id)
-{
-	const struct event_info *info = &accumulator_event(accumulator, id)->info;
-
-	/* A split event has its parent's id, and the others their parent's position in the set. */
-	if (info->role == ROLE_MAIN)
-		return id;
-	return info->parent +
-	       (info->role == ROLE_SPLIT ? 0 : id - accumulator->entries.at[id].index);
-}
-
-static size_t root_of(const struct accumulator *accumulator, size_t id)
-{
-	return parent_of(accumulator, parent_of(accumulator, id));
+		return;
+	}
+	fill_from_engine(accumulator, accumulator->entries.len - set->events.len);
+	memcpy(accumulator->latest.at + first_cell, set->counts,
+	       set->events.len * cells * sizeof(*set->counts));
 }
 
 void accumulator_remove(struct accumulator *accumulator, size_t id)
@@ -141,31 +164,40 @@ static void read_from_engine(struct accumulator *accumulator, const struct accum
 	struct event *event = &entry->set->events.at[entry->index];
 
 	accumulator->entered = engine_has_opened_window(accumulator->engine);
-	if (total.unscheduled)
-		event_mark(
-			event, STATUS_UNSCHEDULED,
-			"it needs a counter of its own on every CPU, and the PMU had none to spare");
+	engine_counts_judge(&total, event);
 	if (!event->info.removed)
 		accumulator->totals.at[entry->first_cell] =
 			(struct count){ total.value, accumulator->open_ns, accumulator->open_ns };
+}
+
+/* Where the engine counts the totals, an event has one cell, however many slots its set has. */
+static struct count cell_count(const struct accumulator_entry *entry, size_t cell)
+{
+	const size_t slots = entry->set->slots.len;
+	const struct count *counts = &entry->set->counts[entry->index * slots];
+	struct count sum = counts[cell];
+
+	for (size_t slot = entry->cells; slot < slots; slot++)
+		count_add(&sum, counts[slot]);
+	return sum;
 }
 
 static void read_cells(struct accumulator *accumulator, const struct accumulator_entry *entry,
 		       bool counting)
 {
 	const struct event_info *info = &entry->set->events.at[entry->index].info;
-	const struct count *now = &entry->set->counts[entry->index * entry->set->slots.len];
 
 	entry->set->usage.part_of_run |= !counting;
 	for (size_t slot = 0, cell = entry->first_cell; slot < entry->cells; slot++, cell++) {
-		const struct count step = count_since(now[slot], accumulator->latest.at[cell]);
+		const struct count step =
+			count_since(cell_count(entry, slot), accumulator->latest.at[cell]);
 
 		count_add(&accumulator->latest.at[cell], step);
 		if (!counting || info->removed)
 			continue;
 		count_add(&accumulator->totals.at[cell], step);
 		if (info->level)
-			accumulator->totals.at[cell].value = now[slot].value;
+			accumulator->totals.at[cell].value = cell_count(entry, slot).value;
 	}
 }
 
@@ -177,15 +209,27 @@ void accumulator_read(struct accumulator *accumulator)
 	if (within && accumulator_is_on(accumulator))
 		accumulator->open_ns += now_ns - accumulator->read_ns;
 	accumulator->read_ns = now_ns;
-	if (count_mode_is_by_engine(accumulator->mode))
+	if (engine_counts_give_totals(accumulator->engine, accumulator->mode))
 		engine_read(accumulator->engine);
 	VEC_EACH(set, accumulator->sets)
 		counter_set_read(*set, accumulator->launch, now_ns);
+	if (!count_mode_is_by_engine(accumulator->mode))
+		fill_from_engine(accumulator, 0);
 	VEC_EACH(entry, accumulator->entries)
 		if (entry->by_engine)
 			read_from_engine(accumulator, entry);
 		else
 			read_cells(accumulator, entry, within && entry->on);
+}
+
+/* The engine counts nothing while the gate is closed, so after that it does not know the whole. */
+static struct count whole_from_engine(const struct accumulator *accumulator, size_t id)
+{
+	const uint64_t now_ns = accumulator->read_ns;
+
+	if (accumulator->open_ns < now_ns)
+		return (struct count){ 0, now_ns, 0 };
+	return (struct count){ engine_total_unnarrowed(accumulator->engine, id), now_ns, now_ns };
 }
 
 void accumulator_sum_whole(const struct accumulator *accumulator, count_list *sums)
@@ -198,6 +242,9 @@ void accumulator_sum_whole(const struct accumulator *accumulator, count_list *su
 
 		for (size_t slot = 0; slot < slots; slot++)
 			count_add(&sums->at[id], entry->set->counts[entry->index * slots + slot]);
+		if (entry->by_engine &&
+		    accumulator_event(accumulator, id)->info.source == SOURCE_BPF)
+			sums->at[id] = whole_from_engine(accumulator, id);
 		if (id < accumulator->origins.len)
 			sums->at[id] = count_since(sums->at[id], accumulator->origins.at[id]);
 	}

@@ -5,7 +5,10 @@
 
 enum count_mode {
 	COUNT_BY_PERF,
-	/* The engine adds task counts and causes. If it cannot be opened, the run does without. */
+	/*
+	 * The engine adds task counts and causes, and has the only counter of a hardware event. If
+	 * it cannot be opened, the run does without.
+	 */
 	COUNT_BY_PERF_BESIDE_ENGINE,
 	/* With no engine, a program marks its regions over a channel, and each mark is a reading.
 	 */

@@ -2,11 +2,12 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "capture/count/engine_counts.h"
 
 struct engine_source {
 	struct source source;
 	struct engine *engine;
-	bool read_by_accumulator;
+	enum count_mode mode;
 };
 
 static struct engine *engine_of(const struct source *source)
@@ -25,7 +26,8 @@ static void on_reading(struct source *source, uint16_t flags, uint64_t time_ns)
 {
 	(void)flags;
 	(void)time_ns;
-	if (!((const struct engine_source *)source)->read_by_accumulator)
+	if (!engine_counts_give_totals(engine_of(source),
+				       ((const struct engine_source *)source)->mode))
 		engine_read(engine_of(source));
 	engine_tell_windows(engine_of(source));
 	engine_tell_overhead(engine_of(source));
@@ -65,9 +67,7 @@ struct source *engine_source_new(struct engine *engine, enum count_mode mode)
 {
 	struct engine_source *own = alloc_array(1, sizeof(*own));
 
-	*own = (struct engine_source){ { .ops = &operations },
-				       engine,
-				       count_mode_is_by_engine(mode) };
+	*own = (struct engine_source){ { .ops = &operations }, engine, mode };
 	return &own->source;
 }
 

@@ -205,6 +205,9 @@ static bool add_event(struct profile_plan *plan, const struct profile_spec *spec
 	if (!sampled.parts.len)
 		return false;
 	remark_on_parts(plan, &sampled, first, count - 1);
+	VEC_EACH(part, sampled.parts)
+		part->attr.pinned |=
+			spec->has_counter && id == spec->event && !event_is_software(part);
 	choose_rate(plan, &sampled, first, spec);
 	sampled.finds_hooks = spec->hooked && can_land_in_hooks(sampled.parts.at);
 	sampled.has_fields = sampled.parts.at[0].attr.type == PERF_TYPE_TRACEPOINT;

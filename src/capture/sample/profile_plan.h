@@ -21,9 +21,10 @@ struct profile_spec {
 	bool chains;
 	bool by_frame_pointers; /* rather than by unwinding */
 	bool hooked;            /* the engine runs, so some samples may fall in its hooks */
-	bool chosen;            /* the user named the event, so it is switched by that name too */
-	bool all;               /* the events after `event` are sampled too */
-	size_t event;           /* among the run's events; past the last if none will do */
+	bool has_counter; /* one was left for `event`, which need not join those that take turns */
+	bool chosen;      /* the user named the event, so it is switched by that name too */
+	bool all;         /* the events after `event` are sampled too */
+	size_t event;     /* among the run's events; past the last if none will do */
 	uint64_t frequency, period; /* at most one is not 0 */
 	size_t ring_bytes;          /* of each CPU's ring: a power of two, or 0 to have it chosen */
 	uint32_t stack_bytes;       /* to copy for unwinding, or 0 to have it chosen */

@@ -47,7 +47,8 @@ static int negotiate_all_but_tracepoints(struct engine *engine, struct error *er
 	int code;
 
 	VEC_EACH(event, engine->events) {
-		event->group = 0;
+		if (event_is_software(event))
+			event->group = 0;
 		if (event->attr.type == PERF_TYPE_TRACEPOINT)
 			event->info.source = SOURCE_BPF;
 	}
@@ -255,8 +256,10 @@ void engine_free(struct engine *engine)
 	perf_close_in_background(engine->slow_fds.at, engine->slow_fds.len);
 	VEC_FREE(engine->slow_fds);
 	VEC_FREE(engine->events);
-	for (size_t lane = 0; lane < ENGINE_EVENT_LANES; lane++)
+	for (size_t lane = 0; lane < ENGINE_EVENT_LANES; lane++) {
 		VEC_FREE(engine->lanes[lane].events);
+		VEC_FREE(engine->lanes[lane].lacking);
+	}
 	VEC_FREE(engine->cpus);
 	VEC_FREE(engine->flushes.left_at);
 	VEC_FREE(engine->tagged_tracepoints);

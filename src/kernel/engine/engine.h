@@ -33,6 +33,7 @@ struct engine_request {
 	const struct window_plan *plan; /* if it has windows, only what is inside them counts */
 	const struct stream *stream;    /* gets the records of tasks and windows */
 	const split_plan_list *splits;  /* those that will be opened before the gate is */
+	const struct event *sampled;    /* one of `events`, to leave a counter for; or NULL */
 	bool every_event;  /* more than ENGINE_EVENTS_MAX is an error; else the first are counted */
 	bool task_counts;  /* the stream is told each thread's counts */
 	bool later_events; /* engine_add_events() may be called; the plan must have no windows */
@@ -54,12 +55,20 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 /* Accepts NULL. */
 void engine_free(struct engine *engine);
 
-/* As they were asked for. One that the engine cannot count has the status and note that say why. */
+/*
+ * As they were asked for. One that the engine cannot count has the status and note that say why.
+ * A hardware event has the source SOURCE_BPF, or else is left to take turns among perf's counters.
+ */
 const event_list *engine_events(const struct engine *engine);
+/* The size of the largest group that is left to take turns, or 0. */
+size_t engine_largest_turn(const struct engine *engine);
+/* Whether it holds any of a PMU's counters. */
+bool engine_counts_hardware(const struct engine *engine);
 
 /*
  * Counts those events by task from now on; the first has that id in the stream, which must hear of
- * them before the next sweep. One that cannot be counted so gets a remark that says why.
+ * them before the next sweep. One that cannot be counted so gets a remark that says why. Hardware
+ * events are counted only if they have the source SOURCE_BPF.
  */
 void engine_add_events(struct engine *engine, event_list *events, size_t first_id);
 /* Tells what it has counted, and frees its room for another. */
@@ -74,10 +83,17 @@ void engine_finish(struct engine *engine);
 
 /* Counts */
 
+enum counter_health {
+	COUNTER_SOUND,
+	COUNTER_INTERRUPTED, /* one was dead for a moment, as its CPU came back */
+	COUNTER_CROWDED_OUT, /* some PMU had no room for one, so the value is too low */
+};
+
 struct engine_total {
 	uint64_t value;
-	bool counted;     /* the engine counts this event at all */
-	bool unscheduled; /* some CPU had no counter for it, so the value is too low */
+	bool counted;   /* the engine counts this event at all */
+	bool some_cpus; /* the others have no such event */
+	enum counter_health health;
 };
 
 /* Brings the totals up to now, and tells the task counts. Interrupts CPUs as the gate does. */
@@ -87,8 +103,13 @@ void engine_read(struct engine *engine);
  * interrupted. Call one of the two often, since they free the room of tasks that have exited.
  */
 void engine_sweep(struct engine *engine);
-/* Of all tasks, as last read. `event` is a position in engine_events(). */
+/* Of all tasks, as last read. `event` is its id in the stream. */
 struct engine_total engine_total(const struct engine *engine, size_t event);
+/* With `later_events`: what they counted on one CPU, from some start. False if it has no counter.
+ */
+bool engine_total_on_cpu(const struct engine *engine, size_t event, int cpu, uint64_t *value);
+/* What they counted while the gate was open, inside windows or not. */
+uint64_t engine_total_unnarrowed(const struct engine *engine, size_t event);
 
 /* Tells of the threads that an attached target has, so that one that never runs has a row too. */
 void engine_tell_threads(struct engine *engine, const struct target *target);

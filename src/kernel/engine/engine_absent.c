@@ -97,6 +97,26 @@ void engine_sweep(struct engine *engine)
 {
 }
 
+size_t engine_largest_turn(const struct engine *engine)
+{
+	return 0;
+}
+
+bool engine_counts_hardware(const struct engine *engine)
+{
+	return false;
+}
+
+bool engine_total_on_cpu(const struct engine *engine, size_t event, int cpu, uint64_t *value)
+{
+	return false;
+}
+
+uint64_t engine_total_unnarrowed(const struct engine *engine, size_t event)
+{
+	return 0;
+}
+
 struct engine_total engine_total(const struct engine *engine, size_t event)
 {
 	return (struct engine_total){ 0 };

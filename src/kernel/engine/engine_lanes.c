@@ -1,16 +1,13 @@
-/* Which event each lane counts, and the lane's counter on each CPU. */
+/* Which event each lane counts. */
 #include <errno.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "kernel/engine/engine_private.h"
-#include "kernel/engine/libbpf.h"
 #include "kernel/host/procfs.h"
-#include "kernel/perf/negotiate.h"
-#include "kernel/perf/perf.h"
+#include "kernel/perf/exact_choice.h"
 
 static enum lane_kind kind_of(const struct event *event)
 {
@@ -64,10 +61,12 @@ static void add_time_lanes(struct engine *engine)
 		TEXT_COPY(config->softirq_names[i], softirqs[i]);
 }
 
+/* A hardware event that takes turns has none. */
 static bool wants_lane(const struct event *event)
 {
 	return event->info.role == ROLE_MAIN && event->info.kind != EVENT_TOOL &&
-	       status_has_value(event->info.status);
+	       status_has_value(event->info.status) &&
+	       (event->info.source == SOURCE_BPF || !exact_choice_applies(event));
 }
 
 /* Why no lane can count it, or NULL. */
@@ -91,7 +90,8 @@ static void give_lane(struct engine *engine, size_t index, const event_list *eve
 
 	lane->kind = kind_of(&events->at[at]);
 	lane->tallies_exits = false;
-	lane->events.len = 0;
+	lane->health = COUNTER_SOUND;
+	lane->events.len = lane->lacking.len = 0;
 	do
 		*VEC_PUSH(lane->events) = events->at[at++];
 	while (at < events->len && events->at[at].info.role == ROLE_PART);
@@ -114,7 +114,17 @@ int engine_assign_lanes(struct engine *engine, const struct engine_request *requ
 			struct error *error)
 {
 	struct engine_config *config = &engine->config;
+	const struct exact_needs needs = {
+		.sampled = request->sampled
+				   ? &engine->events.at[request->sampled - request->events->at]
+				   : NULL,
+		.spare = request->later_events,
+		/* perf counts what takes turns, and can follow neither a window nor a match. */
+		.turns = !window_plan_has_windows(request->plan) &&
+			 !target_is_filtered(request->target),
+	};
 
+	engine->largest_turn = exact_choice_make(&engine->events, &needs);
 	for (size_t i = 0; i < engine->events.len; i++) {
 		struct event *event = &engine->events.at[i];
 		struct engine_lane *lane = &engine->lanes[config->lanes % ENGINE_EVENT_LANES];
@@ -140,10 +150,15 @@ int engine_assign_lanes(struct engine *engine, const struct engine_request *requ
 				     "'%s' is the first too many. Count the rest in another run.",
 				     event->info.name);
 			return -E2BIG;
+		} else if (exact_choice_applies(event)) {
+			event_mark(event, STATUS_UNSCHEDULED,
+				   "it comes after the first %d events. Name it earlier",
+				   ENGINE_EVENT_LANES);
 		}
 	}
 	if (request->later_events)
 		add_spare_lanes(engine);
+	config->counts_by_cpu = request->later_events;
 	config->event_lanes = config->lanes;
 	/* Only with a clock does each turn on a CPU bring a task count that can carry the wait. */
 	engine->tells_queued = request->later_events &&
@@ -176,82 +191,6 @@ void engine_publish_lanes(const struct engine *engine)
 		state->tallied[i] = tallied[i];
 }
 
-/* On a hybrid CPU, the lane holds whichever part of the event that core has. */
-static const struct event *event_for_cpu(const event_list *events, int cpu)
-{
-	VEC_EACH(event, *events)
-		if (!event->merged && status_has_value(event->info.status) &&
-		    event_serves(event, cpu))
-			return event;
-		else if (!events->at[0].merged)
-			break;
-	return NULL;
-}
-
-static uint32_t counter_index(const struct engine *engine, size_t lane, int cpu)
-{
-	return (uint32_t)((size_t)cpu * engine->config.lanes + lane);
-}
-
-static int open_counter(struct engine *engine, size_t index, int cpu, struct error *error)
-{
-	struct engine_lane *lane = &engine->lanes[index];
-	const struct event *event = event_for_cpu(&lane->events, cpu);
-	const uint32_t key = counter_index(engine, index, cpu);
-	struct perf_event_attr attr;
-	int fd;
-
-	if (!event || engine->config.lane_kinds[index] > LANE_MIGRATIONS ||
-	    lane->kind == LANE_SWITCHES || lane->tallies_exits)
-		return 0;
-	attr = event->attr;
-	attr.pinned = !event_is_software(event);
-	if (lane->kind == LANE_CLOCK)
-		attr.config = PERF_COUNT_SW_CPU_CLOCK;
-	fd = perf_open_event(event, &attr, (struct perf_place){ -1, cpu }, -1);
-	if (fd == -ENODEV) /* offline */
-		return 0;
-	if (fd == -EBADMSG)
-		return negotiate_refuse_filter(event, error);
-	if (fd < 0)
-		return error_set(error, -fd, "cannot count %s on CPU %d: %s", event->info.name, cpu,
-				 strerror(-fd));
-	*VEC_PUSH(lane->counters) = fd;
-	if (libbpf.bpf_map_update_elem(engine->maps.counters, &key, &fd, BPF_ANY))
-		return error_from_errno(error, "BPF cannot read %s", event->info.name);
-	return 0;
-}
-
-int engine_open_counters(struct engine *engine, int cpu, struct error *error)
-{
-	int code = 0;
-
-	for (size_t lane = 0; lane < engine->config.event_lanes && !code; lane++)
-		code = open_counter(engine, lane, cpu, error);
-	return code;
-}
-
-/* The last close of a tracepoint is slow, so one of its counters is kept for the end. */
-static void close_counters(struct engine *engine, struct engine_lane *lane)
-{
-	VEC_EACH(fd, lane->counters) {
-		if (fd == lane->counters.at &&
-		    lane->events.at[0].attr.type == PERF_TYPE_TRACEPOINT) {
-			ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
-			*VEC_PUSH(engine->slow_fds) = *fd;
-		} else {
-			close(*fd);
-		}
-	}
-	VEC_FREE(lane->counters);
-}
-
-void engine_close_counters(struct engine *engine)
-{
-	for (size_t lane = 0; lane < ENGINE_EVENT_LANES; lane++)
-		close_counters(engine, &engine->lanes[lane]);
-}
-
 /* A lane whose event is gone goes on counting while a split reads it. */
 static void clear_unused_lanes(struct engine *engine)
 {
@@ -260,12 +199,7 @@ static void clear_unused_lanes(struct engine *engine)
 
 		if (engine->lane_events[index] != LANE_UNUSED || !lane->events.len || lane->splits)
 			continue;
-		VEC_EACH(cpu, engine->cpus) {
-			const uint32_t key = counter_index(engine, index, *cpu);
-
-			libbpf.bpf_map_delete_elem(engine->maps.counters, &key);
-		}
-		close_counters(engine, lane);
+		engine_close_lane(engine, index);
 		lane->events.len = 0;
 	}
 	engine_publish_lanes(engine);
@@ -325,13 +259,11 @@ static int start_lane(struct engine *engine, size_t lane, struct error *error)
 	engine->totals[lane] = engine->untold[lane] = 0;
 	__atomic_and_fetch(&state->broken, ~(UINT64_C(1) << lane), __ATOMIC_RELAXED);
 	for (size_t i = 0; i < engine->cpus.len && !code; i++)
-		code = open_counter(engine, lane, engine->cpus.at[i], error);
-	if (code || event_is_software(engine->lanes[lane].events.at))
-		return code;
-	engine_flush(engine, engine->open);
-	return state->broken >> lane & 1
-		       ? error_set(error, EBUSY, "the PMU has no counter to spare on some CPU")
-		       : 0;
+		code = engine_open_counter(engine, lane, engine->cpus.at[i], error);
+	if (!code && engine_lane_is_hardware(&engine->lanes[lane]) &&
+	    engine_lane_is_crowded_out(&engine->lanes[lane]))
+		return error_set(error, EBUSY, "the PMU has no counter to spare on some CPU");
+	return code;
 }
 
 static int add_event(struct engine *engine, const event_list *events, size_t at, size_t id,
@@ -368,7 +300,10 @@ void engine_add_events(struct engine *engine, event_list *events, size_t first_i
 		    !add_event(engine, events, i, first_id + i, &why))
 			continue;
 		TEXT_FORMAT(remark, "not counted by task: %s", why.cause);
-		event_remark(&events->at[i].info, remark);
+		if (events->at[i].info.source == SOURCE_BPF)
+			event_mark(&events->at[i], STATUS_UNSCHEDULED, "%s", why.cause);
+		else
+			event_remark(&events->at[i].info, remark);
 	}
 	engine->has_told_lanes = false;
 }
@@ -383,4 +318,9 @@ void engine_remove_event(struct engine *engine, size_t id)
 		if (engine->lane_events[lane] == id)
 			engine->lane_events[lane] = LANE_UNUSED;
 	clear_unused_lanes(engine);
+}
+
+size_t engine_largest_turn(const struct engine *engine)
+{
+	return engine->largest_turn;
 }

@@ -221,6 +221,8 @@ static int load_object(struct engine *engine, size_t rows, size_t wanted, struct
 					sizeof(struct engine_state) };
 	const struct map_plan maps[] = {
 		{ "counters", (size_t)config->cpus * config->lanes, .fd = &engine->maps.counters },
+		{ "cpu_totals", config->counts_by_cpu ? config->cpus : 0, NULL, &engine->cpu_totals,
+		  roundup(MAX(values, 1), (size_t)ENGINE_CACHE_LINE) },
 		{ "wanted", wanted, .fd = &engine->maps.wanted },
 		{ "slots", .count = config->slots },
 		{ "free_slots", config->slots, .fd = &engine->maps.free_slots },

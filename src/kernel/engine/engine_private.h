@@ -69,11 +69,17 @@ enum engine_calibration {
 /* In place of the event of a lane that has none. */
 #define LANE_UNUSED UINT64_MAX
 
+struct lane_counter {
+	int cpu, fd;
+};
+
 struct engine_lane {
 	event_list events;   /* its event, then that one's parts; empty if it counts nothing */
 	enum lane_kind kind; /* of the event. A lane of counters can stand in for the other kinds */
 	bool tallies_exits;
-	VEC(int) counters;
+	VEC(struct lane_counter) counters;
+	id_set lacking; /* the CPUs whose PMU has no such event */
+	enum counter_health health;
 	_Atomic unsigned splits; /* how many read it */
 };
 
@@ -109,6 +115,7 @@ struct engine {
 	_Atomic uint64_t lane_events[ENGINE_LANES];
 	struct engine_lane lanes[ENGINE_EVENT_LANES];
 	size_t events_given_lanes; /* ever: each keeps a column in the model */
+	size_t largest_turn;
 	id_set cpus;
 	struct engine_flushes flushes;
 	bool open;
@@ -120,7 +127,7 @@ struct engine {
 	struct engine_map_fds maps;
 	struct engine_array state, tasks, windows, rows, columns, fine_buckets, instances;
 	struct engine_array hit_classes, hit_causes, hit_routes, kernel_name;
-	struct engine_array absences, booked_waits, booked_order, wait_lists, slowest;
+	struct engine_array absences, booked_waits, booked_order, wait_lists, slowest, cpu_totals;
 	VEC(int) fds;      /* links */
 	VEC(int) slow_fds; /* tracepoints, which take long to close */
 	id_set tagged_tracepoints;
@@ -140,10 +147,11 @@ struct engine {
 
 	bool lists_all; /* a process that ran or was renamed is told, even if it counted nothing */
 	bool task_counts;
-	uint64_t totals[ENGINE_LANES]; /* of all tasks, as last read */
-	uint64_t untold[ENGINE_LANES]; /* of task counts that were dropped */
-	bool tells_queued;             /* task counts end with MEASURE_OF_QUEUED */
-	bool has_told_lanes;           /* since they last changed */
+	uint64_t totals[ENGINE_LANES];              /* of all tasks, as last read */
+	uint64_t exited_totals[ENGINE_EVENT_LANES]; /* inside windows or not */
+	uint64_t untold[ENGINE_LANES];              /* of task counts that were dropped */
+	bool tells_queued;                          /* task counts end with MEASURE_OF_QUEUED */
+	bool has_told_lanes;                        /* since they last changed */
 	uint64_t listed_ns; /* on clock_since_boot(): when engine_tell_threads() read /proc */
 	VEC(struct known_task) known; /* by slot */
 	VEC(uint64_t) known_values;   /* by slot, then by lane: as last read */
@@ -189,7 +197,21 @@ int engine_assign_lanes(struct engine *engine, const struct engine_request *requ
 			struct error *error);
 /* Tells the programs which lanes are in use, and for what. */
 void engine_publish_lanes(const struct engine *engine);
+/* config.event_lanes if the event has none. */
+size_t engine_lane_of(const struct engine *engine, size_t event);
+
+static inline bool engine_lane_is_hardware(const struct engine_lane *lane)
+{
+	return lane->events.len && !event_is_software(lane->events.at);
+}
+
+int engine_open_counter(struct engine *engine, size_t index, int cpu, struct error *error);
 int engine_open_counters(struct engine *engine, int cpu, struct error *error);
+/* Interrupts every CPU. */
+bool engine_lane_is_crowded_out(const struct engine_lane *lane);
+/* Sets the health of the lanes whose counters the programs have failed to read. */
+void engine_judge_counters(struct engine *engine);
+void engine_close_lane(struct engine *engine, size_t index);
 void engine_close_counters(struct engine *engine);
 
 /* Loads the programs for engine->config, and maps their memory. */

@@ -185,6 +185,9 @@ static void read_task(struct engine *engine, uint32_t slot, int32_t tid,
 	if (dead) {
 		engine->exited_tasks += !task->calibration_row;
 		engine->exited_cpu_ns += task->calibration_row ? 0 : task->cpu_ns;
+		for (size_t lane = 0; lane < engine->config.event_lanes; lane++)
+			engine->exited_totals[lane] +=
+				task->calibration_row ? 0 : task->lanes[lane].total;
 		*last = (struct known_task){ 0 };
 		memset(&engine->known_values.at[(size_t)slot * engine->config.lanes], 0,
 		       engine->config.lanes * sizeof(*engine->known_values.at));
@@ -255,6 +258,7 @@ void engine_sweep(struct engine *engine)
 	uint64_t remainder[ENGINE_LANES], owed[ENGINE_LANES], any = 0;
 
 	memcpy(remainder, engine->untold, sizeof(remainder));
+	engine_judge_counters(engine);
 	engine_rematch_sleepers(engine);
 	const uint32_t used = __atomic_load_n(&state->used, __ATOMIC_RELAXED);
 
@@ -282,17 +286,6 @@ void engine_read(struct engine *engine)
 	if (engine->open)
 		engine_flush(engine, true);
 	engine_sweep(engine);
-}
-
-struct engine_total engine_total(const struct engine *engine, size_t event)
-{
-	const volatile struct engine_state *state = engine_state(engine);
-
-	for (size_t lane = 0; lane < engine->config.event_lanes; lane++)
-		if (engine->lane_events[lane] == event)
-			return (struct engine_total){ engine->totals[lane], true,
-						      state->broken >> lane & 1 };
-	return (struct engine_total){ 0 };
 }
 
 void engine_tell_threads(struct engine *engine, const struct target *target)

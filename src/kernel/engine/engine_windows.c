@@ -142,7 +142,7 @@ static bool is_broken(const struct engine *engine, size_t lane)
 {
 	if (lane >= engine->config.event_lanes)
 		return !engine_has_time(engine);
-	return engine_state(engine)->broken >> lane & 1;
+	return engine->lanes[lane].health == COUNTER_CROWDED_OUT;
 }
 
 /* Returns false if it was dropped. */

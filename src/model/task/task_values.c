@@ -11,9 +11,10 @@ static struct task_value engine_value(const struct task_query *query, const stru
 	const struct value total = query->totals[event - model->events.at];
 	const enum span span = query->request.span;
 	struct task_value result = { .value = total, .parts = 1 };
-	struct count count = { 0, total.enabled_ns, total.running_ns };
+	/* The engine's counters never take turns, whatever that of the total did. */
+	struct count count = { 0, total.enabled_ns, total.enabled_ns };
 
-	if (!status_has_value(total.status))
+	if (!status_has_value(event->info.status))
 		return result;
 	if (!event->by_task)
 		return task->tid || task_match_is_set(&model->focus.tasks)

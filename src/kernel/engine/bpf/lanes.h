@@ -77,6 +77,11 @@ GLOBAL(advance_lanes, __u32 slot, __u64 counting)
 
 	if (!task)
 		return 0;
+	__u64 *on_cpu =
+		config.counts_by_cpu ? element(&cpu_totals, bpf_get_smp_processor_id()) : NULL;
+
+	if (config.counts_by_cpu && !on_cpu)
+		return 0;
 	struct pass pass = begin_pass();
 
 	EACH_LANE(index) {
@@ -84,8 +89,11 @@ GLOBAL(advance_lanes, __u32 slot, __u64 counting)
 			continue;
 		const __u64 value = read_counter(&pass, index);
 		struct lane *lane = &task->lanes[index];
+		const __u64 step = since(value, lane->base) & counting;
 
-		lane->total += since(value, lane->base) & counting;
+		if (on_cpu && config.lane_kinds[index] <= LANE_MIGRATIONS)
+			__sync_fetch_and_add(&on_cpu[index], step);
+		lane->total += step;
 		lane->base = value;
 	}
 	end_pass(&pass);

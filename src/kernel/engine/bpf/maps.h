@@ -47,6 +47,8 @@ struct cpu {
 
 MAP(cpus, PERCPU_ARRAY, 0, 4, sizeof(struct cpu), 1);
 MAP(counters, PERF_EVENT_ARRAY, 0, 4, 4, 1);
+/* For each CPU and lane, what its counter has added to tasks. */
+SHARED_ARRAY(cpu_totals, __u64, 1);
 /* From an id to the time by which its task was born. A later one has only reused the id. */
 MAP(wanted, HASH, 0, 4, 8, 1);
 

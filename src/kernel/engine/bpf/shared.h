@@ -19,6 +19,7 @@ enum {
 	ENGINE_LANES = ENGINE_EVENT_LANES + TIME_LANES,
 	ENGINE_SLOW_PLACES = 128, /* of one row, at most */
 	ENGINE_TASKS = 16384,
+	ENGINE_CACHE_LINE = 64,
 	ENGINE_CPU_WORDS = 8192 / 64, /* with a bit for each CPU that Linux can have */
 	ENGINE_CGROUP_DEPTH = 32,     /* a match reaches that many levels down, less one */
 	ENGINE_KERNEL_TYPES = 256,    /* that the programs may name */
@@ -76,7 +77,8 @@ struct engine_config {
 	__u32 first_spare,
 		spare_lanes; /* the last of those, which are for events that are added later */
 	__u32 has_time;
-	__u32 slow_places; /* how many instances each row keeps */
+	__u32 counts_by_cpu; /* the map cpu_totals is kept */
+	__u32 slow_places;   /* how many instances each row keeps */
 	__u32 slots;
 	__u32 cpus; /* lane L of CPU C is counter C * lanes + L */
 	__u32 follow;
@@ -132,10 +134,10 @@ struct engine_state {
 	__u32 lanes_in_use;   /* no event lane from this one on is, so the programs skip the spare
 				 ones */
 	__u32 wait_side;
-	__u32 waits_booked[2];           /* on each side */
-	__u32 wait_lists;                /* ever taken; may overshoot the pool */
-	__u64 broken;                    /* a bit for each lane whose counter could not be read */
-	__u64 tallied[TALLIES];          /* a bit for each lane that counts those */
+	__u32 waits_booked[2];  /* on each side */
+	__u32 wait_lists;       /* ever taken; may overshoot the pool */
+	__u64 broken;           /* a bit for each lane whose counter could not be read of late */
+	__u64 tallied[TALLIES]; /* a bit for each lane that counts those */
 	__u64 unexplained[HIT_SUBJECTS]; /* hits that found no room for their class */
 	__u64 fine_buckets;              /* ever taken; may overshoot the pool */
 	__u64 instances;                 /* ever written */

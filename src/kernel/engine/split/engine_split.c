@@ -69,15 +69,6 @@ static struct split_config config_of(const struct split_layout *layout, enum spl
 	return config;
 }
 
-static size_t lane_of(const struct engine *engine, size_t event)
-{
-	size_t lane = 0;
-
-	while (lane < engine->config.event_lanes && engine->lane_events[lane] != event)
-		lane++;
-	return lane;
-}
-
 static struct split_load *find_load(struct engine_split *split, const struct split_config *config)
 {
 	const bool shares = config->hook == HOOK_TRACEPOINT && !config->is_filtered;
@@ -98,7 +89,7 @@ static int add_event(struct engine_split *split, const struct split_target *targ
 		     struct error *error)
 {
 	struct engine *engine = split->engine;
-	const size_t lane = lane_of(engine, target->id);
+	const size_t lane = engine_lane_of(engine, target->id);
 	const bool has_lane = lane < engine->config.event_lanes;
 	const struct event_info *asked =
 		target->id < engine->events.len ? &engine->events.at[target->id].info : NULL;
@@ -119,8 +110,14 @@ static int add_event(struct engine_split *split, const struct split_target *targ
 	if (!has_lane && (config.is_filtered || config.hook == HOOK_LANE)) {
 		error_describe(error, "%s cannot be split, since it is not counted by task",
 			       target->event.info.name);
-		error_advise(error, "At most %d events are, of which %d can be added later.",
-			     ENGINE_EVENT_LANES, ENGINE_SPARE_LANES);
+		if (event_is_software(&target->event))
+			error_advise(error,
+				     "At most %d events are, of which %d can be added later.",
+				     ENGINE_EVENT_LANES, ENGINE_SPARE_LANES);
+		else
+			error_advise(
+				error,
+				"That takes a counter of its own. Name it first, or count fewer hardware events.");
 		return -ENOTSUP;
 	}
 	struct split_load *load = find_load(split, &config);
