@@ -9,6 +9,7 @@ enum ending {
 	ENDING_CLOSED,
 	ENDING_UNFINISHED,
 	ENDING_SUSPENDED, /* it will be opened again, so its row gets nothing yet */
+	ENDING_MISSED,    /* it closed at some unknown time, so nothing in it counts */
 };
 
 static __always_inline __u32 bucket_of(__u64 value)

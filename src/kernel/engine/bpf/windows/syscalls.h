@@ -20,6 +20,19 @@ static __always_inline bool take_marker(const void *registers, __u32 *syscall_ro
 	return true;
 }
 
+/*
+ * The kernel skips a program while a task that it has preempted is inside it on that CPU, and
+ * counts that, which evtop reports. If it was the hook on a return, the next return would close the
+ * window.
+ */
+static __always_inline void drop_missed_return(struct engine_task *task)
+{
+	if (!task->in_syscall)
+		return;
+	close_window(task->slot, 0, ENDING_MISSED);
+	task->in_syscall = 0;
+}
+
 HOOK(sys_enter)
 {
 	const bool foreign = in_32_bit_syscall(bpf_get_current_task_btf());
@@ -34,12 +47,13 @@ HOOK(sys_enter)
 		  !take_marker((const void *)arguments[0], &row)) &&
 		 number < ENGINE_SYSCALLS)
 		row = config.syscall_rows[number];
-	if (!config.has_syscalls || (!row && !foreign) || !(task = current_task_on(&cpu)))
+	if (!config.has_syscalls || !(task = current_task_on(&cpu)))
 		return 0;
+	drop_missed_return(task);
 	if (row) {
 		task->in_syscall = 1;
 		open_window(task->slot, 0, row - 1);
-	} else if (cpu->open) {
+	} else if (foreign && cpu->open) {
 		count_one(&state.foreign_calls);
 	}
 	return 0;

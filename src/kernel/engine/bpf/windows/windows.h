@@ -113,7 +113,7 @@ GLOBAL(close_window, __u32 slot, __u32 place, __u32 ending)
 	if (!cpu || !window || !window->row || !begin_edge(cpu, task))
 		return 0;
 	/* One that the gate was closed for throughout is no instance. */
-	if (ending != ENDING_SUSPENDED &&
+	if (ending != ENDING_SUSPENDED && ending != ENDING_MISSED &&
 	    (window->gate_was_open || ONCE(cpu->open) || window->epoch != state.epoch)) {
 		if (config.has_syscalls && !place && ending == ENDING_CLOSED) {
 			task->counted_row = window->row;
@@ -127,9 +127,15 @@ GLOBAL(close_window, __u32 slot, __u32 place, __u32 ending)
 		    ending == ENDING_CLOSED && !task->calibration_row)
 			keep_instance(task, window);
 	}
+	const __u64 missed = mask_if(ending == ENDING_MISSED);
+
 	if (!--task->windows)
-		EACH_LANE(lane)
-			window_lanes(task)[lane].inside += window_lanes(task)[lane].edge;
+		EACH_LANE(index) {
+			struct window_lane *lane = &window_lanes(task)[index];
+
+			lane->inside +=
+				lane->edge - ((lane->edge - window->values[index]) & missed);
+		}
 	window->row = 0;
 	end_edge(task);
 	return 0;
