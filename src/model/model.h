@@ -121,6 +121,9 @@ double model_rate(const struct model *model, const struct model_event *event, ui
 /* A figure of that event, or with NULL a wall time, that was rounded to `step`, at least 1. */
 struct number model_rounded(const struct event_info *info, uint64_t value, uint64_t step);
 
+/* Whether it has had to share a hardware counter with other events. */
+bool model_takes_turns(const struct model_event *event);
+
 /* Whether it is one that the user asked for, and has not removed. */
 bool model_is_listed(const struct model_event *event);
 

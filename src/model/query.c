@@ -112,6 +112,12 @@ struct number model_rounded(const struct event_info *info, uint64_t value, uint6
 	return number_rounded((double)value * scale, (double)step * scale);
 }
 
+bool model_takes_turns(const struct model_event *event)
+{
+	return event->info.source == SOURCE_PERF &&
+	       model_value(event, SPAN_RUN).status == STATUS_SCALED;
+}
+
 bool model_is_listed(const struct model_event *event)
 {
 	return event->info.role == ROLE_MAIN && !event->info.removed;

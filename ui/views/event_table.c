@@ -71,6 +71,8 @@ static const char *name_suffix(const struct event_rows *rows, const struct model
 		return "";
 	if (event->info.status == STATUS_USER_ONLY)
 		return " user-only";
+	if (model_takes_turns(event))
+		return " in turns";
 	if (event_table_shows_busy_time(rows, event))
 		return " busy";
 	if (event->info.source == SOURCE_PROC)

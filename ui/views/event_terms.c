@@ -21,6 +21,7 @@ enum {
 	USER_ONLY,
 	FROM_PROC,
 	FROM_RECORDS,
+	IN_TURNS,
 	ESTIMATE,
 	PARTIAL,
 	TERMS,
@@ -48,6 +49,7 @@ const struct term event_terms[TERMS + 1] = {
 	[USER_ONLY] = { "user-only", "the kernel's share of the count is not permitted" },
 	[FROM_PROC] = { "from /proc", "perf's counter is not permitted, and /proc stands in" },
 	[FROM_RECORDS] = { "from records", "counted from the kernel's record of each switch" },
+	[IN_TURNS] = { "in turns", "it shares a hardware counter, and has no count by task" },
 	[ESTIMATE] = { "~1,234", "an estimate, from the time for which it had a counter" },
 	[PARTIAL] = { "1,234*", "a count that covers only part of the window" },
 };
@@ -76,6 +78,7 @@ static unsigned terms_of_row(const struct event_rows *rows, const struct row *ro
 	       bit_if(USER_ONLY, event->info.status == STATUS_USER_ONLY) |
 	       bit_if(FROM_PROC, event->info.source == SOURCE_PROC) |
 	       bit_if(FROM_RECORDS, event->info.source == SOURCE_SWITCH_RECORDS) |
+	       bit_if(IN_TURNS, model_takes_turns(event)) |
 	       bit_if(ESTIMATE, status == STATUS_SCALED) |
 	       bit_if(PARTIAL,
 		      has_column(rows, EVENT_COLUMN_IN_WINDOW) && event->in_window.partial);

@@ -41,7 +41,7 @@ counters_of_view() {
 		"$WORK/act" loop=60000000
 	see ENDED
 	press Home Down Down Down Down Down
-	see '^>instructions:u .*~' 'takes turns'
+	see '^>instructions:u in turns .*~' 'takes turns'
 	quit 0
 	equal "$(exported '[.events[:8][].status] | join(" ")')" \
 		'counted counted counted counted counted scaled scaled scaled'
