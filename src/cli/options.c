@@ -372,3 +372,6 @@ const struct option_table options_table = {
 	.lacking = options_lacking,
 	.mode_names = (const char *const[]){ "the live view", "evtop stat", "evtop record", NULL },
 };
+
+const char options_first[] =
+	"event filter why detailed pid tid all-cpus cpu cgroup no-inherit user in gated control ctl-fd ctl-fd-ack delay timeout interval-print interval-count repeat freq count callers call-graph no-samples timestamp no-aggr per-core per-die per-socket per-node per-process per-thread no-merge output record append log-fd field-separator json-output export-json summary no-csv-summary interval-clear big-num no-big-num quiet mouse help ";

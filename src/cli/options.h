@@ -12,6 +12,10 @@ extern const struct lacking_table options_lacking[];
 #define OPTIONS_SYNTAX(command_name, run_mode)                                                     \
 	{                                                                                          \
 		.name = (command_name), .options = &options_table, .mode = (run_mode),             \
+		.first_options = options_first,                                                    \
 		.operand = { .argument = ARG_OF(COMMAND, "COMMAND"),                               \
 			     .detail = offsetof(struct settings, capture.command) },               \
 	}
+
+/* For struct syntax. */
+extern const char options_first[];

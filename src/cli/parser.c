@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/nearest.h"
 #include "base/text.h"
 
@@ -21,6 +22,7 @@ struct parser {
 	void *request;
 	VEC(struct option) longs;
 	VEC(char) letters;
+	name_list abbreviations;
 	char help_hint[96];
 };
 
@@ -173,6 +175,33 @@ static void declare(struct parser *parser, const char *name, char letter, int ha
 		*VEC_PUSH(parser->letters) = ':';
 }
 
+/* How many of the names, each of which ends with a space, begin as that word does. */
+static size_t count_beginning(const char *names, const char *word, size_t length)
+{
+	size_t count = 0;
+
+	for (; *names; names = strchr(names, ' ') + 1)
+		count += strncmp(names, word, length) == 0;
+	return count;
+}
+
+/* getopt_long() takes the first name that is exact, so these come after the real ones. */
+static void declare_abbreviations(struct parser *parser, struct option option)
+{
+	const char *first = parser->syntax->first_options;
+	char whole[64];
+
+	TEXT_FORMAT(whole, "%s ", option.name);
+	if (!first || !count_beginning(first, whole, strlen(whole)))
+		return;
+	for (size_t length = 1; length < strlen(option.name); length++)
+		if (count_beginning(first, whole, length) == 1) {
+			*VEC_PUSH(parser->abbreviations) = alloc_printf("%.*s", (int)length, whole);
+			declare(parser, parser->abbreviations.at[parser->abbreviations.len - 1], 0,
+				option.has_arg, (size_t)option.val);
+		}
+}
+
 /* Puts the table into the form that getopt_long() takes. */
 static void declare_all(struct parser *parser)
 {
@@ -192,6 +221,8 @@ static void declare_all(struct parser *parser)
 	for (size_t i = 0; (lacking = lacking_at(parser, i)).row; i++)
 		declare(parser, lacking.row->name, lacking.row->letter, optional_argument,
 			CODE_LACKING + i);
+	for (size_t i = 0, real = parser->longs.len; i < real; i++)
+		declare_abbreviations(parser, parser->longs.at[i]);
 	*VEC_PUSH(parser->longs) = (struct option){ 0 };
 	*VEC_PUSH(parser->letters) = '\0';
 }
@@ -319,6 +350,7 @@ static int take_options(struct parser *parser, int argc, char **argv, struct err
 	}
 	VEC_FREE(parser->longs);
 	VEC_FREE(parser->letters);
+	name_list_free(&parser->abbreviations);
 	return result;
 }
 

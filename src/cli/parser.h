@@ -127,6 +127,11 @@ struct syntax {
 	const struct option_table *options; /* or NULL */
 	unsigned mode;                      /* its bit, if it shares the table */
 	struct option_row operand;          /* for each word that is not an option; zero for none */
+	/*
+	 * The options of the first release, with a space after each. What abbreviated one of them
+	 * then still does, whatever has been added since. May be NULL.
+	 */
+	const char *first_options;
 };
 
 /* argv[0] is skipped. Returns 0, -errno, PARSER_WANTS_HELP or PARSER_ANSWERED. */

@@ -169,3 +169,11 @@ reports_whole_run() {
 		matches "$name.whole.txt"
 	done
 }
+
+@test "the abbreviations of the first release outlast newer options" {
+	run -0 "$EVTOP" report --in "$BATS_TEST_DIRNAME/../fixtures/format-1.data" --fo jsonl --st
+	contains "${lines[0]}" '"type"'
+	need_perf
+	run -0 "$EVTOP" record --o run.data --ex out.json --no-b -e page-faults -- true
+	[[ -s run.data && -s out.json ]]
+}

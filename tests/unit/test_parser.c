@@ -41,8 +41,8 @@ static const struct option_table table = {
 };
 
 static const struct syntax
-	reading = { "read", &table, READING, { .argument = ARG_FILE, .handler = parser_set_once, .detail = FIELD(file) } },
-	running = { "run", &table, RUNNING, { .argument = ARG_OF(COMMAND, "COMMAND"), .detail = FIELD(rest) } },
+	reading = { .name = "read", .options = &table, .mode = READING, .operand = { .argument = ARG_FILE, .handler = parser_set_once, .detail = FIELD(file) } },
+	running = { .name = "run", .options = &table, .mode = RUNNING, .operand = { .argument = ARG_OF(COMMAND, "COMMAND"), .detail = FIELD(rest) } },
 	verbatim = { .name = "verbatim", .operand = { .argument = ARG_OF(WORDS, "WORD"), .detail = FIELD(rest) } },
 	bare = { .name = "bare" };
 /* clang-format on */

@@ -220,9 +220,6 @@ static OPTION_HANDLER(set_watch)
 static const struct option_row options[] = {
 	{ "watch", 0, ARG("SECONDS"), ALL_MODES, set_watch, 0, "watch for the event's callers this long; 0.1 by default" },
 	{ "prove", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(prove), "run the experiments" },
-	{ "p", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(prove), NULL }, /* these have always meant --prove */
-	{ "pr", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(prove), NULL },
-	{ "pro", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(prove), NULL },
 	{ "experiment", 0, ARG_OF(EXPERIMENT, "NAME"), ALL_MODES, parser_set_once, FIELD(experiment), "run only this one" },
 	{ "list-experiments", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(list), "name them, and run none" },
 	{ "predict", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(predict), "ask for your guesses before showing the results" },

@@ -223,6 +223,7 @@ int command_report_file(const char *path, struct error *error)
 const struct command command_report = {
 	.syntax = {
 		.name = "report",
+		.first_options = "input window pid time export-json format stdio help ",
 		.options = PERF_OPTION_TABLE(options, "report", lacking),
 		.operand = { .argument = ARG_FILE, .handler = parser_set_once, .detail = FIELD(command.path) },
 	},
