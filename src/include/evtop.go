@@ -73,7 +73,7 @@ const (
 
 	// Each open region may hold a thread, and the runtime ends a program that has 10,000.
 	openMax = 1000
-	tooMany = " (not measured: 1000 are open)"
+	tooMany = " (not measured: 1000 have not ended)"
 )
 
 // The syscall package has these names only on Linux, and this file compiles elsewhere too.

@@ -230,16 +230,37 @@ def _block_suspends(code: CodeType, entered_at: int) -> bool:
     return any(not block or block[0] in handlers(offset) for offset in yields)
 
 
+def _contextlib_function(frame: FrameType | None) -> str:
+    return frame.f_code.co_name if frame and frame.f_globals.get("__name__") == "contextlib" else ""
+
+
+def _can_suspend(frame: FrameType | None) -> bool:
+    return bool(frame and frame.f_code.co_flags & (_GENERATOR | _COROUTINE | _ASYNC_GENERATOR))
+
+
 def _would_suspend(frame: FrameType) -> bool:
     caller = frame.f_back
-    # What @contextmanager yields to is a block on this thread, which nests as it should.
-    if caller and (caller.f_globals.get("__name__"), caller.f_code.co_name) == (
-            "contextlib", "__enter__"):
-        return False
+    # What @contextmanager yields to is the block that uses it, so that block decides.
+    if caller and caller.f_back and _contextlib_function(caller) == "__enter__":
+        user = caller.f_back
+        if _contextlib_function(user):  # an ExitStack, which may stay open for any time
+            return _can_suspend(user.f_back)
+        return _can_suspend(user) and _would_suspend(user)
     place = frame.f_code, frame.f_lasti
     if place not in _suspending_blocks:
         _suspending_blocks[place] = _block_suspends(*place)
     return _suspending_blocks[place]
+
+
+_has_room_for_wrappers = False
+
+
+def _make_room_for_wrappers() -> None:
+    """A wrapper adds up to three frames to each call, which must not end a program's recursion."""
+    global _has_room_for_wrappers
+    if not _has_room_for_wrappers:
+        _has_room_for_wrappers = True
+        sys.setrecursionlimit(min(4 * sys.getrecursionlimit() + 50, 2**31 - 1))
 
 
 def _run_steps(mark: Callable[[bytes | None], None], name: bytes,
@@ -321,6 +342,7 @@ class _MarkedRegion(Region):
         if flags & _ASYNC_GENERATOR:
             self._refuse("an async generator")
             return function
+        _make_room_for_wrappers()
         mark, name, step = self._mark, self._name, _encode(self._text, " (step)")
 
         def call(*args: Any, **keywords: Any) -> Any:

@@ -121,6 +121,8 @@ count_markers() {
 across (not measured: it yields or awaits) 2 0 0
 between 2 0 2
 child 1 0 6
+descend 8 693 0
+managed (not measured: it yields or awaits) 2 0 0
 managed 1 0 4
 numbers (step) 3 0 6
 parent 1 0 0

@@ -94,7 +94,18 @@ def managed() -> Iterator[None]:
         yield
 
 
+async def managed_across() -> None:
+    with managed():
+        await asyncio.sleep(0)
+
+
+@evtop.region("descend")
+def descend(levels: int) -> int:
+    return 1 + descend(levels - 1) if levels else 0
+
+
 async def tasks() -> None:
+    await asyncio.gather(managed_across(), managed_across())
     assert list(await asyncio.gather(task(), task())) == [7, 7]
     assert [number async for number in evtop.region("stream")(stream)()] == [1]
 
@@ -112,6 +123,7 @@ def own() -> None:
     except StopIteration as stop:
         assert stop.value == "done"
     asyncio.run(tasks())
+    assert descend(700) == 700
     with managed(), evtop.region("\udc80"):
         work(4)
     with evtop.region("parent"):
