@@ -115,6 +115,8 @@ static void write_one_more(const struct text_table *table, const struct window_r
 	TEXT_FORMAT(text.text, "%9s %s", length_of(slow).text, describe_origin(slow).text);
 	if (comparison.is_typical)
 		TEXT_APPEND(text.text, ": no slower than typical");
+	else if (comparison.is_unsplit)
+		TEXT_APPEND(text.text, ": suspended, or gated out");
 	else if (comparison.items.len && !largest->ns)
 		TEXT_APPEND(text.text, ": several things");
 	else if (largest->ns)

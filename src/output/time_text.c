@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/task/task_query.h"
+#include "model/time/slowest.h"
 #include "model/time/wait_branches.h"
 #include "model/time/wait_text.h"
 
@@ -149,6 +150,13 @@ void time_text_of_row(struct text_table *table, const struct window_row *row)
 		text_table_pair(table, 0, text.text, split.lines.len ? "waits" : "",
 				split.lines.len ? "longest" : "");
 	write_waits(table, &split);
+	if (time_split_missing_ns(row, row->wall_ns.total, &split)) {
+		TEXT_FORMAT(text.text,
+			    "These parts cover only %s of its wall time. The rest was spent %s.",
+			    number_share(split.total_ns, row->wall_ns.total).text,
+			    SLOW_UNSPLIT_WORDS);
+		text_table_prose(table, text.text);
+	}
 	time_split_free(&split);
 }
 

@@ -110,6 +110,10 @@ check_compiled() {
 	equal "$(outcome main.panics) $(outcome main.recovers)" '[80,80,20,20] [100,100,0,0]'
 	equal "$(event "$GETPPID") $(event "$GETPPID" whole_run) $(notes)" '500 700 []'
 	within "$(row main.waits .wall_ns.min)" 1000000 60000000000
+	# A parked goroutine's time is in no part, so none may be blamed for it.
+	count --why -e cs --in func:main.waits -- ./goroutines
+	contains "$(tr -s ' #\n' '   ' <<<"$stderr")" 'These parts cover only'
+	lacks "$(tr -s ' #\n' '   ' <<<"$stderr")" 'extra time running on a CPU'
 }
 
 @test "a process keeps its probes when its siblings exit" {

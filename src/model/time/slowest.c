@@ -161,10 +161,14 @@ static struct slow_comparison compare(const struct row_waits *waits,
 		else
 			set_typical_part(waits->row, item);
 	VEC_SORT(result.items, compare_items);
-	result.extra = find_extra(waits->row, &result);
+	result.is_unsplit = result.items.len &&
+			    time_split_missing_ns(waits->row, window_length(&slow->instance),
+						  &result.split) > sum_excess(waits->row, &result);
+	if (!result.is_unsplit)
+		result.extra = find_extra(waits->row, &result);
 	result.is_typical =
 		(size_t)(slow - waits->row->slowest.at) >= count_slower_than_median(waits->row) ||
-		(result.items.len && !sum_excess(waits->row, &result));
+		(result.items.len && !result.is_unsplit && !sum_excess(waits->row, &result));
 	return result;
 }
 
@@ -203,6 +207,8 @@ static struct site_text describe_excess(const struct model *model, const struct 
 	const struct wait *line = largest->line;
 	struct site_text text = { "" };
 
+	if (comparison->is_unsplit)
+		TEXT_COPY(text.text, SLOW_UNSPLIT_WORDS);
 	if (!largest->ns)
 		return text;
 	if (largest->part == PART_OTHER && model->time.parts_only)

@@ -17,11 +17,15 @@ struct slow_item {
 	uint64_t typical_step; /* as in struct percentile */
 };
 
+#define SLOW_UNSPLIT_WORDS "suspended, or with the gate closed"
+
 struct slow_comparison {
 	struct time_split split;
 	VEC(struct slow_item) items; /* largest first; they add up to the split's total */
 	/* What took most of its time beyond a typical instance's. `ns` is 0 if no one thing did. */
 	struct slow_item extra;
+	/* Most of its extra time is in no part: it was suspended, or the gate was closed. */
+	bool is_unsplit;
 	bool is_typical; /* it is no slower than the median */
 };
 

@@ -273,6 +273,14 @@ struct time_split time_split_of_instance(const struct model *model,
 	return split_account(model, &slow->time);
 }
 
+uint64_t time_split_missing_ns(const struct window_row *row, uint64_t wall_ns,
+			       const struct time_split *split)
+{
+	return row->per_thread && split->total_ns && split->total_ns < wall_ns - wall_ns / 10
+		       ? wall_ns - split->total_ns
+		       : 0;
+}
+
 void time_split_free(struct time_split *split)
 {
 	VEC_FREE(split->rows);

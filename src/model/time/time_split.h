@@ -45,6 +45,13 @@ struct time_split time_split_of_instance(const struct model *model,
 					 const struct slow_instance *slow);
 void time_split_free(struct time_split *split);
 
+/*
+ * How much of that wall time of a row or an instance is in no part, since a call was suspended or
+ * the gate was closed. Less than a tenth is taken for none.
+ */
+uint64_t time_split_missing_ns(const struct window_row *row, uint64_t wall_ns,
+			       const struct time_split *split);
+
 /* For qsort() and bsearch(): two waits are equal if they belong to the same line. */
 int time_split_order_lines(const void *first, const void *second);
 /* The line of the split that such a wait would belong to, or NULL. */

@@ -199,8 +199,11 @@ static struct title title_of_all(const struct window_row *window)
 	return title;
 }
 
-static const char *whose_time(const struct window_row *window)
+static const char *whose_time(const struct window_row *window, uint64_t wall_ns,
+			      const struct time_split *split)
 {
+	if (time_split_missing_ns(window, wall_ns, split))
+		return "without time suspended or gated out";
 	return window_times_one_thread(window) ? "" : "summed over all threads";
 }
 
@@ -217,7 +220,8 @@ static void draw_all(struct wait_table *table, const struct model *model,
 	own = area_take_top(area, focused ? area->height
 					  : MIN((int)table->entries.len + TABLE_HEAD, height));
 	if (!wait_table_draw_opened(table, own)) {
-		area_rule(&own, title_of_all(window).text, whose_time(window));
+		area_rule(&own, title_of_all(window).text,
+			  whose_time(window, window->wall_ns.total, &split));
 		wait_table_draw(table, own, focused);
 	}
 	time_split_free(&split);
@@ -304,7 +308,9 @@ static void draw_comparison(struct wait_table *table, const struct model *model,
 	wait_table_add_comparison(table, &comparison, SIZE_MAX);
 	if (!wait_table_draw_opened(table, area)) {
 		area_rule(&area, title_of_instance(model, slow).text,
-			  comparison.items.len ? whose_time(window) : "");
+			  comparison.items.len ? whose_time(window, window_length(&slow->instance),
+							    &comparison.split)
+					       : "");
 		draw_counters(take_counters(&area, counters, (int)table->entries.len, focused),
 			      model, window, slow);
 		if (!focused) {
