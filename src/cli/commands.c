@@ -85,6 +85,13 @@ int commands_run(int argc, char **argv, struct error *error)
 	}
 	error_describe(error, "'%s' is not a command of evtop", argv[1]);
 	TEXT_FORMAT(advice, "To watch a program of that name: evtop -- %s", argv[1]);
+	if (text_equal(argv[1], "top"))
+		TEXT_COPY(
+			advice,
+			"For what perf top shows, run evtop and press f. To watch top itself: evtop -- top");
+	if (text_equal(argv[1], "annotate"))
+		TEXT_COPY(advice,
+			  "evtop does not annotate assembly. Use perf record and perf annotate.");
 	nearest_advise(&nearest, error, advice);
 	return -EINVAL;
 }

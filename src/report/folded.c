@@ -67,7 +67,8 @@ static int finish(struct report *report, struct error *error)
 		TEXT_APPEND(error->remedy, " For its time, add --weight wall.");
 	if (code)
 		return code;
-	warn_of_others(report, event);
+	if (event < model->profile.events.len)
+		warn_of_others(report, event);
 	report_warn_of_cut_chains(report, event);
 	write_stacks(report);
 	return 0;

@@ -287,6 +287,9 @@ static int read_all(struct report *report, const struct report_format *format,
 		if (ferror_unlocked(report->out))
 			return error_from_errno(flaw, "cannot write the report");
 	}
+	/* The record that crossed a limit may have been one more event. */
+	while (report->picked.len < model->profile.events.len)
+		pick_event(report);
 	if (code == -EFBIG)
 		model_free(model);
 	else if (code == -EBADMSG && model->ended)
