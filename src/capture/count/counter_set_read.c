@@ -32,6 +32,15 @@ static void merge_part(struct count *whole, struct count part, bool on_task)
 		whole->enabled_ns = enabled_ns;
 }
 
+/* The parts are read one after another while the task runs on, which leaves a gap of microseconds.
+ */
+static void discount_reading_gap(struct count *counts, size_t slots)
+{
+	for (struct count *count = counts; count < counts + slots; count++)
+		if (count->running_ns >= count->enabled_ns - count->enabled_ns / 1000)
+			count->enabled_ns = count->running_ns;
+}
+
 /*
  * A task's counter on one CPU is also "enabled" while the task runs on another. What is really
  * lost to multiplexing shows only in the sum over all CPUs. The readings are not simultaneous, so
@@ -154,6 +163,8 @@ void counter_set_read(struct counter_set *set, const struct launch *launch, uint
 					   counts[slot], on_task);
 		else if (on_task && set->cpus.len && event->info.source == SOURCE_PERF)
 			discount_other_cpus(event, counts, slots);
+		else if (on_task && event->merged)
+			discount_reading_gap(counts, slots);
 		else if (launch->reaped && set->target.ids_kind == IDS_HELD &&
 			 set->target.inherit && event_is(event, PERF_COUNT_SW_PAGE_FAULTS))
 			compare_with_rusage(&set->events.at[i], counts->value, &launch->usage);
