@@ -30,29 +30,60 @@ const char *cause_meaning(enum cause cause)
 	return causes[cause].meaning;
 }
 
-static enum cause match(enum subject subject, const char *const *frames, size_t count)
+static enum cause match_function(enum subject subject, const char *function)
 {
-	for (size_t frame = 0; frame < count; frame++)
-		for (size_t cause = 0; cause < CAUSES; cause++)
-			for (size_t i = 0; causes[cause].subject == subject && i < PATTERNS &&
-					   causes[cause].functions[i];
-			     i++)
-				if (fnmatch(causes[cause].functions[i], frames[frame], 0) == 0)
-					return (enum cause)cause;
+	for (size_t cause = 0; cause < CAUSES; cause++)
+		for (size_t i = 0;
+		     causes[cause].subject == subject && i < PATTERNS && causes[cause].functions[i];
+		     i++)
+			if (fnmatch(causes[cause].functions[i], function, 0) == 0)
+				return (enum cause)cause;
 	return CAUSE_OTHER;
+}
+
+static bool is_scheduler(const char *function)
+{
+	return text_starts_with(function, "schedule") || text_starts_with(function, "__schedule");
 }
 
 enum cause cause_of_wait(const char *const *frames, size_t count)
 {
-	return match(SUBJECT_SWITCHES, frames, count);
+	for (size_t frame = 0; frame < count; frame++) {
+		const enum cause cause = match_function(SUBJECT_SWITCHES, frames[frame]);
+
+		/* A kernel thread's loop is on its stack while it works too. Idle, it sleeps
+		 * itself. */
+		if (cause == CAUSE_KERNEL_IDLE && frame && !is_scheduler(frames[frame - 1]))
+			return CAUSE_KERNEL_WORK;
+		if (cause != CAUSE_OTHER)
+			return cause;
+	}
+	return CAUSE_OTHER;
 }
 
-enum cause cause_of_migration(const char *const *frames, size_t count, bool in_exec)
+/*
+ * The stopper thread moves a running task for three callers, and none of them is on its stack. It
+ * may move a task that asked for it by waking it elsewhere, but wakes those who asked for others
+ * too.
+ */
+static enum cause cause_of_stop(enum cause inner, struct moved_task task)
 {
-	/* A task that asks to be moved waits for the stopper, which may do it by waking it
-	 * elsewhere. */
-	for (size_t frame = 0; frame < count; frame++)
+	if (task.in_exec)
+		return CAUSE_BALANCE;
+	if (!task.allowed_here)
+		return CAUSE_AFFINITY;
+	return inner == CAUSE_OTHER ? CAUSE_NUMA_BALANCE : inner;
+}
+
+enum cause cause_of_migration(const char *const *frames, size_t count, struct moved_task task)
+{
+	enum cause cause = CAUSE_OTHER;
+
+	for (size_t frame = 0; frame < count; frame++) {
 		if (text_equal(frames[frame], "migration_cpu_stop"))
-			return in_exec ? CAUSE_BALANCE : CAUSE_AFFINITY;
-	return match(SUBJECT_MIGRATIONS, frames, count);
+			return cause_of_stop(cause, task);
+		if (cause == CAUSE_OTHER)
+			cause = match_function(SUBJECT_MIGRATIONS, frames[frame]);
+	}
+	return cause;
 }

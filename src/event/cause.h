@@ -25,7 +25,11 @@ const char *cause_name(enum cause cause);
 /* A few plain words. */
 const char *cause_meaning(enum cause cause);
 
+struct moved_task {
+	bool in_exec;      /* where the kernel balances the load by the stopper thread */
+	bool allowed_here; /* it may run on the CPU of whoever moved it */
+};
+
 /* `frames` are the names of kernel functions, innermost first. */
 enum cause cause_of_wait(const char *const *frames, size_t count);
-/* `in_exec`: the task was in an exec, where the kernel balances the load by the same means. */
-enum cause cause_of_migration(const char *const *frames, size_t count, bool in_exec);
+enum cause cause_of_migration(const char *const *frames, size_t count, struct moved_task task);

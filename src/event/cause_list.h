@@ -41,13 +41,19 @@ CAUSE_BY_STACK(CAUSE_TERMINAL, "terminal", "waited on a terminal",
 CAUSE_BY_STACK(CAUSE_LOCK, "kernel-lock", "waited for a lock inside the kernel",
 	SUBJECT_SWITCHES, "rwsem_down_*", "*mutex_lock*", "percpu_rwsem_wait", "percpu_down_write",
 	"*vma_start_write*", "*vma_enter_locked", "d_alloc_parallel", "*locks_lock_inode_wait",
-	"fcntl_setlk")
+	"fcntl_setlk", "*rt_mutex_slowlock", "*rt_mutex_slowlock.*", "*rt_mutex_slowlock_locked*",
+	"*rwbase_*")
+CAUSE_BY_STACK(CAUSE_SPINLOCK, "spinlock", "waited for a spinlock, which sleeps on PREEMPT_RT",
+	SUBJECT_SWITCHES, "schedule_rtlock", "rtlock_*", "rt_spin_lock*", "rt_read_lock*",
+	"rt_write_lock*")
 CAUSE_BY_STACK(CAUSE_MOVED, "moved", "waited to be moved to another CPU",
-	SUBJECT_SWITCHES, "affine_move_task", "stop_one_cpu", "sched_exec",
+	SUBJECT_SWITCHES, "affine_move_task", "stop_one_cpu", "stop_two_cpus", "sched_exec",
 	"*set_cpus_allowed_ptr*")
 CAUSE_BY_STACK(CAUSE_KERNEL_IDLE, "kernel-idle", "a kernel thread had no more work",
 	SUBJECT_SWITCHES, "worker_thread", "smpboot_thread_fn", "rcu_gp_*", "kthread_worker_fn",
-	"kcompactd", "kswapd", "khugepaged")
+	"kcompactd", "kswapd", "kswapd_try_to_sleep", "khugepaged", "khugepaged_*_work")
+CAUSE_BY_STACK(CAUSE_KERNEL_WORK, "kernel-work", "a kernel thread waited in the middle of its work",
+	SUBJECT_SWITCHES, "process_one_work", "process_scheduled_works")
 CAUSE(CAUSE_IDLE, "idle", "the CPU was idle, and now had a task to run")
 CAUSE(CAUSE_EXIT, "exit", "the task had ended")
 CAUSE(CAUSE_VOLUNTARY, "voluntary", "waited for something; root would see what")
@@ -58,12 +64,15 @@ CAUSE(CAUSE_COPY_ON_WRITE, "copy-on-write", "first write to a page that was shar
 CAUSE(CAUSE_STACK, "stack-growth", "the stack reached a new page")
 CAUSE(CAUSE_INVALID, "invalid-access", "the access was not allowed, and failed")
 CAUSE(CAUSE_SWAP, "swap", "anonymous memory that had to be fetched")
+CAUSE(CAUSE_NUMA_HINT, "numa-hint", "NUMA balancing hid the page to see who uses it")
 CAUSE(CAUSE_ANONYMOUS, "anonymous", "a first touch or a copy; which is not known")
 CAUSE_BY_STACK(CAUSE_WAKE_UP, "wake-up", "placed on another CPU as it woke",
 	SUBJECT_MIGRATIONS, "try_to_wake_up", "ttwu_*", "sched_ttwu_pending", "wake_up_*")
 CAUSE_BY_STACK(CAUSE_BALANCE, "load-balance", "moved to even out the load",
 	SUBJECT_MIGRATIONS, "*load_balance*", "sched_balance_*", "detach_*task*", "newidle_balance",
-	"pu??_rt_task*", "pu??_dl_task*", "migrate_swap*", "__migrate_swap_task", "*balance_push*")
+	"pu??_rt_task*", "pu??_dl_task*", "*balance_push*")
+CAUSE_BY_STACK(CAUSE_NUMA_BALANCE, "numa-balance", "moved by NUMA balancing, for the sake of memory",
+	SUBJECT_MIGRATIONS, "migrate_swap*", "__migrate_swap_task*")
 CAUSE_BY_STACK(CAUSE_AFFINITY, "affinity", "moved because its allowed CPUs changed",
 	SUBJECT_MIGRATIONS, "affine_move_task", "*set_cpus_allowed_ptr*")
 /* clang-format on */

@@ -19,14 +19,54 @@ START_TEST(the_innermost_known_frame_decides_a_wait)
 }
 END_TEST
 
-START_TEST(a_wake_up_by_the_stopper_is_no_placement)
+START_TEST(a_lock_that_sleeps_on_preempt_rt_is_not_its_callers_wait)
 {
-	ck_assert_int_eq(cause_of_migration(FRAMES("try_to_wake_up", "futex_wake"), false),
+	ck_assert_int_eq(cause_of_wait(FRAMES("schedule_rtlock", "rtlock_slowlock_locked",
+					      "rt_spin_lock", "futex_wake")),
+			 CAUSE_SPINLOCK);
+	ck_assert_int_eq(
+		cause_of_wait(FRAMES("schedule", "rt_mutex_slowlock_block.constprop.0",
+				     "__rt_mutex_slowlock_locked.constprop.0", "pipe_read")),
+		CAUSE_LOCK);
+	ck_assert_int_eq(cause_of_wait(FRAMES("schedule", "rwbase_write_lock", "kernel_clone")),
+			 CAUSE_LOCK);
+	/* A futex with priority inheritance is the same kind of lock, on any kernel. */
+	ck_assert_int_eq(cause_of_wait(FRAMES("schedule", "rt_mutex_slowlock_block.constprop.0",
+					      "rt_mutex_wait_proxy_lock", "futex_lock_pi")),
+			 CAUSE_FUTEX);
+}
+END_TEST
+
+START_TEST(a_kernel_thread_is_idle_only_if_its_own_loop_sleeps)
+{
+	ck_assert_int_eq(cause_of_wait(FRAMES("schedule", "worker_thread")), CAUSE_KERNEL_IDLE);
+	ck_assert_int_eq(cause_of_wait(FRAMES("schedule_timeout", "kcompactd")), CAUSE_KERNEL_IDLE);
+	ck_assert_int_eq(cause_of_wait(FRAMES("schedule", "process_one_work", "worker_thread")),
+			 CAUSE_KERNEL_WORK);
+	ck_assert_int_eq(cause_of_wait(FRAMES("schedule_timeout", "reclaim_throttle", "kswapd")),
+			 CAUSE_KERNEL_WORK);
+	ck_assert_int_eq(cause_of_wait(FRAMES("io_schedule", "process_one_work")), CAUSE_DISK);
+}
+END_TEST
+
+START_TEST(the_task_tells_why_the_stopper_moved_it)
+{
+	const struct moved_task banned = { 0 }, allowed = { .allowed_here = true },
+				in_exec = { .in_exec = true, .allowed_here = true };
+
+	ck_assert_int_eq(cause_of_migration(FRAMES("try_to_wake_up", "futex_wake"), banned),
 			 CAUSE_WAKE_UP);
-	ck_assert_int_eq(cause_of_migration(FRAMES("try_to_wake_up", "migration_cpu_stop"), false),
+	ck_assert_int_eq(cause_of_migration(FRAMES("try_to_wake_up", "migration_cpu_stop"), banned),
 			 CAUSE_AFFINITY);
-	ck_assert_int_eq(cause_of_migration(FRAMES("migration_cpu_stop"), true), CAUSE_BALANCE);
-	ck_assert_int_eq(cause_of_migration(FRAMES("set_task_cpu", "sched_balance_rq"), false),
+	ck_assert_int_eq(
+		cause_of_migration(FRAMES("try_to_wake_up", "migration_cpu_stop"), allowed),
+		CAUSE_WAKE_UP);
+	ck_assert_int_eq(cause_of_migration(FRAMES("migration_cpu_stop"), in_exec), CAUSE_BALANCE);
+	ck_assert_int_eq(cause_of_migration(FRAMES("migration_cpu_stop"), allowed),
+			 CAUSE_NUMA_BALANCE);
+	ck_assert_int_eq(cause_of_migration(FRAMES("migrate_swap_stop"), allowed),
+			 CAUSE_NUMA_BALANCE);
+	ck_assert_int_eq(cause_of_migration(FRAMES("set_task_cpu", "sched_balance_rq"), allowed),
 			 CAUSE_BALANCE);
 }
 END_TEST
@@ -74,5 +114,7 @@ START_TEST(region_globs_match_as_fnmatch_does)
 }
 END_TEST
 
-SUITE(cause, the_innermost_known_frame_decides_a_wait, a_wake_up_by_the_stopper_is_no_placement,
+SUITE(cause, the_innermost_known_frame_decides_a_wait,
+      a_lock_that_sleeps_on_preempt_rt_is_not_its_callers_wait,
+      a_kernel_thread_is_idle_only_if_its_own_loop_sleeps, the_task_tells_why_the_stopper_moved_it,
       every_cause_has_words, region_globs_match_as_fnmatch_does);

@@ -8,6 +8,7 @@
 /* The fields of a task that only these programs read. */
 struct task_struct___scheduled {
 	unsigned int in_execve : 1;
+	const __u64 *cpus_ptr;
 } RELOCATED;
 
 struct pt_regs___x86_result {
@@ -103,6 +104,15 @@ static __always_inline void explain_switch(const __u64 *arguments, const struct 
 		count_hit(task->last_switch - 1, HIT_OF_SWITCH);
 }
 
+static __always_inline bool is_allowed_here(const struct task_struct___scheduled *task)
+{
+	const __u32 cpu = bpf_get_smp_processor_id();
+	__u64 word;
+
+	bpf_probe_read_kernel(&word, sizeof(word), BPF_CORE_READ(task, cpus_ptr) + cpu / 64);
+	return word >> cpu % 64 & 1;
+}
+
 /* It runs in whoever moves the task, so it is that stack which tells why. */
 static __always_inline void explain_move(const __u64 *arguments, struct engine_task *task)
 {
@@ -116,6 +126,7 @@ static __always_inline void explain_move(const __u64 *arguments, struct engine_t
 
 	hit->cause.kind = HIT_MOVE;
 	hit->cause.flags = BPF_CORE_READ_BITFIELD_PROBED(moved, in_execve) ? HIT_IN_EXEC : 0;
+	hit->cause.flags |= (__u8)(is_allowed_here(moved) * HIT_ALLOWED_HERE);
 	if (last) {
 		hit->last_switch = task->last_switch;
 		scratch->hash = hit_mix(last->hash, task->last_switch);

@@ -198,6 +198,7 @@ struct engine_task {
 	__u8 faults_completed; /* before that one; only the low bits */
 	__u16 fault_code;      /* x86's, of its latest fault */
 	__u64 fault_ip;
+	__u64 hinted_pages;            /* by NUMA balancing, before that fault */
 	__u64 edge_ns;                 /* the time of the edge that it is in the middle of */
 	__u64 runtime_ns;              /* the scheduler's sum, when it was last added to `cpu_ns` */
 	__u64 cpu_ns;                  /* with the gate open */

@@ -54,6 +54,7 @@ enum hit_kind {
 	HIT_SHARED,
 	HIT_COPY,
 	HIT_STACK,
+	HIT_NUMA_HINT,
 	HIT_INVALID,
 	HIT_PLACE,
 	HIT_KINDS,
@@ -62,7 +63,9 @@ enum hit_kind {
 enum hit_flag {
 	HIT_MAJOR = 1,
 	HIT_IN_KERNEL = 2,
-	HIT_IN_EXEC = 4, /* of a migration */
+	/* Of a migration, as in struct moved_task: */
+	HIT_IN_EXEC = 4,
+	HIT_ALLOWED_HERE = 32,
 	/* Only in engine_task.fault_pending: */
 	FAULT_PRESENT = 8, /* the page was there, so the fault is for writing to it */
 	FAULT_PENDING = 16,

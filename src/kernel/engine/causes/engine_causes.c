@@ -202,6 +202,7 @@ static enum cause cause_of(const struct hit_cause *cause, const struct engine_hi
 		[HIT_SHARED] = CAUSE_SHARED_MEMORY,
 		[HIT_COPY] = CAUSE_COPY_ON_WRITE,
 		[HIT_STACK] = CAUSE_STACK,
+		[HIT_NUMA_HINT] = CAUSE_NUMA_HINT,
 		[HIT_INVALID] = CAUSE_INVALID,
 		[HIT_TOUCH_OR_COPY] = CAUSE_ANONYMOUS,
 	};
@@ -210,7 +211,8 @@ static enum cause cause_of(const struct hit_cause *cause, const struct engine_hi
 		return cause_of_wait(hit->kernel, hit->kernel_depth);
 	if (cause->kind == HIT_MOVE)
 		return cause_of_migration(hit->kernel, hit->kernel_depth,
-					  cause->flags & HIT_IN_EXEC);
+					  (struct moved_task){ cause->flags & HIT_IN_EXEC,
+							       cause->flags & HIT_ALLOWED_HERE });
 	if (hit->major && cause->kind != HIT_FILE && cause->kind != HIT_UNKNOWN)
 		return CAUSE_SWAP;
 	return known[cause->kind];

@@ -6,6 +6,7 @@
 
 struct task_struct___faulting {
 	unsigned long min_flt, maj_flt;
+	unsigned long numa_faults_locality[3];
 } RELOCATED;
 
 /* The low bits of the kernel's own count for the running task. */
@@ -14,6 +15,16 @@ static __always_inline __u8 count_completed_faults(void)
 	const struct task_struct___faulting *current = (const void *)bpf_get_current_task_btf();
 
 	return (__u8)(current->min_flt + current->maj_flt);
+}
+
+/* It changes only in a fault on a page that NUMA balancing has hidden. */
+static __always_inline __u64 count_hinted_pages(void)
+{
+	const struct task_struct___faulting *current = (const void *)bpf_get_current_task_btf();
+
+	return bpf_core_field_exists(current->numa_faults_locality)
+		       ? current->numa_faults_locality[0] + current->numa_faults_locality[1]
+		       : 0;
 }
 
 /*
@@ -115,6 +126,8 @@ static __always_inline void explain_fault(void *context, struct engine_task *tas
 		 */
 		if (!describe_mapping(address, task->fault_pending & FAULT_PRESENT))
 			describe_mapping(address, task->fault_pending & FAULT_PRESENT);
+		if (task->hinted_pages != count_hinted_pages())
+			hit->cause.kind = HIT_NUMA_HINT;
 	}
 	task->fault_pending = 0;
 	count_hit(find_class(context, HIT_OF_FAULT, 0), HIT_OF_FAULT);
@@ -150,6 +163,7 @@ static __always_inline void begin_fault(void *context, const struct cpu *cpu,
 		return;
 	task->fault_ip = user_ip();
 	task->faults_completed = count_completed_faults();
+	task->hinted_pages = count_hinted_pages();
 	task->fault_pending = FAULT_PENDING | (in_user ? 0 : HIT_IN_KERNEL) |
 			      (is_present(task, address) ? FAULT_PRESENT : 0);
 }
