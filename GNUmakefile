@@ -9,6 +9,8 @@ CLANG_TIDY ?= clang-tidy
 # How far the analyzer follows the paths of one function. Its own default, 225000, takes 4 times as long.
 TIDY_NODES ?= 45000
 FUZZ_SECONDS ?= 180
+# The other releases of Debian on which test-install builds.
+RELEASES ?= trixie bullseye
 JOBS ?= $(shell nproc)
 INSTALL ?= install
 # The man page is made from what evtop prints. A cross build names one that runs here.
@@ -34,7 +36,9 @@ sanitizers ?= -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 # Library headers are system headers: their warnings are not ours to mend.
 library_cflags := $(patsubst -I%,-isystem %,$(filter -I%,\
 	$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null)))
-library_libs := $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -liberty -lm
+library_cflags += $(foreach version,1.3 1.7,$(shell $(PKG_CONFIG) --atleast-version=$(version) \
+	libtraceevent 2>/dev/null || echo -DTRACEEVENT_BEFORE_$(subst .,_,$(version))))
+library_libs := $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -liberty -lm -ldl -lrt
 language := -std=gnu11 -D_GNU_SOURCE -pthread -Isrc -Isrc/include -I. -I$(BUILD)/generated \
 	$(library_cflags) -DBPF_OBJECTS='"$(BUILD)/generated"'
 # One object serves x86-64 and arm64. The host's <asm/types.h> is all that it takes from outside.
@@ -60,6 +64,7 @@ bench_programs := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 fuzzers := $(patsubst tests/fuzz/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 c_files = $(shell find src ui tests docs -name '*.[ch]' -o -name '*.cc')
 scripts = .ci/run .ci/packages .ci/check-includes .ci/lint-languages .ci/pack-deb tests/run \
+	tests/debian-archive \
 	$(shell find src tests docs -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 
 build_sets := build $(if $(NO_BPF),,bpf)
@@ -112,8 +117,8 @@ test-guests: ## run the tests under QEMU on other kernels; GUESTS, TESTS and FIL
 	@tests/guest/run.sh $(BUILD)
 
 test-install: ## build with other compilers and flags, and try the tarball, package and install
-	@.ci/packages install build bpf test install deb test-install $(if $(FRESH),fresh)
-	@JOBS=$(JOBS) bats --tap --timing --print-output-on-failure tests/install
+	@.ci/packages install build bpf test install deb test-install $(if $(FRESH)$(RELEASES),fresh)
+	@JOBS=$(JOBS) RELEASES='$(RELEASES)' bats --tap --timing --print-output-on-failure tests/install
 
 suite-programs: all $(BUILD)/unit $(BUILD)/reference $(workloads) $(cxx_workloads) $(fixed_workloads)
 test-programs: suite-programs $(bench_programs)
@@ -307,6 +312,8 @@ $(cxx_workloads): $(BUILD)/%: tests/%.cc | have-packages
 $(BUILD)/workloads/stacks: private override CFLAGS += -O2 -fomit-frame-pointer \
 	-fno-optimize-sibling-calls -fasynchronous-unwind-tables
 $(BUILD)/workloads/stacks: private override LDFLAGS += -Wl,-z,lazy
+$(BUILD)/workloads/signed: private override CFLAGS += -O2 -fno-optimize-sibling-calls \
+	$(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),-mbranch-protection=standard)
 
 # At a fixed address, a function's place in the file differs from its symbol's value.
 $(fixed_workloads): private override LDFLAGS += -no-pie

@@ -40,6 +40,24 @@ int file_read(char *to, size_t size, const char *path, ...)
 	return 0;
 }
 
+char *file_read_all(const char *path, ...)
+{
+	char name[PATH_MAX], *text = NULL;
+	size_t size = 0;
+
+	EXPAND_PATH(name, path);
+	FILE *file = fopen(name, "re");
+
+	if (!file)
+		return NULL;
+	if (getdelim(&text, &size, '\0', file) < 0) {
+		free(text);
+		text = NULL;
+	}
+	fclose(file);
+	return text;
+}
+
 int64_t file_read_number(int64_t fallback, const char *path, ...)
 {
 	char name[PATH_MAX], text[32], *end;

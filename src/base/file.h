@@ -15,6 +15,9 @@ typedef VEC(char *) name_list;
  */
 int file_read(char *to, size_t size, const char *path, ...) __attribute__((format(printf, 3, 4)));
 
+/* All of a text file, however long, or NULL if it is empty or unreadable. The caller frees it. */
+char *file_read_all(const char *path, ...) __attribute__((format(printf, 1, 2)));
+
 /* The file's decimal number, or `fallback` when it has none. */
 int64_t file_read_number(int64_t fallback, const char *path, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -1,4 +1,5 @@
 #include "base/isolate.h"
+#include "base/compat.h"
 
 #include <limits.h>
 #include <sched.h>

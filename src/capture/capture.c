@@ -263,6 +263,8 @@ int capture_open(struct capture **opened, const struct capture_options *options,
 	if (!code && target_is_filtered(&collector->target) &&
 	    !count_mode_is_by_engine(options->mode))
 		code = target_match_once(&collector->target, error);
+	if (!code)
+		code = target_check_passing_on(&collector->target, error);
 	collector->target.named_ns = clock_since_boot();
 	loop_open(&collector->loop, collector);
 	collector->quit_fd = eventfd(0, EFD_CLOEXEC);
@@ -333,6 +335,7 @@ void capture_free(struct capture *capture)
 	sources_free(collector->sources);
 	launch_cancel(&collector->launch);
 	loop_close(&collector->loop);
+	cpu_watch_close(&collector->cpu_watch);
 	channel_close(&collector->control.channel);
 	channel_close(&collector->markers.channel);
 	regions_free(&collector->regions);

@@ -9,7 +9,6 @@
 #include "capture/ending.h"
 #include "capture/readings.h"
 #include "capture/sources.h"
-#include "kernel/host/cpu.h"
 
 #define FIRST_REFRESH_NS (100 * NS_PER_MS) /* so that the first screen is not empty for long */
 
@@ -103,13 +102,23 @@ static void on_delay(void *context, struct loop_entry *timer)
 		start_intervals(collector, collector->accumulator.read_ns);
 }
 
-static void on_device(void *context, struct loop_entry *entry)
+static void on_cpu_news(void *context, struct loop_entry *entry)
 {
-	const struct collector *collector = context;
-	const int cpu = cpu_read_arrival(entry->fd);
+	struct collector *collector = context;
+	id_set returned = cpu_watch_returned(&collector->cpu_watch);
 
-	if (cpu >= 0 && collector->phase == PHASE_COUNTING)
-		SOURCE_CALL(collector->sources, add_cpu, cpu);
+	(void)entry;
+	if (returned.len && collector->phase == PHASE_COUNTING) {
+		VEC_EACH(cpu, returned)
+			SOURCE_CALL(collector->sources, add_cpu, *cpu);
+		/* perf's counters say so in their notes. */
+		if (collector->accumulator.engine)
+			stream_say(&collector->stream, MESSAGE_WARNING,
+				   "%zu CPU%s returned from being offline or suspended; "
+				   "events of the first moments there may be missing",
+				   returned.len, returned.len == 1 ? "" : "s");
+	}
+	VEC_FREE(returned);
 }
 
 void collector_add_set(struct collector *collector, struct counter_set *set, bool on)
@@ -177,11 +186,18 @@ static void on_request(void *context, struct loop_entry *entry)
 		gate_enable(&collector->gate, NULL, true);
 }
 
+static void watch_cpus(struct collector *collector)
+{
+	cpu_watch_open(&collector->cpu_watch);
+	for (size_t i = 0; i < CPU_WATCH_FDS; i++)
+		if (collector->cpu_watch.fds[i] >= 0)
+			loop_watch(&collector->loop, collector->cpu_watch.fds[i], false,
+				   on_cpu_news);
+}
+
 int collector_prepare(struct collector *collector, struct error *error)
 {
 	const struct capture_options *options = collector->options;
-	const bool engine = collector->accumulator.engine;
-	const int devices = engine || collector->target.ids_kind == IDS_CPUS ? cpu_watch() : -1;
 	struct loop *loop = &collector->loop;
 
 	if (collector->control.channel.fd >= 0)
@@ -198,8 +214,8 @@ int collector_prepare(struct collector *collector, struct error *error)
 		collector->extra_reading = loop_timer(loop, on_extra_reading);
 	loop_watch(loop, collector->requests[0], false, on_request);
 	ending_prepare(collector);
-	if (devices >= 0)
-		loop_watch(loop, devices, true, on_device);
+	if (collector->accumulator.engine || collector->target.ids_kind == IDS_CPUS)
+		watch_cpus(collector);
 	return collector_check_loop(collector, error);
 }
 

@@ -10,6 +10,7 @@
 #include "base/loop.h"
 #include "capture/capture.h"
 #include "capture/control/control.h"
+#include "kernel/host/cpu_watch.h"
 #include "kernel/host/launch.h"
 #include "stream/source.h"
 
@@ -52,6 +53,7 @@ struct collector {
 	struct control markers;
 	struct regions regions;
 	struct source *sources; /* the first of a list */
+	struct cpu_watch cpu_watch;
 	struct loop loop;
 	struct loop_entry *interval, *refresh, *delay, *deadline, *exit_poll, *extra_reading;
 	uint64_t refresh_ns;

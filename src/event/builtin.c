@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/compat.h"
 #include "base/text.h"
 
 #define SW(name, alias, id, meaning)                                                               \

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "model/model.h"

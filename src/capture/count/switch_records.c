@@ -1,6 +1,7 @@
 #include "capture/count/switch_records.h"
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "base/hash.h"
 #include "kernel/host/cpu.h"
 #include "kernel/host/procfs.h"
@@ -32,7 +33,7 @@ static int open_writer(void *context, const struct ring *ring, pid_t tid)
 	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
 	attr.comm = switches->with_names;
 	attr.inherit = switches->inherit;
-	attr.inherit_thread = switches->inherit && switches->only_threads;
+	compat_set_inherit_thread(&attr, switches->inherit && switches->only_threads);
 	attr.disabled = attr.enable_on_exec = switches->on_exec;
 	return ring_set_add(&switches->ring_set, NULL, attr, ring, tid);
 }

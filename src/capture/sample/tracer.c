@@ -12,6 +12,7 @@
 #include "capture/sample/sample_match.h"
 #include "kernel/host/access.h"
 #include "kernel/host/cpu.h"
+#include "kernel/host/cpu_watch.h"
 #include "kernel/host/procfs.h"
 #include "kernel/perf/attach.h"
 #include "kernel/symbol/thread_names.h"
@@ -165,24 +166,26 @@ static void drain(struct tracer *tracer, uint64_t until_ns)
 }
 
 /* The Trace view is no source of records, so it hears of a returning CPU by itself. */
-static void follow_hotplug(struct tracer *tracer, int watch)
+static void follow_hotplug(struct tracer *tracer, struct cpu_watch *watch)
 {
-	while (poll(&(struct pollfd){ .fd = watch, .events = POLLIN }, 1, 0) > 0) {
-		const int cpu = cpu_read_arrival(watch);
-		const int code = cpu < 0 ? 0 : ring_set_add_cpu(&tracer->ring_set, cpu);
+	id_set returned = cpu_watch_returned(watch);
+
+	VEC_EACH(cpu, returned) {
+		const int code = ring_set_add_cpu(&tracer->ring_set, *cpu);
 		struct error why = { 0 };
 
 		if (!code || !lock_current(tracer))
 			continue;
-		error_describe(&why, "CPU %d has returned, but is not traced: %s", cpu,
+		error_describe(&why, "CPU %d has returned, but is not traced: %s", *cpu,
 			       strerror(-code));
 		trace_plan_remark(&tracer->plan, "Hits are missing", &why);
 		TEXT_COPY(tracer->status.note, tracer->plan.status.note);
 		pthread_mutex_unlock(&tracer->lock);
 	}
+	VEC_FREE(returned);
 }
 
-static void follow(struct tracer *tracer, int cpu_watch_fd)
+static void follow(struct tracer *tracer, struct cpu_watch *watch)
 {
 	uint64_t rest_ns = SHORTEST_REST_NS, shown = 0;
 
@@ -191,7 +194,7 @@ static void follow(struct tracer *tracer, int cpu_watch_fd)
 		const uint64_t before_ns = clock_thread_cpu();
 		const uint64_t until_ns = clock_now() - (more ? IN_FLIGHT_NS : 0);
 
-		follow_hotplug(tracer, cpu_watch_fd);
+		follow_hotplug(tracer, watch);
 		drain(tracer, until_ns);
 		rest_ns = (clock_thread_cpu() - before_ns) * REST_PER_WORK;
 		if (!lock_current(tracer))
@@ -314,9 +317,11 @@ static void aim(struct tracer *tracer, const struct task_match *match)
 
 static void serve(struct tracer *tracer, const struct trace_request *request)
 {
-	int cpu_watch_fd = tracer->target.ids_kind == IDS_CPUS ? cpu_watch() : -1;
+	struct cpu_watch watch = { 0 };
 	bool opened;
 
+	if (tracer->target.ids_kind == IDS_CPUS)
+		cpu_watch_open(&watch);
 	tracer->plan = (struct trace_plan){ .decoder = { .tracefs = &tracer->tracefs } };
 	trace_plan_make(&tracer->plan, request, tracer->machine, &tracer->target);
 	opened = open_trace(tracer);
@@ -328,8 +333,8 @@ static void serve(struct tracer *tracer, const struct trace_request *request)
 		eventfd_write(tracer->changed_fd, 1);
 	}
 	if (opened)
-		follow(tracer, cpu_watch_fd);
-	file_close(&cpu_watch_fd);
+		follow(tracer, &watch);
+	cpu_watch_close(&watch);
 	ring_set_close(&tracer->ring_set, tracer->worker.finishing);
 	sample_match_close(&tracer->match);
 	trace_plan_free(&tracer->plan);

@@ -46,6 +46,12 @@ static bool check_seccomp(const struct access *access, struct error *finding)
 	return false;
 }
 
+static bool check_lockdown(const struct access *access, struct error *finding)
+{
+	(void)access;
+	return !access_check_lockdown(finding) && found(finding, "it does not forbid tracing");
+}
+
 static bool check_capabilities(const struct access *access, struct error *finding)
 {
 	char path[PATH_MAX] = "evtop";
@@ -230,6 +236,7 @@ static const struct {
 	check *run;
 } checks[] = {
 	{ "seccomp", check_seccomp },
+	{ "lockdown", check_lockdown },
 	{ "capabilities", check_capabilities },
 	{ "own processes", check_own },
 	{ "kernel's share", check_kernel },

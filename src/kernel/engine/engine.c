@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -16,13 +17,43 @@
 #include "kernel/perf/negotiate.h"
 #include "kernel/perf/perf.h"
 
+static bool has_bpf_loop(void)
+{
+	struct error ignored;
+
+	if (libbpf_load(&ignored))
+		return false;
+	struct btf *kernel = libbpf.btf__load_vmlinux_btf();
+	const bool found =
+		kernel && libbpf.btf__find_by_name_kind(kernel, "bpf_loop", BTF_KIND_FUNC) > 0;
+
+	libbpf.btf__free(kernel);
+	return found;
+}
+
+/* An older kernel is still tried if it has the programs' newest helper, as some vendors' do. */
+static int check_release(struct error *error)
+{
+	struct utsname system;
+
+	if (uname(&system) || strverscmp(system.release, "6.1") >= 0 || has_bpf_loop())
+		return 0;
+	error_describe(error, "Linux %s is too old for evtop's BPF programs", system.release);
+	error_advise(error, "Boot Linux 6.1 or later.");
+	return -ENOTSUP;
+}
+
 int engine_check(struct error *error)
 {
 	const struct access access = access_inspect();
+	int code;
 
 #if !defined(__x86_64__) && !defined(__aarch64__)
 	return error_set(error, ENOTSUP, "evtop's BPF engine knows only x86-64 and arm64");
 #endif
+	/* First what no privilege would mend. */
+	if ((code = access_check_lockdown(error)) || (code = check_release(error)))
+		return code;
 	if (!access.bpf || !access.perfmon) {
 		error_describe(error, "this user has neither root nor CAP_BPF with CAP_PERFMON");
 		error_advise(
@@ -32,8 +63,6 @@ int engine_check(struct error *error)
 				: "In a container, start it with: --cap-add PERFMON --cap-add BPF");
 		return -EPERM;
 	}
-	int code;
-
 	if ((code = libbpf_load(error)) || (code = negotiate_cpu_wide(error)))
 		return code;
 	return access_check_btf(error);

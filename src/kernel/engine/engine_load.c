@@ -86,7 +86,7 @@ int engine_explain_failure(int code, struct error *error)
 		error_describe(error, "the kernel does not let evtop load BPF programs");
 		error_advise(
 			error,
-			"A seccomp filter, lockdown or a security module may forbid it; see: sudo dmesg");
+			"A seccomp filter or a security module may forbid it; see: sudo dmesg");
 	} else if (code == -ENOMEM) {
 		error_describe(error, "there is not enough memory for the BPF engine");
 	} else {

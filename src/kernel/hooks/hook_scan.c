@@ -75,10 +75,10 @@ static void add_software(struct hook_index *index, const struct patch_tables *ta
 
 static int open_reader(struct engine_reader **reader, struct error *error)
 {
-	const int code = access_check_lockdown(error) ?: engine_reader_open(reader, error);
+	const int code = engine_reader_open(reader, error);
 
 	/* The engine's own advice would only lead to the next obstacle. */
-	if (code == -EPERM && geteuid())
+	if (code == -EPERM && geteuid() && !access_check_lockdown(error))
 		error_advise(error, "Use sudo.");
 	return code;
 }

@@ -139,15 +139,40 @@ int access_check_btf(struct error *error)
 	return -ENOTSUP;
 }
 
-int access_check_lockdown(struct error *error)
+/* Lockdown refuses samples of the kernel's registers, before the bad group is noticed. */
+static bool refuses_samples_of(uint64_t sample_type)
+{
+	enum {
+		NO_SUCH_GROUP = -2
+	};
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.size = sizeof(attr),
+					.sample_type = sample_type,
+					.exclude_kernel = 1,
+					.sample_regs_intr = 1 };
+
+	return syscall(SYS_perf_event_open, &attr, 0, -1, NO_SUCH_GROUP, 0) < 0 && errno == EPERM;
+}
+
+/* Containers seldom have securityfs, so there the kernel is asked for something that it would
+ * refuse. */
+static bool is_confidential(void)
 {
 	char modes[128];
 
-	if (file_read(modes, sizeof(modes), "/sys/kernel/security/lockdown") ||
-	    !strstr(modes, "[confidentiality]"))
+	if (!file_read(modes, sizeof(modes), "/sys/kernel/security/lockdown"))
+		return strstr(modes, "[confidentiality]");
+	return refuses_samples_of(PERF_SAMPLE_REGS_INTR) && !refuses_samples_of(0);
+}
+
+int access_check_lockdown(struct error *error)
+{
+	if (!is_confidential())
 		return 0;
 	error_describe(error, "kernel lockdown is in confidentiality mode");
-	error_advise(error, "Only a restart lifts it; lockdown=integrity allows this.");
+	error_advise(
+		error,
+		"Only a restart lifts it. Boot with lockdown=integrity, which allows all of evtop.");
 	return -EPERM;
 }
 

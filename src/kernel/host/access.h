@@ -41,7 +41,7 @@ int access_explain_files(size_t needed, size_t places, const char *noun, struct 
 /* Fails if the kernel does not describe its types, which BPF programs need. */
 int access_check_btf(struct error *error);
 
-/* Fails if lockdown forbids reading the kernel's memory. */
+/* Fails if lockdown forbids tracing, and reading the kernel's memory. */
 int access_check_lockdown(struct error *error);
 
 /* Whether sysfs lists a PMU for the CPU's own counters. `root` stands before /sys. */

@@ -1,9 +1,7 @@
 #include "kernel/host/cpu.h"
 
-#include <linux/netlink.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -51,27 +49,4 @@ struct cpu_place cpu_locate(int cpu)
 			place.node = (int)node;
 	name_list_free(&entries);
 	return place;
-}
-
-int cpu_watch(void)
-{
-	const struct sockaddr_nl kernel = { .nl_family = AF_NETLINK, .nl_groups = 1 };
-	int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
-			NETLINK_KOBJECT_UEVENT);
-
-	if (fd >= 0 && bind(fd, (const struct sockaddr *)&kernel, sizeof(kernel)) < 0)
-		file_close(&fd);
-	return fd;
-}
-
-int cpu_read_arrival(int fd)
-{
-	static const char online[] = "online@/devices/system/cpu/cpu";
-	char message[128] = "";
-	uint64_t cpu;
-
-	if (recv(fd, message, sizeof(message) - 1, 0) <= 0 || !text_starts_with(message, online) ||
-	    !text_to_u64(message + strlen(online), &cpu))
-		return -1;
-	return (int)cpu;
 }

@@ -11,8 +11,3 @@ id_set cpu_online(void);
 /* Online or not: those that can come back while evtop runs. */
 id_set cpu_present(void);
 struct cpu_place cpu_locate(int cpu);
-
-/* A descriptor that becomes readable when a device changes, or -1 if the kernel will not tell. */
-int cpu_watch(void);
-/* Reads one message from it. Returns the CPU that has come online, or -1 for any other news. */
-int cpu_read_arrival(int fd);

@@ -10,6 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/compat.h"
+
 enum {
 	FIRST_FD_OF_TWO_DIGITS = 10,
 	THREAD_STACK_BYTES = 2 << 20,

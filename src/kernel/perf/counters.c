@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/compat.h"
 #include "base/file.h"
 
 #define WITH_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
@@ -72,7 +73,7 @@ static int open_group(struct counters *counters, struct counter_place *at, size_
 
 		attr = event->attr;
 		attr.inherit = counters->inherit;
-		attr.inherit_thread = counters->inherit && counters->only_threads;
+		compat_set_inherit_thread(&attr, counters->inherit && counters->only_threads);
 		attr.read_format = WITH_TIMES;
 		if (leader >= 0) {
 			attr.pinned = attr.exclusive = 0;
@@ -93,7 +94,7 @@ static int open_group(struct counters *counters, struct counter_place *at, size_
 	if (own_reader) {
 		attr = perf_dummy();
 		attr.inherit = 1;
-		attr.inherit_thread = counters->only_threads;
+		compat_set_inherit_thread(&attr, counters->only_threads);
 		attr.read_format = WITH_TIMES | PERF_FORMAT_GROUP;
 		at->readers[index] = perf_open(&attr, at->place, leader);
 		if (at->readers[index] < 0)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/compat.h"
 #include "base/text.h"
 #include "kernel/perf/fallback.h"
 

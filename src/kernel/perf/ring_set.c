@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/compat.h"
+
 /* The kernel tells of lost records only with the next one that fits, so they are also asked for. */
 struct ring_set_cpu {
 	uint64_t tail, last_ns;

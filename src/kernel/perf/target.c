@@ -3,8 +3,29 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "kernel/host/process_match.h"
 #include "kernel/host/procfs.h"
+#include "kernel/perf/perf.h"
+
+int target_check_passing_on(const struct target *target, struct error *error)
+{
+	struct perf_event_attr attr = perf_dummy();
+
+	target_pass_on(target, &attr);
+	if (!attr.inherit || !target_leaves_children(target))
+		return 0;
+	int fd = perf_open(&attr, (struct perf_place){ 0, -1 }, -1);
+	const bool unknown = fd == -EINVAL;
+
+	file_close(&fd);
+	if (!unknown)
+		return 0;
+	error_describe(error,
+		       "this kernel cannot count a process's new threads without its children");
+	error_advise(error, "That takes Linux 5.13 or later. Use -p, which counts both.");
+	return -ENOTSUP;
+}
 
 int target_match_once(struct target *target, struct error *error)
 {

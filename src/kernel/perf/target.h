@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/compat.h"
 #include "base/error.h"
 #include "base/ids.h"
 #include "event/task.h"
@@ -54,8 +55,11 @@ static inline bool target_leaves_children(const struct target *target)
 static inline void target_pass_on(const struct target *target, struct perf_event_attr *attr)
 {
 	attr->inherit = target->inherit && target->ids_kind != IDS_CPUS;
-	attr->inherit_thread = attr->inherit && target_leaves_children(target);
+	compat_set_inherit_thread(attr, attr->inherit && target_leaves_children(target));
 }
+
+/* Fails if the kernel is too old for what that would ask of it. */
+int target_check_passing_on(const struct target *target, struct error *error);
 
 /*
  * For counters that cannot follow a match: replaces a filtered target, which owns its ids, with the

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/compat.h"
 #include "base/ids.h"
 #include "base/nearest.h"
 #include "base/text.h"

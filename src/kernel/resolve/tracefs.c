@@ -9,10 +9,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <tracefs.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "kernel/host/access.h"
+#include "kernel/resolve/trace_libraries.h"
 
 #define USUAL_PLACE "/sys/kernel/tracing"
 
@@ -102,6 +103,11 @@ static int locate(struct tracefs *tracefs, struct error *error)
 	if (try_place(tracefs, USUAL_PLACE) || try_mounts(tracefs, closed) ||
 	    (!tracefs->root[0] && try_detached(tracefs)))
 		return 0;
+	/* A kernel that boots in lockdown leaves tracefs empty. */
+	if (!tracefs->root[0] && access_check_lockdown(error)) {
+		TEXT_APPEND(error->cause, ", which hides tracepoints");
+		return -EPERM;
+	}
 	if (closed[0])
 		return refuse_access(closed, error);
 	if (!file_read(known, sizeof(known), "%s/proc/filesystems", tracefs->root) &&
@@ -178,8 +184,7 @@ name_list tracefs_dynamic(struct tracefs *tracefs)
 
 	if (tracefs_reach(tracefs, &ignored))
 		return names;
-	struct tracefs_instance *top = tracefs_instance_alloc(tracefs->path, NULL);
-	char *text = top ? tracefs_instance_file_read(top, "dynamic_events", NULL) : NULL;
+	char *text = file_read_all("%s/dynamic_events", tracefs->path);
 
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		const char kind = *line;
@@ -195,7 +200,6 @@ name_list tracefs_dynamic(struct tracefs *tracefs)
 				"%s:%s", kind == 'u' ? "user_events" : "synthetic", first);
 	}
 	free(text);
-	tracefs_instance_free(top);
 	return names;
 }
 
@@ -294,12 +298,8 @@ struct tep_event *tracefs_parse_text(struct tep_handle *parser, const char *syst
 static char *read_format(const struct tracefs *tracefs, const char *name)
 {
 	const struct split_name parts = split(name);
-	struct tracefs_instance *top = tracefs_instance_alloc(tracefs->path, NULL);
-	char *text = top ? tracefs_event_file_read(top, parts.system, parts.event, "format", NULL)
-			 : NULL;
 
-	tracefs_instance_free(top);
-	return text;
+	return file_read_all("%s/events/%s/%s/format", tracefs->path, parts.system, parts.event);
 }
 
 struct tep_event *tracefs_parse(const struct tracefs *tracefs, const char *name,

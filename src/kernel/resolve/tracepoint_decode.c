@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <string.h>
-#include <tracefs.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "kernel/resolve/trace_libraries.h"
 #include "kernel/symbol/kallsyms.h"
 
 #define UNPRINTABLE ((int)TEP_EVENT_FL_FAILED)
@@ -26,13 +26,11 @@ static char *name_function(void *context, unsigned long long *address, char **mo
 /* Some records hold only the address of a constant string, which this file spells out. */
 static void load_printk_formats(struct tracepoint_decoder *decoder)
 {
-	struct tracefs_instance *top = tracefs_instance_alloc(decoder->tracefs->path, NULL);
-	char *text = top ? tracefs_instance_file_read(top, "printk_formats", NULL) : NULL;
+	char *text = file_read_all("%s/printk_formats", decoder->tracefs->path);
 
 	if (text)
 		tep_parse_printk_formats(decoder->parser, text);
 	free(text);
-	tracefs_instance_free(top);
 }
 
 static int start(struct tracepoint_decoder *decoder, struct error *error)

@@ -7,6 +7,7 @@
 #include <tracefs.h>
 
 #include "base/text.h"
+#include "kernel/resolve/trace_libraries.h"
 
 #define SYSCALL_ENTRY "syscalls:sys_enter_*"
 

@@ -6,7 +6,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/compat.h"
 #include "base/text.h"
+
+/* The kernel's struct btf_enum64, which older headers lack. */
+struct wide_member {
+	__u32 name_off, val_lo32, val_hi32;
+};
 
 /* What follows a type of each kind: once, and for each of its members. */
 static const struct {
@@ -20,8 +26,8 @@ static const struct {
 	[BTF_KIND_FUNC_PROTO] = { 0, sizeof(struct btf_param) },
 	[BTF_KIND_VAR] = { sizeof(struct btf_var), 0 },
 	[BTF_KIND_DATASEC] = { 0, sizeof(struct btf_var_secinfo) },
-	[BTF_KIND_DECL_TAG] = { sizeof(struct btf_decl_tag), 0 },
-	[BTF_KIND_ENUM64] = { 0, sizeof(struct btf_enum64) },
+	[BTF_KIND_DECL_TAG] = { sizeof(__s32), 0 },
+	[BTF_KIND_ENUM64] = { 0, sizeof(struct wide_member) },
 };
 
 static void read_file(struct kernel_enums *enums)
@@ -56,7 +62,7 @@ static void add_members(struct kernel_enums *enums, const struct btf_header *hea
 	const size_t size = tails[BTF_INFO_KIND(type->info)].each;
 
 	for (size_t i = 0; i < BTF_INFO_VLEN(type->info); i++) {
-		struct btf_enum64 member = { 0 };
+		struct wide_member member = { 0 };
 
 		memcpy(&member, members + i * size, size);
 		const bool is_signed = size < sizeof(member) && BTF_INFO_KFLAG(type->info);

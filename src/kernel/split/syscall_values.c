@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/compat.h"
 #include "base/text.h"
 #include "kernel/split/split_call.h"
 

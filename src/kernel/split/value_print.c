@@ -9,6 +9,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/compat.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "kernel/resolve/syscalls.h"

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "base/file.h"
 
 static uint64_t nanoseconds(struct statx_timestamp time)

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/compat.h"
 #include "base/text.h"
 #include "kernel/symbol/loader/libraries.h"
 #include "kernel/symbol/mapping.h"
