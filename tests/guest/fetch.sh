@@ -13,7 +13,9 @@ packages+=(check libdw-dev systemtap-sdt-dev libstdc++6
 	bash bats coreutils dash diffutils findutils gojq grep jq kmod libc-bin linux-perf mawk mount
 	ncurses-base net-tools procps sed tmux util-linux)
 modules=({llc,stp,bridge,sunrpc}'.ko*') # for tests of the tracepoints in modules
-declare -A kernel_package=([6.1]=linux-image-cloud-$arch [6.12]=linux-image-6.12-cloud-$arch)
+declare -A kernel_package=([6.1]=linux-image-cloud-$arch [6.12]=linux-image-6.12-cloud-$arch
+	[6.1-rt]=linux-image-rt-$arch [5.10]=linux-image-cloud-$arch)
+declare -A release_of=([5.10]=bullseye) # if it is not the host's
 
 state=$folder/apt
 export APT_CONFIG=$state/config
@@ -39,10 +41,20 @@ update() {
 		Dir::State "$state";
 		Dir::State::status "$state/status";
 		Dir::Cache "$state";
+		${sources-}
 	END
 	# A source that fails matters only if a package is then missing, and that is reported below.
 	apt-get -qq update || true
 	updated=1
+}
+
+# use_release NAME: from here on, apt knows only that release of Debian.
+use_release() {
+	state=$folder/apt-$1 APT_CONFIG=$folder/apt-$1/config
+	mkdir -p "$state"
+	echo "deb $(tests/debian-archive) $1 main" >"$state/sources.list"
+	sources="Dir::Etc::SourceList \"$state/sources.list\"; Dir::Etc::SourceParts \"-\";"
+	unset updated
 }
 
 unpack_root() {
@@ -84,6 +96,14 @@ if [[ $(cat "$folder/packages" 2>/dev/null) != "${packages[*]}" ]]; then
 fi
 for kernel; do
 	[[ ! -e $folder/vmlinuz-$kernel ]] || continue
-	update
-	unpack_kernel "$kernel"
+	if [[ -v release_of[$kernel] ]]; then
+		(
+			use_release "${release_of[$kernel]}"
+			update
+			unpack_kernel "$kernel"
+		)
+	else
+		update
+		unpack_kernel "$kernel"
+	fi
 done

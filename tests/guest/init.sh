@@ -1,5 +1,5 @@
 #!/bin/bash
-# A guest's first process. Runs the tests that its disk names, prints TAP on the console, and resets.
+# A guest's first process. Runs the tests that /job names, prints TAP on the console, and resets.
 export PATH=/usr/bin:/usr/sbin HOME=/tmp BUILD=/evtop/build PATIENCE=200 EVTOP_GUEST
 
 prepare() {
@@ -11,8 +11,10 @@ prepare() {
 	mount -t sysfs none /sys
 	mount -t cgroup2 none /sys/fs/cgroup
 	mount -t tmpfs none /tmp
-	for _ in {1..100}; do [[ -e /dev/nvme0n1 ]] || sleep 0.1; done # it is probed in the background
-	mount -t ext4 /dev/nvme0n1 /var/tmp
+	if [[ -e /sys/module/nvme ]]; then # only the cloud kernels have it built in
+		for _ in {1..100}; do [[ -e /dev/nvme0n1 ]] || sleep 0.1; done # it is probed in the background
+		mount -t ext4 /dev/nvme0n1 /var/tmp
+	fi
 	ifconfig lo up
 	ln -s /proc/self/fd /dev/fd
 	ln -s fd/0 /dev/stdin
@@ -45,7 +47,7 @@ prepare
 stty -onlcr
 cd /evtop || exit
 # shellcheck source=/dev/null
-source /var/tmp/job && rm /var/tmp/job
+source /job
 echo "# Linux $(uname -rm)"
 verdict=passed
 for test in $TESTS; do

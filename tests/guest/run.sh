@@ -21,11 +21,21 @@ guest() {
 virt='-M virt -accel tcg -icount shift=0,sleep=off -smp 1'
 q35='-M q35 -cpu qemu64 -accel tcg,thread=single'
 all='unit tests/guest/*.bats tests/system/unprivileged.bats@2 tests/system/*.bats'
+all+=' tests/guest/slow/*.bats tests/guest/last/*.bats'
+# QEMU's own algorithm for signing pointers is faster than Arm's. libpfm knows the CPU as an A57.
+signing='-cpu max,pauth-impdef=on,sve=off,sme=off,lpa2=off,midr=0x411fd070'
+two_nodes='-object memory-backend-ram,id=a,size=512M -numa node,cpus=0-1,memdev=a
+	-object memory-backend-ram,id=b,size=512M -numa node,cpus=2-3,memdev=b'
 
 guest arm64-6.1  arm64 6.1  "$virt -cpu cortex-a57" '' "$all"
-guest arm64-6.12 arm64 6.12 "$virt -cpu cortex-a57" '' "$all"
+guest arm64-6.12 arm64 6.12 "$virt $signing"        '' "$all"
 guest amd64-6.1  amd64 6.1  "$q35 -smp 4"           '' "$all"
-guest amd64-6.12 amd64 6.12 "$q35 -smp 4"           '' "$all"
+guest amd64-6.12 amd64 6.12 "$q35 -smp 4"           preempt=full "$all"
+
+guest amd64-5.10   amd64 5.10   "$q35 -smp 2"            '' 'unit tests/guest/old/*.bats'
+guest amd64-rt     amd64 6.1-rt "$q35 -smp 2"            '' 'tests/guest/realtime/*.bats'
+guest amd64-numa   amd64 6.12   "$q35 -smp 4 $two_nodes" '' 'tests/guest/numa/*.bats'
+guest amd64-locked amd64 6.1    "$q35 -smp 1" lockdown=confidentiality 'tests/guest/locked/*.bats'
 
 declare -A cpu=([arm64]=aarch64 [amd64]=x86_64)
 declare -A console=([arm64]=ttyAMA0 [amd64]=ttyS0)
@@ -64,25 +74,27 @@ pack() {
 	} >"$folder/$1/initrd"
 }
 
-# make_disk GUEST: the disk tells the guest what to do, so that guests can share an initrd.
-make_disk() {
+# add_job GUEST: prints its architecture's initrd, and after it a file that tells it what to do.
+add_job() {
 	local files=$folder/$1.files
 	mkdir -p "$files"
 	printf '%s=%q\n' EVTOP_GUEST "$1" TESTS "${TESTS:-${tests_of[$1]}}" FILTER "${FILTER-}" >"$files/job"
-	rm -f "$folder/$1.disk"
-	PATH=$PATH:/usr/sbin mke2fs -q -t ext4 -d "$files" "$folder/$1.disk" 32M >/dev/null
+	cat "$folder/${arch_of[$1]}/initrd"
+	echo job | cpio --quiet -o -H newc -R 0:0 -D "$files"
 	rm -r "$files"
 }
 
 # boot GUEST: copies the console to the guest's log and, labelled, to the output.
 boot() {
 	local guest=$1 arch=${arch_of[$1]} line qemu output disk=$folder/$1.disk
-	make_disk "$guest"
+	add_job "$guest" >"$folder/$guest.initrd"
+	rm -f "$disk"
+	PATH=$PATH:/usr/sbin mke2fs -q -t ext4 "$disk" 32M >/dev/null
 	# shellcheck disable=SC2086 # one word per option
 	exec {output}< <(exec setpriv --pdeathsig KILL "qemu-system-${cpu[$arch]}" -m 1024 \
 		${machine_of[$guest]} -nodefaults -nic none -display none -serial stdio -no-reboot \
 		-drive "file=${disk//,/,,},format=raw,if=none,id=disk" -device nvme,drive=disk,serial=1 \
-		-kernel "$folder/$arch/vmlinuz-${kernel_of[$guest]}" -initrd "$folder/$arch/initrd" \
+		-kernel "$folder/$arch/vmlinuz-${kernel_of[$guest]}" -initrd "$folder/$guest.initrd" \
 		-append "console=${console[$arch]} $common_options ${options_of[$guest]}" </dev/null 2>&1)
 	qemu=$!
 	while IFS= read -r -t $silence_limit_s -u "$output" line; do
@@ -90,6 +102,7 @@ boot() {
 		printf '%-10s %4ds  %s\n' "$guest" $SECONDS "$line"
 	done
 	kill "$qemu" 2>/dev/null || true
+	rm "$folder/$guest.initrd"
 	grep -q '^# the guest has passed' "$folder/$guest.log" || grep -q '^not ok' "$folder/$guest.log" ||
 		echo "not ok: $guest did not finish its tests" | tee -a "$folder/$guest.log"
 }

@@ -26,6 +26,28 @@ build() {
 	lacks "$output" 'warning:'
 }
 
+# bootstrap RELEASE: makes that release of Debian in the folder `fresh`, from the archive that this
+# machine's apt uses. ./enter runs a command there.
+bootstrap() {
+	local archive
+	need_root
+	archive=$("$CLONE/tests/debian-archive") || skip "this machine's apt has no source for Debian"
+	/usr/lib/apt/apt-helper download-file "${archive%/}/dists/$1/InRelease" InRelease &>/dev/null ||
+		skip "$archive does not serve $1"
+	# Every mount is in a namespace of its own, so none is left under the folder.
+	unshare -m debootstrap --variant=minbase "$1" fresh "$archive"
+	echo force-unsafe-io >fresh/etc/dpkg/dpkg.cfg.d/throwaway
+	cat >enter <<-END
+		#!/bin/bash
+		exec unshare -m sh -ec 'cd "\$0"; mount -t proc proc proc; mount -t sysfs sysfs sys
+			exec chroot . "\$@"' ${PWD@Q}/fresh "\$@"
+	END
+	printf '#!/bin/bash\nexec %q evtop "$@"\n' "$PWD/enter" >evtop
+	chmod +x enter evtop
+	ln -s fresh/out.json out.json
+	./enter apt-get update -qq
+}
+
 # Counting, the live view and, for root, a window and causes. dash makes one call of getppid.
 does_its_job() {
 	EVTOP=$1

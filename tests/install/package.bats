@@ -39,19 +39,9 @@ setup_file() {
 
 @test "the package works in a fresh Debian 12, with only what it depends on" {
 	[[ ${FRESH-} ]] || skip 'downloads a system: make test-install FRESH=1'
-	need_root
-	# Every mount is in a namespace of its own, so none is left under the folder.
-	unshare -m debootstrap --variant=minbase bookworm fresh
+	bootstrap bookworm
 	cp "$PACKAGE" fresh/evtop.deb
-	cat >enter <<-END
-		#!/bin/bash
-		exec unshare -m sh -ec 'cd "\$0"; mount -t proc proc proc; mount -t sysfs sysfs sys
-			exec chroot . "\$@"' ${PWD@Q}/fresh "\$@"
-	END
-	printf '#!/bin/bash\nexec %q evtop "$@"\n' "$PWD/enter" >evtop
-	chmod +x enter evtop
-	./enter sh -ec 'apt-get update -qq; apt-get install -y -qq --no-install-recommends /evtop.deb'
-	ln -s fresh/out.json out.json
+	./enter apt-get install -y -qq --no-install-recommends /evtop.deb
 	does_its_job "$PWD/evtop"
 	./enter dpkg --purge evtop
 	equal "$(find fresh/usr -name '*evtop*')" ''
