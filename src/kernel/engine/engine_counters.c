@@ -76,8 +76,7 @@ int engine_open_counter(struct engine *engine, size_t index, int cpu, struct err
 	}
 	attr = event->attr;
 	attr.pinned = engine_lane_is_hardware(lane);
-	if (attr.pinned)
-		close_former_counter(engine, index, cpu);
+	close_former_counter(engine, index, cpu);
 	if (lane->kind == LANE_CLOCK)
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;
 	fd = perf_open_event(event, &attr, (struct perf_place){ -1, cpu }, -1);
