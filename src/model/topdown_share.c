@@ -22,10 +22,10 @@ static const char *const names[TOPDOWN_EVENTS] = {
 };
 
 static const struct topdown_share categories[CATEGORIES] = {
-	[TOPDOWN_RETIRING] = { 0, "Retiring", "retire", "retiring" },
-	[TOPDOWN_BAD_SPEC] = { 0, "Bad Speculation", "spec", "bad_speculation" },
-	[TOPDOWN_FE_BOUND] = { 0, "Frontend Bound", "front", "frontend_bound" },
-	[TOPDOWN_BE_BOUND] = { 0, "Backend Bound", "back", "backend_bound" },
+	[TOPDOWN_RETIRING] = { 0, "Retiring", "retiring", "retiring" },
+	[TOPDOWN_BAD_SPEC] = { 0, "Bad Speculation", "bad spec", "bad_speculation" },
+	[TOPDOWN_FE_BOUND] = { 0, "Frontend Bound", "frontend", "frontend_bound" },
+	[TOPDOWN_BE_BOUND] = { 0, "Backend Bound", "backend", "backend_bound" },
 };
 
 /* Without an event for recovery, the two cannot be told apart. */

@@ -29,7 +29,7 @@ struct topdown_counts {
 
 struct topdown_share {
 	double fraction;
-	const char *title, *tag, *key; /* "Frontend Bound", "front", "frontend_bound" */
+	const char *title, *tag, *key; /* "Frontend Bound", "frontend", "frontend_bound" */
 };
 
 /* Takes NAME or PMU/NAME/. Returns TOPDOWN_EVENTS for any other event. */

@@ -16,7 +16,6 @@ load guest
 @test "doctor counts its loops right in all five ways" {
 	need_emulated_pmu
 	run -0 "$EVTOP" doctor --counters
-	echo "$output" | sed 's/^/# /' >&3
 	equal "$(grep -cE '^ok .* instructions ' <<<"$output")" 5
 	contains "$output" 'skipped: '
 	contains "$output" 'Cortex A57'

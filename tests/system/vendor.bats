@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Vendor events, --topdown and doctor --counters, as far as they go without counting. A forced model
 # makes libpfm behave alike on every x86 machine.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2016,SC2154
 
 load common
 
@@ -73,4 +73,31 @@ force_model() {
 	equal "$(exported '[.windows[].count]')" '[1]'
 	count --in region -e task-clock -- "$EVTOP" known-loop --cpu="$(cut -d' ' -f39 /proc/self/stat)"
 	equal "$(exported '[.windows[] | .name, .count]')" '["loop",1]'
+}
+
+# A folder for sysfs's PMUs in which the top-down events are tracepoints, whose counts are known.
+describe_topdown() {
+	mkdir -p pmus/cpu/events
+	echo 2 >pmus/cpu/type
+	unshare -m sh -c 'mkdir tracefs && mount -t tracefs none tracefs && for pair; do
+		echo "config=$(cat "tracefs/events/syscalls/${pair#*=}/id")" >"pmus/cpu/events/${pair%=*}"; done' sh \
+		{slots,topdown-retiring,topdown-fe-bound,topdown-be-bound}=sys_enter_getppid topdown-bad-spec=sys_enter_reboot
+}
+
+with_pmus() {
+	unshare -m sh -c 'mount --bind pmus /sys/bus/event_source/devices && exec "$@"' sh "$@"
+}
+
+@test "--topdown puts its shares in every layout" {
+	need_tracepoints
+	cd "$BATS_TEST_TMPDIR"
+	describe_topdown
+	run -0 with_pmus "$EVTOP" stat --topdown --export-json out.json -- "$WORK/act" call=100
+	grep -qE '^ +100 +topdown-retiring +# +33\.3 ?% +Retiring' <<<"$output"
+	equal "$(exported '[.events[].topdown | values | .category, (.percent | floor)]')" \
+		'["retiring",33,"bad_speculation",0,"frontend_bound",33,"backend_bound",33]'
+	run -0 with_pmus "$EVTOP" stat --topdown -x, -- "$WORK/act" call=100
+	contains "$output" ',33.3,Backend Bound'
+	run -0 with_pmus "$EVTOP" stat --topdown -j -- "$WORK/act" call=100
+	equal "$(jq -r 'select(.event == "topdown-fe-bound") | .["metric-unit"]' <<<"$output")" 'Frontend Bound'
 }

@@ -66,7 +66,8 @@ static bool draw_metric(struct pen pen, const struct event_rows *rows, const str
 		    metric.unit);
 	if (pen_whole(&pen, INK_CODE, text))
 		return true;
-	TEXT_FORMAT(text, "%.2f%s %s", metric.value, metric.percent ? "%" : "", metric.tag);
+	TEXT_FORMAT(text, "%.*f%s %s", MIN(metric.decimals, 2), metric.value,
+		    metric.percent ? "%" : "", metric.tag);
 	return pen_whole(&pen, INK_CODE, text);
 }
 
