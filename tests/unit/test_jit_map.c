@@ -140,7 +140,29 @@ START_TEST(a_process_that_was_born_after_the_code_ran_has_taken_over_the_pid)
 }
 END_TEST
 
-SUITE(jit_map, code_that_was_replaced_keeps_the_name_that_it_had,
+START_TEST(a_map_past_the_limit_names_only_the_code_that_ran_before)
+{
+	struct jit jit = jit_new();
+
+	put(&jit, "a", "100 40 old\n");
+	const uint64_t before_ns = clock_now();
+
+	EXPECT(0x110, before_ns, "old");
+	ck_assert_int_eq(jit.maps.too_large_pid, 0);
+	ck_assert_int_eq(truncate(jit.path, JIT_MAP_BYTES_MAX), 0);
+	put(&jit, "a", "\n100 40 new\n");
+	const uint64_t after_ns = clock_now();
+
+	EXPECT(0x110, after_ns, "");
+	EXPECT(0x110, after_ns, "");
+	EXPECT(0x110, before_ns, "old");
+	ck_assert_int_eq(jit.maps.too_large_pid, getpid());
+	jit_free(&jit);
+}
+END_TEST
+
+SUITE(jit_map, a_map_past_the_limit_names_only_the_code_that_ran_before,
+      code_that_was_replaced_keeps_the_name_that_it_had,
       two_names_that_come_late_together_leave_the_code_unknown,
       a_map_that_is_written_anew_is_read_from_its_start,
       the_lines_of_an_earlier_program_name_nothing_though_more_follow_them,

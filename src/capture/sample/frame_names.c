@@ -242,11 +242,25 @@ static void forget_places(struct frame_names *names)
 	VEC_FREE(names->frames);
 }
 
+static void tell_of_large_map(struct frame_names *names)
+{
+	const pid_t pid = names->symbolizer->jits.too_large_pid;
+
+	if (!pid || names->told_of_large_map)
+		return;
+	stream_say(
+		names->stream, MESSAGE_WARNING,
+		"the JIT's map of process %d is larger than %d MiB, so its generated code has no names from here on",
+		pid, JIT_MAP_BYTES_MAX >> 20);
+	names->told_of_large_map = true;
+}
+
 void frame_names_settle(struct frame_names *names, uint64_t noted_ns)
 {
 	jit_maps_expire(&names->symbolizer->jits, noted_ns);
 	awaited_frames_name(&names->awaited, names->stream, names->symbolizer,
 			    noted_ns == UINT64_MAX);
+	tell_of_large_map(names);
 	if (names->codes.len < PLACES_MAX && names->frames.len < FRAMES_KEPT_MAX)
 		return;
 	forget_places(names);

@@ -46,7 +46,7 @@ struct frame_names {
 	} recent[FRAME_NAMES_RECENT];
 	struct awaited_frames awaited;
 	uint64_t dwarf_ns; /* the CPU time that FRAMES_INLINED has taken */
-	bool told_of_dwarf;
+	bool told_of_dwarf, told_of_large_map;
 };
 
 struct code_address {

@@ -19,7 +19,6 @@
 #define FILE_TIME_STEP_NS (20 * NS_PER_MS)
 
 enum {
-	FILE_BYTES_MAX = 64 << 20,
 	UNSORTED_MAX = 256,
 	TAIL_SIZE = 256,
 	REPLACEMENTS_MAX = 64, /* of the code at one address, that a lookup goes back through */
@@ -48,7 +47,9 @@ struct jit_map {
 	off_t read;           /* up to the end of the last whole line */
 	char tail[TAIL_SIZE]; /* the bytes before `read` */
 	uint64_t looked_ns;
-	uint64_t expiries; /* of all maps, at that look */
+	bool is_too_large;
+	uint64_t fitted_ns; /* if so, the last look at which it was not, or 0 */
+	uint64_t expiries;  /* of all maps, at that look */
 	uint64_t batches_ever;
 	VEC(struct batch) batches;
 	struct symtab functions;
@@ -138,6 +139,7 @@ static void clear(struct jit_map *jit)
 	symtab_free(&jit->functions);
 	VEC_FREE(jit->batches);
 	jit->read = 0;
+	jit->is_too_large = false;
 }
 
 static bool read_tail(const struct jit_map *jit, int fd, char tail[TAIL_SIZE])
@@ -159,7 +161,7 @@ static bool is_rewritten(const struct jit_map *jit, int fd, const struct stat *s
 
 static void read_news(struct jit_map *jit, int fd, const struct stat *status)
 {
-	const off_t end = MIN(status->st_size, FILE_BYTES_MAX);
+	const off_t end = status->st_size;
 	const uint64_t step_ns = status->st_mtim.tv_nsec ? FILE_TIME_STEP_NS : NS_PER_S;
 	const uint64_t written_ns =
 		MIN(clock_now(), clock_from_time_of_day(status->st_mtim) + step_ns);
@@ -172,8 +174,13 @@ static void read_news(struct jit_map *jit, int fd, const struct stat *status)
 	/* Maps are left behind in /tmp, and the next program with that pid may append to one. */
 	if (written_ns < jit->began_ns)
 		jit->read = end;
-	if (end > jit->read)
+	/* Any line past the limit may replace one before it, so a part of the news is of no use. */
+	if (end > jit->read && end <= JIT_MAP_BYTES_MAX) {
 		read_lines(jit, fd, (size_t)(end - jit->read), written_ns);
+	} else if (end > jit->read && !jit->is_too_large) {
+		jit->is_too_large = true;
+		jit->fitted_ns = jit->looked_ns;
+	}
 	read_tail(jit, fd, jit->tail);
 }
 
@@ -216,6 +223,8 @@ static void refresh(struct jit_maps *maps, struct jit_map *jit, uint64_t ran_ns)
 	    (!status.st_uid || status.st_uid == jit->owner || status.st_uid == geteuid()))
 		read_news(jit, fd, &status);
 	file_close(&fd);
+	if (jit->is_too_large)
+		maps->too_large_pid = jit->program.pid;
 	if (!alive || maps->held_folders > HELD_FOLDERS_MAX)
 		release_folder(maps, jit);
 	jit->looked_ns = now_ns;
@@ -301,6 +310,8 @@ struct jit_function jit_maps_find(struct jit_maps *maps, const struct program_li
 	const struct batch *chosen = NULL;
 	struct jit_function found = { 0 };
 
+	if (jit->is_too_large && time_ns > jit->fitted_ns)
+		return (struct jit_function){ .is_final = true };
 	for (size_t tries = 0; line; tries++) {
 		const struct batch *batch = batch_of(jit, line);
 		const char *name = jit->functions.names.at + line->name;

@@ -10,11 +10,16 @@
 
 #include "kernel/symbol/address_space.h"
 
+enum {
+	JIT_MAP_BYTES_MAX = 64 << 20 /* code that runs once a map is larger has no name */
+};
+
 /* The maps of the programs that were asked about most lately. A zeroed one is empty. */
 struct jit_maps {
 	struct jit_map *each;
 	uint64_t expiries, noted_ns;
 	size_t held_folders;
+	pid_t too_large_pid; /* of a program whose map has passed the limit, or 0 */
 };
 
 struct jit_function {
