@@ -206,7 +206,7 @@ static struct caller_row name_chain(const char *addresses, size_t count)
 
 		memcpy(&address, addresses + i * sizeof(address), sizeof(address));
 		/* A return address may already lie in the next function. */
-		const char *name = kallsyms_function(address - (i > 0), NULL) ?: "(unnamed)";
+		const char *name = kallsyms_function(address - (i > 0)) ?: "(unnamed)";
 
 		if (!row.depth && i + 1 < count && starts_with_any(name, plumbing))
 			continue;

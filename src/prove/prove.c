@@ -127,8 +127,8 @@ struct stack_sample prove_stack(struct figure_counters *counters,
 	measurement = measurement_run(counters, experiment, true, MEASUREMENT_LIMIT_NS);
 	for (; stack.depth < measurement.depth; stack.depth++) {
 		/* A return address may already lie in the next function. */
-		const char *name = kallsyms_function(
-			measurement.frames[stack.depth] - (stack.depth > 0), NULL);
+		const char *name =
+			kallsyms_function(measurement.frames[stack.depth] - (stack.depth > 0));
 
 		if (!name)
 			break;

@@ -35,6 +35,8 @@ START_TEST(names_read_as_their_authors_wrote_them)
 		  "app::Stack::push" },
 		{ "_RINvCs1234_3app5parseFG_RL0_hEmE", "app::parse::<for<'a> fn(&'a u8) -> u32>",
 		  "app::parse" },
+		{ "_RINvCs1234_3appu8gdel_5qaFG_RL0_hEmE",
+		  "_RINvCs1234_3appu8gdel_5qaFG_RL0_hEmE" },
 		{ "_RNvCs1234_3appu8gdel_5qa", "app::g\303\266del" },
 	};
 	char name[64];
@@ -90,6 +92,13 @@ START_TEST(a_name_that_stalls_the_library_stays_as_it_is)
 		demangle(name, sizeof(name), symbols[i]);
 		ck_assert_str_eq(name, symbols[i]);
 	}
+	/* After a few, even a harmless name of that form is not tried. */
+	for (size_t i = 0; i < 6; i++)
+		demangle(name, sizeof(name), symbols[0]);
+	demangle(name, sizeof(name), "_RINvCs1234_3app5parseFG_RL0_hEmE");
+	ck_assert(text_starts_with(name, "_R"));
+	demangle(name, sizeof(name), "_Z5parsei");
+	ck_assert_str_eq(name, "parse(int)");
 #endif
 }
 END_TEST

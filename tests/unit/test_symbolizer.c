@@ -28,6 +28,24 @@ START_TEST(dwarf_is_opened_only_when_it_is_asked_for)
 }
 END_TEST
 
+static void split_off(void) __asm__("split.part.0");
+static void split_off(void)
+{
+}
+
+START_TEST(a_part_of_a_function_has_its_name_but_no_offset)
+{
+	struct symbolizer symbolizer = { 0 };
+	const struct stack_frame part =
+		symbolizer_user_frame(&symbolizer, own((uintptr_t)split_off));
+
+	ck_assert_str_eq(part.function, "split");
+	ck_assert(!part.has_start);
+	ck_assert(symbolizer_user_frame(&symbolizer, own((uintptr_t)text_trim)).has_start);
+	symbolizer_free(&symbolizer);
+}
+END_TEST
+
 START_TEST(anonymous_memory_is_generated_code_and_a_hole_is_nothing)
 {
 	void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -35,7 +53,6 @@ START_TEST(anonymous_memory_is_generated_code_and_a_hole_is_nothing)
 	struct stack_frame frame = symbolizer_user_frame(&symbolizer, own((uintptr_t)page));
 
 	ck_assert(frame.generated);
-	ck_assert_str_eq(frame.path, "[jit]");
 	frame = symbolizer_user_frame(&symbolizer, own(1));
 	ck_assert(!frame.generated);
 	ck_assert_str_eq(frame.path, "");
@@ -96,6 +113,7 @@ START_TEST(a_function_that_was_just_called_unwinds_to_its_caller)
 }
 END_TEST
 
-SUITE(symbolizer, dwarf_is_opened_only_when_it_is_asked_for,
+SUITE(symbolizer, a_part_of_a_function_has_its_name_but_no_offset,
+      dwarf_is_opened_only_when_it_is_asked_for,
       anonymous_memory_is_generated_code_and_a_hole_is_nothing,
       a_function_that_was_just_called_unwinds_to_its_caller);

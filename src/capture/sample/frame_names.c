@@ -27,7 +27,7 @@ struct place_key {
 static struct named_code begin_code(const struct frame_names *names,
 				    const struct stack_frame *frame)
 {
-	const uint64_t offset = *frame->function ? frame->address - frame->start : UINT64_MAX;
+	const uint64_t offset = frame->has_start ? frame->address - frame->start : UINT64_MAX;
 
 	return (struct named_code){ .address = frame->address,
 				    .offset = (uint32_t)MIN(offset, OFFSET_UNKNOWN),
@@ -117,8 +117,8 @@ static struct named_code name_generated(struct frame_names *names, struct user_a
 	add_frame(names, &code,
 		  frame->awaited ? awaited_frames_add(&names->awaited, names->stream,
 						      names->symbolizer, at, is_return)
-				 : stack_table_frame(names->stream, frame->function, frame->path,
-						     "", false),
+				 : stack_table_frame(names->stream, frame->function,
+						     FRAME_OF_JIT_PATH, "", false),
 		  detail == FRAMES_WITH_LINES ? code_owner_of_function(frame->function, NULL)
 					      : OWNER_PROGRAM);
 	if (frame->awaited)

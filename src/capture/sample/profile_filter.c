@@ -25,8 +25,7 @@ static size_t count_hook_frames(const struct profile_sample *sample)
 	for (; count < MIN(sample->length - 1U, STACK_DEPTH_MAX) &&
 	       sample->chain[1 + count] < PERF_CONTEXT_MAX;
 	     count++) {
-		const char *function =
-			kallsyms_function(sample->chain[1 + count] - (count != 0), NULL);
+		const char *function = kallsyms_function(sample->chain[1 + count] - (count != 0));
 
 		functions[count] = function ? function : "";
 	}

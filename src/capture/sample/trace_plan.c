@@ -151,7 +151,7 @@ void trace_plan_free(struct trace_plan *plan)
 static void describe_hook(const struct trace_plan *plan, const struct hit *hit,
 			  struct trace_line *line)
 {
-	const char *function = hit->in_kernel ? kallsyms_function(hit->ip, NULL) : NULL;
+	const char *function = hit->in_kernel ? kallsyms_function(hit->ip) : NULL;
 
 	if (has_address(plan->events.at))
 		TEXT_FORMAT(line->text, "address=0x%" PRIx64 " ", hit->address);

@@ -16,7 +16,7 @@ static void add_hooks(struct hooked_event *event, patch_site_list sites, enum ho
 		/* A module that was loaded after the names were read has none. */
 		const char *function =
 			text_equal(kallsyms_module(site->address), site->module ? site->module : "")
-				? kallsyms_function(site->address, NULL)
+				? kallsyms_function(site->address)
 				: NULL;
 
 		/* What was freed of a module has no name either, and no importance. */

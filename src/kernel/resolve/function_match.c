@@ -23,27 +23,21 @@ static bool is_function(const struct elf_symbol *symbol)
 	       !strstr(symbol->name, "@plt");
 }
 
-static bool is_part(const char *suffix)
+static bool is_part(const char *symbol)
 {
-	const char *cold = strstr(suffix, ".cold");
-
-	return (cold && (!cold[5] || cold[5] == '.')) || strstr(suffix, ".part.");
+	return demangle_stem(symbol).role >= SYMBOL_CALLED_PART;
 }
 
 /* Whether the symbol is `name` in some version, or a compiler's whole copy of it. */
 static bool is_named(const struct elf_symbol *symbol, const char *name)
 {
-	static const char *const suffixes[] = { "@", ".constprop.", ".isra.", ".lto_priv.",
-						".llvm." };
-	const char *rest;
-
 	if (!text_starts_with(symbol->name, name))
 		return false;
-	rest = symbol->name + strlen(name);
-	for (size_t i = 0; i < ARRAY_LEN(suffixes); i++)
-		if (text_starts_with(rest, suffixes[i]))
-			return !is_part(rest);
-	return !*rest;
+	const char *rest = symbol->name + strlen(name);
+
+	if (*rest == '.')
+		return demangle_stem(symbol->name).length <= strlen(name) && !is_part(symbol->name);
+	return !*rest || *rest == '@';
 }
 
 /* The source has no name for a piece of a function, nor for C++'s thunks and their like. */

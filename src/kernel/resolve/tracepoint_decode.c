@@ -13,7 +13,7 @@
 static char *name_function(void *context, unsigned long long *address, char **module)
 {
 	uint64_t start;
-	const char *name = kallsyms_function(*address, &start);
+	const char *name = kallsyms_symbol(*address, &start);
 
 	(void)context;
 	if (!name)

@@ -9,6 +9,7 @@
 #include "kernel/resolve/inlined.h"
 #include "kernel/resolve/window_files.h"
 #include "kernel/symbol/debug_file.h"
+#include "kernel/symbol/demangle.h"
 
 #define USE_A_REGION "Probe its caller, or mark the stretch and use --in region."
 
@@ -36,8 +37,7 @@ struct search {
 };
 
 /* Patterns for code that has a symbol, but no call and no return. */
-static const char *const never_called[] = { "_start", "__restore_rt", "_dl_runtime_resolve*",
-					    "*.cold", "*.cold.*" };
+static const char *const never_called[] = { "_start", "__restore_rt", "_dl_runtime_resolve*" };
 
 static int open_file(struct search *search, struct error *error)
 {
@@ -82,7 +82,8 @@ static bool is_called(const struct symbol_file *file, uint64_t address)
 		for (size_t i = 0; symbol->address == address && symbol->type == STT_FUNC &&
 				   i < ARRAY_LEN(never_called);
 		     i++)
-			if (!fnmatch(never_called[i], symbol->name, 0))
+			if (!fnmatch(never_called[i], symbol->name, 0) ||
+			    demangle_stem(symbol->name).role == SYMBOL_COLD_PART)
 				return false;
 	return true;
 }

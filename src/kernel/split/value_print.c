@@ -132,7 +132,7 @@ static void print_pointer(struct value_names *names, uint64_t address, struct te
 static void print_function(struct value_names *names, uint64_t address, struct text *text)
 {
 	uint64_t start;
-	const char *name = address >> 63 ? kallsyms_function(address, &start) : NULL;
+	const char *name = address >> 63 ? kallsyms_symbol(address, &start) : NULL;
 
 	if (!name)
 		print_pointer(names, address, text);

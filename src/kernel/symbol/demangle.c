@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <setjmp.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -23,6 +24,7 @@
 
 enum {
 	NAME_SIZE = 8192,
+	TIMEOUTS_MAX = 8,
 	STACK_BYTES_MAX = 512 << 10,
 	HARMLESS_CXX_LENGTH = 80, /* too short to nest deeply */
 };
@@ -41,32 +43,43 @@ static bool ends_with(const char *text, size_t length, const char *end)
 	return length > strlen(end) && !memcmp(text + length - strlen(end), end, strlen(end));
 }
 
-/* The length without the last mark. Other dots stay: they join the parts of a name in Go. */
-static size_t length_without_mark(const char *symbol, size_t length)
+/* Takes the last mark off `length`. Other dots stay: they join the parts of a name in Go. */
+static bool take_mark(const char *symbol, size_t *length, enum symbol_role *role)
 {
-	static const char *const numbered[] = { ".cold.",       ".constprop.", ".isra.", ".llvm.",
-						".localalias.", ".lto_priv.",  ".part." };
-	static const char *const unnumbered[] = { ".cold", ".localalias" };
-	size_t number = length;
+	/* A number follows those that end in a dot. */
+	static const struct {
+		const char *text;
+		enum symbol_role role;
+	} marks[] = {
+		{ ".cold", SYMBOL_COLD_PART },      { ".cold.", SYMBOL_COLD_PART },
+		{ ".part.", SYMBOL_CALLED_PART },   { ".constprop.", SYMBOL_COPY },
+		{ ".isra.", SYMBOL_COPY },          { ".llvm.", SYMBOL_ORIGINAL },
+		{ ".localalias", SYMBOL_ORIGINAL }, { ".localalias.", SYMBOL_ORIGINAL },
+		{ ".lto_priv.", SYMBOL_ORIGINAL },
+	};
+	size_t number = *length;
 
 	while (number && isdigit((unsigned char)symbol[number - 1]))
 		number--;
-	for (size_t i = 0; number < length && i < ARRAY_LEN(numbered); i++)
-		if (ends_with(symbol, number, numbered[i]))
-			return number - strlen(numbered[i]);
-	for (size_t i = 0; i < ARRAY_LEN(unnumbered); i++)
-		if (ends_with(symbol, length, unnumbered[i]))
-			return length - strlen(unnumbered[i]);
-	return length;
+	if (!number || (symbol[number - 1] == '.') != (number < *length))
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(marks); i++) {
+		if (!ends_with(symbol, number, marks[i].text))
+			continue;
+		*length = number - strlen(marks[i].text);
+		*role = MAX(*role, marks[i].role);
+		return true;
+	}
+	return false;
 }
 
-static size_t length_without_suffixes(const char *symbol)
+struct symbol_stem demangle_stem(const char *symbol)
 {
-	size_t length = strcspn(symbol, "@"), shorter;
+	struct symbol_stem stem = { strcspn(symbol, "@"), SYMBOL_ORIGINAL };
 
-	while ((shorter = length_without_mark(symbol, length)) < length)
-		length = shorter;
-	return length;
+	while (take_mark(symbol, &stem.length, &stem.role))
+		continue;
+	return stem;
 }
 
 /* A name that refers back to its own parts can double in length with every few bytes. */
@@ -110,6 +123,26 @@ static bool may_stall(const char *symbol)
 				: strlen(symbol) > HARMLESS_CXX_LENGTH;
 }
 
+/* Such an identifier starts with a u and its length. */
+static bool may_have_punycode(const char *symbol)
+{
+	for (const char *at = symbol; symbol[1] == 'R' && (at = strchr(at, 'u')); at++)
+		if (isdigit((unsigned char)at[1]))
+			return true;
+	return false;
+}
+
+/* The library decodes Punycode on the heap, and a jump out of malloc() would leave that locked. */
+static void run_with_limit(struct demangling *job)
+{
+	/* Of the whole process, since one file can hold any number of such symbols. */
+	static atomic_uint timeouts;
+
+	if (timeouts < TIMEOUTS_MAX && !may_have_punycode(job->symbol) &&
+	    !cpu_limit_call(run_library, job, CPU_LIMIT_NS))
+		timeouts++;
+}
+
 /* For C++, the library puts up to 64 bytes on the stack for each template and reference. */
 static bool fits_stack(const char *symbol)
 {
@@ -127,10 +160,10 @@ static void demangle_with(char *to, size_t size, const char *symbol, int options
 	char plain[NAME_SIZE];
 	struct demangling job = { .symbol = plain, .options = options, .to = to, .size = size };
 
-	text_copy(plain, MIN(sizeof(plain), length_without_suffixes(symbol) + 1), symbol);
+	text_copy(plain, MIN(sizeof(plain), demangle_stem(symbol).length + 1), symbol);
 	if ((text_starts_with(plain, "_Z") && fits_stack(plain)) || text_starts_with(plain, "_R")) {
 		if (may_stall(plain))
-			cpu_limit_call(run_library, &job, CPU_LIMIT_NS);
+			run_with_limit(&job);
 		else
 			run_library(&job);
 	}

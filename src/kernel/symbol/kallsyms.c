@@ -17,8 +17,8 @@ enum {
 
 struct kernel_symbol {
 	uint64_t address;
-	uint32_t name;   /* its place in `names` */
-	uint32_t module; /* its number in `modules` */
+	uint32_t name, spelling; /* places in `names`: without and with the compiler's marks */
+	uint32_t module;         /* its number in `modules` */
 };
 
 /* Written once, by load(). */
@@ -35,6 +35,15 @@ static int compare_addresses(const void *a, const void *b)
 	return (left->address > right->address) - (left->address < right->address);
 }
 
+static uint32_t add_name(const char *name, size_t length)
+{
+	const size_t at = table.names.len;
+
+	VEC_RESIZE(table.names, at + length + 1);
+	memcpy(table.names.at + at, name, length);
+	return (uint32_t)at;
+}
+
 /*
  * A line is "ADDRESS TYPE NAME", and may end with a tab and "[MODULE]". What follows a dot is the
  * compiler's, as in schedule.part.0.
@@ -42,7 +51,6 @@ static int compare_addresses(const void *a, const void *b)
 static void add_line(char *line)
 {
 	const uint64_t address = strtoull(line, &line, 16);
-	const size_t at = table.names.len;
 
 	if (!address || strlen(line) < 4)
 		return;
@@ -54,13 +62,13 @@ static void add_line(char *line)
 	    !text_starts_with(name, "__stop_"))
 		return;
 	const size_t length = strcspn(name, ".\t\n ");
+	const uint32_t at = add_name(name, length);
 	const struct kernel_symbol symbol = {
-		address, (uint32_t)at, intern_add(&table.modules, module, strcspn(module, "]"))
+		address, at, name[length] == '.' ? add_name(name, strcspn(name, "\t\n ")) : at,
+		intern_add(&table.modules, module, strcspn(module, "]"))
 	};
 
 	*(is_function ? VEC_PUSH(table.symbols) : VEC_PUSH(table.bounds)) = symbol;
-	VEC_RESIZE(table.names, at + length + 1);
-	memcpy(table.names.at + at, name, length);
 }
 
 static void load(void)
@@ -119,13 +127,21 @@ static const struct kernel_symbol *find_function(uint64_t address)
 	return &table.symbols.at[low - 1];
 }
 
-const char *kallsyms_function(uint64_t address, uint64_t *start)
+const char *kallsyms_function(uint64_t address)
 {
 	const struct kernel_symbol *function = find_function(address);
 
-	if (function && start)
-		*start = function->address;
 	return function ? table.names.at + function->name : NULL;
+}
+
+const char *kallsyms_symbol(uint64_t address, uint64_t *start)
+{
+	const struct kernel_symbol *function = find_function(address);
+
+	if (!function)
+		return NULL;
+	*start = function->address;
+	return table.names.at + function->spelling;
 }
 
 const char *kallsyms_module(uint64_t address)

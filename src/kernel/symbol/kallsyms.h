@@ -15,8 +15,10 @@ bool kallsyms_are_shown(void);
 /* The same, with the reason if not. */
 int kallsyms_check(struct error *error);
 
-/* The function around that address, or NULL. Sets *start, unless it is NULL, to where it begins. */
-const char *kallsyms_function(uint64_t address, uint64_t *start);
+/* The function around that address, or NULL. */
+const char *kallsyms_function(uint64_t address);
+/* The same with the compiler's marks, as in schedule.part.0, and where that symbol begins. */
+const char *kallsyms_symbol(uint64_t address, uint64_t *start);
 /* The module of that function. Empty in the kernel's image, and where there is no function. */
 const char *kallsyms_module(uint64_t address);
 

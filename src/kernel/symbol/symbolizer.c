@@ -18,10 +18,12 @@ void symbolizer_note(struct symbolizer *symbolizer, const struct perf_event_head
 struct stack_frame symbolizer_kernel_frame(uint64_t address)
 {
 	struct stack_frame frame = { .path = "[kernel]", .address = address, .in_kernel = true };
-	const char *function = kallsyms_function(address, &frame.start);
+	const char *symbol = kallsyms_symbol(address, &frame.start);
 
-	if (function)
-		TEXT_COPY(frame.function, function);
+	if (symbol) {
+		TEXT_COPY(frame.function, kallsyms_function(address));
+		frame.has_start = demangle_stem(symbol).role == SYMBOL_ORIGINAL;
+	}
 	return frame;
 }
 
@@ -43,9 +45,9 @@ static void name_generated(struct symbolizer *symbolizer, struct user_address at
 	const struct jit_function found =
 		jit_maps_find(&symbolizer->jits, &life, at.address, at.time_ns);
 
-	TEXT_COPY(frame->path, "[jit]");
 	TEXT_COPY(frame->function, found.name ? found.name : "");
 	frame->start = found.start;
+	frame->has_start = *frame->function;
 	frame->generated = true;
 	frame->awaited = !found.is_final;
 }
@@ -69,9 +71,11 @@ struct stack_frame symbolizer_user_frame(struct symbolizer *symbolizer, struct u
 	TEXT_COPY(frame.path, mapping->path);
 	frame.address = offset;
 	if (function) {
-		demangle(frame.function, sizeof(frame.function),
-			 functions->names.at + function->name);
+		const char *symbol = functions->names.at + function->name;
+
+		demangle(frame.function, sizeof(frame.function), symbol);
 		frame.start = function->start;
+		frame.has_start = *frame.function && demangle_stem(symbol).role == SYMBOL_ORIGINAL;
 	}
 	return frame;
 }

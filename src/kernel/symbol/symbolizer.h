@@ -18,9 +18,10 @@ enum {
 /* The texts are untrusted, and empty where unknown. */
 struct stack_frame {
 	char function[STACK_FRAME_TEXT_SIZE];
-	char path[STACK_FRAME_TEXT_SIZE]; /* of the object, or "[kernel]" or "[jit]" */
+	char path[STACK_FRAME_TEXT_SIZE]; /* of the object, or "[kernel]"; empty if generated */
 	uint64_t address;                 /* in a mapped file, the place in that file */
-	uint64_t start;                   /* of the function, likewise, if it has a name */
+	uint64_t start;                   /* of the function, likewise */
+	bool has_start; /* not without a name, nor in a part or a copy that the compiler made */
 	bool in_kernel;
 	bool generated; /* by a JIT, which may put other code there */
 	bool awaited; /* the JIT's map may yet name it, or prove the name to be another program's */
