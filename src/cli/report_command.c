@@ -16,7 +16,8 @@
 #include "recording/limits.h"
 
 enum {
-	PIPE_PATIENCE_MS = 2000
+	PIPE_PATIENCE_MS = 2000,
+	SCRIPT_COPY_BYTES_MAX = 64 << 20,
 };
 
 struct report_command report_command_default(void)
@@ -108,6 +109,15 @@ static const char *default_input(void)
 	return input.revents & POLLIN ? "-" : path;
 }
 
+/* Only a format that prints each sample as it comes can miss a name. JSON lines never wait. */
+static struct reader_pipe_use pipe_use(const struct report_request *report)
+{
+	if (report->script)
+		return (struct reader_pipe_use){ SCRIPT_COPY_BYTES_MAX, stderr };
+	return (struct reader_pipe_use){ 0, text_equal(report->format->name, "jsonl") ? stderr
+										      : NULL };
+}
+
 int report_command_run(struct report_command *command, struct error *error)
 {
 	const char *path = command->path ? command->path : default_input();
@@ -119,8 +129,10 @@ int report_command_run(struct report_command *command, struct error *error)
 	command->report.name = text_equal(path, "-") ? "standard input" : path;
 	if (!(code = report_check(&command->report, error)) &&
 	    !(code = reader_open(&reader, path, error)) &&
-	    !(code = open_export(&export, command, error)))
+	    !(code = open_export(&export, command, error))) {
+		reader_use_pipe(reader, pipe_use(&command->report));
 		code = report_run(&command->report, reader, &model, error);
+	}
 	if (export.stream && !limits_allow_export(&model)) {
 		error_describe(
 			error,

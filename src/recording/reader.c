@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -14,6 +15,7 @@
 
 struct reader {
 	FILE *file;
+	FILE *pipe; /* if `file` is a copy of a part of it, and it has more */
 	const char *name;
 	uint64_t next_block;
 	struct reader_position at;
@@ -22,6 +24,8 @@ struct reader {
 	struct format1 format1;
 	struct late_names late;
 	bool looked_ahead;
+	uint64_t foreseen; /* the offset of the first block that was not searched for late names */
+	struct reader_pipe_use pipe_use;
 };
 
 static int read_failed(const struct reader *reader, struct error *error)
@@ -74,12 +78,23 @@ int reader_open(struct reader **opened, const char *path, struct error *error)
 	return code;
 }
 
+void reader_use_pipe(struct reader *reader, struct reader_pipe_use use)
+{
+	reader->pipe_use = use;
+}
+
+static void close_input(FILE *file)
+{
+	if (file && file != stdin)
+		fclose(file);
+}
+
 void reader_free(struct reader *reader)
 {
 	if (!reader)
 		return;
-	if (reader->file && reader->file != stdin)
-		fclose(reader->file);
+	close_input(reader->file);
+	close_input(reader->pipe);
 	VEC_FREE(reader->packed);
 	VEC_FREE(reader->records);
 	format1_free(&reader->format1);
@@ -96,7 +111,15 @@ static int damaged(const struct reader *reader, const char *how, struct error *e
 /* Returns 1, 0 if the file ends first, or -errno. */
 static int take(struct reader *reader, void *bytes, size_t size, struct error *error)
 {
-	if (fread(bytes, 1, size, reader->file) == size)
+	size_t got = fread(bytes, 1, size, reader->file);
+
+	if (got < size && reader->pipe && !ferror(reader->file)) {
+		fclose(reader->file);
+		reader->file = reader->pipe;
+		reader->pipe = NULL;
+		got += fread((char *)bytes + got, 1, size - got, reader->file);
+	}
+	if (got == size)
 		return 1;
 	return ferror(reader->file) ? read_failed(reader, error) : 0;
 }
@@ -169,22 +192,25 @@ static int next_in_file(struct reader *reader, const struct record **record, str
 	}
 }
 
-/* Puts the rest of a pipe in a temporary file, which can be read twice. */
+/* Puts what comes next in a pipe in a temporary file, which can be read twice. */
 static bool save_rest(struct reader *reader)
 {
 	FILE *copy = tmpfile();
+	uint64_t room = reader->pipe_use.copy_bytes_max;
 	char bytes[BUFSIZ];
 	size_t size;
 
 	if (!copy)
 		return false;
-	while ((size = fread(bytes, 1, sizeof(bytes), reader->file)) &&
+	while ((size = fread(bytes, 1, MIN(sizeof(bytes), room), reader->file)) &&
 	       fwrite(bytes, 1, size, copy) == size)
-		continue;
+		room -= size;
 	const bool whole = !ferror(reader->file) && !ferror(copy) && !fseeko(copy, 0, SEEK_SET);
 
-	if (reader->file != stdin)
-		fclose(reader->file);
+	if (room)
+		close_input(reader->file);
+	else
+		reader->pipe = reader->file;
 	reader->file = copy;
 	return whole;
 }
@@ -201,7 +227,11 @@ static int gather_late_names(struct reader *reader, struct error *error)
 	struct error ignored;
 
 	reader->looked_ahead = true;
-	if (ftello(reader->file) < 0 && !save_rest(reader))
+	const bool is_pipe = ftello(reader->file) < 0;
+
+	if (is_pipe && !reader->pipe_use.copy_bytes_max)
+		return 0;
+	if (is_pipe && !save_rest(reader))
 		return error_from_errno(
 			error,
 			"cannot keep the rest of '%s' in /tmp, to look for the names of generated code",
@@ -213,9 +243,22 @@ static int gather_late_names(struct reader *reader, struct error *error)
 	while (next_in_file(&ahead, &record, &ignored) > 0)
 		if (record->type == RECORD_LATE_NAME)
 			late_names_add(&reader->late, record);
+	reader->foreseen = reader->pipe ? ahead.next_block : UINT64_MAX;
 	VEC_FREE(ahead.packed);
 	VEC_FREE(ahead.records);
 	return fseeko(reader->file, start, SEEK_SET) ? read_failed(reader, error) : 0;
+}
+
+static void warn_if_missed(struct reader *reader, const struct record *head)
+{
+	const struct record_late_name *name = (const void *)head;
+
+	if (!reader->pipe_use.warnings || reader->at.block < reader->foreseen ||
+	    head->size <= sizeof(*name) || !name->function[0])
+		return;
+	fputs("evtop: some generated code is [unknown], since its name came too late in the pipe. A file gives every name.\n",
+	      reader->pipe_use.warnings);
+	reader->pipe_use.warnings = NULL;
 }
 
 int reader_next(struct reader *reader, const struct record **record, struct error *error)
@@ -229,7 +272,11 @@ int reader_next(struct reader *reader, const struct record **record, struct erro
 	if (awaited_ns &&
 	    (*record = late_names_find(&reader->late, reader->at.frames, awaited_ns - 1)))
 		return 1;
-	if ((code = next_in_file(reader, record, error)) <= 0 || (*record)->type != RECORD_FRAME)
+	if ((code = next_in_file(reader, record, error)) <= 0)
+		return code;
+	if ((*record)->type == RECORD_LATE_NAME)
+		warn_if_missed(reader, *record);
+	if ((*record)->type != RECORD_FRAME)
 		return code;
 	reader->at.frames++;
 	if ((*record)->flags & FRAME_AWAITED)

@@ -7,11 +7,13 @@
  *		look_at(record);
  *
  * The recording is complete if that ends with 0 and model.ended is set. All that came before an
- * error is sound. A name that came late is also given just after its frame.
+ * error is sound. A name that came late is also given just after its frame, if the input
+ * is a file or reader_use_pipe() allows it.
  */
 #pragma once
 
 #include <stdint.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "model/model.h"
@@ -32,6 +34,14 @@ struct reader_position {
 /* "-" is standard input. Borrows the path. */
 int reader_open(struct reader **opened, const char *path, struct error *error);
 void reader_free(struct reader *reader);
+
+/* What to do about late names if the input is a pipe. At first, nothing is done. */
+struct reader_pipe_use {
+	uint64_t copy_bytes_max; /* to look ahead in; no record is given while they are awaited */
+	FILE *warnings;          /* is told once of a name that was not seen ahead; may be NULL */
+};
+
+void reader_use_pipe(struct reader *reader, struct reader_pipe_use use);
 
 /*
  * Returns 1 with a record that is valid until the next call, 0 where the file ends or was cut, or

@@ -19,7 +19,11 @@ need_debug_information() {
 @test "a map that is written long after its code ran names it in every format" {
 	record_jit spin=60 pause=500 list=late_
 	equal "$("$EVTOP" report --format jsonl | percent_named '^late_loop$')" 100
-	equal "$("$EVTOP" report --format jsonl - < <(cat evtop.data) | percent_named '^late_loop$')" 100
+	equal "$("$EVTOP" script -i - < <(cat evtop.data))" "$("$EVTOP" script)"
+	equal "$("$EVTOP" report --format folded - < <(cat evtop.data))" "$("$EVTOP" report --format folded)"
+	equal "$("$EVTOP" report - < <(cat evtop.data) | grep -F '[jit]')" "$("$EVTOP" report | grep -F '[jit]')"
+	equal "$("$EVTOP" report --format jsonl - < <(cat evtop.data) 2>warnings | percent_named unknown)" 100
+	equal "$(grep -c 'too late in the pipe' warnings)" 1
 	equal "$("$EVTOP" report | grep -cF '[jit]')" 1
 	contains "$("$EVTOP" report | grep -F '[jit]')" late_loop
 	contains "$("$EVTOP" report --time 0,100 | grep -F '[jit]')" late_loop
