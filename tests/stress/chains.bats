@@ -46,6 +46,10 @@ reach() {
 	END
 	GOCACHE=$PWD/cache go build -ldflags='-s -w' deep.go
 	reach 98 main.leaf main.main ./deep
+	"$EVTOP" record -e cpu-clock --call-graph fp -- ./deep
+	equal "$("$EVTOP" report --format jsonl | gojq -cn '[inputs | select(.symbol == "main.leaf") |
+		[.chain, .stack[1, 2, -1].symbol]] | group_by(.) | max_by(length)[0]')" \
+		'["whole","[unknown]","main.descend","runtime.goexit"]'
 }
 
 @test "chains pass from JavaScript through V8 to main" {

@@ -80,24 +80,40 @@ static enum chain_end end_of(const struct unwinder *unwinder, enum chain_end ran
 	}
 }
 
-/* The chain stays as it is. The unwind tables only tell how far it can be believed. */
-static enum chain_end check_frame_pointers(struct profile_reader *reader,
-					   const struct profile_sample *sample,
-					   const struct kernel_chain *chain)
+/* All but the first are read as return addresses, which name the byte before them. */
+static void add_user_frames(struct profile_sample *sample, struct unwinder *unwinder)
 {
 	struct unwind_frame frame;
 
-	if (chain->user + 1 >= chain->length)
+	sample->chain[sample->length++] = PERF_CONTEXT_USER;
+	for (bool first = true; sample->length < CHAIN_MAX && unwind_next(unwinder, &frame);
+	     first = false)
+		sample->chain[sample->length++] = frame.address + !first;
+}
+
+/*
+ * The unwind tables tell how far the kernel's chain can be believed. It stays as it is, unless
+ * they find the start of the stack, beyond which the kernel has read only leftovers.
+ */
+static enum chain_end check_frame_pointers(struct profile_reader *reader,
+					   struct profile_sample *sample,
+					   const struct kernel_chain *chain)
+{
+	if (chain->user + 1 >= chain->length) {
+		keep_chain(sample, chain, chain->length);
 		return chain->is_full ? CHAIN_CUT_DEPTH : CHAIN_WHOLE;
+	}
 	struct unwind_thread thread = { .registers.ip = chain->at[chain->user + 1] };
 	struct unwinder unwinder = start_unwinding(reader, sample, chain, &thread);
-	size_t depth = 0;
 
-	while (unwind_next(&unwinder, &frame))
-		depth++;
-	return end_of(&unwinder, chain->is_full && depth > thread.chain_length
-					 ? CHAIN_CUT_DEPTH
-					 : CHAIN_CUT_NO_FRAME_POINTER);
+	keep_chain(sample, chain, chain->user);
+	add_user_frames(sample, &unwinder);
+	const bool used_up = unwinder.in_chain > thread.chain_length;
+
+	if (unwinder.end != UNWIND_WHOLE && unwinder.end != UNWIND_OTHER_STACK)
+		keep_chain(sample, chain, chain->length);
+	return end_of(&unwinder,
+		      chain->is_full && used_up ? CHAIN_CUT_DEPTH : CHAIN_CUT_NO_FRAME_POINTER);
 }
 
 /* Puts the unwinder's frames in the place of those that the kernel found in user mode. */
@@ -106,7 +122,6 @@ static enum chain_end unwind(struct profile_reader *reader, struct profile_sampl
 {
 	const bool kernel_is_cut = chain->is_full && chain->user == chain->length;
 	struct sample_stack stack;
-	struct unwind_frame frame;
 
 	keep_chain(sample, chain, chain->user);
 	/* Frames of user mode would hide the gap. */
@@ -116,11 +131,7 @@ static enum chain_end unwind(struct profile_reader *reader, struct profile_sampl
 		return CHAIN_WHOLE;
 	struct unwinder unwinder = start_unwinding(reader, sample, chain, &stack.thread);
 
-	sample->chain[sample->length++] = PERF_CONTEXT_USER;
-	/* All but the first are read as return addresses, which name the byte before them. */
-	for (bool first = true; sample->length < CHAIN_MAX && unwind_next(&unwinder, &frame);
-	     first = false)
-		sample->chain[sample->length++] = frame.address + !first;
+	add_user_frames(sample, &unwinder);
 	return end_of(&unwinder, stack.is_full ? CHAIN_CUT_STACK_SIZE : CHAIN_CUT_UNREADABLE);
 }
 
@@ -158,12 +169,12 @@ static void read_sample(struct profile_reader *reader, const struct ring_entry *
 	if (has_chain) {
 		const struct kernel_chain chain = read_chain(field + 1, plan);
 
-		if (plan->callers != CALLERS_BY_UNWINDING)
-			keep_chain(sample, &chain, chain.length);
 		if (plan->callers == CALLERS_BY_UNWINDING)
 			sample->end = unwind(reader, sample, &chain, raw_record + raw_words);
 		else if (plan->callers == CALLERS_BY_FRAME_POINTERS)
 			sample->end = check_frame_pointers(reader, sample, &chain);
+		else
+			keep_chain(sample, &chain, chain.length);
 	}
 	size_t words = sample->length + raw_words;
 

@@ -281,27 +281,36 @@ static bool join_chain(struct unwinder *unwinder)
 	return false;
 }
 
-static bool may_keep_record(const struct unwind_rule *rule)
+static bool may_pass_by_chain(const struct unwind_rule *rule)
 {
-	return rule->kind == RULE_NONE || rule->keeps_record;
+	return rule->kind == RULE_NONE || rule->keeps_record || rule->leaves_record;
+}
+
+/* The chain goes from a function without a record straight to its caller's caller. */
+static enum unwind_end go_to_skipped(struct unwinder *unwinder)
+{
+	unwinder->rule = (struct unwind_rule){ .kind = RULE_NONE };
+	unwinder->next = (struct unwind_frame){ .address = UNWIND_SKIPPED };
+	return UNWIND_GOES_ON;
 }
 
 static enum unwind_end follow_chain(struct unwinder *unwinder)
 {
 	const struct unwind_thread *thread = unwinder->thread;
-	const size_t at = unwinder->in_chain++ - 1;
-	const struct unwind_frame caller = {
-		.return_address = { UNWIND_ELSEWHERE, 0,
-				    at < thread->chain_length ? thread->chain[at] : 0 }
-	};
+	const struct unwind_rule *own = &unwinder->rule;
+	const size_t at = unwinder->in_chain - 1;
+	const uint64_t word = at < thread->chain_length ? thread->chain[at] : 0;
 	struct unwind_rule rule;
 
-	if (!may_keep_record(&unwinder->rule) || at >= thread->chain_length)
-		return UNWIND_NO_RECORD;
-	if (unwinder->rule.kind == RULE_NONE &&
-	    !is_believable_return(unwinder, thread->chain[at], &rule))
-		return UNWIND_NO_RECORD;
-	return thread->chain[at] ? go_to(unwinder, caller, false) : UNWIND_NO_RECORD;
+	if (!word || !may_pass_by_chain(own) ||
+	    (!own->keeps_record && !is_believable_return(unwinder, word, &rule)))
+		return own->changes_stack && word ? UNWIND_OTHER_STACK : unwinder->chain_end;
+	if (own->leaves_record)
+		return go_to_skipped(unwinder);
+	unwinder->in_chain++;
+	return go_to(unwinder,
+		     (struct unwind_frame){ .return_address = { UNWIND_ELSEWHERE, 0, word } },
+		     false);
 }
 
 /* A signal handler may have a stack of its own, and Go calls C on another than the goroutine's. */
@@ -336,12 +345,9 @@ static enum unwind_end find_caller(struct unwinder *unwinder, uint64_t ip)
 		end = follow_record(unwinder);
 	if (end != UNWIND_PAST_COPY && end != UNWIND_NO_RECORD)
 		return end;
-	end = explain_missing_word(unwinder, end);
-	if (!may_keep_record(rule) || !join_chain(unwinder))
-		return end;
-	const enum unwind_end by_chain = follow_chain(unwinder);
-
-	return by_chain == UNWIND_NO_RECORD ? end : by_chain;
+	unwinder->chain_end = explain_missing_word(unwinder, end);
+	return may_pass_by_chain(rule) && join_chain(unwinder) ? follow_chain(unwinder)
+							       : unwinder->chain_end;
 }
 
 struct unwinder unwind_start(struct symbolizer *symbolizer, const struct unwind_thread *thread)
@@ -353,6 +359,7 @@ struct unwinder unwind_start(struct symbolizer *symbolizer, const struct unwind_
 				     .machine = machine,
 				     .next.address = registers->ip,
 				     .interrupted = true,
+				     .chain_end = UNWIND_NO_RECORD,
 				     .in_chain = thread->chain && !thread->stack };
 
 	if (!find_rule(&unwinder, registers->ip, false, &unwinder.rule))

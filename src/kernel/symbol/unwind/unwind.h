@@ -53,6 +53,9 @@ struct unwind_word {
 	uint64_t value;
 };
 
+/* The address of a caller that `chain` passes over. Plus one, as a return address, it is 0. */
+#define UNWIND_SKIPPED UINT64_MAX
+
 /* A caller follows from the frame before it and these two words. */
 struct unwind_frame {
 	uint64_t address; /* in a caller, inside the call instruction */
@@ -80,6 +83,7 @@ struct unwinder {
 	struct unwind_word registers[UNWIND_REGISTERS];
 	size_t in_chain; /* plus one: the place of its caller in `chain`, once the copy has run out
 			  */
+	enum unwind_end chain_end; /* what it means if `chain` leads no further */
 	enum unwind_end end;
 	bool unmapped; /* it has stopped at an address where no mapping is known */
 };
@@ -87,6 +91,6 @@ struct unwinder {
 /* Borrows both. */
 struct unwinder unwind_start(struct symbolizer *symbolizer, const struct unwind_thread *thread);
 
-/* Gives the frames, innermost first, and then false, after which `end` is set. All lie in mappings.
- */
+/* Gives the frames, innermost first, and then false, after which `end` is set. All lie in mappings,
+ * except UNWIND_SKIPPED. */
 bool unwind_next(struct unwinder *unwinder, struct unwind_frame *frame);

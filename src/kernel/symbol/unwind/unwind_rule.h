@@ -41,6 +41,8 @@ struct unwind_rule {
 	} kind;
 	/* The frame pointer points to the caller's, which has the return address after it. */
 	bool keeps_record;
+	/* The frame pointer is sure to be still that of the caller, which keeps a record. */
+	bool leaves_record;
 	bool changes_stack;
 
 	/*

@@ -116,6 +116,7 @@ static struct unwind_rule go_rule(const struct unwind_machine *machine, struct g
 		rule.return_address =
 			(struct saved_register){ .where = SAVED_ON_STACK, .offset = -frame.size };
 	rule.keeps_record = frame.size && machine->word_size == 8;
+	rule.leaves_record = !frame.size && machine->word_size == 8;
 	if (rule.keeps_record)
 		rule.saved[rule.saved_count++] =
 			(struct saved_register){ .number = machine->frame_pointer,
