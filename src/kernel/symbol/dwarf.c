@@ -118,19 +118,25 @@ static bool is_go(const struct dwarf_file *file, uint64_t offset)
 	       go_table_covers(&file->go, address);
 }
 
-uint64_t dwarf_file_packed_size(struct dwarf_file *file, uint64_t offset)
+uint64_t dwarf_packed_size(const struct elf_file *file)
 {
-	const struct elf_file *debug =
-		file->opened || is_go(file, offset) ? NULL : file_with_entries(&file->elf);
-	const bool all_packed = debug && elf_file_section(debug, ".zdebug_info");
+	const bool all_packed = elf_file_section(file, ".zdebug_info");
 	uint64_t size = 0;
 	GElf_Shdr header;
 
-	for (Elf_Scn *section = NULL; debug && (section = elf_nextscn(debug->elf, section));)
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
 		if (gelf_getshdr(section, &header) && !(header.sh_flags & SHF_ALLOC) &&
 		    (all_packed || header.sh_flags & SHF_COMPRESSED))
 			size += header.sh_size;
 	return size;
+}
+
+uint64_t dwarf_file_packed_size(struct dwarf_file *file, uint64_t offset)
+{
+	const struct elf_file *debug =
+		file->opened || is_go(file, offset) ? NULL : file_with_entries(&file->elf);
+
+	return debug ? dwarf_packed_size(debug) : 0;
 }
 
 static void open_dwarf(struct dwarf_file *file)

@@ -30,6 +30,9 @@ struct dwarf_frames {
 /* Whether the file or its debug file has any, or the file has Go's table. */
 bool dwarf_is_in(struct elf_file *file);
 
+/* The bytes of compressed DWARF in the file itself. libdw unpacks all of them to read any. */
+uint64_t dwarf_packed_size(const struct elf_file *file);
+
 struct dwarf_file;
 
 /* Takes over the open file. Each kind of table is read when it is first needed. */

@@ -13,6 +13,8 @@
 #define CHECK_PERIOD_NS NS_PER_MS
 
 enum {
+	/* libc gives its code no size. A thread in the system call is at the byte after it. */
+	SIGNAL_RETURN_BYTES = 10,
 	FILES_MAX = 4096,
 	DWARF_FILES_MAX = 256,
 	SYMTAB_BYTES_MAX = 256 << 20, /* of one file, and of all before another is read */
@@ -34,12 +36,15 @@ static void add_functions(struct elf_file *file, struct symtab *functions)
 
 	debug_file_all_symbols(file, &symbols);
 	plt_add_stubs(file, &symbols);
-	VEC_EACH(symbol, symbols)
+	VEC_EACH(symbol, symbols) {
+		if (!symbol->size && text_equal(symbol->name, "__restore_rt"))
+			symbol->size = SIGNAL_RETURN_BYTES;
 		if ((symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC ||
 		     symbol->type == STT_NOTYPE) &&
 		    symbol->defined && symbol->size && symtab_bytes(functions) < SYMTAB_BYTES_MAX &&
 		    elf_file_code_offset(file, symbol->address, &offset))
 			symtab_add(functions, offset, symbol->size, rank_of(symbol), symbol->name);
+	}
 	symtab_sort(functions);
 	VEC_FREE(symbols);
 }
@@ -57,7 +62,7 @@ static void read_file(struct file_cache *cache, struct cached_file *cached,
 		add_functions(&file, &cached->functions);
 		cache->symtab_bytes += symtab_bytes(&cached->functions);
 	}
-	cached->has_debug_info = dwarf_is_in(&file);
+	cached->has_debug_info = !cache->without_functions && dwarf_is_in(&file);
 	if (cached->dwarf_asked) {
 		cached->dwarf = dwarf_file_new(&file);
 		cached->unwind = unwind_table_new(&file);

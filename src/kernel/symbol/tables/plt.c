@@ -155,9 +155,10 @@ static void add_section(struct stub_reader *reader, const struct stub_form *form
 			 slot);
 }
 
+const char *const plt_sections[PLT_SECTIONS] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+
 void plt_add_stubs(struct elf_file *file, elf_symbol_list *symbols)
 {
-	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 	static const struct stub_form x86_64 = { 8, 16, decode_x86_64 },
 				      arm64 = { 4, 24, decode_arm64 };
 	const uint16_t machine = file->header.e_machine;
@@ -168,8 +169,8 @@ void plt_add_stubs(struct elf_file *file, elf_symbol_list *symbols)
 	collect_ifuncs(&reader);
 	elf_file_relocations(file, note_slot, &reader);
 	VEC_SORT(reader.slots, compare_addresses);
-	for (size_t i = 0; i < ARRAY_LEN(sections); i++)
-		add_section(&reader, machine == EM_X86_64 ? &x86_64 : &arm64, sections[i]);
+	for (size_t i = 0; i < PLT_SECTIONS; i++)
+		add_section(&reader, machine == EM_X86_64 ? &x86_64 : &arm64, plt_sections[i]);
 	VEC_FREE(reader.ifuncs);
 	VEC_FREE(reader.slots);
 }

@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/dynlib.h"
+#include "kernel/symbol/dwarf.h"
 #include "kernel/symbol/unwind/unwind_machine.h"
 
 /* clang-format off */
@@ -21,6 +22,10 @@
 /* clang-format on */
 DYNLIB_DECLARE(libdw_rules, LIBDW_RULES_FUNCTIONS);
 DYNLIB_DEFINE(libdw_rules, LIBDW_RULES_FUNCTIONS, "libdw.so.1", "libdw1");
+
+enum {
+	PACKED_BYTES_MAX = 2 << 20 /* the rings are not emptied while they are unpacked */
+};
 
 struct cfi {
 	const struct unwind_machine *machine;
@@ -48,6 +53,7 @@ struct cfi *cfi_open(const struct elf_file *file, enum cfi_section section)
 	if (section == CFI_EH_FRAME) {
 		cfi.table = libdw_rules.dwarf_getcfi_elf(file->elf);
 	} else if (elf_file_section(file, ".debug_frame") && !alloc_is_short() &&
+		   dwarf_packed_size(file) <= PACKED_BYTES_MAX &&
 		   (cfi.dwarf = libdw_rules.dwarf_begin_elf(file->elf, DWARF_C_READ, NULL))) {
 		libdw_rules.dwarf_new_oom_handler(cfi.dwarf, alloc_give_up);
 		cfi.table = libdw_rules.dwarf_getcfi(cfi.dwarf);

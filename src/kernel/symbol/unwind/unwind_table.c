@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "kernel/symbol/tables/go_table.h"
+#include "kernel/symbol/tables/plt.h"
 #include "kernel/symbol/unwind/cfi.h"
 #include "kernel/symbol/unwind/unwind_machine.h"
 
@@ -12,8 +13,6 @@ enum {
 	ENTRY_BYTES = 96,  /* of the code at which a program starts */
 	PLT_STUB_BYTES = 16,
 };
-
-static const char *const plt_names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 
 struct cached_rule {
 	UT_hash_handle hh;
@@ -27,7 +26,7 @@ struct unwind_table {
 	bool opened, debug_frame_opened;
 	struct cfi *eh_frame, *debug_frame;
 	struct go_table go;
-	struct elf_bytes plts[ARRAY_LEN(plt_names)];
+	struct elf_bytes plts[PLT_SECTIONS];
 	struct cached_rule *rules;
 };
 
@@ -53,8 +52,8 @@ static void open_tables(struct unwind_table *table)
 	table->opened = true;
 	table->eh_frame = cfi_open(&table->elf, CFI_EH_FRAME);
 	table->go = go_table_find(&table->elf);
-	for (size_t i = 0; i < ARRAY_LEN(plt_names); i++)
-		table->plts[i] = elf_file_loaded_section(&table->elf, plt_names[i]);
+	for (size_t i = 0; i < PLT_SECTIONS; i++)
+		table->plts[i] = elf_file_loaded_section(&table->elf, plt_sections[i]);
 }
 
 static struct code_view view_code(const struct unwind_table *table, uint64_t offset)
@@ -81,7 +80,7 @@ static bool is_signal_return(const struct unwind_machine *machine, struct code_v
 
 static const struct elf_bytes *find_plt(const struct unwind_table *table, uint64_t address)
 {
-	for (size_t i = 0; i < ARRAY_LEN(plt_names); i++)
+	for (size_t i = 0; i < PLT_SECTIONS; i++)
 		if (address - table->plts[i].address < table->plts[i].size)
 			return &table->plts[i];
 	return NULL;
