@@ -109,13 +109,16 @@ static const char *default_input(void)
 	return input.revents & POLLIN ? "-" : path;
 }
 
-/* Only a format that prints each sample as it comes can miss a name. JSON lines never wait. */
+/* Only a format that prints each sample as it comes can miss a name. JSON never waits. */
 static struct reader_pipe_use pipe_use(const struct report_request *report)
 {
+	const char *format = report->format->name;
+
 	if (report->script)
 		return (struct reader_pipe_use){ SCRIPT_COPY_BYTES_MAX, stderr };
-	return (struct reader_pipe_use){ 0, text_equal(report->format->name, "jsonl") ? stderr
-										      : NULL };
+	return (struct reader_pipe_use){
+		0, text_equal(format, "jsonl") || text_equal(format, "trace") ? stderr : NULL
+	};
 }
 
 int report_command_run(struct report_command *command, struct error *error)

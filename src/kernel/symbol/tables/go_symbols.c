@@ -61,7 +61,7 @@ bool go_symbols_add(struct elf_file *file, elf_symbol_list *symbols)
 					       true,          function.is_assembly };
 		name_bytes += length;
 		end = function.address + function.size;
-		if (name >= unpaired.len) {
+		if (!unpaired.at || name >= unpaired.len) {
 			*VEC_PUSH(unpaired) = symbols->len;
 		} else if (unpaired.at[name]) {
 			tell_apart(file, &table, &symbols->at[unpaired.at[name] - 1], symbol);
