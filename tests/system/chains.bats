@@ -46,6 +46,13 @@ whole fault ? generated main _start
 no_unwind_table fault without_record'
 }
 
+@test "a signal's trampoline has its name, though its symbol has no size" {
+	faults -g -- "$STACKS" signalled
+	[[ $HOSTTYPE == x86_64 && $(samples 'any(.stack[]; .symbol == "__libc_start_call_main")') != 0 ]] ||
+		skip "needs the symbols of x86's C library"
+	equal "$(samples '.symbol == "fault" and .stack[2].symbol == "__restore_rt"')" 1
+}
+
 @test "a handler on a stack of its own is followed to the interrupted instruction, and no further" {
 	[[ $HOSTTYPE == x86_64 ]] || skip "elsewhere the C library's frame pointers lead on"
 	faults --call-graph dwarf,16384 -- "$STACKS" alternate

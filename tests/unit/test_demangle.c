@@ -85,7 +85,7 @@ START_TEST(a_name_that_stalls_the_library_stays_as_it_is)
 {
 	/* ThreadSanitizer holds a signal back while code that it has not compiled is running. */
 #ifndef __SANITIZE_THREAD__
-	char symbols[][256] = { "_RNvMINvC1a1bFGzzzzzzzzzz_EuEu1f", "_Z1fDp" }, name[256];
+	char symbols[][256] = { "_RNvMINvC1a1bFGzzzzzzzzzz_EuEh1f", "_Z1fDp" }, name[256];
 
 	append_doubling_type(symbols[1], sizeof(symbols[1]));
 	for (size_t i = 0; i < ARRAY_LEN(symbols); i++) {

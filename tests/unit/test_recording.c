@@ -145,6 +145,44 @@ static int load(const struct tape *tape, struct model *model)
 	return code;
 }
 
+/* The pipe stays open, so a reader that waited for its end would never return. */
+START_TEST(a_pipe_streams_past_a_frame_that_awaits_its_name)
+{
+	static const char frame[] = "\0" FRAME_OF_JIT_PATH;
+	static const uint64_t copy_bytes[] = { 0, 7 };
+	struct tape tape = tape_new();
+	const struct record *record;
+	char bytes[4096], path[32];
+	struct reader *reader;
+	struct error error;
+	int ends[2];
+
+	put(&tape, &(struct record){ .type = RECORD_FRAME, .flags = FRAME_AWAITED },
+	    sizeof(struct record), frame, sizeof(frame));
+	writer_flush(tape.writer);
+	put_reading(&tape, 1, 100);
+	const ssize_t size = pread(tape.fd, bytes, sizeof(bytes), 0);
+
+	ck_assert_int_lt(size, sizeof(bytes));
+	for (size_t i = 0; i < ARRAY_LEN(copy_bytes); i++) {
+		ck_assert_int_eq(pipe(ends), 0);
+		ck_assert_int_eq(write(ends[1], bytes, (size_t)size), size);
+		TEXT_FORMAT(path, "/proc/self/fd/%d", ends[0]);
+		ck_assert_int_eq(reader_open(&reader, path, &error), 0);
+		reader_use_pipe(reader, (struct reader_pipe_use){ copy_bytes[i], NULL });
+		do
+			ck_assert_int_eq(reader_next(reader, &record, &error), 1);
+		while (record->type != RECORD_FRAME);
+		ck_assert_int_eq(reader_next(reader, &record, &error), 1);
+		ck_assert_uint_eq(record->type, RECORD_READING);
+		reader_free(reader);
+		close(ends[0]);
+		close(ends[1]);
+	}
+	tape_free(&tape);
+}
+END_TEST
+
 /* The caller frees the text. A NULL format stands for the export. */
 static char *report_of(const struct tape *tape, const char *format, struct selection selection)
 {
@@ -531,7 +569,8 @@ START_TEST(records_that_lie_do_no_harm)
 }
 END_TEST
 
-SUITE(recording, windows_include_the_samples_of_those_inside_them,
+SUITE(recording, a_pipe_streams_past_a_frame_that_awaits_its_name,
+      windows_include_the_samples_of_those_inside_them,
       a_narrowed_report_has_the_figures_of_that_part_or_a_reason,
       lost_and_throttled_samples_are_told_with_the_table,
       a_file_cut_anywhere_holds_a_true_beginning, a_bit_changed_anywhere_is_found,

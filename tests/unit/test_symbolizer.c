@@ -53,6 +53,7 @@ START_TEST(anonymous_memory_is_generated_code_and_a_hole_is_nothing)
 	struct stack_frame frame = symbolizer_user_frame(&symbolizer, own((uintptr_t)page));
 
 	ck_assert(frame.generated);
+	ck_assert_str_eq(frame.path, "[jit]");
 	frame = symbolizer_user_frame(&symbolizer, own(1));
 	ck_assert(!frame.generated);
 	ck_assert_str_eq(frame.path, "");

@@ -117,8 +117,8 @@ static struct named_code name_generated(struct frame_names *names, struct user_a
 	add_frame(names, &code,
 		  frame->awaited ? awaited_frames_add(&names->awaited, names->stream,
 						      names->symbolizer, at, is_return)
-				 : stack_table_frame(names->stream, frame->function,
-						     FRAME_OF_JIT_PATH, "", false),
+				 : stack_table_frame(names->stream, frame->function, frame->path,
+						     "", false),
 		  detail == FRAMES_WITH_LINES ? code_owner_of_function(frame->function, NULL)
 					      : OWNER_PROGRAM);
 	if (frame->awaited)

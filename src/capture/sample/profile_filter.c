@@ -53,13 +53,15 @@ static void name_frames(struct profile_filter *filter, const struct profile_samp
 	code.context = hooked ? PERF_CONTEXT_KERNEL : 0;
 	code.is_return = hooked != 0;
 	for (size_t i = hooked ? 1 + hooked : 0; i < length; i++) {
-		code.address = sample->chain[i];
+		const bool skipped = sample->chain[i] == CHAIN_SKIPPED_CALLER;
+
+		code.address = skipped ? 0 : sample->chain[i];
 		if (code.address >= PERF_CONTEXT_MAX) {
 			code.context = code.address;
 			code.is_return = false;
 			continue;
 		}
-		if (code.address && (code.is_return || code.context != own_context))
+		if (sample->chain[i] && (code.is_return || code.context != own_context))
 			frame_names_append(&filter->names, &code, sample->length - i - 1, stack);
 		code.is_return = true;
 	}

@@ -88,7 +88,9 @@ static void add_user_frames(struct profile_sample *sample, struct unwinder *unwi
 	sample->chain[sample->length++] = PERF_CONTEXT_USER;
 	for (bool first = true; sample->length < CHAIN_MAX && unwind_next(unwinder, &frame);
 	     first = false)
-		sample->chain[sample->length++] = frame.address + !first;
+		sample->chain[sample->length++] = frame.address == UNWIND_SKIPPED
+							  ? CHAIN_SKIPPED_CALLER
+							  : frame.address + !first;
 }
 
 /*

@@ -17,6 +17,9 @@ enum {
 	PROFILE_WAITING_WORDS_MAX = 4 << 20,
 };
 
+/* In a chain, a caller whose address is not known. No context of perf has this number. */
+#define CHAIN_SKIPPED_CALLER ((uint64_t)PERF_CONTEXT_MAX)
+
 /*
  * What becomes of every event's samples. After the chain come a tracepoint's raw record, as perf
  * gives it, and then the fields of sample_match_fields().

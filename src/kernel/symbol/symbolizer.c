@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "kernel/symbol/demangle.h"
 #include "kernel/symbol/kallsyms.h"
+#include "stream/record.h"
 
 void symbolizer_note(struct symbolizer *symbolizer, const struct perf_event_header *record)
 {
@@ -45,6 +46,7 @@ static void name_generated(struct symbolizer *symbolizer, struct user_address at
 	const struct jit_function found =
 		jit_maps_find(&symbolizer->jits, &life, at.address, at.time_ns);
 
+	TEXT_COPY(frame->path, FRAME_OF_JIT_PATH);
 	TEXT_COPY(frame->function, found.name ? found.name : "");
 	frame->start = found.start;
 	frame->has_start = *frame->function;

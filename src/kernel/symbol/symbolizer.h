@@ -18,7 +18,7 @@ enum {
 /* The texts are untrusted, and empty where unknown. */
 struct stack_frame {
 	char function[STACK_FRAME_TEXT_SIZE];
-	char path[STACK_FRAME_TEXT_SIZE]; /* of the object, or "[kernel]"; empty if generated */
+	char path[STACK_FRAME_TEXT_SIZE]; /* of the object, or "[kernel]" or "[jit]" */
 	uint64_t address;                 /* in a mapped file, the place in that file */
 	uint64_t start;                   /* of the function, likewise */
 	bool has_start; /* not without a name, nor in a part or a copy that the compiler made */

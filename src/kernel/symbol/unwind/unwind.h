@@ -53,7 +53,7 @@ struct unwind_word {
 	uint64_t value;
 };
 
-/* The address of a caller that `chain` passes over. Plus one, as a return address, it is 0. */
+/* The address of a caller that `chain` passes over. */
 #define UNWIND_SKIPPED UINT64_MAX
 
 /* A caller follows from the frame before it and these two words. */
