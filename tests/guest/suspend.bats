@@ -42,7 +42,7 @@ calls() {
 	tell stop
 	CTL=$ctl ACK=$ack tell stop
 	wait "$STAT" "$recorder"
-	equal "$(exported ".windows[].events[\"$GETPPID\"].total")" 361
+	equal "$(exported ".windows[] | select(.name == \"getppid\").events[\"$GETPPID\"].total")" 361
 	contains "$(<stat.err)" '3 CPUs returned from being offline or suspended'
 	cd perf
 	equal "$(event "$GETPPID")" 361
