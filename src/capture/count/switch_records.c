@@ -45,7 +45,7 @@ int switch_records_open(struct switch_records *switches, const struct target *ta
 	int code;
 
 	switches->ring_set = (struct ring_set){ .opener = open_writer, .context = switches };
-	code = ring_set_open(&switches->ring_set, &cpus, RING_FULL_BYTES, error);
+	code = ring_set_open(&switches->ring_set, &cpus, ring_set_usual_bytes(cpus.len), error);
 	switches->inherit = target->inherit;
 	switches->only_threads = target_leaves_children(target);
 	switches->on_exec = target->ids_kind == IDS_HELD;

@@ -148,7 +148,7 @@ static int open_writers(void *context, const struct ring *ring, pid_t tid)
 static int follow_mappings(struct causes *causes, const struct target *target, struct error *error)
 {
 	id_set cpus = cpu_present();
-	int code = ring_set_open(&causes->ring_set, &cpus, RING_FULL_BYTES, error);
+	int code = ring_set_open(&causes->ring_set, &cpus, ring_set_usual_bytes(cpus.len), error);
 	bool settled;
 
 	VEC_FREE(cpus);

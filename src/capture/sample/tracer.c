@@ -258,7 +258,7 @@ static int open_events(struct tracer *tracer, bool *settled, struct error *error
 		if (!ids_contain(&target->ids, cpus.at[i]))
 			ids_remove(&cpus, cpus.at[i]);
 	if (!(code = sample_match_open(&tracer->match, &target->match, error)))
-		code = ring_set_open(set, &cpus, RING_FULL_BYTES, error);
+		code = ring_set_open(set, &cpus, ring_set_usual_bytes(cpus.len), error);
 	VEC_FREE(cpus);
 	if (code)
 		return code;

@@ -27,10 +27,6 @@
 #define SETTLE_LIMIT_NS (5 * NS_PER_S)
 #define PAUSE_NS NS_PER_MS
 
-enum {
-	RING_BYTES = RING_FULL_BYTES / 2
-};
-
 enum witness {
 	WITNESS_FIRST = 1,
 	WITNESS_LAST = 2,
@@ -174,7 +170,8 @@ static int open_thread(struct attacher *attacher, struct thread *thread, bool wi
 	if (witnessed && !attacher->witnesses.rings.each.len) {
 		id_set cpus = cpu_online();
 
-		code = ring_set_open(&attacher->witnesses, &cpus, RING_BYTES, attacher->error);
+		code = ring_set_open(&attacher->witnesses, &cpus,
+				     ring_set_usual_bytes(cpus.len) / 2, attacher->error);
 		VEC_FREE(cpus);
 		if (code)
 			return code;

@@ -17,6 +17,19 @@ struct ring_set_cpu {
 	bool crowded, behind;
 };
 
+size_t ring_set_usual_bytes(size_t cpus)
+{
+	enum {
+		LEAST_BYTES = RING_FULL_BYTES / 4,
+		SET_BYTES = 8 << 20, /* the default of RLIMIT_MEMLOCK */
+	};
+	size_t bytes = RING_FULL_BYTES;
+
+	while (bytes > LEAST_BYTES && bytes * cpus > SET_BYTES)
+		bytes /= 2;
+	return bytes;
+}
+
 int ring_set_open(struct ring_set *set, const id_set *cpus, size_t bytes, struct error *error)
 {
 	const int code = rings_open(&set->rings, cpus, bytes, error);

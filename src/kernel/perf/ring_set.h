@@ -61,6 +61,12 @@ struct ring_set {
 	bool old_kernel; /* before Linux 6.0, a writer cannot be asked what it lost */
 };
 
+/*
+ * The size for rings whose rate of records is not known. It is smaller where there are many CPUs,
+ * so that all the sets of a run fit in the memory that any user may lock.
+ */
+size_t ring_set_usual_bytes(size_t cpus);
+
 /* `bytes` is as for rings_open(). */
 int ring_set_open(struct ring_set *set, const id_set *cpus, size_t bytes, struct error *error);
 

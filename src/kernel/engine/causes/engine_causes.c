@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "kernel/engine/causes/engine_class_sites.h"
 #include "kernel/engine/causes/engine_routes.h"
@@ -67,11 +68,14 @@ static int attach_faults(struct engine *engine, int cpu)
 							      i == FAULT_STARTS && has_user_hook,
 						      .sample_period = 1,
 						      .sample_type = PERF_SAMPLE_ADDR };
+		int event = perf_open(&attr, (struct perf_place){ -1, cpu }, -1);
 
-		fd = keep(engine, cpu, perf_open(&attr, (struct perf_place){ -1, cpu }, -1));
-		if (fd >= 0)
-			fd = keep(engine, cpu,
-				  libbpf_link_to_event(engine->programs[PROGRAM_FAULT], fd, i));
+		fd = event < 0 ? event
+			       : keep(engine, cpu,
+				      libbpf_link_to_event(engine->programs[PROGRAM_FAULT], event,
+							   i));
+		/* The link holds the event, and descriptors add up over many CPUs. */
+		file_close(&event);
 	}
 	return fd == -ENODEV ? 0 : fd; /* offline */
 }
