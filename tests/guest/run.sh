@@ -36,6 +36,7 @@ guest amd64-5.10   amd64 5.10   "$q35 -smp 2"            '' 'unit tests/guest/ol
 guest amd64-rt     amd64 6.1-rt "$q35 -smp 2"            '' 'tests/guest/realtime/*.bats'
 guest amd64-numa   amd64 6.12   "$q35 -smp 4 $two_nodes" '' 'tests/guest/numa/*.bats'
 guest amd64-locked amd64 6.1    "$q35 -smp 1" lockdown=confidentiality 'tests/guest/locked/*.bats'
+guest amd64-large  amd64 6.12   "$q35 -smp 64 -m 2048"   isolcpus=63 'tests/guest/isolation.bats tests/guest/large/*.bats'
 
 declare -A cpu=([arm64]=aarch64 [amd64]=x86_64)
 declare -A console=([arm64]=ttyAMA0 [amd64]=ttyS0)
