@@ -35,9 +35,10 @@ load exact
 # QEMU misses overflows while other counters run, so only some of the samples can be expected.
 @test "sampling keeps a counter beside the events that are exact and those that take turns" {
 	need_emulated_pmu
-	count --why --record run.evtop -c 1000000 -e "$(copies 8 instructions:u)" -- "$WORK/act" loop=50000000
+	run -0 "$EVTOP" record --why -o run.evtop --export-json out.json -c 1000000 \
+		-e "r8:u,$(copies 7 instructions:u)" -- "$WORK/act" loop=50000000
 	equal "$(statuses)" 'counted counted counted counted scaled scaled scaled scaled'
-	within "$("$EVTOP" report --format jsonl run.evtop | grep -c '"type":"sample"')" 10 101
+	within "$("$EVTOP" report --format jsonl run.evtop | grep '"type":"sample"' | grep -c '"event":"r8:u"')" 10 101
 }
 
 @test "counters that another program holds are left to it" {
