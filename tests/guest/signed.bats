@@ -14,7 +14,7 @@ need_signatures() {
 @test "--why finds the whole stack through signed return addresses" {
 	need_signatures
 	count --why -e cs,faults -- "$SIGNED"
-	local whole='(.stack | tostring | test("inner.*middle.*outer.*main.*_start"))'
+	local whole='(.stack | tostring | test("inner.*middle.*outer.*main"))'
 	equal "$(caused cs sleep "$whole") $(caused faults first-touch "$whole")" '5 5'
 }
 

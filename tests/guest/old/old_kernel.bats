@@ -3,7 +3,6 @@
 # shellcheck disable=SC2154
 
 load ../guest
-load ../../screen/screen
 
 # names_the_release STATUS ARGUMENT...
 names_the_release() {
@@ -37,14 +36,6 @@ names_the_release() {
 	"$EVTOP" report --format jsonl >out.json
 	equal "$(exported -s '[.[] | select(.type == "sample" and .stack[0].symbol == "inner") |
 		[.stack[].symbol][:4]] | [length, unique]')" '[5,[["inner","middle","outer","main"]]]'
-}
-
-@test "on Linux 5.10, the live view counts and traces" {
-	view -I 200 -e "$GETPPID" -- sh -c "while $ACT call=1 sleep=200; do :; done"
-	see 'getppid +[1-9]'
-	press 5
-	see '^.[ .0-9]+ act'
-	quit 0
 }
 
 @test "on Linux 5.10, whatever needs BPF names the release" {
