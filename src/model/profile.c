@@ -144,8 +144,12 @@ static bool add_chain(struct model *model, struct profile_sum sum, struct frame_
 
 	key.sum = sum;
 	for (size_t i = 0; i < frames.len; i++) {
-		key.functions[depth] = number_function(model, frames.at[i]);
-		depth += !depth || key.functions[depth] != key.functions[depth - 1];
+		const uint32_t function = number_function(model, frames.at[i]);
+
+		depth -= depth && (key.functions[depth - 1] & ~PROFILE_INLINED) == function;
+		key.functions[depth++] =
+			function |
+			(model->frames.frames.at[frames.at[i] - 1].inlined ? PROFILE_INLINED : 0);
 	}
 	size = sizeof(sum) + depth * sizeof(*key.functions);
 	if (profile->chains.bytes.len < PROFILE_CHAIN_BYTES_MAX)

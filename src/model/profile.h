@@ -18,7 +18,8 @@ enum {
 	PROFILE_CHAIN_BYTES_MAX = 16 << 20, /* past it, a new chain loses its callers */
 };
 
-#define PROFILE_OTHER_FUNCTIONS UINT32_MAX /* the number of PROFILE_OVERFLOW */
+#define PROFILE_OTHER_FUNCTIONS UINT32_MAX  /* the number of PROFILE_OVERFLOW */
+#define PROFILE_INLINED (UINT32_C(1) << 31) /* marks a function in a chain */
 #define PROFILE_UNKNOWN "[unknown]"
 #define PROFILE_OVERFLOW "(other symbols)"
 

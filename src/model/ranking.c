@@ -5,11 +5,17 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "function/function_text.h"
 #include "model/model.h"
 #include "stream/chain_end.h"
 
 /* Stands in a chain for the callers that it lacks. */
 #define MISSING_CALLERS UINT32_MAX
+
+enum {
+	SAMPLES_PER_FEW = 50,  /* any run has a few cut chains, as from its exec */
+	SAMPLES_PER_MANY = 10, /* a share for which a runtime's flags are worth naming */
+};
 
 struct search {
 	const struct model *model;
@@ -40,7 +46,7 @@ static size_t depth_of(const struct profile *profile, uint32_t chain)
 	       sizeof(uint32_t);
 }
 
-static uint32_t function_at(const struct profile *profile, uint32_t chain, size_t depth)
+static uint32_t marked_function_at(const struct profile *profile, uint32_t chain, size_t depth)
 {
 	uint32_t function;
 
@@ -49,6 +55,11 @@ static uint32_t function_at(const struct profile *profile, uint32_t chain, size_
 		       depth * sizeof(function),
 	       sizeof(function));
 	return function;
+}
+
+static uint32_t function_at(const struct profile *profile, uint32_t chain, size_t depth)
+{
+	return marked_function_at(profile, chain, depth) & ~PROFILE_INLINED;
 }
 
 /* What the keys of the query keep of a function. */
@@ -138,6 +149,16 @@ static void add_callers(struct tally *tally, const struct search *search)
 	VEC_FREE(counted_in);
 }
 
+static void note_runtime(struct ranking *ranking, struct frame_text frame, const char *comm,
+			 uint64_t samples)
+{
+	ranking->has_java |= text_equal(frame.object, "libjvm.so") || text_equal(comm, "java");
+	ranking->has_node |= text_starts_with(frame.object, "libnode.so") ||
+			     text_equal(frame.object, "node") || text_equal(comm, "node");
+	if (text_equal(frame.path, "[jit]") && text_equal(frame.function, PROFILE_UNKNOWN))
+		ranking->unnamed_generated += samples;
+}
+
 struct ranking profile_rank(const struct model *model, struct profile_query query)
 {
 	const struct profile *profile = &model->profile;
@@ -157,6 +178,8 @@ struct ranking profile_rank(const struct model *model, struct profile_query quer
 		sample_weight_add(&ranking->rows.at[row].with_callees, weight);
 		sample_weight_add(&ranking->total, weight);
 		ranking->ends[sum.end] += weight.samples;
+		note_runtime(ranking, profile_function(model, sum.function), sum.comm,
+			     weight.samples);
 		if (sum.without_callers)
 			ranking->without_callers += weight.samples;
 	}
@@ -173,6 +196,39 @@ uint64_t ranking_cut_chains(const struct ranking *ranking)
 	return ranking->total.samples - ranking->ends[CHAIN_UNCHECKED] - ranking->ends[CHAIN_WHOLE];
 }
 
+bool ranking_has_many_cut(const struct ranking *ranking)
+{
+	return ranking_cut_chains(ranking) >
+	       MAX(ranking->total.samples / SAMPLES_PER_FEW, ranking->ends[CHAIN_WHOLE] ? 1 : 0);
+}
+
+struct chain_text ranking_describe_generated(const struct ranking *ranking)
+{
+	struct chain_text said = { "" };
+
+	if (ranking->unnamed_generated <= ranking->total.samples / SAMPLES_PER_MANY)
+		return said;
+	TEXT_FORMAT(said.text,
+		    "%s of the samples are in generated code that /tmp/perf-PID.map does not name.",
+		    number_share(ranking->unnamed_generated, ranking->total.samples).text);
+	if (ranking->has_java)
+		TEXT_APPEND(
+			said.text,
+			" Java writes that map with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.");
+	if (ranking->has_node)
+		TEXT_APPEND(said.text, " Node writes that map with --perf-basic-prof.");
+	return said;
+}
+
+/* With the flag, a JVM still has a few stubs that keep no frame pointer. */
+static const char *remedy_for(const struct ranking *ranking, unsigned end)
+{
+	if (end == CHAIN_CUT_NO_TABLE && ranking->has_java &&
+	    ranking->ends[end] > ranking->total.samples / SAMPLES_PER_MANY)
+		return "For Java, use -XX:+PreserveFramePointer.";
+	return chain_end_words(end)->remedy;
+}
+
 struct chain_text ranking_describe_chains(const struct ranking *ranking)
 {
 	const uint64_t samples = ranking->total.samples, cut = ranking_cut_chains(ranking);
@@ -183,6 +239,10 @@ struct chain_text ranking_describe_chains(const struct ranking *ranking)
 	if (!cut) {
 		if (samples && ranking->ends[CHAIN_WHOLE] == samples)
 			TEXT_COPY(said.text, "All call chains are whole.");
+		return said;
+	}
+	if (!ranking_has_many_cut(ranking)) {
+		TEXT_FORMAT(said.text, "All call chains but %s are whole.", number_plain(cut).text);
 		return said;
 	}
 	TEXT_FORMAT(said.text, "%s of the call chains are cut", number_share(cut, samples).text);
@@ -197,7 +257,7 @@ struct chain_text ranking_describe_chains(const struct ranking *ranking)
 		if (ranking->ends[end] > ranking->ends[commonest])
 			commonest = end;
 	}
-	const char *remedy = chain_end_words(commonest)->remedy;
+	const char *remedy = remedy_for(ranking, commonest);
 
 	TEXT_APPEND(said.text, ".%s%s", *remedy ? " " : "", remedy);
 	return said;
@@ -264,6 +324,17 @@ static size_t step_out(const struct tree *tree, struct cursor *cursors, size_t c
 	return kept;
 }
 
+static bool is_inlined_in_all(const struct profile *profile, const struct cursor *cursors,
+			      size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (cursors[i].function == MISSING_CALLERS ||
+		    !(marked_function_at(profile, cursors[i].chain, cursors[i].depth) &
+		      PROFILE_INLINED))
+			return false;
+	return count;
+}
+
 typedef VEC(struct branch) branch_list;
 
 /* Heaviest first. The small ones are summed up in the last, or left out if even that is small. */
@@ -286,6 +357,8 @@ static branch_list find_branches(const struct tree *tree, struct cursor *cursors
 		branch.line.frame = function == MISSING_CALLERS
 					    ? none
 					    : profile_function(tree->model, function);
+		branch.line.frame.inlined =
+			is_inlined_in_all(profile, branch.cursors, branch.count);
 		if (branch.line.weight.period >= tree->least_period) {
 			*VEC_PUSH(branches) = branch;
 		} else {
@@ -372,6 +445,7 @@ caller_list profile_callers(const struct model *model, struct profile_query quer
 	*VEC_PUSH(tree.lines) =
 		(struct caller){ .frame = row->frame,
 				 .weight = query.with_callees ? row->with_callees : row->weight };
+	tree.lines.at[0].frame.inlined = is_inlined_in_all(profile, cursors.at, cursors.len);
 	add_lines(&tree, cursors.at, cursors.len, "");
 	VEC_FREE(cursors);
 	free(tree.alike);
@@ -379,8 +453,9 @@ caller_list profile_callers(const struct model *model, struct profile_query quer
 	return tree.lines;
 }
 
-struct caller_label caller_label(const struct caller *caller)
+struct caller_label caller_label(const struct caller *caller, size_t room)
 {
+	const char *mark = caller->frame.inlined ? " (inlined)" : "";
 	const struct frame_text *frame = &caller->frame;
 	struct caller_label label;
 
@@ -388,7 +463,12 @@ struct caller_label caller_label(const struct caller *caller)
 	    !text_equal(frame->path, PROFILE_UNKNOWN))
 		TEXT_FORMAT(label.text, PROFILE_UNKNOWN " in %s", frame->object);
 	else if (*frame->function)
-		TEXT_COPY(label.text, frame->function);
+		TEXT_FORMAT(label.text, "%s%s",
+			    room == SIZE_MAX ? frame->function
+					     : function_text_shorten(frame->function,
+								     room - MIN(room, strlen(mark)))
+						       .text,
+			    mark);
 	else if (caller->others)
 		TEXT_FORMAT(label.text, "(%zu small branch%s)", caller->others,
 			    caller->others == 1 ? "" : "es");

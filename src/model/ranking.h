@@ -31,6 +31,8 @@ struct ranking {
 	struct sample_weight total;
 	uint64_t ends[CHAIN_ENDS + 1]; /* samples, by enum chain_end; unknown ones come last */
 	uint64_t without_callers;      /* samples whose chains the profile had no room for */
+	uint64_t unnamed_generated;    /* samples in a JIT's code that has no name */
+	bool has_java, has_node;       /* some samples are of that runtime */
 };
 
 struct ranking profile_rank(const struct model *model, struct profile_query query);
@@ -43,6 +45,10 @@ struct chain_text {
 struct chain_text ranking_describe_chains(const struct ranking *ranking);
 /* How many samples lack some of their callers. */
 uint64_t ranking_cut_chains(const struct ranking *ranking);
+/* Whether those are enough to warn of. */
+bool ranking_has_many_cut(const struct ranking *ranking);
+/* Sentences on how to get names for generated code. Empty unless many samples lack one. */
+struct chain_text ranking_describe_generated(const struct ranking *ranking);
 
 enum {
 	CALLER_LEVELS_MAX = 31 /* deeper branches are not indented further */
@@ -71,8 +77,8 @@ caller_list profile_callers(const struct model *model, struct profile_query quer
 			    const struct hot_function *row, uint64_t least_period);
 
 struct caller_label {
-	char text[FRAME_TEXT_MAX + 1];
+	char text[FRAME_TEXT_MAX + sizeof(" (inlined)")];
 };
 
-/* Its function, or what else it stands for. Untrusted. */
-struct caller_label caller_label(const struct caller *caller);
+/* Its function, shortened unless `room` is SIZE_MAX, or what else it stands for. Untrusted. */
+struct caller_label caller_label(const struct caller *caller, size_t room);

@@ -25,14 +25,20 @@ static bool locale_is_utf8(void)
 	return utf8;
 }
 
+size_t page_terminal_width(FILE *stream)
+{
+	struct winsize size;
+
+	return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
 struct page page_for(FILE *stream)
 {
 	struct page page = { .width = PAGE_USUAL_WIDTH, .ascii = !locale_is_utf8() };
-	struct winsize size;
+	const size_t width = page_terminal_width(stream);
 
-	if (ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col &&
-	    size.ws_col < page.width)
-		page.width = size.ws_col;
+	if (width && width < PAGE_USUAL_WIDTH)
+		page.width = (uint16_t)width;
 	return page;
 }
 

@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "explain/explain.h"
 
+/* In columns, or 0 if the stream is no terminal or has no size. */
+size_t page_terminal_width(FILE *stream);
+
 /* An empty page with the width and the glyphs that suit the stream and the user's locale. */
 struct page page_for(FILE *stream);
 

@@ -4,9 +4,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/nearest.h"
 #include "base/text.h"
+#include "function/function_text.h"
 #include "model/losses.h"
+#include "report/function_choice.h"
 
 enum {
 	WIDEST_OBJECT = 32, /* a longer name pushes its own row to the right */
@@ -53,6 +54,24 @@ static void choose_columns(struct part *part)
 	}
 }
 
+/* On a terminal, the last column gets what the others leave. */
+static size_t widest_cell(const struct part *part, enum rank_key key)
+{
+	const size_t width = part->style->width;
+
+	return width && key == RANK_OBJECT
+		       ? MIN(MAX(width / 5, strlen(title_of(key))), WIDEST_OBJECT)
+		       : WIDEST_OBJECT;
+}
+
+/* What is left of the line that starts at that place in the buffer, less `reserved` columns. */
+static size_t room_left(const struct part *part, size_t line, size_t reserved)
+{
+	const size_t width = part->style->width, used = part->report->buffer.len - line + reserved;
+
+	return width ? width - MIN(width, used) : SIZE_MAX;
+}
+
 static void measure_columns(struct part *part, size_t rows)
 {
 	for (size_t i = 0; i < part->column_count; i++) {
@@ -64,12 +83,30 @@ static void measure_columns(struct part *part, size_t rows)
 			part->widths[i] =
 				MAX(part->widths[i],
 				    mark + strnlen(cell_of(&part->ranking.rows.at[row], key),
-						   WIDEST_OBJECT));
+						   widest_cell(part, key)));
 	}
 }
 
-/* The titles, if `row` is NULL. */
-static void put_columns(const struct part *part, const struct hot_function *row)
+static void put_cell(const struct part *part, const char *text, size_t column, size_t line)
+{
+	const enum rank_key key = part->columns[column];
+	const bool is_last = column + 1 == part->column_count;
+	buffer *to = &part->report->buffer;
+
+	if (part->style->width && key == RANK_FUNCTION)
+		buffer_put_safe(to,
+				function_text_shorten(text, is_last ? room_left(part, line, 0)
+								    : widest_cell(part, key))
+					.text,
+				"");
+	else if (part->style->width && !is_last)
+		text_table_put_within(to, text, widest_cell(part, key));
+	else
+		buffer_put_safe(to, text, "");
+}
+
+/* The titles, if `row` is NULL. `line` is where the line starts in the buffer. */
+static void put_columns(const struct part *part, const struct hot_function *row, size_t line)
 {
 	buffer *to = &part->report->buffer;
 
@@ -81,7 +118,10 @@ static void put_columns(const struct part *part, const struct hot_function *row)
 
 		if (row && key == RANK_FUNCTION)
 			buffer_put(to, row->frame.kernel ? "[k] " : "[.] ");
-		buffer_put_safe(to, row ? cell_of(row, key) : title_of(key), "");
+		if (row)
+			put_cell(part, cell_of(row, key), i, line);
+		else
+			buffer_put(to, title_of(key));
 		if (i + 1 < part->column_count)
 			buffer_pad_to(to, start + part->widths[i]);
 	}
@@ -149,14 +189,16 @@ static void write_table(struct part *part)
 		buffer_put(to,
 			   part->query.with_callees ? "#\n# Children      Self" : "#\n# Overhead");
 		buffer_put(to, style->counts ? "      Samples" : "");
-		put_columns(part, NULL);
+		put_columns(part, NULL, 0);
 	}
 	for (const struct hot_function *row = ranking->rows.at; row < ranking->rows.at + shown;
 	     row++) {
+		const size_t line = to->len;
+
 		if (part->query.with_callees)
 			put_share(part, row->with_callees);
 		put_own_figures(part, row->weight);
-		put_columns(part, row);
+		put_columns(part, row, line);
 	}
 	write_rest(part, shown);
 }
@@ -180,11 +222,15 @@ static void write_tree(const struct part *part, const struct hot_function *row,
 
 	buffer_put(to, "\n");
 	VEC_EACH(line, lines) {
+		const char *mode = line->frame.kernel ? " [k]" : "";
+		const size_t start = to->len;
+
 		put_own_figures(part, line->weight);
 		buffer_put(to, "  ");
 		put_guide(to, line->guide);
-		buffer_put_safe(to, caller_label(line).text, "");
-		buffer_put(to, line->frame.kernel ? " [k]\n" : "\n");
+		buffer_put_safe(to, caller_label(line, room_left(part, start, strlen(mode))).text,
+				"");
+		buffer_printf(to, "%s\n", mode);
 		report_spill(part->report);
 	}
 	VEC_FREE(lines);
@@ -224,26 +270,25 @@ static void write_hot_trees(struct part *part)
 		      text_table_count(part->table, ranking->rows.len - shown).text);
 }
 
-/* C++ names may be typed without their parameters. */
-static bool answers_to(const char *function, const char *typed)
-{
-	return text_matches_safe(function, typed) ||
-	       (text_starts_with(function, typed) && function[strlen(typed)] == '(');
-}
-
 static void write_named_trees(const struct part *part)
 {
 	const char *name = part->style->callers_of;
+	const struct function_choice choice = function_choice_make(part->model, name);
 	bool found = false;
 
 	VEC_EACH(row, part->ranking.rows) {
-		if (!answers_to(row->frame.function, name))
+		if (!function_choice_has(choice, row->frame.function))
 			continue;
 		if (!part->style->quiet)
 			buffer_printf(
 				&part->report->buffer,
 				"#\n# Callers of %s in %s, which has %s itself and %s with what it calls\n",
-				TEXT_SAFE(name), TEXT_SAFE(row->frame.object),
+				TEXT_SAFE(part->style->width
+						  ? function_text_shorten(row->frame.function,
+									  part->style->width / 2)
+							    .text
+						  : row->frame.function),
+				TEXT_SAFE(row->frame.object),
 				number_fine_share(row->weight.period, part->ranking.total.period)
 					.text,
 				number_fine_share(row->with_callees.period,
@@ -299,6 +344,7 @@ static void write_heading(const struct part *part)
 	}
 	write_hook_share(part);
 	text_table_prose(part->table, ranking_describe_chains(ranking).text);
+	text_table_prose(part->table, ranking_describe_generated(ranking).text);
 }
 
 static void write_event(struct part part)
@@ -362,13 +408,9 @@ static int check_function(const struct report *report, const struct model *model
 {
 	struct nearest nearest = { .word = report->request->style.callers_of };
 
-	for (uint32_t number = 0; number < model->profile.functions.ends.len; number++) {
-		const char *function = profile_function(model, number).function;
-
-		if (answers_to(function, nearest.word))
-			return 0;
-		nearest_offer(&nearest, function);
-	}
+	if (function_choice_make(model, nearest.word).fit)
+		return 0;
+	function_choice_suggest(model, &nearest);
 	error_describe(error, "no sample%s of '%s' is in a function named '%s'",
 		       selection_is_narrow(report->selection) ? " in that part" : "", report->name,
 		       nearest.word);

@@ -235,7 +235,8 @@ void report_warn_of_cut_chains(const struct report *report, size_t event)
 	struct ranking ranking =
 		profile_rank(report->model, (struct profile_query){ .event = event });
 
-	if (ranking_cut_chains(&ranking) > ranking.total.samples / CHAINS_PER_CUT_ONE)
+	if (ranking_has_many_cut(&ranking) &&
+	    ranking_cut_chains(&ranking) > ranking.total.samples / CHAINS_PER_CUT_ONE)
 		report_warn(report, "of %s in the whole run, %s", sampled->name,
 			    ranking_describe_chains(&ranking).text);
 	VEC_FREE(ranking.rows);

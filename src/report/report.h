@@ -51,6 +51,7 @@ enum {
 struct profile_style {
 	enum rank_key sort[SORT_KEYS_MAX]; /* the columns, up to the first 0; none means all */
 	size_t most_rows;                  /* of a table; 0 for all */
+	size_t width;                      /* of the terminal, to which names are shortened; or 0 */
 	double least_percent;              /* of a row */
 	const char *callers_of;            /* the name of a function, or NULL */
 	bool callers, with_callees, counts;

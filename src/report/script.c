@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "function/function_text.h"
 #include "report/pass.h"
 
 /* The widths of perf's columns. */
@@ -160,8 +161,10 @@ static void escape(buffer *to, struct frame_text frame, bool path)
 			" ");
 	else if (text_equal(frame.function, FRAME_OF_HOOKS))
 		buffer_put(to, "[evtop_hooks]");
-	else
+	else if (text_equal(frame.path, "[jit]")) /* perf takes these from the map as they are */
 		buffer_put_safe(to, frame.function, "");
+	else
+		buffer_put_safe(to, function_text_plain(frame.function).text, "");
 }
 
 static void put_name(struct report *report, uint32_t frame, bool path)

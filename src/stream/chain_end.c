@@ -10,7 +10,7 @@ const struct chain_end_words *chain_end_words(unsigned end)
 		[CHAIN_CUT_DEPTH] = { "depth", "there were more frames than a chain can hold", "" },
 		[CHAIN_CUT_NO_TABLE] = { "no_unwind_table",
 					 "some code has neither an unwind table nor frame pointers",
-					 "For Java, use -XX:+PreserveFramePointer." },
+					 "" },
 		[CHAIN_CUT_NO_FRAME_POINTER] = { "no_frame_pointer",
 						 "some code has no frame pointers",
 						 "-g needs none." },

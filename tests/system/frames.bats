@@ -77,3 +77,16 @@ need_debug_information() {
 	equal "$(exported '[.causes.cs[] | select(.cause == "futex")] | max_by(.count) | .source')" \
 		"$(line_of inlines.cc 'site of await_nobody')"
 }
+
+@test "a tree marks inlined callers, and takes a short name" {
+	need_perf
+	need_debug_information
+	run -0 "$EVTOP" record -g -e cpu-clock -c 1000000 -- "$WORK/inlines" spin
+	run -0 "$EVTOP" report --callers-of count_down
+	contains "$output" '%  app::count_down(long) (inlined)'
+	contains "$output" ' app::churn() (inlined)'
+	lacks "$output" 'app::work() (inlined)'
+	"$EVTOP" script | grep -qF ' app::work+0x'
+	run -125 "$EVTOP" report --callers-of chrun
+	contains "$output" "'app::churn'"
+}

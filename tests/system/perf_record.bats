@@ -91,7 +91,7 @@ like_perf() {
 	record -g -e cpu-clock/period=1000000/u,page-faults/period=1/u "$HOT" inside=20 touch=300
 	report
 	equal "$(matching '^# Samples: ')" 2
-	prints '^#   (All call chains are whole|[0-9.]+% of the call chains are cut)'
+	prints '^#   (All call chains (but [0-9]+ )?are whole|[0-9.]+% of the call chains are cut)'
 	report -q -n -e page-faults
 	[[ ${lines[0]} =~ \ 30[01]\ .*\ touch$ ]]
 	report --format folded

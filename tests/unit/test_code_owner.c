@@ -1,6 +1,9 @@
 #include "base/alloc.h"
-#include "capture/sample/code_owner.h"
+#include "function/code_owner.h"
 #include "tests/unit/suites.h"
+
+#define THREAD_OF_LAMBDA                                                                           \
+	"std::thread::_State_impl<std::thread::_Invoker<std::tuple<main::{lambda()#1}> > >::_M_run()"
 
 START_TEST(functions_belong_to_their_authors)
 {
@@ -10,7 +13,12 @@ START_TEST(functions_belong_to_their_authors)
 	} cases[] = {
 		{ "main", "/home/me/main.c", OWNER_PROGRAM },
 		{ "", NULL, OWNER_PROGRAM },
-		{ "_start", NULL, OWNER_RUNTIME },
+		{ "_start", NULL, OWNER_C_LIBRARY },
+		{ "clock_nanosleep", NULL, OWNER_RUNTIME },
+		{ "read", "/home/me/main.c", OWNER_PROGRAM },
+		{ "<gimli::read::line::FileEntry<usize>>::parse", NULL, OWNER_RUNTIME },
+		{ THREAD_OF_LAMBDA, NULL, OWNER_PROGRAM },
+		{ THREAD_OF_LAMBDA, "/usr/include/c++/12/bits/std_thread.h", OWNER_RUNTIME },
 		{ "_start_server", NULL, OWNER_PROGRAM },
 		{ "time", NULL, OWNER_PROGRAM },
 		{ "read", "/usr/include/x86_64-linux-gnu/bits/unistd.h", OWNER_RUNTIME },
@@ -55,4 +63,24 @@ START_TEST(objects_are_told_by_name_and_folder)
 }
 END_TEST
 
-SUITE(code_owner, functions_belong_to_their_authors, objects_are_told_by_name_and_folder);
+static void expect_wrapped(const char *function, const char *expected)
+{
+	const struct function_text wrapped = code_owner_wrapped(function);
+
+	ck_assert_str_eq(wrapped.text, expected);
+}
+
+START_TEST(a_wrapper_stands_for_its_lambda)
+{
+	expect_wrapped(THREAD_OF_LAMBDA, "main::{lambda()#1}");
+	expect_wrapped(
+		"std::_Function_handler<void (int), app::run(int, char)::{lambda(int)#2}>::_M_invoke(int&&)",
+		"app::run(int, char)::{lambda(int)#2}");
+	expect_wrapped("std::sys::backtrace::__rust_begin_short_backtrace",
+		       "(the thread's closure)");
+	expect_wrapped("void std::sort<main::{lambda()#1}>(int)", "");
+}
+END_TEST
+
+SUITE(code_owner, a_wrapper_stands_for_its_lambda, functions_belong_to_their_authors,
+      objects_are_told_by_name_and_folder);

@@ -77,7 +77,8 @@ static void draw_lines(const struct list *list, uint64_t whole_period)
 			  (double)whole_period);
 		draw_count(cells.at[SAMPLES], caller->weight.samples);
 		draw_guide(&cells.at[FUNCTION], caller->guide);
-		pen_text(&cells.at[FUNCTION], ink, caller_label(caller).text);
+		pen_text(&cells.at[FUNCTION], ink,
+			 caller_label(caller, (size_t)pen_room(&cells.at[FUNCTION])).text);
 		pen_text(&cells.at[OBJECT], INK_DIM, caller->frame.object);
 	}
 }

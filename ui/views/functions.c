@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "function/function_text.h"
 #include "model/losses.h"
 #include "ui/views/callers_page.h"
 #include "ui/widgets/amount.h"
@@ -114,7 +115,10 @@ static void draw_rows(const struct list *list, const struct ranking *ranking)
 		chart_bar(cells.at[BAR], INK_CHART, (double)hot->weight.period,
 			  (double)ranking->total.period);
 		draw_count(cells.at[SAMPLES], hot->weight.samples);
-		pen_text(&cells.at[FUNCTION], ink, hot->frame.function);
+		pen_text(&cells.at[FUNCTION], ink,
+			 function_text_shorten(hot->frame.function,
+					       (size_t)pen_room(&cells.at[FUNCTION]))
+				 .text);
 		pen_text(&cells.at[OBJECT], INK_DIM, hot->frame.object);
 		pen_text(&cells.at[COMMAND], INK_TEXT, hot->comm);
 	}
@@ -218,7 +222,10 @@ static void draw_source(struct area *area, const struct model *model, size_t num
 	if (has_losses(&model->lost))
 		draw_losses(area, model);
 	if (ranking_cut_chains(ranking))
-		draw_note(area, INK_WARNING, ranking_describe_chains(ranking).text);
+		draw_note(area, ranking_has_many_cut(ranking) ? INK_WARNING : INK_DIM,
+			  ranking_describe_chains(ranking).text);
+	if (*ranking_describe_generated(ranking).text)
+		draw_note(area, INK_WARNING, ranking_describe_generated(ranking).text);
 	if (*model->profile.note && area->height >= ROOMY_HEIGHT)
 		draw_note(area, INK_DIM, model->profile.note);
 }
@@ -230,7 +237,14 @@ static void draw_detail(struct area area, const struct hot_function *hot)
 
 	area_rule(&area, "Details", hot->frame.kernel ? "kernel mode" : "user mode");
 	area = area_inset(area);
-	TEXT_FORMAT(text, "%s in %s", hot->frame.function, hot->frame.path);
+	/* Lines break at spaces, so less fits than they have room for. */
+	for (int room = area.width * area.height;; room -= room / 8 + 1) {
+		TEXT_FORMAT(text, "%s in %s",
+			    function_text_shorten(hot->frame.function, (size_t)MAX(room, 0)).text,
+			    hot->frame.path);
+		if (room <= area.width || area_prose_height(area, text) <= area.height)
+			break;
+	}
 	area_prose(&area, INK_TEXT, text);
 }
 

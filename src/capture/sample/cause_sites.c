@@ -96,6 +96,17 @@ static void name_site_by_callee(struct cause_sites *sites, const struct engine_h
 	site->key.frame = stack_table_frame(sites->stream, frame.function, frame.path, "", false);
 }
 
+static void name_site_by_wrapped(struct cause_sites *sites, struct user_address at,
+				 struct site_identity *site)
+{
+	const struct stack_frame frame = symbolizer_user_frame(&sites->symbolizer, at);
+	const struct function_text wrapped = code_owner_wrapped(frame.function);
+
+	if (*wrapped.text)
+		site->key.frame =
+			stack_table_frame(sites->stream, wrapped.text, frame.path, "", false);
+}
+
 static void name_callers(struct cause_sites *sites, const struct engine_hit *hit,
 			 const struct hit_callers *callers, struct site_identity *site)
 {
@@ -107,6 +118,12 @@ static void name_callers(struct cause_sites *sites, const struct engine_hit *hit
 	if (callers->site && !own->has_name && own->count == 1 && !own->generated &&
 	    callers->at[callers->site - 1].code.has_name)
 		name_site_by_callee(sites, hit, callers, site);
+	else if (own->has_name && own->count == 1 && !own->generated && own->owner > OWNER_RUNTIME)
+		name_site_by_wrapped(sites,
+				     (struct user_address){ hit->pid,
+							    callers->at[callers->site].address,
+							    hit->time_ns },
+				     site);
 }
 
 static void copy_place(const struct cause_sites *sites, uint32_t from, struct site_identity *to)

@@ -80,6 +80,30 @@ static struct dwarf_frames read_dwarf(struct frame_names *names, struct user_add
 	return frames;
 }
 
+static void name_inlined(char to[STACK_FRAME_TEXT_SIZE], const struct dwarf_frame *frame)
+{
+	if (!frame->type) {
+		demangle(to, STACK_FRAME_TEXT_SIZE, frame->symbol);
+		return;
+	}
+	demangle_instance(to, STACK_FRAME_TEXT_SIZE, frame->enclosing ? frame->enclosing : "");
+	text_append(to, STACK_FRAME_TEXT_SIZE, "%s%s::%s", *to ? "::" : "", frame->type,
+		    frame->symbol);
+}
+
+/* In a file with debug information, C code that has none came from an archive such as libc.a. */
+static enum code_owner owner_of_frame(const struct frame_names *names, struct user_address at,
+				      const char *function, const struct dwarf_frame *frame)
+{
+	const char *source = frame->home ? frame->home : frame->path;
+	const enum code_owner owner = code_owner_of_function(function, source);
+
+	if (!source && *function && !strpbrk(function, ":.(") &&
+	    symbolizer_dwarf(names->symbolizer, at))
+		return MIN(owner, OWNER_LIBRARY);
+	return owner;
+}
+
 static struct named_code name_in_file(struct frame_names *names, struct user_address at,
 				      const struct stack_frame *frame, enum frame_detail detail)
 {
@@ -91,7 +115,7 @@ static struct named_code name_in_file(struct frame_names *names, struct user_add
 		const char *function = each->symbol ? inlined : frame->function;
 
 		if (each->symbol)
-			demangle(inlined, sizeof(inlined), each->symbol);
+			name_inlined(inlined, each);
 		if (each->path && each->line)
 			TEXT_FORMAT(source, "%s:%u", basename(each->path), each->line);
 		add_frame(names, &code,
@@ -99,10 +123,8 @@ static struct named_code name_in_file(struct frame_names *names, struct user_add
 								   frame->path, source)
 				       : stack_table_frame(names->stream, function, frame->path,
 							   source, false),
-			  detail == FRAMES_WITH_LINES
-				  ? code_owner_of_function(function,
-							   each->home ? each->home : each->path)
-				  : OWNER_PROGRAM);
+			  detail == FRAMES_WITH_LINES ? owner_of_frame(names, at, function, each)
+						      : OWNER_PROGRAM);
 	}
 	return code;
 }

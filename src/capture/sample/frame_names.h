@@ -6,7 +6,7 @@
 
 #include "base/intern.h"
 #include "capture/sample/awaited_frames.h"
-#include "capture/sample/code_owner.h"
+#include "function/code_owner.h"
 #include "stream/stack_table.h"
 
 enum {

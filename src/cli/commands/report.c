@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/report_command.h"
+#include "output/page.h"
 
 #define FIELD(name) offsetof(struct request, name)
 #define SELECTION(name) FIELD(command.report.selection.name)
@@ -202,8 +203,10 @@ static int run(void *parsed, struct error *error)
 
 	report->format = report_format_at(request->format);
 	report->weight = (enum report_weight)request->weight;
-	if (!report->selection.full && isatty(STDOUT_FILENO))
+	if (!report->selection.full && isatty(STDOUT_FILENO)) {
 		report->style.most_rows = ROWS_ON_TERMINAL;
+		report->style.width = page_terminal_width(stdout);
+	}
 	return report_command_run(&request->command, error);
 }
 

@@ -5,8 +5,12 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "kernel/resolve/function_name.h"
+#include "function/code_owner.h"
 #include "kernel/symbol/demangle.h"
+
+enum {
+	NAME_SIZE = 4096
+};
 
 struct candidate {
 	const struct elf_symbol *symbol;
@@ -15,6 +19,22 @@ struct candidate {
 };
 
 typedef VEC(struct candidate) candidate_list;
+
+struct function_name function_match_name(const char *symbol)
+{
+	char bare[NAME_SIZE], instance[NAME_SIZE], whole[NAME_SIZE];
+	const char *parameters = "";
+
+	demangle_bare(bare, sizeof(bare), symbol);
+	demangle_instance(instance, sizeof(instance), symbol);
+	demangle(whole, sizeof(whole), symbol);
+	/* A template's return type comes first, and may hold the name too. */
+	for (const char *at = whole; *instance && !*parameters && (at = strstr(at, instance)); at++)
+		if (at[strlen(instance)] == '(')
+			parameters = at + strlen(instance);
+	return (struct function_name){ alloc_string(bare), alloc_string(instance),
+				       alloc_string(parameters) };
+}
 
 /* A stub only leads to the function, which is in another file. */
 static bool is_function(const struct elf_symbol *symbol)
@@ -47,6 +67,14 @@ static bool has_source_name(const struct elf_symbol *symbol)
 	       !text_starts_with(symbol->name, "_ZT") && !text_starts_with(symbol->name, "_ZG");
 }
 
+/* The code that marks regions is compiled into the program, from the files of src/include. */
+static bool marks_regions(const char *bare)
+{
+	return text_starts_with(bare, "evtop_") || text_starts_with(bare, "evtop::") ||
+	       text_starts_with(bare, "evtop.") || strstr(bare, "::evtop::") ||
+	       strstr(bare, "/evtop.");
+}
+
 static enum name_fit fit_of(const struct candidate *candidate, const char *typed,
 			    enum match_mode mode)
 {
@@ -54,6 +82,8 @@ static enum name_fit fit_of(const struct candidate *candidate, const char *typed
 
 	if (mode == MATCH_SOURCE_NAME)
 		return function_name_fit(&candidate->name, typed);
+	if (marks_regions(candidate->name.bare))
+		return FIT_NONE;
 	if (mangled && !fnmatch(typed, candidate->symbol->name, 0))
 		return FIT_WHOLE;
 	return function_name_glob_fit(&candidate->name, typed);
@@ -104,7 +134,7 @@ static candidate_list find_candidates(const elf_symbol_list *symbols, const char
 	VEC_EACH(symbol, *symbols) {
 		if (!strstr(symbol->name, literal) || !has_source_name(symbol))
 			continue;
-		struct candidate candidate = { symbol, function_name_of(symbol->name), false };
+		struct candidate candidate = { symbol, function_match_name(symbol->name), false };
 		const enum name_fit fit = fit_of(&candidate, typed, mode);
 
 		if (fit > best) {
@@ -172,6 +202,33 @@ static function_match_list find_symbol(const elf_symbol_list *symbols, const cha
 	return matches;
 }
 
+static bool is_users(const struct function_match *match)
+{
+	char name[NAME_SIZE];
+
+	demangle(name, sizeof(name), match->symbols.at[0]->name);
+	return code_owner_of_function(name, NULL) == OWNER_PROGRAM;
+}
+
+/* A runtime that is linked in has many a parse and push, and the user seldom means those. */
+static function_match_list prefer_users(function_match_list matches)
+{
+	function_match_list users = { 0 }, others = { 0 };
+
+	VEC_EACH(match, matches) {
+		function_match_list *list = is_users(match) ? &users : &others;
+
+		*VEC_PUSH(*list) = *match;
+	}
+	VEC_FREE(matches);
+	if (users.len == 1)
+		function_match_free(&others);
+	VEC_EACH(match, others)
+		*VEC_PUSH(users) = *match;
+	VEC_FREE(others);
+	return users;
+}
+
 function_match_list function_match_find(const elf_symbol_list *symbols, const char *typed,
 					enum match_mode mode)
 {
@@ -188,7 +245,7 @@ function_match_list function_match_find(const elf_symbol_list *symbols, const ch
 		add_functions(&matches, &candidates.at[first], &candidates.at[end]);
 	}
 	clear_candidates(&candidates);
-	return matches;
+	return mode == MATCH_SOURCE_NAME ? prefer_users(matches) : matches;
 }
 
 void function_match_free(function_match_list *matches)
@@ -208,10 +265,6 @@ void function_match_suggest(const elf_symbol_list *symbols, struct nearest *near
 		if (!has_source_name(symbol))
 			continue;
 		demangle_bare(name, sizeof(name), symbol->name);
-		nearest_offer(nearest, name);
-		for (const char *at = name; (at = strpbrk(at, ":./"));) {
-			at += strspn(at, ":./");
-			nearest_offer_as(nearest, at, name);
-		}
+		function_name_suggest(name, nearest);
 	}
 }

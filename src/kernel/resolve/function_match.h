@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/nearest.h"
+#include "function/function_name.h"
 #include "kernel/symbol/elf_file.h"
 
 /* In the order in which they are tried. */
@@ -19,7 +20,12 @@ struct function_match {
 
 typedef VEC(struct function_match) function_match_list;
 
-/* In order of name. The result points into `symbols`. */
+struct function_name function_match_name(const char *symbol);
+
+/*
+ * In order of name. For a source name, the user's own functions come first, and if there is just
+ * one, it comes alone. The result points into `symbols`.
+ */
 function_match_list function_match_find(const elf_symbol_list *symbols, const char *typed,
 					enum match_mode mode);
 void function_match_free(function_match_list *matches);

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/dynlib.h"
 #include "base/text.h"
-#include "kernel/resolve/function_name.h"
+#include "kernel/resolve/function_match.h"
 #include "kernel/symbol/debug_file.h"
 
 #define SEARCH_NS (2 * NS_PER_S)
@@ -46,7 +46,7 @@ static int check_function(Dwarf_Die *function, void *context)
 
 	if (!symbol)
 		return DWARF_CB_OK;
-	struct function_name name = function_name_of(symbol);
+	struct function_name name = function_match_name(symbol);
 
 	search->found = function_name_fit(&name, mangled ? search->typed : search->own_name);
 	function_name_free(&name);

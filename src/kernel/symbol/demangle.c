@@ -18,6 +18,7 @@
 #include "base/clock.h"
 #include "base/cpu_limit.h"
 #include "base/text.h"
+#include "function/function_text.h"
 
 #define PLT_SUFFIX "@plt"
 #define CPU_LIMIT_NS (20 * NS_PER_MS)
@@ -185,71 +186,12 @@ void demangle(char *to, size_t size, const char *symbol)
 	keep_plt_suffix(to, size, symbol);
 }
 
-/* Of C++'s operator<< and its like, whose brackets enclose nothing. 0 if there is none at `at`. */
-static size_t operator_length(const char *name, const char *at)
-{
-	const size_t word = strlen("operator");
-
-	if (!text_starts_with(at, "operator") || (at > name && at[-1] != ':'))
-		return 0;
-	if (text_starts_with(at + word, " new[]") || text_starts_with(at + word, " delete[]"))
-		return strcspn(at, "]") + 1;
-	return word + (at[word] == '[' ? strspn(at + word, "[]") : strspn(at + word, "<=>-"));
-}
-
-/* Where the brackets that are open at `at` have closed. */
-static const char *after_closing(const char *at)
-{
-	size_t depth = 1, parentheses = 0;
-
-	for (; *at && depth; at++) {
-		if (*at == '(')
-			parentheses++;
-		else if (*at == ')' && parentheses)
-			parentheses--;
-		else if (*at == '-' && at[1] == '>')
-			at++;
-		else if (!parentheses && strchr("<[", *at))
-			depth++;
-		else if (!parentheses && strchr(">]", *at))
-			depth--;
-	}
-	return at;
-}
-
-/* Rust puts the type of a method in brackets, <Stack<T> as Drop>::drop, and that type stays. */
-static void drop_brackets(char *name)
-{
-	bool in_type = name[0] == '<';
-	const char *from = name + in_type;
-	char *to = name;
-
-	while (*from) {
-		const size_t kept = operator_length(name, from);
-
-		if (kept) {
-			to = (char *)memmove(to, from, kept) + kept;
-			from += kept;
-		} else if (in_type && (*from == '>' || text_starts_with(from, " as "))) {
-			from = after_closing(from);
-			in_type = false;
-		} else if (text_starts_with(from, "::<") || text_starts_with(from, " <")) {
-			from = after_closing(strchr(from, '<') + 1);
-		} else if (*from == '<' || (*from == '[' && !in_type)) {
-			from = after_closing(from + 1);
-		} else {
-			*to++ = *from++;
-		}
-	}
-	*to = '\0';
-}
-
 void demangle_bare(char *to, size_t size, const char *symbol)
 {
 	char name[NAME_SIZE];
 
 	demangle_with(name, sizeof(name), symbol, DMGL_NO_OPTS);
-	drop_brackets(name);
+	function_text_drop_brackets(name);
 	text_copy(to, size, name);
 	keep_plt_suffix(to, size, symbol);
 }

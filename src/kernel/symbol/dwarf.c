@@ -21,9 +21,11 @@
 	F(dwarf_decl_file) \
 	F(dwarf_end) \
 	F(dwarf_filesrc) \
+	F(dwarf_formref_die) \
 	F(dwarf_formstring) \
 	F(dwarf_formudata) \
 	F(dwarf_get_units) \
+	F(dwarf_getscopes_die) \
 	F(dwarf_getsrc_die) \
 	F(dwarf_getsrcfiles) \
 	F(dwarf_haspc) \
@@ -276,6 +278,31 @@ static const char *symbol_of(Dwarf_Die *call)
 	return plain ? plain : "";
 }
 
+/* gcc gives the operator() of a lambda or a local class no mangled name, and so no scope. */
+static void read_scopes_of_operator(Dwarf_Die call, struct dwarf_frame *frame)
+{
+	static const unsigned links[] = { DW_AT_abstract_origin, DW_AT_specification };
+	Dwarf_Attribute attribute;
+	Dwarf_Die *scopes = NULL;
+
+	for (size_t i = 0; i < ARRAY_LEN(links); i++)
+		if (libdw.dwarf_attr(&call, links[i], &attribute) &&
+		    !libdw.dwarf_formref_die(&attribute, &call))
+			return;
+	const int count = libdw.dwarf_getscopes_die(&call, &scopes);
+
+	if (count > 1 && (libdw.dwarf_tag(&scopes[1]) == DW_TAG_structure_type ||
+			  libdw.dwarf_tag(&scopes[1]) == DW_TAG_class_type)) {
+		const char *type = text_of(&scopes[1], DW_AT_name);
+
+		frame->type = type && *type != '<' ? type : "{lambda}";
+	}
+	for (int i = 2; frame->type && i < count; i++)
+		if (libdw.dwarf_tag(&scopes[i]) == DW_TAG_subprogram)
+			frame->enclosing = symbol_of(&scopes[i]);
+	free(scopes);
+}
+
 static void read_line_of_call(Dwarf_Die *unit, Dwarf_Die *call, struct dwarf_frame *caller)
 {
 	Dwarf_Attribute attribute;
@@ -349,6 +376,8 @@ struct dwarf_frames dwarf_file_frames(struct dwarf_file *file, uint64_t offset, 
 			(struct dwarf_frame){ .symbol = symbol_of(&scope),
 					      .home = with_lines ? libdw.dwarf_decl_file(&scope)
 								 : NULL };
+		if (text_starts_with(frames.at[0].symbol, "operator()"))
+			read_scopes_of_operator(scope, &frames.at[0]);
 	}
 	if (with_lines)
 		read_line_at(&unit, address, &frames.at[0]);

@@ -20,6 +20,8 @@ struct dwarf_frame {
 	const char *path;   /* of the source, or NULL */
 	unsigned line;
 	const char *home; /* the path of the source that defines the function, or NULL */
+	/* For a bare operator(): its class, and the symbol of the function around that; or NULL. */
+	const char *type, *enclosing;
 };
 
 struct dwarf_frames {

@@ -137,15 +137,15 @@ static void list_functions(struct section *section, const struct model *model)
 				continue;
 			const struct hot_function *row = &rankings[event].rows.at[rank];
 
-			section_add(
-				section, "%-46s %-22s %7s",
-				summary_fit(
-					caller_label(&(struct caller){ .frame = row->frame }).text,
-					46)
-					.text,
-				summary_fit(model->profile.events.at[event].name, 22).text,
-				number_share(row->weight.period, rankings[event].total.period)
-					.text);
+			section_add(section, "%-46s %-22s %7s",
+				    summary_fit(caller_label(
+							&(struct caller){ .frame = row->frame }, 46)
+							.text,
+						46)
+					    .text,
+				    summary_fit(model->profile.events.at[event].name, 22).text,
+				    number_share(row->weight.period, rankings[event].total.period)
+					    .text);
 		}
 	}
 	for (size_t event = 0; event < events; event++)

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "base/nearest.h"
+
 /* For the symbol of int app::Box<int>::get(char) const. All are untrusted. */
 struct function_name {
 	char *bare;       /* app::Box::get, which the instances of a template or generic share */
@@ -19,7 +21,8 @@ enum name_fit {
 	FIT_WHOLE,
 };
 
-struct function_name function_name_of(const char *symbol);
+/* From a name as it is shown. */
+struct function_name function_name_of(const char *text);
 void function_name_free(struct function_name *name);
 
 /* Spaces do not count. */
@@ -30,3 +33,6 @@ enum name_fit function_name_glob_fit(const struct function_name *name, const cha
 bool function_name_related(const struct function_name *a, const struct function_name *b);
 /* Whether they are overloads, which only their parameters tell apart. */
 bool function_name_overloads(const struct function_name *a, const struct function_name *b);
+
+/* Offers a bare name, to be compared with and without its outer scopes. */
+void function_name_suggest(const char *bare, struct nearest *nearest);

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "function/function_text.h"
+
 /* A cause's site is the innermost frame of the highest rank. */
 enum code_owner {
 	OWNER_C_LIBRARY,
@@ -19,3 +21,9 @@ enum code_owner code_owner_of_object(const char *path, bool is_executable);
  * inlined. `function` is as demangle() gives it. `source` is its file's path, or NULL.
  */
 enum code_owner code_owner_of_function(const char *function, const char *source);
+
+/*
+ * Some functions of a runtime do nothing but call a lambda or a closure, which the compiler then
+ * inlines. Returns the name of that, or an empty text for any other function.
+ */
+struct function_text code_owner_wrapped(const char *function);

@@ -1,4 +1,4 @@
-#include "kernel/resolve/function_name.h"
+#include "function/function_name.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -6,26 +6,22 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "kernel/symbol/demangle.h"
+#include "function/function_text.h"
 
 enum {
 	NAME_SIZE = 4096
 };
 
-struct function_name function_name_of(const char *symbol)
+struct function_name function_name_of(const char *text)
 {
-	char bare[NAME_SIZE], instance[NAME_SIZE], whole[NAME_SIZE];
-	const char *parameters = "";
+	const struct function_parts parts = function_text_parts(text);
+	char *instance = alloc_printf("%.*s", (int)(parts.end - parts.start), text + parts.start);
+	char *bare = alloc_string(instance);
 
-	demangle_bare(bare, sizeof(bare), symbol);
-	demangle_instance(instance, sizeof(instance), symbol);
-	demangle(whole, sizeof(whole), symbol);
-	/* A template's return type comes first, and may hold the name too. */
-	for (const char *at = whole; *instance && !*parameters && (at = strstr(at, instance)); at++)
-		if (at[strlen(instance)] == '(')
-			parameters = at + strlen(instance);
-	return (struct function_name){ alloc_string(bare), alloc_string(instance),
-				       alloc_string(parameters) };
+	function_text_drop_brackets(bare);
+	return (struct function_name){
+		bare, instance, alloc_string(text[parts.end] == '(' ? text + parts.end : "")
+	};
 }
 
 void function_name_free(struct function_name *name)
@@ -170,4 +166,13 @@ bool function_name_related(const struct function_name *a, const struct function_
 bool function_name_overloads(const struct function_name *a, const struct function_name *b)
 {
 	return text_equal(a->instance, b->instance) && !text_equal(a->parameters, b->parameters);
+}
+
+void function_name_suggest(const char *bare, struct nearest *nearest)
+{
+	nearest_offer(nearest, bare);
+	for (const char *at = bare; (at = strpbrk(at, ":./"));) {
+		at += strspn(at, ":./");
+		nearest_offer_as(nearest, at, bare);
+	}
 }

@@ -1,15 +1,20 @@
-#include "capture/sample/code_owner.h"
+#include "function/code_owner.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
+
+#define RUST_THREAD_START "::__rust_begin_short_backtrace"
+#define UNNAMED_CLOSURE "(the thread's closure)"
 
 enum clue {
 	OBJECT_NAME,   /* starts with the word */
 	OBJECT_FOLDER, /* starts with it, and the object is a library */
 	SOURCE_PATH,   /* holds it */
 	FUNCTION,      /* starts with it */
+	SOURCELESS,    /* the function starts with it, and has no debug information */
 	FUNCTION_PART, /* holds it */
 	RUST_PATH,     /* the function starts with it, and has no parameters as one of C++ would */
 	GO_PACKAGE,    /* the function is in that package or in one below it */
@@ -28,7 +33,8 @@ static const struct runtime_row {
 	/* C */
 	{ OWNER_C_LIBRARY, OBJECT_NAME, "libc.so libc-2. libpthread ld- [vdso]" },
 	{ OWNER_RUNTIME, SOURCE_PATH, "-linux-gnu/bits/ /usr/include/bits/ /lib/gcc/ /lib/clang/" },
-	{ OWNER_RUNTIME, FUNCTION, "_start$ __libc_ _IO_" },
+	{ OWNER_C_LIBRARY, FUNCTION, "_start$" },
+	{ OWNER_RUNTIME, FUNCTION, "__libc_ _IO_" },
 	/* C++ */
 	{ OWNER_RUNTIME, OBJECT_NAME, "libstdc++.so libc++.so libc++abi.so libgcc_s.so" },
 	{ OWNER_RUNTIME, SOURCE_PATH, "/include/c++/" },
@@ -37,7 +43,8 @@ static const struct runtime_row {
 	{ OWNER_RUNTIME, OBJECT_NAME, "libstd-" },
 	{ OWNER_RUNTIME, SOURCE_PATH, "/rustc/ /rustc- /rustlib/ /rust/deps/" },
 	{ OWNER_RUNTIME, RUST_PATH,
-	  "core:: alloc:: hashbrown:: __rustc:: __rust_ __rdl_ tokio:: mio:: parking_lot" },
+	  "core:: alloc:: hashbrown:: __rustc:: __rust_ __rdl_ "
+	  "addr2line:: adler2:: gimli:: miniz_oxide:: object::read:: rustc_demangle::" },
 	/* Go */
 	{ OWNER_RUNTIME, GO_PACKAGE,
 	  "archive bufio bytes compress container context crypto database encoding errors fmt hash "
@@ -52,7 +59,16 @@ static const struct runtime_row {
 	{ OWNER_RUNTIME, OBJECT_NAME, "java$ libjvm.so libjli.so libjava.so libnio.so libnet.so" },
 	{ OWNER_RUNTIME, FUNCTION, "Interpreter$ StubRoutines" },
 	{ OWNER_RUNTIME, FUNCTION_PART, "\tjava. \tjdk. \tsun." },
+	/* The C library in a static program, as far as a thread waits in it */
+	{ OWNER_RUNTIME, SOURCELESS,
+	  "__ _int_ _dl_ pthread_ start_thread$ clone$ clone3$ syscall$ clock_nanosleep$ nanosleep$ "
+	  "usleep$ sleep$ pause$ sched_yield$ sem_wait$ sem_timedwait$ sigsuspend$ sigwait$ "
+	  "sigtimedwait$ read$ readv$ pread$ pread64$ write$ writev$ pwrite$ pwrite64$ open$ open64$ "
+	  "close$ fsync$ fdatasync$ flock$ poll$ ppoll$ select$ pselect$ epoll_wait$ epoll_pwait$ "
+	  "accept$ accept4$ connect$ recv$ recvfrom$ recvmsg$ send$ sendto$ sendmsg$ wait$ wait4$ "
+	  "waitpid$ waitid$ fgets$ fread$ fwrite$ fflush$ puts$ printf$ fprintf$ malloc$ free$" },
 	/* Other libraries */
+	{ OWNER_LIBRARY, RUST_PATH, "tokio:: mio:: parking_lot" },
 	{ OWNER_LIBRARY, OBJECT_FOLDER, "/usr/lib /lib" },
 	{ OWNER_LIBRARY, SOURCE_PATH, "/usr/include/ /.cargo/registry/ /.cargo/git/ /pkg/mod/" },
 	{ OWNER_LIBRARY, FUNCTION_PART, "/node_modules/" },
@@ -113,22 +129,6 @@ static const char *find_rust_path(const char *text, const char *end)
 	return path;
 }
 
-/* C++ writes the return type of a template first, with a space outside all brackets after it. */
-static const char *skip_return_type(const char *function)
-{
-	const char *name = function;
-	int depth = 0;
-
-	for (const char *at = function; *at && !text_starts_with(at, "operator"); at++) {
-		if (*at == '(' && !depth && at > name && !text_starts_with(at, "(anonymous"))
-			break;
-		depth += (strchr("<({[", *at) != NULL) - (strchr(">)}]", *at) != NULL);
-		if (*at == ' ' && !depth && !text_starts_with(at + 1, "(") && strchr(at, '('))
-			name = at + 1;
-	}
-	return name;
-}
-
 static enum code_owner owner_of_name(const char *function, const char *name, const char *source)
 {
 	const char *closing = strrchr(function, ')');
@@ -136,16 +136,73 @@ static enum code_owner owner_of_name(const char *function, const char *name, con
 
 	return find_owner((const char *const[CLUES]){ [SOURCE_PATH] = source,
 						      [FUNCTION] = name,
+						      [SOURCELESS] = source ? NULL : name,
 						      [FUNCTION_PART] = function,
 						      [RUST_PATH] = has_parameters ? NULL : name,
 						      [GO_PACKAGE] = function });
 }
 
+/* The first type that is written with that mark, as in <int, main::{lambda()#1}>; or empty. */
+static struct function_text find_argument(const char *function, const char *mark)
+{
+	struct function_text found = { "" };
+	const char *start = function, *at = function;
+
+	while (*at && !text_starts_with(at, mark)) {
+		if (strchr("<, ", *at) && !text_starts_with(at, " const::"))
+			start = at + 1;
+		at = *at == '(' ? function_text_skip_brackets(at) : at + 1;
+	}
+	if (!*at || start == function)
+		return found;
+	while (*at && !strchr(",>", *at))
+		at = strchr("<({", *at) ? function_text_skip_brackets(at) : at + 1;
+	TEXT_FORMAT(found.text, "%.*s", (int)(at - start), start);
+	return found;
+}
+
+struct function_text code_owner_wrapped(const char *function)
+{
+	static const struct wrapper {
+		const char *name, *method, *mark;
+	} wrappers[] = {
+		{ "std::thread::_State_impl<", ">::_M_run(", "{lambda(" },
+		{ "std::_Function_handler<", ">::_M_invoke(", "{lambda(" },
+		{ "std::thread::_State_impl<", ">::_M_run(", "$_" },
+		{ "std::_Function_handler<", ">::_M_invoke(", "$_" },
+		{ "std::sys", RUST_THREAD_START, "{closure#" },
+	};
+
+	for (const struct wrapper *row = wrappers; row < wrappers + ARRAY_LEN(wrappers); row++) {
+		if (!text_starts_with(function, row->name) || !strstr(function, row->method))
+			continue;
+		const struct function_text found = find_argument(function, row->mark);
+
+		/* Where a scope is a template's, only its last part has been found. */
+		if (isalpha((unsigned char)*found.text) && strstr(found.text, "::") &&
+		    !strpbrk(found.text, "<>") &&
+		    owner_of_name(found.text, found.text, NULL) == OWNER_PROGRAM)
+			return found;
+	}
+	return text_starts_with(function, "std::sys") && strstr(function, RUST_THREAD_START)
+		       ? (struct function_text){ UNNAMED_CLOSURE }
+		       : (struct function_text){ "" };
+}
+
 /* Rust writes a method as <TYPE as TRAIT>::name, and the author of either may have written it. */
 enum code_owner code_owner_of_function(const char *function, const char *source)
 {
+	const struct function_text wrapped = code_owner_wrapped(source ? "" : function);
+
+	/* A closure that has no name may be a library's. */
+	if (*wrapped.text)
+		return text_equal(wrapped.text, UNNAMED_CLOSURE) ? OWNER_LIBRARY : OWNER_PROGRAM;
 	if (*function != '<')
-		return owner_of_name(function, skip_return_type(function), source);
+		return owner_of_name(function,
+				     strchr(function, '(')
+					     ? function + function_text_parts(function).start
+					     : function,
+				     source);
 	const char *as = strstr(function, " as "), *type = find_rust_path(function, as);
 	const enum code_owner of_type = type || !as ? owner_of_name(function, type, source)
 						    : OWNER_RUNTIME,
