@@ -101,7 +101,8 @@ test-sanitized test-threads: test-%:
 test-stress: ## run the large tests and a soak of ten minutes, or of SOAK seconds
 	@.ci/packages install $(build_sets) test
 	+@$(submake) test-programs
-	@BUILD=$(BUILD) bats --tap --print-output-on-failure tests/stress </dev/null
+	@SLOW=1 tests/run $(BUILD)
+	@BUILD=$(BUILD) bats --tap --timing --print-output-on-failure tests/stress </dev/null
 
 fuzz: ## run each libFuzzer target for FUZZ_SECONDS; ONLY=NAME picks one
 	@.ci/packages install $(build_sets) test fuzz
@@ -266,15 +267,12 @@ $(BUILD)/generated/syscall_names.h: GNUmakefile | have-packages
 $(BUILD)/src/kernel/resolve/syscalls.o $(BUILD)/src/kernel/resolve/syscalls.tidy: $(BUILD)/generated/syscall_names.h
 
 meanings := $(sort $(wildcard src/event/meanings/*.txt))
-$(BUILD)/generated/meaning_details.h: src/event/meanings/table.awk $(meanings)
+meaning_tables := $(patsubst %,$(BUILD)/generated/meaning_%.h,common details lines)
+$(meaning_tables): $(BUILD)/generated/meaning_%.h: src/event/meanings/table.awk $(meanings)
 	@mkdir -p $(@D)
-	$(call say,GEN,$@)LC_ALL=C awk -f $^ >$@
-$(BUILD)/generated/meaning_lines.h: src/event/meanings/table.awk $(meanings)
-	@mkdir -p $(@D)
-	$(call say,GEN,$@)LC_ALL=C awk -v lines=1 -f $^ >$@ && LC_ALL=C sort -o $@ $@
+	$(call say,GEN,$@)LC_ALL=C awk -v part=$* -f $^ >$@$(if $(filter lines,$*), && LC_ALL=C sort -o $@ $@)
 
-$(BUILD)/src/event/meaning.o $(BUILD)/src/event/meaning.tidy: \
-	$(BUILD)/generated/meaning_details.h $(BUILD)/generated/meaning_lines.h
+$(BUILD)/src/event/meaning.o $(BUILD)/src/event/meaning.tidy: $(meaning_tables)
 
 # -g is not optional: it makes the BTF by which the object is fitted to the running kernel.
 $(bpf_objects): $(BUILD)/generated/%.o: src/kernel/engine/bpf/%.c src/kernel/uprobe/roles.h \

@@ -12,9 +12,12 @@ static const struct line {
 #include <meaning_lines.h>
 };
 
+static const char *const common[] = {
+#include <meaning_common.h>
+};
+
 static const struct detail {
 	enum {
-		COMMON,
 		PAIR,
 		NOTE,
 		NOTE_IF,
@@ -117,10 +120,7 @@ const char *meaning_note(const char *event, const struct tracepoint_format *form
 
 const char *meaning_common(size_t index)
 {
-	for (const struct detail *detail = details; detail < details + ARRAY_LEN(details); detail++)
-		if (detail->kind == COMMON && !index--)
-			return detail->event;
-	return NULL;
+	return index < ARRAY_LEN(common) ? common[index] : NULL;
 }
 
 /* Underscores part the words of a name. */

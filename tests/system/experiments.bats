@@ -146,6 +146,7 @@ build() {
 	done | xargs -d '\n' -n 1 -P 2 sh -c
 }
 
+# bats test_tags=slow
 @test "every printed program builds without a warning, and gives root the numbers at its top" {
 	need_program cc
 	need_tracepoints
@@ -159,6 +160,7 @@ build() {
 	done
 }
 
+# bats test_tags=slow
 @test "printed programs give an ordinary user the numbers at their top" {
 	need_program cc
 	at_level_2

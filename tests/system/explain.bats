@@ -69,5 +69,5 @@ load common
 	run -125 "$EVTOP" explain context-swiches
 	contains "$output" "Did you mean 'context-switches'?"
 	run -0 "$EVTOP" explain --help
-	contains "$output" 'evtop explain [EVENT]'
+	contains "$output" 'evtop explain [OPTIONS] [EVENT]'
 }

@@ -119,7 +119,7 @@ check_step() {
 	'13A '*syscall:read*) about "$(total page-faults)" "$MIB_PAGES" ;;
 	'13B '*) within "$(total context-switches)" 95 $((MARKED - 1)) ;;
 	'14 '*cat*)
-		prints '^#   sleep: .* blocked ' '^#   cat: .* blocked ' '^#   sh: .* blocked '
+		prints '^#   sleep: .* blocked ' '^#   cat: .* blocked ' '^#   sh( x[0-9])?: .* blocked '
 		within "$(share sleep running)" 0 20
 		[[ $WHO != root ]] || prints '%  sleep ' '%  pipe ' '%  child '
 		;;
@@ -207,6 +207,7 @@ need_lab() {
 	equal "$(sed -n 's/^### Answer //p' "$LAB")" "$(sed -nE 's/^\*\*Exercise (\w+)\..*/\1/p' "$LAB")"
 }
 
+# bats test_tags=slow
 @test "the track for root does what its steps and answers say" {
 	need_lab
 	need_engine
@@ -217,6 +218,7 @@ need_lab() {
 	run_steps $(steps A)
 }
 
+# bats test_tags=slow
 @test "the track without root does what its steps and answers say" {
 	need_lab
 	at_level_2
@@ -225,6 +227,7 @@ need_lab() {
 	run_steps $(steps B)
 }
 
+# bats test_tags=slow
 @test "the steps that are promised without perf work without it" {
 	need_lab
 	without_perf

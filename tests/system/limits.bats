@@ -28,6 +28,7 @@ sweep_files() {
 	done
 }
 
+# bats test_tags=slow
 @test "too few descriptors for causes and a function" {
 	need_engine
 	whole_run() {

@@ -129,6 +129,8 @@ run_page() {
 	mapfile -d '' commands < <(commands_in <"$1")
 	for shown in "${commands[@]}"; do
 		command=$shown status=0
+		# These depend on the machine. shared_pmu.bats and the unit tests have them.
+		[[ $command != *power/energy* ]] || continue
 		[[ $command != *'# refused'* ]] || status=125
 		# A reader ends these with q or Ctrl-C. The demo is cut short to save time.
 		if [[ $command =~ evtop\ *(#|$'\n')|4121|while\ |-a\ --per-process ]]; then

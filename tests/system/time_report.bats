@@ -70,7 +70,7 @@ sliced() {
 	local spans='map(. + {from: (.ts * 1000 | round), to: ((.ts + .dur) * 1000 | round)}) | . as $all'
 	equal "$(sliced "$spans"' | map(. as $a | $all[] | select($a.from < .from and .from < $a.to and $a.to < .to))')" '[]'
 	equal "$(sliced "$spans"' | map(select(.args["(slowest)"]) | . as $a |
-		$all | map(select(.name == "blocked: sleep" and .from >= $a.from and .to <= $a.to).args | [.count, .site])) | unique')" '[[[1,"sleep_us"]]]'
+		$all | map(select(.name == "blocked: sleep" and .from >= $a.from and .to <= $a.to).args | [.count, .site])) | unique')" '[[[1,"doze"]]]'
 	equal "$(gojq .metadata.windows_without_slice <<<"$output")" 6
 	report --format jsonl
 	equal "$(gojq -cs 'map(select(.name == "work").type) | sort' <<<"$output")" '["row","slow","slow","window","window","window","window","window"]'

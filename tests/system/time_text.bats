@@ -37,7 +37,7 @@ prints() {
 	need_bpf
 	count -o text --why -e task-clock "$WORK/act" name=napper sleep=100
 	prints '^#   napper: .* blocked [0-9]'
-	prints ' sleep  pause_ms  workload.h:[0-9]+ +1 '
+	prints ' sleep  pause_ms  act.c:[0-9]+ +1 '
 	lacks "$(<text)" 'About causes'
 	within "$(exported '.tasks[0].time.blocked_ns')" 90000000 "$(exported .elapsed_ns)"
 	count -o text --why --per-thread -e "$(copies 64 cs)" "$WORK/act" name=napper sleep=20

@@ -60,10 +60,8 @@ static inline long long thread_cpu_ns(void)
 	return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
-static inline void sleep_us(long us)
-{
-	nanosleep(&(struct timespec){ us / 1000000, us % 1000000 * 1000 }, NULL);
-}
+/* A macro, so that the site of the wait is the caller and not a function inlined into it. */
+#define sleep_us(us) nanosleep(&(struct timespec){ (us) / 1000000, (us) % 1000000 * 1000 }, NULL)
 
 static inline void run_on(long cpu)
 {

@@ -1,5 +1,5 @@
 # Turns the files beside it into rows of C. docs/extending.md has their format.
-# With -v lines=1 it prints the lines of meaning, and otherwise all the rest.
+# -v part=lines prints the lines of meaning, part=common the common events, and part=details the rest.
 
 function refuse(why) {
 	printf "%s:%d: %s\n", FILENAME, FNR, why >"/dev/stderr"
@@ -22,7 +22,7 @@ function after(count, text) {
 }
 
 function detail(kind, field, unit, text, i) {
-	for (i = 1; !lines && i <= name_count; i++)
+	for (i = 1; part == "details" && i <= name_count; i++)
 		printf "{ %s, %s, %s, %s, %s },\n", kind, quoted(names[i]), quoted(field),
 			quoted(unit), quoted(text)
 }
@@ -45,11 +45,16 @@ $1 == "is" {
 		refuse(names[1] " already has a meaning")
 	if (length(after(1)) > 100)
 		refuse("a meaning has at most 100 characters")
-	if (lines)
+	if (part == "lines")
 		printf "{ %s, %s },\n", quoted(names[1]), quoted(after(1))
 	next
 }
-$1 == "common" { need_one_name(); detail("COMMON", "", "", ""); next }
+$1 == "common" {
+	need_one_name()
+	if (part == "common")
+		print quoted(names[1]) ","
+	next
+}
 $1 == "pair" { need_one_name(); detail("PAIR", "", "", after(1)); next }
 $1 == "note" { detail("NOTE", "", "", after(1)); next }
 $1 == "note-if" { detail("NOTE_IF", $2, "", after(2)); next }
