@@ -38,6 +38,10 @@ check_output() {
 	# hardware.md
 	*'doctor --counters'*) prints '^watchdog ' '^Nothing was checked: | 0 wrong, ' ;;
 
+	# stacks.md
+	"evtop record -g -- sh -c 'seq 50000"*) prints '^# Recorded .* in evtop.data' ;;
+	'evtop report --callers'$'\n') prints "$SAMPLES" __libc_start_main ;;
+
 	# origins.md
 	*'explain sched:sched_wakeup'*) prints '^  On this kernel it fires in .*(try_to_wake_up|ttwu_)' ;;
 	*"--in-function '__schedule'"*) prints '^context-switches ' '^sched:sched_switch ' ;;
