@@ -139,6 +139,13 @@ shows() {
 	equal "$(exported '.splits[1].rows | map(.count)')" '[20000,20000,20000,20000]'
 }
 
+@test "the last hit before the end counts only if it passes the filter" {
+	count -e "$SEEK" --filter 'offset == 8' --by offset -- "$ACT" seek=10
+	equal "$(rows)" '8=1'
+	count -e "$SEEK" --filter 'offset == 9' --by offset -- "$ACT" seek=10
+	equal "$(rows)" '9=1'
+}
+
 @test "another user of the same tracepoint counts what it did before" {
 	need_program perf
 	count -e "$SEEK" --filter 'fd == 900 && offset < 10' --by offset -- \

@@ -37,7 +37,10 @@ static void close_counter(struct engine *engine, size_t index, const struct lane
 	const bool slow = counter == lane->counters.at &&
 			  lane->events.at[0].attr.type == PERF_TYPE_TRACEPOINT;
 
-	libbpf.bpf_map_delete_elem(engine->maps.counters, &key);
+	/* After the engine has stopped, a split still reads its filter's counter for its last hit.
+	 */
+	if (engine_lane_is_hardware(lane) || (engine->state.at && engine_state(engine)->ready))
+		libbpf.bpf_map_delete_elem(engine->maps.counters, &key);
 	if (slow || engine_lane_is_hardware(lane))
 		ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
 	if (slow)

@@ -110,7 +110,9 @@ GLOBAL(settle_filtered_hit, __u64 counter)
 {
 	struct split_hit *hit = element(&split_hits, 0);
 
-	if (hit && hit->counter != counter && __sync_lock_test_and_set(&hit->taken, 0))
+	/* A counter that cannot be read gives an error, which is no movement. */
+	if (hit && (__s64)counter >= 0 && hit->counter != counter &&
+	    __sync_lock_test_and_set(&hit->taken, 0))
 		count_split_hit(hit, 0);
 	return 0;
 }
