@@ -137,6 +137,11 @@ perf_counts() {
 	"${private[@]}" "${@:2}" perf stat -x, -e "$1" true 2>&1 | grep -q '^[0-9]'
 }
 
+# A hybrid CPU has a PMU for each type of core, and perf gives each a row.
+need_one_pmu() {
+	(($(grep -ls . /sys/bus/event_source/devices/*/cpus | wc -l) < 2)) || skip 'needs cores of one type'
+}
+
 need_event() {
 	need_root
 	perf_counts "$1" || skip "this machine cannot count $1"

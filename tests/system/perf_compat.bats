@@ -9,6 +9,7 @@ EVENTS=(-e 'task-clock,faults,cycles')
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	need_event page-faults
+	need_one_pmu # otherwise perf has a row of cycles for each
 	export LC_ALL=C
 }
 

@@ -19,17 +19,14 @@ setup() {
 	[[ -v HAVE_PMU ]] || skip 'this machine has no PMU'
 }
 
-# A hybrid CPU has a PMU for each type of core, and perf gives each a row.
-need_one_pmu() {
-	(($(grep -ls . /sys/bus/event_source/devices/*/cpus | wc -l) < 2)) || skip 'needs cores of one type'
-}
-
+# bats test_tags=alone
 @test "a loop's instructions are counted inside its window, and none outside" {
 	count --gated -e instructions:u -- "$WORK/act" loop=$TURNS enable loop=$TURNS disable loop=$TURNS
 	near "$(event instructions:u)" $LOOP 1
 	equal "$(event instructions:u status)" counted
 }
 
+# bats test_tags=alone
 @test "doctor finds every count of its known loops right" {
 	run -0 "$EVTOP" doctor --counters
 	for check in alone grouped 'in a window'; do
@@ -38,6 +35,7 @@ need_one_pmu() {
 	contains "$output" ' 0 wrong, '
 }
 
+# bats test_tags=alone
 @test "hardware events, software events and tracepoints count side by side" {
 	need_tracepoints
 	count --gated -e "instructions:u,page-faults,$GETPPID,cycles" -- \
@@ -47,6 +45,7 @@ need_one_pmu() {
 	within "$(event cycles)" $((LOOP / 20)) $((LOOP * 100))
 }
 
+# bats test_tags=alone
 @test "one group holds all three kinds" {
 	need_tracepoints
 	count --gated -e "{page-faults,instructions:u,$GETPPID}" -- \
@@ -55,6 +54,7 @@ need_one_pmu() {
 	equal "$(event page-faults) $(event "$GETPPID")" '100 20'
 }
 
+# bats test_tags=alone
 @test "more events than counters take turns, say so, and disturb no software event" {
 	need_one_pmu
 	count --gated -e "$(copies 40 instructions:u),page-faults" -- \
@@ -65,6 +65,7 @@ need_one_pmu() {
 	near "$(exported '[.events[:40][].value | numbers] | sort | .[length / 2 | floor]')" $((10 * LOOP)) 50
 }
 
+# bats test_tags=alone
 @test "a group too large for the PMU is split, and no member shows 0" {
 	count -e "{$(copies 40 instructions:u)}" -- "$WORK/act" loop=$((2 * TURNS))
 	contains "$(exported '.events[-1].note')" 'was split'
@@ -72,12 +73,14 @@ need_one_pmu() {
 	within "$(exported '[.events[].value | numbers] | length')" 1 40
 }
 
+# bats test_tags=alone
 @test "a pinned event never takes turns" {
 	count -e "$(copies 40 instructions:u),instructions:uD" -- "$WORK/act" loop=$TURNS
 	equal "$(event instructions:uD status)" counted
 	near "$(event instructions:uD)" $LOOP 1
 }
 
+# bats test_tags=alone
 @test "pinned events that find no counter say so" {
 	need_one_pmu
 	count -e "$(copies 40 instructions:uD)" -- "$WORK/act" loop=$TURNS
@@ -86,6 +89,7 @@ need_one_pmu() {
 	near "$(exported '[.events[].value | numbers] | min')" $LOOP 1
 }
 
+# bats test_tags=alone
 @test "perf counts the same instructions" {
 	need_one_pmu
 	unshare -m perf stat -x, -o perf.out -e instructions:u "$WORK/act" loop=$TURNS
@@ -93,6 +97,7 @@ need_one_pmu() {
 	near "$(event instructions:u)" "$(awk -F, '/instructions/ { print $1 }' perf.out)" 1
 }
 
+# bats test_tags=alone
 @test "GHz and instructions per cycle are right, and stand where perf puts them" {
 	need_one_pmu
 	local format events=(-e 'task-clock,cycles,instructions')
@@ -106,6 +111,7 @@ need_one_pmu() {
 		"$(exported '[.events[].value] | @tsv' | awk '{ printf "%.3f\n%.2f", $2 / $1, $3 / $2 }')"
 }
 
+# bats test_tags=alone
 @test "a loop's instructions are counted inside its function" {
 	need_bpf
 	need_one_pmu

@@ -165,9 +165,13 @@ static void read_from_engine(struct accumulator *accumulator, const struct accum
 
 	accumulator->entered = engine_has_opened_window(accumulator->engine);
 	engine_counts_judge(&total, event);
+	/* An event of only some cores has not counted until the target has been on one of them. */
+	const uint64_t running_ns =
+		event->info.core_types && !total.value ? 0 : accumulator->open_ns;
+
 	if (!event->info.removed)
 		accumulator->totals.at[entry->first_cell] =
-			(struct count){ total.value, accumulator->open_ns, accumulator->open_ns };
+			(struct count){ total.value, accumulator->open_ns, running_ns };
 }
 
 /* Where the engine counts the totals, an event has one cell, however many slots its set has. */

@@ -32,12 +32,15 @@ static void merge_part(struct count *whole, struct count part, bool on_task)
 		whole->enabled_ns = enabled_ns;
 }
 
-/* The parts are read one after another while the task runs on, which leaves a gap of microseconds.
+/*
+ * The parts are read one after another while the task runs on, which leaves a gap of microseconds.
+ * The times are cumulative, so a share of them alone would hide turns that begin late in a run.
  */
 static void discount_reading_gap(struct count *counts, size_t slots)
 {
 	for (struct count *count = counts; count < counts + slots; count++)
-		if (count->running_ns >= count->enabled_ns - count->enabled_ns / 1000)
+		if (count->running_ns >=
+		    count->enabled_ns - MIN(count->enabled_ns / 1000, NS_PER_MS))
 			count->enabled_ns = count->running_ns;
 }
 

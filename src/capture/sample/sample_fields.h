@@ -9,7 +9,7 @@ struct sample_fields {
 	struct tracefs tracefs;
 	struct tracepoint_decoder decoder;
 	VEC(bool)
-		learnt; /* by event of the plan. Most of a glob's never fire, so it is done late */
+	learnt; /* by event of the plan. Most of a glob's never fire, so it is done late */
 };
 
 /* Returns how many bytes of `to` the text takes, with its NUL and zeros up to a multiple of 8. */

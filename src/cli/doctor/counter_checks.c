@@ -140,7 +140,8 @@ static struct finding judge(const struct check *check, json_object *export,
 	for (size_t i = 0; (event = element(member(export, "events"), i)); i++) {
 		const char *status = text_of(event, "status"), *key = text_of(event, "key");
 		const bool absent = text_equal(status, status_name(STATUS_UNSUPPORTED)) ||
-				    text_equal(status, status_name(STATUS_DENIED));
+				    text_equal(status, status_name(STATUS_DENIED)) ||
+				    text_equal(status, status_name(STATUS_UNSCHEDULED));
 
 		if (!text_equal(text_of(event, "name"), quantity->event))
 			continue;
@@ -290,7 +291,7 @@ int counter_checks_run(void)
 	if (!access_has_pmu("") || !KNOWN_LOOP_EXISTS) {
 		printf("\nNothing was checked: %s.\n",
 		       access_has_pmu("") ? "evtop has no loop for this architecture"
-					: access_why_no_pmu());
+					  : access_why_no_pmu());
 	} else {
 		check_pmus(&pmus, &tally);
 		printf("\n%u right, %u wrong, %u skipped.%s\n", tally.of[VERDICT_RIGHT],

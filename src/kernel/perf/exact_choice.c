@@ -26,7 +26,7 @@ struct choice {
 bool exact_choice_applies(const struct event *event)
 {
 	return event->info.role == ROLE_MAIN && event->info.kind != EVENT_TOOL &&
-	       !event_is_software(event) && !event[event->merged].cpu_only;
+	       !event_is_software(event) && !event[event->merged].cpu_only && !event->info.level;
 }
 
 /* The position after the event and its parts. */
@@ -298,6 +298,27 @@ static size_t explain_rest(const struct choice *choice)
 	return choice->needs->turns ? largest : 0;
 }
 
+/* BPF reads one counter at a time, and these can be read only as a group. */
+static bool involves_slots(const event_list *events, size_t at)
+{
+	for (size_t i = at; i < end_of(events, at); i++)
+		if (events->at[i].is_slots || events->at[i].needs_slots)
+			return true;
+	return false;
+}
+
+static void leave_to_perf(event_list *events, size_t at, const struct exact_needs *needs)
+{
+	static const char note[] =
+		"BPF cannot read the group that slots leads, so it is not counted by task or window";
+
+	for (size_t i = at; i < end_of(events, at); i++)
+		if (!needs->turns)
+			event_mark(&events->at[i], STATUS_UNSCHEDULED, note);
+		else if (status_has_value(events->at[i].info.status))
+			event_remark(&events->at[i].info, note);
+}
+
 size_t exact_choice_make(event_list *events, const struct exact_needs *needs)
 {
 	struct choice choice = { .events = events, .needs = needs };
@@ -311,6 +332,10 @@ size_t exact_choice_make(event_list *events, const struct exact_needs *needs)
 		 */
 		if (event->info.kind == EVENT_BREAKPOINT) {
 			give_counter(events, at);
+			continue;
+		}
+		if (involves_slots(events, at)) {
+			leave_to_perf(events, at, needs);
 			continue;
 		}
 		ids_add(&choice.waiting, (int32_t)at);

@@ -18,13 +18,23 @@ static bool leads(const struct trial *trial, size_t index)
 	return !index || trial->events[index].group != trial->events[index - 1].group;
 }
 
+/* Pinned to a whole CPU, a trial would throw other programs' counters off it for good. */
+static bool runs_on_thread(const struct trial *trial)
+{
+	for (size_t i = 0; i < trial->count; i++)
+		if (trial->events[i].cpu_only || trial->events[i].info.cgroup[0])
+			return false;
+	return trial->run && trial->cpu >= 0;
+}
+
 /*
  * The drivers check that a group fits only for members that are enabled, or on arm64 about to be;
  * otherwise they accept the group and never run it.
  */
 static int open_member(const struct trial *trial, const struct event *event, int leader)
 {
-	const struct perf_place place = { trial->cpu < 0 ? 0 : -1, trial->cpu };
+	const struct perf_place place = { trial->cpu < 0 || runs_on_thread(trial) ? 0 : -1,
+					  trial->cpu };
 	struct perf_event_attr attr = event->attr;
 
 	attr.disabled = leader < 0;
@@ -85,8 +95,13 @@ struct trial_answer trial_ask_kernel(void *context, const struct trial *trial)
 	struct negotiation *negotiation = context;
 	const struct cpu_mask *cpus = &trial->events[trial->count - 1].cpus;
 	struct attempt attempt = { .trial = trial, .fds = alloc_array(trial->count, sizeof(int)) };
+	struct cpu_mask only = { 0 };
 
-	if (!trial->run || trial->cpu >= 0 || !cpus->count || !open_all_on(cpus, &attempt))
+	if (runs_on_thread(trial))
+		cpu_mask_add(&only, trial->cpu);
+	if (trial->cpu >= 0)
+		cpus = &only;
+	if (!trial->run || !cpus->count || !open_all_on(cpus, &attempt))
 		open_all(&attempt);
 	if (trial->count == 1 && attempt.answer.opened && !trial->run) {
 		*VEC_PUSH(negotiation->fds) = attempt.fds[0];

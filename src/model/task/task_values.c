@@ -31,6 +31,9 @@ static struct task_value engine_value(const struct task_query *query, const stru
 					       : cell.spans[span];
 		result.before = cell.spans[SPAN_RUN] - count.value;
 	}
+	/* The task may never have been on the cores that have the event. */
+	if (event->info.core_types && !count.value)
+		count.running_ns = 0;
 	result.value = model_interpret(&event->info, count);
 	return result;
 }
