@@ -16,9 +16,10 @@ static size_t count_levels(void)
 	      CPU_FEATURE_ACTIVE(BMI2) && CPU_FEATURE_ACTIVE(F16C) && CPU_FEATURE_ACTIVE(FMA) &&
 	      CPU_FEATURE_ACTIVE(LZCNT) && CPU_FEATURE_ACTIVE(MOVBE)))
 		return 1;
+	/* AVX512VL is bit 31, which glibc's macro shifts into the sign of an int. */
 	return CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) &&
 			       CPU_FEATURE_ACTIVE(AVX512CD) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
-			       CPU_FEATURE_ACTIVE(AVX512VL)
+			       __builtin_cpu_supports("avx512vl")
 		       ? 3
 		       : 2;
 }
