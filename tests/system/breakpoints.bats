@@ -91,6 +91,7 @@ check_confined() {
 	equal "$(outcome descend)" '[1,6,0,0]'
 }
 
+# bats test_tags=slow
 @test "no breakpoint is left once evtop has exited or been killed, and then no definition" {
 	need_engine
 	local signal target
@@ -129,6 +130,7 @@ check_confined() {
 	equal "$(outcome work)" '[10,10,1,1]'
 }
 
+# bats test_tags=slow
 @test "functions are counted for a user who may not write to tracefs" {
 	need_bpf
 	become_nobody --inh-caps +sys_admin,+bpf,+perfmon --ambient-caps +sys_admin,+bpf,+perfmon
@@ -150,6 +152,7 @@ check_confined() {
 	contains "$(row work .note)" 'later calls are missing'
 }
 
+# bats test_tags=slow
 @test "calls that are missed after a setuid program are reported" {
 	need_engine
 	need_inherited_probes

@@ -92,6 +92,7 @@ setup() {
 	[[ ! -e started ]]
 }
 
+# bats test_tags=slow
 @test "a field of each shape can be split by" {
 	distinct_fields shapes >fields
 	within "$(wc -l <fields)" 12 48

@@ -40,6 +40,7 @@ check_compiled() {
 	check_compiled "$EXITS"
 }
 
+# bats test_tags=slow
 @test "so they are at a fixed address, with other compilers and flags, and stripped" {
 	need_engine
 	need_program cc

@@ -165,6 +165,7 @@ setup() {
 	within "$RAN" 10 1000
 }
 
+# bats test_tags=slow
 @test "each command in the rest of the manual prints what it promises" {
 	for page in "$SOURCES"/docs/*.md; do
 		[[ $page == */lab.md ]] || run_page "$page"

@@ -63,6 +63,7 @@ touches() {
 		'[.causes["page-faults"][] | select(.source == $source and .cause != "file-backed").count] | add // 0'
 }
 
+# bats test_tags=slow
 @test "intervals add up to totals" {
 	need_tracepoints
 	for seed in $SEEDS; do
