@@ -28,8 +28,12 @@ check_shifts() {
 	read -ra own < <(gojq -r '[(.inner, .outer).running_ns, (.inner, .outer).runnable_ns, .blocked_ns] | @tsv' <<<"$OWN")
 	echo "# running $running (${own[*]:0:2}) runnable $runnable (${own[*]:2:2}) blocked $blocked (${own[4]}) wall $wall"
 	about "$running" "${own[0]}" "${own[1]}" 2
-	about "$runnable" "${own[2]}" "${own[3]}" 2
-	near "$blocked" "${own[4]}" 2
+	# The workload takes for blocked whatever its clock and schedstat leave over, and under load that
+	# can far exceed the 6 ms that it asked to sleep. The excess may be in either part.
+	local asked=$(($(row shift .count) * 6000000))
+	about "$runnable" "${own[2]}" $((own[3] + own[4] - asked)) 2
+	about "$blocked" "$asked" "${own[4]}" 2
+	about $((runnable + blocked)) $((own[2] + own[4])) $((own[3] + own[4])) 2
 	near "$total" "$wall" 1
 	nothing_lost
 }
