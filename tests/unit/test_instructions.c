@@ -26,8 +26,8 @@ static void put_sample(const struct stream *stream, const struct numbered_stack 
 {
 	struct record_sample sample = { .head.type = RECORD_SAMPLE };
 
-	ck_assert(stack_table_put(stream, QUEUE_DROPPABLE, &sample.head, sizeof(sample),
-				  &sample.stack, stack));
+	ck_assert(stack_table_put(stream, QUEUE_URGENT, &sample.head, sizeof(sample), &sample.stack,
+				  stack));
 }
 
 START_TEST(addresses_stay_true_and_bounded_when_their_numbers_start_again)
