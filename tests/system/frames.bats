@@ -40,8 +40,18 @@ need_debug_information() {
 	equal "$("$EVTOP" report --format jsonl | percent_named unknown)" 100
 }
 
+has_recorded() {
+	"$EVTOP" report --format jsonl 2>/dev/null | grep "$1" >/dev/null
+}
+
 @test "code that a JIT replaces later keeps its own name" {
-	record_jit list=old_ spin=40 pause=700 list=new_
+	need_perf
+	mkfifo go
+	start "$EVTOP" record -e cpu-clock -c 1000000 -- "$WORK/jitted" list=old_ spin=40 hold=go list=new_ >path
+	eventually has_recorded old_loop
+	release
+	wait "$PID"
+	rm "$(<path)"
 	equal "$("$EVTOP" report --format jsonl | percent_named '^old_loop$')" 100
 }
 
