@@ -172,9 +172,10 @@ static void read_sample(struct profile_reader *reader, const struct ring_entry *
 		const struct kernel_chain chain = read_chain(field + 1, plan);
 
 		if (plan->callers == CALLERS_BY_UNWINDING)
-			sample->end = unwind(reader, sample, &chain, raw_record + raw_words);
+			sample->end =
+				(uint16_t)unwind(reader, sample, &chain, raw_record + raw_words);
 		else if (plan->callers == CALLERS_BY_FRAME_POINTERS)
-			sample->end = check_frame_pointers(reader, sample, &chain);
+			sample->end = (uint16_t)check_frame_pointers(reader, sample, &chain);
 		else
 			keep_chain(sample, &chain, chain.length);
 	}
