@@ -6,6 +6,7 @@
 
 #include "kernel/engine/engine_private.h"
 #include "kernel/engine/libbpf.h"
+#include "kernel/host/cpu.h"
 #include "kernel/perf/negotiate.h"
 #include "kernel/perf/perf.h"
 
@@ -74,7 +75,12 @@ int engine_open_counter(struct engine *engine, size_t index, int cpu, struct err
 	    lane->kind == LANE_SWITCHES || lane->tallies_exits)
 		return 0;
 	if (!event) {
-		ids_add(&lane->lacking, cpu);
+		/* A PMU lists only the CPUs that are online. */
+		id_set online = cpu_online();
+
+		if (ids_contain(&online, cpu))
+			ids_add(&lane->lacking, cpu);
+		VEC_FREE(online);
 		return 0;
 	}
 	attr = event->attr;
