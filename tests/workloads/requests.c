@@ -235,8 +235,13 @@ SITE void resize_image(struct server *server, bool stalls)
 	if (!stalls)
 		return;
 	check(dprintf(server->out, "5000 100000"));
-	for (const long long until = end_of_stall(server); now_ns() < until;)
-		run_loop(20000);
+	const long long until = end_of_stall(server);
+
+	/* It calls no function of ours, which would be the site of the wait even if inlined. */
+	for (struct timespec now = { 0 }; now.tv_sec * 1000000000LL + now.tv_nsec < until;
+	     clock_gettime(CLOCK_MONOTONIC, &now))
+		for (volatile int turn = 0; turn < 20000; turn++)
+			continue;
 	check(dprintf(server->out, "max"));
 }
 
