@@ -60,13 +60,28 @@ void proc_usage_close(struct proc_usage *usage)
 	VEC_FREE(usage->processes);
 }
 
+/* While its parent reaps it, a process is still in /proc, and already in the parent's figures. */
+static bool read_unreaped(pid_t pid, struct proc_stat *stat)
+{
+	return !procfs_stat(pid, 0, stat) && stat->state != 'X';
+}
+
+/* Ids wrap, so a child may have been read before its parent, and have been reaped in between. */
+static bool is_reaped_by_now(const struct proc_usage_process *process)
+{
+	struct proc_stat stat;
+
+	return process->pid < process->parent ? !read_unreaped(process->pid, &stat)
+					      : getpgid(process->pid) < 0;
+}
+
 static bool read_process(pid_t pid, struct proc_usage_process *process)
 {
 	struct proc_stat stat;
 	struct timespec time;
 	clockid_t clock;
 
-	if (procfs_stat(pid, 0, &stat))
+	if (!read_unreaped(pid, &stat))
 		return false;
 	*process = (struct proc_usage_process){ .pid = pid,
 						.parent = stat.parent,
@@ -129,7 +144,7 @@ static void read_processes(struct proc_usage *usage, struct figures *sum)
 	VEC_EACH(fresh, now) {
 		struct proc_usage_process *old = find(usage, fresh->pid);
 
-		if (getpgid(fresh->pid) < 0)
+		if (is_reaped_by_now(fresh))
 			continue;
 		ids_add(&usage->pids, fresh->pid);
 		if (old && old->birth_ns == fresh->birth_ns)
