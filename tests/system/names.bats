@@ -50,10 +50,17 @@ FAULTS=(--why -e page-faults -c 1)
 	refused 'no function' --in "func:$NAMED:pthread_testcancel" -- "$NAMED" stubs 1
 }
 
+has_described() {
+	"$EVTOP" report --export-json so_far.json &>/dev/null || true
+	grep -qs "\"command_line\".*$1" so_far.json
+}
+
 @test "a process whose first thread has exited can be attached to, and has its names" {
 	need_bpf
 	start_named "$NAMED" orphan
 	FRONT=record start_stat "${FAULTS[@]}" --per-process --in func:outlive -p "$HELD"
+	# Another thread of evtop's reads the command line, which goes when the process does.
+	eventually has_described orphan
 	release
 	wait "$HELD" "$STAT"
 	equal "$(row outlive .count) $(exported '.processes[].command_line')" "1 $NAMED orphan"
