@@ -21,8 +21,11 @@ enum {
 
 static FRAME void inner(volatile char *page)
 {
+	/* Built here, since a constant would be read from a page that may fault too. */
+	volatile long nap_us = NAP_US;
+
 	*page = 1;
-	sleep_us(NAP_US);
+	sleep_us(nap_us);
 }
 
 static FRAME void middle(volatile char *page)
