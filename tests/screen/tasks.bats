@@ -40,6 +40,25 @@ above() {
 	quit 0
 }
 
+@test "the selection follows a process that leaves a build" {
+	need_bpf
+	need_program make
+	cp "$ACT" server
+	mkfifo go
+	printf 'all: ; ./server create=ready sleep=60000 & cat go\n' >Makefile
+	view -I 50 -e task-clock -- sh -c 'MAKEFLAGS= make &
+		for name in a b c d e; do "$0" name=other_$name sleep=60000 & done; wait' "$ACT"
+	eventually test -e ready
+	press 2
+	see '▸ make \+3' other_e
+	press /
+	enter server
+	see '^>.*[├└] server'
+	echo >go
+	eventually hides 'make \+'
+	see '^>.* server create=ready'
+}
+
 @test "t cycles the grouping, and processes that have exited fold into one row" {
 	need_tracepoints
 	view -I 50 -e "$GETPPID" -- sh -c '

@@ -34,7 +34,8 @@ calls_agree() {
 	enter "seeker$PID"
 	# The first scan of /proc may come after the search.
 	eventually finds "^>.*seeker$PID"
-	press Enter s
+	# The cursor may be there only because that row is the first for now; n ties it to the row.
+	press n Enter s
 	see 'What fails most' "[0-9] +ENOENT +openat +seeker$PID +/missing/settings.conf"
 	quit 0
 }

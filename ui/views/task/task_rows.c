@@ -230,8 +230,34 @@ static bool names_a_group(const struct task_groups *groups, const char *text)
 	return false;
 }
 
+/* The group that the selected row shows, or NULL if none is selected or that row is gone. */
+static const struct task_group *selected_group(const struct task_rows *rows)
+{
+	for (size_t i = 0; rows->list.chosen && i < rows->at.len; i++)
+		if (rows->list.rows.at[i].key == rows->list.selected)
+			return &rows->at.at[i].group;
+	return NULL;
+}
+
+/* Selects the row of the group with that key, or else the row that it is folded into. */
+static void select_group(struct task_rows *rows, const struct task_groups *groups, uint64_t key)
+{
+	size_t at = groups->all.len - 1;
+
+	while (at && groups->all.at[at].key != key)
+		at--;
+	for (; at; at = groups->all.at[at].parent)
+		for (size_t i = 0; i < rows->at.len; i++)
+			if (rows->at.at[i].group.key == groups->all.at[at].key) {
+				list_select(&rows->list, rows->list.rows.at[i].key);
+				return;
+			}
+}
+
 void task_rows_fill(struct task_rows *rows, struct task_ranking ranking)
 {
+	const struct task_group *selected = selected_group(rows);
+	const uint64_t selected_key = selected ? selected->key : 0;
 	const struct task_groups *groups = ranking.columns->groups;
 	const struct wanted search = { rows->list.search,
 				       names_a_group(groups, rows->list.search) };
@@ -251,6 +277,9 @@ void task_rows_fill(struct task_rows *rows, struct task_ranking ranking)
 	stack_siblings(&filling);
 	while (filling.pending.len)
 		list_next(&filling);
+	/* A process gets another row when it joins or leaves a build, or takes another name. */
+	if (selected_key && !selected_group(rows))
+		select_group(rows, groups, selected_key);
 	row_order_note(&rows->order, &rows->list);
 	free(filling.filtered);
 	free(filling.searched);
