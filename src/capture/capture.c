@@ -436,10 +436,12 @@ int capture_add_events(struct capture *capture, const event_list *events, struct
 
 	VEC_UNSHARE(own);
 	if (accumulator->engine && accumulator->mode == COUNT_BY_PERF_BESIDE_ENGINE) {
+		const struct target target = capture_running_target(capture);
+
 		capture->spare_counters = MAX(capture->spare_counters,
 					      (engine_largest_turn(accumulator->engine) ?: 1) +
 						      capture->collector.options->sampling.on);
-		code = engine_counts_claim(&own, &capture->spare_counters, error);
+		code = engine_counts_claim(&own, &target, &capture->spare_counters, error);
 	}
 	code = code ?: add_set(capture, &own, false, error);
 	VEC_FREE(own);

@@ -29,3 +29,23 @@ teardown() {
 	equal "$(exported '[.events[].status] | unique')" '["counted"]'
 	near "$(event instructions:u)" 20000000 2
 }
+
+@test "an event of a type of core that -C leaves out has a reason for a count, in every mode" {
+	need_cpus 2
+	local mode faults=first_cores/config=2/
+	# The emulated PMU comes with one CPU, so the software PMU gets the name of CPU 0's.
+	mkdir -p pmus/{first,other}_cores
+	cp $DEVICES/software/type pmus/first_cores
+	echo 0 >pmus/first_cores/cpus
+	echo 999 >pmus/other_cores/type
+	echo 1 >pmus/other_cores/cpus
+	mount -o bind pmus $DEVICES
+	for mode in --no-big-num --per-process --in=syscall:execve; do
+		count -C 1 $mode -e $faults -- taskset -c 1 true
+		equal "$(event $faults)" null
+		contains "$(event $faults note)" 'the PMU of CPUs 0 serves none'
+		count -C 0 $mode -e $faults -- taskset -c 0 true
+		equal "$(event $faults 'value > 0')" true
+		lacks "$(event $faults note)" 'only on CPUs'
+	done
+}

@@ -57,9 +57,10 @@ bool engine_counts_give_totals(const struct engine *engine, enum count_mode mode
 	return count_mode_is_by_engine(mode) || (engine && engine_counts_hardware(engine));
 }
 
-int engine_counts_claim(event_list *events, size_t *spare, struct error *error)
+int engine_counts_claim(event_list *events, const struct target *target, size_t *spare,
+			struct error *error)
 {
-	const struct target cpus = { .ids_kind = IDS_CPUS };
+	const struct target cpus = target_whole_cpus(target);
 	struct negotiation negotiation = { 0 };
 	event_list tried = *events;
 	int code;

@@ -21,7 +21,8 @@ bool engine_counts_give_totals(const struct engine *engine, enum count_mode mode
  * For events that are added to a run that has an engine, which has room for `*spare` counters that
  * take turns. Marks those that it can count, and raises `*spare` to what the rest need.
  */
-int engine_counts_claim(event_list *events, size_t *spare, struct error *error);
+int engine_counts_claim(event_list *events, const struct target *target, size_t *spare,
+			struct error *error);
 
 /*
  * Writes the counts of one of the set's events, which is the engine's event `id` or a part or a

@@ -69,9 +69,10 @@ int engine_check(struct error *error)
 }
 
 /* Tracepoints are left untried, since opening one would put its hook before the engine's. */
-static int negotiate_all_but_tracepoints(struct engine *engine, struct error *error)
+static int negotiate_all_but_tracepoints(struct engine *engine, const struct target *target,
+					 struct error *error)
 {
-	const struct target cpus = { .ids_kind = IDS_CPUS };
+	const struct target cpus = target_whole_cpus(target);
 	struct negotiation negotiation = { 0 };
 	int code;
 
@@ -249,7 +250,7 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	}
 	engine->config.has_time = request->causes && covers_every_cpu(engine);
 	if ((code = engine_set_match(&engine->config, &target->match, error)) ||
-	    (code = negotiate_all_but_tracepoints(engine, error)) ||
+	    (code = negotiate_all_but_tracepoints(engine, target, error)) ||
 	    (code = engine_assign_lanes(engine, request, error)) ||
 	    (code = engine_lay_out(&engine->config, engine->plan, request->slowest, &rows,
 				   error)) ||

@@ -51,6 +51,13 @@ static inline bool target_leaves_children(const struct target *target)
 	return target->matched_once || (target->match.pid && !target->match.descendants);
 }
 
+/* The whole CPUs on which it may run: its own list, which is borrowed, or else all. */
+static inline struct target target_whole_cpus(const struct target *target)
+{
+	return (struct target){ .ids_kind = IDS_CPUS,
+				.ids = target->ids_kind == IDS_CPUS ? target->ids : (id_set){ 0 } };
+}
+
 /* Has an event on one of the target's tasks pass to those that are born later and count. */
 static inline void target_pass_on(const struct target *target, struct perf_event_attr *attr)
 {
