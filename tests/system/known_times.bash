@@ -67,7 +67,8 @@ find_stall() {
 		holds '.windows[0].slowest[0].time | .running_ns >= 294e6 and .blocked_ns == 0'
 		;;
 	fsync | fault) # many short waits, between which it runs, or waits for a CPU
-		holds 'def share: ([.waits[] | select(. + $own.wait == .).ns] | add) / .blocked_ns;
+		holds 'def spent($wait): [.waits[] | select(. + $wait == .).ns] | add // 0;
+			def share: spent($own.wait) / (.blocked_ns - spent({state: "blocked", site: "evict_index"}));
 			.windows[0] | (.time | share > 0.9) and (.slowest[0].time | share > 0.5)'
 		;;
 	*)

@@ -144,11 +144,17 @@ SITE void commit_log(struct server *server, bool stalls)
 	}
 }
 
+/* This may wait for kernel threads to give up the pages that other CPUs hold. */
+SITE void evict_index(const struct server *server)
+{
+	check(madvise(server->mapping, FILE_BYTES, MADV_DONTNEED));
+	check(-posix_fadvise(server->out, 0, 0, POSIX_FADV_DONTNEED));
+}
+
 SITE void read_index(struct server *server, bool stalls)
 {
 	for (const long long until = end_of_stall(server); stalls && now_ns() < until;) {
-		check(madvise(server->mapping, FILE_BYTES, MADV_DONTNEED));
-		check(-posix_fadvise(server->out, 0, 0, POSIX_FADV_DONTNEED));
+		evict_index(server);
 		(void)*(volatile char *)server->mapping;
 	}
 }
