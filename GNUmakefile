@@ -117,9 +117,10 @@ test-guests: ## run the tests under QEMU on other kernels; GUESTS, TESTS and FIL
 	@.ci/packages install $(build_sets) guests
 	@tests/guest/run.sh $(BUILD)
 
-test-install: ## build with other compilers and flags, and try the tarball, package and install
+test-install: ## build with other compilers and flags, and try the tarball, package and install; TESTS picks
 	@.ci/packages install build bpf test install deb test-install $(if $(FRESH)$(RELEASES),fresh)
-	@JOBS=$(JOBS) RELEASES='$(RELEASES)' bats --tap --timing --print-output-on-failure tests/install
+	@JOBS=$(JOBS) RELEASES='$(RELEASES)' bats --tap --timing --print-output-on-failure \
+		$(or $(TESTS),tests/install)
 
 suite-programs: all $(BUILD)/unit $(BUILD)/reference $(workloads) $(cxx_workloads) $(fixed_workloads)
 test-programs: suite-programs $(bench_programs)
