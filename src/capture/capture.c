@@ -6,6 +6,7 @@
 #include <semaphore.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,6 +20,7 @@
 #include "capture/resources.h"
 #include "capture/sources.h"
 #include "event/builtin.h"
+#include "kernel/host/cpu.h"
 #include "kernel/host/procfs.h"
 #include "kernel/perf/fallback.h"
 #include "stream/stack_table.h"
@@ -46,6 +48,21 @@ static void tell_clock(const struct stream *stream)
 {
 	struct record_clock record = { { .type = RECORD_CLOCK }, stream->start_ns };
 
+	stream_put(stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
+}
+
+static void tell_machine(const struct stream *stream)
+{
+	struct record_machine record = { .head.type = RECORD_MACHINE };
+	id_set online = cpu_online();
+	struct utsname system;
+
+	uname(&system);
+	TEXT_COPY(record.machine.kernel, system.release);
+	TEXT_COPY(record.machine.architecture, system.machine);
+	cpu_model(record.machine.cpu, sizeof(record.machine.cpu));
+	record.machine.cpus = online.len;
+	VEC_FREE(online);
 	stream_put(stream, QUEUE_ESSENTIAL, &record.head, sizeof(record), NULL, 0);
 }
 
@@ -78,7 +95,8 @@ static int hold_command(struct collector *collector, struct error *error)
 	struct launch_plan plan = { .argv = options->command,
 				    .origin = options->origin,
 				    .user = options->user,
-				    .output_fd = options->output_fd };
+				    .output_fd = options->output_fd,
+				    .unattended = options->unattended };
 	int code = channel_open(&collector->control.channel, &options->channel, &plan, error);
 
 	if (!code && options->mode == COUNT_BY_PERF_IN_REGIONS)
@@ -196,6 +214,7 @@ static int open_counters(struct capture *capture, struct error *error)
 	if (options->kind == TARGET_COMMAND && options->program.escapes_perf)
 		mark_unfollowable(set);
 	tell_run(collector);
+	tell_machine(&collector->stream);
 	collector_add_set(collector, set, !options->closed);
 	accumulator_tell(&collector->accumulator);
 	/* Figures from /proc do cover them. */

@@ -27,7 +27,8 @@ struct capture_options {
 	struct user *user;    /* whom it runs as, or NULL */
 	struct launch_program program;
 	const struct self_origin *origin;
-	int output_fd; /* as in struct launch_plan */
+	int output_fd; /* these two are as in struct launch_plan */
+	bool unattended;
 	struct channel_spec channel;
 	struct window_plan plan;
 	split_plan_list splits; /* they need an engine */

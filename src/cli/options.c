@@ -13,7 +13,9 @@
 #include "cli/split_choice.h"
 
 #define FIELD(name) offsetof(struct settings, name)
+#define BUT_COMPARE (RUN_LIVE | RUN_STAT | RUN_RECORD)
 #define SAMPLERS (RUN_LIVE | RUN_RECORD)
+#define MOST_ROUNDS 1000
 #define LARGEST_RING (UINT64_C(1) << 30)
 #define LONGEST_MS (UINT64_C(366) * 24 * 3600 * 1000)
 
@@ -57,6 +59,11 @@ static OPTION_HANDLER(set_slowest)
 	settings->has_slowest = true;
 	settings->capture.slowest = (uint32_t)count;
 	return code;
+}
+
+static OPTION_HANDLER(set_rounds)
+{
+	return parser_number(row, text, 1, MOST_ROUNDS, parser_field(request, row), error);
 }
 
 static OPTION_HANDLER(set_rate)
@@ -290,7 +297,7 @@ static const struct option_row options[] = {
 	{ "by", 0, ARG_OF(KEYS, "KEYS"), ALL_MODES, add_split, 0, "split the last event or syscalls by these" },
 	{ "sum", 0, ARG_OF(QUANTITY, "FIELD"), ALL_MODES, add_sum, 0, "also add up this field of the last tracepoint" },
 	{ "why", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(capture.why), "say where the time went, and what caused the counts" },
-	{ "slowest", 0, ARG("N"), ALL_MODES, set_slowest, 0, "keep each window's N longest; 10 with --why" },
+	{ "slowest", 0, ARG("N"), BUT_COMPARE, set_slowest, 0, "keep each window's N longest; 10 with --why" },
 	{ "detailed", 'd', NO_ARG, ALL_MODES, add_detail, 0, "add cache events; up to three times" },
 	{ "topdown", 0, NO_ARG, RUN_LIVE | RUN_STAT, parser_set_flag, FIELD(topdown), "say where the pipeline's slots went" },
 
@@ -307,15 +314,17 @@ static const struct option_row options[] = {
 	{ .modes = ALL_MODES, .help = "When to count" },
 	{ "in", 0, ARG_OF(WINDOW, "WINDOW"), ALL_MODES, add_windows, 0, "only in syscall:, func:, usdt:, tp: or region windows" },
 	{ "gated", 0, NO_ARG, ALL_MODES, set_gated, 0, "start closed; COMMAND gets $PERF_CTL_FD to open it" },
-	{ "control", 0, ARG_OF(CONTROL, "SPEC"), ALL_MODES, set_control, 0, "take commands on fd:N[,ACK] or fifo:PATH[,ACK]" },
-	{ "ctl-fd", 0, ARG("N"), ALL_MODES, set_control_fd, FIELD(capture.channel.fd), "the same as --control fd:N" },
-	{ "ctl-fd-ack", 0, ARG("N"), ALL_MODES, set_control_fd, FIELD(capture.channel.ack_fd), "its ack descriptor" },
+	{ "control", 0, ARG_OF(CONTROL, "SPEC"), BUT_COMPARE, set_control, 0, "take commands on fd:N[,ACK] or fifo:PATH[,ACK]" },
+	{ "ctl-fd", 0, ARG("N"), BUT_COMPARE, set_control_fd, FIELD(capture.channel.fd), "the same as --control fd:N" },
+	{ "ctl-fd-ack", 0, ARG("N"), BUT_COMPARE, set_control_fd, FIELD(capture.channel.ack_fd), "its ack descriptor" },
 	{ "delay", 'D', ARG("MS"), ALL_MODES, set_delay, FIELD(capture.delay_ns), "open after this long; -1 starts closed" },
 	{ "timeout", 0, ARG("MS"), ALL_MODES, set_time, FIELD(capture.timeout_ns), "end the run after this long" },
 	{ "interval-print", 'I', ARG("MS"), RUN_STAT | RUN_RECORD, set_time, FIELD(capture.interval_ns), "print counts this often, down to 1" },
 	{ "interval-print", 'I', ARG("MS"), RUN_LIVE, set_time, FIELD(capture.interval_ns), "refresh, or with -o log, this often" },
-	{ "interval-count", 0, ARG("N"), ALL_MODES, parser_set_count, FIELD(capture.interval_count), "end the run after N intervals" },
+	{ "interval-count", 0, ARG("N"), BUT_COMPARE, parser_set_count, FIELD(capture.interval_count), "end the run after N intervals" },
 	{ "repeat", 'r', ARG("N"), RUN_STAT, parser_set_count, FIELD(repeats), "run N times and print means; 0 until stopped" },
+	{ "repeat", 'r', ARG("N"), RUN_COMPARE, set_rounds, FIELD(repeats), "run each N times, not 10 to 100 as time allows" },
+	{ "warmup", 0, ARG("N"), RUN_COMPARE, parser_set_count, FIELD(warmups), "first run each N times, uncounted; 1 by default" },
 
 	{ .modes = SAMPLERS, .help = "Samples, of each -e event or else of cycles" },
 	{ "freq", 'F', ARG("HZ"), SAMPLERS, set_rate, FIELD(capture.sampling.frequency), "this many a second, or max; 4000 by default" },
@@ -333,32 +342,35 @@ static const struct option_row options[] = {
 	{ "no-samples", 0, NO_ARG, RUN_LIVE, parser_set_flag, FIELD(no_samples), "record only counts" },
 	{ "timestamp", 'T', NO_ARG, RUN_RECORD, parser_ignore, 0, "accepted; every sample has its time" },
 
-	{ .modes = ALL_MODES, .help = "A row for each" },
-	{ "no-aggr", 'A', NO_ARG, ALL_MODES, set_rows, ROWS_PER_CPU, "CPU" },
-	{ "per-core", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_CORE, "core" },
-	{ "per-die", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_DIE, "die" },
-	{ "per-socket", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_SOCKET, "socket" },
-	{ "per-node", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_NODE, "memory node" },
-	{ "per-process", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_PROCESS, "process" },
-	{ "per-thread", 0, NO_ARG, ALL_MODES, set_rows, ROWS_PER_THREAD, "thread" },
-	{ "no-merge", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.no_merge), "PMU, where several share an event" },
+	{ .modes = BUT_COMPARE, .help = "A row for each" },
+	{ "no-aggr", 'A', NO_ARG, BUT_COMPARE, set_rows, ROWS_PER_CPU, "CPU" },
+	{ "per-core", 0, NO_ARG, BUT_COMPARE, set_rows, ROWS_PER_CORE, "core" },
+	{ "per-die", 0, NO_ARG, BUT_COMPARE, set_rows, ROWS_PER_DIE, "die" },
+	{ "per-socket", 0, NO_ARG, BUT_COMPARE, set_rows, ROWS_PER_SOCKET, "socket" },
+	{ "per-node", 0, NO_ARG, BUT_COMPARE, set_rows, ROWS_PER_NODE, "memory node" },
+	{ "per-process", 0, NO_ARG, BUT_COMPARE, set_rows, ROWS_PER_PROCESS, "process" },
+	{ "per-thread", 0, NO_ARG, BUT_COMPARE, set_rows, ROWS_PER_THREAD, "thread" },
+	{ "no-merge", 0, NO_ARG, BUT_COMPARE, parser_set_flag, FIELD(layout.no_merge), "PMU, where several share an event" },
 
 	{ .modes = ALL_MODES, .help = "Output" },
 	{ "output", 'o', ARG_FILE, RUN_RECORD, parser_set_text, FIELD(record_path), "record there, not in evtop.data; - is standard output" },
 	{ "record", 0, ARG_FILE, RUN_LIVE, parser_set_text, FIELD(record_path), "also save the run, for report and replay" },
 	{ "output", 'o', ARG_FILE, RUN_LIVE | RUN_STAT, parser_set_text, FIELD(output_path), "write counts there, not to standard error" },
+	{ "output", 'o', ARG_FILE, RUN_COMPARE, parser_set_text, FIELD(output_path), "write the table there, not to standard output" },
 	{ "append", 0, NO_ARG, RUN_LIVE | RUN_STAT, parser_set_flag, FIELD(append), "add to that file" },
-	{ "log-fd", 0, ARG("N"), ALL_MODES, set_fd, FIELD(log_fd), "write counts to this descriptor" },
-	{ "field-separator", 'x', ARG("SEP"), ALL_MODES, set_format, STAT_CSV, "as CSV" },
-	{ "json-output", 'j', NO_ARG, ALL_MODES, set_format, STAT_JSON, "as JSON, an object to a line" },
+	{ "log-fd", 0, ARG("N"), BUT_COMPARE, set_fd, FIELD(log_fd), "write counts to this descriptor" },
+	{ "field-separator", 'x', ARG("SEP"), BUT_COMPARE, set_format, STAT_CSV, "as CSV" },
+	{ "json-output", 'j', NO_ARG, BUT_COMPARE, set_format, STAT_JSON, "as JSON, an object to a line" },
 	{ "export-json", 0, ARG_FILE, ALL_MODES, parser_set_text, FIELD(export_path), "also write the whole result as one document" },
-	{ "full", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.full), "print every row of --by, --why and --slowest" },
-	{ "summary", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.summary), "print totals after the intervals" },
-	{ "no-csv-summary", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.no_csv_summary), "without the word 'summary' in CSV" },
+	{ "full", 0, NO_ARG, BUT_COMPARE, parser_set_flag, FIELD(layout.full), "print every row of --by, --why and --slowest" },
+	{ "full", 0, NO_ARG, RUN_COMPARE, parser_set_flag, FIELD(layout.full), "print every row, changed or not" },
+	{ "summary", 0, NO_ARG, BUT_COMPARE, parser_set_flag, FIELD(layout.summary), "print totals after the intervals" },
+	{ "no-csv-summary", 0, NO_ARG, BUT_COMPARE, parser_set_flag, FIELD(layout.no_csv_summary), "without the word 'summary' in CSV" },
 	{ "interval-clear", 0, NO_ARG, RUN_STAT, parser_set_flag, FIELD(layout.interval_clear), "clear the screen before each interval" },
-	{ "big-num", 'B', NO_ARG, ALL_MODES, parser_clear_flag, FIELD(layout.plain_numbers), NULL },
-	{ "no-big-num", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(layout.plain_numbers), "never group digits" },
-	{ "quiet", 'q', NO_ARG, ALL_MODES, parser_set_flag, FIELD(quiet), "print no counts" },
+	{ "big-num", 'B', NO_ARG, BUT_COMPARE, parser_clear_flag, FIELD(layout.plain_numbers), NULL },
+	{ "no-big-num", 0, NO_ARG, BUT_COMPARE, parser_set_flag, FIELD(layout.plain_numbers), "never group digits" },
+	{ "quiet", 'q', NO_ARG, BUT_COMPARE, parser_set_flag, FIELD(quiet), "print no counts" },
+	{ "quiet", 'q', NO_ARG, RUN_COMPARE, parser_set_flag, FIELD(quiet), "print no table and no progress" },
 	{ "mouse", 0, NO_ARG, RUN_LIVE, parser_set_flag, FIELD(mouse), "let the wheel scroll and clicks select" },
 
 	{ .modes = ALL_MODES, .help = "About evtop" },
@@ -370,7 +382,8 @@ const struct option_table options_table = {
 	.rows = options,
 	.count = ARRAY_LEN(options),
 	.lacking = options_lacking,
-	.mode_names = (const char *const[]){ "the live view", "evtop stat", "evtop record", NULL },
+	.mode_names = (const char *const[]){ "the live view", "evtop stat", "evtop record",
+					     "evtop compare", NULL },
 };
 
 const char options_first[] =

@@ -252,7 +252,7 @@ static int refuse_in_this_mode(const struct option_table *table, const struct op
 		if (!(row->modes & (1U << bit)))
 			continue;
 		TEXT_APPEND(error->cause, "%s %s", joint, table->mode_names[bit]);
-		joint = " and";
+		joint = __builtin_popcount(row->modes >> bit) > 2 ? "," : " and";
 	}
 	TEXT_APPEND(error->cause, " only");
 	return -EINVAL;

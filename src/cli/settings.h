@@ -1,4 +1,4 @@
-/* What the command line of `stat`, `record` or the live view asks for. */
+/* What the command line of `stat`, `record`, `compare` or the live view asks for. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,11 +11,12 @@
 
 #define EVTOP_VERSION "0.1.0"
 
-/* Which of the three it is. They are bits, for the rows of options.c. */
+/* Which command it is. They are bits, for the rows of options.c. */
 enum run_mode {
 	RUN_LIVE = 1,
 	RUN_STAT = 2,
 	RUN_RECORD = 4,
+	RUN_COMPARE = 8,
 };
 
 /* One --by, and what it follows. */
@@ -41,7 +42,8 @@ struct settings {
 	int log_fd;                        /* or -1 */
 	unsigned detail;                   /* how many times -d was given */
 	uint64_t repeats;                  /* 0 for without end */
-	size_t cgroups_given;              /* how many events -G has dealt with */
+	uint64_t warmups;
+	size_t cgroups_given; /* how many events -G has dealt with */
 	bool all_cpus, children, no_inherit, append, quiet, mouse;
 	bool has_delay, has_slowest, no_samples, sample_cpu, topdown;
 };

@@ -30,6 +30,15 @@ static int apply_clock(struct model *model, const struct record *head)
 	return 0;
 }
 
+static int apply_machine(struct model *model, const struct record *head)
+{
+	model->machine = ((const struct record_machine *)(const void *)head)->machine;
+	TERMINATE(model->machine.kernel);
+	TERMINATE(model->machine.architecture);
+	TERMINATE(model->machine.cpu);
+	return 0;
+}
+
 static int apply_slot(struct model *model, const struct record *head)
 {
 	struct slot *slot = VEC_PUSH(model->slots);
@@ -268,6 +277,7 @@ static const struct {
 	[RECORD_PROCESS] = { sizeof(struct record_process), apply_process },
 	[RECORD_LOAD] = { sizeof(struct record_load), apply_load },
 	[RECORD_CLOCK] = { sizeof(struct record_clock), apply_clock },
+	[RECORD_MACHINE] = { sizeof(struct record_machine), apply_machine },
 	[RECORD_LAYOUT] = { sizeof(struct record_layout), apply_layout },
 	[RECORD_TASK_CHANGES] = { sizeof(struct record_task_changes), apply_task_changes },
 };

@@ -49,6 +49,7 @@ struct model_event {
 struct model {
 	struct run_info run;
 	uint64_t monotonic_ns; /* the kernel's clock when the run began; 0 if that is not known */
+	struct machine_info machine; /* with no CPUs if it is not known */
 	VEC(struct slot) slots;
 	VEC(struct model_event) events;
 	struct {

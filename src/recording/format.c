@@ -20,6 +20,9 @@ struct text_field {
 static const struct text_field texts[] = {
 	TEXT(RECORD_SAMPLE, record_sample, comm),
 	TEXT(RECORD_RUN, record_run, run.target),
+	TEXT(RECORD_MACHINE, record_machine, machine.kernel),
+	TEXT(RECORD_MACHINE, record_machine, machine.architecture),
+	TEXT(RECORD_MACHINE, record_machine, machine.cpu),
 	TEXT(RECORD_SLOT, record_slot, slot.comm),
 	TEXT(RECORD_EVENT, record_event, info.name),
 	TEXT(RECORD_EVENT, record_event, info.canonical),

@@ -131,6 +131,9 @@ SIZE(record_process, 48); AT(record_process, pid, 16); AT(record_process, parent
 	AT(record_process, birth_ns, 24); AT(record_process, parent_birth_ns, 32);
 	AT(record_process, start_ns, 40); AT(record_process, text, 48);
 SIZE(record_clock, 24); AT(record_clock, start_ns, 16);
+SIZE(record_machine, 192); AT(record_machine, machine.kernel, 16);
+	AT(record_machine, machine.architecture, 88); AT(record_machine, machine.cpu, 120);
+	AT(record_machine, machine.cpus, 184);
 SIZE(site_hits, 16); AT(site_hits, site, 0); AT(site_hits, hits, 8);
 SIZE(bucket, 24); AT(bucket, least, 0); AT(bucket, most, 8); AT(bucket, count, 16);
 
@@ -145,6 +148,7 @@ IS(RECORD_RUN, 1); IS(RECORD_SLOT, 2); IS(RECORD_EVENT, 3); IS(RECORD_READING, 4
 	IS(RECORD_TIMING, 30); IS(RECORD_TIME, 31); IS(RECORD_SPLIT, 32); IS(RECORD_SPLIT_ROW, 33);
 	IS(RECORD_SPLIT_COUNTS, 34); IS(RECORD_PROCESS, 35);
 	IS(RECORD_LOAD, 36); IS(RECORD_INSTRUCTION, 37); IS(RECORD_LATE_NAME, 38); IS(RECORD_CLOCK, 39);
+	IS(RECORD_MACHINE, 40);
 IS(TARGET_COMMAND, 0); IS(TARGET_PROCESSES, 1); IS(TARGET_THREADS, 2); IS(TARGET_CPUS, 3);
 	IS(TARGET_SYSTEM, 4); IS(TARGET_OWN, 5);
 IS(READING_INTERVAL, 1); IS(READING_REFRESH, 2); IS(READING_FINAL, 4); IS(READING_DELAY, 8);

@@ -61,6 +61,7 @@ enum record_type {
 	RECORD_INSTRUCTION,
 	RECORD_LATE_NAME,
 	RECORD_CLOCK,
+	RECORD_MACHINE,
 	RECORD_TYPES,
 };
 
@@ -640,6 +641,17 @@ struct record_load {
 struct record_clock {
 	struct record head;
 	uint64_t start_ns;
+};
+
+/* What makes the figures of two runs unlike. It holds nothing that identifies a host. */
+struct record_machine {
+	struct record head;
+	struct machine_info {
+		char kernel[72]; /* its release */
+		char architecture[32];
+		char cpu[64];  /* its model; may be empty */
+		uint64_t cpus; /* online at the start */
+	} machine;
 };
 
 enum end_reason {

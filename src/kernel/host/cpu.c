@@ -3,6 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "base/file.h"
 #include "base/text.h"
@@ -49,4 +52,23 @@ struct cpu_place cpu_locate(int cpu)
 			place.node = (int)node;
 	name_list_free(&entries);
 	return place;
+}
+
+void cpu_model(char *to, size_t size)
+{
+#ifdef __x86_64__
+	const unsigned first_leaf = 0x80000002;
+	unsigned words[3 * 4 + 1] = { 0 };
+
+	for (size_t leaf = 0; leaf < 3; leaf++)
+		__cpuid(first_leaf + (unsigned)leaf, words[4 * leaf], words[4 * leaf + 1],
+			words[4 * leaf + 2], words[4 * leaf + 3]);
+	text_copy(to, size, text_trim((char *)words));
+#else
+	char id[32];
+
+	to[0] = '\0';
+	if (!file_read(id, sizeof(id), CPUS "/cpu0/regs/identification/midr_el1"))
+		text_format(to, size, "MIDR %s", id);
+#endif
 }

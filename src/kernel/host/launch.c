@@ -90,14 +90,14 @@ int launch_find_program(struct launch_program *program, const char *name, const 
 	return answer.code;
 }
 
-static void leave_terminal(int output_fd)
+static void leave_terminal(const struct launch_plan *plan)
 {
 	setsid();
-	if (isatty(STDIN_FILENO))
+	if (plan->unattended || isatty(STDIN_FILENO))
 		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-		if (isatty(fd))
-			dup2(output_fd, fd);
+		if (plan->unattended || isatty(fd))
+			dup2(plan->output_fd, fd);
 }
 
 static _Noreturn void run_child(const struct launch_plan *plan, int link)
@@ -110,7 +110,7 @@ static _Noreturn void run_child(const struct launch_plan *plan, int link)
 	VEC_EACH(fd, plan->passed)
 		fcntl(*fd, F_SETFD, 0);
 	if (plan->output_fd >= 0)
-		leave_terminal(plan->output_fd);
+		leave_terminal(plan);
 	send(link, "", 1, MSG_NOSIGNAL);
 	/* If evtop gives up or dies first, this reads nothing and the command never runs. */
 	if (read(link, &go, 1) != 1)

@@ -21,6 +21,7 @@ struct launch_plan {
 	id_set passed;           /* descriptors that stay open in the command */
 	/* Unless -1, this file stands in for the terminal, which the command is kept away from. */
 	int output_fd;
+	bool unattended; /* that file takes all of its output, and it has no input */
 };
 
 struct launch {

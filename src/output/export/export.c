@@ -131,6 +131,19 @@ static void add_run(json_object *to, const struct model *model)
 	add_number_if(to, "system_ns", end->reaped, end->system_ns);
 }
 
+static void add_machine(json_object *root, const struct machine_info *machine)
+{
+	json_object *to =
+		add_child(root, "machine", machine->cpus ? json_object_new_object() : NULL);
+
+	if (!to)
+		return;
+	add_text(to, "kernel", machine->kernel);
+	add_text(to, "architecture", machine->architecture);
+	add_text_or_null(to, "cpu", machine->cpu);
+	add_number(to, "cpus", machine->cpus);
+}
+
 static void add_losses(json_object *root, const struct model *model)
 {
 	json_object *counts = add_child(root, "lost", json_object_new_object());
@@ -164,13 +177,13 @@ static void add_overhead(json_object *root, const struct model *model)
 	add_number_if(to, "target_cpu_ns", overhead.of_cpu_time, overhead.of_ns);
 }
 
-void export_write(const struct model *model, FILE *out)
+json_object *export_make(const struct model *model)
 {
 	const struct export_context context = { model, make_keys(model) };
 	json_object *root = json_object_new_object(), *list;
-	const char *text;
 
 	add_run(root, model);
+	add_machine(root, &model->machine);
 	list = add_child(root, "events", json_object_new_array());
 	for (size_t id = 0; id < model->events.len; id++)
 		if (context.keys[id].text[0])
@@ -182,12 +195,23 @@ void export_write(const struct model *model, FILE *out)
 	export_splits(root, &context);
 	add_losses(root, model);
 	add_overhead(root, model);
-	text = json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
-							    JSON_C_TO_STRING_SPACED |
-							    JSON_C_TO_STRING_NOSLASHESCAPE);
+	free(context.keys);
+	return root;
+}
+
+void export_print(json_object *root, FILE *out)
+{
+	const char *text = json_object_to_json_string_ext(
+		root,
+		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE);
+
 	if (!text)
 		alloc_give_up();
 	fprintf(out, "%s\n", text);
 	json_object_put(root);
-	free(context.keys);
+}
+
+void export_write(const struct model *model, FILE *out)
+{
+	export_print(export_make(model), out);
 }
