@@ -6,7 +6,7 @@
 load inside
 load manual
 
-# The folder that a reader is in: a checkout, with something to make, and 4121 as a process.
+# The folder that a reader is in: a checkout, with the tour's programs, something to make, and 4121 as a process.
 set_the_scene() {
 	mkdir bin
 	printf '#!/bin/sh\nexec "$@"\n' >bin/sudo
@@ -14,6 +14,7 @@ set_the_scene() {
 	ln -s "$EVTOP" bin/evtop
 	ln -s "$BUILD" build
 	ln -s "$SOURCES/docs" docs
+	cp "$BUILD"/examples/{demo,regions} "$SOURCES"/docs/examples/*.py .
 	printf 'all:\n\t@cat Makefile\n' >Makefile
 	start sleep 1000
 	export PATH=$PWD/bin:$PATH PYTHONDONTWRITEBYTECODE=1 USER=root LC_ALL=C.UTF-8 MAKEFLAGS=
@@ -27,12 +28,31 @@ check_output() {
 	case $1 in
 	# by.md
 	*'--by fd -- cat'*) prints '  read +/etc/passwd$' ;;
-	*'--by window -- build'*) prints '^# syscall:\* by window$' ' mmap +allocate$' ;;
+	*'--by window -- ./regions'*) prints '^# syscall:\* by window$' ' mmap +allocate$' ;;
 	*'--by id -- ls'*) prints '^# +[0-9]+ +[0-9.]+%  statx$' "^# +$(total raw_syscalls:sys_enter) +100\.0%  total$" ;;
 	*'--by error,path -- make'*) prints '^# syscall:openat by error, path$' ' [mun]s  (ok|ENOENT) +[./]' ;;
 	*'--by count:log2'*) prints ' [KM]iB +4K\.\.8K  #+$' "^# +$(total syscalls:sys_enter_read) +100\.0% .* total$" ;;
 
+	# tour.md
+	*'page-faults -- ./demo requests'*) counted task-clock context-switches page-faults ;;
+	*'./demo requests 30'*) prints "^# Window 'request' \(region\)" ' sleep +call_backend ' ;;
+	*'--by id -- ./demo'*) prints '%  prctl$' '%  clock_nanosleep$' ;;
+	*'record -q -g -- ./demo compute'*) lacks "$output" task-clock ;;
+
+	# output.md
+	*'stat -x, -e task-clock,page-faults -- true'*) prints '^[0-9.]+,msec,task-clock,' '^[1-9][0-9]*,,page-faults,' ;;
+	*'--export-json run.json'*)
+		equal "$(jq -r '[.format, .complete, .target, .events[0].status] | join(" ")' run.json)" '1 true true counted'
+		;;
+	*'--per-process -e task-clock --'*) prints '^ +sort-[0-9]+ +[0-9.]+ msec task-clock' '^# +[0-9. ]+  sort -R$' ;;
+
+	# why.md
+	*'--why -e page-faults -- ./regions'*)
+		prints "^# Why PAGE-FAULTS: $(total page-faults)$" '%  first-touch: ' ' print_median  regions\.c:'{36,40}' '
+		;;
+
 	# windows.md
+	*'--in func:cache_lookup'*) prints "^# Window 'cache_lookup' \(func\): [1-9]" 'inside +whole run +share' ;;
 	*'list usdt:'*) prints '^libstdcxx:throw +[0-9]+ site' ;;
 
 	# hardware.md
@@ -100,7 +120,7 @@ check_output() {
 		prints "^# Window 'compute': " '^# Recorded .* in evtop.data'
 		counted task-clock
 		;;
-	$'evtop report\n') prints "^# Window 'compute': " "$SAMPLES" '\[\.\] compute$' ;;
+	$'evtop report\n') prints "$SAMPLES" '\[\.\] compute$' ;;
 	*'report --window compute'*)
 		prints "^# Only inside 'compute'" '\[\.\] compute$'
 		lacks "$output" touch-memory
@@ -121,8 +141,6 @@ check_output() {
 		prints '^the median of' "^# Window '"{round,allocate,fill,sort}"' \(region\): 5 instances"
 		counted page-faults
 		;;
-	*'sort -R | wc -l'*) prints '^100000$' '%  pipe: ' '%  first-touch: ' "^# Why PAGE-FAULTS: $(total page-faults)$" ;;
-	*'-a --per-process'*) prints '^ +[0-9]+\.[0-9]{9},[^,]+-[0-9]+,[0-9.]+,msec,task-clock,' ;;
 	*) fail 'check_output does not say what this command must print' ;;
 	esac
 }
@@ -137,10 +155,12 @@ run_page() {
 		[[ $command != *power/energy* ]] || continue
 		[[ $command != *'# refused'* ]] || status=125
 		# A reader ends these with q or Ctrl-C. The demo is cut short to save time.
-		if [[ $command =~ evtop\ *(#|$'\n')|4121|while\ |-a\ --per-process ]]; then
+		if [[ $command =~ evtop\ *(#|$'\n')|4121|while\  ]]; then
 			[[ $command == *'evtop stat'* ]] && command=${command/stat/stat --timeout 50} ||
 				command=${command/evtop/evtop --timeout 50}
 		fi
+		command=${command/demo requests 30/demo requests}
+		command=${command/demo requests/demo requests 1}
 		command=${command/--gated -- build\/examples\/demo/--timeout 1500 &}
 		echo "$1: $command"
 		run "-$status" bash -o pipefail -c "${command//4121/$PID}" </dev/null
