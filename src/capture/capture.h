@@ -38,6 +38,8 @@ struct capture_options {
 	bool why;
 	uint32_t slowest;        /* how many of the longest instances each window row keeps */
 	bool interval_windows;   /* the rows that the kernel keeps are told at each interval */
+	bool interval_details;   /* so are they, with time and all else that a refresh tells */
+	bool compact;            /* causes have no sites, so that memory stays flat for months */
 	bool closed;             /* at the start */
 	uint64_t delay_ns;       /* after which it opens; 0 for never. The next four likewise */
 	uint64_t interval_ns;    /* between readings for the log */

@@ -27,7 +27,7 @@ void readings_tell_losses(struct collector *collector, enum queue_priority prior
 		stream_put(&collector->stream, priority, &record.head, sizeof(record), NULL, 0);
 }
 
-/* What only the live view, a recording and the end of the run need. */
+/* What only the live view, a recording, --prometheus and the end of the run need. */
 static void tell_details(struct collector *collector, uint16_t flags, enum queue_priority priority)
 {
 	struct accumulator *accumulator = &collector->accumulator;
@@ -55,7 +55,7 @@ void readings_take(struct collector *collector, uint16_t flags)
 	accumulator_tell(accumulator);
 	record.head.time_ns = accumulator->read_ns;
 	record.open_ns = accumulator->open_ns;
-	if (flags != READING_INTERVAL)
+	if (flags != READING_INTERVAL || collector->options->interval_details)
 		tell_details(collector, flags, priority);
 	else if (collector->options->interval_windows && accumulator->engine)
 		engine_tell_rows(accumulator->engine);

@@ -30,12 +30,22 @@ static int open_engine_source(const struct opening *run, struct source **opened)
 	return 0;
 }
 
-bool sources_need_sites(const struct capture_options *options)
+static bool splits_by_site(const struct capture_options *options)
 {
 	VEC_EACH(plan, options->splits)
 		if (split_plan_needs_sites(plan))
 			return true;
-	return options->why;
+	return false;
+}
+
+bool sources_need_sites(const struct capture_options *options)
+{
+	return options->why || splits_by_site(options);
+}
+
+static bool keeps_only_causes(const struct capture_options *options)
+{
+	return options->compact && !splits_by_site(options);
 }
 
 static int open_causes(const struct opening *run, struct source **opened)
@@ -48,8 +58,9 @@ static int open_causes(const struct opening *run, struct source **opened)
 	/* They cannot be narrowed to regions, as the note on time says. */
 	if (run->options->mode == COUNT_BY_PERF_IN_REGIONS)
 		return 0;
-	return causes_open(opened, run->engine, run->target, run->gate_open, run->stream,
-			   run->error);
+	return causes_open(opened, run->engine, run->target, run->gate_open,
+			   keeps_only_causes(run->options) ? CAUSES_ALONE : CAUSES_WITH_SITES,
+			   run->stream, run->error);
 }
 
 static int open_timing(const struct opening *run, struct source **opened)
@@ -89,7 +100,8 @@ static int open_profiler(const struct opening *run, struct source **opened)
 
 static int open_file_watch(const struct opening *run, struct source **opened)
 {
-	if (run->options->sampling.on || sources_need_sites(run->options))
+	if (run->options->sampling.on ||
+	    (sources_need_sites(run->options) && !keeps_only_causes(run->options)))
 		*opened = file_watch_open(run->target);
 	return 0;
 }

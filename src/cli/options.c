@@ -362,6 +362,7 @@ static const struct option_row options[] = {
 	{ "field-separator", 'x', ARG("SEP"), BUT_COMPARE, set_format, STAT_CSV, "as CSV" },
 	{ "json-output", 'j', NO_ARG, BUT_COMPARE, set_format, STAT_JSON, "as JSON, an object to a line" },
 	{ "export-json", 0, ARG_FILE, ALL_MODES, parser_set_text, FIELD(export_path), "also write the whole result as one document" },
+	{ "prometheus", 0, ARG_FILE, RUN_STAT | RUN_RECORD, parser_set_text, FIELD(prometheus_path), "also keep metrics there, for node_exporter" },
 	{ "full", 0, NO_ARG, BUT_COMPARE, parser_set_flag, FIELD(layout.full), "print every row of --by, --why and --slowest" },
 	{ "full", 0, NO_ARG, RUN_COMPARE, parser_set_flag, FIELD(layout.full), "print every row, changed or not" },
 	{ "summary", 0, NO_ARG, BUT_COMPARE, parser_set_flag, FIELD(layout.summary), "print totals after the intervals" },

@@ -32,6 +32,8 @@ int session_open(struct session *session, struct settings *settings, struct erro
 				      settings->append, stderr, error);
 	if (!code && settings->export_path)
 		code = outfile_open(&session->export, settings->export_path, false, stdout, error);
+	if (!code)
+		code = prometheus_file_open(&session->prometheus, settings, error);
 	if (code)
 		return code;
 	session->printer = stat_printer_new(&settings->layout, session->counts.stream);
@@ -50,7 +52,9 @@ int session_start(struct session *session, struct error *error)
 		capture_free(previous);
 	session->capture = NULL;
 	model_free(&session->model);
-	if (settings->run_mode == RUN_LIVE)
+	if (settings->capture.compact)
+		model_make_compact(&session->model);
+	if (settings->run_mode == RUN_LIVE || settings->capture.compact)
 		self_keep_small();
 	code = capture_open(&session->capture, &settings->capture, error);
 	if (code == -EBADMSG)
@@ -205,7 +209,10 @@ void session_consume(struct session *session)
 	for (const byte_list *batch; (batch = queue_take(capture_queue(session->capture)));) {
 		session_take(session, batch);
 		const bool recorded = flush_recording(session);
+		struct error news;
 
+		if (prometheus_file_update(&session->prometheus, &session->model, &news))
+			warn(session, news.cause);
 		/* A full disk is no reason to end a command, but a reader that has left is. */
 		if (!(outfile_flush(&session->counts) && recorded) && !stopping && !live &&
 		    (session->counts.failure == EPIPE || !session->settings->capture.command)) {
@@ -325,12 +332,13 @@ void session_print(struct session *session)
 
 int session_close(struct session *session, int status, struct error *error)
 {
-	int counts_code, export_code, record_code;
+	int prometheus_code, counts_code, export_code, record_code;
 
 	if (session->model.ended && !session->printed)
 		session_print(session);
 	if (session->model.ended && session->export.stream)
 		export_write(&session->model, session->export.stream);
+	prometheus_code = prometheus_file_close(&session->prometheus, &session->model, error);
 	counts_code = outfile_close(&session->counts, error);
 	export_code = outfile_close(&session->export, error);
 	record_code = recorder_close(&session->recorder, session->settings->quiet, error);
@@ -342,5 +350,5 @@ int session_close(struct session *session, int status, struct error *error)
 	model_free(&session->model);
 	if (record_code)
 		return record_code;
-	return export_code ? export_code : counts_code ? counts_code : status;
+	return export_code ?: counts_code ?: prometheus_code ?: status;
 }

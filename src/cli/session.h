@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/outfile.h"
+#include "cli/prometheus/prometheus_file.h"
 #include "cli/recorder.h"
 #include "cli/settings.h"
 #include "cli/shared_model.h"
@@ -10,6 +11,7 @@ struct session {
 	struct settings *settings;
 	struct self_origin origin;
 	struct outfile counts, export;
+	struct prometheus_file prometheus;
 	struct recorder recorder;
 	bool recording_failed;
 	bool printed;    /* session_print() has been called */

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/engine_choice.h"
 #include "cli/event_choice.h"
+#include "cli/prometheus/prometheus_choice.h"
 #include "cli/split_choice.h"
 #include "kernel/host/cpu.h"
 #include "kernel/host/procfs.h"
@@ -291,6 +292,7 @@ int settings_complete(struct settings *settings, struct error *error)
 	if (wants_tasks(settings) && engine_choice_can_count_tasks(settings, &why))
 		settings->capture.task_counts = true;
 	if ((code = check_combinations(settings, error)) ||
+	    (code = prometheus_choice_check(settings, error)) ||
 	    (code = check_command(settings, error)) || (code = choose_target(settings, error)))
 		return code;
 	return settings_complete_for_target(settings, error);
@@ -303,7 +305,8 @@ int settings_complete_for_target(struct settings *settings, struct error *error)
 	if ((code = event_choice_complete(settings, error)) ||
 	    (code = check_rows(settings, error)) ||
 	    (code = engine_choice_complete(settings, error)) ||
-	    (code = split_choice_complete(settings, error)))
+	    (code = split_choice_complete(settings, error)) ||
+	    (code = prometheus_choice_complete(settings, error)))
 		return code;
 	if (settings->capture.channel.kind == CHANNEL_OWN && !settings->has_delay)
 		settings->capture.closed = true;

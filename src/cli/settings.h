@@ -34,7 +34,7 @@ struct settings {
 	struct stat_layout layout;
 	const char *pids, *tids, *cpus, *cgroups; /* as typed, or NULL */
 	const char *user;                         /* likewise */
-	const char *output_path, *export_path, *record_path;
+	const char *output_path, *export_path, *record_path, *prometheus_path;
 	VEC(const char *) windows; /* the --in options */
 	VEC(struct split_option) splits;
 	struct split_option splittable;    /* the latest -e or --in */

@@ -282,8 +282,21 @@ static const struct {
 	[RECORD_TASK_CHANGES] = { sizeof(struct record_task_changes), apply_task_changes },
 };
 
+void model_make_compact(struct model *model)
+{
+	model->compact = model->windows.compact = true;
+}
+
+static bool is_left_out(const struct model *model, const struct record *record)
+{
+	return model->compact &&
+	       (record->type == RECORD_TASK_COUNTS || record->type == RECORD_PROCESS);
+}
+
 int model_apply(struct model *model, const struct record *record)
 {
+	if (is_left_out(model, record))
+		return 0;
 	const bool known = record->type < ARRAY_LEN(handlers) && handlers[record->type].apply &&
 			   record->size >= handlers[record->type].least_size;
 	const int code = known ? handlers[record->type].apply(model, record) : -EBADMSG;

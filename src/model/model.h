@@ -79,6 +79,7 @@ struct model {
 	uint64_t readings;
 	char warning[256]; /* the latest; untrusted */
 	uint64_t warnings;
+	bool compact; /* see model_make_compact() */
 	bool ended;
 	struct end_info end;
 	uint64_t origin_ns; /* of a side run: when it began, by the clock of the main run */
@@ -87,6 +88,12 @@ struct model {
 
 /* Returns 0, or -EBADMSG for a record that makes no sense here, which is only counted. */
 int model_apply(struct model *model, const struct record *record);
+
+/*
+ * For an empty model whose run may last for months. It then keeps no tasks and no culprits, few
+ * names and instances, and histograms only as fine as the kernel's. Every total stays exact.
+ */
+void model_make_compact(struct model *model);
 
 void model_copy(struct model *to, const struct model *from);
 void model_free(struct model *model);

@@ -150,9 +150,19 @@ static void check_kernel_names(struct cause_sites *sites, const struct engine_hi
 		   "functions; that takes CONFIG_KALLSYMS");
 }
 
+static uint32_t number_of_cause(struct cause_sites *sites, const struct engine_hit *hit,
+				struct site_identity site)
+{
+	/* An empty route makes one class of all later hits here, whoever their callers are. */
+	if (hit->registers.ip)
+		engine_route_hit(sites->engine, hit, NULL, 0, false);
+	if (site.key.cause != CAUSE_OTHER)
+		site.key.flags &= ~(uint32_t)SITE_LOST;
+	return number_of(sites, site, NULL);
+}
+
 struct engine_site cause_sites_place_hit(struct cause_sites *sites, const struct engine_hit *hit)
 {
-	const struct hit_callers callers = hit_callers_find(&sites->names, sites->engine, hit);
 	const bool cause_lost = hit->site_lost && hit->cause == CAUSE_OTHER;
 	struct site_identity site = { .key = {
 					      .subject = (uint16_t)hit->subject,
@@ -165,6 +175,10 @@ struct engine_site cause_sites_place_hit(struct cause_sites *sites, const struct
 				      } };
 
 	check_kernel_names(sites, hit);
+	if (sites->only_causes)
+		return (struct engine_site){ number_of_cause(sites, hit, site), false };
+	const struct hit_callers callers = hit_callers_find(&sites->names, sites->engine, hit);
+
 	TEXT_COPY(site.key.detail, hit->detail);
 	if (hit->origin)
 		copy_place(sites, hit->origin - 1, &site);
@@ -194,8 +208,11 @@ uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t 
 {
 	struct site_identity site = { .key = { .subject = SUBJECT_FAULTS,
 					       .flags = SITE_MODELESS } };
-	const struct named_code code = frame_names_find(
-		&sites->names, (struct user_address){ pid, ip, time_ns }, FRAMES_WITH_LINES);
+	const struct named_code code =
+		sites->only_causes
+			? (struct named_code){ 0 }
+			: frame_names_find(&sites->names, (struct user_address){ pid, ip, time_ns },
+					   FRAMES_WITH_LINES);
 	struct address_spaces *spaces = &sites->symbolizer.spaces;
 	const struct mapping *mapping = address_spaces_find(spaces, pid, address, time_ns);
 
@@ -206,11 +223,11 @@ uint32_t cause_sites_place_fault(struct cause_sites *sites, pid_t pid, uint64_t 
 		mapping = NULL;
 	if (mapping) {
 		site.key.cause = (uint16_t)cause_of_mapping(mapping);
-		if (!text_equal(mapping->path, "//anon") &&
+		if (!sites->only_causes && !text_equal(mapping->path, "//anon") &&
 		    !text_starts_with(mapping->path, "/dev/zero"))
 			TEXT_COPY(site.key.detail, basename(mapping->path));
 	}
-	if (address_spaces_find(spaces, pid, ip, time_ns))
+	if (!sites->only_causes && address_spaces_find(spaces, pid, ip, time_ns))
 		add_frames(sites, &site, &code, true, 0);
 	return number_of(sites, site, NULL);
 }

@@ -21,6 +21,7 @@ struct cause_sites {
 	struct frame_names names;
 	struct intern known;  /* numbers the sites, by their key and their user frames */
 	VEC(uint64_t) unsent; /* hits, by site */
+	bool only_causes;     /* all hits of a cause share one site, which has no place */
 	bool told_of_nameless_kernel;
 };
 

@@ -259,7 +259,8 @@ static const struct source_ops operations = {
 };
 
 static int start(struct source **opened, struct engine *engine, const struct target *target,
-		 bool open, bool explains, const struct stream *stream, struct error *error)
+		 bool open, bool explains, enum causes_detail detail, const struct stream *stream,
+		 struct error *error)
 {
 	struct record_why record = { { .type = RECORD_WHY, .time_ns = stream_now(stream) }, "" };
 	const bool samples = describe_limits(engine, target, record.note, sizeof(record.note));
@@ -272,7 +273,13 @@ static int start(struct source **opened, struct engine *engine, const struct tar
 		(struct ring_set){ .opener = open_writers, .context = causes, .off = !open };
 	causes->sites.stream = causes->sites.names.stream = stream;
 	causes->sites.names.symbolizer = &causes->sites.symbolizer;
-	if (engine || samples)
+	causes->sites.only_causes = detail == CAUSES_ALONE;
+	if (detail == CAUSES_ALONE && engine)
+		TEXT_COPY(
+			record.note,
+			"A run for --prometheus keeps no call sites, unless --export-json is given too");
+	/* Without the engine, it is a fault's mapping that tells its cause. */
+	if (engine ? detail == CAUSES_WITH_SITES : samples)
 		code = follow_mappings(causes, target, error);
 	if (!code && engine &&
 	    (code = (explains ? engine_start_causes : engine_start_sites)(engine, error)) >= 0)
@@ -291,14 +298,15 @@ static int start(struct source **opened, struct engine *engine, const struct tar
 }
 
 int causes_open(struct source **opened, struct engine *engine, const struct target *target,
-		bool open, const struct stream *stream, struct error *error)
+		bool open, enum causes_detail detail, const struct stream *stream,
+		struct error *error)
 {
-	return start(opened, engine, target, open, true, stream, error);
+	return start(opened, engine, target, open, true, detail, stream, error);
 }
 
 int causes_open_for_sites(struct source **opened, struct engine *engine,
 			  const struct target *target, const struct stream *stream,
 			  struct error *error)
 {
-	return start(opened, engine, target, false, false, stream, error);
+	return start(opened, engine, target, false, false, CAUSES_WITH_SITES, stream, error);
 }

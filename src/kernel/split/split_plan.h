@@ -29,6 +29,7 @@ struct split_target {
 struct split_plan {
 	struct split_info info;
 	bool of_syscalls;
+	uint32_t rows_limit; /* a lower one than SPLIT_ROWS_MAX, or 0 */
 	id_set syscalls; /* their numbers, where WINDOW_PLAN_SYSCALLS stands for the 32-bit ones */
 	VEC(struct split_target) targets;
 	struct value_names *names; /* owned; the printers share them */

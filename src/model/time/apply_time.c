@@ -50,6 +50,14 @@ static bool read_wait(const struct model *model, const struct timed_wait *from,
 	wait->key.cause = (uint16_t)cause;
 	memset(wait->key.culprit, 0, sizeof(wait->key.culprit));
 	memcpy(wait->key.culprit, key->culprit, strnlen(key->culprit, sizeof(key->culprit) - 1));
+	if (model->compact)
+		wait->key = (struct wait_key){
+			.site = key->site,
+			.part = key->part,
+			.cause = (uint16_t)cause,
+			.culprit_kind = key->culprit_kind == CULPRIT_NOT_YET ? CULPRIT_NOT_YET
+									     : CULPRIT_UNKNOWN,
+		};
 	return true;
 }
 
@@ -74,11 +82,12 @@ static void add_time(struct model *model, struct time_account *account,
 	add_within(model, account, record, &model->time.waits, TIME_WAITS_MAX);
 }
 
-static struct time_group *find_group(struct time_table *table, const char *name)
+static struct time_group *find_group(struct model *model, const char *name)
 {
+	struct time_table *table = &model->time;
 	uint32_t number;
 
-	if (table->groups.len >= TIME_NAMES_MAX &&
+	if (table->groups.len >= (model->compact ? TIME_NAMES_COMPACT : TIME_NAMES_MAX) &&
 	    !intern_find(&table->names, name, strlen(name), &number))
 		name = TIME_OTHER_NAMES;
 	number = intern_add(&table->names, name, strlen(name));
@@ -126,7 +135,7 @@ int apply_time(struct model *model, const struct record *head)
 		if (!read_wait(model, &record->waits[i], &wait))
 			return -EBADMSG;
 	if (of.owner == TIME_OF_THREADS) {
-		struct time_group *group = find_group(&model->time, of.comm);
+		struct time_group *group = find_group(model, of.comm);
 
 		group->threads += of.threads;
 		add_time(model, &group->time, record);

@@ -9,7 +9,8 @@
 #include "stream/record.h"
 
 enum {
-	TIME_NAMES_MAX = 10000, /* further names of threads share TIME_OTHER_NAMES */
+	TIME_NAMES_MAX = 10000,   /* further names of threads share TIME_OTHER_NAMES */
+	TIME_NAMES_COMPACT = 256, /* the same, in a compact model */
 	/* Past half of either, a new wait loses its culprit, and past it, is only in its part. */
 	TIME_WAITS_MAX = 200000, /* in all groups and rows */
 	TIME_INSTANCE_WAITS_MAX = 512,

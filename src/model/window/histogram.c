@@ -4,19 +4,21 @@
 #include <sys/param.h>
 
 enum {
-	SIGNIFICANT_BITS = 9
+	SIGNIFICANT_BITS = 9,
+	COARSE_BITS = 5,
 };
 
-static uint64_t bucket_floor(uint64_t value)
+static uint64_t bucket_floor(const struct histogram *histogram, uint64_t value)
 {
-	const int spare = 64 - __builtin_clzll(value | 1) - SIGNIFICANT_BITS;
+	const int spare = 64 - __builtin_clzll(value | 1) -
+			  (histogram->coarse ? COARSE_BITS : SIGNIFICANT_BITS);
 
 	return spare > 0 ? value >> spare << spare : value;
 }
 
 static struct bucket *bucket_for(struct histogram *histogram, uint64_t value)
 {
-	const uint64_t floor = bucket_floor(value);
+	const uint64_t floor = bucket_floor(histogram, value);
 	size_t low = 0, high = histogram->buckets.len;
 	struct bucket *bucket;
 
@@ -28,7 +30,8 @@ static struct bucket *bucket_for(struct histogram *histogram, uint64_t value)
 		else
 			high = middle;
 	}
-	if (low < histogram->buckets.len && bucket_floor(histogram->buckets.at[low].most) == floor)
+	if (low < histogram->buckets.len &&
+	    bucket_floor(histogram, histogram->buckets.at[low].most) == floor)
 		return &histogram->buckets.at[low];
 	(void)VEC_PUSH(histogram->buckets);
 	bucket = &histogram->buckets.at[low];

@@ -19,6 +19,7 @@ struct histogram {
 	VEC(struct bucket) buckets;      /* ascending; none is empty */
 	bool bounds_occurred;            /* each bucket's bounds are among its values */
 	bool min_is_bound, max_is_bound; /* and may not have occurred; see histogram_since() */
+	bool coarse; /* values share a bucket by their top five bits; set it while it is empty */
 };
 
 struct percentile {

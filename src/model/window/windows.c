@@ -67,8 +67,9 @@ struct window_row *windows_target_row(struct window_table *table, enum window_ki
 				      const char *name)
 {
 	struct window_row *found = find(table, kind, false, name);
+	const size_t limit = table->compact ? WINDOW_ROWS_COMPACT : WINDOW_ROWS_MAX;
 
-	if (!found && table->rows.len - table->kernel_rows >= WINDOW_ROWS_MAX) {
+	if (!found && table->rows.len - table->kernel_rows >= limit) {
 		name = WINDOW_OVERFLOW;
 		found = find(table, kind, false, name);
 	}
@@ -85,7 +86,15 @@ struct window_row *windows_kernel_row(struct window_table *table, enum window_ki
 	return add_row(table, kind, true, name);
 }
 
-static void add_value(struct window_column *column, struct window_value value, bool unfinished)
+static void add_to_histogram(const struct window_table *table, struct histogram *histogram,
+			     uint64_t value)
+{
+	histogram->coarse = table->compact;
+	histogram_add(histogram, value);
+}
+
+static void add_value(const struct window_table *table, struct window_column *column,
+		      struct window_value value, bool unfinished)
 {
 	if (value.absent || value.partial)
 		return;
@@ -99,7 +108,7 @@ static void add_value(struct window_column *column, struct window_value value, b
 	if (unfinished)
 		column->unfinished += value.number;
 	else
-		histogram_add(&column->histogram, value.number);
+		add_to_histogram(table, &column->histogram, value.number);
 }
 
 static struct window_instance *ring_at(const struct window_row *row, size_t index)
@@ -113,8 +122,9 @@ void windows_list(struct window_table *table, struct window_row *row,
 	size_t at;
 
 	if (!row->listed++)
-		row->ring_limit = table->rings++ < WINDOW_DETAILED_ROWS ? WINDOW_INSTANCES_MAX
-									: WINDOW_INSTANCES_FEW;
+		row->ring_limit = table->rings++ < WINDOW_DETAILED_ROWS && !table->compact
+					  ? WINDOW_INSTANCES_MAX
+					  : WINDOW_INSTANCES_FEW;
 	if (row->ring.len < row->ring_limit) {
 		(void)VEC_PUSH(row->ring);
 		table->instances++;
@@ -191,14 +201,14 @@ void windows_add(struct window_table *table, enum window_kind kind, const char *
 	if (row->columns.len < instance->values.len)
 		VEC_RESIZE(row->columns, instance->values.len);
 	for (size_t event = 0; event < instance->values.len; event++)
-		add_value(&row->columns.at[event], instance->values.at[event],
+		add_value(table, &row->columns.at[event], instance->values.at[event],
 			  instance->unfinished);
 	if (instance->unfinished) {
 		row->unfinished++;
 		row->unfinished_ns += instance->end_ns - instance->start_ns;
 	} else {
 		row->count++;
-		histogram_add(&row->wall_ns, instance->end_ns - instance->start_ns);
+		add_to_histogram(table, &row->wall_ns, instance->end_ns - instance->start_ns);
 	}
 	table->buckets += buckets_in(row);
 	row_history_update(table, row, instance);
@@ -211,7 +221,7 @@ void windows_add_parts(struct window_table *table, struct window_row *row,
 {
 	table->buckets -= buckets_in(row);
 	for (size_t part = 0; part < TIME_PARTS; part++)
-		histogram_add(&row->part_ns[part], parts[part]);
+		add_to_histogram(table, &row->part_ns[part], parts[part]);
 	table->buckets += buckets_in(row);
 }
 

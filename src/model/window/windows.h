@@ -11,7 +11,8 @@
 #include "stream/record.h"
 
 enum {
-	WINDOW_ROWS_MAX = 10000, /* further whole-target names share the row WINDOW_OVERFLOW */
+	WINDOW_ROWS_MAX = 10000,   /* further whole-target names share the row WINDOW_OVERFLOW */
+	WINDOW_ROWS_COMPACT = 128, /* the same, in a compact table */
 	WINDOW_INSTANCES_MAX =
 		1000, /* kept for each of the first WINDOW_DETAILED_ROWS to have any */
 	WINDOW_DETAILED_ROWS = 64,
@@ -93,6 +94,7 @@ struct window_table {
 	size_t slowest_limit;      /* how many each row keeps */
 	size_t instances, buckets; /* how many all rows hold */
 	size_t slow, slow_waits;   /* how many of those instances are slow, and their waits */
+	bool compact;              /* see model_make_compact() */
 	struct refresh_log refreshes;
 	struct window_index *index;
 };

@@ -162,6 +162,7 @@ static void gather_others(struct telling *telling, struct split_load *load)
 static void gather_rows(struct telling *telling, struct split_load *load)
 {
 	const uint32_t used = __atomic_load_n(&load->memory->rows_used, __ATOMIC_RELAXED);
+	const uint32_t limit = telling->split->plan->rows_limit ?: SPLIT_ROWS_MAX;
 
 	VEC_RESIZE(load->rows, MIN(used, SPLIT_ROWS));
 	for (size_t i = 0; i < load->rows.len; i++) {
@@ -170,7 +171,7 @@ static void gather_rows(struct telling *telling, struct split_load *load)
 
 		if (!told->number && __atomic_load_n(&row->figures.count, __ATOMIC_ACQUIRE)) {
 			/* Each layout has room for all the rows that a whole split may have. */
-			if (telling->split->keyed_rows_told == SPLIT_ROWS_MAX)
+			if (telling->split->keyed_rows_told == limit)
 				told->number = load->others.at[row->subject].number;
 			else if (telling->is_last || telling->new_rows++ < NEW_ROWS_AT_ONCE)
 				told->number = tell_row(telling, load, row->subject, row);
