@@ -10,10 +10,10 @@
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-	&command_stat,   &command_record,     &command_report,   &command_script,
-	&command_replay, &command_list,       &command_explain,  &command_doctor,
-	&command_help,   &command_version,    &command_complete, &command_man_source,
-	&command_await,  &command_known_loop,
+	&command_stat,     &command_record,     &command_report, &command_script,
+	&command_replay,   &command_compare,    &command_diff,   &command_list,
+	&command_explain,  &command_doctor,     &command_help,   &command_version,
+	&command_complete, &command_man_source, &command_await,  &command_known_loop,
 };
 
 const struct command *command_at(size_t index)

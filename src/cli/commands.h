@@ -28,9 +28,9 @@ struct command {
 };
 
 extern const struct command command_live, command_stat, command_record, command_report,
-	command_script, command_version, command_replay, command_list, command_explain,
-	command_doctor, command_help, command_complete, command_man_source, command_await,
-	command_known_loop;
+	command_script, command_version, command_replay, command_compare, command_diff,
+	command_list, command_explain, command_doctor, command_help, command_complete,
+	command_man_source, command_await, command_known_loop;
 
 /* Those that users are told of, and NULL past the last. The live view is not among them. */
 const struct command *command_at(size_t index);

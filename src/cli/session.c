@@ -42,6 +42,20 @@ int session_open(struct session *session, struct settings *settings, struct erro
 	return 0;
 }
 
+int session_launch(struct session *session, struct error *error)
+{
+	int code = capture_open(&session->capture, &session->settings->capture, error);
+
+	if (code == -EBADMSG)
+		event_choice_advise_filter(session->settings, error);
+	if (code || !(code = capture_start(session->capture, error)))
+		return code;
+	commands_complain(error);
+	return code == -ENOENT   ? EXIT_NOT_FOUND
+	       : code == -EAGAIN ? EXIT_OWN_FAILURE
+				 : EXIT_CANNOT_RUN;
+}
+
 int session_start(struct session *session, struct error *error)
 {
 	const struct settings *settings = session->settings;
@@ -56,18 +70,8 @@ int session_start(struct session *session, struct error *error)
 		model_make_compact(&session->model);
 	if (settings->run_mode == RUN_LIVE || settings->capture.compact)
 		self_keep_small();
-	code = capture_open(&session->capture, &settings->capture, error);
-	if (code == -EBADMSG)
-		event_choice_advise_filter(settings, error);
-	if (code)
+	if ((code = session_launch(session, error)))
 		return code;
-	code = capture_start(session->capture, error);
-	if (code) {
-		commands_complain(error);
-		return code == -ENOENT   ? EXIT_NOT_FOUND
-		       : code == -EAGAIN ? EXIT_OWN_FAILURE
-					 : EXIT_CANNOT_RUN;
-	}
 	struct layout_info layout = stat_describe(session->printer);
 
 	if (settings->sample_cpu)

@@ -28,6 +28,8 @@ int session_open(struct session *session, struct settings *settings, struct erro
 
 /* Starts a run. Returns 0, -errno, or the exit status if the command could not be run. */
 int session_start(struct session *session, struct error *error);
+/* The same for a session that has only settings, and so no outputs. */
+int session_launch(struct session *session, struct error *error);
 
 /* Feeds a batch of records to the log, the recording and the live view. */
 void session_take(struct session *session, const byte_list *batch);

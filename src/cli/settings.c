@@ -284,6 +284,15 @@ void settings_init(struct settings *settings, enum run_mode run_mode)
 	};
 }
 
+void settings_copy(struct settings *to, const struct settings *from)
+{
+	*to = *from;
+	to->machine = machine_new("");
+	VEC_UNSHARE(to->capture.events);
+	VEC_UNSHARE(to->windows);
+	VEC_UNSHARE(to->splits);
+}
+
 int settings_complete(struct settings *settings, struct error *error)
 {
 	struct error why;

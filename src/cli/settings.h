@@ -51,6 +51,9 @@ struct settings {
 /* The defaults, which the options then change. */
 void settings_init(struct settings *settings, enum run_mode run_mode);
 
+/* Of settings that are not complete yet, and have no --control. */
+void settings_copy(struct settings *to, const struct settings *from);
+
 /* Checks the options against each other and the machine, and fills in the rest of `capture`. */
 int settings_complete(struct settings *settings, struct error *error);
 

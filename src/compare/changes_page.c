@@ -1,0 +1,297 @@
+#include "compare/changes_page.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "explain/compose.h"
+
+enum {
+	INDENT = 2,
+	LABEL_WIDTH = 28,
+	LEAST_FIGURE_WIDTH = 10,
+	CHANGE_WIDTH = 9,
+	MARGIN_WIDTH = 8,
+	SHORT_TABLE = 12, /* rows, which are then all shown */
+	/* In a longer one, how many that moved. Times never hold still, and would bury the counts.
+	 */
+	MOST_COUNTS = 12,
+	MOST_TIMES = 6,
+};
+
+struct layout {
+	struct page *page;
+	const struct changes *changes;
+	int figure_width;
+	bool full;
+};
+
+struct cells {
+	struct number change, margin;
+};
+
+static bool is_time(const struct quantity_info *of)
+{
+	return text_equal(of->unit, "ns");
+}
+
+/* `plus` stands before an amount that is above 0. */
+static struct number amount_text(const struct quantity_info *of, long double amount,
+				 const char *plus)
+{
+	const long double size = fminl(fabsl(amount), UINT64_MAX);
+	const char *sign = amount < 0 ? "-" : amount > 0 ? plus : "";
+	struct number text;
+
+	if (is_time(of) && size)
+		TEXT_FORMAT(text.text, "%s%s", sign, number_duration((uint64_t)size).text);
+	else if (of->scale > 0 && !is_time(of))
+		TEXT_FORMAT(text.text, "%s%.2Lf", sign, size * of->scale);
+	else
+		TEXT_FORMAT(text.text, "%s%s%s", sign, number_grouped((uint64_t)size).text,
+			    size == floorl(size) ? "" : ".5");
+	return text;
+}
+
+static struct number side_text(const struct change *change, enum run_side side)
+{
+	const struct change_side *of = &change->sides[side];
+	struct number text = { "-" };
+
+	if (of->known && of->slack >= 1 && of->median >= 1)
+		return number_rounded_duration(
+			(uint64_t)fminl(of->median, INT64_MAX),
+			(uint64_t)pow(10, fmin(floor(log10(of->slack)), 18)));
+	if (of->known)
+		TEXT_FORMAT(text.text, "%s%s", of->estimate ? "~" : "",
+			    amount_text(change->of, of->median, "").text);
+	return text;
+}
+
+static struct number percent_text(long double percent, bool with_sign)
+{
+	struct number text;
+
+	TEXT_FORMAT(text.text, with_sign ? "%+.*Lf%%" : "%.*Lf%%", fabsl(percent) < 99.95 ? 1 : 0,
+		    percent);
+	return text;
+}
+
+/* A percentage would hide one more call in thousands, and says little about a handful. */
+static struct cells change_cells(const struct change *change)
+{
+	const long double old = change->sides[SIDE_OLD].median;
+	const long double difference = change->sides[SIDE_NEW].median - old;
+	const long double margin =
+		fmaxl(change->interval.high - difference, difference - change->interval.low);
+	const bool small = !is_time(change->of) && (old < 100 || fabsl(difference) < old / 100);
+	struct cells cells = { { "" }, { "" } };
+
+	if (change->obstacle || (!difference && (!margin || !change->has_interval)))
+		return cells;
+	if (old <= 0 || small || difference >= 100 * old) {
+		cells.change = amount_text(change->of, difference, "+");
+		cells.margin = amount_text(change->of, margin, "");
+	} else {
+		cells.change = percent_text(100 * difference / old, true);
+		cells.margin = percent_text(ceill(1000 * margin / old) / 10, false);
+	}
+	if (!change->has_interval)
+		cells.margin.text[0] = '\0';
+	return cells;
+}
+
+static void put_label(struct page *page, const struct quantity_info *of)
+{
+	const bool plain = !*of->window || text_equal(of->window_kind, "region") ||
+			   text_equal(of->window_kind, "control") || of->kind == QUANTITY_SYSCALL;
+
+	compose_line(page);
+	compose_tab(page, INDENT);
+	if (!plain)
+		compose_span(page, PAGE_DIM, "%s:", of->window_kind);
+	if (*of->window)
+		compose_span(page, PAGE_CODE, "%s ", of->window);
+	compose_span(page, PAGE_TEXT, "%s", of->name);
+	if (*of->unit && !is_time(of))
+		compose_span(page, PAGE_DIM, " (%s)", of->unit);
+	if (compose_columns(&page->lines.at[page->lines.len - 1]) >= LABEL_WIDTH)
+		compose_line(page);
+	compose_tab(page, LABEL_WIDTH);
+}
+
+static void put_row(const struct layout *layout, const struct change *change)
+{
+	static const enum page_style styles[] = { [VERDICT_UP] = PAGE_WARNING,
+						  [VERDICT_DOWN] = PAGE_HOOK,
+						  [VERDICT_UNCLEAR] = PAGE_DIM,
+						  [VERDICT_SAME] = PAGE_DIM };
+	const struct cells cells = change_cells(change);
+	const enum run_side only = changes_only_side(change);
+	struct page *page = layout->page;
+
+	put_label(page, change->of);
+	for (enum run_side side = 0; side < RUN_SIDES; side++)
+		compose_span(page, PAGE_TEXT, "%s%*s", side ? " " : "", layout->figure_width,
+			     side_text(change, side).text);
+	compose_span(page, changes_has_moved(change) ? styles[change->verdict] : PAGE_TEXT, " %*s",
+		     CHANGE_WIDTH, cells.change.text);
+	if (layout->changes->repeated)
+		compose_span(page, PAGE_DIM, " %*s", MARGIN_WIDTH, cells.margin.text);
+	if (change->obstacle && only < RUN_SIDES)
+		compose_span(page, PAGE_WARNING, "  %s only", layout->changes->labels[only]);
+	else
+		compose_span(page, styles[change->verdict], "  %s",
+			     changes_verdict_name(change->verdict));
+	if (change->obstacle && only == RUN_SIDES)
+		compose_prose(page, PAGE_DIM, 2 * (size_t)INDENT, change->obstacle);
+	if (!change->site)
+		return;
+	compose_line(page);
+	compose_span(page, PAGE_DIM, "%*s%s in ", 2 * INDENT, "",
+		     amount_text(change->of, change->site_change, "+").text);
+	compose_span(page, PAGE_CODE, "%s%s%s", change->site, *change->source ? "  " : "",
+		     change->source);
+}
+
+static void put_heading(const struct layout *layout, const char *title)
+{
+	const struct changes *changes = layout->changes;
+
+	compose_heading(layout->page, title);
+	compose_tab(layout->page, LABEL_WIDTH);
+	compose_span(layout->page, PAGE_DIM, "%*s %*s %*s", layout->figure_width,
+		     changes->labels[SIDE_OLD], layout->figure_width, changes->labels[SIDE_NEW],
+		     CHANGE_WIDTH, "change");
+	if (changes->repeated)
+		compose_span(layout->page, PAGE_DIM, " %*s", MARGIN_WIDTH, "+/-");
+}
+
+static bool has_no_number(const struct change *change)
+{
+	return !change->sides[SIDE_OLD].known && !change->sides[SIDE_NEW].known;
+}
+
+/* Events without a number are listed by reason, and other rows that are 0 tell nothing. */
+static bool is_listed(const struct layout *layout, const struct change *change,
+		      enum quantity_kind kind)
+{
+	if (change->of->kind != kind)
+		return false;
+	if (kind == QUANTITY_EVENT)
+		return !has_no_number(change);
+	return layout->full || changes_has_moved(change) || has_no_number(change) ||
+	       change->sides[SIDE_OLD].median || change->sides[SIDE_NEW].median;
+}
+
+static void put_folded(struct page *page, const size_t folded[VERDICT_SAME + 1], bool any_shown)
+{
+	char text[160] = "";
+
+	for (enum verdict verdict = 0; verdict <= VERDICT_SAME; verdict++)
+		if (folded[verdict])
+			TEXT_APPEND(text, "%s%zu %s", *text ? ", " : "", folded[verdict],
+				    changes_verdict_name(verdict));
+	if (!*text)
+		return;
+	compose_line(page);
+	compose_span(page, PAGE_DIM, "%*s(%s%s; --full lists them)", INDENT, "",
+		     any_shown ? "also " : "", text);
+}
+
+static void put_table(const struct layout *layout, enum quantity_kind kind, const char *title)
+{
+	size_t rows = 0, counts = 0, times = 0, shown = 0, folded[VERDICT_SAME + 1] = { 0 };
+
+	VEC_EACH(change, layout->changes->rows)
+		rows += is_listed(layout, change, kind);
+	if (rows)
+		put_heading(layout, title);
+	VEC_EACH(change, layout->changes->rows) {
+		if (!is_listed(layout, change, kind))
+			continue;
+		const bool one_sided = changes_only_side(change) < RUN_SIDES;
+		bool show = layout->full || rows <= SHORT_TABLE || kind == QUANTITY_EVENT ||
+			    (one_sided && change->quantity == change->of->instances);
+
+		if (!show && (changes_has_moved(change) || (one_sided && change->obstacle)))
+			show = is_time(change->of) ? times++ < MOST_TIMES : counts++ < MOST_COUNTS;
+		if (show)
+			put_row(layout, change);
+		shown += show;
+		folded[change->verdict] += !show;
+	}
+	put_folded(layout->page, folded, shown);
+}
+
+static bool lacks_number_for(const struct change *change, const char *reason)
+{
+	return change->of->kind == QUANTITY_EVENT && has_no_number(change) &&
+	       (!reason || text_equal(change->obstacle, reason));
+}
+
+static void put_reasons(struct page *page, const struct changes *changes)
+{
+	name_list told = { 0 };
+
+	VEC_EACH(first, changes->rows) {
+		name_list names = { 0 };
+		char text[1024];
+
+		if (!lacks_number_for(first, NULL) || name_list_has(&told, first->obstacle))
+			continue;
+		*VEC_PUSH(told) = alloc_string(first->obstacle);
+		VEC_EACH(change, changes->rows)
+			if (lacks_number_for(change, first->obstacle))
+				*VEC_PUSH(names) = alloc_string(change->of->name);
+		name_list_quote(&names, text, sizeof(text) / 4);
+		TEXT_APPEND(text, ": %s", first->obstacle);
+		compose_prose(page, PAGE_DIM, INDENT, text);
+		name_list_free(&names);
+	}
+	name_list_free(&told);
+}
+
+static void put_opening(struct page *page, const struct changes *changes)
+{
+	char method[256] = "One run of each, so up and down say only which way a number moved. "
+			   "`evtop compare` tells a change from noise.";
+
+	for (enum run_side side = 0; side < RUN_SIDES; side++) {
+		compose_line(page);
+		compose_span(page, PAGE_HEADING, "%s: ", changes->labels[side]);
+		compose_span(page, PAGE_TEXT, "%s", changes->titles[side]);
+	}
+	if (changes->repeated)
+		TEXT_FORMAT(method,
+			    "Medians of %" PRIu32
+			    " run%s of each, made in turn. The chance that noise "
+			    "alone makes any row up or down is at most %.0f%%.",
+			    changes->runs, changes->runs == 1 ? "" : "s", 100 * CHANGES_RISK);
+	compose_prose(page, PAGE_TEXT, 0, method);
+	if (changes->warnings.len)
+		compose_line(page);
+	VEC_EACH(warning, changes->warnings)
+		compose_prose(page, PAGE_WARNING, 0, *warning);
+}
+
+void changes_page(struct page *page, const struct changes *changes, bool full)
+{
+	struct layout layout = { page, changes, LEAST_FIGURE_WIDTH, full };
+
+	VEC_EACH(change, changes->rows)
+		for (enum run_side side = 0; side < RUN_SIDES; side++)
+			layout.figure_width =
+				MAX(layout.figure_width, (int)strlen(side_text(change, side).text));
+	put_opening(page, changes);
+	put_table(&layout, QUANTITY_EVENT, "Events");
+	put_reasons(page, changes);
+	put_table(&layout, QUANTITY_WINDOW, "Windows");
+	put_table(&layout, QUANTITY_SYSCALL, "Syscalls");
+	put_table(&layout, QUANTITY_CAUSE, "Causes");
+	put_table(&layout, QUANTITY_TIME, "Time");
+	put_table(&layout, QUANTITY_SPLIT, "Splits");
+}
