@@ -202,7 +202,40 @@ START_TEST(an_instance_that_is_displaced_takes_its_waits_along)
 }
 END_TEST
 
-SUITE(slowest, a_rare_wait_is_typically_nothing_and_a_usual_one_its_mean,
+START_TEST(instances_that_wait_in_one_place_are_told_apart_by_their_callers)
+{
+	struct model model = model_keeping(3);
+	const uint32_t put = feed_site(&model, CAUSE_FUTEX, "lookup", "cache.c:15", "put");
+	const uint32_t rare = feed_site(&model, CAUSE_FUTEX, "lookup", "cache.c:15", "scan");
+	char text[128] = "";
+
+	feed_timed_row(&model, "request", 99, PARTS(10), PARTS(10, 0, 900));
+	feed_row_waits(&model, "request",
+		       WAITS(LOCKED(1600, 3), BLOCKED(put, 780, 1, BY_TASK("a")),
+			     BLOCKED(rare, 20, 1, BY_TASK("a"))));
+	feed_slow(&model, "request", 1, 0, PARTS(10, 0, 900),
+		  WAITS(LOCKED(100, 1), BLOCKED(put, 780, 1, BY_TASK("a")),
+			BLOCKED(rare, 20, 1, BY_TASK("a"))));
+	feed_slow(&model, "request", 2, 0, PARTS(10, 0, 800), WAITS(LOCKED(800, 1)));
+	feed_slow(&model, "request", 3, 0, PARTS(10, 0, 700), WAITS(LOCKED(700, 1)));
+	const struct window_row *row = model.windows.rows.at;
+	struct slow_comparison comparison = slowest_compare(&model, row, row->slowest.at);
+
+	VEC_EACH(branch, comparison.items.at->branches)
+		TEXT_APPEND(text, "%s %s; ", number_plain(branch->line.ns).text,
+			    wait_branches_text(&model, branch).text);
+	ck_assert_str_eq(text, "780 from put; 100 from main; 20 from other callers; ");
+	expect_sentence(
+		&model,
+		"The slowest spent most of its extra time in a futex wait in lookup, "
+		"from put. 2 others spent most of theirs in a futex wait in lookup, from main.");
+	slowest_free(&comparison);
+	model_free(&model);
+}
+END_TEST
+
+SUITE(slowest, instances_that_wait_in_one_place_are_told_apart_by_their_callers,
+      a_rare_wait_is_typically_nothing_and_a_usual_one_its_mean,
       stalls_that_were_not_kept_do_not_make_a_wait_look_usual,
       the_largest_wait_is_not_blamed_if_it_is_usual, the_sentence_counts_those_that_are_alike,
       a_site_without_a_name_reads_as_a_call, waits_behind_several_tasks_are_one_thing,

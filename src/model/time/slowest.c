@@ -15,6 +15,7 @@ struct row_waits {
 	 */
 	wait_list lines;
 	uint64_t others; /* how many are not among the slowest */
+	struct time_split all;
 };
 
 static struct wait *find_line(const struct row_waits *waits, const struct wait *like)
@@ -45,17 +46,22 @@ static size_t count_slower_than_median(const struct window_row *row)
 	return (size_t)MIN(row->slowest.len, row->count / 2);
 }
 
-/* The caller frees `lines`. */
 static struct row_waits gather_waits(const struct model *model, const struct window_row *row)
 {
-	struct time_split all = time_split_of_row(model, row);
-	struct row_waits waits = { model, row, all.lines, row->count + row->unfinished };
+	const struct time_split all = time_split_of_row(model, row);
+	struct row_waits waits = { model, row, all.lines, row->count + row->unfinished, all };
 
-	VEC_FREE(all.rows);
+	VEC_UNSHARE(waits.lines);
 	VEC_SORT(waits.lines, time_split_order_lines);
 	for (size_t i = 0; i < count_slower_than_median(row); i++)
 		leave_out(&waits, &row->slowest.at[i]);
 	return waits;
+}
+
+static void free_waits(struct row_waits *waits)
+{
+	VEC_FREE(waits->lines);
+	time_split_free(&waits->all);
 }
 
 static void set_typical_part(const struct window_row *row, struct slow_item *item)
@@ -160,6 +166,10 @@ static struct slow_comparison compare(const struct row_waits *waits,
 			set_typical_wait(waits, item);
 		else
 			set_typical_part(waits->row, item);
+	VEC_EACH(item, result.items)
+		if (item->line && wait_branches_are_worth_room(&result.split, item->line))
+			item->branches = wait_branches_of_part(waits->model, &waits->all,
+							       &result.split, item->line);
 	VEC_SORT(result.items, compare_items);
 	result.is_unsplit = result.items.len &&
 			    time_split_missing_ns(waits->row, window_length(&slow->instance),
@@ -178,13 +188,15 @@ struct slow_comparison slowest_compare(const struct model *model, const struct w
 	struct row_waits waits = gather_waits(model, row);
 	const struct slow_comparison result = compare(&waits, slow);
 
-	VEC_FREE(waits.lines);
+	free_waits(&waits);
 	return result;
 }
 
 void slowest_free(struct slow_comparison *comparison)
 {
 	time_split_free(&comparison->split);
+	VEC_EACH(item, comparison->items)
+		VEC_FREE(item->branches);
 	VEC_FREE(comparison->items);
 }
 
@@ -205,6 +217,7 @@ static struct site_text describe_excess(const struct model *model, const struct 
 	};
 	const struct slow_item *largest = &comparison->extra;
 	const struct wait *line = largest->line;
+	const struct wait_branch *branch = wait_branches_main(&largest->branches, line);
 	struct site_text text = { "" };
 
 	if (comparison->is_unsplit)
@@ -231,6 +244,8 @@ static struct site_text describe_excess(const struct model *model, const struct 
 			    wait_text_cause(model, line));
 	if (line && line->part == PART_BLOCKED)
 		TEXT_APPEND(text.text, "%s", wait_text_in_site(line->site).text);
+	if (branch)
+		TEXT_APPEND(text.text, ", %s", wait_branches_text(model, branch).text);
 	return text;
 }
 
@@ -294,6 +309,6 @@ struct slow_sentence slowest_in_common(const struct model *model, const struct w
 	if (reasons.len)
 		sentence = make_sentence(&reasons);
 	VEC_FREE(reasons);
-	VEC_FREE(waits.lines);
+	free_waits(&waits);
 	return sentence;
 }

@@ -1,7 +1,7 @@
 /* Sets a slow instance beside a typical one of its row, so that the difference is the diagnosis. */
 #pragma once
 
-#include "model/time/time_split.h"
+#include "model/time/wait_branches.h"
 
 /*
  * A typical figure is the median where that is known: of a part, or of a wait that most instances
@@ -15,6 +15,7 @@ struct slow_item {
 	bool has_typical;
 	uint64_t typical_ns;
 	uint64_t typical_step; /* as in struct percentile */
+	branch_list branches;  /* of a large line, by the callers that tell the row's waits apart */
 };
 
 #define SLOW_UNSPLIT_WORDS "suspended, or with the gate closed"

@@ -114,6 +114,7 @@ static void follow(struct search *search, struct range rows, size_t level,
 		if (branch.fork_count > 1 && before != branch.forks[branch.fork_count - 2])
 			name_last_fork(search->model, &branch, before);
 		branch.line = time_split_join(rows.at, rows.len);
+		branch.shared = first_level;
 		*VEC_PUSH(search->branches) = branch;
 		return;
 	}
@@ -139,15 +140,28 @@ static int compare_branches(const void *first, const void *second)
 		       : (a->line.site > b->line.site) - (a->line.site < b->line.site);
 }
 
-branch_list wait_branches_of(const struct model *model, const struct time_split *split,
-			     const struct wait *line)
+bool wait_branches_are_worth_room(const struct time_split *split, const struct wait *line)
 {
-	struct search search = { model, .least_ns = line->ns / LEAST_SHARE + 1 };
+	return line->ns >= split->total_ns / 10;
+}
+
+/* None unless it is a line of blocked time with a site. The caller frees them. */
+static wait_list rows_of(const struct time_split *split, const struct wait *line)
+{
 	wait_list rows = { 0 };
 
 	VEC_EACH(row, split->rows)
 		if (line->part == PART_BLOCKED && line->site && !time_split_order_lines(row, line))
 			*VEC_PUSH(rows) = *row;
+	return rows;
+}
+
+branch_list wait_branches_of(const struct model *model, const struct time_split *split,
+			     const struct wait *line)
+{
+	struct search search = { model, .least_ns = line->ns / LEAST_SHARE + 1 };
+	wait_list rows = rows_of(split, line);
+
 	if (rows.len)
 		follow(&search, (struct range){ rows.at, rows.len }, 0,
 		       (struct wait_branch){ .fork_count = 0 });
@@ -159,6 +173,62 @@ branch_list wait_branches_of(const struct model *model, const struct time_split 
 	VEC_FREE(search.rest);
 	VEC_FREE(rows);
 	return search.branches;
+}
+
+bool wait_branches_has(const struct model *model, const struct wait_branch *branch,
+		       const struct wait *row)
+{
+	for (size_t level = 0; level < branch->shared; level++)
+		if (caller_of(model, row, level) != caller_of(model, &branch->line, level))
+			return false;
+	return true;
+}
+
+/* Moves the branch's own rows out of `rows`. The caller frees them. */
+static wait_list take_rows(const struct model *model, const struct wait_branch *branch,
+			   wait_list *rows)
+{
+	wait_list own = { 0 };
+	size_t kept = 0;
+
+	VEC_EACH(row, *rows)
+		if (wait_branches_has(model, branch, row))
+			*VEC_PUSH(own) = *row;
+		else
+			rows->at[kept++] = *row;
+	rows->len = kept;
+	return own;
+}
+
+branch_list wait_branches_of_part(const struct model *model, const struct time_split *whole,
+				  const struct time_split *part, const struct wait *line)
+{
+	const struct wait *in_whole = time_split_find_line(whole, line);
+	branch_list all = in_whole ? wait_branches_of(model, whole, in_whole) : (branch_list){ 0 };
+	branch_list branches = { 0 };
+	wait_list rows = rows_of(part, line);
+
+	VEC_EACH(branch, all) {
+		wait_list own =
+			branch->fork_count ? take_rows(model, branch, &rows) : (wait_list){ 0 };
+
+		if (own.len) {
+			branch->line = time_split_join(own.at, own.len);
+			*VEC_PUSH(branches) = *branch;
+		}
+		VEC_FREE(own);
+	}
+	VEC_SORT(branches, compare_branches);
+	if (branches.len && rows.len)
+		VEC_PUSH(branches)->line = time_split_join(rows.at, rows.len);
+	VEC_FREE(rows);
+	VEC_FREE(all);
+	return branches;
+}
+
+const struct wait_branch *wait_branches_main(const branch_list *branches, const struct wait *line)
+{
+	return branches->len && branches->at->line.ns > line->ns / 2 ? branches->at : NULL;
 }
 
 struct site_text wait_branches_text(const struct model *model, const struct wait_branch *branch)
