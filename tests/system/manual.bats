@@ -13,7 +13,6 @@ set_the_scene() {
 	chmod +x bin/sudo
 	ln -s "$EVTOP" bin/evtop
 	ln -s "$BUILD" build
-	ln -s "$SOURCES/docs" docs
 	cp "$BUILD"/examples/{demo,regions} "$SOURCES"/docs/examples/*.py .
 	printf 'all:\n\t@cat Makefile\n' >Makefile
 	start sleep 1000
@@ -30,14 +29,19 @@ check_output() {
 	*'--by fd -- cat'*) prints '  read +/etc/passwd$' ;;
 	*'--by window -- ./regions'*) prints '^# syscall:\* by window$' ' mmap +allocate$' ;;
 	*'--by id -- ls'*) prints '^# +[0-9]+ +[0-9.]+%  statx$' "^# +$(total raw_syscalls:sys_enter) +100\.0%  total$" ;;
-	*'--by error,path -- make'*) prints '^# syscall:openat by error, path$' ' [mun]s  (ok|ENOENT) +[./]' ;;
+	*'--by error,path -- cat'*) prints '^# syscall:openat by error, path$' ' [mun]s  (ok|ENOENT) +[./]' ;;
 	*'--by count:log2'*) prints ' [KM]iB +4K\.\.8K  #+$' "^# +$(total syscalls:sys_enter_read) +100\.0% .* total$" ;;
 
 	# tour.md
 	*'page-faults -- ./demo requests'*) counted task-clock context-switches page-faults ;;
-	*'./demo requests 30'*) prints "^# Window 'request' \(region\)" ' sleep +call_backend ' ;;
+	*'region -- ./demo requests 30'*) prints "^# Window 'request' \(region\)" ' sleep +call_backend ' ;;
 	*'--by id -- ./demo'*) prints '%  prctl$' '%  clock_nanosleep$' ;;
 	*'record -q -g -- ./demo compute'*) lacks "$output" task-clock ;;
+
+	# live-view.md, events.md and perf-stat.md
+	*'evtop -- ./demo requests 30'*) counted task-clock context-switches ;;
+	'evtop list fault'*) prints '^'{page,minor,major}'-faults +sw ' ;;
+	*'stat -r 3 '*) prints "for 'true' \(3 runs\)" ' page-faults .*\( \+- ' ;;
 
 	# output.md
 	*'stat -x, -e task-clock,page-faults -- true'*) prints '^[0-9.]+,msec,task-clock,' '^[1-9][0-9]*,,page-faults,' ;;
@@ -59,14 +63,17 @@ check_output() {
 	*'doctor --counters'*) prints '^watchdog ' '^Nothing was checked: | 0 wrong, ' ;;
 
 	# stacks.md
-	"evtop record -g -- sh -c 'seq 50000"*) prints '^# Recorded .* in evtop.data' ;;
-	'evtop report --callers'$'\n') prints "$SAMPLES" __libc_start_main ;;
+	'evtop record -g -- ./regions'*) prints '^# Recorded .* in evtop.data' ;;
+	*'--callers-of compare'*) prints '%  compare$' '%  print_median' '%  main$' ;;
 
 	# origins.md
 	*'explain sched:sched_wakeup'*) prints '^  On this kernel it fires in .*(try_to_wake_up|ttwu_)' ;;
 	*"--in-function '__schedule'"*) prints '^context-switches ' '^sched:sched_switch ' ;;
 	*'explain cpu-migrations'*) prints '^ +cpu-migrations +finish_task_switch and set_task_cpu$' ;;
 	*'signal_generate --watch'*) prints '^Its callers just now$' ' in (the )?[0-9.]+ m?s' ;;
+
+	# recording.md
+	*'-g -o time.data'*) prints '^# Recorded .* in time.data' ;;
 
 	# README
 	*'demo requests'*)
@@ -108,7 +115,7 @@ check_output() {
 	*'record -q -g -o '*.data*) equal "$output" '' ;;
 	*'script -i sort.data'*) prints '^sort +[0-9]+ +[0-9.]+: +[0-9]+ [^ ]+: $' $'^\t +[0-9a-f]+ .* \\(/.*/sort\\)$' ;;
 	*'| evtop script -i -'*) prints '^ +sort +[0-9]+ +[0-9.]+: .* \(/.*\)$' ;;
-	*'--callers callers.data'*) prints '^# Callers of the hottest' '^ +[0-9.]+%  [^ ]+$' ;;
+	$'evtop report --callers\n') prints '^# Callers of the hottest' '%  compute$' '%  main$' ;;
 
 	# The other pages
 	*'--user "$USER"'*) prints '^uid=0\(root\)' '^# Why PAGE-FAULTS: [1-9]' ;;
@@ -116,7 +123,7 @@ check_output() {
 		prints "^# Window 'listing': 1 instance"
 		counted page-faults
 		;;
-	*'record '*'examples/demo'*)
+	*'record -g --gated -- ./demo'*)
 		prints "^# Window 'compute': " '^# Recorded .* in evtop.data'
 		counted task-clock
 		;;
@@ -126,8 +133,7 @@ check_output() {
 		lacks "$output" touch-memory
 		;;
 	*'report --time 1,3.5'*) prints '^# Only from 1.00 s up to 3.50 s' '^# +PAGE-FAULTS +[0-9]' ;;
-	*'-g -o time.data'*) prints '^# Recorded .* in time.data' ;;
-	*'--weight wall time.data'*) prints '^sort;.*\[running\] [0-9]+$' '^sleep;.*\[blocked: sleep\] [0-9]{9}$' ;;
+	*'--weight wall time.data'*) prints '^worker;.*\[running\] [0-9]+$' '^worker;.*cache_lookup;.*\[blocked: futex\] [0-9]+$' ;;
 	*'record -a -o machine.data'*)
 		prints "for 'system wide'" '^# Recorded .* in machine.data'
 		counted cpu-clock
@@ -136,7 +142,7 @@ check_output() {
 		prints '^ *[0-9]+ .* [0-9]+% in '
 		grep -q '"type": *"sample"' parts/*.jsonl
 		;;
-	*'examples/regions.py'*) prints "^# Window '"{first,second}" touch' \(region\): 3 instances" ;;
+	*'python3 regions.py'*) prints "^# Window '"{first,second}" touch' \(region\): 3 instances" ;;
 	*'--in region'*)
 		prints '^the median of' "^# Window '"{round,allocate,fill,sort}"' \(region\): 5 instances"
 		counted page-faults
@@ -159,9 +165,9 @@ run_page() {
 			[[ $command == *'evtop stat'* ]] && command=${command/stat/stat --timeout 50} ||
 				command=${command/evtop/evtop --timeout 50}
 		fi
-		command=${command/demo requests 30/demo requests}
-		command=${command/demo requests/demo requests 1}
-		command=${command/--gated -- build\/examples\/demo/--timeout 1500 &}
+		command=${command/demo requests 30/demo requests 1}
+		command=${command/%demo requests$'\n'/demo requests 1}
+		command=${command/--gated -- .\/demo/--timeout 1500 &}
 		echo "$1: $command"
 		run "-$status" bash -o pipefail -c "${command//4121/$PID}" </dev/null
 		check_output "${shown#"${shown%%[! ]*}"}"
