@@ -1,7 +1,7 @@
 /*
  * Which step of a program takes the page faults?
  *
- *	evtop stat --in region -e page-faults,task-clock -- build/examples/regions
+ *	evtop stat --in region -e page-faults,task-clock -- ./regions
  */
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Regions in Python, with the copy of evtop.py that is beside this file.
 
-    evtop stat --in region -e page-faults -- python3 docs/examples/regions.py
+    evtop stat --in region -e page-faults -- python3 regions.py
 """
 import mmap
 

@@ -2,7 +2,7 @@
 """Splits a recording into a file for each process, and names each one's hottest function.
 
     evtop record -a -- sleep 1
-    evtop report --format jsonl | python3 docs/examples/split_by_pid.py FOLDER
+    evtop report --format jsonl | python3 split_by_pid.py FOLDER
 
 FOLDER gets PID.jsonl for each process, and whole.jsonl for what belongs to none, such as readings.
 """
