@@ -6,6 +6,7 @@
 #include "cli/parser.h"
 
 enum exit_status {
+	EXIT_BUDGET_BROKEN = 123,
 	EXIT_OWN_FAILURE = 125,
 	EXIT_CANNOT_RUN = 126,
 	EXIT_NOT_FOUND = 127,

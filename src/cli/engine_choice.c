@@ -6,11 +6,7 @@
 #include "kernel/engine/engine.h"
 #include "kernel/host/procfs.h"
 
-enum {
-	USUAL_SLOWEST = 10
-};
-
-static bool has_cgroups(const struct settings *settings)
+bool engine_choice_has_cgroups(const struct settings *settings)
 {
 	bool cgroups = settings->cgroups;
 
@@ -21,7 +17,7 @@ static bool has_cgroups(const struct settings *settings)
 
 static int check_engine(const struct settings *settings, struct error *error)
 {
-	if (has_cgroups(settings))
+	if (engine_choice_has_cgroups(settings))
 		return error_set(error, ENOTSUP,
 				 "the BPF engine does not follow cgroups, and -G was given");
 	return engine_check(error);
@@ -71,8 +67,6 @@ static int check_why(struct settings *settings, struct error *error)
 	struct capture_options *capture = &settings->capture;
 	struct error why;
 
-	if (settings->repeats != 1)
-		return error_set(error, EINVAL, "--why explains one run, and cannot go with -r");
 	if (check_engine(settings, &why) || capture->task_counts)
 		return 0;
 	capture->mode = engine_mode_of(settings);
@@ -91,12 +85,7 @@ static int choose_for_splits(struct settings *settings, struct error *error)
 	struct error why = { "", "" };
 	int code;
 
-	if (settings->repeats != 1) {
-		error_describe(error, "%s splits one run, and cannot go with -r", option);
-		error_advise(error, "Leave out -r, or repeat the command inside one run.");
-		return -EINVAL;
-	}
-	if (has_cgroups(settings)) {
+	if (engine_choice_has_cgroups(settings)) {
 		error_describe(error, "%s counts by task, and cannot go with -G", option);
 		error_advise(error, "Leave out -G, and add the key cgroup to --by.");
 		return -EINVAL;

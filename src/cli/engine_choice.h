@@ -5,6 +5,13 @@
 
 #include "cli/settings.h"
 
+enum {
+	USUAL_SLOWEST = 10
+};
+
+/* Whether -G was given, which the engine cannot follow. */
+bool engine_choice_has_cgroups(const struct settings *settings);
+
 /* Whether rows for tasks can come from the engine. */
 bool engine_choice_can_count_tasks(const struct settings *settings, struct error *error);
 

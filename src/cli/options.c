@@ -195,6 +195,11 @@ static OPTION_HANDLER(add_windows)
 	return 0;
 }
 
+static OPTION_HANDLER(add_budget)
+{
+	return budget_parse(parser_field(request, row), text, error);
+}
+
 static OPTION_HANDLER(add_detail)
 {
 	struct settings *settings = request;
@@ -298,6 +303,7 @@ static const struct option_row options[] = {
 	{ "sum", 0, ARG_OF(QUANTITY, "FIELD"), ALL_MODES, add_sum, 0, "also add up this field of the last tracepoint" },
 	{ "why", 0, NO_ARG, ALL_MODES, parser_set_flag, FIELD(capture.why), "say where the time went, and what caused the counts" },
 	{ "slowest", 0, ARG("N"), BUT_COMPARE, set_slowest, 0, "keep each window's N longest; 10 with --why" },
+	{ "budget", 0, ARG("BUDGET"), RUN_STAT | RUN_RECORD, add_budget, FIELD(budgets), "exit 123 unless, say, 'p99 wall <= 5ms in NAME'" },
 	{ "detailed", 'd', NO_ARG, ALL_MODES, add_detail, 0, "add cache events; up to three times" },
 	{ "topdown", 0, NO_ARG, RUN_LIVE | RUN_STAT, parser_set_flag, FIELD(topdown), "say where the pipeline's slots went" },
 

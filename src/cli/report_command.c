@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/outfile.h"
 #include "model/losses.h"
+#include "output/budget_text.h"
 #include "output/export/export.h"
 #include "output/stat.h"
 #include "recording/limits.h"
@@ -78,12 +79,26 @@ static int open_export(struct outfile *export, const struct report_command *comm
 	return -EINVAL;
 }
 
+static int check_budgets(const struct report_command *command, struct error *error)
+{
+	if (!command->budgets.len || !selection_is_narrow(&command->report.selection))
+		return 0;
+	error_describe(error, "--budget judges the whole run, so it cannot be narrowed");
+	error_advise(error,
+		     "Leave out --window, --pid and --time. A budget may end with 'in WINDOW'.");
+	return -EINVAL;
+}
+
+static bool has_footer(const struct report_command *command, const struct model *model)
+{
+	return command->report.format == report_format_at(0) && !command->report.style.quiet &&
+	       model->layout.format == STAT_TEXT;
+}
+
 /* Most formats have no place for these, and a reader of a pipe would not look for them. */
 static void warn(const struct report_command *command, const struct model *model)
 {
-	const bool told = command->report.format == report_format_at(0) &&
-			  !command->report.style.quiet && model->layout.format == STAT_TEXT;
-	loss_list losses = told ? (loss_list){ 0 } : losses_suffered(model);
+	loss_list losses = has_footer(command, model) ? (loss_list){ 0 } : losses_suffered(model);
 
 	VEC_EACH(loss, losses)
 		fprintf(stderr, "evtop: in this run, %s\n",
@@ -121,20 +136,39 @@ static struct reader_pipe_use pipe_use(const struct report_request *report)
 	};
 }
 
+/* Standard error says why the status is not 0, wherever the report has gone. */
+static void print_judgements(const struct report_command *command, const struct model *model,
+			     const judgement_list *judgements)
+{
+	const bool in_text = has_footer(command, model);
+
+	if (in_text)
+		budget_text_write(stdout, judgements);
+	fflush(stdout);
+	if (!in_text || !outfile_is_stderr(&(struct outfile){ .stream = stdout }))
+		budget_text_warn(stderr, judgements, "evtop: ");
+}
+
 int report_command_run(struct report_command *command, struct error *error)
 {
 	const char *path = command->path ? command->path : default_input();
 	struct outfile export = { 0 };
 	struct model model = { 0 };
 	struct reader *reader = NULL;
+	judgement_list judgements = { 0 };
 	int code, export_code;
 
 	command->report.name = text_equal(path, "-") ? "standard input" : path;
 	if (!(code = report_check(&command->report, error)) &&
+	    !(code = check_budgets(command, error)) &&
 	    !(code = reader_open(&reader, path, error)) &&
 	    !(code = open_export(&export, command, error))) {
 		reader_use_pipe(reader, pipe_use(&command->report));
 		code = report_run(&command->report, reader, &model, error);
+	}
+	if (model.readings) {
+		judgements_add_run(&judgements, &command->budgets, &model);
+		print_judgements(command, &model, &judgements);
 	}
 	if (export.stream && !limits_allow_export(&model)) {
 		error_describe(
@@ -147,11 +181,14 @@ int report_command_run(struct report_command *command, struct error *error)
 		code = -EFBIG;
 	} else if (export.stream && model.readings) {
 		outfile_begin(&export);
-		export_write(&model, export.stream);
+		export_print(export_make_with(&model, NULL, &judgements), export.stream);
 	}
 	fflush(stdout);
 	if (!code)
 		warn(command, &model);
+	if (!code && !judgements_all_held(&judgements))
+		code = EXIT_BUDGET_BROKEN;
+	VEC_FREE(judgements);
 	export_code = outfile_close(&export, error);
 	model_free(&model);
 	reader_free(reader);

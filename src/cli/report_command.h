@@ -1,17 +1,20 @@
 /* What the commands that print a recording share: their common options, and the run itself. */
 #pragma once
 
+#include "budget/budget.h"
 #include "cli/parser.h"
 #include "report/report.h"
 
 struct report_command {
 	struct report_request report;
 	const char *path, *export_path; /* or NULL */
+	budget_list budgets;
 };
 
 /* The whole of the default file, to standard output. */
 struct report_command report_command_default(void);
 
+/* Returns 0, -errno, or the exit status for a broken budget. */
 int report_command_run(struct report_command *command, struct error *error);
 
 /* For a field that is an int32_t. */

@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/event_choice.h"
 #include "model/losses.h"
+#include "output/budget_text.h"
 #include "output/export/export.h"
 #include "output/summary/summary.h"
 
@@ -86,12 +87,17 @@ int session_start(struct session *session, struct error *error)
 }
 
 /* Where it shares a stream with CSV or JSON, a warning is a comment. */
-static void warn(const struct session *session, const char *text)
+static const char *warning_lead(const struct session *session)
 {
 	const bool comment =
 		session->counts.stream == stderr && session->settings->layout.format != STAT_TEXT;
 
-	fprintf(stderr, "%sevtop: %s\n", comment ? "# " : "", TEXT_SAFE(text));
+	return comment ? "# evtop: " : "evtop: ";
+}
+
+static void warn(const struct session *session, const char *text)
+{
+	fprintf(stderr, "%s%s\n", warning_lead(session), TEXT_SAFE(text));
 }
 
 static bool has_view(const struct session *session)
@@ -228,6 +234,7 @@ void session_consume(struct session *session)
 	if (live)
 		return;
 	stat_add_run(session->printer, &session->model);
+	judgements_add_run(&session->judgements, &session->settings->budgets, &session->model);
 	warn_of_death(session);
 }
 
@@ -334,14 +341,31 @@ void session_print(struct session *session)
 	session->printed = true;
 }
 
+/* Standard error says why the status is not 0, wherever the counts have gone. */
+static void print_judgements(struct session *session)
+{
+	const bool in_text =
+		session->settings->layout.format == STAT_TEXT && !session->settings->quiet;
+
+	if (in_text && session->judgements.len)
+		budget_text_write(session->counts.stream, &session->judgements);
+	if (!in_text || (session->judgements.len && !outfile_is_stderr(&session->counts)))
+		budget_text_warn(stderr, &session->judgements, warning_lead(session));
+}
+
 int session_close(struct session *session, int status, struct error *error)
 {
 	int prometheus_code, counts_code, export_code, record_code;
 
 	if (session->model.ended && !session->printed)
 		session_print(session);
+	print_judgements(session);
+	if (!status && !judgements_all_held(&session->judgements))
+		status = EXIT_BUDGET_BROKEN;
 	if (session->model.ended && session->export.stream)
-		export_write(&session->model, session->export.stream);
+		export_print(export_make_with(&session->model, stat_sum_of_runs(session->printer),
+					      &session->judgements),
+			     session->export.stream);
 	prometheus_code = prometheus_file_close(&session->prometheus, &session->model, error);
 	counts_code = outfile_close(&session->counts, error);
 	export_code = outfile_close(&session->export, error);
@@ -351,6 +375,7 @@ int session_close(struct session *session, int status, struct error *error)
 		capture_free(session->capture);
 	if (session->printer)
 		stat_printer_free(session->printer);
+	VEC_FREE(session->judgements);
 	model_free(&session->model);
 	if (record_code)
 		return record_code;

@@ -1,6 +1,7 @@
 /* Joins a capture to the model and the outputs. `stat` and the live view both run on this. */
 #pragma once
 
+#include "budget/judgement.h"
 #include "cli/outfile.h"
 #include "cli/prometheus/prometheus_file.h"
 #include "cli/recorder.h"
@@ -17,6 +18,7 @@ struct session {
 	bool printed;    /* session_print() has been called */
 	bool summarized; /* a summary has taken the place of the totals */
 	struct stat_printer *printer;
+	judgement_list judgements; /* on the budgets, over the runs that have ended */
 	struct capture *capture;
 	struct model model; /* beside a live view, it may be empty until session_leave_view() */
 	struct shared_model view;
@@ -52,6 +54,6 @@ void session_print(struct session *session);
 
 /*
  * If a run has ended, writes the export, and the totals unless some were printed already. Returns
- * `status` unless a write failed.
+ * `status`, unless a write failed, or it is 0 and a budget is broken.
  */
 int session_close(struct session *session, int status, struct error *error);

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/budget_choice.h"
 #include "cli/engine_choice.h"
 #include "cli/event_choice.h"
 #include "cli/prometheus/prometheus_choice.h"
@@ -312,8 +313,10 @@ int settings_complete_for_target(struct settings *settings, struct error *error)
 	int code;
 
 	if ((code = event_choice_complete(settings, error)) ||
+	    (code = budget_choice_add_events(settings, error)) ||
 	    (code = check_rows(settings, error)) ||
 	    (code = engine_choice_complete(settings, error)) ||
+	    (code = budget_choice_complete(settings, error)) ||
 	    (code = split_choice_complete(settings, error)) ||
 	    (code = prometheus_choice_complete(settings, error)))
 		return code;
@@ -325,6 +328,7 @@ int settings_complete_for_target(struct settings *settings, struct error *error)
 	if (settings->record_path)
 		settings->capture.refresh_ns = settings->capture.longest_gap_ns = NS_PER_S;
 	settings->layout.repeats = settings->repeats > 1;
+	settings->layout.endless = !settings->repeats;
 	return 0;
 }
 
@@ -339,6 +343,7 @@ void settings_free(void *request)
 	user_free(settings->capture.user);
 	VEC_FREE(settings->windows);
 	VEC_FREE(settings->splits);
+	VEC_FREE(settings->budgets);
 	VEC_EACH(plan, settings->capture.splits)
 		split_plan_free(plan);
 	VEC_FREE(settings->capture.splits);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "budget/budget.h"
 #include "capture/capture.h"
 #include "kernel/resolve/resolve.h"
 #include "output/stat.h"
@@ -37,6 +38,7 @@ struct settings {
 	const char *output_path, *export_path, *record_path, *prometheus_path;
 	VEC(const char *) windows; /* the --in options */
 	VEC(struct split_option) splits;
+	budget_list budgets;
 	struct split_option splittable;    /* the latest -e or --in */
 	char *control_paths, *target_text; /* owned */
 	int log_fd;                        /* or -1 */

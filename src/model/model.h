@@ -83,6 +83,7 @@ struct model {
 	bool ended;
 	struct end_info end;
 	uint64_t origin_ns; /* of a side run: when it began, by the clock of the main run */
+	uint32_t runs;      /* how many it is the sum of; 0 except in a struct run_sum */
 	struct focus focus; /* zeroed, except in what focus_narrow() makes */
 };
 

@@ -69,8 +69,7 @@ static void set_place(struct model *model, struct cause_site *site, uint32_t fra
 	TEXT_COPY(info->function, place.function);
 	TEXT_COPY(info->source, place.source);
 	TEXT_COPY(info->object, place.object);
-	site->place = intern_add(&model->why.places, info,
-				 offsetof(struct site_info, object) + sizeof(info->object));
+	site->place = intern_add(&model->why.places, info, SITE_INFO_SIZE);
 }
 
 /* For the latest site. */

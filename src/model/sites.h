@@ -20,6 +20,10 @@ struct site_info {
 	char object[64];    /* the file that the function is in */
 };
 
+/* Without the padding at its end. */
+#define SITE_INFO_SIZE                                                                             \
+	(offsetof(struct site_info, object) + sizeof(((struct site_info *)0)->object))
+
 /* Sites with the same `info` are one place, reached by different callers. */
 struct cause_site {
 	struct site_info info;

@@ -194,9 +194,10 @@ static void write_event(struct listing *listing, const struct event_info *info)
 	else if (breakdown->excess)
 		buffer_printf(table->to, " seen, %s more than were counted",
 			      text_table_count(table, breakdown->excess).text);
+	buffer_put(table->to, text_table_runs(table).text);
 	if (!listing->folding.causes)
 		put_causes(listing);
-	buffer_put(table->to, table->layout->repeats ? " in the last run\n" : "\n");
+	buffer_put(table->to, "\n");
 	listing->count_width = strlen(total.text);
 	if (listing->folding.causes)
 		write_causes(listing);

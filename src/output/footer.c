@@ -127,7 +127,8 @@ static void add_share_line(struct text_table *table, const struct model_event *e
 
 static void write_coverage(struct text_table *table)
 {
-	buffer_put(table->to, "# The counts above are what fell inside the windows of --in.\n");
+	buffer_printf(table->to, "# The %s above are what fell inside the windows of --in.\n",
+		      table->model->runs ? "means" : "counts");
 	if (!table->folding->side_tables) {
 		table->folded = true;
 		return;
@@ -136,8 +137,6 @@ static void write_coverage(struct text_table *table)
 		add_share_line(table, event);
 	if (!table->lines.len)
 		return;
-	if (table->layout->repeats)
-		buffer_put(table->to, "# In the last run:\n");
 	text_table_add_heading(table, "inside");
 	text_table_add_heading(table, "whole run");
 	text_table_add_heading(table, "share");
@@ -146,7 +145,18 @@ static void write_coverage(struct text_table *table)
 
 static void write_findings(struct text_table *table, size_t start)
 {
-	if (table->model->run.narrowed) {
+	const struct model *model = table->model;
+
+	if (model->runs > 1 &&
+	    (model->run.narrowed || model->windows.rows.len || model->splits.splits.len ||
+	     model->why.asked || model->time.asked)) {
+		text_table_separate(table, start);
+		buffer_printf(table->to,
+			      "# The rows above are means. What follows covers all %" PRIu32
+			      " runs together.\n",
+			      model->runs);
+	}
+	if (model->run.narrowed) {
 		text_table_separate(table, start);
 		write_coverage(table);
 	}
@@ -156,24 +166,26 @@ static void write_findings(struct text_table *table, size_t start)
 	cause_text_write(table, start);
 }
 
-void footer_write(buffer *to, const struct stat_layout *layout, const struct model *model)
+void footer_write(buffer *to, const struct stat_layout *layout, const struct model *model,
+		  const struct model *all_runs)
 {
 	struct text_table table = { .to = to, .layout = layout, .model = model };
+	struct text_table findings = { .to = to, .layout = layout, .model = all_runs };
 	const struct note death = model_death(model);
-	const struct note overhead = overhead_describe(model);
+	const struct note overhead = overhead_describe(all_runs);
 	const size_t start = to->len;
 
 	if (death.text[0])
 		buffer_printf(to, "# The command %s.\n", death.text);
 	write_reasons(&table);
 	write_idle(to, layout, model);
-	text_table_losses(&table, "Lost");
+	text_table_losses(&findings, all_runs->runs > 1 ? "Lost, over all runs" : "Lost");
 	if (overhead.text[0])
 		buffer_printf(to, "# %s\n", overhead.text);
 	write_folded(to, model, layout->rows);
 	process_text_write(&table, start);
 	time_text_by_task(&table, start);
-	folding_write(&table, start, write_findings);
+	folding_write(&findings, start, write_findings);
 	if (to->len > start)
 		buffer_put(to, "\n");
 }

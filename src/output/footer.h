@@ -8,4 +8,6 @@
 #include "base/buffer.h"
 #include "output/stat.h"
 
-void footer_write(buffer *to, const struct stat_layout *layout, const struct model *model);
+/* `model` is the last run's. `all_runs` is the same, or with -r the sum of the runs. */
+void footer_write(buffer *to, const struct stat_layout *layout, const struct model *model,
+		  const struct model *all_runs);

@@ -22,6 +22,8 @@ static struct label describe_origin(const struct slow_instance *slow)
 	struct label text;
 
 	TEXT_FORMAT(text.text, "at %s", number_duration(slow->instance.start_ns).text);
+	if (slow->instance.run)
+		TEXT_APPEND(text.text, " of run %" PRIu32, slow->instance.run);
 	if (slow->instance.tid > 0)
 		TEXT_APPEND(text.text, ", in %s %" PRId32, *slow->comm ? slow->comm : "thread",
 			    slow->instance.tid);

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "model/sum/run_sum.h"
 #include "output/footer.h"
 #include "output/interval_windows.h"
 #include "output/repeats.h"
@@ -52,6 +53,7 @@ struct stat_printer {
 	buffer buffer;
 	struct aggregate aggregate;
 	struct repeats repeats;
+	struct run_sum sum;
 	struct interval_windows windows;
 	uint64_t intervals;
 	char separator[sizeof(((struct layout_info *)NULL)->separator)];
@@ -156,6 +158,7 @@ void stat_printer_free(struct stat_printer *printer)
 	VEC_FREE(printer->buffer);
 	aggregate_free(&printer->aggregate);
 	repeats_free(&printer->repeats);
+	run_sum_free(&printer->sum);
 	interval_windows_free(&printer->windows);
 	free(printer);
 }
@@ -309,6 +312,19 @@ void stat_add_run(struct stat_printer *printer, const struct model *model)
 	repeats_add(&printer->repeats, &printer->aggregate, since_delay(model, SPAN_RUN));
 	aggregate_free(&printer->aggregate);
 	interval_windows_free(&printer->windows);
+	if (printer->layout.repeats || printer->layout.endless)
+		run_sum_add(&printer->sum, model);
+}
+
+const struct model *stat_sum_of_runs(const struct stat_printer *printer)
+{
+	return printer->sum.model.runs ? &printer->sum.model : NULL;
+}
+
+/* What follows perf's rows covers the same runs as they do. */
+static const struct model *findings_of(const struct stat_printer *printer, const struct model *last)
+{
+	return printer->layout.repeats && printer->sum.model.runs ? &printer->sum.model : last;
 }
 
 static void print_title(buffer *to, const struct run_info *run, uint64_t runs)
@@ -364,7 +380,8 @@ static void print_totals(struct stat_printer *printer, const struct model *model
 		print_title(&printer->buffer, &model->run, runs);
 	print_block(printer, &block);
 	if (!printer->format->prose)
-		split_lines_write(&printer->buffer, layout, model, SPAN_RUN, block.row.stamp);
+		split_lines_write(&printer->buffer, layout, findings_of(printer, model), SPAN_RUN,
+				  block.row.stamp);
 	if (printer->format->prose && runs)
 		print_mean_time(&printer->buffer, elapsed_ns);
 	else if (printer->format->prose)
@@ -376,6 +393,7 @@ void stat_print_totals(struct stat_printer *printer, const struct model *model)
 	if (!printer->layout.intervals || printer->layout.summary)
 		print_totals(printer, model);
 	if (printer->format->prose)
-		footer_write(&printer->buffer, &printer->layout, model);
+		footer_write(&printer->buffer, &printer->layout, model,
+			     findings_of(printer, model));
 	buffer_write(&printer->buffer, printer->out);
 }

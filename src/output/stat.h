@@ -40,6 +40,7 @@ struct stat_layout {
 	bool full;        /* --full: the footer folds nothing to fit a screen */
 	bool on_terminal; /* set by the printer */
 	bool repeats;     /* -r above 1: print means and their spread */
+	bool endless;     /* -r 0: each run is printed by itself */
 };
 
 struct stat_printer;
@@ -60,6 +61,9 @@ void stat_print_interval(struct stat_printer *printer, const struct model *model
 
 /* Call once for each finished run. */
 void stat_add_run(struct stat_printer *printer, const struct model *model);
+
+/* With -r, the sum of the runs so far; otherwise NULL. */
+const struct model *stat_sum_of_runs(const struct stat_printer *printer);
 
 /* The totals, unless intervals replace them, and in text the windows. `model` is the last run's. */
 void stat_print_totals(struct stat_printer *printer, const struct model *model);

@@ -31,6 +31,15 @@ struct number text_table_count(const struct text_table *table, uint64_t count)
 	return table->layout->plain_numbers ? number_plain(count) : number_grouped(count);
 }
 
+struct number text_table_runs(const struct text_table *table)
+{
+	struct number words = { "" };
+
+	if (table->model->runs > 1)
+		TEXT_FORMAT(words.text, " in %s runs", number_plain(table->model->runs).text);
+	return words;
+}
+
 struct number text_table_figure(const struct text_table *table, const struct event_info *info,
 				uint64_t value)
 {

@@ -47,6 +47,8 @@ struct number text_table_percentile(const struct text_table *table, const struct
 struct number text_table_time(uint64_t ns, uint64_t step);
 struct number text_table_status(enum status status);
 struct number text_table_count(const struct text_table *table, uint64_t count);
+/* " in 5 runs", to follow a figure that is summed over several; otherwise empty. */
+struct number text_table_runs(const struct text_table *table);
 
 /* The reasons above the tables already speak for an event that could not be opened. */
 bool text_table_shows(const struct model_event *event);

@@ -331,6 +331,10 @@ void time_text_by_name(struct text_table *table, size_t start)
 				 : "Where the time went, by thread name",
 			 has_waits && names.len ? "waits" : "",
 			 has_waits && names.len ? "longest" : "");
+	if (table->model->runs > 1)
+		buffer_printf(table->to,
+			      INDENT "Threads and times are those of all %" PRIu32 " runs.\n",
+			      table->model->runs);
 	if (time->since_ns)
 		buffer_printf(table->to, INDENT "Measured from %s into the run.\n",
 			      number_duration(time->since_ns).text);

@@ -69,7 +69,7 @@ static void write_title(const struct text_table *table, const struct family *fam
 			      row->errors == 1 ? "" : "s");
 	if (row->unfinished)
 		buffer_printf(table->to, ", and %" PRIu64 " unfinished", row->unfinished);
-	buffer_put(table->to, "\n");
+	buffer_printf(table->to, "%s\n", text_table_runs(table).text);
 }
 
 static void write_window(struct text_table *table, const struct family *family,
@@ -158,7 +158,8 @@ static void write_overview(struct text_table *table, size_t start, struct family
 	VEC_SORT(family->rows, compare_wall_time);
 	buffer_printf(table->to, "# %zu windows", family->rows.len);
 	put_kind(table, family);
-	buffer_put(table->to, ": totals of finished calls, by wall time\n");
+	buffer_printf(table->to, ": totals of finished calls%s, by wall time\n",
+		      text_table_runs(table).text);
 	family->rows.len = window_overview_write(table, family->rows.at, family->rows.len);
 	write_details(table, start, family);
 }
@@ -225,10 +226,6 @@ void window_text_write(struct text_table *table, size_t start)
 	const struct window_table *windows = &table->model->windows;
 	const uint32_t kinds = names_count(&table->model->names, NAMES_OF_WINDOW_KINDS);
 
-	if (table->layout->repeats && windows->rows.len) {
-		text_table_separate(table, start);
-		buffer_put(table->to, "# The windows are those of the last run.\n");
-	}
 	for (enum window_kind kind = 0; kind < kinds; kind++) {
 		write_family(table, start, kind, false);
 		write_family(table, start, kind, true);

@@ -70,7 +70,6 @@ shows() {
 	refused '--sum has no -e or --in before it' --sum bytes "${command[@]}"
 	refused '--by names nothing' -e cs --by '' "${command[@]}"
 	refused 'put --by after its -e' -e cs --in region --by comm "${command[@]}"
-	refused 'cannot go with -r' -r 2 -e cs --by comm "${command[@]}"
 	refused 'add the key cgroup' -a -e cs --by comm -G / "${command[@]}"
 	refused 'add the key cpu' -a -A -e cs --by comm "${command[@]}"
 	refused 'duration_time cannot be split' -e duration_time --by comm "${command[@]}"

@@ -126,7 +126,7 @@ static void expect_text(const struct model *model, const char *part)
 {
 	buffer text = { 0 };
 
-	footer_write(&text, &(struct stat_layout){ .on_terminal = true }, model);
+	footer_write(&text, &(struct stat_layout){ .on_terminal = true }, model, model);
 	(void)VEC_PUSH(text);
 	ck_assert_msg(strstr(text.at, part), "no '%s' in:\n%s", part, text.at);
 	for (const char *line = text.at; *line; line = strchr(line, '\n') + 1)

@@ -109,6 +109,11 @@ static OPTION_HANDLER(set_percent)
 	return -EINVAL;
 }
 
+static OPTION_HANDLER(add_budget)
+{
+	return budget_parse(parser_field(request, row), text, error);
+}
+
 /* clang-format off */
 static const struct option_row options[] = {
 	{ .modes = ALL_MODES, .help = "What to report" },
@@ -132,6 +137,7 @@ static const struct option_row options[] = {
 	{ "format", 0, ARG_CHOICE(format_at), ALL_MODES, parser_set_choice, FIELD(format), "the first is the default" },
 	{ "weight", 0, ARG_CHOICE(weight_at), ALL_MODES, parser_set_choice, FIELD(weight), "of folded stacks; the first is the default" },
 	{ "export-json", 0, ARG_FILE, ALL_MODES, parser_set_text, FIELD(command.export_path), "also write the document that the run would have" },
+	{ "budget", 0, ARG("BUDGET"), ALL_MODES, add_budget, FIELD(command.budgets), "exit 123 unless, say, 'p99 wall <= 5ms in NAME'" },
 	{ "full", 0, NO_ARG, ALL_MODES, parser_set_flag, SELECTION(full), "print every row of every table" },
 	{ "force", 'f', NO_ARG, ALL_MODES, parser_ignore, 0, "accepted; a file of any owner is read" },
 	{ "stdio", 0, NO_ARG, ALL_MODES, parser_ignore, 0, "accepted; a report is always text" },
@@ -215,6 +221,11 @@ static void init(void *request)
 	((struct request *)request)->command = report_command_default();
 }
 
+static void forget(void *request)
+{
+	VEC_FREE(((struct request *)request)->command.budgets);
+}
+
 int command_report_file(const char *path, struct error *error)
 {
 	struct request request = { .command = report_command_default() };
@@ -236,4 +247,5 @@ const struct command command_report = {
 	.request_size = sizeof(struct request),
 	.init = init,
 	.run = run,
+	.free = forget,
 };

@@ -48,15 +48,14 @@ static bool find_texts(const struct record_split_row *record, size_t count, cons
 	return true;
 }
 
-static uint32_t number_text(struct split *split, const char *text)
+uint32_t split_number_text(struct split *split, const char *text)
 {
 	return intern_add(&split->texts, text, strlen(text));
 }
 
-/* Returns false if it is one too many. */
-static bool number_subject(struct split *split, const char *name, uint32_t event, uint32_t *number)
+bool split_number_subject(struct split *split, const char *name, uint32_t event, uint32_t *number)
 {
-	const struct split_subject subject = { number_text(split, name), event };
+	const struct split_subject subject = { split_number_text(split, name), event };
 
 	if (intern_find(&split->subject_keys, &subject, sizeof(subject), number))
 		return true;
@@ -65,6 +64,15 @@ static bool number_subject(struct split *split, const char *name, uint32_t event
 	*number = intern_add(&split->subject_keys, &subject, sizeof(subject));
 	*VEC_PUSH(split->subjects) = subject;
 	return true;
+}
+
+uint32_t split_number_row(struct split *split, const struct split_row *row)
+{
+	const uint32_t position = intern_add(&split->row_keys, &row->key, sizeof(row->key));
+
+	if (position == split->rows.len)
+		*VEC_PUSH(split->rows) = *row;
+	return position;
 }
 
 int apply_split_row(struct model *model, const struct record *head)
@@ -80,24 +88,20 @@ int apply_split_row(struct model *model, const struct record *head)
 	    record->event > model->events.len || record->site > model->why.sites.len ||
 	    split->numbered.len >= SPLIT_ROWS_MAX + SPLIT_SUBJECTS_MAX)
 		return -EBADMSG;
-	if (!number_subject(split, texts[0], record->event, &row.key.subject))
+	if (!split_number_subject(split, texts[0], record->event, &row.key.subject))
 		return -EBADMSG;
 	for (size_t key = 0; key < split->info.key_count; key++) {
 		if (row.key.is_other)
-			row.key.values[key] = number_text(split, "");
+			row.key.values[key] = split_number_text(split, "");
 		else if (split->info.keys[key].flags & SPLIT_KEY_SITE && record->site)
-			row.key.values[key] = number_text(
+			row.key.values[key] = split_number_text(
 				split,
 				site_place(&model->why.sites.at[record->site - 1].info).text);
 		else
-			row.key.values[key] = number_text(split, texts[1 + key]);
+			row.key.values[key] = split_number_text(split, texts[1 + key]);
 		row.ranks[key] = MAX(-SPLIT_RANK_MAX, MIN(record->ranks[key], SPLIT_RANK_MAX));
 	}
-	const uint32_t position = intern_add(&split->row_keys, &row.key, sizeof(row.key));
-
-	if (position == split->rows.len)
-		*VEC_PUSH(split->rows) = row;
-	*VEC_PUSH(split->numbered) = position;
+	*VEC_PUSH(split->numbered) = split_number_row(split, &row);
 	return 0;
 }
 

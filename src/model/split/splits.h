@@ -63,6 +63,12 @@ static inline const char *split_text(const struct split *split, uint32_t number)
 struct split_figures split_row_figures(const struct split_table *table, const struct split_row *row,
 				       enum span span);
 
+/* These find a text, a subject or a row with that key, and add it if it is new. */
+uint32_t split_number_text(struct split *split, const char *text);
+/* Returns false if it is one too many. */
+bool split_number_subject(struct split *split, const char *name, uint32_t event, uint32_t *number);
+uint32_t split_number_row(struct split *split, const struct split_row *row);
+
 /* Gives a table that was copied by assignment its own memory. */
 void splits_unshare(struct split_table *table);
 void splits_free(struct split_table *table);

@@ -82,23 +82,6 @@ static void add_time(struct model *model, struct time_account *account,
 	add_within(model, account, record, &model->time.waits, TIME_WAITS_MAX);
 }
 
-static struct time_group *find_group(struct model *model, const char *name)
-{
-	struct time_table *table = &model->time;
-	uint32_t number;
-
-	if (table->groups.len >= (model->compact ? TIME_NAMES_COMPACT : TIME_NAMES_MAX) &&
-	    !intern_find(&table->names, name, strlen(name), &number))
-		name = TIME_OTHER_NAMES;
-	number = intern_add(&table->names, name, strlen(name));
-	if (number == table->groups.len) {
-		struct time_group *group = VEC_PUSH(table->groups);
-
-		TEXT_COPY(group->name, name);
-	}
-	return &table->groups.at[number];
-}
-
 static void add_to_instance(struct model *model, struct window_row *row, const struct time_head *of,
 			    const struct record_time *record)
 {
@@ -135,7 +118,9 @@ int apply_time(struct model *model, const struct record *head)
 		if (!read_wait(model, &record->waits[i], &wait))
 			return -EBADMSG;
 	if (of.owner == TIME_OF_THREADS) {
-		struct time_group *group = find_group(model, of.comm);
+		struct time_group *group =
+			time_table_group(&model->time, of.comm,
+					 model->compact ? TIME_NAMES_COMPACT : TIME_NAMES_MAX);
 
 		group->threads += of.threads;
 		add_time(model, &group->time, record);

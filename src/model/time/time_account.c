@@ -1,5 +1,8 @@
 #include "model/time/time_account.h"
 
+#include <string.h>
+
+#include "base/text.h"
 #include "stream/timed_wait.h"
 
 const struct timed_wait *time_account_find(const struct time_account *account,
@@ -32,6 +35,21 @@ void time_account_add(struct time_account *account, const struct timed_wait *wai
 		VEC_PUSH(account->waits)->key = key;
 	}
 	timed_wait_add(&account->waits.at[intern_add(&account->keys, &key, sizeof(key))], wait);
+}
+
+struct time_group *time_table_group(struct time_table *table, const char *name, size_t limit)
+{
+	uint32_t number;
+
+	if (table->groups.len >= limit && !intern_find(&table->names, name, strlen(name), &number))
+		name = TIME_OTHER_NAMES;
+	number = intern_add(&table->names, name, strlen(name));
+	if (number == table->groups.len) {
+		struct time_group *group = VEC_PUSH(table->groups);
+
+		TEXT_COPY(group->name, name);
+	}
+	return &table->groups.at[number];
 }
 
 void time_account_unshare(struct time_account *account)

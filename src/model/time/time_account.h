@@ -56,6 +56,9 @@ void time_account_add(struct time_account *account, const struct timed_wait *wai
 const struct timed_wait *time_account_find(const struct time_account *account,
 					   const struct wait_key *key);
 
+/* The group of that name, made if need be. Past `limit` groups, it is TIME_OTHER_NAMES. */
+struct time_group *time_table_group(struct time_table *table, const char *name, size_t limit);
+
 /* These give what was copied by assignment its own memory. */
 void time_account_unshare(struct time_account *account);
 void time_table_unshare(struct time_table *table);

@@ -54,6 +54,47 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 	histogram->count++;
 }
 
+static int compare_buckets(const void *first, const void *second)
+{
+	const struct bucket *a = first, *b = second;
+
+	return (a->least > b->least) - (a->least < b->least);
+}
+
+/* Joins those that overlap, and those that histogram_add() would not have kept apart. */
+static void join_buckets(struct histogram *histogram)
+{
+	size_t kept = 0;
+
+	VEC_SORT(histogram->buckets, compare_buckets);
+	VEC_EACH(bucket, histogram->buckets) {
+		struct bucket *last = &histogram->buckets.at[kept ? kept - 1 : 0];
+
+		if (kept && bucket_floor(histogram, bucket->least) <= last->most) {
+			last->most = MAX(last->most, bucket->most);
+			last->count += bucket->count;
+		} else {
+			histogram->buckets.at[kept++] = *bucket;
+		}
+	}
+	histogram->buckets.len = kept;
+}
+
+void histogram_merge(struct histogram *histogram, const struct histogram *more)
+{
+	if (!more->count)
+		return;
+	histogram->bounds_occurred =
+		more->bounds_occurred && (histogram->bounds_occurred || !histogram->count);
+	histogram->min = histogram->count ? MIN(histogram->min, more->min) : more->min;
+	histogram->max = MAX(histogram->max, more->max);
+	histogram->total += more->total;
+	histogram->count += more->count;
+	VEC_EACH(bucket, more->buckets)
+		*VEC_PUSH(histogram->buckets) = *bucket;
+	join_buckets(histogram);
+}
+
 /* Buckets of the two that overlap are joined, so that a value is in the same one on both sides. */
 static void subtract_buckets(struct histogram *added, const struct histogram *now,
 			     const struct histogram *before)

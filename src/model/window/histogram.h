@@ -29,6 +29,8 @@ struct percentile {
 };
 
 void histogram_add(struct histogram *histogram, uint64_t value);
+/* Adds all the values of `more`, whose buckets may be cut differently. */
+void histogram_merge(struct histogram *histogram, const struct histogram *more);
 
 /*
  * The values that were added since `before`, an earlier state of the same histogram whose buckets

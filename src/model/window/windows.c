@@ -86,6 +86,12 @@ struct window_row *windows_kernel_row(struct window_table *table, enum window_ki
 	return add_row(table, kind, true, name);
 }
 
+struct window_row *windows_kernel_overflow_row(struct window_table *table, enum window_kind kind)
+{
+	return find(table, kind, true, WINDOW_OVERFLOW)
+		       ?: add_row(table, kind, true, WINDOW_OVERFLOW);
+}
+
 static void add_to_histogram(const struct window_table *table, struct histogram *histogram,
 			     uint64_t value)
 {
@@ -116,11 +122,40 @@ static struct window_instance *ring_at(const struct window_row *row, size_t inde
 	return &row->ring.at[(row->oldest + index) % row->ring.len];
 }
 
+static void raise_peak(struct window_peak *peak, const struct window_instance *instance,
+		       uint64_t number)
+{
+	if (!peak->seen || number > peak->number)
+		*peak = (struct window_peak){ number, instance->start_ns, window_length(instance),
+					      instance->tid, true };
+}
+
+static void raise_peaks(struct window_row *row, const struct window_instance *instance)
+{
+	if (instance->unfinished)
+		return;
+	raise_peak(&row->longest, instance, window_length(instance));
+	if (row->peaks.len < instance->values.len)
+		VEC_RESIZE(row->peaks, instance->values.len);
+	for (size_t event = 0; event < instance->values.len; event++) {
+		const struct window_value value = instance->values.at[event];
+
+		if (!value.absent && !value.partial && status_has_value(value.status))
+			raise_peak(&row->peaks.at[event], instance, value.number);
+	}
+}
+
+static bool opened_later(const struct window_instance *a, const struct window_instance *b)
+{
+	return a->run == b->run ? a->start_ns > b->start_ns : a->run > b->run;
+}
+
 void windows_list(struct window_table *table, struct window_row *row,
 		  const struct window_instance *instance)
 {
 	size_t at;
 
+	raise_peaks(row, instance);
 	if (!row->listed++)
 		row->ring_limit = table->rings++ < WINDOW_DETAILED_ROWS && !table->compact
 					  ? WINDOW_INSTANCES_MAX
@@ -133,8 +168,7 @@ void windows_list(struct window_table *table, struct window_row *row,
 		row->oldest = (row->oldest + 1) % row->ring_limit;
 	}
 	/* Nested windows of one name close in the reverse of the order in which they opened. */
-	for (at = row->ring.len - 1; at && ring_at(row, at - 1)->start_ns > instance->start_ns;
-	     at--) {
+	for (at = row->ring.len - 1; at && opened_later(ring_at(row, at - 1), instance); at--) {
 		*ring_at(row, at) = *ring_at(row, at - 1);
 		ring_at(row, at)->number++;
 	}
@@ -149,15 +183,16 @@ static void free_slow(struct window_table *table, struct slow_instance *slow)
 	time_account_free(&slow->time);
 }
 
-void windows_offer_slow(struct window_table *table, struct window_row *row,
-			const struct window_instance *instance)
+struct slow_instance *windows_offer_slow(struct window_table *table, struct window_row *row,
+					 const struct window_instance *instance)
 {
 	size_t at = row->slowest.len;
 
+	raise_peaks(row, instance);
 	while (at && window_length(&row->slowest.at[at - 1].instance) < window_length(instance))
 		at--;
 	if (at >= table->slowest_limit || instance->unfinished)
-		return;
+		return NULL;
 	if (row->slowest.len < table->slowest_limit) {
 		(void)VEC_PUSH(row->slowest);
 		table->instances++;
@@ -170,6 +205,7 @@ void windows_offer_slow(struct window_table *table, struct window_row *row,
 	memmove(slow + 1, slow, (row->slowest.len - 1 - at) * sizeof(*slow));
 	*slow = (struct slow_instance){ .instance = *instance };
 	VEC_UNSHARE(slow->instance.values);
+	return slow;
 }
 
 struct slow_instance *windows_find_slow(const struct window_row *row, uint64_t start_ns,
@@ -254,6 +290,38 @@ void window_replace_figures(struct window_table *table, struct window_row *row,
 	row_history_update(table, row, NULL);
 }
 
+static void add_column(struct window_column *column, const struct window_column *more, bool first)
+{
+	if (first ||
+	    (more->histogram.count && (!column->histogram.count || more->status == STATUS_SCALED)))
+		column->status = more->status;
+	column->absent = more->absent && (first || column->absent);
+	column->unfinished += more->unfinished;
+	histogram_merge(&column->histogram, &more->histogram);
+}
+
+void window_add_figures(struct window_table *table, struct window_row *row,
+			const struct window_row *from)
+{
+	const size_t known = row->columns.len;
+
+	table->buckets -= buckets_in(row);
+	row->awaited &= from->awaited;
+	row->count += from->count;
+	row->unfinished += from->unfinished;
+	row->has_errors |= from->has_errors;
+	row->errors += from->errors;
+	row->unfinished_ns += from->unfinished_ns;
+	histogram_merge(&row->wall_ns, &from->wall_ns);
+	for (size_t part = 0; part < TIME_PARTS; part++)
+		histogram_merge(&row->part_ns[part], &from->part_ns[part]);
+	if (known < from->columns.len)
+		VEC_RESIZE(row->columns, from->columns.len);
+	for (size_t event = 0; event < from->columns.len; event++)
+		add_column(&row->columns.at[event], &from->columns.at[event], event >= known);
+	table->buckets += buckets_in(row);
+}
+
 const char *window_note(const struct window_row *row)
 {
 	return row->note.len ? row->note.at : "";
@@ -305,6 +373,7 @@ void windows_unshare(struct window_table *table)
 		VEC_UNSHARE(row->wall_ns.buckets);
 		VEC_UNSHARE(row->columns);
 		VEC_UNSHARE(row->ring);
+		VEC_UNSHARE(row->peaks);
 		VEC_UNSHARE(row->note);
 		row_history_unshare(&row->history);
 		VEC_UNSHARE(row->slowest);
@@ -331,6 +400,7 @@ void windows_free(struct window_table *table)
 		VEC_EACH(instance, row->ring)
 			VEC_FREE(instance->values);
 		VEC_FREE(row->ring);
+		VEC_FREE(row->peaks);
 		VEC_FREE(row->note);
 		row_history_free(&row->history);
 		VEC_EACH(slow, row->slowest)

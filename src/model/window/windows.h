@@ -30,6 +30,7 @@ struct window_instance {
 	uint64_t number; /* 1 for the first that was listed; the kernel may skip some */
 	uint64_t start_ns, end_ns;
 	int32_t pid, tid;
+	uint32_t run; /* in a sum of runs, the one that its times are of, from 1; otherwise 0 */
 	bool unfinished;
 	VEC(struct window_value) values; /* by event id; use window_instance_value() */
 };
@@ -40,6 +41,14 @@ struct slow_instance {
 	bool described;
 	char comm[16]; /* untrusted; empty if it covers the whole target */
 	struct time_account time;
+};
+
+/* The instance that had the most of something, among those that the model was told of. */
+struct window_peak {
+	uint64_t number;
+	uint64_t start_ns, length_ns;
+	int32_t tid;
+	bool seen;
 };
 
 /* Unfinished instances and partial values stay out of the histogram. */
@@ -68,7 +77,9 @@ struct window_row {
 	struct time_account time;          /* in all its instances, unfinished ones too */
 	struct histogram
 		part_ns[TIME_PARTS]; /* of the finished ones; empty if they are not split */
-	VEC(char) note;              /* use window_note() */
+	struct window_peak longest;
+	VEC(struct window_peak) peaks; /* by event id */
+	VEC(char) note;                /* use window_note() */
 	struct row_history history;
 };
 
@@ -109,12 +120,14 @@ struct window_row *windows_target_row(struct window_table *table, enum window_ki
 /* Makes the row if need be. NULL if there are WINDOW_ROWS_MAX such rows already. */
 struct window_row *windows_kernel_row(struct window_table *table, enum window_kind kind,
 				      const char *name);
+/* The row WINDOW_OVERFLOW among those, for which there is always room. */
+struct window_row *windows_kernel_overflow_row(struct window_table *table, enum window_kind kind);
 /* Lists an instance and leaves the row's figures alone. Takes over instance->values. */
 void windows_list(struct window_table *table, struct window_row *row,
 		  const struct window_instance *instance);
-/* Keeps a copy of the instance, if it is among the row's slowest. */
-void windows_offer_slow(struct window_table *table, struct window_row *row,
-			const struct window_instance *instance);
+/* Keeps a copy of the instance, if it is among the row's slowest. Returns that, or NULL. */
+struct slow_instance *windows_offer_slow(struct window_table *table, struct window_row *row,
+					 const struct window_instance *instance);
 /* NULL if that instance is not among them. */
 struct slow_instance *windows_find_slow(const struct window_row *row, uint64_t start_ns,
 					int32_t tid);
@@ -124,6 +137,9 @@ void windows_add_parts(struct window_table *table, struct window_row *row,
 /* Moves the figures of `from` into the row, which keeps its name and instances. */
 void window_replace_figures(struct window_table *table, struct window_row *row,
 			    struct window_row *from);
+/* Adds those of `from`, a row of another run. It leaves out the time and the instances. */
+void window_add_figures(struct window_table *table, struct window_row *row,
+			const struct window_row *from);
 void window_free_figures(struct window_row *row);
 
 /* Among the rows that cover the whole target. NULL if no window of that name has closed. */

@@ -177,26 +177,53 @@ static void add_overhead(json_object *root, const struct model *model)
 	add_number_if(to, "target_cpu_ns", overhead.of_cpu_time, overhead.of_ns);
 }
 
-json_object *export_make(const struct model *model)
+/* What the causes and the splits of several runs add up to. */
+static void add_sums(json_object *to, const struct model_event *event)
 {
-	const struct export_context context = { model, make_keys(model) };
+	struct value whole;
+	const bool has_whole = model_whole(event, &whole);
+
+	add_value(to, "sum", model_value(event, SPAN_RUN));
+	add_text(to, "sum_status", status_name(model_value(event, SPAN_RUN).status));
+	add_number_if(to, "whole_run_sum", has_whole, whole.number);
+}
+
+json_object *export_make_with(const struct model *model, const struct model *sum,
+			      const judgement_list *judgements)
+{
+	const struct export_context last = { model, make_keys(model) };
+	const struct export_context all = { sum ?: model, make_keys(sum ?: model) };
 	json_object *root = json_object_new_object(), *list;
 
 	add_run(root, model);
+	add_number(root, "runs", sum ? sum->runs : 1);
 	add_machine(root, &model->machine);
 	list = add_child(root, "events", json_object_new_array());
-	for (size_t id = 0; id < model->events.len; id++)
-		if (context.keys[id].text[0])
-			add_event(append_object(list), &context, id);
-	export_time(root, &context);
-	export_windows(root, &context);
-	export_tasks(root, &context);
-	export_causes(root, &context);
-	export_splits(root, &context);
-	add_losses(root, model);
-	add_overhead(root, model);
-	free(context.keys);
+	for (size_t id = 0; id < model->events.len; id++) {
+		if (!last.keys[id].text[0])
+			continue;
+		json_object *event = append_object(list);
+
+		add_event(event, &last, id);
+		if (sum)
+			add_sums(event, &sum->events.at[id]);
+	}
+	export_time(root, &all);
+	export_windows(root, &all);
+	export_tasks(root, &last);
+	export_causes(root, &all);
+	export_splits(root, &all);
+	export_budgets(root, judgements);
+	add_losses(root, all.model);
+	add_overhead(root, all.model);
+	free(last.keys);
+	free(all.keys);
 	return root;
+}
+
+json_object *export_make(const struct model *model)
+{
+	return export_make_with(model, NULL, NULL);
 }
 
 void export_print(json_object *root, FILE *out)

@@ -3,6 +3,7 @@
 
 #include <json.h>
 
+#include "budget/judgement.h"
 #include "model/time/time_split.h"
 
 struct key {
@@ -41,4 +42,6 @@ void export_time(json_object *root, const struct export_context *context);
 void export_windows(json_object *root, const struct export_context *context);
 void export_causes(json_object *root, const struct export_context *context);
 void export_splits(json_object *root, const struct export_context *context);
+/* `judgements` may be NULL. */
+void export_budgets(json_object *root, const judgement_list *judgements);
 void export_tasks(json_object *root, const struct export_context *context);

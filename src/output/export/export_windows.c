@@ -50,6 +50,8 @@ static void add_instance(json_object *to, const struct export_context *context,
 	json_object *values, *partial = NULL;
 
 	add_number_if(to, "tid", instance->tid > 0, (uint64_t)instance->tid);
+	if (instance->run)
+		add_number(to, "run", instance->run);
 	add_number(to, "start_ns", instance->start_ns);
 	add_number(to, "end_ns", instance->end_ns);
 	add_bool(to, "unfinished", instance->unfinished);

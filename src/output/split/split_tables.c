@@ -322,7 +322,8 @@ void split_tables_write_one(struct text_table *table, const struct split *split,
 	struct listing listing = listing_of(table, split, request);
 	const size_t limit = table->folding->split_rows;
 
-	buffer_printf(table->to, "# %s\n", split_tables_title(table, split).text);
+	buffer_printf(table->to, "# %s%s\n", split_tables_title(table, split).text,
+		      text_table_runs(table).text);
 	if (listing.query.total.count) {
 		add_headings(&listing);
 		if (listing.histogram < SPLIT_KEYS_MAX)
