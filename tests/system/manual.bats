@@ -37,6 +37,7 @@ check_output() {
 	*'region -- ./demo requests 30'*) prints "^# Window 'request' \(region\)" ' sleep +call_backend ' ;;
 	*'--by id -- ./demo'*) prints '%  prctl$' '%  clock_nanosleep$' ;;
 	*'record -q -g -- ./demo compute'*) lacks "$output" task-clock ;;
+	*'compare -e page-faults '\'dd*) prints '^  page-faults +[0-9]+ +[0-9]+ +\+[0-9.]+% .* up$' ;;
 
 	# live-view.md, events.md and perf-stat.md
 	*'evtop -- ./demo requests 30'*) counted task-clock context-switches ;;
@@ -80,10 +81,6 @@ check_output() {
 		prints "^# Window 'request' \(region\)" '^# .*futex +cache_lookup +demo\.c:[0-9]+' \
 			'woken by janitor in flush_cache' '^#   Slowest: '
 		;;
-	'evtop  '*)
-		prints "for 'system wide'"
-		counted cpu-clock context-switches
-		;;
 	'evtop -- make'*)
 		prints '^all:' "for 'make -j8'"
 		counted task-clock page-faults
@@ -105,10 +102,8 @@ check_output() {
 		prints '^First touch: held' '^ +page-faults +1,000 +1,000$' '^MAP_POPULATE: ' '^SIGSEGV: ' \
 			'^Fault-around: ' '^A kernel address: ' ' held, 0 failed'
 		;;
-	*"list 'syscalls:*open*'"*)
-		prints '^syscalls:sys_enter_openat +tp '
-		equal "$(grep -vc '^syscalls:.*open' <<<"$output")" 0
-		;;
+	*"compare 'make -j1'"*) prints '^A: make -j1$' '^B: make -j8$' '^Medians of [0-9]+ runs' ;;
+	*'--prometheus a.prom'*) grep -q '^evtop_running{.*} 0$' a.prom ;;
 	'evtop doctor'*) prints "^Linux $(uname -r) " '^ok +whole CPUs' '^ok +tracefs +[1-9]' '^ok +BPF ' ;;
 
 	# perf-record.md, and the callers in recording.md
@@ -165,6 +160,7 @@ run_page() {
 			[[ $command == *'evtop stat'* ]] && command=${command/stat/stat --timeout 50} ||
 				command=${command/evtop/evtop --timeout 50}
 		fi
+		[[ $command == *' -r '* ]] || command=${command/evtop compare/evtop compare -r 10}
 		command=${command/demo requests 30/demo requests 1}
 		command=${command/%demo requests$'\n'/demo requests 1}
 		command=${command/--gated -- .\/demo/--timeout 1500 &}
