@@ -234,7 +234,24 @@ START_TEST(instances_that_wait_in_one_place_are_told_apart_by_their_callers)
 }
 END_TEST
 
-SUITE(slowest, instances_that_wait_in_one_place_are_told_apart_by_their_callers,
+START_TEST(two_stalls_are_told_before_three_blips)
+{
+	struct model model = model_keeping(6);
+
+	feed_timed_row(&model, "request", 99, PARTS(10), PARTS(10, 0, 900));
+	feed_slow(&model, "request", 1, 0, PARTS(10, 0, 900), WAITS(NAPPED(900, 1)));
+	for (int32_t tid = 2; tid <= 3; tid++)
+		feed_slow(&model, "request", tid, 0, PARTS(10, 0, 800), WAITS(LOCKED(800, 1)));
+	for (int32_t tid = 4; tid <= 6; tid++)
+		feed_slow(&model, "request", tid, 0, PARTS(30), NO_WAITS);
+	expect_sentence(&model, "The slowest spent most of its extra time in a sleep wait in call. "
+				"2 others spent most of theirs in a futex wait in lookup.");
+	model_free(&model);
+}
+END_TEST
+
+SUITE(slowest, two_stalls_are_told_before_three_blips,
+      instances_that_wait_in_one_place_are_told_apart_by_their_callers,
       a_rare_wait_is_typically_nothing_and_a_usual_one_its_mean,
       stalls_that_were_not_kept_do_not_make_a_wait_look_usual,
       the_largest_wait_is_not_blamed_if_it_is_usual, the_sentence_counts_those_that_are_alike,

@@ -260,19 +260,33 @@ static size_t count_equal(const text_list *texts, const struct site_text *text)
 	return count;
 }
 
-static struct slow_sentence make_sentence(const text_list *reasons)
+/* How long the instances with that reason took together. */
+static uint64_t sum_lengths(const struct window_row *row, const text_list *reasons,
+			    const struct site_text *reason)
+{
+	uint64_t ns = 0;
+
+	for (size_t i = 0; i < reasons->len; i++)
+		if (text_equal(reasons->at[i].text, reason->text))
+			time_add(&ns, window_length(&row->slowest.at[i].instance));
+	return ns;
+}
+
+/* The second reason is the one that cost most time, so that two stalls come before three blips. */
+static struct slow_sentence make_sentence(const struct window_row *row, const text_list *reasons)
 {
 	const struct site_text *first = reasons->at, *second = NULL;
 	const size_t like_first = count_equal(reasons, first);
 	struct slow_sentence sentence = { "" };
-	size_t like_second = 1;
+	uint64_t second_ns = 0;
 
 	VEC_EACH(reason, *reasons) {
-		const size_t count = count_equal(reasons, reason);
+		const uint64_t ns = sum_lengths(row, reasons, reason);
 
-		if (count > like_second && !text_equal(reason->text, first->text)) {
+		if (count_equal(reasons, reason) > 1 && ns > second_ns &&
+		    !text_equal(reason->text, first->text)) {
 			second = reason;
-			like_second = count;
+			second_ns = ns;
 		}
 	}
 	if (like_first == 1)
@@ -288,8 +302,8 @@ static struct slow_sentence make_sentence(const text_list *reasons)
 	else
 		TEXT_COPY(sentence.text, "No one thing made the slowest slow.");
 	if (second)
-		TEXT_APPEND(sentence.text, " %zu others spent most of theirs %s.", like_second,
-			    second->text);
+		TEXT_APPEND(sentence.text, " %zu others spent most of theirs %s.",
+			    count_equal(reasons, second), second->text);
 	return sentence;
 }
 
@@ -307,7 +321,7 @@ struct slow_sentence slowest_in_common(const struct model *model, const struct w
 		slowest_free(&comparison);
 	}
 	if (reasons.len)
-		sentence = make_sentence(&reasons);
+		sentence = make_sentence(row, &reasons);
 	VEC_FREE(reasons);
 	free_waits(&waits);
 	return sentence;
