@@ -71,6 +71,38 @@ LOCK='▒ futex +cache_lookup'
 	quit 0
 }
 
+@test "a function that waits for everything opens into its callers, each with its own stacks" {
+	need_bpf
+	view --why --in 'syscall:*nanosleep' -e context-switches -- "$WORK/reasons" branches
+	see ENDED
+	press w
+	see '▒ sleep +wait_for_anything .* 4 ' 'from await_row .* 1 ' 'from await_client .* 3 '
+	press Down Down Down Enter
+	see '─ sleep +wait_for_anything .*, from await_client' 'blocked in 3 waits' 'user +await_client'
+	hides await_row
+	press Escape
+	resize 140x40
+	press 3 Enter
+	see 'sleep +wait_for_anything from await_row' 'sleep +wait_for_anything from await_client'
+	press Enter Down Enter
+	see '─ sleep +wait_for_anything .*, from await_row' 'blocked in 1 wait$' 'user +await_row'
+	quit 0
+}
+
+@test "a pane with room for one wait names the largest" {
+	local height
+	need_bpf
+	view --why --in region -e context-switches -- "${STALLED[@]}"
+	see ENDED
+	press 3
+	for height in 24 26 28 30; do
+		resize "80x$height"
+		see "$LOCK"
+		hides ' more .* 100\.0%'
+	done
+	quit 0
+}
+
 @test "the slowest are kept before w, with their counters" {
 	view --gated -I 100 -e page-faults -- "$ACT" 'begin job' end 'begin job' touch=700 sleep=400 end \
 		'begin job' end

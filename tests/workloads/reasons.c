@@ -316,6 +316,32 @@ static void callers(void)
 	retry();
 }
 
+SITE void wait_for_anything(unsigned ms)
+{
+	usleep(ms * 1000);
+	STAY_ON_STACK();
+}
+
+SITE void await_row(void)
+{
+	wait_for_anything(300);
+	STAY_ON_STACK();
+}
+
+SITE void await_client(void)
+{
+	for (int i = 0; i < 3; i++)
+		wait_for_anything(50);
+	STAY_ON_STACK();
+}
+
+/* Like a server, it waits for everything in one function. */
+static void branches(void)
+{
+	await_row();
+	await_client();
+}
+
 SITE void write_pages(volatile char *memory, long pages)
 {
 	const long page = getpagesize();
@@ -378,12 +404,12 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} modes[] = { { "waits", waits },   { "spawns", spawns }, { "faults", faults },
 		      { "rivals", rivals }, { "moves", moves },   { "callers", callers },
-		      { "shared", shared }, { "flood", flood } };
+		      { "shared", shared }, { "flood", flood },   { "branches", branches } };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(modes[0]); i++)
 		if (strcmp(argv[1], modes[i].name) == 0) {
 			modes[i].run();
 			return 0;
 		}
-	errx(2, "usage: reasons waits|spawns|faults|rivals|moves|callers|shared|flood");
+	errx(2, "usage: reasons waits|spawns|faults|rivals|moves|callers|shared|flood|branches");
 }

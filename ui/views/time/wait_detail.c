@@ -13,11 +13,14 @@ struct phrase {
 	char text[2 * sizeof(struct site_text)];
 };
 
-static struct phrase title_of(const struct model *model, const struct wait *line)
+static struct phrase title_of(const struct model *model, const struct wait *line,
+			      const struct wait_branch *branch)
 {
 	struct phrase title;
 
 	TEXT_FORMAT(title.text, "%s  %s", wait_text_cause(model, line), wait_text_place(line).text);
+	if (branch)
+		TEXT_APPEND(title.text, ", %s", wait_branches_text(model, branch).text);
 	return title;
 }
 
@@ -44,13 +47,15 @@ static struct site_text waker_of_row(struct wait row)
 	return wait_text_waker(&row);
 }
 
-/* The first row of the line from `row` on, or NULL. */
-static const struct wait *find_row(const struct time_split *split, const struct wait *line,
+/* The first row of the line, or of that branch of it, from `row` on. NULL if there is none. */
+static const struct wait *find_row(const struct model *model, const struct time_split *split,
+				   const struct wait *line, const struct wait_branch *branch,
 				   const struct wait *row)
 {
 	for (; row < split->rows.at + split->rows.len; row++)
 		if (row->part == line->part && row->cause == line->cause &&
-		    time_split_find_line(split, row) == line)
+		    time_split_find_line(split, row) == line &&
+		    (!branch || wait_branches_has(model, branch, row)))
 			return row;
 	return NULL;
 }
@@ -115,24 +120,27 @@ static void draw_stack(struct area area, const struct model *model, const char *
 }
 
 void wait_detail_draw_pane(struct area area, const struct model *model,
-			   const struct time_split *split, const struct wait *line)
+			   const struct time_split *split, const struct wait *line,
+			   const struct wait_branch *branch)
 {
-	const struct wait *row = find_row(split, line, split->rows.at);
+	const struct wait *shown = branch ? &branch->line : line;
+	const struct wait *row = find_row(model, split, line, branch, split->rows.at);
 	const bool has_stacks = area.height >= WAIT_DETAIL_STACKS && row && row->site;
 	struct page page = pager_page(area);
 	struct phrase title;
 
-	area_rule(&area, title_of(model, line).text, row && row->site ? "Enter: all stacks" : "");
+	area_rule(&area, title_of(model, line, branch).text,
+		  row && row->site ? "Enter: all stacks" : "");
 	area = area_inset(area);
-	add_summary(&page, model, line);
+	add_summary(&page, model, shown);
 	pager_excerpt(&area, &page);
 	page_free(&page);
 	if (!has_stacks)
 		return;
 	TEXT_COPY(title.text, "Its stack");
-	if (row->ns < line->ns)
+	if (row->ns < shown->ns)
 		TEXT_APPEND(title.text, ", for %s of that time",
-			    number_share(row->ns, line->ns).text);
+			    number_share(row->ns, shown->ns).text);
 	draw_stack(area_take_left(&area, row->culprit_site ? area.width / 2 : area.width), model,
 		   title.text, row->site);
 	TEXT_FORMAT(title.text, "Stack of its waker, %s", wait_text_culprit(row).text);
@@ -155,18 +163,19 @@ static void add_row(struct page *page, const struct model *model, const struct w
 }
 
 void wait_detail_draw_page(struct list *scroll, struct area area, const struct model *model,
-			   const struct time_split *split, const struct wait *line)
+			   const struct time_split *split, const struct wait *line,
+			   const struct wait_branch *branch)
 {
-	const struct wait *row = find_row(split, line, split->rows.at);
+	const struct wait *row = find_row(model, split, line, branch, split->rows.at);
 	struct page page = pager_page(area);
 
-	add_summary(&page, model, line);
+	add_summary(&page, model, branch ? &branch->line : line);
 	for (int shown = 0; row && shown < ROWS_SHOWN; shown++) {
 		add_row(&page, model, row);
-		row = find_row(split, line, row + 1);
+		row = find_row(model, split, line, branch, row + 1);
 	}
 	if (row)
 		pager_line(&page, PAGE_DIM, "The export has the smaller stacks too.");
-	pager_draw(scroll, area, title_of(model, line).text, &page);
+	pager_draw(scroll, area, title_of(model, line, branch).text, &page);
 	page_free(&page);
 }

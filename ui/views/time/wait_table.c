@@ -43,7 +43,7 @@ enum {
 	ROOMY_HEIGHT = 12,
 	/* A row's key has its owner, then a number for its item, then its kind. */
 	OWNER_SHIFT = 44,
-	ITEM_SHIFT = 2,
+	ITEM_SHIFT = 3,
 };
 
 void wait_table_begin(struct wait_table *table, const struct model *model, int width)
@@ -75,14 +75,18 @@ static uint64_t item_number(const struct slow_item *item)
 
 static uint64_t key_of(const struct wait_entry *entry)
 {
-	const uint64_t low = item_number(&entry->item) << ITEM_SHIFT | entry->kind;
+	uint64_t low = item_number(&entry->item);
 
+	for (size_t i = 0; i < entry->branch.fork_count; i++)
+		low = low * 1000003 + entry->branch.forks[i];
+	low = low << ITEM_SHIFT | entry->kind;
 	return (uint64_t)entry->owner << OWNER_SHIFT | (low & ((1ULL << OWNER_SHIFT) - 1));
 }
 
 static void add(struct wait_table *table, struct wait_entry entry, const char *label)
 {
 	list_add(&table->list, (struct row){ .key = key_of(&entry), .label = label });
+	entry.item.branches = (branch_list){ 0 };
 	*VEC_PUSH(table->entries) = entry;
 }
 
@@ -92,10 +96,72 @@ void wait_table_add_owner(struct wait_table *table, struct wait_entry owner)
 	add(table, owner, owner.name);
 }
 
-static bool has_waker_row(const struct wait_table *table, const struct slow_item *item)
+static bool has_waker_row(const struct wait_table *table, const struct wait *line)
 {
-	return table->narrow && item->line && item->line->part == PART_BLOCKED &&
-	       item->line->culprit_kind == CULPRIT_TASK;
+	return table->narrow && line && line->part == PART_BLOCKED &&
+	       line->culprit_kind == CULPRIT_TASK;
+}
+
+/* The wait whose figures and waker the entry shows. NULL for a whole part. */
+static const struct wait *wait_of(const struct wait_entry *entry)
+{
+	return entry->branch.line.ns ? &entry->branch.line : entry->item.line;
+}
+
+/* NULL unless the entry stands for only some of its line's stacks, which can be told. */
+static const struct wait_branch *branch_of(const struct wait_entry *entry)
+{
+	return entry->branch.fork_count ? &entry->branch : NULL;
+}
+
+/*
+ * Adds what stands below an item, in at most `rows` rows. Its branches say more than its waker, so
+ * they come first; theirs follow if there is room for all. Returns how many rows it took.
+ */
+static size_t add_details(struct wait_table *table, struct wait_entry entry, size_t rows)
+{
+	const branch_list branches = entry.item.branches;
+	const size_t start = table->entries.len;
+	size_t wakers = 0;
+
+	VEC_EACH(branch, branches)
+		wakers += branch->fork_count && has_waker_row(table, &branch->line);
+	if (!branches.len || branches.len > rows) {
+		entry.kind = ENTRY_WAKER;
+		if (rows && has_waker_row(table, entry.item.line))
+			add(table, entry, NULL);
+		return table->entries.len - start;
+	}
+	VEC_EACH(branch, branches) {
+		entry.branch = *branch;
+		entry.kind = ENTRY_BRANCH;
+		add(table, entry, NULL);
+		entry.kind = ENTRY_WAKER;
+		if (branches.len + wakers <= rows && branch->fork_count &&
+		    has_waker_row(table, &branch->line))
+			add(table, entry, NULL);
+	}
+	return table->entries.len - start;
+}
+
+struct item_label {
+	char text[4 * sizeof(struct site_text)];
+};
+
+/* What a filter or a search is matched against. */
+static struct item_label label_of(const struct model *model, const struct slow_item *item)
+{
+	const struct wait *line = item->line;
+	struct item_label label;
+
+	if (line)
+		TEXT_FORMAT(label.text, "%s %s %s", wait_text_cause(model, line),
+			    wait_text_place(line).text, wait_text_waker(line).text);
+	else
+		TEXT_COPY(label.text, time_part_name(item->part));
+	VEC_EACH(branch, item->branches)
+		TEXT_APPEND(label.text, " %s", wait_branches_text(model, branch).text);
+	return label;
 }
 
 /* On a busy machine, a thread waits a little behind each of dozens of others. */
@@ -117,31 +183,27 @@ static void add_items(struct wait_table *table, struct wait_entry entry,
 	const bool all = rows == SIZE_MAX || *list->filter || *list->search;
 	bool full = false;
 
+	if (all)
+		rows = SIZE_MAX;
 	for (size_t i = 0; i < count; i++) {
-		const struct wait *line = items[i].line;
-		const size_t needed = 1 + has_waker_row(table, &items[i]);
-		char label[3 * sizeof(struct site_text)];
+		const size_t for_rest = i + 1 < count || rest.number;
 
-		full |= needed + (i + 1 < count || rest.number) > rows;
+		/* The largest is listed even if its waker cannot be. */
+		full |= i && 1 + has_waker_row(table, items[i].line) + for_rest > rows;
 		if (!all && (full || is_slight(&items[i], entry.split))) {
 			rest.number++;
 			rest.item.ns += items[i].ns;
 			continue;
 		}
-		if (line)
-			TEXT_FORMAT(label, "%s %s %s", wait_text_cause(table->model, line),
-				    wait_text_place(line).text, wait_text_waker(line).text);
-		else
-			TEXT_COPY(label, time_part_name(items[i].part));
-		if (!admits_all && !list_admits(list, label))
+		const struct item_label label = label_of(table->model, &items[i]);
+
+		if (!admits_all && !list_admits(list, label.text))
 			continue;
-		rows -= MIN(rows, needed);
+		rows -= MIN(rows, 1);
 		entry.item = items[i];
 		entry.kind = ENTRY_ITEM;
-		add(table, entry, label);
-		entry.kind = ENTRY_WAKER;
-		if (needed > 1)
-			add(table, entry, NULL);
+		add(table, entry, label.text);
+		rows -= add_details(table, entry, rows - MIN(rows, for_rest));
 	}
 	if (rest.number)
 		add(table, rest, NULL);
@@ -167,9 +229,14 @@ void wait_table_add_split(struct wait_table *table, uint32_t owner, const struct
 			*VEC_PUSH(items) = (struct slow_item){ part, .ns = split->parts[part] };
 	VEC_EACH(line, split->lines)
 		*VEC_PUSH(items) = (struct slow_item){ line->part, line, .ns = line->ns };
+	VEC_EACH(item, items)
+		if (item->line && wait_branches_are_worth_room(split, item->line))
+			item->branches = wait_branches_of(table->model, split, item->line);
 	VEC_SORT(items, compare_items);
 	add_items(table, (struct wait_entry){ .owner = owner, .split = split }, items.at, items.len,
 		  rows);
+	VEC_EACH(item, items)
+		VEC_FREE(item->branches);
 	VEC_FREE(items);
 }
 
@@ -181,7 +248,8 @@ void wait_table_add_comparison(struct wait_table *table, const struct slow_compa
 		  comparison->items.len, rows);
 }
 
-void wait_table_draw_name(struct pen *pen, const struct model *model, const struct slow_item *item)
+void wait_table_draw_name(struct pen *pen, const struct model *model, const struct slow_item *item,
+			  const struct wait_branch *branch)
 {
 	static const char *const meanings[TIME_PARTS] = {
 		[PART_RUNNING] = "on a CPU",
@@ -194,7 +262,10 @@ void wait_table_draw_name(struct pen *pen, const struct model *model, const stru
 	split_mark(pen, item->part);
 	pen_format(pen, split_ink(item->part), "%-*s ", CAUSE_CELLS,
 		   line ? wait_text_cause(model, line) : time_part_name(item->part));
-	if (line)
+	if (branch)
+		pen_format(pen, INK_CODE, "%s %s", line->site->info.function,
+			   wait_branches_text(model, branch).text);
+	else if (line)
 		pen_text(pen, line->part == PART_BLOCKED && line->site ? INK_CODE : INK_TEXT,
 			 wait_text_place(line).text);
 	else
@@ -239,8 +310,10 @@ static void draw_entry(struct cells cells, const struct wait_table *table,
 		       const struct wait_entry *entry)
 {
 	const struct slow_item *item = &entry->item;
-	const struct wait *line = item->line;
-	const int indent = table->has_owners ? INDENT_CELLS : 0;
+	const struct wait *line = wait_of(entry);
+	const uint64_t ns = line ? line->ns : item->ns;
+	const int indent =
+		(table->has_owners ? INDENT_CELLS : 0) + (entry->branch.line.ns ? INDENT_CELLS : 0);
 
 	if (entry->kind == ENTRY_WAKER) {
 		pen_take(&cells.line, indent + INDENT_CELLS);
@@ -249,16 +322,21 @@ static void draw_entry(struct cells cells, const struct wait_table *table,
 		return;
 	}
 	pen_take(&cells.at[NAME], indent);
-	draw_short_duration(cells.at[TIME], item->ns);
-	pen_right(&cells.at[SHARE], INK_TEXT, number_share(item->ns, entry->split->total_ns).text);
+	draw_short_duration(cells.at[TIME], ns);
+	pen_right(&cells.at[SHARE], INK_TEXT, number_share(ns, entry->split->total_ns).text);
 	if (entry->kind == ENTRY_REST) {
 		pen_format(&cells.at[NAME], INK_DIM, "  %s more",
 			   number_grouped(entry->number).text);
 		return;
 	}
-	wait_table_draw_name(&cells.at[NAME], table->model, item);
-	draw_typical(cells.at[TYPICAL], item);
-	split_part_bar(cells.at[BAR], item->part, item->ns, entry->split->total_ns);
+	if (entry->kind == ENTRY_BRANCH) {
+		pen_text(&cells.at[NAME], branch_of(entry) ? INK_CODE : INK_DIM,
+			 wait_branches_text(table->model, &entry->branch).text);
+	} else {
+		wait_table_draw_name(&cells.at[NAME], table->model, item, NULL);
+		draw_typical(cells.at[TYPICAL], item);
+		split_part_bar(cells.at[BAR], item->part, ns, entry->split->total_ns);
+	}
 	if (!line || line->unexplained)
 		return;
 	draw_count(cells.at[COUNT], line->count);
@@ -321,7 +399,8 @@ void wait_table_draw(struct wait_table *table, struct area area, bool focused)
 		return;
 	/* Unless a wait is selected, the pane has the largest. */
 	wait_detail_draw_pane(detail, table->model, current->split,
-			      current->item.line ? current->item.line : current->split->lines.at);
+			      current->item.line ? current->item.line : current->split->lines.at,
+			      branch_of(current));
 }
 
 bool wait_table_draw_opened(struct wait_table *table, struct area area)
@@ -331,7 +410,7 @@ bool wait_table_draw_opened(struct wait_table *table, struct area area)
 
 		if (table->list.rows.at[i].key == table->list.selected && entry->item.line) {
 			wait_detail_draw_page(&table->page, area, table->model, entry->split,
-					      entry->item.line);
+					      entry->item.line, branch_of(entry));
 			return true;
 		}
 	}

@@ -7,17 +7,19 @@
 enum wait_entry_kind {
 	ENTRY_OWNER, /* whose time the entries below it are */
 	ENTRY_ITEM,
-	ENTRY_WAKER, /* of the item above, where the table has no room for a column of them */
-	ENTRY_REST,  /* the sum of the items that are not listed */
+	ENTRY_BRANCH, /* the part of the item above that came from some callers */
+	ENTRY_WAKER,  /* of the entry above, where the table has no room for a column of them */
+	ENTRY_REST,   /* the sum of the items that are not listed */
 };
 
 struct wait_entry {
 	enum wait_entry_kind kind;
 	uint32_t owner;
 	const struct time_split *split;
-	struct slow_item item;
-	const char *name; /* of an owner */
-	uint64_t number;  /* an owner's threads, or how many items the rest has */
+	struct slow_item item;     /* its `branches` are not kept */
+	struct wait_branch branch; /* of a branch and its waker; otherwise zeroed */
+	const char *name;          /* of an owner */
+	uint64_t number;           /* an owner's threads, or how many items the rest has */
 	bool open;
 };
 
@@ -53,5 +55,6 @@ struct list *wait_table_list(struct wait_table *table);
 bool wait_table_act(struct wait_table *table, int action);
 void wait_table_free(struct wait_table *table);
 
-/* The item's mark, cause and place, in a line. */
-void wait_table_draw_name(struct pen *pen, const struct model *model, const struct slow_item *item);
+/* The item's mark, cause and place, in a line. With a branch, the place is cut short for it. */
+void wait_table_draw_name(struct pen *pen, const struct model *model, const struct slow_item *item,
+			  const struct wait_branch *branch);

@@ -106,8 +106,9 @@ static const char *why_not_split(const struct model *model, const struct slow_in
 					       : "(its time is still to come)";
 }
 
+/* `all` is the time of the instance's row. */
 static void draw_instance(struct cells cells, const struct model *model,
-			  const struct slow_instance *slow)
+			  const struct time_split *all, const struct slow_instance *slow)
 {
 	struct time_split split = time_split_of_instance(model, slow);
 	struct slow_item largest = { 0 };
@@ -126,17 +127,22 @@ static void draw_instance(struct cells cells, const struct model *model,
 		if (split.parts[part] > largest.ns &&
 		    (!split.lines.len || part == PART_RUNNING || part == PART_OTHER))
 			largest = (struct slow_item){ part, .ns = split.parts[part] };
+	if (largest.line)
+		largest.branches = wait_branches_of_part(model, all, &split, largest.line);
 	pen_take(&cells.at[LARGEST], 1);
 	if (largest.ns)
-		wait_table_draw_name(&cells.at[LARGEST], model, &largest);
+		wait_table_draw_name(&cells.at[LARGEST], model, &largest,
+				     wait_branches_main(&largest.branches, largest.line));
 	else
 		pen_text(&cells.at[LARGEST], INK_DIM, why_not_split(model, slow));
+	VEC_FREE(largest.branches);
 	time_split_free(&split);
 }
 
 static void draw_list(struct list *list, const struct model *model, const struct window_row *window,
 		      struct area area)
 {
+	struct time_split all = time_split_of_row(model, window);
 	size_t ids[COLUMNS_MAX] = { 0 };
 
 	define_columns(list, model, window, ids, area.theme);
@@ -149,11 +155,12 @@ static void draw_list(struct list *list, const struct model *model, const struct
 			pen_text(&cells.line, INK_TEXT, " all instances together");
 			continue;
 		}
-		draw_instance(cells, model, slow);
+		draw_instance(cells, model, &all, slow);
 		for (size_t i = EVENTS; i < list->column_count; i++)
 			draw_short_value(cells.at[i], &model->events.at[ids[i]].info,
 					 window_instance_value(window, &slow->instance, ids[i]));
 	}
+	time_split_free(&all);
 }
 
 static struct slow_sentence common_sentence(const struct model *model,
