@@ -17,6 +17,25 @@ load screen
 	quit 0
 }
 
+@test "after the end, Syscalls does not claim that none was made, and its advice works" {
+	need_tracepoints
+	view -e page-faults -- "$ACT" call=250
+	see ENDED
+	press s
+	see 'The run has ended' "evtop --in 'syscall:\*' --by error,path,comm -- COMMAND"
+	hides 'has returned yet|e errors'
+	quit 0
+	term set -g exit-empty off \; kill-session
+	rm status
+
+	view --in 'syscall:*' --by error,path,comm -e page-faults -- "$ACT" call=250
+	see ENDED 'getppid .* 250 '
+	hides RATE/s
+	press s
+	see '>getppid +250 ' 'What fails most'
+	quit 0
+}
+
 @test "a region's instances have their thread and no number" {
 	need_root
 	view --in region -e page-faults -- "$WORK/inside" begin=fill touch=100 end= begin=open

@@ -163,6 +163,9 @@ static void define_columns(struct split_top *top, const struct frame *frame,
 	}
 	if (!frame->unit)
 		list->columns[SHARE].width = list->columns[BAR].width = 0;
+	/* The last interval may be a sliver, whose rate says nothing of the run. */
+	if (frame->model->ended && list->sort != RATE)
+		list->columns[RATE].width = 0;
 	list->columns[list->sort].priority = 0;
 }
 

@@ -83,6 +83,23 @@ static void draw_overview(struct syscalls *view, const struct model *model, stru
 	draw_selected(view, model, window, area);
 }
 
+static void draw_absence(const struct model *model, struct area area)
+{
+	area_rule(&area, model->ended ? "No syscalls to show" : "No syscall has returned yet", "");
+	area = area_inset(area);
+	if (!model->ended) {
+		area_prose(&area, INK_TEXT,
+			   "A call is counted when it returns, so a process that only computes, or "
+			   "that sleeps in one call, shows nothing here.");
+		return;
+	}
+	area_prose(&area, INK_TEXT,
+		   "The run has ended, and syscalls are timed only while this view is shown. "
+		   "To have all of a command's calls, with their errors and paths:");
+	area_take_line(&area);
+	area_prose(&area, INK_CODE, "evtop --in 'syscall:*' --by error,path,comm -- COMMAND");
+}
+
 static void draw(struct ui *ui, void *state, const struct model *model, struct area area)
 {
 	struct syscalls *view = state;
@@ -104,11 +121,7 @@ static void draw(struct ui *ui, void *state, const struct model *model, struct a
 		draw_overview(view, model, area);
 	} else {
 		list->rows.len = 0;
-		area_rule(&area, "No syscall has returned yet", "");
-		area = area_inset(area);
-		area_prose(&area, INK_TEXT,
-			   "A call is counted when it returns, so a process that only computes, or "
-			   "that sleeps in one call, shows nothing here.");
+		draw_absence(model, area);
 	}
 }
 
@@ -153,6 +166,10 @@ static bool offers(const void *state, int action)
 {
 	const struct syscalls *view = state;
 
+	if (!view->matrix.list.rows.len &&
+	    (action == ACTION_FAILURES || action == ACTION_RATES ||
+	     action == ACTION_PREVIOUS_EVENT || action == ACTION_NEXT_EVENT))
+		return false;
 	if (action == ACTION_ENTER || action == ACTION_SPLIT)
 		return view->page != PAGE_FAILURES;
 	return view->page == PAGE_MATRIX ||
