@@ -136,6 +136,17 @@ above() {
 	quit 0
 }
 
+@test "figures from /proc are given no share of a gated count" {
+	become_nobody
+	view --gated -I 100 -e page-faults -- "$ACT" touch=3000 sleep=300 'begin job' touch=200 end sleep=300
+	see ENDED
+	resize 120x30
+	see 'page-faults .* 2[0-9]{2} .*\(tasks not gated\)' 'COMMAND \(not gated\)'
+	press 2
+	see 'from /proc\. They ignore the gate\.'
+	quit 0
+}
+
 @test "two processes on one CPU are seen to wait for it, without --why" {
 	become_nobody
 	view -I 200 -e task-clock -- taskset -c 0 sh -c '"$0" spin=60000 & exec "$0" spin=60000' "$ACT"

@@ -7,6 +7,7 @@
 #include "explain/explain.h"
 #include "model/task/task_leaders.h"
 #include "ui/views/event_remarks.h"
+#include "ui/views/task/task_words.h"
 #include "ui/widgets/amount.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/table.h"
@@ -278,6 +279,10 @@ static void draw_mostly(struct pen pen, const struct task_groups *groups,
 				groups->query.difference.model->ended ? SPAN_RUN : SPAN_REFRESH)
 			    .number)
 			pen_format(&pen, INK_DIM, "(%s)", context);
+		return;
+	}
+	if (task_query_has_event(&groups->query, event) && task_words_ignore_gate(&groups->query)) {
+		pen_text(&pen, INK_DIM, "(tasks not gated)");
 		return;
 	}
 	count = task_groups_leaders(groups, event, leaders, LEADERS);

@@ -175,6 +175,9 @@ static void draw_caption(struct pen pen, const struct tasks *view,
 		   scanned               ? ", from /proc"
 		   : model->run.narrowed ? ", inside --in"
 					 : "");
+	if (task_words_ignore_gate(query))
+		pen_whole(&pen, INK_WARNING,
+			  model->run.narrowed ? " They ignore --in." : " They ignore the gate.");
 	if (figures->groups->all_exited)
 		pen_whole(&pen, INK_TEXT, " Everything in focus has exited.");
 	if (view->rows.is_held)

@@ -29,6 +29,8 @@ static void define_columns(struct list *list, const struct task_columns *figures
 	};
 
 	table_define(list, first, FIRST_FIGURE);
+	if (task_words_ignore_gate(&figures->groups->query))
+		list->columns[COMMAND].title = "COMMAND (not gated)";
 	for (size_t place = 0; place < figures->count; place++) {
 		struct column *column = &list->columns[list->column_count++];
 

@@ -92,6 +92,17 @@ void task_words_draw_arguments(struct pen *pen, const struct task_groups *groups
 		draw_command_line(pen, details.command_line, task->name);
 }
 
+bool task_words_ignore_gate(const struct task_query *query)
+{
+	const struct model *model = query->difference.model;
+	/* A program may move its gate in one interval and not in the next. */
+	const enum span span = model->run.controlled ? SPAN_RUN : query->request.span;
+	const uint64_t open_ns = model->spans[span].open_to_ns - model->spans[span].open_from_ns;
+
+	return query->source == TASKS_FROM_PROC && !task_match_is_set(&model->focus.tasks) &&
+	       (model->run.narrowed || open_ns < model_span_ns(model, span) / 100 * 99);
+}
+
 struct task_label task_words_focus_label(const struct task_group *group)
 {
 	const char *last = group->kind == GROUP_CGROUP ? strrchr(group->name, '/') : NULL;

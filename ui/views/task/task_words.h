@@ -15,3 +15,9 @@ void task_words_draw_arguments(struct pen *pen, const struct task_groups *groups
 
 /* What the header calls a focus on it. It has no count, since that changes. */
 struct task_label task_words_focus_label(const struct task_group *group);
+
+/*
+ * Whether the tasks' figures hold what the events' leave out, since /proc knows nothing of the gate
+ * or of --in. Never in a focus, whose events are the sums of its tasks.
+ */
+bool task_words_ignore_gate(const struct task_query *query);
