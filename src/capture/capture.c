@@ -137,6 +137,7 @@ static int open_engine(struct collector *collector, struct error *error)
 		.later_events = options->interactive && !needed,
 		.causes = options->why || options->interactive,
 		.slowest = options->slowest,
+		.compact = options->compact,
 		.tags = options->mode == COUNT_BY_ENGINE_IN_WINDOWS && options->sampling.on,
 	};
 

@@ -110,7 +110,8 @@ static int open_processes(const struct opening *run, struct source **opened)
 {
 	const bool has_scan = run->options->refresh_ns != 0;
 
-	if (!run->options->secondary && (has_scan || (run->engine && run->options->task_counts)))
+	if (!run->options->secondary && !run->options->compact &&
+	    (has_scan || (run->engine && run->options->task_counts)))
 		*opened =
 			process_source_new(run->stream, run->engine, has_scan ? NULL : run->target);
 	return 0;

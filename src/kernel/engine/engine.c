@@ -214,7 +214,7 @@ static uint32_t size_note_ring(const struct engine_request *request, uint32_t cp
 
 	while (bytes < 8 << 20 && bytes / cpus < 128 << 10)
 		bytes *= 2;
-	return request->task_counts ? bytes : 0;
+	return request->task_counts && !request->compact ? bytes : 0;
 }
 
 int engine_open(struct engine **opened, const struct engine_request *request, struct error *error)
@@ -231,10 +231,12 @@ int engine_open(struct engine **opened, const struct engine_request *request, st
 	engine->lists_all = request->later_events;
 	engine->config.cpus = (uint32_t)MIN(MAX(possible_cpus, 1), ENGINE_CPU_WORDS * 64);
 	engine->config.has_causes = request->causes || request->sites;
+	engine->config.omits_preemptors = request->compact;
 	engine->splits = request->splits;
 	engine->config.has_tags = request->tags;
 	engine->config.note_ring_bytes = size_note_ring(request, engine->config.cpus);
-	engine->class_sites = engine->config.has_causes ? engine_class_sites_new() : NULL;
+	engine->class_sites =
+		engine->config.has_causes ? engine_class_sites_new(request->compact) : NULL;
 	engine->events = *request->events;
 	VEC_UNSHARE(engine->events);
 	if (target->ids_kind == IDS_CPUS) {

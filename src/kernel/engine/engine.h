@@ -41,6 +41,7 @@ struct engine_request {
 	bool causes;      /* engine_start_causes() and engine_start_time() may be called */
 	uint32_t slowest; /* how many of the longest instances each row keeps */
 	bool tags;        /* samples will need to know their windows */
+	bool compact;     /* no process is described, and no switch says who preempted */
 };
 
 /* Whether this build, kernel and user can have an engine; if not, says why. */

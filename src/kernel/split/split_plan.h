@@ -50,6 +50,11 @@ int split_plan_syscalls(struct split_plan *plan, struct split_words words, const
 			struct error *error);
 void split_plan_free(struct split_plan *plan);
 
+static inline uint32_t split_plan_rows_limit(const struct split_plan *plan)
+{
+	return plan->rows_limit ?: SPLIT_ROWS_MAX;
+}
+
 bool split_plan_needs_sites(const struct split_plan *plan);
 
 /* One key's value, as the programs found it. */

@@ -68,7 +68,7 @@ static __always_inline __u64 describe_switch(const __u64 *arguments, const struc
 		hit->cause.kind = HIT_YIELD;
 	} else if (leaving->manner == WAIT_PREEMPTED) {
 		hit->cause.kind = HIT_PREEMPTED;
-		if (!is_idle(next))
+		if (!is_idle(next) && !config.omits_preemptors)
 			copy_name(hit->detail, next->comm);
 	} else if (arguments[3] & TASK_IS_DEAD) {
 		hit->cause.kind = HIT_EXIT;

@@ -95,7 +95,8 @@ struct engine_config {
 	__u32 prctl_number;
 	__u32 defers_causes; /* a second copy of the programs, with has_causes, may take over */
 	__u32 has_causes, yield_number, page_shift;
-	char name_format[4]; /* "%ps": a format must lie in memory that cannot change */
+	__u32 omits_preemptors; /* their names do not tell one class of switch from another */
+	char name_format[4];    /* "%ps": a format must lie in memory that cannot change */
 	char softirq_names[SOFTIRQ_NAMES][16] __attribute__((aligned(8)));
 	__u32 has_tags;
 	__u32 note_ring_bytes; /* 0 if processes are not noted */

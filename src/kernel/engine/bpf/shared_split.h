@@ -35,6 +35,7 @@ struct split_config {
 	__u32 at_switch;                /* its tracepoint fires as a task leaves the CPU */
 	__u32 counts_lane;              /* no perf counter does that */
 	__u32 is_filtered;              /* only the hits that move the lane's counter count */
+	__u32 rows_limit;               /* at most SPLIT_ROWS */
 	__u8 lanes[ENGINE_EVENT_LANES]; /* by subject */
 	struct split_call calls[SPLIT_SUBJECTS]; /* by the engine's row */
 };

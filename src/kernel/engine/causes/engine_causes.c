@@ -315,6 +315,9 @@ void engine_place_hits(struct engine *engine, const struct engine_cause_client *
 		at += words_in(snapshot);
 	}
 	causes->taken.len = 0;
+	/* A burst can take megabytes, which a long run should not hold for good. */
+	if (causes->taken.cap * sizeof(*causes->taken.at) > HIT_RING_BYTES / 64)
+		VEC_FREE(causes->taken);
 }
 
 size_t engine_route_hit(struct engine *engine, const struct engine_hit *hit,

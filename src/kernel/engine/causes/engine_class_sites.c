@@ -1,5 +1,7 @@
 #include "kernel/engine/causes/engine_class_sites.h"
 
+#include <stdatomic.h>
+
 enum {
 	GENERATIONS = 16 /* each lasts for at least two rounds of counting */
 };
@@ -27,9 +29,14 @@ static uint32_t current_reference(const struct engine *engine, uint32_t index)
 	return class_reference(index, &now);
 }
 
-_Atomic uint64_t *engine_class_sites_new(void)
+_Atomic uint64_t *engine_class_sites_new(bool resident)
 {
-	return alloc_array((size_t)GENERATIONS * HIT_CLASSES, sizeof(_Atomic uint64_t));
+	const size_t count = (size_t)GENERATIONS * HIT_CLASSES;
+	_Atomic uint64_t *entries = alloc_array(count, sizeof(*entries));
+
+	for (size_t i = 0; resident && i < count; i++)
+		atomic_store_explicit(&entries[i], 0, memory_order_relaxed);
+	return entries;
 }
 
 void engine_class_sites_set(struct engine *engine, uint32_t index, uint32_t site)

@@ -82,6 +82,7 @@ static struct split_load *find_load(struct engine_split *split, const struct spl
 	struct split_load *load = VEC_PUSH(split->loads);
 
 	load->config = *config;
+	load->config.rows_limit = split_plan_rows_limit(split->plan);
 	return load;
 }
 
@@ -138,6 +139,7 @@ static void add_syscalls(struct engine_split *split)
 	struct split_load *load = VEC_PUSH(split->loads);
 
 	load->config = config_of(&target->layout, HOOK_SYSCALL);
+	load->config.rows_limit = split_plan_rows_limit(split->plan);
 	*VEC_PUSH(load->targets) = target;
 	VEC_EACH(number, split->plan->syscalls) {
 		const uint32_t row = *number < ENGINE_SYSCALLS

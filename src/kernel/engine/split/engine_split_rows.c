@@ -162,7 +162,7 @@ static void gather_others(struct telling *telling, struct split_load *load)
 static void gather_rows(struct telling *telling, struct split_load *load)
 {
 	const uint32_t used = __atomic_load_n(&load->memory->rows_used, __ATOMIC_RELAXED);
-	const uint32_t limit = telling->split->plan->rows_limit ?: SPLIT_ROWS_MAX;
+	const uint32_t limit = load->config.rows_limit;
 
 	VEC_RESIZE(load->rows, MIN(used, SPLIT_ROWS));
 	for (size_t i = 0; i < load->rows.len; i++) {

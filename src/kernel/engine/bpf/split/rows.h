@@ -95,7 +95,7 @@ GLOBAL(make_row, __u32 index)
 		return 0;
 	EACH_KEY(key)
 	size += has_bytes(key) ? hit->values[key] & BYTES_SIZE : 0;
-	if (ONCE(memory->rows_used) >= SPLIT_ROWS ||
+	if (ONCE(memory->rows_used) >= split.rows_limit ||
 	    ONCE(memory->text_used) + size > SPLIT_TEXT_BYTES)
 		return 0;
 	const __u64 number = loaded(__sync_fetch_and_add(&memory->rows_used, 1));
