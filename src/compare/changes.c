@@ -151,6 +151,14 @@ static bool is_compared(const struct observations *table, const struct quantity 
 	return !quantity->info.percentile;
 }
 
+static bool is_one_sided(const struct observations *table, uint32_t number, uint32_t runs)
+{
+	const struct quantity *quantity = number ? observations_at(table, number) : NULL;
+
+	return quantity && !observations_count(quantity, SIDE_OLD, runs) !=
+				   !observations_count(quantity, SIDE_NEW, runs);
+}
+
 static void judge_rows(struct changes *changes, const struct observations *table)
 {
 	const size_t rows = changes->rows.len;
@@ -162,6 +170,8 @@ static void judge_rows(struct changes *changes, const struct observations *table
 
 		for (enum run_side side = 0; side < RUN_SIDES; side++)
 			series[i][side] = gather(table, change, side, changes->runs);
+		change->window_one_sided =
+			is_one_sided(table, change->of->instances, changes->runs);
 		change->obstacle = find_obstacle(changes, series[i]);
 		tests[i] = change->obstacle || !changes->repeated
 				   ? (struct rank_test){ .p = 1, .least_p = 1 }
@@ -251,6 +261,7 @@ static void add_remarks(struct changes *changes, const struct quantity *remark)
 void changes_judge(struct changes *changes, const struct observations *table)
 {
 	changes->runs = MIN(table->runs[SIDE_OLD], table->runs[SIDE_NEW]);
+	changes->narrowed = table->narrowed;
 	for (uint32_t number = 1; number <= table->quantities.len; number++) {
 		const struct quantity *quantity = observations_at(table, number);
 

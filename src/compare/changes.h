@@ -30,7 +30,8 @@ struct change {
 	uint32_t quantity;
 	struct change_side sides[RUN_SIDES];
 	enum verdict verdict;
-	char *obstacle; /* why the sides cannot be set against each other, or NULL */
+	char *obstacle;        /* why the sides cannot be set against each other, or NULL */
+	bool window_one_sided; /* only one side has its window at all */
 	bool tested, has_interval;
 	double p;
 	struct rank_interval interval; /* of new minus old */
@@ -44,6 +45,7 @@ struct changes {
 	const char *labels[RUN_SIDES]; /* such as "A" and "B" */
 	const char *titles[RUN_SIDES]; /* the commands or the files */
 	bool repeated;                 /* the runs were made to be tested for noise */
+	bool narrowed;                 /* as in the observations */
 	uint32_t runs;                 /* of each side */
 	VEC(struct change) rows;       /* largest first */
 	name_list warnings;            /* sentences */

@@ -11,10 +11,10 @@
 
 enum {
 	INDENT = 2,
-	LABEL_WIDTH = 28,
+	LABEL_WIDTH = 23,
 	LEAST_FIGURE_WIDTH = 10,
 	CHANGE_WIDTH = 9,
-	MARGIN_WIDTH = 8,
+	VERDICT_WIDTH = 8,
 	SHORT_TABLE = 12, /* rows, which are then all shown */
 	/* In a longer one, how many that moved. Times never hold still, and would bury the counts.
 	 */
@@ -29,8 +29,13 @@ struct layout {
 	bool full;
 };
 
+struct shown_row {
+	const struct change *change;
+	const struct change *first; /* of its window, whose rows stay together; or itself */
+};
+
 struct cells {
-	struct number change, margin;
+	struct number change, low, high;
 };
 
 static bool is_time(const struct quantity_info *of)
@@ -71,12 +76,15 @@ static struct number side_text(const struct change *change, enum run_side side)
 	return text;
 }
 
-static struct number percent_text(long double percent, bool with_sign)
+/* `round` goes outwards for the ends of an interval. */
+static struct number percent_text(long double amount, long double of,
+				  long double (*round)(long double))
 {
-	struct number text;
+	const long double percent = 100 * amount / of, steps = fabsl(percent) < 100 ? 10 : 1;
+	struct number text = { "0" };
 
-	TEXT_FORMAT(text.text, with_sign ? "%+.*Lf%%" : "%.*Lf%%", fabsl(percent) < 99.95 ? 1 : 0,
-		    percent);
+	if (amount)
+		TEXT_FORMAT(text.text, "%+.*Lf%%", steps > 1, round(percent * steps) / steps);
 	return text;
 }
 
@@ -85,42 +93,52 @@ static struct cells change_cells(const struct change *change)
 {
 	const long double old = change->sides[SIDE_OLD].median;
 	const long double difference = change->sides[SIDE_NEW].median - old;
-	const long double margin =
-		fmaxl(change->interval.high - difference, difference - change->interval.low);
+	const struct rank_interval interval = change->interval;
 	const bool small = !is_time(change->of) && (old < 100 || fabsl(difference) < old / 100);
-	struct cells cells = { { "" }, { "" } };
 
-	if (change->obstacle || (!difference && (!margin || !change->has_interval)))
-		return cells;
-	if (old <= 0 || small || difference >= 100 * old) {
-		cells.change = amount_text(change->of, difference, "+");
-		cells.margin = amount_text(change->of, margin, "");
-	} else {
-		cells.change = percent_text(100 * difference / old, true);
-		cells.margin = percent_text(ceill(1000 * margin / old) / 10, false);
-	}
-	if (!change->has_interval)
-		cells.margin.text[0] = '\0';
-	return cells;
+	if (change->obstacle || (!difference && interval.low == interval.high))
+		return (struct cells){ 0 };
+	if (old <= 0 || small || difference >= 100 * old || interval.low < -old)
+		return (struct cells){ amount_text(change->of, difference, "+"),
+				       amount_text(change->of, interval.low, "+"),
+				       amount_text(change->of, interval.high, "+") };
+	return (struct cells){ percent_text(difference, old, roundl),
+			       percent_text(interval.low, old, floorl),
+			       percent_text(interval.high, old, ceill) };
 }
 
-static void put_label(struct page *page, const struct quantity_info *of)
+static void put_window(struct page *page, const struct quantity_info *of)
 {
-	const bool plain = !*of->window || text_equal(of->window_kind, "region") ||
-			   text_equal(of->window_kind, "control") || of->kind == QUANTITY_SYSCALL;
-
-	compose_line(page);
-	compose_tab(page, INDENT);
-	if (!plain)
+	if (!text_equal(of->window_kind, "region") && !text_equal(of->window_kind, "control") &&
+	    !text_equal(of->window_kind, "syscall"))
 		compose_span(page, PAGE_DIM, "%s:", of->window_kind);
-	if (*of->window)
+	compose_span(page, PAGE_CODE, "%s", of->window);
+}
+
+/* A syscall's name is short enough to stand on each of its rows. */
+static bool is_under_window(const struct quantity_info *of)
+{
+	return of->instances && of->kind != QUANTITY_SYSCALL;
+}
+
+static size_t indent_of(const struct quantity_info *of)
+{
+	return is_under_window(of) ? 2 * INDENT : INDENT;
+}
+
+/* What follows starts in that column, on the next line if the label reaches it. */
+static void put_label(struct page *page, const struct quantity_info *of, size_t column)
+{
+	compose_line(page);
+	compose_tab(page, indent_of(of));
+	if (of->kind == QUANTITY_SYSCALL)
 		compose_span(page, PAGE_CODE, "%s ", of->window);
 	compose_span(page, PAGE_TEXT, "%s", of->name);
 	if (*of->unit && !is_time(of))
 		compose_span(page, PAGE_DIM, " (%s)", of->unit);
-	if (compose_columns(&page->lines.at[page->lines.len - 1]) >= LABEL_WIDTH)
+	if (compose_columns(&page->lines.at[page->lines.len - 1]) + 2 > column)
 		compose_line(page);
-	compose_tab(page, LABEL_WIDTH);
+	compose_tab(page, column);
 }
 
 static void put_row(const struct layout *layout, const struct change *change)
@@ -132,26 +150,27 @@ static void put_row(const struct layout *layout, const struct change *change)
 	const struct cells cells = change_cells(change);
 	const enum run_side only = changes_only_side(change);
 	struct page *page = layout->page;
+	const struct number old = side_text(change, SIDE_OLD), new = side_text(change, SIDE_NEW);
 
-	put_label(page, change->of);
-	for (enum run_side side = 0; side < RUN_SIDES; side++)
-		compose_span(page, PAGE_TEXT, "%s%*s", side ? " " : "", layout->figure_width,
-			     side_text(change, side).text);
+	put_label(page, change->of, LABEL_WIDTH + (size_t)layout->figure_width - strlen(old.text));
+	compose_span(page, PAGE_TEXT, "%s %*s", old.text, layout->figure_width, new.text);
 	compose_span(page, changes_has_moved(change) ? styles[change->verdict] : PAGE_TEXT, " %*s",
 		     CHANGE_WIDTH, cells.change.text);
-	if (layout->changes->repeated)
-		compose_span(page, PAGE_DIM, " %*s", MARGIN_WIDTH, cells.margin.text);
 	if (change->obstacle && only < RUN_SIDES)
 		compose_span(page, PAGE_WARNING, "  %s only", layout->changes->labels[only]);
 	else
 		compose_span(page, styles[change->verdict], "  %s",
 			     changes_verdict_name(change->verdict));
+	if (change->interval.low != change->interval.high)
+		compose_span(page, PAGE_DIM, "%*s%s..%s",
+			     VERDICT_WIDTH - (int)strlen(changes_verdict_name(change->verdict)), "",
+			     cells.low.text, cells.high.text);
 	if (change->obstacle && only == RUN_SIDES)
-		compose_prose(page, PAGE_DIM, 2 * (size_t)INDENT, change->obstacle);
+		compose_prose(page, PAGE_DIM, indent_of(change->of) + INDENT, change->obstacle);
 	if (!change->site)
 		return;
 	compose_line(page);
-	compose_span(page, PAGE_DIM, "%*s%s in ", 2 * INDENT, "",
+	compose_span(page, PAGE_DIM, "%*s%s in ", (int)indent_of(change->of) + INDENT, "",
 		     amount_text(change->of, change->site_change, "+").text);
 	compose_span(page, PAGE_CODE, "%s%s%s", change->site, *change->source ? "  " : "",
 		     change->source);
@@ -167,7 +186,7 @@ static void put_heading(const struct layout *layout, const char *title)
 		     changes->labels[SIDE_OLD], layout->figure_width, changes->labels[SIDE_NEW],
 		     CHANGE_WIDTH, "change");
 	if (changes->repeated)
-		compose_span(layout->page, PAGE_DIM, " %*s", MARGIN_WIDTH, "+/-");
+		compose_span(layout->page, PAGE_DIM, "  %*s%s", VERDICT_WIDTH, "", "interval");
 }
 
 static bool has_no_number(const struct change *change)
@@ -187,44 +206,102 @@ static bool is_listed(const struct layout *layout, const struct change *change,
 	       change->sides[SIDE_OLD].median || change->sides[SIDE_NEW].median;
 }
 
-static void put_folded(struct page *page, const size_t folded[VERDICT_SAME + 1], bool any_shown)
+/* The rows that a table shows, and a count of the others. */
+struct selection {
+	VEC(struct shown_row) rows;
+	size_t counts, times; /* that moved */
+	size_t folded[VERDICT_SAME + 1], folded_one_sided;
+};
+
+static void put_folded(struct page *page, const struct selection *selection)
 {
 	char text[160] = "";
 
 	for (enum verdict verdict = 0; verdict <= VERDICT_SAME; verdict++)
-		if (folded[verdict])
-			TEXT_APPEND(text, "%s%zu %s", *text ? ", " : "", folded[verdict],
+		if (selection->folded[verdict])
+			TEXT_APPEND(text, "%s%zu %s", *text ? ", " : "", selection->folded[verdict],
 				    changes_verdict_name(verdict));
+	if (selection->folded_one_sided)
+		TEXT_APPEND(text, "%s%zu on one side only", *text ? ", " : "",
+			    selection->folded_one_sided);
 	if (!*text)
 		return;
 	compose_line(page);
 	compose_span(page, PAGE_DIM, "%*s(%s%s; --full lists them)", INDENT, "",
-		     any_shown ? "also " : "", text);
+		     selection->rows.len ? "also " : "", text);
+}
+
+/* A window that only one side has is always shown, by the rows that count its instances. */
+static bool wins_place(struct selection *selection, const struct change *change)
+{
+	const bool one_sided = changes_only_side(change) < RUN_SIDES;
+
+	if (change->window_one_sided)
+		return text_equal(change->of->measure, "count");
+	if (!changes_has_moved(change) && !(one_sided && change->obstacle))
+		return false;
+	return is_time(change->of) ? selection->times++ < MOST_TIMES
+				   : selection->counts++ < MOST_COUNTS;
+}
+
+static int by_window(const void *left, const void *right)
+{
+	const struct shown_row *a = left, *b = right;
+
+	if (a->first != b->first)
+		return a->first < b->first ? -1 : 1;
+	return a->change < b->change ? -1 : 1;
+}
+
+static struct selection select_rows(const struct layout *layout, enum quantity_kind kind)
+{
+	VEC(const struct change *) firsts = { 0 }; /* by the window's count */
+	struct selection selection = { 0 };
+	size_t listed = 0;
+
+	VEC_EACH(change, layout->changes->rows)
+		listed += is_listed(layout, change, kind);
+	VEC_EACH(change, layout->changes->rows) {
+		const size_t window = change->of->instances;
+
+		if (!is_listed(layout, change, kind))
+			continue;
+		if (layout->full || listed <= SHORT_TABLE || kind == QUANTITY_EVENT ||
+		    wins_place(&selection, change)) {
+			VEC_RESIZE(firsts, MAX(firsts.len, window + 1));
+			if (!firsts.at[window] || !window)
+				firsts.at[window] = change;
+			*VEC_PUSH(selection.rows) = (struct shown_row){ change, firsts.at[window] };
+		} else if (change->obstacle && changes_only_side(change) < RUN_SIDES) {
+			selection.folded_one_sided++;
+		} else {
+			selection.folded[change->verdict]++;
+		}
+	}
+	VEC_SORT(selection.rows, by_window);
+	VEC_FREE(firsts);
+	return selection;
 }
 
 static void put_table(const struct layout *layout, enum quantity_kind kind, const char *title)
 {
-	size_t rows = 0, counts = 0, times = 0, shown = 0, folded[VERDICT_SAME + 1] = { 0 };
+	struct selection selection = select_rows(layout, kind);
+	size_t rows = selection.rows.len + selection.folded_one_sided;
 
-	VEC_EACH(change, layout->changes->rows)
-		rows += is_listed(layout, change, kind);
+	for (enum verdict verdict = 0; verdict <= VERDICT_SAME; verdict++)
+		rows += selection.folded[verdict];
 	if (rows)
 		put_heading(layout, title);
-	VEC_EACH(change, layout->changes->rows) {
-		if (!is_listed(layout, change, kind))
-			continue;
-		const bool one_sided = changes_only_side(change) < RUN_SIDES;
-		bool show = layout->full || rows <= SHORT_TABLE || kind == QUANTITY_EVENT ||
-			    (one_sided && change->quantity == change->of->instances);
-
-		if (!show && (changes_has_moved(change) || (one_sided && change->obstacle)))
-			show = is_time(change->of) ? times++ < MOST_TIMES : counts++ < MOST_COUNTS;
-		if (show)
-			put_row(layout, change);
-		shown += show;
-		folded[change->verdict] += !show;
+	VEC_EACH(row, selection.rows) {
+		if (row->change == row->first && is_under_window(row->change->of)) {
+			compose_line(layout->page);
+			compose_tab(layout->page, INDENT);
+			put_window(layout->page, row->change->of);
+		}
+		put_row(layout, row->change);
 	}
-	put_folded(layout->page, folded, shown);
+	put_folded(layout->page, &selection);
+	VEC_FREE(selection.rows);
 }
 
 static bool lacks_number_for(const struct change *change, const char *reason)
@@ -288,6 +365,9 @@ void changes_page(struct page *page, const struct changes *changes, bool full)
 				MAX(layout.figure_width, (int)strlen(side_text(change, side).text));
 	put_opening(page, changes);
 	put_table(&layout, QUANTITY_EVENT, "Events");
+	if (changes->narrowed)
+		compose_prose(page, PAGE_DIM, INDENT,
+			      "Under --in, these events count only what fell inside the windows.");
 	put_reasons(page, changes);
 	put_table(&layout, QUANTITY_WINDOW, "Windows");
 	put_table(&layout, QUANTITY_SYSCALL, "Syscalls");

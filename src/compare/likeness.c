@@ -67,10 +67,13 @@ static void check_events(struct changes *changes, enum run_side side)
 /* The observer's cost falls on the times. */
 static struct trait describe_observer(json_object *export)
 {
+	const bool why = document_member(export, "why"), in = document_is_true(export, "narrowed");
 	struct trait trait;
 
-	TEXT_FORMAT(trait.text, "%s --why and %s --in", document_member(export, "why") ? "a" : "no",
-		    document_is_true(export, "narrowed") ? "an" : "no");
+	TEXT_COPY(trait.text, why && in ? "--why and --in"
+			      : why     ? "--why"
+			      : in      ? "--in"
+					: "neither --why nor --in");
 	return trait;
 }
 

@@ -67,6 +67,7 @@ struct quantity {
 struct observations {
 	/* All runs had the same options, so a window that one lacks never opened there. */
 	bool alike;
+	bool narrowed;            /* some run counted only inside windows */
 	uint32_t runs[RUN_SIDES]; /* that have ended */
 	VEC(struct quantity) quantities;
 	struct intern keys, texts;

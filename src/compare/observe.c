@@ -22,7 +22,7 @@ struct run {
 	enum run_side side;
 	json_object *export;
 	json_object *events; /* the export's, by key */
-	bool narrowed;
+	const char *span;    /* that its totals cover */
 };
 
 /* Returns the quantity. */
@@ -65,18 +65,16 @@ static struct name event_name(const char *key)
 	return name;
 }
 
-static struct name event_coverage(json_object *event, bool narrowed)
+static struct name event_coverage(json_object *event, const char *span)
 {
 	const char *cgroup = document_text(event, "cgroup");
+	const bool partial =
+		document_number_or_zero(event, "added_ns") || document_is_true(event, "removed");
 	struct name covers;
 
-	TEXT_FORMAT(covers.text, "%s%s%s%s%s",
-		    text_equal(document_text(event, "status"), "user-only") ? "user mode"
-									    : "all modes",
-		    narrowed ? " inside windows" : "", *cgroup ? " in " : "", cgroup,
-		    document_number_or_zero(event, "added_ns") || document_is_true(event, "removed")
-			    ? " for part of the run"
-			    : "");
+	TEXT_FORMAT(covers.text, "%s%s%s%s%s", partial ? "part of " : "", span,
+		    text_equal(document_text(event, "status"), "user-only") ? " in user mode" : "",
+		    *cgroup ? " in the cgroup " : "", cgroup);
 	return covers;
 }
 
@@ -120,7 +118,7 @@ static void observe_causes(const struct run *run, json_object *event, uint32_t o
 	json_object *rows = document_member(document_member(run->export, "causes"), key);
 	json_object *why = document_member(document_member(run->export, "why"), "events");
 	struct quantity_info info = observations_at(run->table, of)->info;
-	struct name covers = event_coverage(event, run->narrowed), name;
+	struct name covers = event_coverage(event, run->span), name;
 
 	if (!rows)
 		return;
@@ -146,7 +144,7 @@ static void observe_event(const struct run *run, json_object *event)
 {
 	const char *status = document_text(event, "status"), *note = document_text(event, "note");
 	struct name name = event_name(document_text(event, "key"));
-	struct name text = event_coverage(event, run->narrowed);
+	struct name text = event_coverage(event, run->span);
 	struct observation seen = number_at(event, "value", text.text);
 
 	seen.estimate = text_equal(status, "scaled");
@@ -229,6 +227,9 @@ static void observe_columns(const struct run *run, struct quantity_info of, json
 			    struct observation count)
 {
 	json_object *columns = document_member(window, "events");
+	const char *span = text_equal(document_text(window, "covers"), "thread")
+				   ? "the window's thread"
+				   : "the whole target";
 
 	if (!json_object_is_type(columns, json_type_object))
 		return;
@@ -236,12 +237,11 @@ static void observe_columns(const struct run *run, struct quantity_info of, json
 	{
 		json_object *event = document_member(run->events, key);
 		const struct name name = event_name(key);
-		struct name covers = event_coverage(event, false);
+		struct name covers = event_coverage(event, span);
 		struct observation seen;
 
 		if (!document_member(event, "value"))
 			continue;
-		TEXT_APPEND(covers.text, " of the %s", document_text(window, "covers"));
 		seen = total_of(column, count, covers.text);
 		seen.estimate = text_equal(document_text(column, "status"), "scaled");
 		if (document_number_or_zero(column, "count") != count.value)
@@ -306,14 +306,12 @@ static void observe_split(const struct run *run, json_object *split)
 	const struct name subject = event_name(document_text(split, "of"));
 	json_object *keys = document_member(split, "keys"), *rows = document_member(split, "rows");
 	struct quantity_info of = { .kind = QUANTITY_LIST, .measure = subject.text };
-	struct observation whole = { .known = true, .text = "the whole run" };
+	struct observation whole = { .known = true, .text = run->span };
 	struct name name = subject;
 
 	TEXT_APPEND(name.text, " %s by", document_text(split, "sum_of"));
 	for (size_t i = 0; i < document_length(keys); i++)
 		TEXT_APPEND(name.text, " %s", document_as_text(document_item(keys, i)));
-	if (run->narrowed)
-		whole.text = "the inside of windows";
 	if (document_number_or_zero(split, "since_ns") || document_member(split, "until_ns"))
 		whole.text = "part of the run";
 	const char *covers = whole.text;
@@ -353,13 +351,15 @@ static void observe_losses(const struct run *run)
 
 void observe_run(struct observations *table, enum run_side side, json_object *export)
 {
+	const bool narrowed = document_is_true(export, "narrowed");
 	const struct run run = { table, side, export, json_object_new_object(),
-				 document_is_true(export, "narrowed") };
+				 narrowed ? "the inside of windows" : "the whole run" };
 	json_object *events = document_member(export, "events");
 	json_object *windows = document_member(export, "windows");
 	json_object *splits = document_member(export, "splits");
 	const struct quantity_info whole = { .kind = QUANTITY_EVENT };
 
+	table->narrowed |= narrowed;
 	add(&run, time_quantity(whole, WALL), number_at(export, "elapsed_ns", ""));
 	for (size_t i = 0; i < document_length(events); i++) {
 		json_object *event = document_item(events, i);
@@ -371,7 +371,7 @@ void observe_run(struct observations *table, enum run_side side, json_object *ex
 	for (size_t i = 0; i < document_length(windows); i++)
 		observe_window(&run, document_item(windows, i));
 	/* Under --in, it would only repeat the windows' own. */
-	if (!run.narrowed)
+	if (!narrowed)
 		observe_time(&run, whole, document_member(export, "time"));
 	for (size_t i = 0; i < document_length(splits); i++)
 		observe_split(&run, document_item(splits, i));

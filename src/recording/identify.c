@@ -35,7 +35,7 @@ static const struct stranger {
 		"ELF"),
 	  "an ELF program, library or core dump",
 	  "To record a program, put it after evtop record." },
-	{ BYTES("{"), "JSON", "An export cannot be read back. Give the file of evtop record." },
+	{ BYTES("{"), "JSON", "Give the file of evtop record. Only evtop diff reads exports." },
 };
 
 static bool starts_as_recording(const void *start, size_t size)
