@@ -6,7 +6,7 @@
 #include "output/export/export.h"
 #include "output/export/export_parts.h"
 
-/* A count stays an integer. Only a median can be half of one. */
+/* A count stays an integer. A median or a mean may not be one. */
 static void add_amount(json_object *to, const char *key, bool known, long double amount)
 {
 	if (!known)

@@ -11,7 +11,8 @@
 
 enum {
 	INDENT = 2,
-	LABEL_WIDTH = 23,
+	LEAST_LABEL_WIDTH = 23,
+	MOST_LABEL_WIDTH = 34,
 	LEAST_FIGURE_WIDTH = 10,
 	CHANGE_WIDTH = 9,
 	VERDICT_WIDTH = 8,
@@ -25,6 +26,7 @@ enum {
 struct layout {
 	struct page *page;
 	const struct changes *changes;
+	size_t label_width; /* a label may also take what the first figure leaves of its column */
 	int figure_width;
 	bool full;
 };
@@ -55,9 +57,10 @@ static struct number amount_text(const struct quantity_info *of, long double amo
 		TEXT_FORMAT(text.text, "%s%s", sign, number_duration((uint64_t)size).text);
 	else if (of->scale > 0 && !is_time(of))
 		TEXT_FORMAT(text.text, "%s%.2Lf", sign, size * of->scale);
+	else if (size == floorl(size) || size >= 1000)
+		TEXT_FORMAT(text.text, "%s%s", sign, number_grouped((uint64_t)roundl(size)).text);
 	else
-		TEXT_FORMAT(text.text, "%s%s%s", sign, number_grouped((uint64_t)size).text,
-			    size == floorl(size) ? "" : ".5");
+		TEXT_FORMAT(text.text, "%s%.*Lf", sign, 2 * size == floorl(2 * size) ? 1 : 2, size);
 	return text;
 }
 
@@ -98,13 +101,19 @@ static struct cells change_cells(const struct change *change)
 
 	if (change->obstacle || (!difference && interval.low == interval.high))
 		return (struct cells){ 0 };
-	if (old <= 0 || small || difference >= 100 * old || interval.low < -old)
-		return (struct cells){ amount_text(change->of, difference, "+"),
-				       amount_text(change->of, interval.low, "+"),
-				       amount_text(change->of, interval.high, "+") };
-	return (struct cells){ percent_text(difference, old, roundl),
-			       percent_text(interval.low, old, floorl),
-			       percent_text(interval.high, old, ceill) };
+	struct cells cells = { amount_text(change->of, difference, "+"),
+			       amount_text(change->of, interval.low, "+"),
+			       amount_text(change->of, interval.high, "+") };
+
+	if (old <= 0 || small || difference >= 100 * old)
+		return cells;
+	cells.change = percent_text(difference, old, roundl);
+	/* A fall of over 100% would only puzzle. */
+	if (interval.low >= -old) {
+		cells.low = percent_text(interval.low, old, floorl);
+		cells.high = percent_text(interval.high, old, ceill);
+	}
+	return cells;
 }
 
 static void put_window(struct page *page, const struct quantity_info *of)
@@ -152,7 +161,8 @@ static void put_row(const struct layout *layout, const struct change *change)
 	struct page *page = layout->page;
 	const struct number old = side_text(change, SIDE_OLD), new = side_text(change, SIDE_NEW);
 
-	put_label(page, change->of, LABEL_WIDTH + (size_t)layout->figure_width - strlen(old.text));
+	put_label(page, change->of,
+		  layout->label_width + (size_t)layout->figure_width - strlen(old.text));
 	compose_span(page, PAGE_TEXT, "%s %*s", old.text, layout->figure_width, new.text);
 	compose_span(page, changes_has_moved(change) ? styles[change->verdict] : PAGE_TEXT, " %*s",
 		     CHANGE_WIDTH, cells.change.text);
@@ -181,7 +191,7 @@ static void put_heading(const struct layout *layout, const char *title)
 	const struct changes *changes = layout->changes;
 
 	compose_heading(layout->page, title);
-	compose_tab(layout->page, LABEL_WIDTH);
+	compose_tab(layout->page, layout->label_width);
 	compose_span(layout->page, PAGE_DIM, "%*s %*s %*s", layout->figure_width,
 		     changes->labels[SIDE_OLD], layout->figure_width, changes->labels[SIDE_NEW],
 		     CHANGE_WIDTH, "change");
@@ -357,12 +367,20 @@ static void put_opening(struct page *page, const struct changes *changes)
 
 void changes_page(struct page *page, const struct changes *changes, bool full)
 {
-	struct layout layout = { page, changes, LEAST_FIGURE_WIDTH, full };
+	struct layout layout = { page, changes, LEAST_LABEL_WIDTH, LEAST_FIGURE_WIDTH, full };
 
 	VEC_EACH(change, changes->rows)
 		for (enum run_side side = 0; side < RUN_SIDES; side++)
 			layout.figure_width =
 				MAX(layout.figure_width, (int)strlen(side_text(change, side).text));
+	VEC_EACH(change, changes->rows) {
+		const size_t width = indent_of(change->of) + strlen(change->of->name) + 2 +
+				     strlen(side_text(change, SIDE_OLD).text);
+
+		if (width > layout.label_width + (size_t)layout.figure_width)
+			layout.label_width =
+				MIN(width - (size_t)layout.figure_width, MOST_LABEL_WIDTH);
+	}
 	put_opening(page, changes);
 	put_table(&layout, QUANTITY_EVENT, "Events");
 	if (changes->narrowed)

@@ -22,6 +22,7 @@ struct run {
 	enum run_side side;
 	json_object *export;
 	json_object *events; /* the export's, by key */
+	long double runs;    /* whose sums it holds, with -r */
 	const char *span;    /* that its totals cover */
 };
 
@@ -30,6 +31,8 @@ static uint32_t add(const struct run *run, struct quantity_info info, struct obs
 {
 	const uint32_t quantity = observations_quantity(run->table, info);
 
+	if (!info.percentile)
+		seen.value /= run->runs;
 	observations_add(run->table, run->side, quantity, seen);
 	return quantity;
 }
@@ -142,10 +145,11 @@ static void observe_causes(const struct run *run, json_object *event, uint32_t o
 
 static void observe_event(const struct run *run, json_object *event)
 {
-	const char *status = document_text(event, "status"), *note = document_text(event, "note");
+	const char *status = document_text(event, run->runs > 1 ? "sum_status" : "status");
+	const char *note = document_text(event, "note");
 	struct name name = event_name(document_text(event, "key"));
 	struct name text = event_coverage(event, run->span);
-	struct observation seen = number_at(event, "value", text.text);
+	struct observation seen = number_at(event, run->runs > 1 ? "sum" : "value", text.text);
 
 	seen.estimate = text_equal(status, "scaled");
 	if (!seen.known) {
@@ -352,7 +356,11 @@ static void observe_losses(const struct run *run)
 void observe_run(struct observations *table, enum run_side side, json_object *export)
 {
 	const bool narrowed = document_is_true(export, "narrowed");
-	const struct run run = { table, side, export, json_object_new_object(),
+	const struct run run = { table,
+				 side,
+				 export,
+				 json_object_new_object(),
+				 fmaxl(document_number_or_zero(export, "runs"), 1),
 				 narrowed ? "the inside of windows" : "the whole run" };
 	json_object *events = document_member(export, "events");
 	json_object *windows = document_member(export, "windows");
@@ -360,7 +368,12 @@ void observe_run(struct observations *table, enum run_side side, json_object *ex
 	const struct quantity_info whole = { .kind = QUANTITY_EVENT };
 
 	table->narrowed |= narrowed;
-	add(&run, time_quantity(whole, WALL), number_at(export, "elapsed_ns", ""));
+	observations_add(table, side, observations_quantity(table, time_quantity(whole, WALL)),
+			 number_at(export, "elapsed_ns", ""));
+	if (run.runs > 1)
+		observations_remark(
+			table, side, "runs",
+			"totals are means over the runs of -r, but wall is the last run's");
 	for (size_t i = 0; i < document_length(events); i++) {
 		json_object *event = document_item(events, i);
 

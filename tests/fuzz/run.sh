@@ -6,7 +6,7 @@ set -eu
 here=$(dirname "$(realpath "$0")")
 build=$(realpath "$1") seconds=$2
 shift 2
-(($#)) || set -- events windows keys budgets protocol recording symbols
+(($#)) || set -- events windows keys budgets protocol export recording symbols
 cd "$build/fuzz"
 
 # Each line of TARGET.txt is an input, with printf's escapes.

@@ -126,6 +126,16 @@ change() {
 	contains "$(exported '.warnings[0]')" "The machines differ: OLD has Linux $(uname -r) on $(uname -m)"
 }
 
+@test "diff sets the means of -r beside a single run" {
+	need_engine
+	"$EVTOP" stat -q -r 3 --export-json old.json --in region -e "$GETPPID" -- "$INSIDE" begin=parse call=10 end=
+	"$EVTOP" stat -q --export-json new.json --in region -e "$GETPPID" -- "$INSIDE" begin=parse call=10 end=
+	compared diff old.json new.json
+	equal "$(exported '[.changes[] | select(.unit == "" and .old > 0) | [.old, .verdict]]')" \
+		'[[10,"same"],[1,"same"],[10,"same"]]'
+	contains "$(exported .warnings)" 'In OLD: totals are means'
+}
+
 @test "diff reads an export as an editor saves it, and names what else it is given" {
 	local export=$FIXTURES/format-1/windows.export.json
 	{ printf '\xef\xbb\xbf' && sed 's/$/\r/' "$export"; } >saved.json

@@ -25,6 +25,11 @@ HOTTEST='^ +[0-9.]+% +[^ ]+ +[^ ]+ +\[[.k]\] '
 # check_output COMMAND: it printed what its page says. The first pattern that matches decides.
 check_output() {
 	case $1 in
+	# compare.md
+	*'bs=16M count=4'*) prints '^  page-faults +[0-9,.]+ +[0-9.]+ +-[0-9.]+%  down' ;;
+	*'-o old.data -- sort'* | *'new.json -- sort'*) prints '^root:' ;;
+	*'diff old.data new.json'*) prints '^OLD: old.data$' '^  page-faults +[0-9]+ +[0-9]+ .*(up|down|same)$' ;;
+
 	# by.md
 	*'--by fd -- cat'*) prints '  read +/etc/passwd$' ;;
 	*'--by window -- ./regions'*) prints '^# syscall:\* by window$' ' mmap +allocate$' ;;
