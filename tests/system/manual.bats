@@ -5,6 +5,7 @@
 
 load inside
 load manual
+load prometheus
 
 # The folder that a reader is in: a checkout, with the tour's programs, something to make, and 4121 as a process.
 set_the_scene() {
@@ -25,6 +26,10 @@ HOTTEST='^ +[0-9.]+% +[^ ]+ +[^ ]+ +\[[.k]\] '
 # check_output COMMAND: it printed what its page says. The first pattern that matches decides.
 check_output() {
 	case $1 in
+	# prometheus.md
+	*'/machine.prom'*) within "$(PROM=machine.prom metric evtop_events_total 'run="machine",event="context-switches"')" 1 1000000000 ;;
+	*'--prometheus demo.prom'*) output=$(<demo.prom) prints '^evtop_window_'{duration_seconds_count,wait_seconds_total}'\{run="demo",kind="region",window="request"' ;;
+
 	# compare.md
 	*'bs=16M count=4'*) prints '^  page-faults +[0-9,.]+ +[0-9.]+ +-[0-9.]+%  down' ;;
 	*'-o old.data -- sort'* | *'new.json -- sort'*) prints '^root:' ;;
@@ -169,6 +174,7 @@ run_page() {
 		command=${command/demo requests 30/demo requests 1}
 		command=${command/%demo requests$'\n'/demo requests 1}
 		command=${command/--gated -- .\/demo/--timeout 1500 &}
+		command=${command/--prometheus \/var\/lib\/prometheus\/node-exporter/--timeout 100 --prometheus .}
 		echo "$1: $command"
 		run "-$status" bash -o pipefail -c "${command//4121/$PID}" </dev/null
 		check_output "${shown#"${shown%%[! ]*}"}"

@@ -12,6 +12,10 @@
 
 #define READABLE_BY_ALL (S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH)
 
+enum {
+	LOCK_TRIES = 10
+};
+
 static int cannot_write(const struct atomic_file *file, struct error *error)
 {
 	const int code = error_from_errno(error, "cannot write to '%s'", file->path);
@@ -28,11 +32,18 @@ static int cannot_write(const struct atomic_file *file, struct error *error)
  */
 static bool has_writer(const char *path)
 {
-	struct flock lock = { .l_type = F_RDLCK, .l_whence = SEEK_SET };
-	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	const bool locked = fd >= 0 && !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+	bool locked = false, replaced = true;
 
-	file_close(&fd);
+	/* A writer lets go of each text once the next has taken its place. */
+	for (int tries = 0; tries < LOCK_TRIES && replaced && !locked; tries++) {
+		struct flock lock = { .l_type = F_RDLCK, .l_whence = SEEK_SET };
+		struct stat status;
+		int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+		locked = fd >= 0 && !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+		replaced = fd >= 0 && !fstat(fd, &status) && !status.st_nlink;
+		file_close(&fd);
+	}
 	return locked;
 }
 

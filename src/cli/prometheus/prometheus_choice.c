@@ -54,10 +54,11 @@ static int check_keys(const struct split_info *split, struct error *error)
 	return 0;
 }
 
-/* Such a run may go on for months, and none of its outputs lists every task and site. */
+/* Such a run may go on for months, and nothing in it needs every task, site and name. */
 static bool is_monitoring(const struct settings *settings)
 {
-	return settings->capture.interval_ns && !settings->export_path && !settings->record_path;
+	return settings->capture.interval_ns && !settings->export_path && !settings->record_path &&
+	       !settings->budgets.len;
 }
 
 int prometheus_choice_complete(struct settings *settings, struct error *error)
