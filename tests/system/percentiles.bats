@@ -38,3 +38,9 @@ unsound_rows() {
 	equal "$(row a '.events[] | [.p50, .p50_range, .p99]')" '[1000,[992,1023],2000]'
 	contains "$(tr -s ' ' <<<"$stderr")" ' 1 ~1.0k 2'
 }
+
+@test "the export's percentile stays in its range, though the text rounds it to one digit" {
+	need_engine
+	count --in region -e "$GETPPID" -- "$INSIDE" begin=a call=1 end= begin=a call=5433 end= begin=a call=9000 end=
+	equal "$(row a '.events[] | [.p50, .p50_range]')" '[5631,[5376,5631]]'
+}

@@ -1,4 +1,6 @@
 /* The export's windows, and the cost of empty ones. */
+#include <sys/param.h>
+
 #include "model/time/slowest.h"
 #include "output/export/export_parts.h"
 
@@ -13,7 +15,8 @@ static void add_percentile(json_object *to, const char *key, const char *range_k
 	const struct percentile percentile = histogram_percentile(histogram, percent);
 	json_object *range;
 
-	add_number(to, key, percentile.value);
+	/* Rounding to one digit can leave the range, and JSON does not show how few are meant. */
+	add_number(to, key, MIN(MAX(percentile.value, percentile.least), percentile.most));
 	range = add_child(to, range_key, json_object_new_array());
 	json_object_array_add(range, json_object_new_uint64(percentile.least));
 	json_object_array_add(range, json_object_new_uint64(percentile.most));
