@@ -46,6 +46,20 @@ static struct site_text describe_item(const struct model *model, const struct sl
 	return text;
 }
 
+/* Or else the waker of the whole line. */
+static void write_branches(const struct text_table *table, const struct slow_item *item)
+{
+	if (item->line && !item->branches.len)
+		time_text_waker(table, ITEM_INDENT, item->line);
+	VEC_EACH(branch, item->branches) {
+		text_table_pair(table, 2 * ITEM_INDENT,
+				wait_branches_text(table->model, branch).text,
+				number_duration(branch->line.ns).text, none.text);
+		if (branch->fork_count)
+			time_text_waker(table, ITEM_INDENT, &branch->line);
+	}
+}
+
 static void write_items(struct text_table *table, const struct slow_comparison *comparison)
 {
 	const size_t count = comparison->items.len;
@@ -62,8 +76,7 @@ static void write_items(struct text_table *table, const struct slow_comparison *
 		text_table_pair(table, ITEM_INDENT,
 				describe_item(table->model, item, ITEM_ROOM).text,
 				number_duration(item->ns).text, typical.text);
-		if (item->line)
-			time_text_waker(table, ITEM_INDENT, item->line);
+		write_branches(table, item);
 		rest_ns -= item->ns;
 	}
 	TEXT_FORMAT(rest, "(%zu more)", count - shown);

@@ -76,7 +76,7 @@ static void write_wait(const struct text_table *table, const struct wait *line, 
 static void write_branches(const struct text_table *table, const struct time_split *split,
 			   const struct wait *line)
 {
-	const bool is_large = table->layout->full || line->ns >= split->total_ns / 10;
+	const bool is_large = table->layout->full || wait_branches_are_worth_room(split, line);
 	branch_list branches =
 		is_large ? wait_branches_of(table->model, split, line) : (branch_list){ 0 };
 

@@ -87,6 +87,9 @@ LOCK='▒ futex +cache_lookup'
 	press Enter Down Enter
 	see '─ sleep +wait_for_anything .*, from await_row' 'blocked in 1 wait$' 'user +await_row'
 	quit 0
+
+	count --why --in 'syscall:*nanosleep' -e context-switches -- "$WORK/reasons" branches
+	grep -A2 'Slowest:' <<<"$stderr" | grep -E '^# +from await_row .* m?s +-$'
 }
 
 @test "a pane with room for one wait names the largest" {
