@@ -39,6 +39,7 @@ static struct summary_line top_names(const struct task_query *tasks,
 	VEC(struct named_count) counts = { 0 };
 	struct summary_line line = { "" };
 	size_t names = 0;
+	uint64_t listed = 0;
 
 	VEC_EACH(task, tasks->entries) {
 		const struct task_value part = task_query_value(tasks, task, event);
@@ -56,6 +57,12 @@ static struct summary_line top_names(const struct task_query *tasks,
 	}
 	counts.len = names;
 	VEC_SORT(counts, compare_counts);
+	/* The engine's clock and perf's part at a switch, so the tasks can come to a little more.
+	 */
+	VEC_EACH(count, counts)
+		listed += count->count;
+	if (event->info.nanoseconds)
+		total = MAX(total, listed);
 	for (size_t i = 0; i < MIN(names, TOP_NAMES) && counts.at[i].count <= total; i++) {
 		char item[128];
 
