@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Time in the Why, Tasks and Windows views, and the slowest instances.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2034
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154
 
 load ../system/common
 load screen
