@@ -17,10 +17,12 @@ enum {
 	CHANGE_WIDTH = 9,
 	VERDICT_WIDTH = 8,
 	SHORT_TABLE = 12, /* rows, which are then all shown */
-	/* In a longer one, how many that moved. Times never hold still, and would bury the counts.
+	/*
+	 * In a longer one, how many of each verdict. Times never hold still and would bury the
+	 * counts, as many gains would bury one loss.
 	 */
-	MOST_COUNTS = 12,
-	MOST_TIMES = 6,
+	MOST_COUNTS = 10,
+	MOST_TIMES = 4,
 };
 
 struct layout {
@@ -101,19 +103,14 @@ static struct cells change_cells(const struct change *change)
 
 	if (change->obstacle || (!difference && interval.low == interval.high))
 		return (struct cells){ 0 };
-	struct cells cells = { amount_text(change->of, difference, "+"),
-			       amount_text(change->of, interval.low, "+"),
-			       amount_text(change->of, interval.high, "+") };
-
-	if (old <= 0 || small || difference >= 100 * old)
-		return cells;
-	cells.change = percent_text(difference, old, roundl);
-	/* A fall of over 100% would only puzzle. */
-	if (interval.low >= -old) {
-		cells.low = percent_text(interval.low, old, floorl);
-		cells.high = percent_text(interval.high, old, ceill);
-	}
-	return cells;
+	if (old <= 0 || small || difference >= 100 * old || difference < -old)
+		return (struct cells){ amount_text(change->of, difference, "+"),
+				       amount_text(change->of, interval.low, "+"),
+				       amount_text(change->of, interval.high, "+") };
+	/* One wild run can put an end of the interval further down than anything can fall. */
+	return (struct cells){ percent_text(difference, old, roundl),
+			       percent_text(fmaxl(interval.low, -old), old, floorl),
+			       percent_text(interval.high, old, ceill) };
 }
 
 static void put_window(struct page *page, const struct quantity_info *of)
@@ -219,7 +216,7 @@ static bool is_listed(const struct layout *layout, const struct change *change,
 /* The rows that a table shows, and a count of the others. */
 struct selection {
 	VEC(struct shown_row) rows;
-	size_t counts, times; /* that moved */
+	size_t counts[VERDICT_SAME], times[VERDICT_SAME]; /* that asked for a place */
 	size_t folded[VERDICT_SAME + 1], folded_one_sided;
 };
 
@@ -250,8 +247,8 @@ static bool wins_place(struct selection *selection, const struct change *change)
 		return text_equal(change->of->measure, "count");
 	if (!changes_has_moved(change) && !(one_sided && change->obstacle))
 		return false;
-	return is_time(change->of) ? selection->times++ < MOST_TIMES
-				   : selection->counts++ < MOST_COUNTS;
+	return is_time(change->of) ? selection->times[change->verdict]++ < MOST_TIMES
+				   : selection->counts[change->verdict]++ < MOST_COUNTS;
 }
 
 static int by_window(const void *left, const void *right)

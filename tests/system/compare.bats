@@ -152,6 +152,17 @@ change() {
 	done
 }
 
+@test "a long table folds many gains, and still shows the one small loss" {
+	local windows='.windows = [range(40) as $i | .windows[0] | .name = "w\($i)" | .events = {} | .count = '
+	gojq "$windows 1000]" "$FIXTURES/format-1/windows.export.json" >old.json
+	gojq "$windows (if \$i == 39 then 1001 else \$i + 2 end)]" old.json >new.json
+	compared diff old.json new.json
+	grep -qE 'count +1,000 +1,001 +\+1  up$' <<<"$output"
+	contains "$output" '(also 29 down, '
+	compared diff --full old.json new.json
+	equal "$(grep -c '  down$' <<<"$output")" 39
+}
+
 @test "names in an export stay text" {
 	gojq '.windows[0].name = "\u001b[2J\nup"' "$FIXTURES/format-1/windows.export.json" >new.json
 	compared diff "$FIXTURES/format-1/windows.export.json" new.json
