@@ -50,6 +50,10 @@ teardown_file() {
 	wait
 }
 
+series_but_causes() {
+	sed -e '/^#/d; /cause=/d' -e 's/ [^ ]*$//' "$1"
+}
+
 # stays_flat NAME: checks what that monitor has left, and stays in its folder.
 stays_flat() {
 	need_bpf
@@ -69,7 +73,7 @@ stays_flat() {
 	within "${late[1]}" 1 $((early[1] + 3))
 	never_falls version.* out.prom
 	# A cause has a series from when it first occurs, and there are only so many causes.
-	equal "$(grep -vc '^#\|cause=' version.9)" "$(grep -vc '^#\|cause=' version.0)"
+	diff <(series_but_causes version.0) <(series_but_causes version.9)
 	within "${series[1]}" 1 $((series[0] + 50))
 }
 

@@ -259,6 +259,23 @@ START_TEST(a_wait_that_is_missed_for_a_moment_does_not_lower_its_counter)
 }
 END_TEST
 
+START_TEST(a_reason_holds_no_figure_that_grows)
+{
+	struct scene scene = scene_of_command();
+	const struct record_timing record = {
+		{ .type = RECORD_TIMING, TIMING_PARTS_ONLY },
+		"Linux 5.10 is old. It misses 15.10 s and 950 ns too"
+	};
+
+	ck_assert_int_eq(feed_try(&scene.model, &record, sizeof(record), NULL, 0), 0);
+	read_and_update(&scene, NULL, 0);
+	expect(&scene, "time_status",
+	       "status='states-only',reason='Linux 5.10 is old. It misses some time and some time too'",
+	       "1");
+	scene_free(&scene);
+}
+END_TEST
+
 START_TEST(a_compact_model_stops_growing_and_keeps_every_total)
 {
 	enum {
@@ -293,4 +310,4 @@ SUITE(prometheus, counts_are_in_base_units_and_a_level_may_fall,
       a_name_keeps_its_series_and_later_ones_are_folded,
       labels_are_escaped_and_names_that_then_read_alike_are_one_series,
       a_wait_that_is_missed_for_a_moment_does_not_lower_its_counter,
-      a_compact_model_stops_growing_and_keeps_every_total);
+      a_reason_holds_no_figure_that_grows, a_compact_model_stops_growing_and_keeps_every_total);
