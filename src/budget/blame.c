@@ -162,7 +162,7 @@ static const char *describe_whole(const struct budget_subject *subject, uint64_t
 				  bool by_window)
 {
 	if (!subject->row)
-		return "in the run";
+		return subject->model->run.narrowed ? "in all windows together" : "in the run";
 	const struct window_column *column = &subject->row->columns.at[budget_subject_id(subject)];
 
 	if (column->histogram.total + column->unfinished == total)

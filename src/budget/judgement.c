@@ -55,14 +55,6 @@ static bool check_status(struct judgement *judgement, const struct budget_subjec
 	return !*judgement->reason.text;
 }
 
-static bool has_opened_a_window(const struct model *model)
-{
-	VEC_EACH(row, model->windows.rows)
-		if (row->kind != WINDOW_CONTROL && (row->count || row->unfinished))
-			return true;
-	return false;
-}
-
 static void judge_run(struct judgement *judgement, const struct budget_subject *subject)
 {
 	const struct model *model = subject->model;
@@ -76,11 +68,9 @@ static void judge_run(struct judgement *judgement, const struct budget_subject *
 	if (!check_status(judgement, subject, value.status))
 		return;
 	set_value(judgement, subject, value.number);
-	if (!model->run.narrowed || subject->event->info.kind == EVENT_TOOL)
-		return;
-	TEXT_COPY(judgement->reason.text, "the count is of what fell inside the windows of --in");
-	if (!has_opened_a_window(model))
-		add_gap(judgement, "only the windows of --in are counted, and none of them opened");
+	if (model->run.narrowed && subject->event->info.kind != EVENT_TOOL)
+		TEXT_COPY(judgement->reason.text,
+			  "the count is of what fell inside the windows of --in");
 }
 
 static struct judgement_sentence describe_unfinished(const struct window_row *row)

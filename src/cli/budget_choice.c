@@ -106,10 +106,8 @@ static int check_window(const struct settings *settings, const struct budget *bu
 	const struct capture_options *capture = &settings->capture;
 	const struct window_plan *plan = &capture->plan;
 	struct nearest nearest = { .word = budget->window };
-	bool possible =
-		capture->channel.kind != CHANNEL_NONE || plan->all_syscalls ||
-		may_be_region(plan, budget->window) ||
-		(capture->closed && budget_covers_window(budget, "control", WINDOW_UNNAMED));
+	bool possible = capture->channel.kind != CHANNEL_NONE || plan->all_syscalls ||
+			may_be_region(plan, budget->window);
 
 	VEC_EACH(syscall, plan->syscalls) {
 		possible |= budget_covers_window(budget, "syscall", syscall->name);

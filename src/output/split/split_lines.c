@@ -97,6 +97,8 @@ static void write_json(buffer *to, const struct model *model, const struct split
 	if (stamp)
 		json_decimal(&json, "interval", stamp);
 	split_lines_put_json(&json, model, split, entry);
+	if (model->runs)
+		json_number(&json, "runs", model->runs);
 	json_finish(&json);
 }
 
@@ -136,6 +138,9 @@ void split_lines_write(buffer *to, const struct stat_layout *layout, const struc
 {
 	const struct split_request request = { .span = span };
 
+	if (layout->format == STAT_CSV && model->runs > 1 && model->splits.splits.len)
+		buffer_printf(to, "# The rows above are means. The splits are sums over %s runs.\n",
+			      number_plain(model->runs).text);
 	VEC_EACH(split, model->splits.splits) {
 		split_entry_list entries = { 0 };
 
