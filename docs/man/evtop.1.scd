@@ -123,8 +123,9 @@ The report folds its smaller rows to fit a screen or two. *--full* prints them a
 
 # EXIT STATUS
 
-The command's own, or 128 plus the number of the signal that killed it. 125 if
-evtop itself fails, 126 if the command cannot be run, and 127 if it is not found.
+The command's own, or 128 plus the number of the signal that killed it. 123 if
+it succeeded and a *--budget* is broken, 125 if evtop itself fails, 126 if the
+command cannot be run, and 127 if it is not found.
 
 # ENVIRONMENT
 

@@ -35,6 +35,12 @@ check_output() {
 	*'-o old.data -- sort'* | *'new.json -- sort'*) prints '^root:' ;;
 	*'diff old.data new.json'*) prints '^OLD: old.data$' '^  page-faults +[0-9]+ +[0-9]+ .*(up|down|same)$' ;;
 
+	# budgets.md
+	*"--budget 'wall <= 5ms"*) prints "^# Budget .* is broken: max " '^#   The worst of ' '^#   Most of its extra time: ' ;;
+	*"--budget 'page-faults:u"*) prints "^# Budget 'page-faults:u .* held: max 10,00" "^# Budget 'p50 .* held: p50 " ;;
+	*'-o budget.data'*) prints '^# Recorded .* in budget.data' ;;
+	*'report --budget'*) prints "^# Budget .* is broken: max " '^#   The worst of 5 instances had ' ;;
+
 	# by.md
 	*'--by fd -- cat'*) prints '  read +/etc/passwd$' ;;
 	*'--by window -- ./regions'*) prints '^# syscall:\* by window$' ' mmap +allocate$' ;;
@@ -165,6 +171,7 @@ run_page() {
 		# These depend on the machine. shared_pmu.bats and the unit tests have them.
 		[[ $command != *power/energy* ]] || continue
 		[[ $command != *'# refused'* ]] || status=125
+		[[ $command != *'# exits 123'* ]] || status=123
 		# A reader ends these with q or Ctrl-C. The demo is cut short to save time.
 		if [[ $command =~ evtop\ *(#|$'\n')|4121|while\  ]]; then
 			[[ $command == *'evtop stat'* ]] && command=${command/stat/stat --timeout 50} ||
