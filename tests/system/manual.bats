@@ -53,7 +53,7 @@ check_output() {
 	*'region -- ./demo requests 30'*) prints "^# Window 'request' \(region\)" ' sleep +call_backend ' ;;
 	*'--by id -- ./demo'*) prints '%  prctl$' '%  clock_nanosleep$' ;;
 	*'record -q -g -- ./demo compute'*) lacks "$output" task-clock ;;
-	*'compare -e page-faults '\'dd*) prints '^  page-faults +[0-9]+ +[0-9]+ +\+[0-9.]+% .* up$' ;;
+	*'compare -e page-faults '\'dd*) prints '^  page-faults +[0-9]+ +[0-9]+ +\+[0-9.]+% +up' ;;
 
 	# live-view.md, events.md and perf-stat.md
 	*'evtop -- ./demo requests 30'*) counted task-clock context-switches ;;
@@ -97,6 +97,10 @@ check_output() {
 		prints "^# Window 'request' \(region\)" '^# .*futex +cache_lookup +demo\.c:[0-9]+' \
 			'woken by janitor in flush_cache' '^#   Slowest: '
 		;;
+	'evtop  '*)
+		prints "for 'system wide'"
+		counted cpu-clock context-switches
+		;;
 	'evtop -- make'*)
 		prints '^all:' "for 'make -j8'"
 		counted task-clock page-faults
@@ -119,7 +123,8 @@ check_output() {
 			'^Fault-around: ' '^A kernel address: ' ' held, 0 failed'
 		;;
 	*"compare 'make -j1'"*) prints '^A: make -j1$' '^B: make -j8$' '^Medians of [0-9]+ runs' ;;
-	*'--prometheus a.prom'*) grep -q '^evtop_running{.*} 0$' a.prom ;;
+	*"--budget 'page-faults <= 1M'"*) prints "^# Budget 'page-faults <= 1M' held" ;;
+	*'--prometheus evtop.prom'*) grep -q '^evtop_running{.*} 0$' evtop.prom ;;
 	'evtop doctor'*) prints "^Linux $(uname -r) " '^ok +whole CPUs' '^ok +tracefs +[1-9]' '^ok +BPF ' ;;
 
 	# perf-record.md, and the callers in recording.md
