@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "budget/blame.h"
 #include "budget/gaps.h"
+#include "stream/timed_wait.h"
 
 #define SCALED_WORDS                                                                               \
 	"the count is an estimate, since the event had a hardware counter for only a part of the time. Count fewer events at once"
@@ -32,12 +33,14 @@ static void set_value(struct judgement *judgement, const struct budget_subject *
 /* What was seen may exceed the limit all the same. Otherwise the gap leaves the answer open. */
 static void add_gap(struct judgement *judgement, const char *gap)
 {
+	const enum budget_statistic statistic = judgement->budget->statistic;
+
 	if (!*gap || judgement->outcome == JUDGEMENT_UNKNOWN || judgement->is_lower_bound)
 		return;
 	if (judgement->outcome == JUDGEMENT_HELD)
 		judgement->outcome = JUDGEMENT_UNKNOWN;
-	else
-		judgement->is_lower_bound = true;
+	else /* Missing instances may move a percentile either way. */
+		judgement->is_lower_bound = statistic == BUDGET_TOTAL || statistic == BUDGET_MAX;
 	TEXT_COPY(judgement->reason.text, gap);
 }
 
@@ -88,8 +91,10 @@ static void judge_total(struct judgement *judgement, const struct budget_subject
 {
 	const struct window_row *row = subject->row;
 	struct judgement_sentence remark = describe_unfinished(row);
+	uint64_t total = figures.finished->total;
 
-	set_value(judgement, subject, figures.finished->total + figures.unfinished);
+	time_add(&total, figures.unfinished);
+	set_value(judgement, subject, total);
 	if (!row->unfinished)
 		return;
 	if (*window_note(row)) {

@@ -1,6 +1,7 @@
 /* One thing that a budget limits. It has several where events or windows share a name. */
 #pragma once
 
+#include "base/text.h"
 #include "budget/judgement.h"
 
 struct budget_subject {
@@ -23,7 +24,9 @@ static inline struct number budget_subject_figure(const struct budget_subject *s
 
 	if (!info || info->nanoseconds)
 		return number_duration(value);
-	return info->scale > 0
-		       ? number_fixed((uint64_t)((double)value * info->scale * 100 + 0.5), 2)
-		       : number_grouped(value);
+	struct number figure = number_grouped(value);
+
+	if (info->scale > 0)
+		TEXT_FORMAT(figure.text, "%g %s", (double)value * info->scale, info->unit);
+	return figure;
 }

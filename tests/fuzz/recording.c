@@ -19,6 +19,29 @@ enum {
 	GROWTH = 64,
 };
 
+static void export_with_budgets(const struct model *model, FILE *out)
+{
+	static const char *const texts[] = {
+		"wall <= 0",
+		"page-faults <= 0",
+		"cs <= 0 in compute",
+		"p99 wall <= 0 in compute",
+		"total wall <= 0 in getppid",
+		"p50 task-clock <= 1ms in control",
+	};
+	judgement_list judgements = { 0 };
+	budget_list budgets = { 0 };
+	struct error error;
+
+	for (size_t i = 0; i < ARRAY_LEN(texts); i++)
+		REQUIRE(!budget_parse(&budgets, texts[i], &error));
+	judgements_add_run(&judgements, &budgets, model);
+	REQUIRE(model->ended || !judgements_all_held(&judgements));
+	export_print(export_make_with(model, NULL, &judgements), out);
+	VEC_FREE(judgements);
+	VEC_FREE(budgets);
+}
+
 static void report_on(const char *path, const struct report_format *format,
 		      struct selection selection, enum report_weight weight,
 		      struct profile_style style)
@@ -41,7 +64,7 @@ static void report_on(const char *path, const struct report_format *format,
 	    report_run(&request, reader, &model, &error))
 		REQUIRE(error.cause[0]);
 	if (model.readings && limits_allow_export(&model))
-		export_write(&model, request.out);
+		export_with_budgets(&model, request.out);
 	model_free(&model);
 	reader_free(reader);
 	fclose(request.out);
