@@ -36,7 +36,7 @@ check_output() {
 	*'diff old.data new.json'*) prints '^OLD: old.data$' '^  page-faults +[0-9]+ +[0-9]+ .*(up|down|same)$' ;;
 
 	# budgets.md
-	*"--budget 'wall <= 5ms"*) prints "^# Budget .* is broken: max " '^#   The worst of ' '^#   Most of its extra time: ' ;;
+	*"--budget 'wall <= 5ms"*) prints "^# Budget .* is broken: max " '^#   The worst of ' ' time: [a-z]+' ;;
 	*"--budget 'page-faults:u"*) prints "^# Budget 'page-faults:u .* held: max 10,00" "^# Budget 'p50 .* held: p50 " ;;
 	*'-o budget.data'*) prints '^# Recorded .* in budget.data' ;;
 	*'report --budget'*) prints "^# Budget .* is broken: max " '^#   The worst of 5 instances had ' ;;
