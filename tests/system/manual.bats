@@ -53,7 +53,7 @@ check_output() {
 	*'region -- ./demo requests 30'*) prints "^# Window 'request' \(region\)" ' sleep +call_backend ' ;;
 	*'--by id -- ./demo'*) prints '%  prctl$' '%  clock_nanosleep$' ;;
 	*'record -q -g -- ./demo compute'*) lacks "$output" task-clock ;;
-	*'compare -e page-faults '\'dd*) prints '^  page-faults +[0-9]+ +[0-9]+ +\+[0-9.]+% +up' ;;
+	*'compare -e page-faults '\'dd*) prints '^  page-faults +[0-9.,]+ +[0-9.,]+ +\+[0-9.]+% +up' ;;
 
 	# live-view.md, events.md and perf-stat.md
 	*'evtop -- ./demo requests 30'*) counted task-clock context-switches ;;
