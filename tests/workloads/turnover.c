@@ -1,5 +1,5 @@
 /*
- * turnover STOP: starts one short process after another until the file STOP exists, and prints how
+ * turnover FILE: starts one short process after another for as long as FILE exists, and prints how
  * many. Each has a command line, a name, a thread's name and a window that none had before. The
  * window is one of the control channel if there is one, and otherwise a region. In it, the thread
  * calls getppid once.
@@ -59,8 +59,8 @@ int main(int argc, char **argv)
 		return pthread_create(&thread, NULL, work, argv[2]) || pthread_join(thread, NULL);
 	}
 	if (argc != 2)
-		errx(2, "usage: turnover STOP");
-	for (; access(argv[1], F_OK); started++) {
+		errx(2, "usage: turnover FILE");
+	for (; !access(argv[1], F_OK); started++) {
 		char serial[24];
 		int status;
 
