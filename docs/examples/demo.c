@@ -2,9 +2,9 @@
  * Five phases that each trouble the kernel in their own way, marked as named windows:
  *     evtop --why --in region -- demo [PHASE] [ROUNDS]
  *     evtop --gated -- demo [PHASE] [ROUNDS]
- *
  * The first needs only evtop.h, and the second only tell(). Without evtop, the phases simply run.
  */
+#define _GNU_SOURCE 1
 #include <errno.h>
 #include <pthread.h>
 #include <stdint.h>

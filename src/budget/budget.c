@@ -56,13 +56,6 @@ int budget_refuse(const struct budget *budget, int code, struct error *error)
 	return code;
 }
 
-static int refuse(struct error *error, const char *cause, const char *remedy)
-{
-	error_describe(error, "%s", cause);
-	error_advise(error, "%s", remedy);
-	return -EINVAL;
-}
-
 /* Cuts the next word out of *rest. It is empty at the end. */
 static char *take_word(char **rest)
 {
@@ -93,14 +86,15 @@ static int read_subject(struct budget *budget, char *rest, struct error *error)
 	const char *event = *second ? second : first;
 
 	if (!*first)
-		return refuse(error, "it names no event", USAGE);
+		return error_refuse(error, "it names no event", USAGE);
 	if (*take_word(&rest))
-		return refuse(error, "only a statistic and one event may come before <=", USAGE);
+		return error_refuse(error,
+				    "only a statistic and one event may come before <=", USAGE);
 	if (strlen(event) >= sizeof(budget->event))
-		return refuse(error, "the event's name is too long", "");
+		return error_refuse(error, "the event's name is too long", "");
 	for (size_t i = 0; i < BUDGET_STATISTICS; i++)
 		if (text_equal(event, statistics[i]))
-			return refuse(error, "it names no event", USAGE);
+			return error_refuse(error, "it names no event", USAGE);
 	TEXT_COPY(budget->event, event);
 	if (*second)
 		return read_statistic(budget, first, error);
@@ -140,7 +134,7 @@ static int read_limit(struct budget *budget, const char *number, const char *uni
 		budget->unit = suffixes[i].unit;
 		return read_number(budget, number, suffixes[i].factor)
 			       ? 0
-			       : refuse(error, "the limit is too large", "");
+			       : error_refuse(error, "the limit is too large", "");
 	}
 	error_describe(error, "'%.64s' cannot follow the number", unit);
 	error_advise(
@@ -165,7 +159,7 @@ static int read_bound(struct budget *budget, char *rest, struct error *error)
 	int code;
 
 	if (unit == number)
-		return refuse(error, "a number that is not negative must follow <=", USAGE);
+		return error_refuse(error, "a number that is not negative must follow <=", USAGE);
 	if (!*unit && !text_equal(next, "in")) {
 		unit = next;
 		next = take_word(&rest);
@@ -174,10 +168,10 @@ static int read_bound(struct budget *budget, char *rest, struct error *error)
 		return code;
 	window = text_trim(rest);
 	if (!text_equal(next, "in") || !*window)
-		return refuse(error, "only 'in' and the name of a window may follow the limit",
-			      USAGE);
+		return error_refuse(
+			error, "only 'in' and the name of a window may follow the limit", USAGE);
 	if (strlen(window) >= sizeof(budget->window))
-		return refuse(error, "the window's name is too long", "");
+		return error_refuse(error, "the window's name is too long", "");
 	TEXT_COPY(budget->window, window);
 	return 0;
 }
@@ -188,7 +182,7 @@ static int read_budget(struct budget *budget, char *text, struct error *error)
 	int code;
 
 	if (!sign)
-		return refuse(error, "it has no <=, which is the only comparison", USAGE);
+		return error_refuse(error, "it has no <=, which is the only comparison", USAGE);
 	*sign = '\0';
 	if ((code = read_bound(budget, sign + 2, error)) ||
 	    (code = read_subject(budget, text, error)))
@@ -260,17 +254,19 @@ int budget_check_event(const struct budget *budget, const struct event_info *inf
 	const enum subject subject = info ? breakdown_subject(info) : SUBJECTS;
 
 	if (is_time && budget->unit != BUDGET_TIME && (budget->limit || budget->fraction > 0))
-		return refuse(error, "a limit on a time needs a unit", "Add ns, us, ms or s.");
+		return error_refuse(error, "a limit on a time needs a unit",
+				    "Add ns, us, ms or s.");
 	if (!is_time && budget->unit == BUDGET_TIME)
-		return refuse(error, "the limit is a time, and that event is not",
-			      "Leave out the unit, or limit wall or task-clock.");
+		return error_refuse(error, "the limit is a time, and that event is not",
+				    "Leave out the unit, or limit wall or task-clock.");
 	if (info && *budget->window && (info->kind == EVENT_TOOL || info->level))
-		return refuse(error, "that event is not counted by window",
-			      "Leave out the window, or limit wall or task-clock in it.");
+		return error_refuse(error, "that event is not counted by window",
+				    "Leave out the window, or limit wall or task-clock in it.");
 	if ((subject == SUBJECT_SWITCHES || subject == SUBJECT_MIGRATIONS) && info->modes &&
 	    !(info->modes & MODE_KERNEL) && info->status != STATUS_USER_ONLY)
-		return refuse(error, "that event happens only in the kernel, so :u always gives 0",
-			      "Leave out :u.");
+		return error_refuse(error,
+				    "that event happens only in the kernel, so :u always gives 0",
+				    "Leave out :u.");
 	return 0;
 }
 

@@ -16,13 +16,6 @@
 #include "kernel/host/procfs.h"
 #include "kernel/perf/negotiate.h"
 
-static int refuse(struct error *error, const char *cause, const char *remedy)
-{
-	error_describe(error, "%s", cause);
-	error_advise(error, "%s", remedy);
-	return -EINVAL;
-}
-
 static bool wants_tasks(const struct settings *settings)
 {
 	return settings->layout.rows == ROWS_PER_THREAD ||
@@ -157,10 +150,10 @@ static int choose_target(struct settings *settings, struct error *error)
 	int code = 0;
 
 	if (cpus + (settings->pids != NULL) + (settings->tids != NULL) > 1)
-		return refuse(error, "-p, -t, and -a or -C name different targets",
-			      "Keep one of them.");
+		return error_refuse(error, "-p, -t, and -a or -C name different targets",
+				    "Keep one of them.");
 	if (settings->children && !settings->pids)
-		return refuse(
+		return error_refuse(
 			error,
 			"--children takes in the running children of processes that -p names",
 			"Add -p PID, or leave it out: a command's children are counted anyway.");
@@ -182,7 +175,8 @@ static int check_rows(struct settings *settings, struct error *error)
 
 	VEC_EACH(event, settings->capture.events)
 		if (event->info.cgroup[0] && target->ids_kind != IDS_CPUS)
-			return refuse(error, "-G counts a cgroup on whole CPUs", "Add -a or -C.");
+			return error_refuse(error, "-G counts a cgroup on whole CPUs",
+					    "Add -a or -C.");
 	if (settings->capture.task_counts)
 		return 0;
 	if (wants_tasks(settings) &&
@@ -199,8 +193,9 @@ static int check_rows(struct settings *settings, struct error *error)
 	if (wants_tasks(settings))
 		target->detail = DETAIL_THREAD;
 	else if (rows != ROWS_TOTAL && target->ids_kind != IDS_CPUS)
-		return refuse(error, "rows for CPUs, cores, dies, sockets or nodes need whole CPUs",
-			      "Add -a or -C.");
+		return error_refuse(error,
+				    "rows for CPUs, cores, dies, sockets or nodes need whole CPUs",
+				    "Add -a or -C.");
 	return 0;
 }
 
@@ -209,23 +204,25 @@ static int check_combinations(const struct settings *settings, struct error *err
 	const struct capture_options *capture = &settings->capture;
 
 	if (capture->channel.kind == CHANNEL_OWN && !capture->command)
-		return refuse(
+		return error_refuse(
 			error, "--gated hands its channel to a command, and there is none",
 			"For a running process, use -D -1 with --control fifo:A,B, or the space key.");
 	if (capture->channel.kind == CHANNEL_FDS && capture->channel.fd < 0)
-		return refuse(error, "--ctl-fd-ack has no commands to ack", "Add --ctl-fd.");
+		return error_refuse(error, "--ctl-fd-ack has no commands to ack", "Add --ctl-fd.");
 	if (capture->interval_count && !capture->interval_ns)
-		return refuse(error, "--interval-count has no intervals to count", "Add -I MS.");
+		return error_refuse(error, "--interval-count has no intervals to count",
+				    "Add -I MS.");
 	if (settings->repeats != 1 && !capture->command)
-		return refuse(error, "-r has no command to repeat", "Put one after the options.");
+		return error_refuse(error, "-r has no command to repeat",
+				    "Put one after the options.");
 	if (settings->record_path && text_equal(settings->record_path, "-") &&
 	    (settings->run_mode == RUN_LIVE || settings->log_fd == STDOUT_FILENO ||
 	     (settings->export_path && text_equal(settings->export_path, "-"))))
-		return refuse(error, "a recording cannot share standard output",
-			      "Name a file, a fifo or a descriptor, such as /dev/fd/3.");
+		return error_refuse(error, "a recording cannot share standard output",
+				    "Name a file, a fifo or a descriptor, such as /dev/fd/3.");
 	if (settings->output_path && settings->log_fd >= 0)
-		return refuse(error, "-o and --log-fd name two places for the counts",
-			      "Keep one of them.");
+		return error_refuse(error, "-o and --log-fd name two places for the counts",
+				    "Keep one of them.");
 	if (settings->log_fd >= 0 && (fcntl(settings->log_fd, F_GETFL) < 0 ||
 				      (fcntl(settings->log_fd, F_GETFL) & O_ACCMODE) == O_RDONLY)) {
 		error_describe(error, "--log-fd %d is not open for writing", settings->log_fd);
@@ -244,12 +241,12 @@ static bool abbreviates(const char *word, const char *subcommand)
 static int check_perf_subcommand(const char *word, struct error *error)
 {
 	if (abbreviates(word, "record"))
-		return refuse(error, "evtop does not have perf's `stat record`",
-			      "`evtop record` takes the same options and saves the run, and "
-			      "`evtop report` prints it.");
+		return error_refuse(error, "evtop does not have perf's `stat record`",
+				    "`evtop record` takes the same options and saves the run, and "
+				    "`evtop report` prints it.");
 	if (abbreviates(word, "report"))
-		return refuse(error, "evtop does not have perf's `stat report`",
-			      "`evtop report` prints a run that `evtop record` has saved.");
+		return error_refuse(error, "evtop does not have perf's `stat report`",
+				    "`evtop report` prints a run that `evtop record` has saved.");
 	return 0;
 }
 
@@ -259,15 +256,17 @@ static int check_command(struct settings *settings, struct error *error)
 	int code;
 
 	if (!capture->command)
-		return settings->user ? refuse(error, "--user runs a command, and there is none",
-					       "Put one after the options. For a user's running "
-					       "processes: -p \"$(pgrep -d, -u NAME)\"")
-				      : 0;
+		return settings->user
+			       ? error_refuse(error, "--user runs a command, and there is none",
+					      "Put one after the options. For a user's running "
+					      "processes: -p \"$(pgrep -d, -u NAME)\"")
+			       : 0;
 	if (settings->user && (code = user_find(&capture->user, settings->user, error)))
 		return code;
 	/* The real id, so that rights given to evtop's file let nobody become somebody else. */
 	if (settings->user && getuid())
-		return refuse(error, "--user needs root", "Run evtop under sudo, or leave it out.");
+		return error_refuse(error, "--user needs root",
+				    "Run evtop under sudo, or leave it out.");
 	code = launch_find_program(&capture->program, capture->command[0], capture->user, error);
 	if (code || capture->program.path[0] || settings->run_mode != RUN_STAT)
 		return code;

@@ -5,7 +5,7 @@
 #include "compare/observations.h"
 #include "compare/rank_test.h"
 
-#define CHANGES_RISK 0.05      /* of any false alarm in a whole comparison */
+#define CHANGES_RISK 0.02      /* of any false alarm in a whole comparison */
 #define CHANGES_TOLERANCE 0.02 /* a row is the same if its whole interval is this close */
 
 /* In the order in which they are listed, with up and down together. */

@@ -1,5 +1,5 @@
 # How often evtop compare raises a false alarm, and how often it finds a change that is there.
-# TRIALS sets the number of comparisons of a program with itself; the others get a third of it.
+# TRIALS scales the number of comparisons.
 # shellcheck shell=bash
 
 # verdict_rate TITLE GOAL TRIALS FILTER ARGUMENT...: in how many comparisons a row passes the filter.
@@ -19,7 +19,7 @@ verdict_rate() {
 TRIALS=${TRIALS:-60}
 ALARM='.verdict == "up" or .verdict == "down"'
 
-verdict_rate 'compare: false alarms, ls' 5% "$TRIALS" "$ALARM" 'ls -l /usr/share' 'ls -l /usr/share'
+verdict_rate 'compare: false alarms, ls' 5% $((TRIALS * 3)) "$ALARM" 'ls -l /usr/share' 'ls -l /usr/share'
 verdict_rate 'compare: false alarms, ls by syscall' 5% "$TRIALS" "$ALARM" -r 10 --in 'syscall:*' \
 	'ls -l /usr/share' 'ls -l /usr/share'
 verdict_rate 'compare: finds 1 more syscall in 1,000' 100% $((TRIALS / 3)) \

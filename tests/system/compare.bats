@@ -20,7 +20,7 @@ change() {
 
 @test "compare finds one more syscall in a region, and a region that only one side has" {
 	need_engine
-	compared compare -r 6 --warmup 0 --in region -e "$GETPPID" \
+	compared compare -r 7 --warmup 0 --in region -e "$GETPPID" \
 		"$INSIDE begin=parse call=1000 end= begin=emit call=5 end=" \
 		"$INSIDE begin=parse call=1001 end= begin=emit call=5 end= begin=extra end="
 	equal "$(change parse "$GETPPID" '[.old, .new, .low, .high, .verdict]')" '[1000,1001,1,1,"up"]'
@@ -32,7 +32,7 @@ change() {
 @test "compare names the cause and the line of more faults, in each side's own program" {
 	need_engine
 	cp "$INSIDE" other
-	compared compare -r 7 --warmup 0 --why -e faults "$INSIDE touch=100" './other touch=600'
+	compared compare -r 8 --warmup 0 --why -e faults "$INSIDE touch=100" './other touch=600'
 	equal "$(change '' 'page-faults: first-touch' '[.verdict, .site, .site_change]')" '["up","touch_pages",500]'
 	grep -qE '^    \+500 in touch_pages  workload\.h:[0-9]+$' <<<"$output"
 	compared compare -r 1 --warmup 0 --in func:make_calls -e "$GETPPID" "$INSIDE call=3" './other call=4'

@@ -35,11 +35,8 @@ static int prepare_sides(struct request *request, struct error *error)
 {
 	int code;
 
-	if (!request->commands[SIDE_NEW]) {
-		error_describe(error, "compare needs two commands");
-		error_advise(error, EXAMPLE);
-		return -EINVAL;
-	}
+	if (!request->commands[SIDE_NEW])
+		return error_refuse(error, "compare needs two commands", EXAMPLE);
 	code = command_words_split(request->words, request->commands, error);
 	for (enum run_side side = 0; side < RUN_SIDES && !code; side++) {
 		struct settings *settings = &request->sides[side];

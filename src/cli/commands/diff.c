@@ -31,11 +31,8 @@ static int check_paths(const struct request *request, struct error *error)
 {
 	const char *const outputs[] = { request->output.table_path, request->output.export_path };
 
-	if (!request->paths[SIDE_NEW]) {
-		error_describe(error, "diff needs two recordings or exports");
-		error_advise(error, EXAMPLE);
-		return -EINVAL;
-	}
+	if (!request->paths[SIDE_NEW])
+		return error_refuse(error, "diff needs two recordings or exports", EXAMPLE);
 	for (size_t i = 0; i < ARRAY_LEN(outputs) * RUN_SIDES; i++) {
 		const char *output = outputs[i / RUN_SIDES];
 
