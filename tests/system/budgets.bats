@@ -126,8 +126,9 @@ results() {
 	contains "$stderr" "did not count 'major-faults'"
 	gojq . <<<"$output" >/dev/null
 	run -125 "$EVTOP" report --window a "${budgets[@]}"
-	truncate -s -8 evtop.data
-	run -123 "$EVTOP" report --budget "$GETPPID <= 1M"
+	# Where a new recording has its blocks depends on timing.
+	head -c -8 "$BATS_TEST_DIRNAME/../fixtures/format-1/causes.data" >evtop.data
+	run -123 "$EVTOP" report --budget 'page-faults <= 1M'
 	contains "$output" 'The recording is incomplete'
 }
 
