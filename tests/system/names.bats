@@ -43,8 +43,8 @@ FAULTS=(--why -e page-faults -c 1)
 
 @test "samples in a PLT stub are NAME@plt, and func: does not take the stub for the function" {
 	need_bpf
-	record_samples -e cpu-clock:u -c 50000 -- "$NAMED" stubs 5000000
-	within "$(samples_in pthread_testcancel@plt)" 1 1000000
+	record_samples -e faults:u -c 1 -- "$NAMED" stubs 50
+	equal "$(samples_in pthread_testcancel@plt)" 50
 	count -e cs --in func:pthread_testcancel -- "$NAMED" stubs 10
 	equal "$(row pthread_testcancel .count)" 10
 	refused 'no function' --in "func:$NAMED:pthread_testcancel" -- "$NAMED" stubs 1

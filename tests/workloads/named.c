@@ -1,10 +1,11 @@
 /*
- * named stubs CALLS: calls the C library that often, through a PLT stub.
+ * named stubs CALLS: calls the C library that often, through a PLT stub that faults each time.
  * named title TEXT: writes over its arguments, as PostgreSQL does, and waits for the fifo `go`.
  * named orphan: its first thread exits. Another then waits for the fifo `go`, and takes 100 faults
  * in `outlive`.
  */
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "tests/workloads/workload.h"
@@ -40,13 +41,29 @@ static void set_title(char **argv)
 	await_fifo("go");
 }
 
+/*
+ * On some CPUs a timer hardly ever interrupts the one jump of a stub, but a fault is exact. This
+ * starts a page of any size, and drops those before it, where the linker puts the PLT.
+ */
+__attribute__((noinline, aligned(1 << 16))) static void fault_in_stub(long calls)
+{
+	extern char __executable_start[]; /* NOLINT(bugprone-reserved-identifier,cert-*) */
+	const size_t before = (uintptr_t)fault_in_stub - (uintptr_t)__executable_start;
+
+	while (calls-- > 0) {
+		/* It reports any gap between the segments as an error, and drops them all the same.
+		 */
+		(void)madvise(__executable_start, before, MADV_DONTNEED);
+		pthread_testcancel();
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static pthread_t first_thread, second_thread;
 
 	if (argc == 3 && !strcmp(argv[1], "stubs")) {
-		for (long left = number(argv[2]); left > 0; left--)
-			pthread_testcancel();
+		fault_in_stub(number(argv[2]));
 	} else if (argc == 3 && !strcmp(argv[1], "title")) {
 		set_title(argv);
 	} else {
