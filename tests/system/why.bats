@@ -235,7 +235,7 @@ library() {
 @test "hits that find no room for their site keep their cause, and the loss has its size" {
 	need_bpf
 	mkfifo go
-	start_stat --why -e cs,faults,migrations -- "$WORK/reasons" flood
+	start_stat --why -e cs,faults -- "$WORK/reasons" flood
 	eventually test -e ready
 	kill -STOP "$STAT"
 	release
@@ -249,6 +249,14 @@ library() {
 	equal "$(hits faults other) $(exported .lost.causes)" '0 0'
 	contains "$(<stat.err)" '% of events lack a call site'
 	adds_up
+}
+
+@test "two threads that reach a new site at the same moment both keep it" {
+	need_bpf
+	need_cpus 2
+	need_full_speed
+	count --why -e faults -- "$WORK/reasons" together
+	equal "$(exported .lost.sites) $(hits faults first-touch fault_in_step)" '0 128'
 }
 
 @test "faults keep their cause while other threads change the address space" {

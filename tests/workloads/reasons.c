@@ -1,9 +1,11 @@
 /* reasons MODE: a known number of each cause, each from a function of its own. */
 #include <linux/futex.h>
 #include <poll.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -397,19 +399,55 @@ static void flood(void)
 	create_file("done");
 }
 
+/* Returns the thread's next page, once the other thread has asked for its own. */
+SITE volatile char *next_page_in_step(volatile char *pages)
+{
+	static atomic_long arrived;
+	static _Thread_local long turn;
+
+	arrived++;
+	turn++;
+	while (arrived < 2 * turn)
+		;
+	return pages + (turn - 1) * getpagesize();
+}
+
+/* Each of its 64 faults has an instruction of its own, which two threads reach at once. */
+SITE void *fault_in_step(void *cpu)
+{
+	volatile char *pages = map_pages(PAGES);
+
+	run_on(*(const long *)cpu);
+	TWICE(THIRTY_TWO_TIMES(*next_page_in_step(pages) = 1;))
+	return NULL;
+}
+
+static void together(void)
+{
+	long cpus[] = { 0, 1 };
+	pthread_t threads[2];
+
+	for (size_t i = 0; i < 2; i++)
+		check(-pthread_create(&threads[i], NULL, fault_in_step, &cpus[i]));
+	for (size_t i = 0; i < 2; i++)
+		pthread_join(threads[i], NULL);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} modes[] = { { "waits", waits },   { "spawns", spawns }, { "faults", faults },
-		      { "rivals", rivals }, { "moves", moves },   { "callers", callers },
-		      { "shared", shared }, { "flood", flood },   { "branches", branches } };
+	} modes[] = { { "waits", waits },      { "spawns", spawns }, { "faults", faults },
+		      { "rivals", rivals },    { "moves", moves },   { "callers", callers },
+		      { "shared", shared },    { "flood", flood },   { "branches", branches },
+		      { "together", together } };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(modes[0]); i++)
 		if (strcmp(argv[1], modes[i].name) == 0) {
 			modes[i].run();
 			return 0;
 		}
-	errx(2, "usage: reasons waits|spawns|faults|rivals|moves|callers|shared|flood|branches");
+	errx(2,
+	     "usage: reasons waits|spawns|faults|rivals|moves|callers|shared|flood|branches|together");
 }

@@ -85,24 +85,24 @@ enum {
  */
 GLOBAL(take_class, __u64 hash, __u32 first, __u32 count)
 {
-	__u32 free = HIT_CLASSES;
-
 	for (__u32 probe = 0; probe < CLASS_PROBES; probe++) {
 		const __u32 index = first + ((__u32)(hash + probe) & (count - 1));
 		const struct hit_class *class = element(&hit_classes, index);
-		const __u64 found = class ? ONCE(class->hash) : CLASS_TAKEN;
 
-		if (found == hash)
+		if (class && ONCE(class->hash) == hash)
 			return index;
-		if (found == CLASS_FREE && free == HIT_CLASSES)
-			free = index;
 	}
-	struct hit_class *class = element(&hit_classes, free);
+	/* Threads reach a new site together, and the one that loses a class needs the next. */
+	for (__u32 probe = 0; probe < CLASS_PROBES; probe++) {
+		const __u32 index = first + ((__u32)(hash + probe) & (count - 1));
+		struct hit_class *class = element(&hit_classes, index);
 
-	return class && __sync_val_compare_and_swap(&class->hash, CLASS_FREE, CLASS_TAKEN) ==
-				       CLASS_FREE
-		       ? free | CLASS_IS_NEW
-		       : HIT_CLASSES;
+		if (class && ONCE(class->hash) == CLASS_FREE &&
+		    __sync_val_compare_and_swap(&class->hash, CLASS_FREE, CLASS_TAKEN) ==
+			    CLASS_FREE)
+			return index | CLASS_IS_NEW;
+	}
+	return HIT_CLASSES;
 }
 
 /* From now on others find the class, or can take it again. */
