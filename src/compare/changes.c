@@ -101,7 +101,7 @@ static void judge_single(struct change *change)
 {
 	const long double difference = difference_of(change);
 
-	if (!difference)
+	if (difference == 0)
 		change->verdict = VERDICT_SAME;
 	else if (fabsl(difference) > change->sides[SIDE_OLD].slack + change->sides[SIDE_NEW].slack)
 		change->verdict = difference > 0 ? VERDICT_UP : VERDICT_DOWN;
@@ -118,7 +118,7 @@ static void judge_repeated(struct change *change, const struct series series[RUN
 	change->p = test.p;
 	if (!rank) {
 		/* Equal ranks would say little, but equal values are a fact. */
-		bool constant = !difference;
+		bool constant = difference == 0;
 
 		for (uint32_t run = 0; run < runs; run++)
 			constant &= series[SIDE_OLD].values[run] == series[SIDE_NEW].values[0] &&
@@ -212,7 +212,7 @@ static void measure_sizes(struct changes *changes)
 			for (enum run_side side = 0; side < RUN_SIDES; side++)
 				largest.at[at] =
 					fmaxl(largest.at[at], fabsl(change->sides[side].median));
-			if (largest.at[at])
+			if (largest.at[at] > 0)
 				change->size =
 					(double)(fabsl(difference_of(change)) / largest.at[at]);
 		}

@@ -55,7 +55,7 @@ static struct number amount_text(const struct quantity_info *of, long double amo
 	const char *sign = amount < 0 ? "-" : amount > 0 ? plus : "";
 	struct number text;
 
-	if (is_time(of) && size)
+	if (is_time(of) && size > 0)
 		TEXT_FORMAT(text.text, "%s%s", sign, number_duration((uint64_t)size).text);
 	else if (of->scale > 0 && !is_time(of))
 		TEXT_FORMAT(text.text, "%s%.2Lf", sign, size * of->scale);
@@ -88,7 +88,7 @@ static struct number percent_text(long double amount, long double of,
 	const long double percent = 100 * amount / of, steps = fabsl(percent) < 100 ? 10 : 1;
 	struct number text = { "0" };
 
-	if (amount)
+	if (amount != 0)
 		TEXT_FORMAT(text.text, "%+.*Lf%%", steps > 1, round(percent * steps) / steps);
 	return text;
 }
@@ -101,7 +101,7 @@ static struct cells change_cells(const struct change *change)
 	const struct rank_interval interval = change->interval;
 	const bool small = !is_time(change->of) && (old < 100 || fabsl(difference) < old / 100);
 
-	if (change->obstacle || (!difference && interval.low == interval.high))
+	if (change->obstacle || (difference == 0 && interval.low == interval.high))
 		return (struct cells){ 0 };
 	if (old <= 0 || small || difference >= 100 * old || difference < -old)
 		return (struct cells){ amount_text(change->of, difference, "+"),
@@ -210,7 +210,7 @@ static bool is_listed(const struct layout *layout, const struct change *change,
 	if (kind == QUANTITY_EVENT)
 		return !has_no_number(change);
 	return layout->full || changes_has_moved(change) || has_no_number(change) ||
-	       change->sides[SIDE_OLD].median || change->sides[SIDE_NEW].median;
+	       change->sides[SIDE_OLD].median != 0 || change->sides[SIDE_NEW].median != 0;
 }
 
 /* The rows that a table shows, and a count of the others. */

@@ -71,8 +71,8 @@ static struct name event_name(const char *key)
 static struct name event_coverage(json_object *event, const char *span)
 {
 	const char *cgroup = document_text(event, "cgroup");
-	const bool partial =
-		document_number_or_zero(event, "added_ns") || document_is_true(event, "removed");
+	const bool partial = document_number_or_zero(event, "added_ns") > 0 ||
+			     document_is_true(event, "removed");
 	struct name covers;
 
 	TEXT_FORMAT(covers.text, "%s%s%s%s%s", partial ? "part of " : "", span,
@@ -127,7 +127,7 @@ static void observe_causes(const struct run *run, json_object *event, uint32_t o
 		return;
 	if (!text_equal(document_text(event, "source"), "bpf"))
 		TEXT_APPEND(covers.text, " without BPF");
-	if (document_number_or_zero(document_member(why, key), "since_ns"))
+	if (document_number_or_zero(document_member(why, key), "since_ns") > 0)
 		TEXT_APPEND(covers.text, " from a later start");
 	info.list = add_list(run, info, covers.text);
 	info.kind = QUANTITY_CAUSE;
@@ -166,8 +166,8 @@ static void observe_time(const struct run *run, struct quantity_info of, json_ob
 	static const char *const parts[] = { "running", "runnable", "blocked", "other" };
 	json_object *timing = document_member(run->export, "timing");
 	json_object *waits = document_member(time, "waits");
-	const char *covers =
-		document_number_or_zero(timing, "since_ns") ? "part of the run" : "the whole run";
+	const char *covers = document_number_or_zero(timing, "since_ns") > 0 ? "part of the run"
+									     : "the whole run";
 	struct name name;
 
 	if (!time)
@@ -223,8 +223,9 @@ static void observe_percentile(const struct run *run, struct quantity_info of, j
 static struct observation total_of(json_object *figures, struct observation count,
 				   const char *covers)
 {
-	return count.known && !count.value ? (struct observation){ .known = true, .text = covers }
-					   : number_at(figures, "total", covers);
+	return count.known && count.value == 0
+		       ? (struct observation){ .known = true, .text = covers }
+		       : number_at(figures, "total", covers);
 }
 
 static void observe_columns(const struct run *run, struct quantity_info of, json_object *window,
@@ -316,11 +317,11 @@ static void observe_split(const struct run *run, json_object *split)
 	TEXT_APPEND(name.text, " %s by", document_text(split, "sum_of"));
 	for (size_t i = 0; i < document_length(keys); i++)
 		TEXT_APPEND(name.text, " %s", document_as_text(document_item(keys, i)));
-	if (document_number_or_zero(split, "since_ns") || document_member(split, "until_ns"))
+	if (document_number_or_zero(split, "since_ns") > 0 || document_member(split, "until_ns"))
 		whole.text = "part of the run";
 	const char *covers = whole.text;
 
-	if (document_number_or_zero(split, "other"))
+	if (document_number_or_zero(split, "other") > 0)
 		whole = (struct observation){ .text = "perhaps among the split's other hits" };
 	of.name = name.text;
 	of.list = add(run, of, whole);
@@ -348,7 +349,7 @@ static void observe_losses(const struct run *run)
 		document_as_number(value, &count);
 		TEXT_FORMAT(text.text, "%.0Lf %s were lost", count, key);
 		/* The totals lack nothing for a lost reading or scan. */
-		if (count && !text_equal(key, "ticks") && !text_equal(key, "task_scans"))
+		if (count > 0 && !text_equal(key, "ticks") && !text_equal(key, "task_scans"))
 			observations_remark(run->table, run->side, key, *told ? told : text.text);
 	}
 }

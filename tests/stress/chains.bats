@@ -35,11 +35,14 @@ reach() {
 	cat >deep.go <<-'END'
 		package main
 		//go:noinline
-		func leaf(n int) int { return 3*n + 1 }
+		func leaf(n int) int {
+			for i := 0; i < 100; i++ { n = (n*n + i) % 1000003 } // or some CPUs never stop in it
+			return n
+		}
 		func descend(depth int) (sum int) {
 			var room [200]int
 			if room[depth] = depth; depth > 0 { return descend(depth-1) + room[7] }
-			for i := 0; i < 100000000; i++ { sum += leaf(i) }
+			for i := 0; i < 1000000; i++ { sum += leaf(i) }
 			return
 		}
 		func main() { println(descend(60)) }

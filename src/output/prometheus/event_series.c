@@ -4,7 +4,7 @@
 #include "model/breakdown.h"
 
 struct base_unit {
-	enum quantity quantity;
+	enum dimension dimension;
 	double scale;
 };
 
@@ -20,19 +20,19 @@ static struct base_unit base_unit_of(const struct event_info *info)
 		const char *name;
 		struct base_unit unit;
 	} units[] = {
-		{ "Joules", { QUANTITY_JOULES, 1 } },
-		{ "Bytes", { QUANTITY_BYTES, 1 } },
-		{ "MiB", { QUANTITY_BYTES, 1 << 20 } },
-		{ "ns", { QUANTITY_SECONDS, 1e-9 } },
+		{ "Joules", { DIMENSION_JOULES, 1 } },
+		{ "Bytes", { DIMENSION_BYTES, 1 } },
+		{ "MiB", { DIMENSION_BYTES, 1 << 20 } },
+		{ "ns", { DIMENSION_SECONDS, 1e-9 } },
 	};
 
 	if (info->nanoseconds)
-		return (struct base_unit){ QUANTITY_SECONDS, SCALE_NANOSECONDS };
+		return (struct base_unit){ DIMENSION_SECONDS, SCALE_NANOSECONDS };
 	for (size_t i = 0; i < ARRAY_LEN(units); i++)
 		if (text_equal(info->unit, units[i].name))
-			return (struct base_unit){ units[i].unit.quantity,
+			return (struct base_unit){ units[i].unit.dimension,
 						   units[i].unit.scale * own_scale(info) };
-	return (struct base_unit){ QUANTITY_EVENTS, own_scale(info) };
+	return (struct base_unit){ DIMENSION_EVENTS, own_scale(info) };
 }
 
 static size_t push_event(const struct event_series *events, struct exposition *set,
@@ -60,13 +60,13 @@ void event_series_add_count(const struct event_series *events, struct exposition
 	const struct base_unit unit = base_unit_of(info);
 	const size_t before = push_event(events, set, model, id);
 
-	if (*info->unit && (info->level || unit.quantity == QUANTITY_EVENTS))
+	if (*info->unit && (info->level || unit.dimension == DIMENSION_EVENTS))
 		exposition_push_label(set, "unit", info->unit);
 	if (info->level)
 		exposition_add(set, METRIC_EVENT_LEVEL,
 			       (struct exposition_amount){ number, own_scale(info) });
 	else
-		exposition_add(set, (enum metric_id)(first + unit.quantity),
+		exposition_add(set, (enum metric_id)(first + (unsigned)unit.dimension),
 			       (struct exposition_amount){ number, unit.scale });
 	set->labels.len = before;
 }

@@ -22,7 +22,7 @@ void event_series_add(struct event_series *events, struct exposition *set,
 
 /*
  * After event_series_add(): adds some of that event's count, under the event's labels. `first` is
- * a metric that is followed by those of the other quantities.
+ * a metric that is followed by those of the other dimensions.
  */
 void event_series_add_count(const struct event_series *events, struct exposition *set,
 			    const struct model *model, size_t id, enum metric_id first,
