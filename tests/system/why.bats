@@ -235,7 +235,7 @@ library() {
 @test "hits that find no room for their site keep their cause, and the loss has its size" {
 	need_bpf
 	mkfifo go
-	start_stat --why -e cs,faults -- "$WORK/reasons" flood
+	start_stat --why -e cs,faults,migrations -- "$WORK/reasons" flood
 	eventually test -e ready
 	kill -STOP "$STAT"
 	release
@@ -248,6 +248,9 @@ library() {
 	within "$(hits cs sleep)" 10 20
 	equal "$(hits faults other) $(exported .lost.causes)" '0 0'
 	contains "$(<stat.err)" '% of events lack a call site'
+	# Migrations are in lost.sites too, but are the neighbours' doing, and may have no known cause.
+	exported 'del(.causes.migrations)' >own.json
+	mv own.json out.json
 	adds_up
 }
 
