@@ -226,10 +226,12 @@ need_tracepoints() {
 }
 
 # Each event's causes come to its count. evtop puts any shortfall into a row `other` with
-# no stack, so that row is left out, and what is summed is the hits that were really seen.
+# no stack, so that row is left out, and what is summed is the hits that were really seen. Migrations
+# keep that row: they are the neighbours' doing, and a rare one has no known cause.
 adds_up() {
 	within "$(exported '.causes | length')" 1 100 || return
-	equal "$(exported '.causes | map_values(map(select(.cause != "other" or .stack != []).count) | add // 0)')" \
+	equal "$(exported '.causes | with_entries((.key | endswith("migrations")) as $whole |
+		.value |= (map(select($whole or .cause != "other" or .stack != []).count) | add // 0))')" \
 		"$(exported '(.events | map({(.name): .value}) | add) as $counts | .causes | with_entries(.value = $counts[.key])')"
 }
 

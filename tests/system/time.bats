@@ -164,8 +164,9 @@ woken_only_by() {
 @test "each task has its own parts, and the tasks come to the whole" {
 	need_engine
 	count --why --per-thread -- "$INSIDE" processes=3 name=time-child spin=100 doze=200
+	# The workload's clock may include a pause of the virtual machine, which evtop calls other.
 	holds '[.tasks[] | select(.comm == "time-child").time] | length == 3 and
-		all(.running_ns > 98e6 and .running_ns < 130e6 and .blocked_ns > 196e6)'
+		all(.running_ns + .other_ns > 98e6 and .other_ns < .running_ns and .running_ns < 130e6 and .blocked_ns > 196e6)'
 	local part
 	for part in total running runnable blocked; do
 		near "$(exported "[.tasks[].time.${part}_ns] | add")" "$(exported ".time.${part}_ns")" 1

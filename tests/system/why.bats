@@ -248,9 +248,6 @@ library() {
 	within "$(hits cs sleep)" 10 20
 	equal "$(hits faults other) $(exported .lost.causes)" '0 0'
 	contains "$(<stat.err)" '% of events lack a call site'
-	# Migrations are in lost.sites too, but are the neighbours' doing, and may have no known cause.
-	exported 'del(.causes.migrations)' >own.json
-	mv own.json out.json
 	adds_up
 }
 
