@@ -64,7 +64,8 @@ find_stall() {
 	holds '.windows[0].slowest[0] | .time.total_ns / .wall_ns | . > 0.99 and . < 1.01'
 	case $1 in
 	compute)
-		holds '.windows[0].slowest[0].time | .running_ns >= 294e6 and .blocked_ns == 0'
+		holds '.windows[0].slowest[0].time | .running_ns + .other_ns >= 294e6 and
+			.other_ns < .running_ns and .blocked_ns == 0'
 		;;
 	fsync | fault) # many short waits, between which it runs, or waits for a CPU
 		holds 'def spent($wait): [.waits[] | select(. + $wait == .).ns] | add // 0;
