@@ -39,6 +39,20 @@ static struct thread_time after_one_turn(enum thread_state state)
 	return time;
 }
 
+START_TEST(a_last_turn_is_running_before_the_sum_has_it)
+{
+	struct thread_time time;
+
+	thread_time_bear(&time, 0, true);
+	thread_time_move(&time, THREAD_ON_CPU, MS(2));
+	thread_time_move(&time, THREAD_EXITING, MS(3));
+	look(&time, seen(3, 'R', 0, 2, 0), false);
+	ASSERT_SPLIT(time, 1, 2, 0, 0);
+	look(&time, seen(4, 'R', 2, 2, 0), false);
+	ASSERT_SPLIT(time, 2, 2, 0, 0);
+}
+END_TEST
+
 START_TEST(a_wait_that_has_not_ended_is_runnable_once)
 {
 	struct thread_time time = after_one_turn(THREAD_WAITING);
@@ -141,7 +155,8 @@ START_TEST(without_records_a_lag_at_a_cut_is_not_counted_again)
 }
 END_TEST
 
-SUITE(thread_time, a_wait_that_has_not_ended_is_runnable_once,
+SUITE(thread_time, a_last_turn_is_running_before_the_sum_has_it,
+      a_wait_that_has_not_ended_is_runnable_once,
       records_make_up_for_a_lagging_sum_but_not_for_stolen_time,
       a_woken_thread_is_split_when_it_runs_and_is_unknown_at_a_cut,
       the_last_sleep_is_unknown_unless_the_zombie_is_seen, waiting_for_a_marker_is_other,

@@ -132,6 +132,9 @@ static uint64_t find_running(struct thread_time *time, const struct thread_look 
 					     : MIN(LONGEST_TICK_NS, look->time_ns - time->since_ns);
 
 		ran = MAX(ran, MIN(on_cpu, less(look->cpu_ns + lag, time->cpu_ns)));
+	} else if (time->state == THREAD_EXITING && look->runnable) {
+		/* Its last turn is not over, and may be gone from /proc before the sum has it. */
+		ran = MAX(ran, MIN(on_cpu, less(look->cpu_ns + LONGEST_TICK_NS, time->cpu_ns)));
 	}
 	ran = MIN(ran, MIN(most, on_cpu + time->turns * LONGEST_SWITCH_NS));
 	time->cpu_ns += ran;
