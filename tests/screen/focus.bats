@@ -172,6 +172,7 @@ has_descriptors() {
 	quit 0
 }
 
+# bats test_tags=alone
 @test "on the whole machine, w costs nothing more once its view is left" {
 	need_bpf
 	start "$ACT" "name=nap$$" nap=100000

@@ -138,6 +138,7 @@ start_writer() {
 	quit 0
 }
 
+# bats test_tags=alone
 @test "causes leave the processes on the screen, and the summary has no idle waits" {
 	need_bpf
 	need_tracepoint net:netif_receive_skb

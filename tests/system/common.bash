@@ -43,7 +43,7 @@ fail() {
 
 # Retries a command until it succeeds. The limit only turns a hang into a failure.
 eventually() {
-	local deadline=$((SECONDS + ${PATIENCE:-20})) pause_ms=10
+	local deadline=$((SECONDS + ${PATIENCE:-60})) pause_ms=10
 	until "$@"; do
 		((SECONDS < deadline)) || fail "never happened: $*" || return
 		sleep "${pause_ms}e-3"
