@@ -48,8 +48,8 @@ compile = $(CC) $(language) $(warnings) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 link = $(CC) -pthread $(CFLAGS) $(if $(SANITIZE),$(sanitizers)) -Wl,--as-needed $(LDFLAGS)
 
 need_bpf := $(filter-out %_absent.c %_config.c,\
-	$(wildcard $(addprefix src/kernel/,engine/*.c engine/causes/*.c engine/reader/*.c engine/split/*.c \
-	uprobe/*.c) \
+	$(wildcard $(addprefix src/kernel/,engine/*.c engine/causes/*.c engine/reader/*.c engine/records/*.c \
+	engine/split/*.c uprobe/*.c) \
 	tests/unit/test_exits.c))
 left_out := $(if $(NO_BPF),$(need_bpf),%/engine_absent.c)
 sources := $(filter-out $(left_out),$(filter-out %.bpf.c,$(sort $(shell find src ui -name '*.c'))))

@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "model/breakdown.h"
 #include "model/split/split_query.h"
+#include "model/stack/breakdown.h"
 #include "model/time/slowest.h"
 #include "model/time/wait_text.h"
 

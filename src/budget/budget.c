@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/nearest.h"
 #include "base/text.h"
-#include "model/breakdown.h"
+#include "model/stack/breakdown.h"
 
 #define SPACES " \t\n"
 #define DIGITS "0123456789"

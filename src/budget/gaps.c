@@ -1,8 +1,8 @@
 #include "budget/gaps.h"
 
 #include "base/text.h"
-#include "model/breakdown.h"
 #include "model/losses.h"
+#include "model/stack/breakdown.h"
 
 /* What a number rests on. */
 enum basis {

@@ -1,11 +1,11 @@
 #include "capture/sources.h"
 
+#include "capture/cause/causes.h"
 #include "capture/count/engine_source.h"
 #include "capture/count/proc_time.h"
 #include "capture/count/split_source.h"
 #include "capture/load_source.h"
 #include "capture/process_source.h"
-#include "capture/sample/causes.h"
 #include "capture/sample/file_watch.h"
 #include "capture/sample/profiler.h"
 #include "capture/task_scan.h"

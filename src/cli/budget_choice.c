@@ -9,7 +9,7 @@
 #include "cli/engine_choice.h"
 #include "event/builtin.h"
 #include "kernel/host/access.h"
-#include "model/breakdown.h"
+#include "model/stack/breakdown.h"
 
 /* The first of those that fit best, or NULL if none fits that well. */
 static const struct event *find_event(const struct settings *settings, const struct budget *budget,

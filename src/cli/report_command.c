@@ -11,8 +11,8 @@
 #include "cli/commands.h"
 #include "cli/outfile.h"
 #include "model/losses.h"
-#include "output/budget_text.h"
 #include "output/export/export.h"
+#include "output/footer/budget_text.h"
 #include "output/stat.h"
 #include "recording/limits.h"
 

@@ -10,8 +10,8 @@
 #include "cli/commands.h"
 #include "cli/event_choice.h"
 #include "model/losses.h"
-#include "output/budget_text.h"
 #include "output/export/export.h"
+#include "output/footer/budget_text.h"
 #include "output/summary/summary.h"
 
 int session_open(struct session *session, struct settings *settings, struct error *error)

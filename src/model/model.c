@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "model/apply.h"
-#include "model/breakdown.h"
+#include "model/stack/breakdown.h"
 
 enum {
 	FEWEST_LOSSES = 10 /* kinds, as the first release wrote them */

@@ -12,7 +12,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "model/sum/run_sum.h"
-#include "output/footer.h"
+#include "output/footer/footer.h"
 #include "output/interval_windows.h"
 #include "output/repeats.h"
 #include "output/row.h"

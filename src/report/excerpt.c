@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "model/task/task_query.h"
+#include "output/footer/window_text.h"
 #include "output/split/split_tables.h"
-#include "output/window_text.h"
 
 #define HEAD_WORDS (sizeof(struct task_count_head) / sizeof(uint64_t))
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/ranking.h"
+#include "model/stack/ranking.h"
 #include "recording/reader.h"
 
 /* Which part of the run to report. */

@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "model/breakdown.h"
+#include "model/stack/breakdown.h"
 #include "output/export/export.h"
-#include "output/footer.h"
+#include "output/footer/footer.h"
 #include "tests/unit/feed.h"
 #include "tests/unit/suites.h"
 

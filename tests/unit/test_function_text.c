@@ -4,7 +4,7 @@
 #include "function/function_name.h"
 #include "function/function_text.h"
 #include "kernel/resolve/function_match.h"
-#include "model/ranking.h"
+#include "model/stack/ranking.h"
 #include "tests/unit/suites.h"
 
 #define TEMPLATE "long app::Box<std::vector<unsigned int> >::get<char>(int, int) const"

@@ -7,7 +7,7 @@
 #include "explain/event_search.h"
 #include "explain/family.h"
 #include "explain/hooks.h"
-#include "ui/views/origin.h"
+#include "ui/views/event/origin.h"
 #include "ui/widgets/pager.h"
 #include "ui/widgets/table.h"
 

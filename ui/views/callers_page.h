@@ -1,7 +1,7 @@
 /* The page of the Functions view that shows who calls one function, as a tree. */
 #pragma once
 
-#include "model/ranking.h"
+#include "model/stack/ranking.h"
 #include "ui/widgets/list.h"
 
 /* A zeroed one is closed. Free with VEC_FREE(list.rows). */

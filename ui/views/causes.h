@@ -1,7 +1,7 @@
 /* An event's causes in brief, for the pane below the Events table, and what the Why view shares. */
 #pragma once
 
-#include "model/breakdown.h"
+#include "model/stack/breakdown.h"
 #include "ui/widgets/pen.h"
 
 struct caption {

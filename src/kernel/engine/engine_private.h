@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "kernel/engine/bpf/shared.h"
+#include "kernel/engine/bpf/shared/engine.h"
 #include "kernel/engine/engine.h"
 
 enum engine_program {

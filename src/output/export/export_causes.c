@@ -1,5 +1,5 @@
 /* The export's `causes`, and `why`, which says what they cover. */
-#include "model/breakdown.h"
+#include "model/stack/breakdown.h"
 #include "output/export/export_parts.h"
 
 static void add_flag(json_object *to, const char *key, bool known, bool truth)

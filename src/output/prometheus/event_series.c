@@ -1,7 +1,7 @@
 #include "output/prometheus/event_series.h"
 
 #include "base/text.h"
-#include "model/breakdown.h"
+#include "model/stack/breakdown.h"
 
 struct base_unit {
 	enum dimension dimension;

@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "model/ranking.h"
 #include "model/split/split_query.h"
+#include "model/stack/ranking.h"
+#include "output/footer/time_text.h"
 #include "output/summary/section.h"
-#include "output/time_text.h"
 
 enum {
 	NAME_WIDTH = 26

@@ -12,9 +12,9 @@
  * - A tag may be made in an NMI, and has its own memory on each CPU.
  */
 #include "kernel/engine/bpf/causes/faults.h"
-#include "kernel/engine/bpf/lifetime.h"
 #include "kernel/engine/bpf/requests.h"
 #include "kernel/engine/bpf/scheduler.h"
+#include "kernel/engine/bpf/tasks/lifetime.h"
 #include "kernel/engine/bpf/time/survey.h"
 #include "kernel/engine/bpf/time/wakers.h"
 #include "kernel/engine/bpf/windows/functions.h"

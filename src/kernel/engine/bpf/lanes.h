@@ -9,7 +9,7 @@
 #pragma once
 
 #include "kernel/engine/bpf/cpu_time.h"
-#include "kernel/engine/bpf/tasks.h"
+#include "kernel/engine/bpf/tasks/tasks.h"
 #include "kernel/engine/bpf/time/absences.h"
 
 /* That lane, or the first after the spare ones if no more of those are in use. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/engine/bpf/kernel.h"
-#include "kernel/engine/bpf/shared.h"
+#include "kernel/engine/bpf/shared/engine.h"
 
 const volatile struct engine_config config = { 0 };
 struct engine_state state;

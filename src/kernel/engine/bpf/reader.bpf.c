@@ -3,7 +3,7 @@
 
 #include <bpf/bpf_helpers.h>
 
-#include "kernel/engine/bpf/shared_reader.h"
+#include "kernel/engine/bpf/shared/reader.h"
 
 struct reader_batch batch;
 

@@ -1,4 +1,4 @@
-/* The programs of --by. shared_split.h says how they stand to the engine's. */
+/* The programs of --by. shared/split.h says how they stand to the engine's. */
 #include "kernel/engine/bpf/split/events.h"
 #include "kernel/engine/bpf/split/syscalls.h"
 

@@ -1,8 +1,8 @@
-/* Writes the routes by which the programs find a hit's callers. bpf/shared_hits.h describes them.
+/* Writes the routes by which the programs find a hit's callers. bpf/shared/hits.h describes them.
  */
 #pragma once
 
-#include "kernel/engine/bpf/shared.h"
+#include "kernel/engine/bpf/shared/engine.h"
 #include "kernel/engine/causes/engine_causes.h"
 
 /* Set `entries` on a zeroed one. */

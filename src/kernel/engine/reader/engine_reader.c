@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "kernel/engine/bpf/shared_reader.h"
+#include "kernel/engine/bpf/shared/reader.h"
 #include "kernel/engine/engine_private.h"
 #include "kernel/engine/libbpf.h"
 

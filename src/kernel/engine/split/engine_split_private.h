@@ -1,7 +1,7 @@
 /* The inside of a split, which its two files share. */
 #pragma once
 
-#include "kernel/engine/bpf/shared_split.h"
+#include "kernel/engine/bpf/shared/split.h"
 #include "kernel/engine/engine_private.h"
 #include "kernel/engine/split/engine_split.h"
 

@@ -7,7 +7,7 @@
 
 #include "kernel/engine/bpf/causes/callers.h"
 #include "kernel/engine/bpf/causes/kernel_stacks.h"
-#include "kernel/engine/bpf/tasks.h"
+#include "kernel/engine/bpf/tasks/tasks.h"
 
 SHARED_ARRAY(hit_classes, struct hit_class, 1);
 SHARED_ARRAY(hit_causes, struct hit_cause, 1); /* of the classes from HIT_SITES on */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/engine/bpf/maps.h"
-#include "kernel/engine/bpf/shared_split.h"
+#include "kernel/engine/bpf/shared/split.h"
 
 const volatile struct split_config split SEC(".rodata.split") = { 0 };
 

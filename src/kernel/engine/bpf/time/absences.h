@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "kernel/engine/bpf/tasks.h"
+#include "kernel/engine/bpf/tasks/tasks.h"
 #include "kernel/engine/bpf/time/throttle.h"
 #include "kernel/engine/bpf/time/waits.h"
 
