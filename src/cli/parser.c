@@ -231,10 +231,10 @@ static int refuse_lacking(struct lacking lacking, struct error *error)
 {
 	const struct lacking_row *row = lacking.row;
 
-	error_describe(error, "evtop does not have perf %s's option --%s", lacking.perf_command,
-		       row->name);
+	error_describe(error, "perf %s's option --%s", lacking.perf_command, row->name);
 	if (row->letter)
 		TEXT_APPEND(error->cause, " (-%c)", row->letter);
+	TEXT_APPEND(error->cause, " is not supported");
 	if (row->instead[0])
 		error_advise(error, "%s", row->instead);
 	else

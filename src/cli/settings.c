@@ -241,11 +241,11 @@ static bool abbreviates(const char *word, const char *subcommand)
 static int check_perf_subcommand(const char *word, struct error *error)
 {
 	if (abbreviates(word, "record"))
-		return error_refuse(error, "evtop does not have perf's `stat record`",
+		return error_refuse(error, "perf's `stat record` is not supported",
 				    "`evtop record` takes the same options and saves the run, and "
 				    "`evtop report` prints it.");
 	if (abbreviates(word, "report"))
-		return error_refuse(error, "evtop does not have perf's `stat report`",
+		return error_refuse(error, "perf's `stat report` is not supported",
 				    "`evtop report` prints a run that `evtop record` has saved.");
 	return 0;
 }

@@ -93,7 +93,7 @@ has_rows() {
 	for option in $(perf stat --list-opts); do
 		[[ $help != *"$option "* ]] || continue
 		run -125 "$EVTOP" stat "$option" touch ran
-		contains "$output" "does not have perf stat's option $option"
+		contains "$output" "evtop: perf stat's option $option"
 		grep -qF -- "\`$option\`" "$BATS_TEST_DIRNAME/../../docs/perf-stat.md" || fail "$option is not in the docs"
 	done
 	[[ -n $option && ! -e ran ]]

@@ -243,7 +243,7 @@ like_perf() {
 			grep -oE -- '-[a-zA-Z0-9-]+' >flags
 		within "$(wc -l <flags)" 60 1000
 		xargs -I FLAG "$EVTOP" "$command" FLAG --help --help <flags >/dev/null 2>said || true
-		within "$(grep -c "does not have perf $command's option" said)" 40 1000
+		within "$(grep -c "perf $command's option .* is not supported" said)" 40 1000
 		run -1 grep -E "(unknown|ambiguous) option|is an option of|perf stat's" said
 	done
 	run -125 "$EVTOP" record --off-cpu true

@@ -115,8 +115,7 @@ START_TEST(a_refusal_names_the_fault)
 		{ &reading, "-i a b", "there can be only one FILE, not both 'a' and 'b'", "Keep" },
 		{ &reading, "--text x", "--text is an option of running only", "" },
 		{ &running, "-i x", "-i is an option of reading only", "" },
-		{ &running, "-S", "evtop does not have perf stat's option --sync (-S)",
-		  "Run sync." },
+		{ &running, "-S", "perf stat's option --sync (-S) is not supported", "Run sync." },
 		{ &bare, "x", "bare takes no arguments, and got 'x'", "" },
 	};
 	struct parsed parsed;
