@@ -72,6 +72,14 @@ char *text_trim(char *text)
 	return text;
 }
 
+uint64_t text_hash(uint64_t hash, const char *text)
+{
+	do
+		hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) + (uint8_t)*text + 1;
+	while (*text++);
+	return hash;
+}
+
 bool text_to_u64(const char *text, uint64_t *value)
 {
 	const bool hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');

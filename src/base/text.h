@@ -25,6 +25,9 @@ char *text_trim(char *text);
 
 void text_lower(char *text);
 
+/* Adds a text, with its end, to the hash of those before it, which starts as any number. */
+uint64_t text_hash(uint64_t hash, const char *text);
+
 /* The whole text must be the number: decimal, or hexadecimal after 0x. */
 bool text_to_u64(const char *text, uint64_t *value);
 

@@ -149,14 +149,6 @@ struct split_share {
 	uint64_t total;
 };
 
-static size_t find_key(const struct split *split, const char *name)
-{
-	for (size_t key = 0; key < split->info.key_count; key++)
-		if (text_equal(split->info.keys[key].name, name))
-			return key;
-	return SPLIT_KEYS_MAX;
-}
-
 /* What a share is of. Unless it is kept by window, it may hold other windows' counts. */
 static const char *describe_whole(const struct budget_subject *subject, uint64_t total,
 				  bool by_window)
@@ -210,8 +202,9 @@ static bool blame_split(struct judgement *judgement, const struct budget_subject
 {
 	struct split_query query = split_query_make(
 		subject->model, split, (struct split_request){ SPAN_RUN, .subject = position });
-	struct split_share share = { split, .window_key = subject->row ? find_key(split, "window")
-								       : SPLIT_KEYS_MAX };
+	struct split_share share = { split, .window_key = subject->row
+								  ? split_find_key(split, "window")
+								  : SPLIT_KEYS_MAX };
 
 	VEC_EACH(line, query.lines) {
 		if (share.window_key < SPLIT_KEYS_MAX && subject->row &&
@@ -227,7 +220,7 @@ static bool blame_split(struct judgement *judgement, const struct budget_subject
 	if (share.largest)
 		add_share(judgement, subject, &share, breakdown);
 	split_query_free(&query);
-	return share.largest && find_key(split, "site") < SPLIT_KEYS_MAX;
+	return share.largest && split_find_key(split, "site") < SPLIT_KEYS_MAX;
 }
 
 static void blame_count(struct judgement *judgement, const struct budget_subject *subject)

@@ -32,6 +32,14 @@ START_TEST(text_is_cut_and_terminated)
 }
 END_TEST
 
+START_TEST(a_hash_tells_where_each_text_ends)
+{
+	ck_assert_uint_ne(text_hash(text_hash(0, "ab"), "c"), text_hash(text_hash(0, "a"), "bc"));
+	ck_assert_uint_ne(text_hash(text_hash(0, ""), "a"), text_hash(0, "a"));
+	ck_assert_uint_ne(text_hash(0, "b"), text_hash(1, "a"));
+}
+END_TEST
+
 START_TEST(only_whole_numbers_parse)
 {
 	static const char *const bad[] = { "",   "-1", "+1",  " 1",
@@ -175,6 +183,7 @@ START_TEST(items_cross_threads_in_order)
 }
 END_TEST
 
-SUITE(base, text_is_cut_and_terminated, only_whole_numbers_parse, harmful_bytes_are_escaped,
-      numbers_read_well, ids_stay_sorted_and_distinct, only_near_spellings_are_suggested,
-      a_full_queue_drops_only_what_may_be_dropped, items_cross_threads_in_order);
+SUITE(base, text_is_cut_and_terminated, a_hash_tells_where_each_text_ends, only_whole_numbers_parse,
+      harmful_bytes_are_escaped, numbers_read_well, ids_stay_sorted_and_distinct,
+      only_near_spellings_are_suggested, a_full_queue_drops_only_what_may_be_dropped,
+      items_cross_threads_in_order);

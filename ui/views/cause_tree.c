@@ -64,17 +64,9 @@ static size_t event_in(uint64_t key)
 	return (size_t)(key >> shift_of(LEVEL_EVENT)) - 1;
 }
 
-static uint64_t *find_toggle(const struct cause_tree *view, uint64_t key)
-{
-	VEC_EACH(toggled, view->toggled)
-		if (*toggled == key)
-			return toggled;
-	return NULL;
-}
-
 static bool is_open(const struct cause_tree *view, uint64_t key)
 {
-	return (find_toggle(view, key) != NULL) != (level_of(key) == LEVEL_EVENT);
+	return toggled_has(&view->toggled, key) != (level_of(key) == LEVEL_EVENT);
 }
 
 static const char stack_heading[] = "stack";
@@ -304,12 +296,7 @@ void cause_tree_draw(struct ui *ui, struct cause_tree *view, const struct model 
 
 static void toggle(struct cause_tree *view, uint64_t key)
 {
-	uint64_t *found = find_toggle(view, key);
-
-	if (found)
-		*found = view->toggled.at[--view->toggled.len];
-	else
-		*VEC_PUSH(view->toggled) = key;
+	toggled_flip(&view->toggled, key);
 	list_select(&view->list, key);
 }
 

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "ui/ui.h"
+#include "ui/widgets/toggled.h"
 
 /* A zeroed one is ready. */
 struct cause_tree {
 	struct list list;
-	VEC(uint64_t) toggled; /* events start open, and the rest folded */
-	size_t shared;         /* 1 + the event that the selection last agreed on with ui->event */
+	toggled_rows toggled; /* events start open, and the rest folded */
+	size_t shared;        /* 1 + the event that the selection last agreed on with ui->event */
 };
 
 void cause_tree_draw(struct ui *ui, struct cause_tree *view, const struct model *model,

@@ -66,18 +66,11 @@ static struct profile_query query_of(const struct model *model, size_t event, co
 	return (struct profile_query){ .event = event, .window = window, .keys = keys };
 }
 
-static uint64_t hash(uint64_t sum, const char *text)
-{
-	do
-		sum = (sum ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-	while (*text++);
-	return sum;
-}
-
 static uint64_t key_of(const struct hot_function *hot)
 {
-	return hash(hash(hash(1U + hot->frame.kernel, hot->frame.function), hot->frame.path),
-		    hot->comm);
+	const uint64_t function = text_hash(hot->frame.kernel, hot->frame.function);
+
+	return text_hash(text_hash(function, hot->frame.path), hot->comm);
 }
 
 static void fill(struct list *list, const struct model *model, const struct ranking *ranking,

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "model/apply.h"
 
 int apply_split(struct model *model, const struct record *head)
@@ -142,6 +143,14 @@ static struct split_figures figures_in(const struct split_row *row, enum span sp
 	const struct split_span *latest = &row->latest[span][number % 2];
 
 	return latest->number == number ? latest->figures : (struct split_figures){ 0 };
+}
+
+size_t split_find_key(const struct split *split, const char *name)
+{
+	for (size_t key = 0; key < split->info.key_count; key++)
+		if (text_equal(split->info.keys[key].name, name))
+			return key;
+	return SPLIT_KEYS_MAX;
 }
 
 struct split_figures split_row_figures(const struct split_table *table, const struct split_row *row,

@@ -60,6 +60,9 @@ static inline const char *split_text(const struct split *split, uint32_t number)
 	return intern_key(&split->texts, number);
 }
 
+/* Its position among the split's keys, or SPLIT_KEYS_MAX. */
+size_t split_find_key(const struct split *split, const char *name);
+
 struct split_figures split_row_figures(const struct split_table *table, const struct split_row *row,
 				       enum span span);
 

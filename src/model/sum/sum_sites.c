@@ -10,14 +10,6 @@ struct site_name {
 	uint64_t user_frames; /* a hash of their texts */
 };
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-	do
-		hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
-	while (*text++);
-	return hash;
-}
-
 static void name_site(struct site_name *name, const struct model *run,
 		      const struct cause_site *site)
 {
@@ -25,13 +17,12 @@ static void name_site(struct site_name *name, const struct model *run,
 
 	memset(name, 0, sizeof(*name));
 	memcpy(&name->info, &site->info, SITE_INFO_SIZE);
-	name->user_frames = UINT64_C(0xcbf29ce484222325);
 	for (size_t i = 0; i < stack.len; i++) {
 		const struct frame_text frame = frames_text(&run->frames, stack.at[i]);
 		const char *const texts[] = { frame.function, frame.path, frame.source };
 
 		for (size_t text = 0; !frame.kernel && text < ARRAY_LEN(texts); text++)
-			name->user_frames = hash_text(name->user_frames, texts[text]);
+			name->user_frames = text_hash(name->user_frames, texts[text]);
 	}
 }
 

@@ -145,11 +145,7 @@ static uint32_t find_build(const struct builder *builder, uint32_t at, const boo
 static uint32_t named_group(struct builder *builder, uint32_t parent, enum task_group_kind kind,
 			    const char *name)
 {
-	const uint64_t prime = UINT64_C(0x100000001b3);
-	uint64_t key = (builder->groups->all.at[parent].key ^ kind) * UINT64_C(0x9e3779b97f4a7c15);
-
-	for (const char *at = name; *at; at++)
-		key = (key ^ key >> 32 ^ (unsigned char)*at) * prime;
+	const uint64_t key = text_hash(builder->groups->all.at[parent].key ^ kind, name);
 	const uint32_t position =
 		1 + builder->processes + intern_add(&builder->keys, &key, sizeof(key));
 

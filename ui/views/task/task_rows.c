@@ -94,29 +94,15 @@ static unsigned match_of(const struct filling *filling, const uint8_t *matches,
 		       : 0;
 }
 
-static uint64_t *find_toggled(const struct task_rows *rows, uint64_t key)
-{
-	VEC_EACH(toggled, rows->toggled)
-		if (*toggled == key)
-			return toggled;
-	return NULL;
-}
-
 static bool is_opened(const struct task_rows *rows, uint64_t key)
 {
-	return rows->all_open != (find_toggled(rows, key) != NULL);
+	return rows->all_open != toggled_has(&rows->toggled, key);
 }
 
 static void set_opened(struct task_rows *rows, uint64_t key, bool open)
 {
-	uint64_t *toggled = find_toggled(rows, key);
-
-	if (is_opened(rows, key) == open)
-		return;
-	if (toggled)
-		*toggled = rows->toggled.at[--rows->toggled.len];
-	else
-		*VEC_PUSH(rows->toggled) = key;
+	if (is_opened(rows, key) != open)
+		toggled_flip(&rows->toggled, key);
 }
 
 static void add_sibling(struct filling *filling, struct candidate candidate)

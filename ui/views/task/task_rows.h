@@ -3,6 +3,7 @@
 
 #include "ui/views/task/task_columns.h"
 #include "ui/widgets/row_order.h"
+#include "ui/widgets/toggled.h"
 
 /* Its pointers are good for one draw, and the rest until the next. */
 struct task_row {
@@ -19,8 +20,8 @@ struct task_rows {
 	struct row_order order;
 	bool is_held;
 	bool all_open;
-	uint64_t lone_key;     /* of the last row to have opened because it was the only one */
-	VEC(uint64_t) toggled; /* the keys of the rows that differ from all_open */
+	uint64_t lone_key;    /* of the last row to have opened because it was the only one */
+	toggled_rows toggled; /* the keys of the rows that differ from all_open */
 };
 
 /* Gives a group its figure in the column that the list is sorted by. */

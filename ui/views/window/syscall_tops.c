@@ -32,20 +32,13 @@ struct tally {
 
 typedef VEC(struct tally) tally_list;
 
-static size_t find_key(const struct split *split, const char *name)
-{
-	for (size_t key = 0; key < split->info.key_count; key++)
-		if (text_equal(split->info.keys[key].name, name))
-			return key;
-	return SPLIT_KEYS_MAX;
-}
-
 /* Its split is NULL if there is none that covers every call. */
 static struct source find_source(const struct model *model)
 {
 	VEC_EACH(split, model->splits.splits) {
-		const struct source source = { split, find_key(split, "error"),
-					       find_key(split, "path"), find_key(split, "comm") };
+		const struct source source = { split, split_find_key(split, "error"),
+					       split_find_key(split, "path"),
+					       split_find_key(split, "comm") };
 
 		if (split->of_syscalls && !split->ended && !split->since_ns &&
 		    source.error < SPLIT_KEYS_MAX && source.path < SPLIT_KEYS_MAX)
