@@ -3,252 +3,11 @@
 #include <string.h>
 
 #include "base/text.h"
-
-/* A key is a pid, which has at most 22 bits, a generation and a thread. Keys sort as a tree. */
-enum {
-	THREAD_BITS = 23,
-	GENERATION_BITS = 19,
-	UNCOUNTED_THREAD = 1 << (THREAD_BITS - 1), /* its serial is of the table from /proc */
-};
-
-/* `generation` tells apart processes that had the same pid. `thread` is 0 for the process. */
-static uint64_t key_of(int32_t pid, uint64_t generation, uint64_t thread)
-{
-	const uint64_t process =
-		(uint64_t)(uint32_t)pid << GENERATION_BITS | generation % (1U << GENERATION_BITS);
-
-	return process << THREAD_BITS | thread % (1U << THREAD_BITS);
-}
-
-static uint64_t thread_key_part(uint64_t serial)
-{
-	return 1 + serial % (UNCOUNTED_THREAD - 1);
-}
+#include "model/task/task_query_parts.h"
 
 uint64_t task_key_process(uint64_t key)
 {
 	return key >> THREAD_BITS << THREAD_BITS;
-}
-
-static struct task_entry *add_process(struct task_query *query, int32_t pid, uint64_t generation,
-				      const char *name)
-{
-	struct task_entry *entry = VEC_PUSH(query->entries);
-
-	*entry = (struct task_entry){
-		.key = key_of(pid, generation, 0), .name = name, .pid = pid, .tid = pid
-	};
-	return entry;
-}
-
-static struct task_entry *add_thread(struct task_query *query, uint64_t key, int32_t pid,
-				     int32_t tid, const char *name)
-{
-	struct task_entry *entry = VEC_PUSH(query->entries);
-
-	*entry = (struct task_entry){
-		.key = key, .name = name, .pid = pid, .tid = tid, .is_thread = true
-	};
-	return entry;
-}
-
-static void take_state(struct task_entry *thread, const struct task *scan)
-{
-	thread->state = scan->sample.state;
-	thread->cpu = scan->sample.cpu;
-	thread->scan = scan;
-}
-
-bool task_query_outlived_span(const struct task_query *query, const struct task_count *task)
-{
-	return !task->exited ||
-	       task->exited_ns > query->difference.model->spans[query->request.span].to_ns;
-}
-
-static bool passes_filter(const struct task_query *query, const struct task_count *task)
-{
-	const struct task_request *request = &query->request;
-
-	return request->filter == TASKS_ALL ||
-	       !task_count_is_zero(&query->difference.model->task_counts, task, request->span) ||
-	       (request->filter == TASKS_ACTIVE_OR_ALIVE && task_query_outlived_span(query, task));
-}
-
-static struct task_entry *add_counted(struct task_query *query, const struct task_count *task,
-				      bool is_thread)
-{
-	const struct task_count_table *table = &query->difference.model->task_counts;
-	const struct task_count *process =
-		is_thread ? &table->processes.rows.at[task_counts_process_of(table, task)] : task;
-	struct task_entry *entry =
-		is_thread ? add_thread(query,
-				       key_of(task->pid, process->generation,
-					      thread_key_part(task->serial)),
-				       task->pid, task->tid, task->comm)
-			  : add_process(query, task->pid, task->generation, task->comm);
-
-	entry->counts = task;
-	entry->birth_ns = task->birth_ns;
-	entry->process_birth_ns = process->birth_ns;
-	entry->exited = task->exited;
-	return entry;
-}
-
-static void list_counted(struct task_query *query, const struct task_count_set *set, bool threads)
-{
-	const struct task_request *request = &query->request;
-	const position_list *changed = &set->changed[request->span];
-	const bool all = request->filter != TASKS_ACTIVE || request->span == SPAN_RUN;
-
-	for (size_t i = 0; i < (all ? set->rows.len : changed->len); i++) {
-		const struct task_count *task = &set->rows.at[all ? i : changed->at[i]];
-
-		if (task->tid && passes_filter(query, task))
-			add_counted(query, task, threads);
-	}
-}
-
-/* Whether a birth from /proc is before that of a counted task (< 0), may be the same, or is after.
- */
-static int compare_scanned_birth(uint64_t scanned_ns, const struct task_count *counted)
-{
-	if (scanned_ns > counted->birth_ns)
-		return 1;
-	return counted->birth_ns - scanned_ns < TASK_BIRTH_STEP_NS ? 0 : -1;
-}
-
-static bool is_in_tree(const struct task_query *query, const struct task_count *thread)
-{
-	const struct task_count_table *table = &query->difference.model->task_counts;
-
-	if (!passes_filter(query, thread))
-		return false;
-	const struct task_count *process =
-		&table->processes.rows.at[task_counts_process_of(table, thread)];
-
-	return process->pid && passes_filter(query, process) &&
-	       (query->request.filter == TASKS_ALL || !process->exited || process->threads > 1);
-}
-
-static void add_counted_thread(struct task_query *query, const struct task_count *thread)
-{
-	const struct model *model = query->difference.model;
-
-	if (!is_in_tree(query, thread))
-		return;
-	const struct task *scan = tasks_find(&model->tasks, thread->pid, thread->tid);
-	const int order = scan ? compare_scanned_birth(scan->sample.birth_ns, thread) : -1;
-	struct task_entry *entry = add_counted(query, thread, true);
-
-	if (order < 0)
-		return;
-	entry->scan = order ? NULL : scan;
-	/* The engine does not report the exit of a thread that counted nothing. */
-	if (order > 0 || scan->exited)
-		entry->exited |= task_count_is_zero(&model->task_counts, thread, SPAN_RUN);
-	else
-		take_state(entry, scan);
-}
-
-static void add_counted_process(struct task_query *query, const struct task_count *process)
-{
-	if (process->tid && passes_filter(query, process))
-		add_counted(query, process, false);
-}
-
-/* Most rows may be of tasks that exited long ago, and it is dear to look at all their counts. */
-static void add_to_tree(struct task_query *query, const struct task_count_set *set,
-			void (*add)(struct task_query *query, const struct task_count *task))
-{
-	const enum span span = query->request.span;
-	const bool all = query->request.filter == TASKS_ALL || span == SPAN_RUN;
-
-	VEC_EACH(task, set->rows)
-		if (all || task_query_outlived_span(query, task))
-			add(query, task);
-	VEC_EACH(position, set->changed[span])
-		if (!all && !task_query_outlived_span(query, &set->rows.at[*position]))
-			add(query, &set->rows.at[*position]);
-}
-
-static bool is_newcomer(const struct task_table *table, const struct task *scan)
-{
-	return table->scans > 1 && scan->serial > table->old_serials;
-}
-
-/* Threads that have slept all along are known only to /proc. */
-static void add_sleepers(struct task_query *query, const struct model *model)
-{
-	const struct task_count_set *processes = &model->task_counts.processes;
-	int32_t added = 0;
-
-	VEC_EACH(scan, model->tasks.threads) {
-		const struct task_sample *sample = &scan->sample;
-		const int32_t pid = sample->pid;
-		const struct task_count *process = task_counts_find(processes, pid, pid);
-		const struct task_count *thread =
-			task_counts_find(&model->task_counts.threads, pid, sample->tid);
-		const int order =
-			process ? compare_scanned_birth(sample->process_birth_ns, process) : 1;
-
-		/* If the engine knows of a later task with the id, this one has exited since. */
-		if (scan->exited || order < 0 ||
-		    (thread && compare_scanned_birth(sample->birth_ns, thread) <= 0))
-			continue;
-		const uint64_t generation = order ? task_counts_next_generation(processes, pid, pid)
-						  : process->generation;
-
-		/* One that started after the engine's last reading is listed with the next. */
-		if (order ? query->request.filter != TASKS_ALL && is_newcomer(&model->tasks, scan)
-			  : !passes_filter(query, process))
-			continue;
-		if (order && pid != added) {
-			struct task_entry *entry =
-				add_process(query, pid, generation, sample->comm);
-
-			entry->birth_ns = entry->process_birth_ns = sample->process_birth_ns;
-		}
-		added = pid;
-		take_state(add_thread(query,
-				      key_of(pid, generation,
-					     UNCOUNTED_THREAD | thread_key_part(scan->serial)),
-				      pid, sample->tid, sample->comm),
-			   scan);
-	}
-}
-
-static int compare_keys(const void *first, const void *second)
-{
-	const struct task_entry *a = first, *b = second;
-
-	return (a->key > b->key) - (a->key < b->key);
-}
-
-static void ask_engine(struct task_query *query, const struct model *model)
-{
-	const struct task_count_table *table = &model->task_counts;
-	const bool threads = query->request.shape == TASKS_THREADS;
-	const struct task_count_set *set = threads ? &table->threads : &table->processes;
-
-	query->totals = alloc_array(model->events.len, sizeof(*query->totals));
-	for (size_t id = 0; id < model->events.len; id++)
-		query->totals[id] =
-			query->request.span == SPAN_RUN
-				? difference_value(&query->difference, &model->events.at[id])
-				: model_value(&model->events.at[id], query->request.span);
-	query->remainder.counts = task_counts_remainder(set);
-	query->folded_threads = table->threads.folded;
-	query->folded_processes = table->processes.folded;
-	if (query->request.shape == TASKS_TREE && query->request.filter == TASKS_ACTIVE)
-		query->request.filter = TASKS_ACTIVE_OR_ALIVE;
-	if (query->request.shape != TASKS_TREE) {
-		list_counted(query, set, threads);
-		return;
-	}
-	add_to_tree(query, &table->processes, add_counted_process);
-	add_to_tree(query, &table->threads, add_counted_thread);
-	add_sleepers(query, model);
-	VEC_SORT(query->entries, compare_keys);
 }
 
 /* Slots sort by this: those of one process together, and those of no task last. */
@@ -282,7 +41,7 @@ static struct task_entry *join_process(struct task_query *query, size_t *process
 	if (!query->entries.len || query->entries.at[*process].pid != pid ||
 	    query->entries.at[*process].key != task_key_process(key)) {
 		*process = query->entries.len;
-		add_process(query, pid, 0, name)->key = task_key_process(key);
+		task_query_add_process(query, pid, 0, name)->key = task_key_process(key);
 	}
 	entry = &query->entries.at[*process];
 	if (tid == pid || !entry->name[0])
@@ -309,7 +68,7 @@ static void ask_counters(struct task_query *query, const struct model *model)
 	qsort_r(query->slots, model->slots.len, sizeof(*query->slots), compare_slots, query);
 	for (const size_t *at = query->slots; at < query->slots + model->slots.len; at++) {
 		const struct slot *slot = &model->slots.at[*at];
-		const uint64_t key = key_of(slot->pid, 0, (uint32_t)slot->tid);
+		const uint64_t key = task_key_of(slot->pid, 0, (uint32_t)slot->tid);
 
 		if (slot_group(query, *at) == UINT32_MAX) {
 			add_slot(&query->remainder, at);
@@ -320,7 +79,9 @@ static void ask_counters(struct task_query *query, const struct model *model)
 					      slot->comm),
 				 at);
 		if (query->request.shape != TASKS_PROCESSES)
-			add_slot(add_thread(query, key, slot->pid, slot->tid, slot->comm), at);
+			add_slot(
+				task_query_add_thread(query, key, slot->pid, slot->tid, slot->comm),
+				at);
 	}
 }
 
@@ -368,8 +129,9 @@ static void ask_proc(struct task_query *query, const struct model *model)
 		query->figures[id] = figures_of(&model->events.at[id].info);
 	VEC_EACH(scan, model->tasks.threads) {
 		const int32_t pid = scan->sample.pid, tid = scan->sample.tid;
-		const uint64_t key = key_of(pid, scan->sample.process_birth_ns / TASK_BIRTH_STEP_NS,
-					    thread_key_part(scan->serial));
+		const uint64_t key =
+			task_key_of(pid, scan->sample.process_birth_ns / TASK_BIRTH_STEP_NS,
+				    task_key_of_serial(scan->serial));
 		struct task_entry *thread;
 
 		if (query->request.shape != TASKS_THREADS)
@@ -377,9 +139,9 @@ static void ask_proc(struct task_query *query, const struct model *model)
 				 scan);
 		if (query->request.shape == TASKS_PROCESSES)
 			continue;
-		thread = add_thread(query, key, pid, tid, scan->sample.comm);
+		thread = task_query_add_thread(query, key, pid, tid, scan->sample.comm);
 		add_scan(thread, scan);
-		take_state(thread, scan);
+		task_entry_take_state(thread, scan);
 	}
 }
 
@@ -478,7 +240,7 @@ struct task_query task_query_make(const struct model *model, struct task_request
 	};
 
 	if (query.source == TASKS_FROM_ENGINE || query.source == TASKS_FROM_TIME)
-		ask_engine(&query, model);
+		task_query_ask_engine(&query, model);
 	else if (query.source == TASKS_FROM_COUNTERS)
 		ask_counters(&query, model);
 	else
