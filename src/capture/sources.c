@@ -93,9 +93,7 @@ static int open_profiler(const struct opening *run, struct source **opened)
 	spec.hooked = run->engine != NULL;
 	spec.has_counter = run->engine && engine_counts_hardware(run->engine) &&
 			   engine_largest_turn(run->engine);
-	if (spec.on)
-		*opened = profiler_open(&request);
-	return 0;
+	return spec.on ? profiler_open(opened, &request, run->error) : 0;
 }
 
 static int open_file_watch(const struct opening *run, struct source **opened)

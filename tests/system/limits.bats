@@ -45,7 +45,9 @@ sweep_files() {
 		run -0 "$EVTOP" report run.data
 		lacks "$output" 'Too many open files'
 	}
-	sweep_files 14 1 record -o run.data --gated -e page-faults,cs -- "$ACT" create=ran 'begin w' end
+	# So many events need more descriptors for their samples than evtop keeps spare, on any machine.
+	sweep_files 14 2 record -o run.data --gated -e page-faults,cs,minor-faults,major-faults,migrations,task-clock -- \
+		"$ACT" create=ran 'begin w' end
 }
 
 @test "at any limit on memory, the run is refused or its command finishes" {

@@ -325,12 +325,13 @@ static void announce(const struct stream *stream, const struct profile_plan *pla
 		stream_say(stream, MESSAGE_WARNING, "%s", plan->note);
 }
 
-struct source *profiler_open(const struct profiler_request *request)
+int profiler_open(struct source **opened, const struct profiler_request *request,
+		  struct error *error)
 {
 	const struct stream *stream = request->stream;
 	struct profiler *profiler = alloc_array(1, sizeof(*profiler));
 	struct profile_plan *plan = &profiler->plan;
-	struct error why;
+	int code = 0;
 
 	profiler->source.ops = &operations;
 	pthread_mutex_init(&profiler->edge_lock, NULL);
@@ -344,13 +345,14 @@ struct source *profiler_open(const struct profiler_request *request)
 							.narrowed = request->narrowed };
 	profiler->filter.names.detail = request->spec->chains ? FRAMES_INLINED : FRAMES_PLAIN;
 	profile_plan_make(plan, request->spec, request->events, request->target);
-	if (plan->sampled.len && open_events(profiler, request, &why))
-		profile_plan_refuse(plan, why.cause, why.remedy);
+	if (plan->sampled.len && (code = open_events(profiler, request, error)))
+		profile_plan_refuse(plan, error->cause, error->remedy);
 	announce(stream, plan);
 	if (request->spec->chosen && plan->sampled.len == 1)
 		profiler->source.gated_by = plan->sampled.at[0].id + 1;
 	if (profiler->worker.state == WORKER_RUNNING)
-		return &profiler->source;
-	release(&profiler->source);
-	return NULL;
+		*opened = &profiler->source;
+	else
+		release(&profiler->source);
+	return code == -EMFILE ? code : 0;
 }

@@ -23,5 +23,9 @@ struct profiler_request {
 	bool escapes_perf; /* as in struct launch_program */
 };
 
-/* Tells the stream what is sampled. If nothing can be, it says why and gives NULL. */
-struct source *profiler_open(const struct profiler_request *request);
+/*
+ * Tells the stream what is sampled. If nothing can be, it says why and leaves *opened alone. It
+ * fails only for want of descriptors, which the user can mend before the command runs.
+ */
+int profiler_open(struct source **opened, const struct profiler_request *request,
+		  struct error *error);
