@@ -17,6 +17,8 @@ static void write_stacks(struct report *report)
 {
 	struct folded_stacks *stacks = &((struct folded *)report->state)->stacks;
 
+	if (report->model->frames.awaited)
+		folded_stacks_join_alike(stacks, &report->model->frames);
 	for (uint32_t number = 0; number < stacks->periods.len; number++) {
 		struct folded_stack stack;
 		const struct frame_numbers frames = folded_stacks_get(stacks, number, &stack);

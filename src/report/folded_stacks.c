@@ -33,6 +33,23 @@ struct frame_numbers folded_stacks_get(const struct folded_stacks *stacks, uint3
 				       (size - sizeof(stack->owner)) / sizeof(*stack->frames) };
 }
 
+void folded_stacks_join_alike(struct folded_stacks *stacks, const struct frame_table *table)
+{
+	struct folded_stacks joined = { 0 };
+
+	for (uint32_t number = 0; number < stacks->periods.len; number++) {
+		struct folded_stack stack;
+		const struct frame_numbers frames = folded_stacks_get(stacks, number, &stack);
+
+		for (size_t i = 0; i < frames.len; i++)
+			stack.frames[i] = frames_alike(table, stack.frames[i]);
+		/* There is room, since each key is as long as it was. */
+		folded_stacks_add(&joined, stack.owner, frames, stacks->periods.at[number]);
+	}
+	folded_stacks_free(stacks);
+	*stacks = joined;
+}
+
 void folded_stacks_free(struct folded_stacks *stacks)
 {
 	intern_free(&stacks->keys);

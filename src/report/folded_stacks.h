@@ -24,6 +24,8 @@ bool folded_stacks_add(struct folded_stacks *stacks, const char owner[16],
 /* Fills in `stack`, and returns its frames. */
 struct frame_numbers folded_stacks_get(const struct folded_stacks *stacks, uint32_t number,
 				       struct folded_stack *stack);
+/* Joins the stacks that have come to read the same, since their generated code was named late. */
+void folded_stacks_join_alike(struct folded_stacks *stacks, const struct frame_table *table);
 void folded_stacks_free(struct folded_stacks *stacks);
 
 /* A line is a root, any frames, and its end. */
