@@ -10,7 +10,7 @@ shift 2
 
 mapfile -t packages < <(.ci/packages list build bpf | grep -- '-dev$')
 packages+=(check libdw-dev systemtap-sdt-dev libstdc++6
-	bash bats coreutils dash diffutils findutils gojq grep jq kmod libc-bin linux-perf mawk mount
+	bash bats coreutils dash diffutils findutils gojq grep gzip jq kmod libc-bin linux-perf mawk mount
 	ncurses-base net-tools procps sed tmux util-linux)
 modules=({llc,stp,bridge,sunrpc}'.ko*') # for tests of the tracepoints in modules
 declare -A kernel_package=([6.1]=linux-image-cloud-$arch [6.12]=linux-image-6.12-cloud-$arch

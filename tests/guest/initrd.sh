@@ -33,7 +33,9 @@ list_libraries() {
 }
 
 {
-	find bin sbin lib lib64 usr/{bin,sbin,lib64} usr/lib/{bats-core,locale,terminfo} usr/libexec/bats-core
+	# perf brings Python along, which is of no use without its library.
+	find bin sbin lib lib64 usr/{bin,sbin,lib64} usr/lib/{bats-core,locale,terminfo} usr/libexec/bats-core \
+		! -name 'python3*'
 	find usr/lib -maxdepth 1 -name 'ld-*'
 	list_libraries
 } | awk '{ do print; while (sub("/[^/]*$", "")) }' | LC_ALL=C sort -u | cpio --quiet -o -H newc -R 0:0
