@@ -21,6 +21,7 @@ prepare() {
 	ln -s fd/1 /dev/stdout
 	ln -s fd/2 /dev/stderr
 	printf '%s\n' root:x:0:0::/tmp:/bin/sh nobody:x:65534:65534::/:/bin/sh >/etc/passwd
+	printf '%s\n' root:x:0: nogroup:x:65534: >/etc/group
 }
 
 # Each result is printed as it comes, since the host takes a long silence for a hang.

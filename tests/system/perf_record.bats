@@ -116,7 +116,7 @@ like_perf() {
 }
 
 @test "cut chains are told in the report, in its tree, and beside script and folded stacks" {
-	record "${CLOCK[@]}" --call-graph dwarf,8 "$HOT" caller=20
+	record "${CLOCK[@]}" --call-graph dwarf,8 "$WORK/stacks" busy=40
 	report --callers
 	prints '^#   [0-9.]+% of the call chains are cut.* because' '\(the chain is cut here\)$'
 	script

@@ -154,6 +154,7 @@ woken_only_by() {
 
 @test "a control window of a command holds its work and its sleep, and nothing from outside" {
 	need_engine
+	need_full_speed
 	count --why --gated -- "$ACT" spin=50 sleep=100 'begin w' spin=100 sleep=400 end spin=50 sleep=100
 	near "$(row w .time.total_ns)" "$(row w .wall_ns.total)" 1
 	near "$(row w .time.running_ns)" 100000000 5

@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -210,9 +211,18 @@ static void faults(void)
 	stray(mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 }
 
+static long involuntary_switches(void)
+{
+	struct rusage usage;
+
+	check(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nivcsw;
+}
+
+/* The scheduler ignores a yield while the rival has had more than its share. */
 SITE void give_way(void)
 {
-	for (int i = 0; i < 50; i++)
+	for (const long until = involuntary_switches() + 20; involuntary_switches() < until;)
 		sched_yield();
 }
 
