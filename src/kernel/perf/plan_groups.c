@@ -15,9 +15,9 @@ enum {
 #define SPLIT_BY_SLOTS "its group was split, since slots has to lead one"
 #define SPLIT_BY_SIZE "its group does not fit the PMU, and was split"
 #define SPLIT_BY_PINNED "its group does not fit beside the pinned counters, and was split"
-#define SPLIT_BY_WATCHDOG                                                                           \
-	"its group was split, since the NMI watchdog holds a counter that it needs. To free that: " \
-	"sudo sysctl kernel.nmi_watchdog=0"
+#define SPLIT_BY_WATCHDOG                                                                          \
+	SPLIT_BY_PINNED                                                                            \
+		". The NMI watchdog usually pins one; to free that: sudo sysctl kernel.nmi_watchdog=0"
 
 static uint32_t unused_group(const event_list *events)
 {
