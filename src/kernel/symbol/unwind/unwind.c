@@ -88,6 +88,7 @@ static enum unwind_end go_to(struct unwinder *unwinder, struct unwind_frame call
 		return UNWIND_NO_RULE;
 	unwinder->interrupted = interrupted;
 	unwinder->next = caller;
+	unwinder->next.return_address.value = address;
 	unwinder->next.address = address - (!interrupted && unwinder->rule.kind != RULE_SIGNAL);
 	return mapped ? UNWIND_GOES_ON : UNWIND_UNMAPPED;
 }

@@ -18,6 +18,7 @@ enum {
 	STACK_PAGE = 4096,     /* no page is smaller */
 	NEAR_STACK_WORDS = 64, /* most routes lie within these, which one read can fetch */
 	USER_ADDRESS_BITS = 56,
+	ARM64_ADDRESS_BITS = 48, /* above these, a return address may have a signature */
 };
 
 /* Addresses that are all of one file's code, all generated code, or no code at all. */
@@ -95,9 +96,10 @@ enum address_kind {
 
 /* Adds an address to the hash and to the key, unless it is of data. */
 static __always_inline enum address_kind mix_address(struct hit_scratch *scratch, __u32 index,
-						     __u64 address, __u64 position)
+						     __u64 word, __u64 position)
 {
 	const struct hit *hit = &scratch->snapshot.hit;
+	const __u64 address = is_x86() ? word : word & ((1ULL << ARM64_ADDRESS_BITS) - 1);
 	__u64 file = 0, offset = address - hit->code + hit->program;
 
 	if (address - hit->code >= hit->code_size) {
