@@ -19,6 +19,8 @@ both() {
 	OUT=perf.out unshare -m perf stat -o perf.out "$@" || fail "perf failed: $*"
 	OUT=evtop.out "$EVTOP" stat -o evtop.out "$@" || fail "evtop failed: $*"
 	[[ -s perf.out && -s evtop.out ]] || fail "a tool printed nothing: $*"
+	# perf blames the NMI watchdog for a thread that was idle, in four lines that are no part of the layout.
+	sed -i "/^Some events weren't counted/,+3d" perf.out
 	# perf 6.1 puts the date above JSON too, which no JSON reader accepts, and prints a null pointer.
 	[[ " $* " != *' -j '* ]] || sed -i '/^{/!d; s/"(null)"/""/' perf.out
 }
