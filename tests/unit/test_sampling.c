@@ -254,11 +254,15 @@ START_TEST(a_hook_is_told_by_its_way_in_or_by_its_program)
 	static const char *const whole[] = { "memcpy", "bpf_prog_1f_publish", "bpf_trace_run4",
 					     "__schedule" };
 	static const char *const cut[] = { "bpf_prog_6e_on_sched_switch" };
+	static const char *const of_softirq[] = { "bpf_prog_68_on_softirq_entry", "bpf_trace_run1",
+						  "__bpf_trace_softirq", "__do_softirq",
+						  "bpf_trace_run4" };
 	static const char *const foreign[] = { "bpf_prog_2a_sd_fw_egress", "ip_output" };
 
 	ck_assert_uint_eq(hook_frames_count(whole, ARRAY_LEN(whole)), 3);
 	ck_assert_uint_eq(hook_frames_count(cut, ARRAY_LEN(cut)), 1);
 	ck_assert_uint_eq(hook_frames_count(foreign, ARRAY_LEN(foreign)), 0);
+	ck_assert_uint_eq(hook_frames_count(of_softirq, ARRAY_LEN(of_softirq)), 3);
 }
 END_TEST
 

@@ -29,9 +29,10 @@ size_t hook_frames_count(const char *const *functions, size_t count)
 {
 	size_t inside = 0;
 
-	/* Work that an interrupt does on top of a hook is not the hook's. */
-	for (size_t frame = 0; frame < count && !strstr(functions[frame], "softirq"); frame++)
+	for (size_t frame = 0; frame < count; frame++)
 		if (is_entry(functions[frame]))
 			inside = frame + 1;
+		else if (strstr(functions[frame], "softirq"))
+			break; /* work that an interrupt does on top of a hook is not the hook's */
 	return inside;
 }

@@ -17,7 +17,7 @@ enum {
 #define SPLIT_BY_PINNED "its group does not fit beside the pinned counters, and was split"
 #define SPLIT_BY_WATCHDOG                                                                          \
 	SPLIT_BY_PINNED                                                                            \
-		". The NMI watchdog usually pins one; to free that: sudo sysctl kernel.nmi_watchdog=0"
+	". The NMI watchdog usually pins one; to free that: sudo sysctl kernel.nmi_watchdog=0"
 
 static uint32_t unused_group(const event_list *events)
 {
