@@ -21,13 +21,13 @@ compare 'record and report, beyond the workload' ms 1000000 0.5x 5 beyond_worklo
 
 # Debian's own programs, which have no frame pointers, beside perf record --call-graph dwarf.
 
-# The load ends when the server does.
 start_redis() {
 	rm -rf redis && mkdir redis
 	redis-server --port 0 --unixsocket "$PWD/redis/socket" --dir redis --save '' >/dev/null &
 	TARGET=$!
 	until [[ -S redis/socket ]]; do sleep 0.05; done
 	redis-benchmark -s redis/socket -t set,get,lpush,lpop,zadd -r 10000 -n 20000 -P 16 -l -q &>/dev/null &
+	LOAD=$!
 }
 
 start_python() {
@@ -44,13 +44,15 @@ while True:
 
 # unwound PROGRAM MAIN_LOOP FIGURE TOOL: samples the running program for 2 s, and prints the samples.
 unwound() {
-	local how=(-g) cpu
+	local how=(-g) cpu LOAD=
 	[[ $4 == evtop ]] || how=(--call-graph dwarf)
 	rm -f samples.data
 	"start_$1"
 	# shellcheck disable=SC2016
 	cpu=$(measure cpu sh -c '"$0" record "$@" && "$0" script -i samples.data >samples.txt' \
 		"$4" -F 1000 "${how[@]}" -o samples.data -p "$TARGET" -- sleep 2)
+	# redis-benchmark may spin for ever once its server has gone.
+	[[ -z $LOAD ]] || kill "$LOAD"
 	stop_target
 	wait
 	case $3 in
