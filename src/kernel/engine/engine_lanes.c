@@ -175,7 +175,7 @@ void engine_publish_lanes(const struct engine *engine)
 	uint64_t tallied[TALLIES] = { 0 };
 	uint32_t in_use = 0;
 
-	for (uint32_t index = 0; index < engine->config.event_lanes; index++) {
+	for (uint32_t index = 0; index < ENGINE_EVENT_LANES; index++) {
 		const struct engine_lane *lane = &engine->lanes[index];
 
 		if (!lane->events.len)
