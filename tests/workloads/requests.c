@@ -13,6 +13,7 @@
 #include <semaphore.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "tests/workloads/workload.h"
@@ -21,7 +22,9 @@
 #define SITE static __attribute__((noinline, used))
 
 enum {
-	FILE_BYTES = 1 << 20
+	FILE_BYTES = 1 << 20,
+	DISK_SLEEPS = 5,
+	DISK_PATIENCE_S = 20,
 };
 
 struct server {
@@ -134,13 +137,31 @@ static void make_file(struct server *server)
 		err(1, "mmap");
 }
 
-/* No disk can be told how long to take, so this and the next go on until it has been long enough.
- */
+static long count_sleeps(void)
+{
+	struct rusage usage;
+
+	check(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nvcsw;
+}
+
+/* No disk can be told how long to take, and a fast one may answer before the thread sleeps. */
+static bool has_waited_for_disk(long long until, long sleeps)
+{
+	if (now_ns() > until + DISK_PATIENCE_S * 1000000000LL && sleeps < DISK_SLEEPS)
+		errx(1, "the disk answers too soon to be waited for");
+	return now_ns() >= until && sleeps >= DISK_SLEEPS;
+}
+
 SITE void commit_log(struct server *server, bool stalls)
 {
-	for (const long long until = end_of_stall(server); stalls && now_ns() < until;) {
+	const long long until = end_of_stall(server);
+
+	for (long sleeps = 0; stalls && !has_waited_for_disk(until, sleeps);) {
 		check(pwrite(server->out, "entry", 5, 0));
+		sleeps -= count_sleeps();
 		check(fsync(server->out));
+		sleeps += count_sleeps();
 	}
 }
 
@@ -153,9 +174,13 @@ SITE void evict_index(const struct server *server)
 
 SITE void read_index(struct server *server, bool stalls)
 {
-	for (const long long until = end_of_stall(server); stalls && now_ns() < until;) {
+	const long long until = end_of_stall(server);
+
+	for (long sleeps = 0; stalls && !has_waited_for_disk(until, sleeps);) {
 		evict_index(server);
+		sleeps -= count_sleeps();
 		(void)*(volatile char *)server->mapping;
+		sleeps += count_sleeps();
 	}
 }
 
