@@ -19,15 +19,16 @@ footprint() {
 	local adder=$!
 	start "$EVTOP" stat --gated -I 1 -x, -o log --export-json out.json -e task-clock,page-faults,cs -- \
 		sh -c 'until [ -e over ]; do "$0" windows=20 enable touch=50 nap=5 disable; done' "$ACT" 2>stat.err
-	# By then each name has as many instances as are kept.
-	sleep 20
+	# Memory grows by under 1 MiB in the first two minutes, and a short run ends before that is over.
+	local settling=$((seconds > 80 ? seconds / 4 : 20))
+	sleep "$settling"
 	read -ra early < <(footprint "$PID")
-	sleep "$((seconds - 20))"
+	sleep "$((seconds - settling))"
 	read -ra late < <(footprint "$PID")
 	touch over
 	wait "$PID"
 	wait "$adder"
-	echo "# KiB and descriptors after 20 s: ${early[*]}; after $seconds s: ${late[*]}" >&3
+	echo "# KiB and descriptors after $settling s: ${early[*]}; after $seconds s: ${late[*]}" >&3
 	equal "${late[1]}" "${early[1]}"
 	within "${late[0]}" 0 $((early[0] + 1024))
 	equal "$(<sum)" "$(exported '.events[1].value')"
