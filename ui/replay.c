@@ -227,7 +227,7 @@ void replay_draw(const struct ui *ui, struct pen pen)
 		pen_whole(&pen, INK_GOOD, " PLAYING");
 	else
 		pen_whole(&pen, INK_PAUSED, is_at_end(ui) ? " AT END " : " PAUSED ");
-	TEXT_FORMAT(speed, " %gx", (double)speed_percent(ui) / PERCENT);
+	TEXT_FORMAT(speed, " %gx", (double)speed_percent(ui) / (double)PERCENT);
 	pen_whole(&pen, INK_TEXT, speed);
 	draw_position(&pen, playback);
 	draw_track(pen, playback);

@@ -14,14 +14,14 @@ static int check_export(json_object *root, const char *name, struct error *error
 {
 	const long double format = document_number_or_zero(root, "format");
 
-	if (format > EXPORT_FORMAT) {
+	if (format > (int)EXPORT_FORMAT) {
 		error_describe(error,
 			       "'%s' is an export in format %Lg, and this evtop reads format %d",
 			       name, format, EXPORT_FORMAT);
 		error_advise(error, "Read it with a newer evtop.");
 		return -ENOTSUP;
 	}
-	if (format == EXPORT_FORMAT &&
+	if (format == (int)EXPORT_FORMAT &&
 	    json_object_is_type(document_member(root, "events"), json_type_array) &&
 	    document_member(root, "elapsed_ns"))
 		return 0;

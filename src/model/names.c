@@ -13,7 +13,7 @@ static const char *const window_kinds[WINDOW_KINDS] = {
 
 uint32_t names_built_in(enum name_list_kind list)
 {
-	return list == NAMES_OF_CAUSES ? CAUSES : WINDOW_KINDS;
+	return list == NAMES_OF_CAUSES ? (uint32_t)CAUSES : (uint32_t)WINDOW_KINDS;
 }
 
 uint32_t names_count(const struct names *names, enum name_list_kind list)

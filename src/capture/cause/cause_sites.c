@@ -10,7 +10,7 @@
 /* As the table fills, new sites lose their callers, and then all but their cause. */
 enum {
 	SITES_WITH_CALLERS = SITES_MAX * 3 / 4,
-	SITES_WITH_PLACES = SITES_MAX - SUBJECTS * CAUSES * 8, /* leaves room for every flag */
+	SITES_WITH_PLACES = SITES_MAX - (int)SUBJECTS * CAUSES * 8, /* room for every flag */
 	SITE_FRAMES_MAX = 160, /* of the user, with the inlined ones */
 };
 
