@@ -42,9 +42,14 @@ bootstrap() {
 		exec unshare -m sh -ec 'cd "\$0"; mount -t proc proc proc; mount -t sysfs sysfs sys
 			exec chroot . "\$@"' ${PWD@Q}/fresh "\$@"
 	END
-	printf '#!/bin/bash\nexec %q evtop "$@"\n' "$PWD/enter" >evtop
+	# It writes the export in there. A test removes the link to that before each run.
+	cat >evtop <<-END
+		#!/bin/bash
+		cd ${PWD@Q}
+		[[ -L out.json ]] || { rm -f fresh/out.json && ln -s fresh/out.json out.json; }
+		exec ./enter evtop "\$@"
+	END
 	chmod +x enter evtop
-	ln -s fresh/out.json out.json
 	./enter apt-get update -qq
 }
 
