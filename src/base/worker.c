@@ -47,12 +47,13 @@ int worker_start(struct worker *worker, const char *name, void (*run)(void *cont
 	worker->name = name;
 	worker->run = run;
 	worker->context = context;
+	worker->state = WORKER_RUNNING; /* first, since the thread may wake itself at once */
 	if ((failure = pthread_create(&worker->thread, NULL, enter, worker))) {
+		worker->state = WORKER_IDLE;
 		close(fd);
 		worker->watched.len--;
 		return error_set(error, failure, "cannot start a thread: %s", strerror(failure));
 	}
-	worker->state = WORKER_RUNNING;
 	return 0;
 }
 

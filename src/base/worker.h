@@ -31,7 +31,7 @@ struct worker {
 	void (*run)(void *context);
 	void *context;
 	pthread_t thread;
-	enum worker_state state;
+	_Atomic enum worker_state state;
 	atomic_bool finishing;
 };
 

@@ -37,6 +37,14 @@ static void answer_once(void *context)
 	job->done = worker_wait(&job->worker, WORKER_FOREVER) && write(job->output[1], "x", 1) == 1;
 }
 
+static void wake_itself(void *context)
+{
+	const struct job *job = context;
+
+	worker_wake(&job->worker);
+	answer_once(context);
+}
+
 static void work_past_the_deadline(void *context)
 {
 	struct job *job = context;
@@ -69,6 +77,18 @@ START_TEST(each_wake_ends_one_wait)
 	ck_assert(job.done);
 	close(job.output[1]);
 	ck_assert_int_eq(read(job.output[0], bytes, sizeof(bytes)), 0);
+}
+END_TEST
+
+START_TEST(a_worker_can_wake_itself_from_its_start)
+{
+	struct job job = { 0 };
+	char byte;
+
+	start(&job, wake_itself, false);
+	ck_assert_int_eq(read(job.output[0], &byte, 1), 1);
+	ck_assert(worker_finish(&job.worker, WORKER_FOREVER));
+	ck_assert(job.done);
 }
 END_TEST
 
@@ -108,5 +128,6 @@ START_TEST(a_stuck_worker_is_abandoned_and_never_goes_on)
 }
 END_TEST
 
-SUITE(worker, each_wake_ends_one_wait, a_readable_descriptor_ends_a_wait,
-      a_busy_worker_is_waited_for, a_stuck_worker_is_abandoned_and_never_goes_on);
+SUITE(worker, each_wake_ends_one_wait, a_worker_can_wake_itself_from_its_start,
+      a_readable_descriptor_ends_a_wait, a_busy_worker_is_waited_for,
+      a_stuck_worker_is_abandoned_and_never_goes_on);
