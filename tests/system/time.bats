@@ -69,6 +69,7 @@ woken_only_by() {
 	woken_only_by disk 'interrupt|kworker|jbd2'
 }
 
+# bats test_tags=alone
 @test "threads that sleep through the run are blocked, each with its cause and site" {
 	need_engine
 	start_held threads=3 --
@@ -83,6 +84,7 @@ woken_only_by() {
 	near "$(blocked_in .time pipe await_fifo)" "$elapsed" 2
 }
 
+# bats test_tags=alone
 @test "a wait is cut at each gate" {
 	need_engine
 	start_held
@@ -102,6 +104,7 @@ woken_only_by() {
 	splits_add_up
 }
 
+# bats test_tags=alone
 @test "a wait is cut at the edges of control windows, which hold the time of all threads" {
 	need_engine
 	start_held threads=1 --
@@ -152,6 +155,7 @@ woken_only_by() {
 	splits_add_up
 }
 
+# bats test_tags=alone
 @test "a control window of a command holds its work and its sleep, and nothing from outside" {
 	need_engine
 	need_full_speed
