@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 
@@ -74,6 +75,22 @@ struct timespec clock_deadline(uint64_t at_ns)
 uint64_t clock_since_boot(void)
 {
 	return read_clock(CLOCK_BOOTTIME) - clock_boot_shift();
+}
+
+/* A delay between the two clocks can only add to a difference, so the least is the truest. */
+uint64_t clock_suspended(void)
+{
+	enum {
+		TRIES = 3
+	};
+	uint64_t least_ns = UINT64_MAX;
+
+	for (int i = 0; i < TRIES; i++) {
+		const uint64_t now_ns = clock_now(), ahead_ns = clock_since_boot() - now_ns;
+
+		least_ns = MIN(least_ns, ahead_ns);
+	}
+	return least_ns;
 }
 
 struct timespec clock_time_of_day_in(uint64_t ns)

@@ -39,7 +39,7 @@ void process_teller_join(const char *arguments, size_t size, struct process_text
 bool process_teller_put(const struct process_teller *teller, struct record_process *record,
 			const struct process_texts *texts)
 {
-	const uint64_t run_birth_ns = clock_since_boot() - stream_now(teller->stream);
+	const uint64_t run_birth_ns = (teller->stream->start_ns ?: clock_now()) + clock_suspended();
 	char text[sizeof(*texts) + 8] = "", *end = text;
 
 	end = stpcpy(end, texts->user) + 1;

@@ -148,7 +148,7 @@ void thread_watch_begin_round(struct thread_watch *watch)
 
 static void take_birth(struct thread_watch *watch, const struct switch_event *event)
 {
-	const uint64_t birth_ns = event->time_ns + clock_since_boot() - clock_now();
+	const uint64_t birth_ns = event->time_ns + clock_suspended();
 	const struct watched_thread *parent = thread_watch_look_up(watch, event->parent);
 	struct watched_thread *thread = thread_watch_look_up(watch, event->tid);
 

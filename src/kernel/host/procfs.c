@@ -91,7 +91,7 @@ int procfs_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
 
 uint64_t procfs_birth_time(uint64_t birth_ns)
 {
-	const uint64_t now_ns = clock_now(), suspended_ns = clock_since_boot() - now_ns;
+	const uint64_t suspended_ns = clock_suspended();
 
 	return birth_ns - MIN(birth_ns, suspended_ns);
 }
