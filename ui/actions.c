@@ -204,6 +204,8 @@ void ui_act(struct ui *ui, int action)
 {
 	const struct view *view = ui_view(ui->view);
 
+	if (action >= ACTION_UP && action <= ACTION_LAST)
+		ui_keep_selection(ui);
 	if (view->act && !run_has_failed(ui->run) && view->act(ui, ui->states[ui->view], action))
 		return;
 	switch (action) {

@@ -61,6 +61,12 @@ void ui_select_added(struct ui *ui, const struct model *shown)
 	ui->awaited_event = 0;
 }
 
+void ui_keep_selection(struct ui *ui)
+{
+	if (ui->view == VIEW_EVENTS)
+		ui->awaited_event = 0;
+}
+
 void ui_remove_event(struct ui *ui, size_t id, const char *name)
 {
 	if (!ui_is_live(ui, "remove an event"))

@@ -38,6 +38,7 @@ static void use_mouse(struct ui *ui)
 
 	if (getmouse(&mouse) != OK)
 		return;
+	ui_keep_selection(ui);
 	if (mouse.bstate & BUTTON4_PRESSED)
 		list_move(ui_list(ui), -WHEEL_LINES);
 	else if (mouse.bstate & BUTTON5_PRESSED)

@@ -150,6 +150,8 @@ const struct model_event *ui_choose_event(struct ui *ui, const struct model *mod
 /* In add_event.c. */
 void ui_add_event(struct ui *ui, const char *name);
 void ui_select_added(struct ui *ui, const struct model *shown);
+/* For when the user moves the cursor: an added event that has no row yet will not take it away. */
+void ui_keep_selection(struct ui *ui);
 void ui_remove_event(struct ui *ui, size_t id, const char *name);
 
 /* In key_offers.c. Whether the key would do something in that view. */

@@ -55,6 +55,17 @@ finish() {
 	within "$(by_task task-clock | gojq max)" 40000000 $(($(event task-clock) * 3 / 2))
 }
 
+@test "a move that is typed before an added event has its row is not undone by it" {
+	OPTIONS=(-e minor-faults)
+	view_held create=ready await=go
+	see '^>minor-faults'
+	press a cs Enter Home
+	see '^ cs '
+	press d
+	see 'Removed minor-faults'
+	finish
+}
+
 @test "past the limit an added event has a total and a note, and a removed one makes room" {
 	need_bpf
 	need_tracepoints
