@@ -22,7 +22,7 @@ struct timespec clock_deadline(uint64_t at_ns);
 uint64_t clock_since_boot(void);
 /* What this process's time namespace adds to that, in /proc too. Modulo 2^64. */
 uint64_t clock_boot_shift(void);
-/* How far it is ahead of clock_now(), or very slightly more. */
+/* How far clock_since_boot() is ahead of clock_now(), or very slightly more. */
 uint64_t clock_suspended(void);
 
 /* A deadline on CLOCK_REALTIME, for waits that ThreadSanitizer knows on no other clock. */
