@@ -135,8 +135,7 @@ uint64_t engine_skipped_runs(const struct engine *engine)
 {
 	uint64_t skipped = 0;
 
-	/* The hook at the end of a switch only repeats what the next edge would do, and those for
-	 * wakers make no edge. */
+	/* The hook at the end of a switch makes no edge, and neither do those for wakers. */
 	for (enum engine_program program = 0; program < PROGRAM_SCHED_WAKING; program++)
 		if (program != PROGRAM_SCHED_EXIT_TP)
 			skipped += engine_skipped_runs_of(engine->programs[program]);

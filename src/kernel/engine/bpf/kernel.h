@@ -114,6 +114,20 @@ static __always_inline __u32 task_cpu(const struct task_struct *task)
 	return task->thread_info.cpu;
 }
 
+/* Every task has a cfs_rq, whatever its class. */
+static __always_inline const struct rq *run_queue_of(const struct task_struct *task)
+{
+	return task->se.cfs_rq->rq;
+}
+
+/* Whether the current task is in the middle of a switch, and has given up its CPU already. */
+static __always_inline bool is_switching_out(void)
+{
+	const struct task_struct *current = bpf_get_current_task_btf();
+
+	return bpf_core_field_exists(current->se.cfs_rq) && run_queue_of(current)->curr != current;
+}
+
 /*
  * Keeps the compiler from merging two loads into one at a computed offset, which a context forbids.
  */

@@ -149,12 +149,13 @@ static __always_inline void start_counting(struct engine_task *task)
 /*
  * Some switches onto a CPU are not reported. The task's counters then start here, since what the
  * CPU counted before may be another task's. Without a hook at the end of every switch, `here` is
- * some time later, and that stretch is reported as lost.
+ * some time later, and that stretch is reported as lost. So is a turn elsewhere that was not seen
+ * to end.
  */
 static __noinline void start_late(const struct cpu *cpu, struct engine_task *task)
 {
 	if (gate_is_open(cpu, task)) {
-		if (!config.has_exit_hook)
+		if (!config.has_exit_hook || task->running)
 			note_lost_stretch(task);
 		if (task->cpu != ~0U && task->cpu != bpf_get_smp_processor_id())
 			tally(task, TALLY_UNSEEN_MIGRATION);

@@ -229,20 +229,19 @@ REPLACEABLE_HOOK(sched_switch)
 	return 0;
 }
 
+/* An interrupt's hook may have come first, so only the task can tell whether it has been started.
+ */
 REPLACEABLE_HOOK(sched_exit_tp)
 {
-	struct cpu *cpu = element(&cpus, 0);
+	struct cpu *cpu;
+	struct engine_task *task = current_task_on(&cpu);
 
 	(void)arguments;
-	/* Nearly always, the switch was seen. */
-	if (!cpu || cpu->current == bpf_get_current_task())
+	if (!task)
 		return 0;
-	struct engine_task *task = task_on_cpu(cpu, bpf_get_current_task_btf());
-
-	if (task && !runs_here(task)) {
+	if (!runs_here(task))
 		start_late(cpu, task);
-		explain_arrival(cpu, task);
-	}
+	explain_arrival(cpu, task);
 	return 0;
 }
 

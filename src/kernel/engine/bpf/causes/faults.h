@@ -186,10 +186,13 @@ HOOK(page_fault_user)
 	return 0;
 }
 
-/* It also fires for faults that the kernel expects and does not handle, which are no events. */
+/*
+ * It also fires for faults that the kernel expects and does not handle, which are no events. A
+ * sample of a switch takes one where its copy of the stack ends.
+ */
 HOOK(page_fault_kernel)
 {
-	struct engine_task *task = current_task();
+	struct engine_task *task = current_or_leaving_task();
 
 	if (task)
 		task->fault_code = (__u16)arguments[2];

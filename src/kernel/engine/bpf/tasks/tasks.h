@@ -166,6 +166,14 @@ static __always_inline struct engine_task *current_task(void)
 	return current_task_on(&cpu);
 }
 
+/* For a hook that can fire inside a switch, when the CPU is already noted as the next task's. */
+static __always_inline struct engine_task *current_or_leaving_task(void)
+{
+	if (state.ready && is_switching_out())
+		return find_task(bpf_get_current_task_btf());
+	return current_task();
+}
+
 static __always_inline bool gate_is_open(const struct cpu *cpu, const struct engine_task *task)
 {
 	return ONCE(cpu->open) || task->calibration_row;

@@ -21,12 +21,6 @@ static __always_inline bool books_waits(void)
 	return has_time() && config.has_causes && state.timing;
 }
 
-/* Every task has a cfs_rq, whatever its class. */
-static __always_inline const struct rq *run_queue_of(const struct task_struct *task)
-{
-	return task->se.cfs_rq->rq;
-}
-
 /*
  * The scheduler learns of stolen time up to a tick late. No more of it is taken than has passed
  * since the last reading, so that running time never goes back.

@@ -22,7 +22,7 @@ PROGRAM("tracepoint", on_start_point, void *record)
 {
 	const __u32 probe = (__u32)bpf_get_attach_cookie(record);
 	const __u32 tid = (__u32)bpf_get_current_pid_tgid();
-	const struct engine_task *task = current_task();
+	const struct engine_task *task = current_or_leaving_task();
 	struct engine_row *row = element(&rows, config.probe_row + probe);
 	__u32 *starter = starter_of(probe, tid);
 
@@ -40,7 +40,7 @@ PROGRAM("tracepoint", on_end_point, void *record)
 {
 	const __u32 probe = (__u32)bpf_get_attach_cookie(record);
 	const __u32 tid = (__u32)bpf_get_current_pid_tgid();
-	const struct engine_task *task = current_task();
+	const struct engine_task *task = current_or_leaving_task();
 	const struct engine_window *window =
 		task ? window_at(task, config.probe_place + probe) : NULL;
 	struct engine_row *row = element(&rows, config.probe_row + probe);

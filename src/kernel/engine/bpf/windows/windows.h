@@ -5,13 +5,17 @@
 #include "kernel/engine/bpf/windows/rows.h"
 #include "kernel/engine/bpf/windows/slowest.h"
 
-/* Sets `edge_ns` and each `edge` of the running task. */
-GLOBAL(read_edge, __u32 slot, __u64 counting)
+/*
+ * Sets `edge_ns` and each `edge` of the current task. If a switch has stopped its counters, the
+ * edge is where they stopped.
+ */
+GLOBAL(read_edge, __u32 slot, __u64 open)
 {
 	struct engine_task *task = config.narrowed ? element(&tasks, slot) : NULL;
 
 	if (!task)
 		return 0;
+	const __u64 counting = open & mask_if(task->running);
 	struct pass pass = begin_pass();
 
 	EACH_LANE(index) {
@@ -21,7 +25,9 @@ GLOBAL(read_edge, __u32 slot, __u64 counting)
 		window_lanes(task)[index].edge =
 			ONCE(lane->total) + (since(value, ONCE(lane->base)) & counting);
 	}
-	task->edge_ns = pass.time_ns;
+	const struct engine_absence *absence = task->running ? NULL : absence_of(task);
+
+	task->edge_ns = absence ? absence->left_ns : pass.time_ns;
 	end_pass(&pass);
 	return 0;
 }
@@ -34,7 +40,7 @@ static __always_inline bool begin_edge(const struct cpu *cpu, struct engine_task
 {
 	if (!ONCE(task->busy)) {
 		ONCE(task->busy) = 1;
-		if (!runs_here(task))
+		if (!runs_here(task) && !is_switching_out())
 			start_late(cpu, task);
 		for (int tries = 0; tries < 3; tries++) {
 			const __u32 changes = ONCE(task->lane_changes);
