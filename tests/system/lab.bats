@@ -91,6 +91,8 @@ check_step() {
 	'7A '*' -a '*) within "$(total sched:sched_migrate_task)" 2 1000 ;;
 	'7A '*)
 		within "$(total cpu-migrations)" 2 10
+		# Beside other tests the command moves their tasks too, any number of times.
+		run -0 bash -c "${2/sched_migrate_task/& --filter \'comm == \"taskset\"\'}"
 		within "$(total sched:sched_migrate_task)" 0 $(($(total cpu-migrations) - 1))
 		;;
 	'7B '*populate*) prints '^ +page-faults +0 +0$' '^ +getrusage: faults +1,000 +1,000$' ;;
