@@ -16,21 +16,38 @@ mount_stalling() {
 	IN_MOUNT=(nsenter -t "$PID" -m -w env --default-signal)
 }
 
-# ends_on SIGNAL ARGUMENT...: evtop is sent that once it is stuck, and can then be waited for.
-ends_on() {
+start_stuck() {
 	rm -f stalled
-	start "${IN_MOUNT[@]}" "$EVTOP" "${@:2}" 2>stat.err
+	start "${IN_MOUNT[@]}" "$EVTOP" "$@" 2>stat.err
 	eventually test -e stalled
+}
+
+end_with() {
 	kill "-$1" "$PID"
 	eventually test ! -e "/proc/$PID"
+}
+
+# ends_on SIGNAL ARGUMENT...: evtop is sent that once it is stuck, and can then be waited for.
+ends_on() {
+	start_stuck "${@:2}"
+	end_with "$1"
+}
+
+# lacks_sites_on SIGNAL ARGUMENT...: evtop is stuck as soon as the file is mapped, but lacks nothing
+# until the program has left the loader and has faults of its own.
+lacks_sites_on() {
+	start_stuck "${@:2}" --export-json out.json -e page-faults -- \
+		env folder/program touch=500 create=touched doze=60000
+	eventually test -e touched
+	end_with "$1"
+	within "$(event page-faults)" 500 10000
+	contains "$(<stat.err)" 'did not answer'
 }
 
 @test "a recording ends on SIGTERM, keeps its counts and says what it lacks" {
 	mount_stalling
 	touch stall
-	ends_on TERM record --export-json out.json -e page-faults -c 1 -- env folder/program touch=500 doze=60000
-	within "$(event page-faults)" 1 10000
-	contains "$(<stat.err)" 'did not answer'
+	lacks_sites_on TERM record -c 1
 	run -0 "$EVTOP" report
 }
 
@@ -38,9 +55,7 @@ ends_on() {
 	need_bpf
 	mount_stalling
 	touch stall
-	ends_on INT stat --why --export-json out.json -e page-faults -- env folder/program touch=500 doze=60000
-	within "$(event page-faults)" 1 10000
-	contains "$(<stat.err)" 'did not answer'
+	lacks_sites_on INT stat --why
 }
 
 @test "looking for a function ends on either" {
