@@ -39,19 +39,23 @@ trace_held() {
 }
 
 has_lone_migrations() {
-	(($(screen | grep -cE '^.{1,20} act +cpu-migrations +alone') >= $1))
+	(($(screen | grep -cE '^.{1,20} hopper +cpu-migrations +alone') >= $1))
 }
 
 @test "a task that moves itself has migrations without their tracepoint" {
 	need_tracepoint sched:sched_migrate_task
 	need_cpus 2
-	start_held cpu=0 -- sleep=150 hop=4 await=go
+	start_held name=hopper cpu=0 -- sleep=150 hop=4 await=go
 	trace_held -e cpu-migrations
 	# The kernel notes a move only while somebody counts them, and reports it at the task's next turn
 	# on which somebody does. So the move to CPU 0 may turn up first.
+	see '^ [45] cpu-migrations +[0-9]+ sched_migrate_task'
+	# The tracepoint does fire in it if another task is woken and moved while it runs.
+	hides 'sched_migrate_task .* hopper: CPU'
+	press "\\"
+	enter cpu-migrations
 	eventually has_lone_migrations 4
-	see '^ [45] cpu-migrations +0 sched_migrate_task' '^>.* cpu-migrations +alone' \
-		'It fired without the other'
+	see '^>.* cpu-migrations +alone' 'It fired without the other'
 	quit 0
 }
 
