@@ -155,10 +155,39 @@ START_TEST(without_records_a_lag_at_a_cut_is_not_counted_again)
 }
 END_TEST
 
+/* It was born at 1, and waited until 12. What is split at once would count under its first name. */
+START_TEST(the_doubt_of_a_birth_is_split_with_the_sleep_that_it_may_belong_to)
+{
+	struct thread_time time;
+
+	thread_time_bear_between(&time, 0, MS(8));
+	look(&time, seen(8, 'R', 0, 0, 0), false);
+	ASSERT_SPLIT(time, 0, 0, 0, 0);
+	look(&time, seen(30, 'S', 1, 11, 1), false);
+	ASSERT_SPLIT(time, 1, 11, 10, 8);
+	ck_assert_uint_eq(time.split.unknown_ns, MS(8));
+}
+END_TEST
+
+START_TEST(the_sums_of_a_new_thread_narrow_the_doubt_of_its_birth)
+{
+	struct thread_time time;
+
+	thread_time_bear_between(&time, 0, MS(8));
+	look(&time, seen(8, 'R', 0, 0, 0), false);
+	look(&time, seen(18, 'S', 4, 12, 1), false);
+	ASSERT_SPLIT(time, 4, 12, 0, 2);
+	look(&time, seen(28, 'S', 4, 12, 1), false);
+	ASSERT_SPLIT(time, 4, 12, 10, 2);
+}
+END_TEST
+
 SUITE(thread_time, a_last_turn_is_running_before_the_sum_has_it,
       a_wait_that_has_not_ended_is_runnable_once,
       records_make_up_for_a_lagging_sum_but_not_for_stolen_time,
       a_woken_thread_is_split_when_it_runs_and_is_unknown_at_a_cut,
       the_last_sleep_is_unknown_unless_the_zombie_is_seen, waiting_for_a_marker_is_other,
       without_records_a_long_wait_for_a_cpu_is_never_blocked,
-      without_records_a_lag_at_a_cut_is_not_counted_again);
+      without_records_a_lag_at_a_cut_is_not_counted_again,
+      the_doubt_of_a_birth_is_split_with_the_sleep_that_it_may_belong_to,
+      the_sums_of_a_new_thread_narrow_the_doubt_of_its_birth);

@@ -87,6 +87,12 @@ void thread_time_bear(struct thread_time *time, uint64_t time_ns, bool recorded)
 	time->since_ns = time_ns;
 }
 
+void thread_time_bear_between(struct thread_time *time, uint64_t earliest_ns, uint64_t latest_ns)
+{
+	thread_time_bear(time, earliest_ns, false);
+	time->unborn_ns = latest_ns - earliest_ns;
+}
+
 void thread_time_move(struct thread_time *time, enum thread_state state, uint64_t time_ns)
 {
 	advance(time, time_ns);
@@ -278,13 +284,16 @@ static void look_without_records(struct thread_time *time, const struct thread_l
 	else if (look->cpu_ns != time->last.cpu_ns || look->waited_ns != time->last.waited_ns)
 		time->current_ns = time->last.time_ns;
 	time->slept |= look->sleeps != time->last.sleeps || !look->runnable;
-	time->split.parts[time->slept ? PART_BLOCKED : PART_OTHER] +=
-		take(left, less(*left, look->time_ns - time->current_ns));
+	uint64_t in_no_sum = take(left, less(*left, look->time_ns - time->current_ns));
+
+	add_unknown(time, take(&in_no_sum, take(&time->unborn_ns, in_no_sum)));
+	time->split.parts[time->slept ? PART_BLOCKED : PART_OTHER] += in_no_sum;
 	if (cut && *left) {
-		time->doubt_is_lag = !time->slept;
+		time->doubt_is_lag = !time->slept && !time->unborn_ns;
 		time->doubt_ns += *left;
 		add_unknown(time, take(left, *left));
 	}
+	time->unborn_ns = MIN(time->unborn_ns, *left);
 	/* Without a sleep in it, what is left is no longer than a tick, or is a wait for a CPU. */
 	time->slept = !look->runnable || (time->slept && *left);
 	time->last = *look;

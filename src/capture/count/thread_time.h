@@ -47,7 +47,8 @@ struct thread_time {
 	uint64_t until_ns;
 	uint64_t spent_ns[THREAD_STATES];
 	uint64_t turns;
-	uint64_t woken_ns; /* the end of a sleep, in which it was woken and did not run */
+	uint64_t woken_ns;  /* the end of a sleep, in which it was woken and did not run */
+	uint64_t unborn_ns; /* the start, in which it may not have been born yet */
 	bool slept;
 
 	uint64_t cpu_ns, waited_ns; /* how much of each sum has been split */
@@ -65,6 +66,8 @@ struct thread_time {
 void thread_time_start(struct thread_time *time, const struct thread_look *look);
 /* Of one that is born then, with sums of 0. */
 void thread_time_bear(struct thread_time *time, uint64_t time_ns, bool recorded);
+/* Of one that has no records, and was born at some time between these. */
+void thread_time_bear_between(struct thread_time *time, uint64_t earliest_ns, uint64_t latest_ns);
 
 /* A record. Their times never go back. */
 void thread_time_move(struct thread_time *time, enum thread_state state, uint64_t time_ns);

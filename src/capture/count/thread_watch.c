@@ -70,10 +70,9 @@ static void bear_unrecorded(const struct thread_watch *watch, struct watched_thr
 	const uint64_t rounded_ns = procfs_birth_time(thread->task.birth_ns);
 	const uint64_t latest_ns = MIN(rounded_ns + TASK_BIRTH_STEP_NS,
 				       look->time_ns - look->cpu_ns - look->waited_ns);
-	const uint64_t doubt_ns = latest_ns - MIN(latest_ns, MAX(rounded_ns, watch->listed_ns));
 
-	thread_time_bear(&thread->time, latest_ns, false);
-	thread->time.split.parts[PART_OTHER] = thread->time.split.unknown_ns = doubt_ns;
+	thread_time_bear_between(&thread->time, MIN(latest_ns, MAX(rounded_ns, watch->listed_ns)),
+				 latest_ns);
 }
 
 struct watched_thread *thread_watch_adopt(struct thread_watch *watch, pid_t pid, pid_t tid)
