@@ -105,7 +105,7 @@ check_compiled() {
 @test "Go's calls are counted as stacks grow, goroutines change threads, and panics are recovered" {
 	need_engine
 	need_program go
-	GOCACHE=$PWD/cache go build -o goroutines "$SOURCES/tests/workloads/goroutines.go"
+	GOCACHE=$BATS_FILE_TMPDIR/cache go build -o goroutines "$SOURCES/tests/workloads/goroutines.go"
 	probe main.grows,main.waits,main.panics,main.recovers ./goroutines
 	equal "$(outcome main.grows) $(outcome main.waits)" '[100,100,0,0] [100,300,0,0]'
 	equal "$(outcome main.panics) $(outcome main.recovers)" '[80,80,20,20] [100,100,0,0]'
@@ -115,6 +115,20 @@ check_compiled() {
 	count --why -e cs --in func:main.waits -- ./goroutines
 	contains "$(tr -s ' #\n' '   ' <<<"$stderr")" 'These parts cover only'
 	lacks "$(tr -s ' #\n' '   ' <<<"$stderr")" 'extra time running on a CPU'
+}
+
+# If a goroutine's stack has moved as well, an edge may still be lost, but never in silence.
+@test "Go's calls are counted while the kernel moves their pages" {
+	need_engine
+	need_program go
+	GOCACHE=$BATS_FILE_TMPDIR/cache go build -o goroutines "$SOURCES/tests/workloads/goroutines.go"
+	count --in func:main.grows,main.waits,main.recovers -e "$GETPPID" -- ./goroutines moving
+	((output > 0)) || skip 'this kernel does not collapse huge pages on request'
+	local lost
+	lost=$(exported .lost.edges)
+	within "$lost" 0 5
+	within "$(exported '[.windows[].count] | add')" $((18000 - lost)) 18000
+	within "$(exported '[.windows[].unfinished] | add')" 0 "$lost"
 }
 
 @test "a process keeps its probes when its siblings exit" {

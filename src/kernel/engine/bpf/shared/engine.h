@@ -205,6 +205,7 @@ struct engine_task {
 	__u64 cpu_ns;                  /* with the gate open */
 	__u64 run_delay_ns, queued_ns; /* the same two for its time on a run queue */
 	__u64 late_ns; /* when counting began, if some time on a CPU before that was missed */
+	struct go_stack go_stack; /* as a probe last read it */
 	char comm[16], former_comm[16];
 	struct lane lanes[];
 };

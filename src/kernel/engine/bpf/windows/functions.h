@@ -9,6 +9,8 @@
  * A pair of static probes within one function is treated as a call of that function, which starts
  * late and ends early. Of any other pair, the stack tells nothing, and an end closes the last
  * start.
+ *
+ * Any read of the program's memory can fail, since the kernel unmaps a page while it moves it.
  */
 #pragma once
 
@@ -70,7 +72,8 @@ static __always_inline bool is_overwritten(const struct call *call, __s32 return
 {
 	__u32 link;
 
-	return !bpf_probe_read_user(&link, sizeof(link),
+	return call->link &&
+	       !bpf_probe_read_user(&link, sizeof(link),
 				    (const void *)(call->position + return_slot)) &&
 	       link != call->link;
 }
@@ -83,21 +86,28 @@ GLOBAL(enter_call, __u32 slot, __u32 probe, __u64 position, __u64 goroutine, __u
 
 	if (!window)
 		return 0;
-	if (window->row) {
-		struct call *call = &window->call;
-		const bool again = call->reentry == position;
+	struct call *call = &window->call;
 
-		call->reentry = 0;
-		if (again)
-			return 0;
-		if (relation_to(call, position, goroutine) == RELATION_INSIDE &&
-		    !(return_slot && is_overwritten(call, return_slot - 1))) {
-			call->nested++;
-			return 0;
-		}
+	if (window->row && relation_to(call, position, goroutine) == RELATION_INSIDE &&
+	    !(return_slot && is_overwritten(call, return_slot - 1))) {
+		call->nested++;
+		return 0;
 	}
-	window->call = (struct call){ position, goroutine, .link = (__u32)link };
+	*call = (struct call){ position, goroutine, .link = (__u32)link };
 	return open_window(slot, config.probe_place + probe, config.probe_row + probe);
+}
+
+/* Whether the thread has come to the entry by a jump from within the open call. */
+GLOBAL(take_reentry, __u32 slot, __u32 probe, __u64 stack)
+{
+	struct engine_window *window = function_window(slot, probe);
+
+	if (!window || !window->row)
+		return false;
+	const bool again = window->call.reentry == stack;
+
+	window->call.reentry = 0;
+	return again;
 }
 
 GLOBAL(leave_call, __u32 slot, __u32 probe, __u64 position, __u64 goroutine, __u32 ending)
@@ -176,6 +186,7 @@ GLOBAL(suspend_call, __u32 slot, __u32 probe, __u64 coroutine)
 	if (window->row) /* its edge was lost */
 		return bpf_map_delete_elem(&suspended, &owner);
 	kept->call.left_ns = task->edge_ns;
+	kept->call.go_stack = task->go_stack;
 	kept->gate_was_open |= kept->epoch != state.epoch;
 	EACH_LANE(lane)
 		kept->values[lane] = window_lanes(task)[lane].edge - kept->values[lane];
@@ -187,9 +198,12 @@ GLOBAL(resume_call, __u32 slot, __u32 probe, __u64 coroutine)
 	const struct call_owner owner = owner_of(probe, coroutine);
 	const struct engine_window *kept = bpf_map_lookup_elem(&suspended, &owner);
 	struct engine_window *window = function_window(slot, probe);
+	struct engine_task *task = element(&tasks, slot);
 
-	if (!kept || !window)
+	if (!kept || !window || !task)
 		return 0;
+	if (task->go_stack.goroutine != coroutine)
+		task->go_stack = kept->call.go_stack;
 	open_window(slot, config.probe_place + probe, config.probe_row + probe);
 	if (!window->row)
 		return 0;
@@ -211,8 +225,10 @@ GLOBAL(check_goroutine, __u32 slot, __u32 probe, __u64 position, __u64 goroutine
 
 	if (!is_open_call(window) || !window->call.goroutine)
 		return 0;
+	const bool replaced = link && window->call.link && link != window->call.link;
+
 	if (window->call.goroutine != goroutine || position > window->call.position ||
-	    (position == window->call.position && link != window->call.link))
+	    (position == window->call.position && replaced))
 		close_window(slot, config.probe_place + probe, ENDING_UNFINISHED);
 	return 0;
 }
@@ -224,20 +240,36 @@ struct visit {
 	__u32 slot;
 };
 
-/* A goroutine's record starts with the bounds of its stack. */
+/*
+ * A goroutine's record starts with the bounds of its stack. If that cannot be read, the last
+ * reading serves as long as the stack has not moved. Returns 0 if it has.
+ */
+GLOBAL(find_go_position, __u32 slot, __u64 goroutine, __u64 stack)
+{
+	struct engine_task *task = element(&tasks, slot);
+	__u64 bounds[2];
+
+	if (!task)
+		return 0;
+	struct go_stack *last = &task->go_stack;
+
+	if (!bpf_probe_read_user(bounds, sizeof(bounds), (const void *)goroutine))
+		*last = (struct go_stack){ goroutine, bounds[0], bounds[1] };
+	else if (last->goroutine != goroutine || stack < last->bottom || stack >= last->top)
+		return 0;
+	return (long)(stack - last->top);
+}
+
 static __always_inline void read_visit(struct visit *visit, const void *registers)
 {
-	__u64 top = 0;
-
 	visit->stack = REGISTER(registers, sp, sp);
 	visit->frame_pointer = REGISTER(registers, bp, regs[29]);
 	if (config.has_go) {
 		visit->goroutine =
 			is_x86() ? loaded(((const struct pt_regs___x86_go *)registers)->r14)
 				 : REGISTER(registers, sp, regs[28]);
-		bpf_probe_read_user(&top, sizeof(top),
-				    (const void *)(visit->goroutine + sizeof(top)));
-		visit->go_position = visit->stack - top;
+		visit->go_position =
+			(__u64)find_go_position(visit->slot, visit->goroutine, visit->stack);
 	}
 	visit->link = (__u32)REGISTER(registers, sp, regs[30]);
 	if (is_x86())
@@ -252,14 +284,18 @@ static __always_inline void play_function_roles(const struct visit *visit,
 	const __u64 goroutine = role & ROLE_IN_GO ? visit->goroutine : 0;
 	const __u64 position = role & ROLE_IN_GO ? visit->go_position : visit->stack;
 	const __u64 return_slot = role & ROLE_SAVES_RETURN ? (__u32)roles->return_slot + 1 : 0;
+	const bool enters = role & ROLE_ENTERS && !take_reentry(visit->slot, probe, visit->stack);
+	const bool leaves = role & (ROLE_RETURNS | ROLE_JUMPS_AWAY);
 	struct engine_window *window;
 
-	if (role & ROLE_ENTERS)
+	if (!position && (enters || leaves))
+		count_one(&state.lost_edges);
+	if (position && enters)
 		enter_call(visit->slot, probe, position, goroutine,
 			   return_slot << 32 | visit->link);
 	if (role & ROLE_JUMPS_TO_ENTRY && (window = function_window(visit->slot, probe)))
-		window->call.reentry = position + roles->depth;
-	if (role & (ROLE_RETURNS | ROLE_JUMPS_AWAY))
+		window->call.reentry = visit->stack + roles->depth;
+	if (position && leaves)
 		leave_call(visit->slot, probe, position + roles->depth, goroutine,
 			   role & ROLE_RETURNS ? ENDING_CLOSED : ENDING_UNFINISHED);
 }
