@@ -55,6 +55,7 @@ build() {
 		PKG_CONFIG_LIBDIR=$root/usr/lib/$triplet/pkgconfig:$root/usr/share/pkgconfig \
 		make -s -j"${JOBS:-$(nproc)}" V=1 BUILD="$(realpath -m --relative-base=. "$folder/$1/build")" \
 		CC="$triplet-gcc --sysroot=$root" CFLAGS='-O2 -g' CPPFLAGS= LDFLAGS= test-programs
+	GOARCH=$1 GOCACHE=$folder/go-cache go build -o "$folder/$1/build/workloads/" tests/workloads/goroutines.go
 }
 
 # pack ARCH: the kernel unpacks archives that are joined together as if they were one.

@@ -225,10 +225,11 @@ GLOBAL(check_goroutine, __u32 slot, __u32 probe, __u64 position, __u64 goroutine
 
 	if (!is_open_call(window) || !window->call.goroutine)
 		return 0;
-	const bool replaced = link && window->call.link && link != window->call.link;
+	/* On x86 a link of 0 could not be read. On arm64 it is what a recovery leaves. */
+	const bool known = !is_x86() || (link && window->call.link);
 
 	if (window->call.goroutine != goroutine || position > window->call.position ||
-	    (position == window->call.position && replaced))
+	    (position == window->call.position && known && link != window->call.link))
 		close_window(slot, config.probe_place + probe, ENDING_UNFINISHED);
 	return 0;
 }
